@@ -1,0 +1,12 @@
+ACLOCAL_AMFLAGS = -I build-aux/m4
+
+AM_CPPFLAGS = -D_GNU_SOURCE -I$(top_srcdir) -I$(top_srcdir)/include
+AM_CFLAGS = -std=gnu11 -fvisibility=hidden $(WARNING_CFLAGS)
+
+noinst_LTLIBRARIES =
+noinst_PROGRAMS =
+CLEANFILES =
+EXTRA_DIST = LICENSE README.md quickstart docs build-aux/packages.txt
+
+include libcvmarkers/local.mk
+include examples/local.mk

@@ -1,0 +1,54 @@
+AC_PREREQ([2.69])
+AC_INIT([cvmarkers], [0.1.0])
+AC_CONFIG_SRCDIR([include/cvmarkers.h])
+AC_CONFIG_AUX_DIR([build-aux/autotools])
+AC_CONFIG_MACRO_DIRS([build-aux/m4])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([1.14 foreign subdir-objects tar-pax -Wall])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_AWK
+AM_PROG_AR
+AC_SYS_LARGEFILE
+LT_INIT
+PKG_PROG_PKG_CONFIG
+PKG_INSTALLDIR
+
+AC_ARG_ENABLE([viewer],
+  [AS_HELP_STRING([--disable-viewer], [build the library alone, without cvviz and the plugin])],
+  [], [enable_viewer=yes])
+AC_ARG_ENABLE([werror],
+  [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+
+WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes"
+AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
+AC_SUBST([WARNING_CFLAGS])
+
+# Both are part of libc from glibc 2.34 on.
+AC_SEARCH_LIBS([dlopen], [dl])
+AC_SEARCH_LIBS([pthread_once], [pthread])
+
+# CV_REQUIRE(VARIABLE, MODULES)
+AC_DEFUN([CV_REQUIRE], [PKG_CHECK_MODULES([$1], [$2], [],
+  [AC_MSG_ERROR([$2 was not found. build-aux/packages.txt lists what to install; ./quickstart installs it.])])])
+
+CV_REQUIRE([LTTNG_UST], [lttng-ust >= 2.13])
+AS_IF([test "$enable_viewer" = yes], [
+  CV_REQUIRE([GLIB], [glib-2.0 >= 2.68])
+  CV_REQUIRE([BABELTRACE], [babeltrace2 >= 2.0])
+  CV_REQUIRE([LTTNG_CTL], [lttng-ctl >= 2.13])
+  CV_REQUIRE([TRACEEVENT], [libtraceevent])
+  CV_REQUIRE([MICROHTTPD], [libmicrohttpd >= 0.9.71])
+])
+AM_CONDITIONAL([VIEWER], [test "$enable_viewer" = yes])
+
+PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
+AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
+
+# The system's interpreter comes first: it is the one that sees the distribution's packages.
+AC_ARG_VAR([PYTHON], [the Python, with pytest and selenium, that runs the system tests])
+AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
+
+AC_CONFIG_FILES([Makefile cvmarkers.pc:build-aux/cvmarkers.pc.in])
+AC_OUTPUT

@@ -1,0 +1,237 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * cvmarkers: mark the phases of a program, to see them beside its threads in cvviz.
+ *
+ * Each emitting call is a macro. Like assert(), it evaluates its arguments only when someone
+ * listens. An exported function of the same name serves other languages. Any call may be made from
+ * any thread, and emitting preserves errno. -DCVMARKERS_DISABLE compiles everything away.
+ *
+ * A call that formats has three forms: NAME takes printf arguments, NAME_v a va_list, and
+ * NAME_text a plain string in which '%' means nothing.
+ */
+#ifndef CVMARKERS_H
+#define CVMARKERS_H
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#define CV_EXPORT_ __attribute__((__visibility__("default")))
+#define CV_PRINTF_(format, first) __attribute__((__format__(__printf__, format, first)))
+
+/* The provider of markers whose writer or series is NULL. */
+#define CV_DEFAULT_PROVIDER_NAME "Default"
+#define CV_DEFAULT_PROVIDER_GUID "8d4925ab-505a-483b-a7e0-6f824a07a6f0"
+
+/* A critical flag in this category is an alert. */
+#define CV_CATEGORY_ALERT (-1)
+
+/* Longer texts and names are cut at a UTF-8 character boundary, and end in an ellipsis. */
+#define CV_TEXT_MAX 8192
+#define CV_NAME_MAX 255
+
+typedef enum cv_importance {
+    CV_IMPORTANCE_LOW = 1,
+    CV_IMPORTANCE_NORMAL = 2,
+    CV_IMPORTANCE_HIGH = 3,
+    CV_IMPORTANCE_CRITICAL = 4
+} cv_importance;
+
+/* A provider of markers: by convention, one for each program or library. */
+typedef struct cv_writer cv_writer;
+
+/* A named group of a provider's markers. Each thread that uses it gets a lane for it. */
+typedef struct cv_series cv_series;
+
+/* An entered span. Copy it freely; it owns nothing. All zero means "no span". */
+typedef struct cv_span {
+    uint64_t id;
+    uint64_t detail;
+} cv_span;
+
+#ifndef CVMARKERS_DISABLE
+
+/*
+ * Creates a writer, which the caller destroys. With `guid` NULL, the GUID is the UUIDv5 of `name`
+ * in the namespace CV_DEFAULT_PROVIDER_GUID. With `name` NULL, the name is the GUID. With both
+ * NULL, it is the default provider. Returns NULL and sets errno to EINVAL for a malformed GUID, or
+ * to ENOMEM.
+ */
+CV_EXPORT_ cv_writer *cv_writer_create(const char *guid, const char *name);
+
+/*
+ * Creates a series, which the caller destroys. With `writer` NULL it belongs to the default
+ * provider. Returns NULL and sets errno to ENOMEM.
+ */
+CV_EXPORT_ cv_series *cv_series_create(cv_writer *writer, const char *name);
+
+/* These take NULL, and may come in either order. A span may outlive its series. */
+CV_EXPORT_ void cv_writer_destroy(cv_writer *writer);
+CV_EXPORT_ void cv_series_destroy(cv_series *series);
+
+/* Loads the LTTng module, as CVMARKERS=on does at start-up. Returns whether it is loaded. */
+CV_EXPORT_ bool cv_enable(void);
+
+/* For the macros: nonzero once the module is loaded, and whether a session takes any marker. */
+CV_EXPORT_ extern int cv_loaded;
+CV_EXPORT_ bool cv_is_listening(void);
+
+#define CV_LISTENING_()                                                                            \
+    (__builtin_expect(__atomic_load_n(&cv_loaded, __ATOMIC_RELAXED), 0) && cv_is_listening())
+
+#else
+
+/* Handles stay non-NULL, so that a caller's error checks pass. */
+static inline cv_writer *cv_writer_create(const char *guid, const char *name)
+{
+    static uint64_t handle;
+    (void)guid;
+    (void)name;
+    return (cv_writer *)(void *)&handle;
+}
+
+static inline cv_series *cv_series_create(cv_writer *writer, const char *name)
+{
+    return (cv_series *)(void *)cv_writer_create(writer ? "" : name, name);
+}
+
+static inline void cv_writer_destroy(cv_writer *writer)
+{
+    (void)writer;
+}
+
+static inline void cv_series_destroy(cv_series *series)
+{
+    (void)series;
+}
+
+static inline bool cv_enable(void)
+{
+    return false;
+}
+
+#define CV_LISTENING_() 0
+
+#endif
+
+/*
+ * Below, `series` NULL is the default provider's unnamed series, and a NULL text is an empty one.
+ * The forms without _ex use normal importance and category 0.
+ */
+
+/* Whether such a marker would be recorded now. Use it to skip costly preparation. */
+CV_EXPORT_ bool cv_is_enabled(cv_series *series);
+CV_EXPORT_ bool cv_is_enabled_ex(cv_series *series, cv_importance importance, int category);
+
+/* A span is a stretch of time. It belongs to the thread that entered it. */
+CV_EXPORT_ cv_span cv_span_enter(cv_series *series, const char *format, ...) CV_PRINTF_(2, 3);
+CV_EXPORT_ cv_span cv_span_enter_v(cv_series *series, const char *format, va_list args) CV_PRINTF_(2, 0);
+CV_EXPORT_ cv_span cv_span_enter_text(cv_series *series, const char *text);
+CV_EXPORT_ cv_span cv_span_enter_ex(cv_series *series, cv_importance importance, int category, const char *format, ...) CV_PRINTF_(4, 5);
+CV_EXPORT_ cv_span cv_span_enter_ex_v(cv_series *series, cv_importance importance, int category, const char *format, va_list args) CV_PRINTF_(4, 0);
+CV_EXPORT_ cv_span cv_span_enter_ex_text(cv_series *series, cv_importance importance, int category, const char *text);
+
+/* A scenario is a phase of the whole program. No provider file removes it. */
+CV_EXPORT_ cv_span cv_scenario_enter(const char *format, ...) CV_PRINTF_(1, 2);
+CV_EXPORT_ cv_span cv_scenario_enter_v(const char *format, va_list args) CV_PRINTF_(1, 0);
+CV_EXPORT_ cv_span cv_scenario_enter_text(const char *text);
+
+/* Ends a span or scenario, in any order and on any thread. Its argument is always evaluated. */
+CV_EXPORT_ void cv_span_leave(cv_span span);
+
+/* A flag is a notable instant. */
+CV_EXPORT_ void cv_flag(cv_series *series, const char *format, ...) CV_PRINTF_(2, 3);
+CV_EXPORT_ void cv_flag_v(cv_series *series, const char *format, va_list args) CV_PRINTF_(2, 0);
+CV_EXPORT_ void cv_flag_text(cv_series *series, const char *text);
+CV_EXPORT_ void cv_flag_ex(cv_series *series, cv_importance importance, int category, const char *format, ...) CV_PRINTF_(4, 5);
+CV_EXPORT_ void cv_flag_ex_v(cv_series *series, cv_importance importance, int category, const char *format, va_list args) CV_PRINTF_(4, 0);
+CV_EXPORT_ void cv_flag_ex_text(cv_series *series, cv_importance importance, int category, const char *text);
+
+/* A message is a line of log. */
+CV_EXPORT_ void cv_message(cv_series *series, const char *format, ...) CV_PRINTF_(2, 3);
+CV_EXPORT_ void cv_message_v(cv_series *series, const char *format, va_list args) CV_PRINTF_(2, 0);
+CV_EXPORT_ void cv_message_text(cv_series *series, const char *text);
+CV_EXPORT_ void cv_message_ex(cv_series *series, cv_importance importance, int category, const char *format, ...) CV_PRINTF_(4, 5);
+CV_EXPORT_ void cv_message_ex_v(cv_series *series, cv_importance importance, int category, const char *format, va_list args) CV_PRINTF_(4, 0);
+CV_EXPORT_ void cv_message_ex_text(cv_series *series, cv_importance importance, int category, const char *text);
+
+/* An alert is a critical flag in CV_CATEGORY_ALERT. */
+CV_EXPORT_ void cv_alert(cv_series *series, const char *format, ...) CV_PRINTF_(2, 3);
+CV_EXPORT_ void cv_alert_v(cv_series *series, const char *format, va_list args) CV_PRINTF_(2, 0);
+CV_EXPORT_ void cv_alert_text(cv_series *series, const char *text);
+
+/* Define CVMARKERS_NO_MACROS to call the functions above directly. */
+#ifndef CVMARKERS_NO_MACROS
+
+static inline cv_span cv_no_span_(void)
+{
+    cv_span none = {0, 0};
+    return none;
+}
+
+static inline void cv_span_leave_(cv_span span)
+{
+#ifdef CVMARKERS_DISABLE
+    (void)span;
+#else
+    if (__builtin_expect(span.id != 0, 0))
+        cv_span_leave(span);
+#endif
+}
+
+static inline void cv_span_leave_scope_(const cv_span *span)
+{
+    cv_span_leave_(*span);
+}
+
+#define CV_ENTER_(call) (CV_LISTENING_() ? call : cv_no_span_())
+#define CV_EMIT_(call) (CV_LISTENING_() ? call : (void)0)
+#define CV_PASTE_(a, b) a##b
+#define CV_UNIQUE_(prefix, number) CV_PASTE_(prefix, number)
+
+/* Enters a span, and leaves it at the end of the enclosing block. */
+#define CV_SPAN_SCOPE(...) \
+    const cv_span CV_UNIQUE_(cv_scope_, __COUNTER__) \
+        __attribute__((__cleanup__(cv_span_leave_scope_), __unused__)) = cv_span_enter(__VA_ARGS__)
+
+#define cv_is_enabled(...) (CV_LISTENING_() && cv_is_enabled(__VA_ARGS__))
+#define cv_is_enabled_ex(...) (CV_LISTENING_() && cv_is_enabled_ex(__VA_ARGS__))
+#define cv_span_leave(...) cv_span_leave_(__VA_ARGS__)
+
+#define cv_span_enter(...) CV_ENTER_(cv_span_enter(__VA_ARGS__))
+#define cv_span_enter_v(...) CV_ENTER_(cv_span_enter_v(__VA_ARGS__))
+#define cv_span_enter_text(...) CV_ENTER_(cv_span_enter_text(__VA_ARGS__))
+#define cv_span_enter_ex(...) CV_ENTER_(cv_span_enter_ex(__VA_ARGS__))
+#define cv_span_enter_ex_v(...) CV_ENTER_(cv_span_enter_ex_v(__VA_ARGS__))
+#define cv_span_enter_ex_text(...) CV_ENTER_(cv_span_enter_ex_text(__VA_ARGS__))
+#define cv_scenario_enter(...) CV_ENTER_(cv_scenario_enter(__VA_ARGS__))
+#define cv_scenario_enter_v(...) CV_ENTER_(cv_scenario_enter_v(__VA_ARGS__))
+#define cv_scenario_enter_text(...) CV_ENTER_(cv_scenario_enter_text(__VA_ARGS__))
+
+#define cv_flag(...) CV_EMIT_(cv_flag(__VA_ARGS__))
+#define cv_flag_v(...) CV_EMIT_(cv_flag_v(__VA_ARGS__))
+#define cv_flag_text(...) CV_EMIT_(cv_flag_text(__VA_ARGS__))
+#define cv_flag_ex(...) CV_EMIT_(cv_flag_ex(__VA_ARGS__))
+#define cv_flag_ex_v(...) CV_EMIT_(cv_flag_ex_v(__VA_ARGS__))
+#define cv_flag_ex_text(...) CV_EMIT_(cv_flag_ex_text(__VA_ARGS__))
+#define cv_message(...) CV_EMIT_(cv_message(__VA_ARGS__))
+#define cv_message_v(...) CV_EMIT_(cv_message_v(__VA_ARGS__))
+#define cv_message_text(...) CV_EMIT_(cv_message_text(__VA_ARGS__))
+#define cv_message_ex(...) CV_EMIT_(cv_message_ex(__VA_ARGS__))
+#define cv_message_ex_v(...) CV_EMIT_(cv_message_ex_v(__VA_ARGS__))
+#define cv_message_ex_text(...) CV_EMIT_(cv_message_ex_text(__VA_ARGS__))
+#define cv_alert(...) CV_EMIT_(cv_alert(__VA_ARGS__))
+#define cv_alert_v(...) CV_EMIT_(cv_alert_v(__VA_ARGS__))
+#define cv_alert_text(...) CV_EMIT_(cv_alert_text(__VA_ARGS__))
+
+#endif
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

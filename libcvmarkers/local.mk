@@ -1,0 +1,35 @@
+include_HEADERS = include/cvmarkers.h
+pkgconfig_DATA = cvmarkers.pc
+
+LIBRARY_CPPFLAGS = $(AM_CPPFLAGS) -DCVMARKERS_NO_MACROS -DPKGLIBDIR='"$(pkglibdir)"'
+
+# The provider file's parser, which the viewer and the plugin link too.
+noinst_LTLIBRARIES += libcvmarkers/libproviders.la
+libcvmarkers_libproviders_la_CPPFLAGS = $(LIBRARY_CPPFLAGS)
+libcvmarkers_libproviders_la_SOURCES = \
+	libcvmarkers/categories.c libcvmarkers/categories.h \
+	libcvmarkers/guid.c libcvmarkers/guid.h \
+	libcvmarkers/ini.c libcvmarkers/ini.h \
+	libcvmarkers/providers.c libcvmarkers/providers.h libcvmarkers/providers-parse.c \
+	libcvmarkers/sha1.c libcvmarkers/sha1.h
+
+lib_LTLIBRARIES = libcvmarkers/libcvmarkers.la
+libcvmarkers_libcvmarkers_la_CPPFLAGS = $(LIBRARY_CPPFLAGS)
+libcvmarkers_libcvmarkers_la_LDFLAGS = -version-info 1:0:0 -no-undefined
+libcvmarkers_libcvmarkers_la_LIBADD = libcvmarkers/libproviders.la
+libcvmarkers_libcvmarkers_la_SOURCES = \
+	libcvmarkers/marker.c libcvmarkers/module.h \
+	libcvmarkers/series.c libcvmarkers/series.h \
+	libcvmarkers/text.c libcvmarkers/text.h \
+	libcvmarkers/tracer.c libcvmarkers/tracer.h \
+	libcvmarkers/writer.c libcvmarkers/writer.h
+
+# LTTng keeps pointers into the module, so it must never be unloaded.
+pkglib_LTLIBRARIES = libcvmarkers/cvmarkers-lttng.la
+libcvmarkers_cvmarkers_lttng_la_CPPFLAGS = $(LIBRARY_CPPFLAGS) $(LTTNG_UST_CFLAGS)
+libcvmarkers_cvmarkers_lttng_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,nodelete
+libcvmarkers_cvmarkers_lttng_la_LIBADD = $(LTTNG_UST_LIBS)
+libcvmarkers_cvmarkers_lttng_la_SOURCES = \
+	libcvmarkers/lttng/fork.c \
+	libcvmarkers/lttng/identity.c libcvmarkers/lttng/identity.h \
+	libcvmarkers/lttng/module.c libcvmarkers/lttng/tracepoints.h

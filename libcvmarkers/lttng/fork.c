@@ -1,0 +1,36 @@
+/*
+ * Keeps LTTng usable across fork(). Without its fork calls, a child inherits locks and readers of
+ * threads that it does not have, and never registers with the daemon.
+ */
+#include <dlfcn.h>
+#include <lttng/ust-fork.h>
+#include <pthread.h>
+#include <signal.h>
+
+#include "identity.h"
+
+static __thread sigset_t saved_signals;
+
+static void before_fork(void)
+{
+    lttng_ust_before_fork(&saved_signals);
+}
+
+static void after_fork_in_parent(void)
+{
+    lttng_ust_after_fork_parent(&saved_signals);
+}
+
+static void after_fork_in_child(void)
+{
+    lttng_ust_after_fork_child(&saved_signals);
+}
+
+__attribute__((constructor)) static void watch_forks(void)
+{
+    pthread_atfork(NULL, NULL, cv_identity_forget);
+
+    /* LTTng's own wrapper makes the same calls, and making them twice deadlocks. */
+    if (!dlopen("liblttng-ust-fork.so.1", RTLD_LAZY | RTLD_NOLOAD))
+        pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+}

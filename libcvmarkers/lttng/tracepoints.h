@@ -1,0 +1,88 @@
+/*
+ * The tracepoints of the provider "cvmarkers". Their names, levels and fields are a published
+ * format (docs/tracepoints.md): add to them, and change nothing.
+ *
+ * LTTng includes this file several times, with a new meaning for its macros each time.
+ */
+/* clang-format off */
+#undef LTTNG_UST_TRACEPOINT_PROVIDER
+#define LTTNG_UST_TRACEPOINT_PROVIDER cvmarkers
+
+#undef LTTNG_UST_TRACEPOINT_INCLUDE
+#define LTTNG_UST_TRACEPOINT_INCLUDE "libcvmarkers/lttng/tracepoints.h"
+
+#if !defined(CV_TRACEPOINTS_H) || defined(LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ)
+#define CV_TRACEPOINTS_H
+
+#include <lttng/tracepoint.h>
+
+#include "libcvmarkers/guid.h"
+#include "libcvmarkers/lttng/identity.h"
+#include "libcvmarkers/module.h"
+
+/* A plain session adds no process or thread id, so each event has its own. */
+#define CV_FIELDS_OF_THREAD                                                                        \
+    lttng_ust_field_integer(int32_t, pid, self->pid)                                               \
+    lttng_ust_field_integer(int32_t, tid, self->tid)
+
+#define CV_FIELDS_OF_PROVIDER(source)                                                              \
+    lttng_ust_field_array_text(char, guid, (source)->guid, CV_GUID_LENGTH)                         \
+    lttng_ust_field_string(provider, (source)->provider)
+
+#define CV_FIELDS_OF_MARKER                                                                        \
+    CV_FIELDS_OF_PROVIDER(marker->source)                                                          \
+    lttng_ust_field_string(series, marker->source->series)                                         \
+    lttng_ust_field_integer(int32_t, category, marker->category)                                   \
+    lttng_ust_field_string(text, marker->text)                                                     \
+    lttng_ust_field_string(format, marker->format)
+
+#define CV_ARGS_instant const struct cv_identity *, self, const struct cv_marker *, marker
+#define CV_ARGS_enter CV_ARGS_instant, uint64_t, span_id
+#define CV_ARGS_leave const struct cv_identity *, self, uint64_t, span_id
+
+LTTNG_UST_TRACEPOINT_EVENT_CLASS(cvmarkers, instant, LTTNG_UST_TP_ARGS(CV_ARGS_instant),
+    LTTNG_UST_TP_FIELDS(
+        CV_FIELDS_OF_THREAD
+        CV_FIELDS_OF_MARKER))
+
+LTTNG_UST_TRACEPOINT_EVENT_CLASS(cvmarkers, enter, LTTNG_UST_TP_ARGS(CV_ARGS_enter),
+    LTTNG_UST_TP_FIELDS(
+        CV_FIELDS_OF_THREAD
+        lttng_ust_field_integer_hex(uint64_t, span_id, span_id)
+        CV_FIELDS_OF_MARKER))
+
+LTTNG_UST_TRACEPOINT_EVENT_CLASS(cvmarkers, leave, LTTNG_UST_TP_ARGS(CV_ARGS_leave),
+    LTTNG_UST_TP_FIELDS(
+        CV_FIELDS_OF_THREAD
+        lttng_ust_field_integer_hex(uint64_t, span_id, span_id)))
+
+#define CV_TRACEPOINT(class, name, level)                                                          \
+    LTTNG_UST_TRACEPOINT_EVENT_INSTANCE(cvmarkers, class, cvmarkers, name,                         \
+                                        LTTNG_UST_TP_ARGS(CV_ARGS_##class))                        \
+    LTTNG_UST_TRACEPOINT_LOGLEVEL(cvmarkers, name, LTTNG_UST_TRACEPOINT_LOGLEVEL_##level)
+
+/* A log level belongs to a tracepoint, so each importance needs its own. */
+#define CV_TRACEPOINTS(class, name)                                                                \
+    CV_TRACEPOINT(class, name##_low, DEBUG)                                                        \
+    CV_TRACEPOINT(class, name##_normal, INFO)                                                      \
+    CV_TRACEPOINT(class, name##_high, WARNING)                                                     \
+    CV_TRACEPOINT(class, name##_critical, CRIT)
+
+CV_TRACEPOINTS(enter, span_enter)
+CV_TRACEPOINTS(leave, span_leave)
+CV_TRACEPOINTS(instant, flag)
+CV_TRACEPOINTS(instant, message)
+CV_TRACEPOINT(instant, alert, CRIT)
+CV_TRACEPOINT(enter, scenario_enter, CRIT)
+CV_TRACEPOINT(leave, scenario_leave, CRIT)
+
+LTTNG_UST_TRACEPOINT_EVENT(cvmarkers, provider,
+    LTTNG_UST_TP_ARGS(const struct cv_identity *, self, const struct cv_source *, source),
+    LTTNG_UST_TP_FIELDS(
+        CV_FIELDS_OF_THREAD
+        CV_FIELDS_OF_PROVIDER(source)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(cvmarkers, provider, LTTNG_UST_TRACEPOINT_LOGLEVEL_CRIT)
+
+#endif
+
+#include <lttng/tracepoint-event.h>

@@ -1,0 +1,160 @@
+/* The emitting calls: decide whether a marker is wanted, and only then make its text. */
+#include <errno.h>
+#include <string.h>
+
+#include "series.h"
+
+/* Most texts fit this, which spares small thread and signal stacks the full buffer. */
+enum { SHORT_TEXT = 256 };
+
+static const cv_span no_span;
+
+static cv_importance clamp(cv_importance importance)
+{
+    if ((int)importance < CV_IMPORTANCE_LOW)
+        return CV_IMPORTANCE_LOW;
+    return importance > CV_IMPORTANCE_CRITICAL ? CV_IMPORTANCE_CRITICAL : importance;
+}
+
+/* Fills all of `marker` but its texts. Returns whether a session and the provider file want it. */
+static inline bool prepare(struct cv_marker *marker, enum cv_kind kind, cv_series *series,
+                           cv_importance importance, int category)
+{
+    const struct cv_module *module = cv_tracer();
+    if (!module)
+        return false;
+    series = series ? series : &cv_default_series;
+    importance = clamp(importance);
+    if (kind == CV_KIND_FLAG && importance == CV_IMPORTANCE_CRITICAL && category == CV_CATEGORY_ALERT)
+        kind = CV_KIND_ALERT;
+    if (!cv_tracepoint_is_on(module->enabled[kind][importance - 1]))
+        return false;
+    if (kind != CV_KIND_SCENARIO && !cv_series_keeps(series, module, importance, category))
+        return false;
+    *marker = (struct cv_marker){&series->source, kind, importance, category, "", ""};
+    return true;
+}
+
+static cv_span send(struct cv_marker *marker, const char *text)
+{
+    marker->text = text;
+    uint64_t id = cv_tracer()->emit(marker);
+    return (cv_span){id, (uint64_t)marker->kind * CV_IMPORTANCES + marker->importance - 1};
+}
+
+static bool is_too_long(const char *text)
+{
+    return strnlen(text, CV_TEXT_MAX + 1) > CV_TEXT_MAX;
+}
+
+__attribute__((noinline)) static cv_span send_cut(struct cv_marker *marker, const char *text)
+{
+    char buffer[CV_TEXT_BUFFER(CV_TEXT_MAX)];
+    cv_text_copy(buffer, CV_TEXT_MAX, text);
+    return send(marker, buffer);
+}
+
+__attribute__((noinline)) CV_PRINTF_(2, 0) static cv_span send_long(struct cv_marker *marker, const char *format, va_list args)
+{
+    char buffer[CV_TEXT_BUFFER(CV_TEXT_MAX)] = "";
+    vsnprintf(buffer, sizeof buffer, format, args);
+    cv_text_cut(buffer, CV_TEXT_MAX);
+    return send(marker, buffer);
+}
+
+static cv_span send_text(struct cv_marker *marker, const char *text)
+{
+    int saved_errno = errno;
+    text = text ? text : "";
+    cv_span span = is_too_long(text) ? send_cut(marker, text) : send(marker, text);
+    errno = saved_errno;
+    return span;
+}
+
+CV_PRINTF_(2, 0) static cv_span send_formatted(struct cv_marker *marker, const char *format, va_list args)
+{
+    if (!format || !strchr(format, '%'))
+        return send_text(marker, format);
+
+    int saved_errno = errno;
+    char buffer[SHORT_TEXT];
+    va_list first_try;
+    va_copy(first_try, args);
+    int length = vsnprintf(buffer, sizeof buffer, format, first_try);
+    va_end(first_try);
+
+    cv_span span;
+    marker->format = length < 0 || is_too_long(format) ? "" : format;
+    if (length < 0)
+        span = send_text(marker, format);
+    else
+        span = length < SHORT_TEXT ? send(marker, buffer) : send_long(marker, format, args);
+    errno = saved_errno;
+    return span;
+}
+
+void cv_span_leave(cv_span span)
+{
+    const struct cv_module *module = cv_tracer();
+    if (!span.id || !module)
+        return;
+    int saved_errno = errno;
+    module->leave(span.detail / CV_IMPORTANCES, span.detail % CV_IMPORTANCES + 1, span.id);
+    errno = saved_errno;
+}
+
+bool cv_is_enabled_ex(cv_series *series, cv_importance importance, int category)
+{
+    struct cv_marker marker;
+    return prepare(&marker, CV_KIND_SPAN, series, importance, category) ||
+           prepare(&marker, CV_KIND_FLAG, series, importance, category) ||
+           prepare(&marker, CV_KIND_MESSAGE, series, importance, category);
+}
+
+bool cv_is_enabled(cv_series *series)
+{
+    return cv_is_enabled_ex(series, CV_IMPORTANCE_NORMAL, 0);
+}
+
+/*
+ * Defines NAME, NAME_v and NAME_text. `parameters` are those before the text, each with its comma;
+ * `what` are prepare()'s arguments; `finish` is `return` or a cast to void.
+ */
+#define SPREAD(...) __VA_ARGS__
+#define DEFINE_FORMS(type, finish, name, parameters, what) \
+    type name(SPREAD parameters const char *format, ...) \
+    { \
+        struct cv_marker marker; \
+        cv_span span = no_span; \
+        if (prepare(&marker, SPREAD what)) { \
+            va_list args; \
+            va_start(args, format); \
+            span = send_formatted(&marker, format, args); \
+            va_end(args); \
+        } \
+        finish span; \
+    } \
+    type name##_v(SPREAD parameters const char *format, va_list args) \
+    { \
+        struct cv_marker marker; \
+        finish(prepare(&marker, SPREAD what) ? send_formatted(&marker, format, args) : no_span); \
+    } \
+    type name##_text(SPREAD parameters const char *text) \
+    { \
+        struct cv_marker marker; \
+        finish(prepare(&marker, SPREAD what) ? send_text(&marker, text) : no_span); \
+    }
+
+/* clang-format off */
+#define PLAIN (cv_series *series,)
+#define EXTENDED (cv_series *series, cv_importance importance, int category,)
+
+DEFINE_FORMS(cv_span, return, cv_span_enter, PLAIN, (CV_KIND_SPAN, series, CV_IMPORTANCE_NORMAL, 0))
+DEFINE_FORMS(cv_span, return, cv_span_enter_ex, EXTENDED, (CV_KIND_SPAN, series, importance, category))
+DEFINE_FORMS(cv_span, return, cv_scenario_enter, (), (CV_KIND_SCENARIO, NULL, CV_IMPORTANCE_CRITICAL, 0))
+DEFINE_FORMS(void, (void), cv_flag, PLAIN, (CV_KIND_FLAG, series, CV_IMPORTANCE_NORMAL, 0))
+DEFINE_FORMS(void, (void), cv_flag_ex, EXTENDED, (CV_KIND_FLAG, series, importance, category))
+DEFINE_FORMS(void, (void), cv_message, PLAIN, (CV_KIND_MESSAGE, series, CV_IMPORTANCE_NORMAL, 0))
+DEFINE_FORMS(void, (void), cv_message_ex, EXTENDED, (CV_KIND_MESSAGE, series, importance, category))
+DEFINE_FORMS(void, (void), cv_alert, PLAIN, (CV_KIND_FLAG, series, CV_IMPORTANCE_CRITICAL, CV_CATEGORY_ALERT))
+/* clang-format on */

@@ -1,0 +1,39 @@
+/* The private contract between libcvmarkers and its LTTng module. */
+#pragma once
+
+#include "cvmarkers.h"
+
+#define CV_MODULE_FILE "cvmarkers-lttng.so"
+
+/* The module's one export. Its name changes with any change to this file. */
+#define CV_MODULE_SYMBOL cv_module_1
+
+enum cv_kind { CV_KIND_SPAN, CV_KIND_FLAG, CV_KIND_MESSAGE, CV_KIND_ALERT, CV_KIND_SCENARIO, CV_KINDS };
+
+enum { CV_IMPORTANCES = CV_IMPORTANCE_CRITICAL };
+
+/* Who speaks. `guid` has exactly CV_GUID_LENGTH characters. */
+struct cv_source {
+    const char *guid, *provider, *series;
+};
+
+struct cv_marker {
+    const struct cv_source *source;
+    enum cv_kind kind;
+    cv_importance importance;
+    int category;
+    const char *text;
+    const char *format; /* empty where it equals the text */
+};
+
+struct cv_module {
+    /* LTTng's "enabled" word of each tracepoint, by kind and by importance less one. */
+    const int *enabled[CV_KINDS][CV_IMPORTANCES];
+
+    /* Returns the id of a span or scenario, which is never 0, and 0 for the other kinds. */
+    uint64_t (*emit)(const struct cv_marker *marker);
+    void (*leave)(enum cv_kind kind, cv_importance importance, uint64_t id);
+
+    /* Says that a provider exists, though the provider file may reject all of its markers. */
+    void (*announce)(const struct cv_source *source);
+};

@@ -1,0 +1,24 @@
+/* What cv_enable() loads. Both are set once, and stay for the life of the process. */
+#pragma once
+
+#include <stdatomic.h>
+
+#include "module.h"
+#include "providers.h"
+
+extern _Atomic(const struct cv_module *) cv_tracer_module;
+
+/* NULL without a usable provider file. Read it only after cv_tracer() returned a module. */
+extern const struct cv_providers *cv_tracer_providers;
+
+/* Acquires what the loader released: the module's tables and cv_tracer_providers. */
+static inline const struct cv_module *cv_tracer(void)
+{
+    return atomic_load_explicit(&cv_tracer_module, memory_order_acquire);
+}
+
+/* LTTng's own thread writes these words, and orders nothing by them. */
+static inline bool cv_tracepoint_is_on(const int *word)
+{
+    return __atomic_load_n(word, __ATOMIC_RELAXED) != 0;
+}
