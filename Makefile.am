@@ -10,3 +10,7 @@ EXTRA_DIST = LICENSE README.md quickstart docs build-aux/packages.txt
 
 include libcvmarkers/local.mk
 include examples/local.mk
+
+if VIEWER
+include viewer/local.mk
+endif

@@ -40,7 +40,8 @@ static double relax(double value, double target, int steps)
 
 static void update_solar_input(const struct worker *worker, int hour)
 {
-    cv_span span = cv_span_enter_ex(ground, CV_IMPORTANCE_NORMAL, CATEGORY_GROUND, "Updating Solar Input");
+    cv_span span =
+        cv_span_enter_ex(ground, CV_IMPORTANCE_NORMAL, CATEGORY_GROUND, "Updating Solar Input");
     int steps = worker->index == 0 ? 2 * STEPS : STEPS;
     for (int cell = worker->first_cell; cell < worker->end_cell; cell++)
         sunlight[cell] = relax(sunlight[cell], cos(hour / 4.0 + (double)cell / CELLS), steps);
@@ -50,7 +51,8 @@ static void update_solar_input(const struct worker *worker, int hour)
 static void calculate_ground_temperature(const struct worker *worker, int hour)
 {
     (void)hour;
-    cv_span span = cv_span_enter_ex(ground, CV_IMPORTANCE_HIGH, CATEGORY_GROUND, "Calculating Ground Temperature");
+    cv_span span = cv_span_enter_ex(ground, CV_IMPORTANCE_HIGH, CATEGORY_GROUND,
+                                    "Calculating Ground Temperature");
     for (int cell = worker->first_cell; cell < worker->end_cell; cell++)
         temperature[cell] = relax(temperature[cell], sunlight[cell], STEPS);
     cv_span_leave(span);
@@ -59,7 +61,8 @@ static void calculate_ground_temperature(const struct worker *worker, int hour)
 static void update_atmospheric_pressure(const struct worker *worker, int hour)
 {
     (void)hour;
-    cv_span span = cv_span_enter_ex(atmosphere, CV_IMPORTANCE_NORMAL, CATEGORY_ATMOSPHERE, "Updating Atmospheric Pressure");
+    cv_span span = cv_span_enter_ex(atmosphere, CV_IMPORTANCE_NORMAL, CATEGORY_ATMOSPHERE,
+                                    "Updating Atmospheric Pressure");
     for (int cell = worker->first_cell; cell < worker->end_cell; cell++)
         pressure[cell] = relax(pressure[cell], 1 - temperature[(cell + 1) % CELLS], STEPS);
     cv_span_leave(span);
@@ -67,7 +70,8 @@ static void update_atmospheric_pressure(const struct worker *worker, int hour)
 
 static void calculate_precipitation(const struct worker *worker, int hour)
 {
-    cv_span span = cv_span_enter_ex(atmosphere, CV_IMPORTANCE_NORMAL, CATEGORY_ATMOSPHERE, "Calculating Precipitation");
+    cv_span span = cv_span_enter_ex(atmosphere, CV_IMPORTANCE_NORMAL, CATEGORY_ATMOSPHERE,
+                                    "Calculating Precipitation");
     int storm_cell = hour == iteration_count - 1 ? CELLS * 3 / 4 : -1;
     for (int cell = worker->first_cell; cell < worker->end_cell; cell++) {
         rain[cell] = relax(rain[cell], 1 - pressure[cell], STEPS);
@@ -123,7 +127,8 @@ static void simulate(void)
     static struct worker workers[MAX_WORKERS];
     pthread_barrier_init(&meeting, NULL, worker_count + 1);
     for (int i = 0; i < worker_count; i++) {
-        workers[i] = (struct worker){.index = i, .first_cell = CELLS * i / worker_count,
+        workers[i] = (struct worker){.index = i,
+                                     .first_cell = CELLS * i / worker_count,
                                      .end_cell = CELLS * (i + 1) / worker_count};
         if (pthread_create(&workers[i].thread, NULL, work, &workers[i]) != 0) {
             fprintf(stderr, "weather: cannot start worker %d; try fewer workers\n", i);

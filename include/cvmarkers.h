@@ -129,11 +129,15 @@ CV_EXPORT_ bool cv_is_enabled_ex(cv_series *series, cv_importance importance, in
 
 /* A span is a stretch of time. It belongs to the thread that entered it. */
 CV_EXPORT_ cv_span cv_span_enter(cv_series *series, const char *format, ...) CV_PRINTF_(2, 3);
-CV_EXPORT_ cv_span cv_span_enter_v(cv_series *series, const char *format, va_list args) CV_PRINTF_(2, 0);
+CV_EXPORT_ cv_span cv_span_enter_v(cv_series *series, const char *format, va_list args)
+    CV_PRINTF_(2, 0);
 CV_EXPORT_ cv_span cv_span_enter_text(cv_series *series, const char *text);
-CV_EXPORT_ cv_span cv_span_enter_ex(cv_series *series, cv_importance importance, int category, const char *format, ...) CV_PRINTF_(4, 5);
-CV_EXPORT_ cv_span cv_span_enter_ex_v(cv_series *series, cv_importance importance, int category, const char *format, va_list args) CV_PRINTF_(4, 0);
-CV_EXPORT_ cv_span cv_span_enter_ex_text(cv_series *series, cv_importance importance, int category, const char *text);
+CV_EXPORT_ cv_span cv_span_enter_ex(cv_series *series, cv_importance importance, int category,
+                                    const char *format, ...) CV_PRINTF_(4, 5);
+CV_EXPORT_ cv_span cv_span_enter_ex_v(cv_series *series, cv_importance importance, int category,
+                                      const char *format, va_list args) CV_PRINTF_(4, 0);
+CV_EXPORT_ cv_span cv_span_enter_ex_text(cv_series *series, cv_importance importance, int category,
+                                         const char *text);
 
 /* A scenario is a phase of the whole program. No provider file removes it. */
 CV_EXPORT_ cv_span cv_scenario_enter(const char *format, ...) CV_PRINTF_(1, 2);
@@ -147,17 +151,23 @@ CV_EXPORT_ void cv_span_leave(cv_span span);
 CV_EXPORT_ void cv_flag(cv_series *series, const char *format, ...) CV_PRINTF_(2, 3);
 CV_EXPORT_ void cv_flag_v(cv_series *series, const char *format, va_list args) CV_PRINTF_(2, 0);
 CV_EXPORT_ void cv_flag_text(cv_series *series, const char *text);
-CV_EXPORT_ void cv_flag_ex(cv_series *series, cv_importance importance, int category, const char *format, ...) CV_PRINTF_(4, 5);
-CV_EXPORT_ void cv_flag_ex_v(cv_series *series, cv_importance importance, int category, const char *format, va_list args) CV_PRINTF_(4, 0);
-CV_EXPORT_ void cv_flag_ex_text(cv_series *series, cv_importance importance, int category, const char *text);
+CV_EXPORT_ void cv_flag_ex(cv_series *series, cv_importance importance, int category,
+                           const char *format, ...) CV_PRINTF_(4, 5);
+CV_EXPORT_ void cv_flag_ex_v(cv_series *series, cv_importance importance, int category,
+                             const char *format, va_list args) CV_PRINTF_(4, 0);
+CV_EXPORT_ void cv_flag_ex_text(cv_series *series, cv_importance importance, int category,
+                                const char *text);
 
 /* A message is a line of log. */
 CV_EXPORT_ void cv_message(cv_series *series, const char *format, ...) CV_PRINTF_(2, 3);
 CV_EXPORT_ void cv_message_v(cv_series *series, const char *format, va_list args) CV_PRINTF_(2, 0);
 CV_EXPORT_ void cv_message_text(cv_series *series, const char *text);
-CV_EXPORT_ void cv_message_ex(cv_series *series, cv_importance importance, int category, const char *format, ...) CV_PRINTF_(4, 5);
-CV_EXPORT_ void cv_message_ex_v(cv_series *series, cv_importance importance, int category, const char *format, va_list args) CV_PRINTF_(4, 0);
-CV_EXPORT_ void cv_message_ex_text(cv_series *series, cv_importance importance, int category, const char *text);
+CV_EXPORT_ void cv_message_ex(cv_series *series, cv_importance importance, int category,
+                              const char *format, ...) CV_PRINTF_(4, 5);
+CV_EXPORT_ void cv_message_ex_v(cv_series *series, cv_importance importance, int category,
+                                const char *format, va_list args) CV_PRINTF_(4, 0);
+CV_EXPORT_ void cv_message_ex_text(cv_series *series, cv_importance importance, int category,
+                                   const char *text);
 
 /* An alert is a critical flag in CV_CATEGORY_ALERT. */
 CV_EXPORT_ void cv_alert(cv_series *series, const char *format, ...) CV_PRINTF_(2, 3);
@@ -194,9 +204,10 @@ static inline void cv_span_leave_scope_(const cv_span *span)
 #define CV_UNIQUE_(prefix, number) CV_PASTE_(prefix, number)
 
 /* Enters a span, and leaves it at the end of the enclosing block. */
-#define CV_SPAN_SCOPE(...) \
-    const cv_span CV_UNIQUE_(cv_scope_, __COUNTER__) \
-        __attribute__((__cleanup__(cv_span_leave_scope_), __unused__)) = cv_span_enter(__VA_ARGS__)
+#define CV_SPAN_SCOPE(...)                                                                         \
+    const cv_span CV_UNIQUE_(cv_scope_, __COUNTER__)                                               \
+        __attribute__((__cleanup__(cv_span_leave_scope_), __unused__)) =                           \
+            cv_span_enter(__VA_ARGS__)
 
 #define cv_is_enabled(...) (CV_LISTENING_() && cv_is_enabled(__VA_ARGS__))
 #define cv_is_enabled_ex(...) (CV_LISTENING_() && cv_is_enabled_ex(__VA_ARGS__))

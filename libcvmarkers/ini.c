@@ -11,13 +11,11 @@
 static const struct {
     const char *from, *to;
 } replacements[] = {
-    {"\r\n", "\n"},
-    {"\r", "\n"},
-    {"\xef\xbb\xbf", ""},   /* byte-order mark */
-    {"\xe2\x80\x8b", ""},   /* zero-width space */
-    {"\xc2\xa0", " "},      /* no-break space */
-    {"\xe2\x80\xaf", " "},  /* narrow no-break space */
-    {"\xe2\x80\x9c", "\""}, /* curly quotes */
+    {"\r\n", "\n"},         {"\r", "\n"}, {"\xef\xbb\xbf", ""}, /* byte-order mark */
+    {"\xe2\x80\x8b", ""},                                       /* zero-width space */
+    {"\xc2\xa0", " "},                                          /* no-break space */
+    {"\xe2\x80\xaf", " "},                                      /* narrow no-break space */
+    {"\xe2\x80\x9c", "\""},                                     /* curly quotes */
     {"\xe2\x80\x9d", "\""},
 };
 

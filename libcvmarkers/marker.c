@@ -25,7 +25,8 @@ static inline bool prepare(struct cv_marker *marker, enum cv_kind kind, cv_serie
         return false;
     series = series ? series : &cv_default_series;
     importance = clamp(importance);
-    if (kind == CV_KIND_FLAG && importance == CV_IMPORTANCE_CRITICAL && category == CV_CATEGORY_ALERT)
+    if (kind == CV_KIND_FLAG && importance == CV_IMPORTANCE_CRITICAL &&
+        category == CV_CATEGORY_ALERT)
         kind = CV_KIND_ALERT;
     if (!cv_tracepoint_is_on(module->enabled[kind][importance - 1]))
         return false;
@@ -54,7 +55,8 @@ __attribute__((noinline)) static cv_span send_cut(struct cv_marker *marker, cons
     return send(marker, buffer);
 }
 
-__attribute__((noinline)) CV_PRINTF_(2, 0) static cv_span send_long(struct cv_marker *marker, const char *format, va_list args)
+__attribute__((noinline)) CV_PRINTF_(2, 0) static cv_span
+    send_long(struct cv_marker *marker, const char *format, va_list args)
 {
     char buffer[CV_TEXT_BUFFER(CV_TEXT_MAX)] = "";
     vsnprintf(buffer, sizeof buffer, format, args);
@@ -71,7 +73,8 @@ static cv_span send_text(struct cv_marker *marker, const char *text)
     return span;
 }
 
-CV_PRINTF_(2, 0) static cv_span send_formatted(struct cv_marker *marker, const char *format, va_list args)
+CV_PRINTF_(2, 0)
+static cv_span send_formatted(struct cv_marker *marker, const char *format, va_list args)
 {
     if (!format || !strchr(format, '%'))
         return send_text(marker, format);
@@ -121,28 +124,28 @@ bool cv_is_enabled(cv_series *series)
  * `what` are prepare()'s arguments; `finish` is `return` or a cast to void.
  */
 #define SPREAD(...) __VA_ARGS__
-#define DEFINE_FORMS(type, finish, name, parameters, what) \
-    type name(SPREAD parameters const char *format, ...) \
-    { \
-        struct cv_marker marker; \
-        cv_span span = no_span; \
-        if (prepare(&marker, SPREAD what)) { \
-            va_list args; \
-            va_start(args, format); \
-            span = send_formatted(&marker, format, args); \
-            va_end(args); \
-        } \
-        finish span; \
-    } \
-    type name##_v(SPREAD parameters const char *format, va_list args) \
-    { \
-        struct cv_marker marker; \
-        finish(prepare(&marker, SPREAD what) ? send_formatted(&marker, format, args) : no_span); \
-    } \
-    type name##_text(SPREAD parameters const char *text) \
-    { \
-        struct cv_marker marker; \
-        finish(prepare(&marker, SPREAD what) ? send_text(&marker, text) : no_span); \
+#define DEFINE_FORMS(type, finish, name, parameters, what)                                         \
+    type name(SPREAD parameters const char *format, ...)                                           \
+    {                                                                                              \
+        struct cv_marker marker;                                                                   \
+        cv_span span = no_span;                                                                    \
+        if (prepare(&marker, SPREAD what)) {                                                       \
+            va_list args;                                                                          \
+            va_start(args, format);                                                                \
+            span = send_formatted(&marker, format, args);                                          \
+            va_end(args);                                                                          \
+        }                                                                                          \
+        finish span;                                                                               \
+    }                                                                                              \
+    type name##_v(SPREAD parameters const char *format, va_list args)                              \
+    {                                                                                              \
+        struct cv_marker marker;                                                                   \
+        finish(prepare(&marker, SPREAD what) ? send_formatted(&marker, format, args) : no_span);   \
+    }                                                                                              \
+    type name##_text(SPREAD parameters const char *text)                                           \
+    {                                                                                              \
+        struct cv_marker marker;                                                                   \
+        finish(prepare(&marker, SPREAD what) ? send_text(&marker, text) : no_span);                \
     }
 
 /* clang-format off */

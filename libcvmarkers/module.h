@@ -8,7 +8,14 @@
 /* The module's one export. Its name changes with any change to this file. */
 #define CV_MODULE_SYMBOL cv_module_1
 
-enum cv_kind { CV_KIND_SPAN, CV_KIND_FLAG, CV_KIND_MESSAGE, CV_KIND_ALERT, CV_KIND_SCENARIO, CV_KINDS };
+enum cv_kind {
+    CV_KIND_SPAN,
+    CV_KIND_FLAG,
+    CV_KIND_MESSAGE,
+    CV_KIND_ALERT,
+    CV_KIND_SCENARIO,
+    CV_KINDS
+};
 
 enum { CV_IMPORTANCES = CV_IMPORTANCE_CRITICAL };
 

@@ -82,7 +82,8 @@ static const struct {
 static bool parse_setting(struct parser *parser, const char *key, char *value)
 {
     if (!parser->rule)
-        return fail(parser->error, "expected a [section] that names a provider before \"%.60s\"", key);
+        return fail(parser->error, "expected a [section] that names a provider before \"%.60s\"",
+                    key);
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
         if (!cv_ini_is_word(key, keys[i].name))
             continue;
@@ -100,13 +101,15 @@ static bool parse_section(struct parser *parser, const char *name)
 {
     struct cv_providers *providers = parser->providers;
     if (!*name || strlen(name) > CV_NAME_MAX)
-        return fail(parser->error, "expected a provider's name of 1 to %d bytes in the brackets", CV_NAME_MAX);
+        return fail(parser->error, "expected a provider's name of 1 to %d bytes in the brackets",
+                    CV_NAME_MAX);
     if (providers->count == CV_PROVIDERS_MAX_SECTIONS)
         return fail(parser->error, "expected %d sections at most", CV_PROVIDERS_MAX_SECTIONS);
     for (size_t i = 0; i < providers->count; i++)
         if (strcmp(providers->rules[i].name, name) == 0)
-            return fail(parser->error, "[%.60s] is on line %u too: expected one section for a provider",
-                        name, providers->rules[i].line);
+            return fail(parser->error,
+                        "[%.60s] is on line %u too: expected one section for a provider", name,
+                        providers->rules[i].line);
 
     struct cv_rule *rules = reallocarray(providers->rules, providers->count + 1, sizeof *rules);
     if (!rules)
@@ -114,8 +117,10 @@ static bool parse_section(struct parser *parser, const char *name)
     providers->rules = rules;
     parser->rule = &rules[providers->count++];
     parser->keys_seen = 0;
-    *parser->rule = (struct cv_rule){.name = strdup(name), .enabled = true,
-                                     .importance = CV_IMPORTANCE_LOW, .line = parser->error->line};
+    *parser->rule = (struct cv_rule){.name = strdup(name),
+                                     .enabled = true,
+                                     .importance = CV_IMPORTANCE_LOW,
+                                     .line = parser->error->line};
     return parser->rule->name || fail(parser->error, "out of memory");
 }
 
@@ -134,7 +139,8 @@ static bool parse_line(struct parser *parser, char *text)
     }
 }
 
-struct cv_providers *cv_providers_parse(const void *data, size_t size, struct cv_providers_error *error)
+struct cv_providers *cv_providers_parse(const void *data, size_t size,
+                                        struct cv_providers_error *error)
 {
     error->line = 0;
     char *text = cv_ini_decode(data, size);
@@ -142,7 +148,8 @@ struct cv_providers *cv_providers_parse(const void *data, size_t size, struct cv
     parser.providers = text ? calloc(1, sizeof *parser.providers) : NULL;
     bool ok = parser.providers != NULL;
     if (!ok)
-        fail(error, errno == EILSEQ ? "expected text in UTF-8 or UTF-16, found binary data" : "out of memory");
+        fail(error, errno == EILSEQ ? "expected text in UTF-8 or UTF-16, found binary data"
+                                    : "out of memory");
 
     for (char *rest = text; ok && rest;) {
         error->line++;

@@ -16,7 +16,8 @@ bool cv_rule_names_provider(const struct cv_rule *rule)
     return rule->name && strcmp(rule->name, "*") != 0;
 }
 
-const struct cv_rule *cv_providers_match(const struct cv_providers *providers, const char *guid, const char *name)
+const struct cv_rule *cv_providers_match(const struct cv_providers *providers, const char *guid,
+                                         const char *name)
 {
     const struct cv_rule *by_name = NULL, *others = &keep_everything;
     for (size_t i = 0; providers && i < providers->count; i++) {

@@ -29,7 +29,8 @@ struct cv_providers_error {
 
 /* The caller frees the result. On a mistake these return NULL and fill `error`. */
 struct cv_providers *cv_providers_load(const char *path, struct cv_providers_error *error);
-struct cv_providers *cv_providers_parse(const void *data, size_t size, struct cv_providers_error *error);
+struct cv_providers *cv_providers_parse(const void *data, size_t size,
+                                        struct cv_providers_error *error);
 void cv_providers_free(struct cv_providers *providers);
 
 /* Writes the canonical form, which parses to the same rules. */
@@ -39,7 +40,8 @@ void cv_providers_write(const struct cv_providers *providers, FILE *out);
  * The section for a provider: by GUID, else by name, else [*], else an unnamed rule that keeps
  * everything. `providers` may be NULL. It takes no lock and allocates nothing.
  */
-const struct cv_rule *cv_providers_match(const struct cv_providers *providers, const char *guid, const char *name);
+const struct cv_rule *cv_providers_match(const struct cv_providers *providers, const char *guid,
+                                         const char *name);
 
 /* False for [*] and the unnamed rule. */
 bool cv_rule_names_provider(const struct cv_rule *rule);

@@ -3,7 +3,8 @@
 #include <errno.h>
 #include <stdlib.h>
 
-struct cv_series cv_default_series = {.source = {CV_DEFAULT_PROVIDER_GUID, CV_DEFAULT_PROVIDER_NAME, ""}};
+struct cv_series cv_default_series = {
+    .source = {CV_DEFAULT_PROVIDER_GUID, CV_DEFAULT_PROVIDER_NAME, ""}};
 
 cv_series *cv_series_create(cv_writer *writer, const char *name)
 {
@@ -12,7 +13,8 @@ cv_series *cv_series_create(cv_writer *writer, const char *name)
         return NULL;
     series->writer = writer ? *writer : cv_default_writer;
     cv_text_copy(series->name, CV_NAME_MAX, name ? name : "");
-    series->source = (struct cv_source){series->writer.guid.text, series->writer.name, series->name};
+    series->source =
+        (struct cv_source){series->writer.guid.text, series->writer.name, series->name};
     return series;
 }
 
@@ -25,7 +27,8 @@ void cv_series_destroy(cv_series *series)
 const struct cv_rule *cv_series_find_rule(struct cv_series *series, const struct cv_module *module)
 {
     const struct cv_source *source = &series->source;
-    const struct cv_rule *rule = cv_providers_match(cv_tracer_providers, source->guid, source->provider);
+    const struct cv_rule *rule =
+        cv_providers_match(cv_tracer_providers, source->guid, source->provider);
     atomic_store_explicit(&series->rule, rule, memory_order_relaxed);
     if (cv_rule_names_provider(rule)) {
         int saved_errno = errno;

@@ -39,7 +39,8 @@ static const struct cv_module *open_module_nearby(const char *relative)
         return NULL;
     const char *slash = strrchr(self.dli_fname, '/');
     char *path;
-    if (!slash || asprintf(&path, "%.*s/%s", (int)(slash - self.dli_fname), self.dli_fname, relative) < 0)
+    if (!slash ||
+        asprintf(&path, "%.*s/%s", (int)(slash - self.dli_fname), self.dli_fname, relative) < 0)
         return NULL;
     const struct cv_module *module = open_module(path);
     free(path);

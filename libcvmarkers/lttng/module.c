@@ -5,20 +5,20 @@
 
 #define FIRE(name, ...) lttng_ust_tracepoint(cvmarkers, name, __VA_ARGS__)
 
-#define FIRE_AT(importance, name, ...) \
-    switch (importance) { \
-    case CV_IMPORTANCE_LOW: \
-        FIRE(name##_low, __VA_ARGS__); \
-        break; \
-    case CV_IMPORTANCE_NORMAL: \
-        FIRE(name##_normal, __VA_ARGS__); \
-        break; \
-    case CV_IMPORTANCE_HIGH: \
-        FIRE(name##_high, __VA_ARGS__); \
-        break; \
-    case CV_IMPORTANCE_CRITICAL: \
-        FIRE(name##_critical, __VA_ARGS__); \
-        break; \
+#define FIRE_AT(importance, name, ...)                                                             \
+    switch (importance) {                                                                          \
+    case CV_IMPORTANCE_LOW:                                                                        \
+        FIRE(name##_low, __VA_ARGS__);                                                             \
+        break;                                                                                     \
+    case CV_IMPORTANCE_NORMAL:                                                                     \
+        FIRE(name##_normal, __VA_ARGS__);                                                          \
+        break;                                                                                     \
+    case CV_IMPORTANCE_HIGH:                                                                       \
+        FIRE(name##_high, __VA_ARGS__);                                                            \
+        break;                                                                                     \
+    case CV_IMPORTANCE_CRITICAL:                                                                   \
+        FIRE(name##_critical, __VA_ARGS__);                                                        \
+        break;                                                                                     \
     }
 
 static uint64_t enter(struct cv_identity *self, const struct cv_marker *marker)
@@ -64,7 +64,8 @@ static void announce(const struct cv_source *source)
 }
 
 #define WORD(name) &lttng_ust_tracepoint_cvmarkers___##name.state
-#define WORD_EACH(name) WORD(name##_low), WORD(name##_normal), WORD(name##_high), WORD(name##_critical)
+#define WORD_EACH(name)                                                                            \
+    WORD(name##_low), WORD(name##_normal), WORD(name##_high), WORD(name##_critical)
 #define WORD_FOR_ALL(name) WORD(name), WORD(name), WORD(name), WORD(name)
 
 CV_EXPORT_ const struct cv_module CV_MODULE_SYMBOL = {

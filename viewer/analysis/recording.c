@@ -1,0 +1,199 @@
+#include "recording.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "viewer/format/directory.h"
+#include "viewer/format/error.h"
+
+static char *find_newest(GError **error)
+{
+    g_autoptr(GPtrArray) entries = directory_list(".");
+    const char *newest = NULL;
+    gint64 newest_time = G_MININT64;
+    for (guint i = 0; i < entries->len; i++) {
+        const char *name = (char *)entries->pdata[i] + strlen("./");
+        g_autofree char *manifest = g_build_filename(name, RECORDING_MANIFEST, NULL);
+        struct stat status;
+        if (!g_str_has_prefix(name, RECORDING_NAME_PREFIX) || stat(manifest, &status) < 0)
+            continue;
+        gint64 time =
+            (gint64)status.st_mtim.tv_sec * G_USEC_PER_SEC + status.st_mtim.tv_nsec / 1000;
+        if (time >= newest_time) {
+            newest = name;
+            newest_time = time;
+        }
+    }
+    if (!newest)
+        fail(error, "there is no recording here. Name its directory, or make one with: cvviz "
+                    "record -- PROGRAM");
+    return g_strdup(newest);
+}
+
+static gboolean refuse_folder_of_recordings(const char *path, GError **error)
+{
+    g_autoptr(GPtrArray) entries = directory_list(path);
+    for (guint i = 0; i < entries->len; i++)
+        if (manifest_exists(entries->pdata[i]))
+            return fail(error, "%s is not a recording, but holds one. Name it, as in %s", path,
+                        (char *)entries->pdata[i]);
+    return TRUE;
+}
+
+static gboolean load_description(Recording *recording, GError **error)
+{
+    if (!manifest_exists(recording->path))
+        return refuse_folder_of_recordings(recording->path, error);
+    recording->manifest = manifest_load(recording->path, error);
+    if (!recording->manifest)
+        return FALSE;
+
+    g_autofree char *path = g_build_filename(recording->path, RECORDING_PROVIDERS, NULL);
+    g_autoptr(GError) damage = NULL;
+    if (g_file_test(path, G_FILE_TEST_EXISTS))
+        recording->providers = provider_file_load(path, &damage);
+    if (damage)
+        g_ptr_array_add(recording->warnings,
+                        g_strdup_printf("Providers keep their own names: %s", damage->message));
+    return TRUE;
+}
+
+static void warn_of_loss(Recording *recording, LossKind kind, const char *what, const char *effect)
+{
+    guint64 count = recording->timeline->facts->lost[kind];
+    if (count == 0)
+        return;
+    g_autofree char *loss = manifest_describe_loss(recording->manifest, count, what);
+    g_ptr_array_add(recording->warnings, g_strconcat(loss, effect, NULL));
+}
+
+static void collect_warnings(Recording *recording)
+{
+    const Timeline *timeline = recording->timeline;
+    const Manifest *manifest = recording->manifest;
+    GPtrArray *warnings = recording->warnings;
+    for (guint i = 0; manifest && i < manifest->warnings->len; i++)
+        g_ptr_array_add(warnings, g_strdup(manifest->warnings->pdata[i]));
+    if (manifest && !manifest->finished)
+        g_ptr_array_add(warnings,
+                        g_strdup("The recording was not finished: its recorder still runs, or was "
+                                 "stopped. Its last second may be missing."));
+    if (!manifest && !timeline->facts->has_scheduler)
+        g_ptr_array_add(warnings, g_strdup("The trace has no scheduler events, so thread states "
+                                           "are unknown. cvviz record captures them."));
+    for (gsize i = 0; i < timeline->warning_count; i++)
+        g_ptr_array_add(warnings, g_strdup(timeline_text(timeline, timeline->warnings[i])));
+
+    warn_of_loss(recording, LOSS_SCHEDULER, "scheduler events",
+                 " The time that they cover shows as unknown.");
+    warn_of_loss(recording, LOSS_MARKERS, "marker events",
+                 " A span that lost its leave shows as open.");
+    warn_of_loss(recording, LOSS_OTHER, "other events", "");
+    if (timeline->facts->stray_leaves)
+        g_ptr_array_add(
+            warnings,
+            g_strdup_printf("Leaves without a span, which are not shown: %" G_GUINT64_FORMAT
+                            ". Their span was left twice, or its enter was not recorded.",
+                            timeline->facts->stray_leaves));
+    recording_warn_of_unmatched(recording, recording->providers, warnings);
+}
+
+Recording *recording_open(const char *path, const LoadOptions *options, GError **error)
+{
+    g_autoptr(Recording) recording = g_new0(Recording, 1);
+    recording->warnings = g_ptr_array_new_with_free_func(g_free);
+    recording->path = path ? g_strdup(path) : find_newest(error);
+    if (!recording->path)
+        return NULL;
+    g_autofree char *itself = g_build_filename(recording->path, ".", NULL);
+    g_autofree char *absolute =
+        access(itself, R_OK | X_OK) == 0 ? realpath(recording->path, NULL) : NULL;
+    if (!absolute) {
+        fail_errno(error, "cannot open the recording %s", recording->path);
+        return NULL;
+    }
+    recording->timeline =
+        load_description(recording, error) ? timeline_load(absolute, options, error) : NULL;
+    if (!recording->timeline)
+        return NULL;
+    collect_warnings(recording);
+    return g_steal_pointer(&recording);
+}
+
+void recording_free(Recording *recording)
+{
+    if (!recording)
+        return;
+    g_free(recording->path);
+    manifest_free(recording->manifest);
+    cv_providers_free(recording->providers);
+    timeline_free(recording->timeline);
+    g_ptr_array_unref(recording->warnings);
+    g_free(recording);
+}
+
+const char *recording_capture(const Recording *recording)
+{
+    return recording->manifest ? recording->manifest->capture : CAPTURE_IMPORTED;
+}
+
+int recording_cores(const Recording *recording)
+{
+    return recording->manifest ? recording->manifest->affinity_count
+                               : (int)recording->timeline->facts->cores;
+}
+
+guint64 recording_lost_events(const Recording *recording)
+{
+    guint64 total = 0;
+    for (int kind = 0; kind < LOSS_KINDS; kind++)
+        total += recording->timeline->facts->lost[kind];
+    return total;
+}
+
+char *recording_command(const Recording *recording)
+{
+    if (!recording->manifest)
+        return NULL;
+    GString *line = g_string_new(NULL);
+    for (char **word = recording->manifest->command; *word; word++) {
+        gboolean is_plain = **word && !strpbrk(*word, " \t\n\"'\\$`&|;<>()*?[]#~!{}");
+        g_autofree char *quoted = is_plain ? g_strdup(*word) : g_shell_quote(*word);
+        g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
+    }
+    return g_string_free(line, FALSE);
+}
+
+const struct cv_rule *recording_match(const Recording *recording, const Providers *providers,
+                                      Provider provider)
+{
+    const char *guid = timeline_text(recording->timeline, provider.guid);
+    const char *name = timeline_text(recording->timeline, provider.name);
+    const struct cv_rule *rule = cv_providers_match(providers, guid, name);
+    const struct cv_rule *stored = cv_providers_match(recording->providers, guid, name);
+    if (cv_rule_names_provider(rule) || !cv_rule_names_provider(stored))
+        return rule;
+    return cv_providers_match(providers, guid, stored->name);
+}
+
+void recording_warn_of_unmatched(const Recording *recording, const Providers *providers,
+                                 GPtrArray *warnings)
+{
+    if (!providers)
+        return;
+    const Timeline *timeline = recording->timeline;
+    g_autoptr(GHashTable) matched = g_hash_table_new(NULL, NULL);
+    for (gsize i = 0; i < timeline->provider_count; i++)
+        g_hash_table_add(matched,
+                         (void *)recording_match(recording, providers, timeline->providers[i]));
+    for (const struct cv_rule *rule = providers->rules; rule < providers->rules + providers->count;
+         rule++)
+        if (cv_rule_names_provider(rule) && !g_hash_table_contains(matched, rule))
+            g_ptr_array_add(
+                warnings,
+                g_strdup_printf("The provider file's section [%s] matched no provider that wrote "
+                                "markers. Check its %s.",
+                                rule->name, rule->guid.text[0] ? "guid" : "name"));
+}

@@ -1,0 +1,37 @@
+/* An opened recording, or a trace from another tool. */
+#pragma once
+
+#include "viewer/format/manifest.h"
+#include "viewer/format/provider-file.h"
+#include "viewer/timeline/load.h"
+
+typedef struct {
+    char *path;           /* as it was given */
+    Manifest *manifest;   /* NULL for another tool's trace */
+    Providers *providers; /* the file that it was recorded with, or NULL */
+    Timeline *timeline;
+    GPtrArray *warnings; /* all that is known to be missing from it */
+} Recording;
+
+/* With `path` NULL, the newest cvviz-PROGRAM-N in the current directory. */
+Recording *recording_open(const char *path, const LoadOptions *options, GError **error);
+void recording_free(Recording *recording);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
+
+const char *recording_capture(const Recording *recording);
+
+/* The cores that the program was allowed to use. */
+int recording_cores(const Recording *recording);
+guint64 recording_lost_events(const Recording *recording);
+
+/* As it could be typed in a shell. The caller frees it. NULL if not known. */
+char *recording_command(const Recording *recording);
+
+/* Adds a sentence for each section of `providers` that matches no provider of the recording. */
+void recording_warn_of_unmatched(const Recording *recording, const Providers *providers,
+                                 GPtrArray *warnings);
+
+/* The section of `providers` for a provider, which a name from the recording's own file matches
+ * too. */
+const struct cv_rule *recording_match(const Recording *recording, const Providers *providers,
+                                      Provider provider);

@@ -1,0 +1,34 @@
+#include "reports.h"
+
+#include "viewer/format/error.h"
+
+const Report reports[] = {
+    {"summary", "the recording at a glance", report_summary},
+    {"threads", "each thread's time in each state, and its switches", report_threads},
+    {"markers", "every span, flag, message, alert and scenario", report_markers},
+    {"channels", "each combination of thread, provider and series", report_channels},
+    {0},
+};
+
+const Report *report_find(const char *name, GError **error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (const Report *report = reports; report->name; report++) {
+        if (g_strcmp0(report->name, name) == 0)
+            return report;
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "", report->name);
+    }
+    if (name)
+        fail_usage(error, "there is no report \"%s\". Choose from: %s", name, known->str);
+    else
+        fail_usage(error, "name a report. Choose from: %s", known->str);
+    return NULL;
+}
+
+Cell *report_put_thread(Cell *cells, const Timeline *timeline, const Thread *thread)
+{
+    *cells++ = cell_if(thread && thread->pid, cell_integer(thread ? thread->pid : 0));
+    *cells++ = cell_if(thread != NULL, cell_integer(thread ? thread->tid : 0));
+    *cells++ = cell_if(thread != NULL, cell_integer(thread ? thread - timeline->threads : 0));
+    return cells;
+}

@@ -1,0 +1,30 @@
+/* Each report is a function from a selection to a table. The table borrows from the selection. */
+#pragma once
+
+#include "selection.h"
+#include "table.h"
+
+typedef struct {
+    const char *name;
+    const char *description;
+    Table *(*make)(const Selection *selection);
+} Report;
+
+/* Up to one without a name. */
+extern const Report reports[];
+
+const Report *report_find(const char *name, GError **error);
+
+Table *report_summary(const Selection *selection);
+Table *report_threads(const Selection *selection);
+Table *report_markers(const Selection *selection);
+Table *report_channels(const Selection *selection);
+
+/* A provider file as it is understood. */
+Table *report_providers(const Providers *providers);
+
+/* The columns that name a thread in every report, and their cells. Returns the next cell. */
+/* clang-format off */
+#define THREAD_COLUMNS {"pid", "PID", FALSE}, {"tid", "TID", FALSE}, {"thread", NULL, FALSE}
+/* clang-format on */
+Cell *report_put_thread(Cell *cells, const Timeline *timeline, const Thread *thread);

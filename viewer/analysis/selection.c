@@ -1,0 +1,272 @@
+#include "selection.h"
+
+#include <string.h>
+
+#include "viewer/format/error.h"
+#include "viewer/format/units.h"
+
+typedef gboolean (*ThreadTest)(const Timeline *timeline, const Thread *thread, const char *wanted);
+
+void selection_request_clear(SelectionRequest *request)
+{
+    g_free(request->from);
+    g_free(request->to);
+    g_free(request->span);
+    g_strfreev(request->processes);
+    g_strfreev(request->threads);
+    g_strfreev(request->hidden);
+    g_free(request->providers);
+}
+
+/* Splits "TEXT#N". Without such an ending, the text is all of it and `*number` is 0. */
+static char *split_number(const char *text, guint64 *number)
+{
+    const char *mark = strrchr(text, '#');
+    if (mark && g_ascii_string_to_unsigned(mark + 1, 10, 1, G_MAXUINT32, number, NULL))
+        return g_strndup(text, mark - text);
+    *number = 0;
+    return g_strdup(text);
+}
+
+static gboolean is_in_process(const Timeline *timeline, const Thread *thread, const char *wanted)
+{
+    return process_is_called(thread->pid, timeline_text(timeline, thread->process_name), wanted);
+}
+
+static gboolean is_thread(const Timeline *timeline, const Thread *thread, const char *wanted)
+{
+    guint64 life, tid;
+    g_autofree char *id = split_number(wanted, &life);
+    if (g_ascii_string_to_unsigned(id, 10, 1, G_MAXINT32, &tid, NULL))
+        return (guint64)thread->tid == tid && (life == 0 || life == thread->life);
+    return task_is_called(timeline_text(timeline, thread->name), wanted);
+}
+
+/* Marks what `wanted` names: among the program's threads, or if it names none there, among all. */
+static gboolean mark_named(const Selection *selection, ThreadTest test, const char *wanted,
+                           guint8 *marks)
+{
+    const Timeline *timeline = selection->timeline;
+    gboolean found = FALSE;
+    for (int pass = 0; pass < 2 && !found; pass++) {
+        for (gsize i = 0; i < timeline->thread_count; i++) {
+            const Thread *thread = &timeline->threads[i];
+            if ((pass == 1 || selection->is_shown[i]) && test(timeline, thread, wanted)) {
+                marks[i] = TRUE;
+                found = TRUE;
+            }
+        }
+    }
+    return found;
+}
+
+/* Returns a mark for each thread that one of `names` names. */
+static guint8 *find_threads(const Selection *selection, const char *option, ThreadTest test,
+                            char **names, GError **error)
+{
+    g_autofree guint8 *marks = g_new0(guint8, selection->timeline->thread_count + 1);
+    for (; names && *names; names++) {
+        if (!mark_named(selection, test, *names, marks)) {
+            fail(error,
+                 "%s %s matches nothing in this recording. cvviz report threads lists the names "
+                 "and ids.",
+                 option, *names);
+            return NULL;
+        }
+    }
+    return g_steal_pointer(&marks);
+}
+
+static gboolean choose_threads(Selection *selection, const SelectionRequest *request,
+                               GError **error)
+{
+    const Timeline *timeline = selection->timeline;
+    for (gsize i = 0; i < timeline->thread_count; i++) {
+        Role role = timeline->threads[i].role;
+        selection->is_shown[i] =
+            role == ROLE_TARGET || (role == ROLE_TRACER && request->show_tracer);
+    }
+    g_autofree guint8 *processes =
+        find_threads(selection, "--process", is_in_process, request->processes, error);
+    g_autofree guint8 *threads =
+        processes ? find_threads(selection, "--thread", is_thread, request->threads, error) : NULL;
+    g_autofree guint8 *hidden =
+        threads ? find_threads(selection, "--hide", is_thread, request->hidden, error) : NULL;
+    if (!hidden)
+        return FALSE;
+    for (gsize i = 0; (request->processes || request->threads) && i < timeline->thread_count; i++)
+        selection->is_shown[i] =
+            (!request->processes || processes[i]) && (!request->threads || threads[i]);
+    for (gsize i = 0; i < timeline->thread_count; i++)
+        selection->is_shown[i] &= !hidden[i];
+    return TRUE;
+}
+
+static int compare_keys(const void *a, const void *b)
+{
+    guint64 left = *(const guint64 *)a, right = *(const guint64 *)b;
+    return (left > right) - (left < right);
+}
+
+/* Processes come in the order of their first threads. */
+static void list_threads(Selection *selection)
+{
+    g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
+    g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(guint64));
+    for (guint32 i = 0; i < selection->timeline->thread_count; i++) {
+        void *pid = GINT_TO_POINTER(selection->timeline->threads[i].pid);
+        if (!selection->is_shown[i])
+            continue;
+        if (!g_hash_table_contains(ranks, pid))
+            g_hash_table_insert(ranks, pid, GUINT_TO_POINTER(i));
+        guint64 key = (guint64)GPOINTER_TO_UINT(g_hash_table_lookup(ranks, pid)) << 32 | i;
+        g_array_append_val(keys, key);
+    }
+    g_array_sort(keys, compare_keys);
+    for (guint i = 0; i < keys->len; i++)
+        g_array_append_vals(selection->threads,
+                            &(guint32){(guint32)g_array_index(keys, guint64, i)}, 1);
+}
+
+static gboolean choose_markers(Selection *selection, const char *path, GError **error)
+{
+    const Recording *recording = selection->recording;
+    const Timeline *timeline = selection->timeline;
+    selection->providers = path ? provider_file_load(path, error) : NULL;
+    if (path && !selection->providers)
+        return FALSE;
+    recording_warn_of_unmatched(recording, selection->providers, selection->warnings);
+
+    for (gsize i = 0; i < timeline->channel_count; i++) {
+        Provider provider = {timeline->channels[i].guid, timeline->channels[i].provider};
+        const struct cv_rule *rule = recording_match(recording, selection->providers, provider);
+        const struct cv_rule *namer =
+            cv_rule_names_provider(rule)
+                ? rule
+                : recording_match(recording, recording->providers, provider);
+        selection->channels[i] = (ChannelView){rule, cv_rule_names_provider(namer)
+                                                         ? namer->name
+                                                         : timeline_text(timeline, provider.name)};
+    }
+    return TRUE;
+}
+
+static int compare_intervals(const void *a, const void *b)
+{
+    const Interval *left = a, *right = b;
+    return (left->from > right->from) - (left->from < right->from);
+}
+
+static GArray *find_spans(const Selection *selection, const char *text)
+{
+    const Timeline *timeline = selection->timeline;
+    GArray *spans = g_array_new(FALSE, FALSE, sizeof(Interval));
+    for (const Marker *marker = timeline->markers;
+         marker < timeline->markers + timeline->marker_count; marker++)
+        if (marker_has_duration(marker) && g_str_equal(timeline_text(timeline, marker->text), text))
+            g_array_append_vals(spans, &(Interval){marker->start, marker->start + marker->duration},
+                                1);
+    g_array_sort(spans, compare_intervals);
+    return spans;
+}
+
+static gboolean choose_span(Selection *selection, const char *wanted, GError **error)
+{
+    /* A span's own text may end in "#N". */
+    guint64 number = 0;
+    g_autoptr(GArray) whole = find_spans(selection, wanted);
+    g_autofree char *text = whole->len ? g_strdup(wanted) : split_number(wanted, &number);
+    g_autoptr(GArray) spans = number ? find_spans(selection, text) : g_array_ref(whole);
+    if (spans->len == 0)
+        return fail(error, "no span has the text \"%s\". cvviz report markers lists them.", text);
+    if (number > spans->len)
+        return fail(error, "the last span with the text \"%s\" is #%u", text, spans->len);
+    if (number == 0 && spans->len > 1)
+        g_ptr_array_add(
+            selection->warnings,
+            g_strdup_printf(
+                "%u spans have the text \"%s\", and this is the first. Add #N to choose another.",
+                spans->len, text));
+    selection->range = g_array_index(spans, Interval, number ? number - 1 : 0);
+    return TRUE;
+}
+
+static gboolean choose_range(Selection *selection, const SelectionRequest *request, GError **error)
+{
+    Interval wanted = {0, G_MAXINT64}, *range = &selection->range;
+    *range = (Interval){0, selection->timeline->facts->duration};
+    if ((request->from && !units_parse_time("--from", request->from, &wanted.from, error)) ||
+        (request->to && !units_parse_time("--to", request->to, &wanted.to, error)))
+        return FALSE;
+    if (wanted.from > wanted.to)
+        return fail_usage(error, "--from %s is after --to %s", request->from, request->to);
+    if (request->span && !choose_span(selection, request->span, error))
+        return FALSE;
+    if (wanted.from > range->to || wanted.to < range->from) {
+        g_autofree char *from = units_format_time(range->from), *to = units_format_time(range->to);
+        return fail(error, "--from and --to lie outside the %s, which lasts from %s to %s",
+                    request->span ? "span" : "recording", from, to);
+    }
+    *range = (Interval){MAX(range->from, wanted.from), MIN(range->to, wanted.to)};
+    return TRUE;
+}
+
+Selection *selection_new(const Recording *recording, const SelectionRequest *request,
+                         GError **error)
+{
+    const Timeline *timeline = recording->timeline;
+    g_autoptr(Selection) selection = g_new(Selection, 1);
+    *selection = (Selection){
+        .recording = recording,
+        .timeline = timeline,
+        .is_shown = g_new0(guint8, timeline->thread_count),
+        .threads = g_array_new(FALSE, FALSE, sizeof(guint32)),
+        .channels = g_new0(ChannelView, timeline->channel_count),
+        .warnings = g_ptr_array_new_with_free_func(g_free),
+    };
+    for (guint i = 0; i < recording->warnings->len; i++)
+        g_ptr_array_add(selection->warnings, g_strdup(recording->warnings->pdata[i]));
+    if (!choose_range(selection, request, error) || !choose_threads(selection, request, error) ||
+        !choose_markers(selection, request->providers, error))
+        return NULL;
+    list_threads(selection);
+    return g_steal_pointer(&selection);
+}
+
+void selection_free(Selection *selection)
+{
+    if (!selection)
+        return;
+    g_free(selection->is_shown);
+    g_array_unref(selection->threads);
+    cv_providers_free(selection->providers);
+    g_free(selection->channels);
+    g_ptr_array_unref(selection->warnings);
+    g_free(selection);
+}
+
+gboolean selection_keeps_marker(const Marker *marker, const void *data)
+{
+    const Selection *selection = data;
+    return selection->is_shown[selection->timeline->channels[marker->channel].thread] &&
+           marker_is_kept(marker, selection->channels[marker->channel].rule);
+}
+
+/* An instant on the border of two ranges belongs to the later, unless the recording ends there. */
+gboolean selection_clip(const Selection *selection, Interval *time)
+{
+    Interval range = selection->range;
+    gboolean is_inside = time->from < range.to && time->to > range.from;
+    if (time->from == time->to)
+        is_inside = time->from >= range.from &&
+                    (time->from < range.to || range.to == selection->timeline->facts->duration);
+    *time = (Interval){MAX(time->from, range.from), MIN(time->to, range.to)};
+    return is_inside;
+}
+
+gboolean selection_has_marker(const Selection *selection, const Marker *marker)
+{
+    return selection_clip(selection,
+                          &(Interval){marker->start, marker->start + marker->duration}) &&
+           selection_keeps_marker(marker, selection);
+}

@@ -1,0 +1,51 @@
+/* The part of a recording that a report or the page covers: a time range, threads and markers. */
+#pragma once
+
+#include "recording.h"
+
+/* As the user wrote it. Any member may be NULL. */
+typedef struct {
+    char *from, *to, *span;
+    GStrv processes, threads, hidden;
+    char *providers; /* the path of a provider file */
+    gboolean show_tracer;
+} SelectionRequest;
+
+void selection_request_clear(SelectionRequest *request);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SelectionRequest, selection_request_clear)
+
+typedef struct {
+    const struct cv_rule *rule;
+    const char *provider; /* the name to show */
+} ChannelView;
+
+/* A copy with another range is a selection too, and is not freed. */
+typedef struct {
+    const Recording *recording;
+    const Timeline *timeline;
+    Interval range;
+    guint8 *is_shown;      /* by thread */
+    GArray *threads;       /* the numbers of the shown ones, grouped by process */
+    Providers *providers;  /* NULL: all markers are kept */
+    ChannelView *channels; /* by channel */
+    GPtrArray *warnings;   /* the recording's, and its own */
+} Selection;
+
+Selection *selection_new(const Recording *recording, const SelectionRequest *request,
+                         GError **error);
+void selection_free(Selection *selection);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
+
+/* A MarkerFilter over a Selection: by thread and provider file, but not by time. */
+gboolean selection_keeps_marker(const Marker *marker, const void *selection);
+
+/* The same, and by time. */
+gboolean selection_has_marker(const Selection *selection, const Marker *marker);
+
+/* Cuts `time` to the range. Returns FALSE if it lies outside. */
+gboolean selection_clip(const Selection *selection, Interval *time);
+
+static inline const Thread *selection_thread(const Selection *selection, guint index)
+{
+    return &selection->timeline->threads[g_array_index(selection->threads, guint32, index)];
+}

@@ -1,0 +1,111 @@
+#include "reports.h"
+#include "viewer/timeline/totals.h"
+
+static const Column columns[] = {
+    {"section", "SECTION", FALSE},
+    {"item", "ITEM", FALSE},
+    {"value", "VALUE", FALSE},
+    {"percent", "PERCENT", FALSE},
+    {0},
+};
+
+static void add(Table *table, const char *section, const char *item, Cell value)
+{
+    table_add_row(table, (Cell[]){cell_text(section), cell_text(item), value, cell_unknown()});
+}
+
+static void add_recording(Table *table, const Selection *selection)
+{
+    const Recording *recording = selection->recording;
+    const Manifest *manifest = recording->manifest;
+    add(table, "recording", "directory", cell_text(recording->path));
+    if (manifest) {
+        g_autofree char *command = recording_command(recording);
+        add(table, "recording", "command", table_printf(table, "%s", command));
+        add(table, "recording", "started", cell_text(manifest->started));
+        add(table, "recording", "exit_status",
+            cell_if(manifest->exit_status >= 0, cell_integer(manifest->exit_status)));
+    }
+    add(table, "recording", "duration_ns", cell_time(selection->range.to - selection->range.from));
+    add(table, "recording", "capture", cell_text(recording_capture(recording)));
+    add(table, "recording", "lost_events", cell_integer((gint64)recording_lost_events(recording)));
+    add(table, "cores", "allowed", cell_integer(recording_cores(recording)));
+    if (manifest) {
+        add(table, "cores", "affinity", cell_text(manifest->affinity));
+        add(table, "cores", "online", cell_integer(manifest->cores));
+    }
+    if (manifest && manifest->cpu_quota > 0)
+        add(table, "cores", "cpu_quota", cell_real(manifest->cpu_quota));
+}
+
+static void add_states(Table *table, const Totals *totals)
+{
+    gint64 all = 0;
+    for (int state = 0; state < STATES; state++)
+        all += totals->ns[state];
+    for (int state = 0; state < STATES; state++)
+        if (totals->ns[state] > 0)
+            table_add_row(table,
+                          (Cell[]){cell_text("thread_time"),
+                                   table_printf(table, "%s_ns", state_names[state]),
+                                   cell_time(totals->ns[state]),
+                                   cell_real(100.0 * (double)totals->ns[state] / (double)all)});
+}
+
+static void add_threads(Table *table, const Selection *selection)
+{
+    g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
+    Totals sum = {0};
+    gint64 threads = 0;
+    for (guint i = 0; i < selection->threads->len; i++) {
+        const Thread *thread = selection_thread(selection, i);
+        if (!selection_clip(selection, &(Interval){thread->start, thread->end}))
+            continue;
+        Totals totals = totals_between(selection->timeline, thread, selection->range);
+        totals_add(&sum, &totals, 1);
+        g_hash_table_add(processes, GINT_TO_POINTER(thread->pid));
+        threads++;
+    }
+
+    gboolean is_known = selection->timeline->facts->has_scheduler;
+    gint64 duration = MAX(selection->range.to - selection->range.from, 1);
+    add(table, "cores", "used_on_average",
+        cell_if(is_known, cell_real((double)sum.ns[STATE_EXECUTION] / (double)duration)));
+    add(table, "threads", "processes", cell_integer(g_hash_table_size(processes)));
+    add(table, "threads", "threads", cell_integer(threads));
+    add(table, "threads", "switches", cell_if(is_known, cell_integer(sum.switches)));
+    add(table, "threads", "preemptions", cell_if(is_known, cell_integer(sum.preemptions)));
+    add(table, "threads", "migrations", cell_if(is_known, cell_integer(sum.migrations)));
+    add_states(table, &sum);
+}
+
+static void add_markers(Table *table, const Selection *selection)
+{
+    const Timeline *timeline = selection->timeline;
+    gint64 counts[MARKER_TYPES] = {0}, all = 0, open = 0;
+    for (const Marker *marker = timeline->markers;
+         marker < timeline->markers + timeline->marker_count; marker++) {
+        if (!selection_has_marker(selection, marker))
+            continue;
+        counts[marker->type]++;
+        open += marker->is_open;
+        all++;
+    }
+    add(table, "markers", "markers", cell_integer(all));
+    for (int type = 0; type < MARKER_TYPES; type++)
+        if (counts[type] > 0)
+            add(table, "markers", table_printf(table, "%ss", marker_type_names[type]).text,
+                cell_integer(counts[type]));
+    if (open > 0)
+        add(table, "markers", "never_left", cell_integer(open));
+}
+
+Table *report_summary(const Selection *selection)
+{
+    Table *table = table_new(columns);
+    table->is_outline = TRUE;
+    add_recording(table, selection);
+    add_threads(table, selection);
+    add_markers(table, selection);
+    return table;
+}

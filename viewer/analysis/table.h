@@ -1,0 +1,92 @@
+/* What every report is. The terminal, CSV, JSON and the page all show the same table. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum { CELL_UNKNOWN, CELL_INTEGER, CELL_TIME, CELL_REAL, CELL_BOOLEAN, CELL_TEXT } CellType;
+
+typedef struct {
+    CellType type;
+    union {
+        gint64 integer; /* also a time in nanoseconds, or a boolean */
+        double real;
+        const char *text;
+    };
+} Cell;
+
+typedef struct {
+    const char *name;
+    const char *heading; /* in the terminal; NULL leaves the column out there */
+    gboolean is_sparse;  /* the terminal leaves it out while it is all zero, false or unknown */
+} Column;
+
+enum { TABLE_MAX_COLUMNS = 32 };
+
+typedef struct Table Table;
+
+/* Makes a row on demand, so that a table of millions takes no memory. */
+typedef void (*RowMaker)(const Table *table, gsize row, Cell *cells);
+
+struct Table {
+    const Column *columns; /* up to one without a name */
+    gsize column_count, row_count;
+    gboolean is_outline; /* the columns are a section, an item and its value */
+    RowMaker make_row;
+    const void *context; /* borrowed */
+    GArray *data;        /* owned: the cells, or whatever `make_row` needs */
+    GStringChunk *texts;
+};
+
+/* A table to fill with table_add_row(). */
+Table *table_new(const Column *columns);
+void table_add_row(Table *table, const Cell *cells);
+
+/* A table with a row for each element of `rows`, which it takes. */
+Table *table_new_lazy(const Column *columns, GArray *rows, RowMaker make_row, const void *context);
+
+void table_free(Table *table);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
+
+/* A cell with text that lives as long as the table. */
+Cell table_printf(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+static inline Cell cell_unknown(void)
+{
+    return (Cell){.type = CELL_UNKNOWN};
+}
+
+static inline Cell cell_integer(gint64 value)
+{
+    return (Cell){CELL_INTEGER, .integer = value};
+}
+
+static inline Cell cell_time(gint64 ns)
+{
+    return (Cell){CELL_TIME, .integer = ns};
+}
+
+static inline Cell cell_real(double value)
+{
+    return (Cell){CELL_REAL, .real = value};
+}
+
+static inline Cell cell_boolean(gboolean value)
+{
+    return (Cell){CELL_BOOLEAN, .integer = value != 0};
+}
+
+static inline Cell cell_text(const char *text)
+{
+    return text ? (Cell){CELL_TEXT, .text = text} : cell_unknown();
+}
+
+static inline Cell cell_if(gboolean is_known, Cell cell)
+{
+    return is_known ? cell : cell_unknown();
+}
+
+/* For a name, which is unknown where it is empty. */
+static inline Cell cell_name(const char *name)
+{
+    return cell_if(name && *name, cell_text(name));
+}

@@ -1,0 +1,66 @@
+#include "arguments.h"
+
+#include <string.h>
+
+#include "parts.h"
+#include "viewer/format/error.h"
+
+gboolean arguments_parse(GOptionContext *context, int *argc, char ***argv, int most, GError **error)
+{
+    g_autoptr(GError) mistake = NULL;
+    if (!g_option_context_parse(context, argc, argv, &mistake))
+        return fail_usage(error, "%s. See %s --help.", mistake->message, g_get_prgname());
+    /* GLib keeps the separator when something after it looks like an option. */
+    if (*argc > 1 && g_str_equal((*argv)[1], "--")) {
+        memmove(*argv + 1, *argv + 2, (*argc - 2) * sizeof **argv);
+        (*argv)[--*argc] = NULL;
+    }
+    if (*argc - 1 > most)
+        return fail_usage(error, "unexpected argument \"%s\". See %s --help.", (*argv)[most + 1],
+                          g_get_prgname());
+    return TRUE;
+}
+
+void reading_add_options(Reading *reading, GOptionContext *context)
+{
+    SelectionRequest *request = &reading->request;
+    const GOptionEntry entries[] = {
+        OPTION_TEXT("from", &request->from, "T", "Begin at this time, as 1.5s or 20ms"),
+        OPTION_TEXT("to", &request->to, "T", "End at this time"),
+        OPTION_TEXT("span", &request->span, "TEXT[#N]",
+                    "Cover the time of the Nth span with this text"),
+        OPTION_LIST("process", &request->processes, "PID|NAME",
+                    "Show only this process; repeatable"),
+        OPTION_LIST("thread", &request->threads, "TID[#N]|NAME",
+                    "Show only this thread; repeatable"),
+        OPTION_LIST("hide", &request->hidden, "TID[#N]|NAME", "Leave this thread out; repeatable"),
+        OPTION_TEXT("providers", &request->providers, "FILE",
+                    "Filter the markers by this provider file"),
+        OPTION_FLAG("show-tracer", &request->show_tracer,
+                    "Show the threads of cvviz and LTTng too"),
+        OPTION_FLAG("no-cache", &reading->no_cache, "Neither use nor keep an index"),
+        OPTION_TEXT("reader", &reading->reader, "babeltrace", "How the traces are decoded"),
+        {0},
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+}
+
+gboolean reading_open(Reading *reading, const char *directory, GError **error)
+{
+    if (reading->reader && !g_str_equal(reading->reader, "babeltrace"))
+        return fail_usage(error, "--reader expects babeltrace, not \"%s\"", reading->reader);
+    g_autofree char *plugin = parts_find(PART_PLUGIN);
+    reading->recording =
+        recording_open(directory, &(LoadOptions){plugin, !reading->no_cache}, error);
+    reading->selection =
+        reading->recording ? selection_new(reading->recording, &reading->request, error) : NULL;
+    return reading->selection != NULL;
+}
+
+void reading_clear(Reading *reading)
+{
+    selection_free(reading->selection);
+    recording_free(reading->recording);
+    selection_request_clear(&reading->request);
+    g_free(reading->reader);
+}

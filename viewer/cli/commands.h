@@ -1,0 +1,41 @@
+/* The subcommands, and what one of them takes from another. */
+#pragma once
+
+#include "viewer/analysis/reports.h"
+#include "viewer/output/output.h"
+#include "viewer/record/recorder.h"
+
+enum {
+    EXIT_USAGE = 2,
+    EXIT_RECORDER_FAILED = 125,
+    EXIT_NOT_EXECUTABLE = 126,
+    EXIT_NOT_FOUND = 127
+};
+
+/* Each takes the arguments from its own name on, and returns the exit status. */
+int command_run(int argc, char **argv);
+int command_record(int argc, char **argv);
+int command_view(int argc, char **argv);
+int command_report(int argc, char **argv);
+int command_providers(int argc, char **argv);
+
+/*
+ * Parses record's options and those in `more`, and records. Sets `*directory`, which the caller
+ * frees, if there is a recording. Returns the exit status.
+ */
+int record_from_arguments(int argc, char **argv, const char *help, const GOptionEntry *more,
+                          char **directory);
+
+typedef struct {
+    int port;
+    gboolean no_open;
+} ViewOptions;
+
+/* clang-format off */
+#define VIEW_OPTIONS(options)                                                                      \
+    {"port", 0, 0, G_OPTION_ARG_INT, &(options)->port, "Serve on this port of 127.0.0.1", "N"},    \
+    {"no-open", 0, 0, G_OPTION_ARG_NONE, &(options)->no_open, "Only print the URL", NULL}
+/* clang-format on */
+
+/* Serves the page until Ctrl-C. */
+gboolean view_serve(const Selection *selection, const ViewOptions *options, GError **error);

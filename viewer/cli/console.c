@@ -1,0 +1,33 @@
+#include "console.h"
+
+#include <stdlib.h>
+
+#include "commands.h"
+#include "viewer/format/error.h"
+
+void console_say(const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_autofree char *text = g_strdup_vprintf(format, args);
+    va_end(args);
+    g_autofree char *escaped = output_escape(text);
+    fprintf(stderr, "cvviz: %s\n", escaped);
+}
+
+int console_fail(const GError *error)
+{
+    console_say("%s", error->message);
+    return g_error_matches(error, CV_ERROR, CV_ERROR_USAGE) ? EXIT_USAGE : EXIT_FAILURE;
+}
+
+gboolean console_print(OutputFormat format, const Document *document, GError **error)
+{
+    format(stdout, document);
+    if (fflush(stdout) != 0 || ferror(stdout))
+        return fail_errno(error, "cannot write the report");
+    for (guint i = 0;
+         format == output_csv && document->selection && i < document->selection->warnings->len; i++)
+        console_say("warning: %s", (char *)document->selection->warnings->pdata[i]);
+    return TRUE;
+}

@@ -1,0 +1,50 @@
+#include <stdlib.h>
+
+#include "commands.h"
+#include "console.h"
+
+static const struct {
+    const char *name, *purpose;
+    int (*run)(int argc, char **argv);
+} commands[] = {
+    {"run", "record a program, print the summary and open the viewer", command_run},
+    {"record", "record a program", command_record},
+    {"view", "open a recording in the browser", command_view},
+    {"report", "print a report as text, CSV or JSON", command_report},
+    {"providers", "show how a provider file is understood", command_providers},
+};
+
+static void print_usage(FILE *out)
+{
+    fputs("Usage: cvviz COMMAND [OPTION...]\n\nShows what the threads of a program do.\n\n", out);
+    for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
+        fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].purpose);
+    fputs(
+        "\nStart with:  cvviz run --sudo -- PROGRAM [ARG...]\nOptions:     cvviz COMMAND --help\n",
+        out);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc < 2) {
+        print_usage(stderr);
+        return EXIT_USAGE;
+    }
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
+        print_usage(stdout);
+        return EXIT_SUCCESS;
+    }
+    if (g_str_equal(argv[1], "--version")) {
+        puts("cvviz " PACKAGE_VERSION);
+        return EXIT_SUCCESS;
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(commands); i++) {
+        if (g_str_equal(argv[1], commands[i].name)) {
+            g_autofree char *name = g_strconcat("cvviz ", argv[1], NULL);
+            g_set_prgname(name);
+            return commands[i].run(argc - 1, argv + 1);
+        }
+    }
+    console_say("there is no command \"%s\". See cvviz --help.", argv[1]);
+    return EXIT_USAGE;
+}

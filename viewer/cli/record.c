@@ -1,0 +1,114 @@
+#include "arguments.h"
+#include "commands.h"
+#include "console.h"
+#include "parts.h"
+#include "viewer/format/error.h"
+#include "viewer/format/units.h"
+
+typedef struct {
+    char *output, *providers, *duration, *buffer_size, *capture;
+} Texts;
+
+static void texts_clear(Texts *texts)
+{
+    g_free(texts->output);
+    g_free(texts->providers);
+    g_free(texts->duration);
+    g_free(texts->buffer_size);
+    g_free(texts->capture);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Texts, texts_clear)
+
+static void warn(const char *text)
+{
+    console_say("warning: %s", text);
+}
+
+static void add_options(GOptionContext *context, Texts *texts, RecorderOptions *options)
+{
+    const GOptionEntry entries[] = {
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &texts->output,
+         "Record into this new directory (default: cvviz-PROGRAM-N)", "DIR"},
+        OPTION_FLAG("sudo", &options->sudo,
+                    "Use sudo to open the kernel's events, and for nothing else"),
+        OPTION_TEXT("providers", &texts->providers, "FILE",
+                    "Keep only the markers that this provider file allows"),
+        OPTION_TEXT("duration", &texts->duration, "T",
+                    "Stop after this time, as 2s, and end the program"),
+        OPTION_TEXT("buffer-size", &texts->buffer_size, "SIZE",
+                    "The size of each buffer on each CPU (default: 8M)"),
+        OPTION_TEXT("capture", &texts->capture, "full", "Fail if this level is not to be had"),
+        OPTION_FLAG("wait-children", &options->wait_children,
+                    "Record until the processes that outlive the program end"),
+        {0},
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
+    g_option_context_set_strict_posix(context, TRUE);
+}
+
+static gboolean interpret(const Texts *texts, RecorderOptions *options, GError **error)
+{
+    if (!options->command[0])
+        return fail_usage(error, "name the program, as in: %s -- ./program ARG", g_get_prgname());
+    if (texts->capture && !g_str_equal(texts->capture, CAPTURE_FULL))
+        return fail_usage(error, "--capture expects full, not \"%s\"", texts->capture);
+    if (texts->duration &&
+        !units_parse_time("--duration", texts->duration, &options->duration, error))
+        return FALSE;
+    if (texts->duration && options->duration == 0)
+        return fail_usage(error, "--duration must be above zero");
+    const char *inherited = g_getenv("CVMARKERS_PROVIDERS");
+    options->providers =
+        texts->providers || !inherited || !*inherited ? texts->providers : inherited;
+    options->directory = texts->output;
+    options->require_full = texts->capture != NULL;
+    return !texts->buffer_size ||
+           units_parse_size("--buffer-size", texts->buffer_size, &options->buffer_size, error);
+}
+
+/* The program's own statuses include 1 and 2, so even bad usage is the recorder's failure. */
+static int status_for(const GError *error)
+{
+    if (g_error_matches(error, CV_ERROR, CV_ERROR_NOT_FOUND))
+        return EXIT_NOT_FOUND;
+    return g_error_matches(error, CV_ERROR, CV_ERROR_NOT_EXECUTABLE) ? EXIT_NOT_EXECUTABLE
+                                                                     : EXIT_RECORDER_FAILED;
+}
+
+int record_from_arguments(int argc, char **argv, const char *help, const GOptionEntry *more,
+                          char **directory)
+{
+    g_autofree char *helper = parts_find(PART_HELPER), *module = parts_find(PART_MODULE);
+    RecorderOptions options = {.helper_path = helper, .module_path = module, .warn = warn};
+    g_auto(Texts) texts = {0};
+    g_autoptr(GOptionContext) context = g_option_context_new("-- PROGRAM [ARG...]");
+    g_option_context_set_summary(context, help);
+    add_options(context, &texts, &options);
+    g_option_context_add_main_entries(context, more, NULL);
+
+    g_autoptr(GError) error = NULL;
+    RecorderResult result = {0};
+    gboolean ok = arguments_parse(context, &argc, &argv, G_MAXINT, &error);
+    argv[argc] = NULL;
+    options.command = argv + 1;
+    ok = ok && interpret(&texts, &options, &error) && recorder_run(&options, &result, &error);
+    *directory = result.directory;
+    if (ok)
+        return result.exit_status;
+    console_say("%s", error->message);
+    return status_for(error);
+}
+
+int command_record(int argc, char **argv)
+{
+    g_autofree char *directory = NULL;
+    int status = record_from_arguments(
+        argc, argv,
+        "Records a program's markers and what its threads do, and exits with its status.\n\n"
+        "  cvviz record --sudo -o before -- ./server --threads 8",
+        (GOptionEntry[]){{0}}, &directory);
+    if (directory)
+        console_say("the recording is in %s", directory);
+    return status;
+}

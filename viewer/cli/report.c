@@ -1,0 +1,40 @@
+#include <stdlib.h>
+
+#include "arguments.h"
+#include "commands.h"
+#include "console.h"
+
+static void describe(GOptionContext *context)
+{
+    g_autoptr(GString) text = g_string_new(
+        "Prints a report. Without DIR, it is of the newest recording here. KIND is one of:\n\n");
+    for (const Report *report = reports; report->name; report++)
+        g_string_append_printf(text, "  %-12s %s\n", report->name, report->description);
+    g_string_append(text, "\n  cvviz report threads --from 1s --to 1.5s --format csv");
+    g_option_context_set_summary(context, text->str);
+}
+
+int command_report(int argc, char **argv)
+{
+    g_autofree char *format_name = NULL;
+    g_auto(Reading) reading = {0};
+    const GOptionEntry entries[] = {
+        OPTION_TEXT("format", &format_name, "FORMAT", "text (the default), csv or json"), {0}};
+    g_autoptr(GOptionContext) context = g_option_context_new("KIND [DIR]");
+    describe(context);
+    g_option_context_add_main_entries(context, entries, NULL);
+    reading_add_options(&reading, context);
+
+    g_autoptr(GError) error = NULL;
+    if (!arguments_parse(context, &argc, &argv, 2, &error))
+        return console_fail(error);
+    const Report *report = report_find(argc > 1 ? argv[1] : NULL, &error);
+    OutputFormat format = report ? output_find_format(format_name, &error) : NULL;
+    if (!format || !reading_open(&reading, argc > 2 ? argv[2] : NULL, &error))
+        return console_fail(error);
+
+    g_autoptr(Table) table = report->make(reading.selection);
+    return console_print(format, &(Document){report->name, reading.selection, table}, &error)
+               ? EXIT_SUCCESS
+               : console_fail(error);
+}

@@ -1,0 +1,106 @@
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "arguments.h"
+#include "commands.h"
+#include "console.h"
+#include "viewer/format/error.h"
+#include "viewer/server/server.h"
+
+static gboolean is_set(const char *variable)
+{
+    const char *value = g_getenv(variable);
+    return value && *value;
+}
+
+/* SSH_CONNECTION is the client's address and port, and then ours. */
+static void explain_tunnel(int port)
+{
+    enum { ADDRESS = 2, PORT };
+    g_auto(GStrv) ends =
+        g_strsplit(is_set("SSH_CONNECTION") ? g_getenv("SSH_CONNECTION") : "", " ", -1);
+    gboolean is_known = g_strv_length(ends) > PORT;
+    g_autofree char *option = is_known && !g_str_equal(ends[PORT], "22")
+                                  ? g_strdup_printf("-p %s ", ends[PORT])
+                                  : g_strdup("");
+    console_say("run this on your own machine, and open the URL there:");
+    console_say("  ssh -L %d:127.0.0.1:%d -N %s%s@%s", port, port, option, g_get_user_name(),
+                is_known ? ends[ADDRESS] : g_get_host_name());
+}
+
+/* The browser must outlive our Ctrl-C, and not inherit our blocked signals. */
+static void set_up_browser(G_GNUC_UNUSED void *data)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+    setsid();
+}
+
+static gboolean open_browser(const char *url)
+{
+    const char *openers[] = {g_getenv("BROWSER"), "xdg-open", "x-www-browser"};
+    for (gsize i = 0; i < G_N_ELEMENTS(openers); i++) {
+        const char *argv[] = {openers[i], url, NULL};
+        if (openers[i] && g_spawn_async(NULL, (char **)argv, NULL,
+                                        G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL |
+                                            G_SPAWN_STDERR_TO_DEV_NULL,
+                                        set_up_browser, NULL, NULL, NULL))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+static void invite(const Server *server, const ViewOptions *options)
+{
+    gboolean has_display = is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
+    if (is_set("SSH_CONNECTION") || is_set("SSH_CLIENT") || is_set("SSH_TTY"))
+        explain_tunnel(server_port(server));
+    else if (options->no_open || !has_display || !open_browser(server_url(server)))
+        console_say("open the URL in a browser.");
+    console_say("serving until Ctrl-C.");
+}
+
+gboolean view_serve(const Selection *selection, const ViewOptions *options, GError **error)
+{
+    if (options->port < 0 || options->port > G_MAXUINT16)
+        return fail_usage(error, "--port expects a number from 0 to 65535, not %d", options->port);
+
+    /* Blocked before the server's thread exists, so that they all come to us. */
+    sigset_t endings;
+    sigemptyset(&endings);
+    sigaddset(&endings, SIGINT);
+    sigaddset(&endings, SIGTERM);
+    sigprocmask(SIG_BLOCK, &endings, NULL);
+
+    g_autoptr(Server) server = server_start(selection, options->port, error);
+    if (!server)
+        return FALSE;
+    puts(server_url(server));
+    fflush(stdout);
+    invite(server, options);
+    int number;
+    sigwait(&endings, &number);
+    return TRUE;
+}
+
+int command_view(int argc, char **argv)
+{
+    ViewOptions options = {0};
+    g_auto(Reading) reading = {0};
+    g_autoptr(GOptionContext) context = g_option_context_new("[DIR]");
+    g_option_context_set_summary(context,
+                                 "Serves a recording's timeline on 127.0.0.1, and prints its URL.\n"
+                                 "Without DIR, it is the newest recording here.\n\n"
+                                 "  cvviz view --providers quiet.providers");
+    g_option_context_add_main_entries(context, (GOptionEntry[]){VIEW_OPTIONS(&options), {0}}, NULL);
+    reading_add_options(&reading, context);
+
+    g_autoptr(GError) error = NULL;
+    if (!arguments_parse(context, &argc, &argv, 1, &error) ||
+        !reading_open(&reading, argc > 1 ? argv[1] : NULL, &error) ||
+        !view_serve(reading.selection, &options, &error))
+        return console_fail(error);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,22 @@
+/* The files of a recording (docs/recording-format.md), and walks over such a tree. */
+#pragma once
+
+#include <glib.h>
+
+#define RECORDING_MANIFEST "manifest.ini"
+#define RECORDING_PROVIDERS "providers.ini"
+#define RECORDING_KERNEL "kernel"
+#define RECORDING_MARKERS "markers"
+#define RECORDING_NAME_PREFIX "cvviz-"
+
+/* The file that makes a directory a CTF trace. */
+#define TRACE_METADATA "metadata"
+
+/* The sorted paths of the entries of `path`; none if it cannot be read. */
+GPtrArray *directory_list(const char *path);
+
+/* The sorted paths of the CTF traces in and below `path`. */
+GPtrArray *directory_find_traces(const char *path);
+
+/* Removes a tree. It follows no symbolic link. */
+void directory_remove(const char *path);

@@ -1,0 +1,63 @@
+/*
+ * The events of a recording's kernel/ trace. Names and fields are LTTng's wherever LTTng has one.
+ * Readers look fields up by name, so a field may be added; none may change or go.
+ */
+#pragma once
+
+#include <glib.h>
+
+/* Each is a CTF stream class, so that a reader can tell which kind of event was lost. */
+typedef enum { STREAM_SCHEDULER, STREAM_SESSION, STREAM_CLASSES } StreamClass;
+
+typedef enum {
+    KERNEL_SWITCH,
+    KERNEL_WAKEUP,
+    KERNEL_WAKEUP_NEW,
+    KERNEL_FORK,
+    KERNEL_EXEC,
+    KERNEL_TASK,
+    KERNEL_RESUME,
+    KERNEL_START,
+    KERNEL_TRACER,
+    KERNEL_END,
+    KERNEL_EVENTS
+} KernelEvent;
+
+typedef enum { FIELD_INT32, FIELD_INT64, FIELD_ADDRESS, FIELD_COMM, FIELD_STRING } FieldType;
+
+enum { COMM_SIZE = 16, KERNEL_EVENT_MAX_FIELDS = 12 };
+
+/* sched_switch's prev_state, as kernels report it from 4.14 on. 0 is runnable too. */
+enum { TASK_STATE_DEAD = 16, TASK_STATE_ZOMBIE = 32, TASK_STATE_PREEMPTED = 256 };
+
+/* Added to the id of a task outside the recorder's PID namespace. No real id is as large. */
+enum { FOREIGN_ID_BASE = 100000000 };
+
+typedef struct {
+    const char *name;
+    FieldType type;
+} KernelField;
+
+typedef struct {
+    const char *name;
+    StreamClass stream;
+    KernelField fields[KERNEL_EVENT_MAX_FIELDS + 1]; /* up to the first without a name */
+} KernelEventClass;
+
+extern const KernelEventClass kernel_event_classes[KERNEL_EVENTS];
+
+/* Begins each packet. It has the layout of LTTng's own, in the recorder's byte order. */
+typedef struct __attribute__((packed)) {
+    guint32 magic;
+    guint8 uuid[16];
+    guint32 stream_id;
+    guint64 stream_instance_id;
+    guint64 timestamp_begin, timestamp_end;
+    guint64 content_size, packet_size; /* in bits */
+    guint64 packet_seq_num, events_discarded;
+    guint32 cpu_id;
+} PacketHeader;
+
+G_STATIC_ASSERT(sizeof(PacketHeader) == 84);
+
+#define PACKET_MAGIC 0xc1fc1fc1U

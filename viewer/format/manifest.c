@@ -1,0 +1,117 @@
+#include "manifest.h"
+
+#include "directory.h"
+#include "error.h"
+
+Manifest *manifest_new(void)
+{
+    Manifest *manifest = g_new0(Manifest, 1);
+    manifest->exit_status = -1;
+    manifest->warnings = g_ptr_array_new_with_free_func(g_free);
+    return manifest;
+}
+
+void manifest_free(Manifest *manifest)
+{
+    if (!manifest)
+        return;
+    g_strfreev(manifest->command);
+    g_free(manifest->started);
+    g_free(manifest->capture);
+    g_free(manifest->affinity);
+    g_ptr_array_unref(manifest->warnings);
+    g_free(manifest);
+}
+
+/* A key file holds UTF-8 alone, and an argument can be any bytes. */
+static void set_list(GKeyFile *file, const char *key, char *const *items, guint count)
+{
+    g_autoptr(GPtrArray) valid = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < count; i++)
+        g_ptr_array_add(valid, g_utf8_make_valid(items[i], -1));
+    g_key_file_set_string_list(file, "recording", key, (const char *const *)valid->pdata, count);
+}
+
+gboolean manifest_save(const Manifest *manifest, const char *directory, GError **error)
+{
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    g_key_file_set_integer(file, "recording", "version", MANIFEST_VERSION);
+    g_key_file_set_string(file, "recording", "recorder", "cvviz " PACKAGE_VERSION);
+    set_list(file, "command", manifest->command, g_strv_length(manifest->command));
+    g_key_file_set_string(file, "recording", "started", manifest->started);
+    g_key_file_set_string(file, "recording", "capture", manifest->capture);
+    g_key_file_set_uint64(file, "recording", "buffer_size", manifest->buffer_size);
+    g_key_file_set_boolean(file, "recording", "finished", manifest->finished);
+    if (manifest->exit_status >= 0)
+        g_key_file_set_integer(file, "recording", "exit_status", manifest->exit_status);
+    set_list(file, "warnings", (char **)manifest->warnings->pdata, manifest->warnings->len);
+    g_key_file_set_integer(file, "machine", "cores", manifest->cores);
+    g_key_file_set_string(file, "machine", "affinity", manifest->affinity);
+    g_key_file_set_integer(file, "machine", "affinity_count", manifest->affinity_count);
+    g_key_file_set_double(file, "machine", "cpu_quota", manifest->cpu_quota);
+
+    g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
+    g_autofree char *path = g_build_filename(directory, RECORDING_MANIFEST, NULL);
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, error);
+}
+
+gboolean manifest_exists(const char *directory)
+{
+    g_autofree char *path = g_build_filename(directory, RECORDING_MANIFEST, NULL);
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR);
+}
+
+static Manifest *manifest_from(GKeyFile *file)
+{
+    Manifest *manifest = manifest_new();
+    manifest->command = g_key_file_get_string_list(file, "recording", "command", NULL, NULL);
+    manifest->started = g_key_file_get_string(file, "recording", "started", NULL);
+    manifest->capture = g_key_file_get_string(file, "recording", "capture", NULL);
+    manifest->buffer_size = g_key_file_get_uint64(file, "recording", "buffer_size", NULL);
+    manifest->finished = g_key_file_get_boolean(file, "recording", "finished", NULL);
+    if (g_key_file_has_key(file, "recording", "exit_status", NULL))
+        manifest->exit_status = g_key_file_get_integer(file, "recording", "exit_status", NULL);
+    manifest->cores = g_key_file_get_integer(file, "machine", "cores", NULL);
+    manifest->affinity = g_key_file_get_string(file, "machine", "affinity", NULL);
+    manifest->affinity_count = g_key_file_get_integer(file, "machine", "affinity_count", NULL);
+    manifest->cpu_quota = g_key_file_get_double(file, "machine", "cpu_quota", NULL);
+
+    g_auto(GStrv) warnings = g_key_file_get_string_list(file, "recording", "warnings", NULL, NULL);
+    for (char **warning = warnings; warning && *warning; warning++)
+        g_ptr_array_add(manifest->warnings, g_strdup(*warning));
+    return manifest;
+}
+
+Manifest *manifest_load(const char *directory, GError **error)
+{
+    g_autofree char *path = g_build_filename(directory, RECORDING_MANIFEST, NULL);
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    if (!g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, error)) {
+        g_prefix_error(error, "cannot read %s: ", path);
+        return NULL;
+    }
+    int version = g_key_file_get_integer(file, "recording", "version", NULL);
+    if (version > MANIFEST_VERSION) {
+        g_set_error(error, CV_ERROR, CV_ERROR_REFUSED,
+                    "%s has format version %d, and this cvviz reads up to %d. Use a newer cvviz.",
+                    directory, version, MANIFEST_VERSION);
+        return NULL;
+    }
+    g_autoptr(Manifest) manifest = manifest_from(file);
+    if (version < 1 || !manifest->command || !manifest->capture || manifest->cores < 1) {
+        fail(error, "%s is incomplete", path);
+        return NULL;
+    }
+    return g_steal_pointer(&manifest);
+}
+
+char *manifest_describe_loss(const Manifest *manifest, guint64 count, const char *what)
+{
+    guint64 size = manifest ? manifest->buffer_size * 4 : 0;
+    g_autofree char *remedy =
+        size ? g_strdup_printf("--buffer-size %" G_GUINT64_FORMAT "M", MAX(size >> 20, 8))
+             : g_strdup("larger buffers");
+    return g_strdup_printf("%" G_GUINT64_FORMAT
+                           " %s were lost to full buffers. Record again with %s.",
+                           count, what, remedy);
+}

@@ -1,0 +1,39 @@
+/* What a recording says about itself, beside its traces. */
+#pragma once
+
+#include <glib.h>
+
+enum { MANIFEST_VERSION = 1 };
+
+#define CAPTURE_FULL "full"
+#define CAPTURE_MARKERS "markers"
+#define CAPTURE_IMPORTED "imported"
+
+typedef struct {
+    GStrv command;
+    char *started; /* ISO 8601 */
+    char *capture;
+    guint64 buffer_size; /* of each buffer on each CPU */
+    int cores;           /* online */
+    char *affinity;      /* the CPUs that the program was allowed at its start, as "0-3,8" */
+    int affinity_count;
+    double cpu_quota; /* the cgroup's limit in cores; 0 for none */
+    gboolean finished;
+    int exit_status;     /* once finished; -1 if the program outlived the recording */
+    GPtrArray *warnings; /* what the recorder knows to be missing */
+} Manifest;
+
+Manifest *manifest_new(void);
+void manifest_free(Manifest *manifest);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manifest, manifest_free)
+
+/* Replaces the file in one step. */
+gboolean manifest_save(const Manifest *manifest, const char *directory, GError **error);
+
+gboolean manifest_exists(const char *directory);
+
+/* A newer version gives CV_ERROR_REFUSED. */
+Manifest *manifest_load(const char *directory, GError **error);
+
+/* The sentence for `count` lost events, with a buffer size to try. */
+char *manifest_describe_loss(const Manifest *manifest, guint64 count, const char *what);

@@ -1,0 +1,75 @@
+#include "units.h"
+
+#include <string.h>
+
+#include "error.h"
+
+typedef struct {
+    const char *name;
+    gint64 scale;
+} Unit;
+
+static const Unit time_units[] = {
+    {"ns", 1},
+    {"us", 1000},
+    {"\xc2\xb5s", 1000},
+    {"ms", 1000000},
+    {"s", 1000000000},
+    {"m", 60000000000},
+    {"min", 60000000000},
+    {"h", 3600000000000},
+    {0},
+};
+
+static const Unit size_units[] = {
+    {"", 1},          {"B", 1},        {"K", 1 << 10},   {"KB", 1 << 10},
+    {"KiB", 1 << 10}, {"M", 1 << 20},  {"MB", 1 << 20},  {"MiB", 1 << 20},
+    {"G", 1 << 30},   {"GB", 1 << 30}, {"GiB", 1 << 30}, {0},
+};
+
+/* In integers, so that a time copied from a report means exactly that nanosecond. */
+static gboolean parse_quantity(const char *text, const Unit *unit, gint64 *result)
+{
+    gsize whole = strspn(text, "0123456789");
+    const char *fraction = text + whole + (text[whole] == '.');
+    gsize decimals = strspn(fraction, "0123456789");
+    const char *suffix = fraction + decimals + strspn(fraction + decimals, " ");
+    while (unit->name && g_ascii_strcasecmp(unit->name, suffix) != 0)
+        unit++;
+    if (!unit->name || whole + decimals == 0 || whole > 18 ||
+        __builtin_mul_overflow(g_ascii_strtoll(text, NULL, 10), unit->scale, result) ||
+        *result > G_MAXINT64 / 4)
+        return FALSE;
+    gint64 part = 0;
+    while (decimals-- > 0)
+        part = (part + (fraction[decimals] - '0') * unit->scale) / 10;
+    *result += part;
+    return TRUE;
+}
+
+gboolean units_parse_time(const char *option, const char *text, gint64 *ns, GError **error)
+{
+    return parse_quantity(g_str_equal(text, "0") ? "0s" : text, time_units, ns) ||
+           fail_usage(error, "%s expects a time with a unit, such as 1.5s or 20ms, not \"%s\"",
+                      option, text);
+}
+
+gboolean units_parse_size(const char *option, const char *text, guint64 *bytes, GError **error)
+{
+    gint64 value;
+    if (!parse_quantity(text, size_units, &value) || value < 1 || value > 1 << 30)
+        return fail_usage(error, "%s expects a size of up to 1G, such as 512K or 32M, not \"%s\"",
+                          option, text);
+    *bytes = value;
+    return TRUE;
+}
+
+char *units_format_time(gint64 ns)
+{
+    if (ns < 1000)
+        return g_strdup_printf("%" G_GINT64_FORMAT " ns", ns);
+    if (ns < 1000000)
+        return g_strdup_printf("%.1f us", (double)ns / 1e3);
+    return ns < 1000000000 ? g_strdup_printf("%.2f ms", (double)ns / 1e6)
+                           : g_strdup_printf("%.3f s", (double)ns / 1e9);
+}

@@ -1,0 +1,13 @@
+/* Times and sizes as people write them. */
+#pragma once
+
+#include <glib.h>
+
+/* "1.5s", "20ms", "3us", "7ns", "2m" or "1h", in nanoseconds. `option` is for the message. */
+gboolean units_parse_time(const char *option, const char *text, gint64 *ns, GError **error);
+
+/* "512K", "8M", "1GiB" or plain bytes. */
+gboolean units_parse_size(const char *option, const char *text, guint64 *bytes, GError **error);
+
+/* With a unit that suits it, as "1.25 ms". */
+char *units_format_time(gint64 ns);

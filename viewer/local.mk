@@ -1,0 +1,143 @@
+plugindir = $(libdir)/babeltrace2/plugins
+
+VIEWER_CPPFLAGS = $(AM_CPPFLAGS) $(GLIB_CFLAGS) $(BABELTRACE_CFLAGS) $(LTTNG_CTL_CFLAGS) \
+	$(LTTNG_UST_CFLAGS) \
+	$(TRACEEVENT_CFLAGS) $(MICROHTTPD_CFLAGS) -DCVMARKERS_NO_MACROS \
+	-DBINDIR='"$(bindir)"' -DPKGLIBDIR='"$(pkglibdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
+	-DPLUGINDIR='"$(plugindir)"'
+
+# The stages that both the plugin and cvviz use.
+noinst_LTLIBRARIES += viewer/libtimeline.la
+viewer_libtimeline_la_CPPFLAGS = $(VIEWER_CPPFLAGS)
+viewer_libtimeline_la_LIBADD = libcvmarkers/libproviders.la $(GLIB_LIBS) $(BABELTRACE_LIBS)
+viewer_libtimeline_la_SOURCES = \
+	viewer/format/directory.c viewer/format/directory.h \
+	viewer/format/error.c viewer/format/error.h \
+	viewer/format/kernel-trace.c viewer/format/kernel-trace.h \
+	viewer/format/manifest.c viewer/format/manifest.h \
+	viewer/format/provider-file.c viewer/format/provider-file.h \
+	viewer/format/units.c viewer/format/units.h \
+	viewer/read/dialect.c viewer/read/dialect.h \
+	viewer/read/event.h \
+	viewer/read/graph.c viewer/read/graph.h \
+	viewer/read/messages.c viewer/read/messages.h \
+	viewer/read/metadata.c viewer/read/metadata.h \
+	viewer/read/staging.c viewer/read/staging.h \
+	viewer/timeline/builder.c viewer/timeline/builder.h \
+	viewer/timeline/cache.c viewer/timeline/cache.h \
+	viewer/timeline/gaps.c viewer/timeline/gaps.h \
+	viewer/timeline/index-file.c viewer/timeline/index-file.h \
+	viewer/timeline/load.c viewer/timeline/load.h \
+	viewer/timeline/merge.c viewer/timeline/merge.h \
+	viewer/timeline/model.c viewer/timeline/model.h \
+	viewer/timeline/spans.c viewer/timeline/spans.h \
+	viewer/timeline/states.c viewer/timeline/states.h \
+	viewer/timeline/string-pool.c viewer/timeline/string-pool.h \
+	viewer/timeline/tasks.c viewer/timeline/tasks.h \
+	viewer/timeline/timeline.c viewer/timeline/timeline.h \
+	viewer/timeline/totals.c viewer/timeline/totals.h \
+	viewer/timeline/tracks.c viewer/timeline/tracks.h
+
+plugin_LTLIBRARIES = viewer/plugin/babeltrace-plugin-cvmarkers.la
+viewer_plugin_babeltrace_plugin_cvmarkers_la_CPPFLAGS = $(VIEWER_CPPFLAGS)
+viewer_plugin_babeltrace_plugin_cvmarkers_la_LDFLAGS = -module -avoid-version -shared -no-undefined
+viewer_plugin_babeltrace_plugin_cvmarkers_la_LIBADD = viewer/libtimeline.la
+viewer_plugin_babeltrace_plugin_cvmarkers_la_SOURCES = \
+	viewer/plugin/components.h \
+	viewer/plugin/events.c viewer/plugin/events.h \
+	viewer/plugin/filter.c \
+	viewer/plugin/params.c \
+	viewer/plugin/plugin.c \
+	viewer/plugin/sink.c
+
+# The other stages, which the unit tests link too.
+noinst_LIBRARIES = viewer/libcvviz.a
+viewer_libcvviz_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
+viewer_libcvviz_a_SOURCES = \
+	viewer/record/caller.c viewer/record/caller.h \
+	viewer/record/cgroup.c viewer/record/cgroup.h \
+	viewer/record/clock.h \
+	viewer/record/ctf-metadata.c viewer/record/ctf-metadata.h \
+	viewer/record/ctf-writer.c viewer/record/ctf-writer.h \
+	viewer/record/destination.c viewer/record/destination.h \
+	viewer/record/helper.c viewer/record/helper.h \
+	viewer/record/keeper.c viewer/record/keeper.h \
+	viewer/record/kernel.c viewer/record/kernel.h \
+	viewer/record/lttng-daemon.c viewer/record/lttng-daemon.h \
+	viewer/record/lttng-session.c viewer/record/lttng-session.h \
+	viewer/record/machine.c viewer/record/machine.h \
+	viewer/record/proc.c viewer/record/proc.h \
+	viewer/record/program.c viewer/record/program.h \
+	viewer/record/recorder.c viewer/record/recorder.h \
+	viewer/record/ring-set.c viewer/record/ring-set.h \
+	viewer/record/ring.c viewer/record/ring.h \
+	viewer/record/scheduler.c viewer/record/scheduler.h \
+	viewer/record/shared-memory.c viewer/record/shared-memory.h \
+	viewer/record/task-ids.c viewer/record/task-ids.h \
+	viewer/record/tracepoints.c viewer/record/tracepoints.h \
+	viewer/analysis/markers.c \
+	viewer/analysis/providers.c \
+	viewer/analysis/recording.c viewer/analysis/recording.h \
+	viewer/analysis/reports.c viewer/analysis/reports.h \
+	viewer/analysis/selection.c viewer/analysis/selection.h \
+	viewer/analysis/summary.c \
+	viewer/analysis/table.c viewer/analysis/table.h \
+	viewer/analysis/threads.c \
+	viewer/output/csv.c \
+	viewer/output/json-writer.c viewer/output/json-writer.h \
+	viewer/output/json.c \
+	viewer/output/output.c viewer/output/output.h \
+	viewer/output/text.c
+VIEWER_LIBS = viewer/libcvviz.a viewer/libtimeline.la $(LTTNG_CTL_LIBS) $(TRACEEVENT_LIBS)
+
+bin_PROGRAMS = viewer/cvviz
+viewer_cvviz_CPPFLAGS = $(VIEWER_CPPFLAGS)
+viewer_cvviz_LDADD = $(VIEWER_LIBS) $(MICROHTTPD_LIBS)
+nodist_viewer_cvviz_SOURCES = viewer/server/page-files.c
+viewer_cvviz_SOURCES = \
+	viewer/server/api.c viewer/server/api.h \
+	viewer/server/page-files.h \
+	viewer/server/query.c viewer/server/query.h \
+	viewer/server/server.c viewer/server/server.h \
+	viewer/cli/arguments.c viewer/cli/arguments.h \
+	viewer/cli/commands.h \
+	viewer/cli/console.c viewer/cli/console.h \
+	viewer/cli/main.c \
+	viewer/cli/parts.c viewer/cli/parts.h \
+	viewer/cli/providers.c \
+	viewer/cli/record.c \
+	viewer/cli/report.c \
+	viewer/cli/run.c \
+	viewer/cli/view.c
+
+pkglibexec_PROGRAMS = viewer/cvviz-privileged
+viewer_cvviz_privileged_SOURCES = \
+	viewer/record/privileged/main.c \
+	viewer/record/privileged/protocol.h \
+	viewer/record/privileged/sources.c viewer/record/privileged/sources.h \
+	viewer/record/privileged/tracefs.c viewer/record/privileged/tracefs.h
+
+PAGE_FILES = \
+	viewer/web/api.js \
+	viewer/web/dom.js \
+	viewer/web/draw-axis.js \
+	viewer/web/draw-lanes.js \
+	viewer/web/format.js \
+	viewer/web/header.js \
+	viewer/web/icon.svg \
+	viewer/web/index.html \
+	viewer/web/input.js \
+	viewer/web/lanes.js \
+	viewer/web/main.js \
+	viewer/web/palette.js \
+	viewer/web/style.css \
+	viewer/web/threads-view.js \
+	viewer/web/tooltip.js \
+	viewer/web/viewport.js
+
+viewer/server/page-files.c: $(PAGE_FILES) build-aux/embed-files Makefile
+	$(AM_V_GEN)$(MKDIR_P) viewer/server && \
+	(cd $(srcdir) && $(SHELL) build-aux/embed-files $(PAGE_FILES)) >$@.tmp && mv $@.tmp $@
+
+CLEANFILES += viewer/server/page-files.c
+EXTRA_DIST += $(PAGE_FILES) build-aux/embed-files

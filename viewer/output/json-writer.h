@@ -1,0 +1,21 @@
+/* Writes JSON as it goes, with the commas. `key` is NULL inside an array and at the top. */
+#pragma once
+
+#include <stdio.h>
+
+#include "viewer/analysis/table.h"
+
+typedef struct {
+    FILE *out;
+    gboolean needs_comma;
+    gboolean breaks_line; /* before the next value */
+} Json;
+
+/* `bracket` is one of { [ and then of } ]. */
+void json_open(Json *json, const char *key, char bracket);
+void json_close(Json *json, char bracket);
+
+void json_cell(Json *json, const char *key, Cell cell);
+void json_integer(Json *json, const char *key, gint64 value);
+void json_text(Json *json, const char *key, const char *text);
+void json_texts(Json *json, const char *key, const char *const *texts, gsize count);

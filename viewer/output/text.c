@@ -1,0 +1,136 @@
+#include <string.h>
+
+#include "output.h"
+#include "viewer/format/units.h"
+
+/* A longer cell pushes its row's later cells aside, and not every row's. */
+enum { MAX_WIDTH = 48, ITEM_WIDTH = 17 };
+
+typedef struct {
+    int width;
+    gboolean is_shown, is_number;
+} Layout;
+
+static char *format_cell(const Cell *cell)
+{
+    switch (cell->type) {
+    case CELL_INTEGER:
+        return g_strdup_printf("%" G_GINT64_FORMAT, cell->integer);
+    case CELL_TIME:
+        return units_format_time(cell->integer);
+    case CELL_REAL:
+        return g_strdup_printf("%.2f", cell->real);
+    case CELL_BOOLEAN:
+        return g_strdup(cell->integer ? "yes" : "no");
+    case CELL_TEXT:
+        return output_escape(cell->text);
+    default:
+        return g_strdup("-");
+    }
+}
+
+static int width_of(const char *text)
+{
+    int width = 0;
+    for (; *text; text = g_utf8_next_char(text))
+        width += g_unichar_iswide(g_utf8_get_char(text))
+                     ? 2
+                     : !g_unichar_iszerowidth(g_utf8_get_char(text));
+    return width;
+}
+
+static gboolean is_blank(const Cell *cell)
+{
+    if (cell->type == CELL_REAL)
+        return cell->real == 0;
+    return cell->type == CELL_UNKNOWN || (cell->type != CELL_TEXT && cell->integer == 0);
+}
+
+static void measure(const Table *table, Layout *layouts)
+{
+    for (gsize i = 0; i < table->column_count; i++) {
+        const Column *column = &table->columns[i];
+        layouts[i] = (Layout){column->heading ? width_of(column->heading) : 0,
+                              column->heading && !column->is_sparse, FALSE};
+    }
+    for (gsize row = 0; row < table->row_count; row++) {
+        Cell cells[TABLE_MAX_COLUMNS];
+        table->make_row(table, row, cells);
+        for (gsize i = 0; i < table->column_count; i++) {
+            if (!table->columns[i].heading)
+                continue;
+            g_autofree char *text = format_cell(&cells[i]);
+            int width = width_of(text);
+            layouts[i].width = MAX(layouts[i].width, MIN(width, MAX_WIDTH));
+            layouts[i].is_shown |= !is_blank(&cells[i]);
+            layouts[i].is_number |= cells[i].type == CELL_INTEGER || cells[i].type == CELL_TIME ||
+                                    cells[i].type == CELL_REAL;
+        }
+    }
+}
+
+static void write_line(FILE *out, const Table *table, const Layout *layouts, const Cell *cells)
+{
+    g_autoptr(GString) line = g_string_new(NULL);
+    for (gsize i = 0; i < table->column_count; i++) {
+        if (!layouts[i].is_shown)
+            continue;
+        g_autofree char *text =
+            cells ? format_cell(&cells[i]) : g_strdup(table->columns[i].heading);
+        int padding = MAX(layouts[i].width - width_of(text), 0);
+        g_string_append_printf(line, "%*s%s%*s", layouts[i].is_number ? padding : 0, "", text,
+                               (layouts[i].is_number ? 0 : padding) + 2, "");
+    }
+    fprintf(out, "%s\n", g_strchomp(line->str));
+}
+
+static void write_grid(FILE *out, const Table *table)
+{
+    Layout layouts[TABLE_MAX_COLUMNS] = {0};
+    measure(table, layouts);
+    write_line(out, table, layouts, NULL);
+    for (gsize row = 0; row < table->row_count && !ferror(out); row++) {
+        Cell cells[TABLE_MAX_COLUMNS];
+        table->make_row(table, row, cells);
+        write_line(out, table, layouts, cells);
+    }
+}
+
+/* "duration_ns" reads "duration", and "exit_status" "exit status". */
+static char *label_for(const char *name)
+{
+    char *label = output_escape(name);
+    if (g_str_has_suffix(label, "_ns"))
+        label[strlen(label) - strlen("_ns")] = '\0';
+    return g_strdelimit(label, "_", ' ');
+}
+
+static void write_outline(FILE *out, const Table *table)
+{
+    enum { SECTION, ITEM, VALUE, PERCENT };
+    const char *section = NULL;
+    for (gsize row = 0; row < table->row_count; row++) {
+        Cell cells[TABLE_MAX_COLUMNS];
+        table->make_row(table, row, cells);
+        if (g_strcmp0(section, cells[SECTION].text) != 0) {
+            section = cells[SECTION].text;
+            g_autofree char *title = label_for(section);
+            fprintf(out, "%c%s\n", g_ascii_toupper(title[0]), title + 1);
+        }
+        g_autofree char *item = label_for(cells[ITEM].text), *value = format_cell(&cells[VALUE]);
+        if (cells[PERCENT].type == CELL_REAL)
+            fprintf(out, "  %-*s %-11s %5.1f%%\n", ITEM_WIDTH, item, value, cells[PERCENT].real);
+        else
+            fprintf(out, "  %-*s %s\n", ITEM_WIDTH, item, value);
+    }
+}
+
+void output_text(FILE *out, const Document *document)
+{
+    (document->table->is_outline ? write_outline : write_grid)(out, document->table);
+    const GPtrArray *warnings = document->selection ? document->selection->warnings : NULL;
+    for (guint i = 0; warnings && i < warnings->len; i++) {
+        g_autofree char *warning = output_escape(warnings->pdata[i]);
+        fprintf(out, "%sWarning: %s\n", i ? "" : "\n", warning);
+    }
+}

@@ -1,0 +1,125 @@
+/* sink.cvmarkers.index: feeds the index builder. */
+#include "components.h"
+#include "events.h"
+#include "viewer/format/error.h"
+#include "viewer/read/messages.h"
+#include "viewer/timeline/builder.h"
+
+typedef struct {
+    bt_message_iterator *upstream;
+    MessageReader *reader;
+    Builder *builder;
+    char *fingerprint;
+} Sink;
+
+static void sink_free(Sink *sink)
+{
+    bt_message_iterator_put_ref(sink->upstream);
+    message_reader_free(sink->reader);
+    builder_free(sink->builder);
+    g_free(sink->fingerprint);
+    g_free(sink);
+}
+
+static Sink *sink_of(bt_self_component_sink *self)
+{
+    return bt_self_component_get_data(bt_self_component_sink_as_self_component(self));
+}
+
+static gboolean configure(Sink *sink, const bt_value *params, GError **error)
+{
+    g_autofree char *path = NULL;
+    if (!params_check(params, (const char *[]){"path", "fingerprint", "warnings", NULL}, error) ||
+        !params_get_text(params, "path", &path, error) ||
+        !params_get_text(params, "fingerprint", &sink->fingerprint, error))
+        return FALSE;
+    if (!path)
+        return fail(error, "expected the parameter path=\"FILE\", the index to write");
+    sink->builder = builder_new(path, error);
+    if (!sink->builder)
+        return FALSE;
+
+    const bt_value *warnings = bt_value_map_borrow_entry_value_const(params, "warnings");
+    for (guint64 i = 0;
+         warnings && bt_value_is_array(warnings) && i < bt_value_array_get_length(warnings); i++) {
+        const bt_value *warning = bt_value_array_borrow_element_by_index_const(warnings, i);
+        if (bt_value_is_string(warning))
+            builder_add_warning(sink->builder, bt_value_string_get(warning));
+    }
+    return TRUE;
+}
+
+bt_component_class_initialize_method_status
+sink_initialize(bt_self_component_sink *self,
+                G_GNUC_UNUSED bt_self_component_sink_configuration *configuration,
+                const bt_value *params, G_GNUC_UNUSED void *data)
+{
+    bt_self_component *component = bt_self_component_sink_as_self_component(self);
+    if (bt_self_component_sink_add_input_port(self, "in", NULL, NULL) !=
+        BT_SELF_COMPONENT_ADD_PORT_STATUS_OK)
+        return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+    Sink *sink = g_new0(Sink, 1);
+    GError *error = NULL;
+    if (!configure(sink, params, &error)) {
+        sink_free(sink);
+        component_report(component, error);
+        return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
+    }
+    sink->reader = message_reader_new();
+    bt_self_component_set_data(component, sink);
+    return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
+}
+
+void sink_finalize(bt_self_component_sink *self)
+{
+    sink_free(sink_of(self));
+}
+
+bt_component_class_sink_graph_is_configured_method_status
+sink_configured(bt_self_component_sink *self)
+{
+    bt_self_component_port_input *port = bt_self_component_sink_borrow_input_port_by_index(self, 0);
+    return bt_message_iterator_create_from_sink_component(self, port, &sink_of(self)->upstream) ==
+                   BT_MESSAGE_ITERATOR_CREATE_FROM_SINK_COMPONENT_STATUS_OK
+               ? BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_OK
+               : BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_ERROR;
+}
+
+static gboolean take(Sink *sink, bt_message_array_const messages, guint64 count, GError **error)
+{
+    gboolean is_merged = FALSE;
+    for (guint64 i = 0; i < count; i++) {
+        Event event;
+        if (message_reader_decode(sink->reader, messages[i], &event))
+            builder_add(sink->builder, &event);
+        else
+            is_merged |= events_begin_stream(messages[i]);
+        bt_message_put_ref(messages[i]);
+    }
+    return !is_merged || fail(error, "the index is merged from a recording's own events: leave "
+                                     "flt.cvmarkers.timeline out of this graph");
+}
+
+bt_component_class_sink_consume_method_status sink_consume(bt_self_component_sink *self)
+{
+    Sink *sink = sink_of(self);
+    bt_message_array_const messages;
+    uint64_t count;
+    GError *error = NULL;
+    switch (bt_message_iterator_next(sink->upstream, &messages, &count)) {
+    case BT_MESSAGE_ITERATOR_NEXT_STATUS_OK:
+        if (take(sink, messages, count, &error))
+            return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
+        break;
+    case BT_MESSAGE_ITERATOR_NEXT_STATUS_END:
+        if (builder_finish(sink->builder, sink->fingerprint ? sink->fingerprint : "", &error))
+            return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_END;
+        break;
+    case BT_MESSAGE_ITERATOR_NEXT_STATUS_AGAIN:
+        return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_AGAIN;
+    default:
+        return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
+    }
+    component_report(bt_self_component_sink_as_self_component(self), error);
+    return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_ERROR;
+}

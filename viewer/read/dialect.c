@@ -1,0 +1,85 @@
+#include "dialect.h"
+
+#include <string.h>
+
+#include "libcvmarkers/providers.h"
+
+/* clang-format off */
+#define NUMBER(name, member) {name, offsetof(Event, member), FALSE, FALSE}
+#define TEXT(name, member) {name, offsetof(Event, member), TRUE, FALSE}
+#define OPTIONAL_NUMBER(name, member) {name, offsetof(Event, member), FALSE, TRUE}
+#define OPTIONAL_TEXT(name, member) {name, offsetof(Event, member), TRUE, TRUE}
+
+#define WAKEUP NUMBER("tid", task.tid), TEXT("comm", task.name)
+#define THREAD NUMBER("pid", marker.pid), NUMBER("tid", marker.tid)
+#define PROVIDER THREAD, TEXT("guid", marker.guid), TEXT("provider", marker.provider)
+#define INSTANT PROVIDER, TEXT("series", marker.series), NUMBER("category", marker.category), \
+    TEXT("text", marker.text), TEXT("format", marker.format)
+#define SPAN_ID NUMBER("span_id", marker.span_id)
+
+/* A name that ends in '_' goes on with an importance. */
+static const struct {
+    const char *name;
+    EventType type;
+    MarkerType marker_type;
+    FieldRule fields[DIALECT_MAX_FIELDS + 1];
+} rules[] = {
+    {"sched_switch", EVENT_SWITCH, 0,
+        {NUMBER("prev_tid", sched_switch.prev_tid), NUMBER("prev_state", sched_switch.prev_state),
+         NUMBER("next_tid", sched_switch.next_tid), TEXT("prev_comm", sched_switch.prev_name),
+         TEXT("next_comm", sched_switch.next_name)}},
+    {"sched_wakeup", EVENT_WAKEUP, 0, {WAKEUP}},
+    {"sched_wakeup_new", EVENT_WAKEUP, 0, {WAKEUP}},
+    {"sched_process_fork", EVENT_FORK, 0,
+        {NUMBER("parent_tid", fork.parent_tid), NUMBER("parent_pid", fork.parent_pid),
+         NUMBER("child_tid", fork.child_tid), NUMBER("child_pid", fork.child_pid)}},
+    {"sched_process_exec", EVENT_EXEC, 0, {NUMBER("tid", task.tid), NUMBER("old_tid", task.old_tid)}},
+    {"lttng_statedump_process_state", EVENT_TASK, 0,
+        {NUMBER("tid", task.tid), NUMBER("pid", task.pid), TEXT("name", task.name),
+         OPTIONAL_NUMBER("type", task.is_kernel_thread),
+         OPTIONAL_TEXT("process_name", task.process_name)}},
+
+    {"cvviz_resume", EVENT_RESUME, 0, {NUMBER("tid", task.tid)}},
+    {"cvviz_start", EVENT_START, 0, {NUMBER("pid", task.pid)}},
+    {"cvviz_tracer", EVENT_TRACER, 0, {NUMBER("pid", task.pid)}},
+    {"cvviz_end", EVENT_END, 0, {NUMBER("pid", task.pid)}},
+
+    {"cvmarkers:span_enter_", EVENT_MARKER, MARKER_SPAN, {INSTANT, SPAN_ID}},
+    {"cvmarkers:span_leave_", EVENT_LEAVE, MARKER_SPAN, {THREAD, SPAN_ID}},
+    {"cvmarkers:flag_", EVENT_MARKER, MARKER_FLAG, {INSTANT}},
+    {"cvmarkers:message_", EVENT_MARKER, MARKER_MESSAGE, {INSTANT}},
+    {"cvmarkers:alert", EVENT_MARKER, MARKER_ALERT, {INSTANT}},
+    {"cvmarkers:scenario_enter", EVENT_MARKER, MARKER_SCENARIO, {INSTANT, SPAN_ID}},
+    {"cvmarkers:scenario_leave", EVENT_LEAVE, MARKER_SCENARIO, {THREAD, SPAN_ID}},
+    {"cvmarkers:provider", EVENT_PROVIDER, 0, {PROVIDER}},
+};
+/* clang-format on */
+
+/* The importance that `name` has by `pattern`, or 0 if it does not match. */
+static int match(const char *name, const char *pattern)
+{
+    if (!g_str_has_suffix(pattern, "_"))
+        return strcmp(name, pattern) == 0 ? CV_IMPORTANCE_CRITICAL : 0;
+    for (int level = CV_IMPORTANCE_LOW; level <= CV_IMPORTANCE_CRITICAL; level++)
+        if (g_str_has_prefix(name, pattern) &&
+            strcmp(name + strlen(pattern), cv_importance_name(level)) == 0)
+            return level;
+    return 0;
+}
+
+const FieldRule *dialect_find(const char *name, Event *event)
+{
+    for (gsize i = 0; name && i < G_N_ELEMENTS(rules); i++) {
+        int importance = match(name, rules[i].name);
+        if (!importance)
+            continue;
+        memset(event, 0, sizeof *event);
+        event->type = rules[i].type;
+        if (event->type == EVENT_MARKER) {
+            event->marker.type = rules[i].marker_type;
+            event->marker.importance = importance;
+        }
+        return rules[i].fields;
+    }
+    return NULL;
+}

@@ -1,0 +1,17 @@
+/* Which trace events we understand, and where their fields go in an Event. */
+#pragma once
+
+#include "event.h"
+
+typedef struct {
+    const char *name;
+    gsize offset; /* in Event, of a gint64 or a string */
+    gboolean is_text;
+    gboolean is_optional; /* if absent, it reads as 0 or "" */
+} FieldRule;
+
+enum { DIALECT_MAX_FIELDS = 12 };
+
+/* Sets what the name alone says in `event`. Returns its fields up to one without a name, or NULL.
+ */
+const FieldRule *dialect_find(const char *name, Event *event);

@@ -1,0 +1,75 @@
+/* What every trace dialect is turned into. Strings are good until the next event. */
+#pragma once
+
+#include <glib.h>
+
+typedef enum {
+    EVENT_SWITCH,
+    EVENT_RESUME,
+    EVENT_WAKEUP,
+    EVENT_FORK,
+    EVENT_EXEC,
+    EVENT_TASK,
+    EVENT_START,
+    EVENT_TRACER,
+    EVENT_END,
+    EVENT_MARKER,
+    EVENT_LEAVE,
+    EVENT_PROVIDER,
+    EVENT_LOSS,
+    EVENT_TYPES
+} EventType;
+
+typedef enum {
+    MARKER_SPAN,
+    MARKER_FLAG,
+    MARKER_MESSAGE,
+    MARKER_ALERT,
+    MARKER_SCENARIO,
+    MARKER_TYPES
+} MarkerType;
+
+typedef enum { LOSS_SCHEDULER, LOSS_MARKERS, LOSS_OTHER, LOSS_KINDS } LossKind;
+
+typedef struct {
+    gint64 prev_tid, prev_state, next_tid;
+    const char *prev_name, *next_name;
+} SwitchEvent;
+
+typedef struct {
+    gint64 parent_tid, parent_pid, child_tid, child_pid;
+} ForkEvent;
+
+/* For a wake-up, an exec, a task's description, and the events of the recorder itself. */
+typedef struct {
+    gint64 pid, tid, old_tid, is_kernel_thread;
+    const char *name, *process_name;
+} TaskEvent;
+
+/* For a leave and a provider too, which have some of the fields. */
+typedef struct {
+    MarkerType type;
+    int importance;
+    gint64 pid, tid, span_id, category;
+    const char *guid, *provider, *series, *text, *format;
+} MarkerEvent;
+
+/* It begins at the event's time. */
+typedef struct {
+    LossKind kind;
+    gint64 until;
+    guint64 count;
+} LossEvent;
+
+typedef struct {
+    EventType type;
+    int cpu;     /* -1 if the trace does not say */
+    gint64 time; /* nanoseconds on the raw clock: offsets differ between the traces of one run */
+    union {
+        SwitchEvent sched_switch;
+        ForkEvent fork;
+        TaskEvent task;
+        MarkerEvent marker;
+        LossEvent loss;
+    };
+} Event;

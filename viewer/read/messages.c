@@ -1,0 +1,234 @@
+#include "messages.h"
+
+#include <string.h>
+
+#include "dialect.h"
+
+#define SECOND G_GUINT64_CONSTANT(1000000000)
+
+typedef enum { AS_UNSIGNED, AS_SIGNED, AS_TEXT, AS_NOTHING } Access;
+
+typedef struct {
+    guint64 index;
+    gsize offset;
+    Access access;
+} Member;
+
+/* How to decode one event class, worked out at its first event. */
+typedef struct {
+    gboolean is_known;
+    Event prototype;
+    Member members[DIALECT_MAX_FIELDS];
+    int member_count;
+    Member cpu; /* in the packet's context */
+    guint64 frequency;
+} Plan;
+
+struct MessageReader {
+    GHashTable *plans; /* by event class, of which it holds a reference */
+};
+
+MessageReader *message_reader_new(void)
+{
+    MessageReader *reader = g_new(MessageReader, 1);
+    reader->plans =
+        g_hash_table_new_full(NULL, NULL, (GDestroyNotify)bt_event_class_put_ref, g_free);
+    return reader;
+}
+
+void message_reader_free(MessageReader *reader)
+{
+    if (!reader)
+        return;
+    g_hash_table_unref(reader->plans);
+    g_free(reader);
+}
+
+static Access access_for(const bt_field_class *field, gboolean is_text)
+{
+    bt_field_class_type type = bt_field_class_get_type(field);
+    if (is_text)
+        return type == BT_FIELD_CLASS_TYPE_STRING ? AS_TEXT : AS_NOTHING;
+    if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
+        return AS_SIGNED;
+    return bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER) ? AS_UNSIGNED
+                                                                              : AS_NOTHING;
+}
+
+static Member find_member(const bt_field_class *structure, const FieldRule *rule)
+{
+    for (guint64 i = 0; structure && i < bt_field_class_structure_get_member_count(structure);
+         i++) {
+        const bt_field_class_structure_member *member =
+            bt_field_class_structure_borrow_member_by_index_const(structure, i);
+        if (g_str_equal(bt_field_class_structure_member_get_name(member), rule->name))
+            return (Member){
+                i, rule->offset,
+                access_for(bt_field_class_structure_member_borrow_field_class_const(member),
+                           rule->is_text)};
+    }
+    return (Member){.access = AS_NOTHING};
+}
+
+static Member find_cpu(const bt_stream_class *class)
+{
+    return find_member(bt_stream_class_borrow_packet_context_field_class_const(class),
+                       &(FieldRule){.name = "cpu_id"});
+}
+
+static Plan *plan_new(const bt_event_class *class)
+{
+    Plan *plan = g_new0(Plan, 1);
+    const bt_stream_class *stream = bt_event_class_borrow_stream_class_const(class);
+    const bt_clock_class *clock = bt_stream_class_borrow_default_clock_class_const(stream);
+    const FieldRule *rule = dialect_find(bt_event_class_get_name(class), &plan->prototype);
+    if (!rule || !clock)
+        return plan;
+
+    for (; rule->name; rule++) {
+        Member member = find_member(bt_event_class_borrow_payload_field_class_const(class), rule);
+        if (member.access != AS_NOTHING)
+            plan->members[plan->member_count++] = member;
+        else if (!rule->is_optional)
+            return plan;
+        else if (rule->is_text)
+            G_STRUCT_MEMBER(const char *, &plan->prototype, rule->offset) = "";
+    }
+    plan->cpu = find_cpu(stream);
+    plan->frequency = bt_clock_class_get_frequency(clock);
+    plan->is_known = TRUE;
+    return plan;
+}
+
+static gint64 read_number(const bt_field *structure, const Member *member)
+{
+    const bt_field *field =
+        bt_field_structure_borrow_member_field_by_index_const(structure, member->index);
+    return member->access == AS_SIGNED ? bt_field_integer_signed_get_value(field)
+                                       : (gint64)bt_field_integer_unsigned_get_value(field);
+}
+
+static gint64 read_time(const bt_clock_snapshot *snapshot, guint64 frequency)
+{
+    guint64 value = bt_clock_snapshot_get_value(snapshot);
+    if (frequency == SECOND)
+        return (gint64)value;
+    return (gint64)(value / frequency * SECOND) +
+           (gint64)((double)(value % frequency) * SECOND / (double)frequency);
+}
+
+static gboolean decode_event(MessageReader *reader, const bt_message *message, Event *event)
+{
+    const bt_event *source = bt_message_event_borrow_event_const(message);
+    const bt_event_class *class = bt_event_borrow_class_const(source);
+    Plan *plan = g_hash_table_lookup(reader->plans, class);
+    if (!plan) {
+        plan = plan_new(class);
+        bt_event_class_get_ref(class);
+        g_hash_table_insert(reader->plans, (void *)class, plan);
+    }
+    if (!plan->is_known)
+        return FALSE;
+
+    *event = plan->prototype;
+    event->time =
+        read_time(bt_message_event_borrow_default_clock_snapshot_const(message), plan->frequency);
+    event->cpu = plan->cpu.access == AS_NOTHING
+                     ? -1
+                     : (int)read_number(bt_packet_borrow_context_field_const(
+                                            bt_event_borrow_packet_const(source)),
+                                        &plan->cpu);
+    const bt_field *payload = bt_event_borrow_payload_field_const(source);
+    for (const Member *member = plan->members; member < plan->members + plan->member_count;
+         member++) {
+        if (member->access == AS_TEXT)
+            G_STRUCT_MEMBER(const char *, event, member->offset) = bt_field_string_get_value(
+                bt_field_structure_borrow_member_field_by_index_const(payload, member->index));
+        else
+            G_STRUCT_MEMBER(gint64, event, member->offset) = read_number(payload, member);
+    }
+    return TRUE;
+}
+
+static LossKind kind_of_loss(const bt_stream_class *class)
+{
+    for (guint64 i = 0; i < bt_stream_class_get_event_class_count(class); i++) {
+        Event event;
+        if (!dialect_find(bt_event_class_get_name(
+                              bt_stream_class_borrow_event_class_by_index_const(class, i)),
+                          &event))
+            continue;
+        if (event.type == EVENT_SWITCH)
+            return LOSS_SCHEDULER;
+        if (event.type == EVENT_MARKER)
+            return LOSS_MARKERS;
+    }
+    return LOSS_OTHER;
+}
+
+/* A loss comes between packets, so only the stream's file name, which ends in its CPU, tells where.
+ */
+static int cpu_of_stream(const bt_stream *stream)
+{
+    const char *name = bt_stream_get_name(stream);
+    const char *suffix = name ? strrchr(name, '_') : NULL;
+    guint64 cpu;
+    return suffix && g_ascii_string_to_unsigned(suffix + 1, 10, 0, G_MAXINT16, &cpu, NULL)
+               ? (int)cpu
+               : -1;
+}
+
+static void make_loss(Event *event, const bt_stream *stream, const bt_clock_snapshot *from,
+                      const bt_clock_snapshot *to, guint64 count)
+{
+    guint64 frequency =
+        bt_clock_class_get_frequency(bt_clock_snapshot_borrow_clock_class_const(from));
+    *event = (Event){.type = EVENT_LOSS,
+                     .cpu = cpu_of_stream(stream),
+                     .time = read_time(from, frequency),
+                     .loss = {kind_of_loss(bt_stream_borrow_class_const(stream)),
+                              read_time(to, frequency), count}};
+}
+
+static gboolean decode_discarded_events(const bt_message *message, Event *event)
+{
+    const bt_stream *stream = bt_message_discarded_events_borrow_stream_const(message);
+    if (!bt_stream_class_discarded_events_have_default_clock_snapshots(
+            bt_stream_borrow_class_const(stream)))
+        return FALSE;
+    uint64_t count;
+    if (bt_message_discarded_events_get_count(message, &count) !=
+        BT_PROPERTY_AVAILABILITY_AVAILABLE)
+        count = 1;
+    make_loss(event, stream,
+              bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(message),
+              bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message), count);
+    return TRUE;
+}
+
+/* Nothing says how many events a lost packet held, so it counts as one. */
+static gboolean decode_discarded_packets(const bt_message *message, Event *event)
+{
+    const bt_stream *stream = bt_message_discarded_packets_borrow_stream_const(message);
+    if (!bt_stream_class_discarded_packets_have_default_clock_snapshots(
+            bt_stream_borrow_class_const(stream)))
+        return FALSE;
+    make_loss(event, stream,
+              bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const(message),
+              bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(message), 1);
+    return TRUE;
+}
+
+gboolean message_reader_decode(MessageReader *reader, const bt_message *message, Event *event)
+{
+    switch (bt_message_get_type(message)) {
+    case BT_MESSAGE_TYPE_EVENT:
+        return decode_event(reader, message, event);
+    case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
+        return decode_discarded_events(message, event);
+    case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
+        return decode_discarded_packets(message, event);
+    default:
+        return FALSE;
+    }
+}

@@ -1,0 +1,14 @@
+/* Turns babeltrace2's messages into Events. */
+#pragma once
+
+#include <babeltrace2/babeltrace.h>
+
+#include "event.h"
+
+typedef struct MessageReader MessageReader;
+
+MessageReader *message_reader_new(void);
+void message_reader_free(MessageReader *reader);
+
+/* Returns FALSE for a message that says nothing to us. The event borrows from the message. */
+gboolean message_reader_decode(MessageReader *reader, const bt_message *message, Event *event);

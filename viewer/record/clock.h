@@ -1,0 +1,20 @@
+#pragma once
+
+#include <glib.h>
+#include <time.h>
+
+#define MILLISECOND G_GINT64_CONSTANT(1000000)
+#define SECOND (1000 * MILLISECOND)
+
+/* CLOCK_MONOTONIC is the clock of LTTng-UST, and the one that we ask of perf events. */
+static inline gint64 clock_read(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+static inline gint64 clock_now(void)
+{
+    return clock_read(CLOCK_MONOTONIC);
+}

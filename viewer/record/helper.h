@@ -1,0 +1,19 @@
+/* The recorder's side of cvviz-privileged. */
+#pragma once
+
+#include <glib.h>
+
+#include "privileged/protocol.h"
+
+typedef struct Helper Helper;
+
+/* With `sudo`, this waits for the user's password. */
+Helper *helper_start(const char *path, gboolean sudo, GError **error);
+
+/* Hangs up, and waits for it to exit. */
+void helper_free(Helper *helper);
+
+gboolean helper_send(Helper *helper, const Request *request, GError **error);
+
+/* `*fd` is -1 if the reply carries none. The helper's refusal gives CV_ERROR_REFUSED. */
+gboolean helper_receive(Helper *helper, Reply *reply, int *fd, GError **error);

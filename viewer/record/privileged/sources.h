@@ -1,0 +1,19 @@
+/* The perf events of capture level "full". */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <stdbool.h>
+
+#include "protocol.h"
+
+typedef struct {
+    const char *name; /* of a tracepoint, as "system/name" */
+    RingKind ring;
+    struct perf_event_attr
+        attributes; /* what sets it apart; `inherit` makes it the program's alone */
+} Source;
+
+extern const Source sources[SOURCES];
+
+struct perf_event_attr source_attributes(const Source *source, uint64_t tracepoint_id,
+                                         const Request *request);

@@ -1,0 +1,73 @@
+#include "proc.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The kernel's PF_KTHREAD. */
+enum { FLAG_KERNEL_THREAD = 0x00200000 };
+
+typedef struct {
+    gint32 pid, parent;
+} Link;
+
+static char *read_file(gint32 pid, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
+    char *text = NULL;
+    g_file_get_contents(path, &text, NULL, NULL);
+    return text;
+}
+
+gboolean proc_read_stat(gint32 pid, ProcStat *stat)
+{
+    enum { PARENT = 1, FLAGS = 6, REST };
+    g_autofree char *text = read_file(pid, "stat");
+    char *open = text ? strchr(text, '(') : NULL, *close = text ? strrchr(text, ')') : NULL;
+    if (!open || !close || !close[1])
+        return FALSE;
+    g_auto(GStrv) fields = g_strsplit(close + 2, " ", REST + 1);
+    if (g_strv_length(fields) <= REST)
+        return FALSE;
+
+    *close = '\0';
+    g_strlcpy(stat->name, open + 1, sizeof stat->name);
+    stat->parent = (gint32)strtol(fields[PARENT], NULL, 10);
+    stat->is_kernel_thread = (strtoul(fields[FLAGS], NULL, 10) & FLAG_KERNEL_THREAD) != 0;
+    return TRUE;
+}
+
+gint32 proc_read_pid(gint32 tid)
+{
+    g_autofree char *text = read_file(tid, "status");
+    g_auto(GStrv) halves = g_strsplit(text ? text : "", "\nTgid:", 2);
+    return g_strv_length(halves) == 2 ? (gint32)strtol(halves[1], NULL, 10) : 0;
+}
+
+static GArray *read_links(void)
+{
+    GArray *links = g_array_new(FALSE, FALSE, sizeof(Link));
+    g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
+    for (const char *name; proc && (name = g_dir_read_name(proc));) {
+        gint32 pid = (gint32)strtol(name, NULL, 10);
+        ProcStat stat;
+        if (pid > 0 && proc_read_stat(pid, &stat))
+            g_array_append_vals(links, &(Link){pid, stat.parent}, 1);
+    }
+    return links;
+}
+
+GArray *proc_find_descendants(gint32 root, gint32 except)
+{
+    g_autoptr(GArray) links = read_links();
+    GArray *found = g_array_new(FALSE, FALSE, sizeof(gint32));
+    g_array_append_val(found, root);
+    /* The second bound ends a cycle, which ids reused during the scan could fake. */
+    for (guint i = 0; i < found->len && found->len <= links->len; i++) {
+        for (guint j = 0; j < links->len; j++) {
+            Link link = g_array_index(links, Link, j);
+            if (link.parent == g_array_index(found, gint32, i) && link.pid != except)
+                g_array_append_val(found, link.pid);
+        }
+    }
+    return g_array_remove_index(found, 0);
+}

@@ -1,0 +1,18 @@
+/* What /proc says of tasks. */
+#pragma once
+
+#include "viewer/format/kernel-trace.h"
+
+typedef struct {
+    char name[COMM_SIZE];
+    gint32 parent;
+    gboolean is_kernel_thread;
+} ProcStat;
+
+gboolean proc_read_stat(gint32 pid, ProcStat *stat);
+
+/* The process of a thread, or 0 if it has gone. */
+gint32 proc_read_pid(gint32 tid);
+
+/* The gint32 ids of the processes below `root`, less `except` and those below it. */
+GArray *proc_find_descendants(gint32 root, gint32 except);

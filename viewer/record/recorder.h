@@ -1,0 +1,25 @@
+/* One recording of a launched program, from start to finish. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    char **command;
+    const char *directory; /* NULL: the next cvviz-PROGRAM-N */
+    const char *providers; /* the path of a provider file, or NULL */
+    gint64 duration;       /* 0: until the program ends */
+    guint64 buffer_size;   /* 0: the default */
+    gboolean sudo;
+    gboolean require_full;  /* fail, rather than record the markers alone */
+    gboolean wait_children; /* follow the processes that outlive the program to their end */
+    const char *helper_path, *module_path;
+    void (*warn)(const char *text);
+} RecorderOptions;
+
+typedef struct {
+    char *directory; /* the caller frees it; NULL if nothing was recorded */
+    int exit_status; /* for cvviz record to exit with */
+} RecorderResult;
+
+/* A failure after the launch, such as a full disk, still leaves a directory in `result`. */
+gboolean recorder_run(const RecorderOptions *options, RecorderResult *result, GError **error);

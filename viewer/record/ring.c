@@ -1,0 +1,174 @@
+#include "ring.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "viewer/format/error.h"
+
+typedef struct {
+    int fd;
+    guint64 id;
+    EventInfo info;
+} RingEvent;
+
+/* What ends every record but a sample, by the events' sample_type. */
+typedef struct {
+    gint32 pid, tid;
+    guint64 time, id;
+} Trailer;
+
+struct Ring {
+    int cpu;
+    gsize size;
+    struct perf_event_mmap_page *control;
+    const guint8 *data;
+    guint64 head, tail;
+    RingEvent events[SOURCES];
+    int event_count;
+    guint64 accounted; /* samples read, and records reported lost */
+    Record record;
+    gsize record_size; /* 0: `record` is not decoded yet */
+    guint64 unwrapped[(G_MAXUINT16 + 1) / sizeof(guint64)];
+};
+
+Ring *ring_new(int cpu, gsize size)
+{
+    Ring *ring = g_new0(Ring, 1);
+    ring->cpu = cpu;
+    ring->size = size;
+    return ring;
+}
+
+void ring_free(Ring *ring)
+{
+    if (!ring)
+        return;
+    if (ring->control)
+        munmap(ring->control, ring->size + getpagesize());
+    for (int i = 0; i < ring->event_count; i++)
+        close(ring->events[i].fd);
+    g_free(ring);
+}
+
+gboolean ring_add_event(Ring *ring, int fd, const EventInfo *info, GError **error)
+{
+    RingEvent *event = &ring->events[ring->event_count++];
+    *event = (RingEvent){.fd = fd, .info = *info};
+    if (ioctl(fd, PERF_EVENT_IOC_ID, &event->id) < 0)
+        return fail_errno(error, "cannot identify a perf event");
+    if (ring->control)
+        return TRUE;
+
+    void *mapping =
+        mmap(NULL, ring->size + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (mapping == MAP_FAILED)
+        return fail_errno(error, "cannot map the kernel's buffers (try a smaller --buffer-size)");
+    ring->control = mapping;
+    ring->data = (guint8 *)mapping + getpagesize();
+    return TRUE;
+}
+
+int ring_fd(const Ring *ring)
+{
+    return ring->events[0].fd;
+}
+
+int ring_cpu(const Ring *ring)
+{
+    return ring->cpu;
+}
+
+void ring_enable(Ring *ring)
+{
+    for (int i = 0; i < ring->event_count; i++)
+        if (!ring->events[i].info.is_inherited)
+            ioctl(ring->events[i].fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void ring_disable(Ring *ring)
+{
+    for (int i = 0; i < ring->event_count; i++)
+        ioctl(ring->events[i].fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+static void decode_sample(Ring *ring, Record *record)
+{
+    const guint64 *word = record->body;
+    const RingEvent *event = ring->events;
+    while (event->id != *word && event < &ring->events[ring->event_count - 1])
+        event++;
+    record->source = event->info.source;
+    word++;
+
+    record->pid = ((const gint32 *)word)[0];
+    record->tid = ((const gint32 *)word)[1];
+    word++;
+    record->time = (gint64)*word++;
+    record->raw = (const guint8 *)word + sizeof(guint32);
+}
+
+static const struct perf_event_header *header_at_tail(Ring *ring)
+{
+    gsize offset = ring->tail & (ring->size - 1), room = ring->size - offset;
+    const struct perf_event_header *header = (const void *)(ring->data + offset);
+    if (header->size <= room)
+        return header;
+    memcpy(mempcpy(ring->unwrapped, header, room), ring->data, header->size - room);
+    return (const void *)ring->unwrapped;
+}
+
+const Record *ring_peek(Ring *ring)
+{
+    if (ring->record_size)
+        return &ring->record;
+    /* Acquire: the kernel wrote the records before it moved the head. */
+    if (ring->tail == ring->head)
+        ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    if (ring->tail == ring->head)
+        return NULL;
+
+    const struct perf_event_header *header = header_at_tail(ring);
+    Record *record = &ring->record;
+    *record =
+        (Record){.type = header->type, .misc = header->misc, .cpu = ring->cpu, .body = header + 1};
+    ring->record_size = header->size;
+    if (header->type == PERF_RECORD_SAMPLE) {
+        decode_sample(ring, record);
+        return record;
+    }
+    const Trailer *trailer = (const Trailer *)((const guint8 *)header + header->size) - 1;
+    record->pid = trailer->pid;
+    record->tid = trailer->tid;
+    record->time = (gint64)trailer->time;
+    return record;
+}
+
+guint64 record_lost_count(const Record *record)
+{
+    return ((const guint64 *)record->body)[1];
+}
+
+void ring_pop(Ring *ring)
+{
+    if (ring->record.type == PERF_RECORD_SAMPLE)
+        ring->accounted++;
+    else if (ring->record.type == PERF_RECORD_LOST)
+        ring->accounted += record_lost_count(&ring->record);
+    ring->tail += ring->record_size;
+    ring->record_size = 0;
+    /* Release: we have read the record before the kernel may reuse its bytes. */
+    __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+}
+
+guint64 ring_unreported_loss(const Ring *ring)
+{
+    guint64 hits = 0;
+    for (int i = 0; i < ring->event_count; i++) {
+        guint64 count;
+        if (read(ring->events[i].fd, &count, sizeof count) == sizeof count)
+            hits += count;
+    }
+    return hits > ring->accounted ? hits - ring->accounted : 0;
+}

@@ -1,0 +1,47 @@
+/* One perf ring buffer, and the events that write to it. */
+#pragma once
+
+#include <glib.h>
+#include <linux/perf_event.h>
+
+#include "privileged/protocol.h"
+
+/* A decoded record. Its pointers are good until ring_pop(). */
+typedef struct {
+    guint32 type; /* PERF_RECORD_... */
+    guint16 misc;
+    int cpu;
+    gint64 time;
+    gint32 pid, tid;  /* of the running task, in our PID namespace: 0 outside it, -1 once reaped */
+    const void *body; /* what follows the header */
+    SourceId source;  /* the rest is of samples only */
+    const guint8 *raw;
+} Record;
+
+typedef struct Ring Ring;
+
+Ring *ring_new(int cpu, gsize size);
+void ring_free(Ring *ring);
+
+/* Takes `fd`, also on failure. The first event's descriptor is mapped. */
+gboolean ring_add_event(Ring *ring, int fd, const EventInfo *info, GError **error);
+
+int ring_fd(const Ring *ring);
+int ring_cpu(const Ring *ring);
+
+/* Inherited events are left to enable themselves, so that they never follow the recorder. */
+void ring_enable(Ring *ring);
+void ring_disable(Ring *ring);
+
+/* The oldest record, or NULL. */
+const Record *ring_peek(Ring *ring);
+void ring_pop(Ring *ring);
+
+/* The number of records that a PERF_RECORD_LOST stands for. */
+guint64 record_lost_count(const Record *record);
+
+/*
+ * For a disabled and empty ring: the samples that it lost at the very end. The kernel reports a
+ * loss only together with the next record that fits.
+ */
+guint64 ring_unreported_loss(const Ring *ring);

@@ -1,0 +1,15 @@
+/* Turns the scheduler's perf records into events of kernel/. */
+#pragma once
+
+#include "ctf-writer.h"
+#include "task-ids.h"
+#include "tracepoints.h"
+
+typedef struct Scheduler Scheduler;
+
+/* It borrows both arguments. */
+Scheduler *scheduler_new(const Tracepoints *tracepoints, TaskIds *ids);
+void scheduler_free(Scheduler *scheduler);
+
+/* Records must come in time order across CPUs. `stream` is that of the record's CPU. */
+void scheduler_translate(Scheduler *scheduler, const Record *record, CtfStream *stream);

@@ -1,0 +1,67 @@
+#include "task-ids.h"
+
+#include <sys/stat.h>
+
+#include "viewer/format/kernel-trace.h"
+
+/* The kernel's PROC_PID_INIT_INO. */
+#define INITIAL_NAMESPACE_INODE 0xeffffffcU
+
+struct TaskIds {
+    gboolean nested;
+    GHashTable *local_by_global;
+    GHashTable *child_by_parent;
+};
+
+TaskIds *task_ids_new(void)
+{
+    TaskIds *ids = g_new0(TaskIds, 1);
+    struct stat status;
+    ids->nested =
+        stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != INITIAL_NAMESPACE_INODE;
+    ids->local_by_global = g_hash_table_new(NULL, NULL);
+    ids->child_by_parent = g_hash_table_new(NULL, NULL);
+    return ids;
+}
+
+void task_ids_free(TaskIds *ids)
+{
+    if (!ids)
+        return;
+    g_hash_table_unref(ids->local_by_global);
+    g_hash_table_unref(ids->child_by_parent);
+    g_free(ids);
+}
+
+gint32 task_ids_local(const TaskIds *ids, gint64 global)
+{
+    if (!ids->nested || global == 0)
+        return (gint32)global;
+    gint32 local =
+        GPOINTER_TO_INT(g_hash_table_lookup(ids->local_by_global, GINT_TO_POINTER(global)));
+    return local ? local : (gint32)(FOREIGN_ID_BASE + global);
+}
+
+void task_ids_pair(TaskIds *ids, gint64 global, gint32 local)
+{
+    if (ids->nested && local > 0)
+        g_hash_table_insert(ids->local_by_global, GINT_TO_POINTER(global), GINT_TO_POINTER(local));
+}
+
+void task_ids_forget(TaskIds *ids, gint64 global)
+{
+    g_hash_table_remove(ids->local_by_global, GINT_TO_POINTER(global));
+}
+
+void task_ids_expect_child(TaskIds *ids, gint32 parent, gint32 child)
+{
+    if (ids->nested)
+        g_hash_table_insert(ids->child_by_parent, GINT_TO_POINTER(parent), GINT_TO_POINTER(child));
+}
+
+void task_ids_pair_child(TaskIds *ids, gint32 parent, gint64 global)
+{
+    void *child;
+    if (g_hash_table_steal_extended(ids->child_by_parent, GINT_TO_POINTER(parent), NULL, &child))
+        task_ids_pair(ids, global, GPOINTER_TO_INT(child));
+}

@@ -1,0 +1,80 @@
+#include "tracepoints.h"
+
+#include <event-parse.h>
+#include <string.h>
+
+#include "viewer/format/error.h"
+
+static const char *const field_names[RAW_FIELDS] = {
+    [RAW_PREV_COMM] = "prev_comm",
+    [RAW_PREV_PID] = "prev_pid",
+    [RAW_PREV_PRIO] = "prev_prio",
+    [RAW_PREV_STATE] = "prev_state",
+    [RAW_NEXT_COMM] = "next_comm",
+    [RAW_NEXT_PID] = "next_pid",
+    [RAW_NEXT_PRIO] = "next_prio",
+    [RAW_COMM] = "comm",
+    [RAW_PID] = "pid",
+    [RAW_PRIO] = "prio",
+    [RAW_TARGET_CPU] = "target_cpu",
+    [RAW_OLD_PID] = "old_pid",
+};
+
+gboolean tracepoints_learn(Tracepoints *tracepoints, SourceId source, const char *format,
+                           GError **error)
+{
+    struct tep_handle *parser = tep_alloc();
+    struct tep_event *event = NULL;
+    tep_set_loglevel(TEP_LOG_NONE);
+    tep_set_long_size(parser, sizeof(long));
+    /* Only the fields matter, and a print format that fails to parse leaves them whole. */
+    tep_parse_format(parser, &event, format, strlen(format), "kernel");
+
+    for (int i = 0; event && i < RAW_FIELDS; i++) {
+        const struct tep_format_field *field = tep_find_any_field(event, field_names[i]);
+        if (!field)
+            continue;
+        tracepoints->fields[source][i].offset = field->offset;
+        tracepoints->fields[source][i].size = field->size;
+        tracepoints->fields[source][i].is_signed = (field->flags & TEP_FIELD_IS_SIGNED) != 0;
+        tracepoints->fields[source][i].is_dynamic = (field->flags & TEP_FIELD_IS_DYNAMIC) != 0;
+    }
+    gboolean ok =
+        event || fail(error, "cannot parse this kernel's tracepoint format, which begins \"%.*s\"",
+                      (int)strcspn(format, "\n"), format);
+    tep_free(parser);
+    return ok;
+}
+
+gint64 tracepoints_number(const Tracepoints *tracepoints, const Record *sample, RawField field)
+{
+    const __auto_type layout = &tracepoints->fields[sample->source][field];
+    union {
+        guint8 u8;
+        guint16 u16;
+        guint32 u32;
+        gint64 i64;
+    } value = {.i64 = 0};
+    memcpy(&value, sample->raw + layout->offset, MIN(layout->size, sizeof value));
+    switch (layout->size) {
+    case 1:
+        return value.u8;
+    case 2:
+        return value.u16;
+    case 4:
+        return layout->is_signed ? (gint64)(gint32)value.u32 : (gint64)value.u32;
+    default:
+        return value.i64;
+    }
+}
+
+const char *tracepoints_text(const Tracepoints *tracepoints, const Record *sample, RawField field)
+{
+    const __auto_type layout = &tracepoints->fields[sample->source][field];
+    if (layout->size == 0)
+        return "";
+    /* A dynamic field holds its text's offset in its lower half. */
+    gsize offset = layout->is_dynamic ? tracepoints_number(tracepoints, sample, field) & 0xffff
+                                      : layout->offset;
+    return (const char *)sample->raw + offset;
+}

@@ -1,0 +1,46 @@
+#include "query.h"
+
+#include "viewer/format/error.h"
+
+enum { MAX_LIST = 512 };
+
+static gboolean parse(const char *name, const char *text, Interval allowed, gint64 *value,
+                      GError **error)
+{
+    return (allowed.from <= allowed.to &&
+            g_ascii_string_to_signed(text, 10, allowed.from, allowed.to, value, NULL)) ||
+           fail_usage(error,
+                      "%s expects a whole number from %" G_GINT64_FORMAT " to %" G_GINT64_FORMAT,
+                      name, allowed.from, allowed.to);
+}
+
+gboolean query_get_integer(GHashTable *query, const char *name, Interval allowed, gint64 *value,
+                           GError **error)
+{
+    const char *text = g_hash_table_lookup(query, name);
+    return !text || parse(name, text, allowed, value, error);
+}
+
+gboolean query_get_range(GHashTable *query, Interval *range, GError **error)
+{
+    return query_get_integer(query, "from", *range, &range->from, error) &&
+           query_get_integer(query, "to", *range, &range->to, error);
+}
+
+GArray *query_get_numbers(GHashTable *query, const char *name, gsize limit, GError **error)
+{
+    const char *text = g_hash_table_lookup(query, name);
+    g_auto(GStrv) items = g_strsplit(text ? text : "", ",", -1);
+    g_autoptr(GArray) numbers = g_array_new(FALSE, FALSE, sizeof(guint32));
+    if (g_strv_length(items) > MAX_LIST) {
+        fail_usage(error, "%s expects %d numbers at most", name, MAX_LIST);
+        return NULL;
+    }
+    for (char **item = items; *item; item++) {
+        gint64 value;
+        if (!parse(name, *item, (Interval){0, (gint64)limit - 1}, &value, error))
+            return NULL;
+        g_array_append_vals(numbers, &(guint32){(guint32)value}, 1);
+    }
+    return g_steal_pointer(&numbers);
+}

@@ -1,0 +1,14 @@
+/* The values of a request's query string. */
+#pragma once
+
+#include "viewer/timeline/gaps.h"
+
+/* Leaves `*value` as it is if the name is absent. */
+gboolean query_get_integer(GHashTable *query, const char *name, Interval allowed, gint64 *value,
+                           GError **error);
+
+/* Narrows `range` to "from" and "to". */
+gboolean query_get_range(GHashTable *query, Interval *range, GError **error);
+
+/* A list of guint32 below `limit`, written with commas. */
+GArray *query_get_numbers(GHashTable *query, const char *name, gsize limit, GError **error);

@@ -1,0 +1,208 @@
+#include "server.h"
+
+#include <microhttpd.h>
+#include <netinet/in.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <unistd.h>
+
+#include "api.h"
+#include "page-files.h"
+#include "viewer/format/error.h"
+
+enum { TOKEN_BYTES = 16, IDLE_SECONDS = 60 };
+
+struct Server {
+    struct MHD_Daemon *daemon;
+    Api *api;
+    GString *prefix; /* "/TOKEN/" */
+    char *url;
+    int port;
+};
+
+static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,
+                               const void *body, size_t size)
+{
+    static const char *const headers[][2] = {
+        {"Content-Security-Policy", "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"},
+        {"X-Content-Type-Options", "nosniff"},
+        {"Referrer-Policy", "no-referrer"},
+        {"Cache-Control", "no-store"},
+    };
+    struct MHD_Response *response =
+        MHD_create_response_from_buffer(size, (void *)body, MHD_RESPMEM_MUST_COPY);
+    if (!response)
+        return MHD_NO;
+    MHD_add_response_header(response, "Content-Type", type);
+    for (gsize i = 0; i < G_N_ELEMENTS(headers); i++)
+        MHD_add_response_header(response, headers[i][0], headers[i][1]);
+    enum MHD_Result result = MHD_queue_response(connection, status, response);
+    MHD_destroy_response(response);
+    return result;
+}
+
+static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status,
+                              const char *reason)
+{
+    return respond(connection, status, "text/plain; charset=utf-8", reason, strlen(reason));
+}
+
+static gboolean is_from_loopback(struct MHD_Connection *connection)
+{
+    const char *host = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Host");
+    const char *origin = MHD_lookup_connection_value(connection, MHD_HEADER_KIND, "Origin");
+    if (!host || !g_regex_match_simple("^(127\\.0\\.0\\.1|localhost|\\[::1\\])(:\\d{1,5})?$", host,
+                                       G_REGEX_RAW | G_REGEX_CASELESS | G_REGEX_DOLLAR_ENDONLY, 0))
+        return FALSE;
+    g_autofree char *own = g_strconcat("http://", host, NULL);
+    return !origin || g_ascii_strcasecmp(origin, own) == 0;
+}
+
+/* Takes as long for a near miss as for a far one. */
+static gboolean has_token(const Server *server, const char *path)
+{
+    if (strlen(path) < server->prefix->len)
+        return FALSE;
+    unsigned difference = 0;
+    for (gsize i = 0; i < server->prefix->len; i++)
+        difference |= (guchar)(path[i] ^ server->prefix->str[i]);
+    return difference == 0;
+}
+
+static enum MHD_Result serve_file(struct MHD_Connection *connection, const char *name)
+{
+    static const char *const types[][2] = {
+        {".html", "text/html; charset=utf-8"},
+        {".js", "text/javascript; charset=utf-8"},
+        {".css", "text/css; charset=utf-8"},
+        {".svg", "image/svg+xml"},
+    };
+    const PageFile *file = page_files;
+    while (file->name && !g_str_equal(file->name, name))
+        file++;
+    for (gsize i = 0; file->name && i < G_N_ELEMENTS(types); i++)
+        if (g_str_has_suffix(name, types[i][0]))
+            return respond(connection, MHD_HTTP_OK, types[i][1], file->data, file->size);
+    return refuse(connection, MHD_HTTP_NOT_FOUND, "There is no such file.");
+}
+
+static enum MHD_Result add_argument(void *query, G_GNUC_UNUSED enum MHD_ValueKind kind,
+                                    const char *name, const char *value)
+{
+    g_hash_table_insert(query, (void *)name, (void *)value);
+    return MHD_YES;
+}
+
+static enum MHD_Result serve_api(const Server *server, struct MHD_Connection *connection,
+                                 const char *route)
+{
+    g_autoptr(GHashTable) query = g_hash_table_new(g_str_hash, g_str_equal);
+    MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_argument, query);
+    char *body = NULL;
+    size_t size = 0;
+    FILE *out = open_memstream(&body, &size);
+    if (!out)
+        return MHD_NO;
+    g_autoptr(GError) error = NULL;
+    gboolean ok = api_answer(server->api, route, query, out, &error);
+    fclose(out);
+    enum MHD_Result result =
+        ok ? respond(connection, MHD_HTTP_OK, "application/json", body, size)
+           : refuse(connection,
+                    error->code == CV_ERROR_USAGE ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_NOT_FOUND,
+                    error->message);
+    free(body);
+    return result;
+}
+
+static enum MHD_Result handle(void *data, struct MHD_Connection *connection, const char *path,
+                              const char *method, G_GNUC_UNUSED const char *version,
+                              G_GNUC_UNUSED const char *upload, G_GNUC_UNUSED size_t *upload_size,
+                              void **seen)
+{
+    const Server *server = data;
+    if (!is_from_loopback(connection))
+        return refuse(connection, MHD_HTTP_FORBIDDEN,
+                      "cvviz answers only to 127.0.0.1 and localhost.");
+    if (!has_token(server, path))
+        return refuse(connection, MHD_HTTP_FORBIDDEN,
+                      "Open the whole URL that cvviz printed, with its token.");
+    if (!g_str_equal(method, "GET") && !g_str_equal(method, "HEAD"))
+        return refuse(connection, MHD_HTTP_METHOD_NOT_ALLOWED, "cvviz answers only GET.");
+    /* An answer to the first call, which has only the headers, would close the connection. */
+    if (!*seen) {
+        *seen = data;
+        return MHD_YES;
+    }
+    path += server->prefix->len;
+    if (g_str_has_prefix(path, "api/"))
+        return serve_api(server, connection, path + strlen("api/"));
+    return serve_file(connection, *path ? path : "index.html");
+}
+
+static gboolean make_token(Server *server, GError **error)
+{
+    guint8 bytes[TOKEN_BYTES];
+    if (getrandom(bytes, sizeof bytes, 0) != sizeof bytes)
+        return fail_errno(error, "cannot make a token");
+    for (gsize i = 0; i < sizeof bytes; i++)
+        g_string_append_printf(server->prefix, "%02x", bytes[i]);
+    g_string_append_c(server->prefix, '/');
+    return TRUE;
+}
+
+static gboolean listen_on_loopback(Server *server, int port, GError **error)
+{
+    struct sockaddr_in address = {
+        .sin_family = AF_INET, .sin_port = htons(port), .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    int fd = socket(AF_INET, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
+    if (fd < 0)
+        return fail_errno(error, "cannot make a socket");
+    setsockopt(fd, SOL_SOCKET, SO_REUSEADDR, &(int){1}, sizeof(int));
+    if (bind(fd, (struct sockaddr *)&address, size) < 0 || listen(fd, SOMAXCONN) < 0 ||
+        getsockname(fd, (struct sockaddr *)&address, &size) < 0) {
+        fail_errno(error, "cannot listen on 127.0.0.1 port %d (try another --port, or none)", port);
+        close(fd);
+        return FALSE;
+    }
+    server->port = ntohs(address.sin_port);
+    server->daemon = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL, handle, server,
+                                      MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_TIMEOUT,
+                                      (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    return server->daemon || fail(error, "cannot start the web server");
+}
+
+Server *server_start(const Selection *selection, int port, GError **error)
+{
+    g_autoptr(Server) server = g_new0(Server, 1);
+    server->api = api_new(selection);
+    server->prefix = g_string_new("/");
+    if (!make_token(server, error) || !listen_on_loopback(server, port, error))
+        return NULL;
+    server->url = g_strdup_printf("http://127.0.0.1:%d%s", server->port, server->prefix->str);
+    return g_steal_pointer(&server);
+}
+
+void server_free(Server *server)
+{
+    if (!server)
+        return;
+    if (server->daemon)
+        MHD_stop_daemon(server->daemon);
+    api_free(server->api);
+    g_string_free(server->prefix, TRUE);
+    g_free(server->url);
+    g_free(server);
+}
+
+int server_port(const Server *server)
+{
+    return server->port;
+}
+
+const char *server_url(const Server *server)
+{
+    return server->url;
+}

@@ -1,0 +1,19 @@
+/*
+ * Serves the page on 127.0.0.1. Every path begins with a random token, which keeps out the
+ * machine's other users. The Host header must name the loopback, which keeps out a web site whose
+ * name was made to resolve to it; any port will do, so that ssh -L works.
+ */
+#pragma once
+
+#include "viewer/analysis/selection.h"
+
+typedef struct Server Server;
+
+/* Answers from a thread of its own. With `port` 0 the kernel picks one. It borrows the selection.
+ */
+Server *server_start(const Selection *selection, int port, GError **error);
+void server_free(Server *server);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_free)
+
+int server_port(const Server *server);
+const char *server_url(const Server *server);

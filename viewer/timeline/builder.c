@@ -1,0 +1,221 @@
+#include "builder.h"
+
+#include <stdlib.h>
+
+#include "index-file.h"
+#include "merge.h"
+#include "totals.h"
+#include "viewer/format/error.h"
+
+typedef struct {
+    gint64 start;
+    guint32 thread;
+    Segment segment;
+} SpilledSegment;
+
+typedef struct {
+    Marker marker;
+    guint32 ordinal;
+} SpilledMarker;
+
+struct Builder {
+    IndexWriter *writer;
+    Merge *merge;
+    FILE *segments, *markers;
+    GArray *threads; /* of Thread: until the end, only their segment counts */
+    GArray *warnings;
+};
+
+static Thread *thread_at(Builder *builder, guint32 number)
+{
+    if (builder->threads->len <= number)
+        g_array_set_size(builder->threads, number + 1);
+    return &g_array_index(builder->threads, Thread, number);
+}
+
+/* A failed write sets the file's error flag, which rewind_scratch() tests. */
+static void spill_segment(void *data, const Task *task, Interval time, const Segment *segment)
+{
+    Builder *builder = data;
+    thread_at(builder, task->number)->segment_count++;
+    SpilledSegment spilled = {time.from, task->number, *segment};
+    fwrite_unlocked(&spilled, sizeof spilled, 1, builder->segments);
+}
+
+static void spill_marker(void *data, const Marker *marker, guint32 ordinal)
+{
+    Builder *builder = data;
+    SpilledMarker spilled = {*marker, ordinal};
+    fwrite_unlocked(&spilled, sizeof spilled, 1, builder->markers);
+}
+
+Builder *builder_new(const char *index_path, GError **error)
+{
+    g_autoptr(Builder) builder = g_new0(Builder, 1);
+    builder->merge = merge_new(&(MergeOutput){spill_segment, spill_marker, builder});
+    builder->threads = g_array_new(FALSE, TRUE, sizeof(Thread));
+    builder->warnings = g_array_new(FALSE, FALSE, sizeof(Text));
+    builder->writer = index_writer_new(index_path, error);
+    builder->segments = builder->writer ? index_writer_open_scratch(builder->writer, error) : NULL;
+    builder->markers = builder->segments ? index_writer_open_scratch(builder->writer, error) : NULL;
+    return builder->markers ? g_steal_pointer(&builder) : NULL;
+}
+
+void builder_free(Builder *builder)
+{
+    if (!builder)
+        return;
+    g_clear_pointer(&builder->segments, fclose);
+    g_clear_pointer(&builder->markers, fclose);
+    index_writer_free(builder->writer);
+    merge_free(builder->merge);
+    g_array_unref(builder->threads);
+    g_array_unref(builder->warnings);
+    g_free(builder);
+}
+
+void builder_add(Builder *builder, const Event *event)
+{
+    merge_add(builder->merge, event);
+}
+
+void builder_add_warning(Builder *builder, const char *text)
+{
+    Text warning = string_pool_add(&builder->merge->strings, text);
+    g_array_append_val(builder->warnings, warning);
+}
+
+static gboolean rewind_scratch(FILE *file, GError **error)
+{
+    return (fflush(file) == 0 && !ferror(file) && fseek(file, 0, SEEK_SET) == 0) ||
+           fail_errno(error, "cannot write the index");
+}
+
+/* Returns the number of all segments. */
+static guint64 describe_threads(Builder *builder)
+{
+    Merge *merge = builder->merge;
+    g_autoptr(GHashTable) lives = g_hash_table_new(NULL, NULL);
+    guint64 segments = 0;
+    for (guint i = 0; i < merge->tasks.threads->len; i++) {
+        const Task *task = merge->tasks.threads->pdata[i];
+        Thread *thread = thread_at(builder, i);
+        guint32 life = GPOINTER_TO_UINT(g_hash_table_lookup(lives, GINT_TO_POINTER(task->tid))) + 1;
+        g_hash_table_insert(lives, GINT_TO_POINTER(task->tid), GUINT_TO_POINTER(life));
+        *thread = (Thread){
+            .start = task->start,
+            .end = task->end,
+            .first_segment = segments,
+            .segment_count = thread->segment_count,
+            .pid = task->process ? task->process->pid : 0,
+            .tid = task->tid,
+            .name = string_pool_add(&merge->strings, task->name),
+            .process_name =
+                string_pool_add(&merge->strings, task->process ? task->process->name : ""),
+            .life = life,
+            .role = tasks_role(&merge->tasks, task),
+            .is_scheduled = task->is_scheduled,
+        };
+        segments += thread->segment_count;
+    }
+    return segments;
+}
+
+static gboolean write_segments(Builder *builder, GError **error)
+{
+    guint64 count = describe_threads(builder);
+    IndexWriter *writer = builder->writer;
+    gint64 *starts =
+        index_writer_reserve(writer, SECTION_SEGMENT_STARTS, count * sizeof *starts, error);
+    Segment *segments =
+        starts ? index_writer_reserve(writer, SECTION_SEGMENTS, count * sizeof *segments, error)
+               : NULL;
+    Totals *summaries =
+        segments ? index_writer_reserve(writer, SECTION_SUMMARIES,
+                                        (count / SUMMARY_STEP + 1) * sizeof *summaries, error)
+                 : NULL;
+    if (!summaries || !rewind_scratch(builder->segments, error))
+        return FALSE;
+
+    g_autofree guint64 *placed = g_new0(guint64, builder->threads->len);
+    for (SpilledSegment spilled; fread_unlocked(&spilled, sizeof spilled, 1, builder->segments);) {
+        guint64 index =
+            thread_at(builder, spilled.thread)->first_segment + placed[spilled.thread]++;
+        starts[index] = spilled.start;
+        segments[index] = spilled.segment;
+    }
+    totals_summarize(&(Timeline){.threads = (Thread *)builder->threads->data,
+                                 .thread_count = builder->threads->len,
+                                 .segment_starts = starts,
+                                 .segments = segments},
+                     summaries);
+    return index_writer_add_array(writer, SECTION_THREADS, builder->threads, error);
+}
+
+static int compare_starts(const void *a, const void *b, G_GNUC_UNUSED void *data)
+{
+    const Marker *left = a, *right = b;
+    return (left->start > right->start) - (left->start < right->start);
+}
+
+/* Only markers that arrived late are out of order. */
+static void sort_if_needed(Marker *markers, guint32 count)
+{
+    for (guint32 i = 1; i < count; i++) {
+        if (markers[i].start < markers[i - 1].start) {
+            qsort_r(markers, count, sizeof *markers, compare_starts, NULL);
+            return;
+        }
+    }
+}
+
+static gboolean write_tracks(Builder *builder, const Marker *markers, GError **error)
+{
+    GArray *channels = builder->merge->channels;
+    Tracks tracks;
+    tracks_build(&tracks, markers, (Channel *)channels->data, channels->len, NULL, NULL);
+    gboolean ok = TRUE;
+    for (gsize i = 0; ok && i < G_N_ELEMENTS(tracks.built); i++)
+        ok = index_writer_add_array(builder->writer, SECTION_TRACKS + i, tracks.built[i], error);
+    tracks_clear(&tracks);
+    return ok;
+}
+
+static gboolean write_markers(Builder *builder, GError **error)
+{
+    GArray *list = builder->merge->channels;
+    Channel *channels = (Channel *)list->data;
+    guint64 count = 0;
+    for (guint i = 0; i < list->len; i++) {
+        channels[i].first_marker = count;
+        count += channels[i].marker_count;
+    }
+    if (count > G_MAXINT32)
+        return fail(error, "the recording has over %d markers. Record for a shorter time.",
+                    G_MAXINT32);
+    Marker *markers =
+        index_writer_reserve(builder->writer, SECTION_MARKERS, count * sizeof *markers, error);
+    if (!markers || !rewind_scratch(builder->markers, error))
+        return FALSE;
+
+    for (SpilledMarker spilled; fread_unlocked(&spilled, sizeof spilled, 1, builder->markers);)
+        markers[channels[spilled.marker.channel].first_marker + spilled.ordinal] = spilled.marker;
+    for (guint i = 0; i < list->len; i++)
+        sort_if_needed(markers + channels[i].first_marker, channels[i].marker_count);
+    return index_writer_add_array(builder->writer, SECTION_CHANNELS, list, error) &&
+           write_tracks(builder, markers, error);
+}
+
+gboolean builder_finish(Builder *builder, const char *fingerprint, GError **error)
+{
+    Merge *merge = builder->merge;
+    IndexWriter *writer = builder->writer;
+    merge_finish(merge);
+    return write_segments(builder, error) && write_markers(builder, error) &&
+           index_writer_add_array(writer, SECTION_PROVIDERS, merge->providers, error) &&
+           index_writer_add_array(writer, SECTION_WARNINGS, builder->warnings, error) &&
+           index_writer_add(writer, SECTION_FACTS, &merge->facts, sizeof merge->facts, error) &&
+           index_writer_add(writer, SECTION_STRINGS, merge->strings.block->str,
+                            merge->strings.block->len, error) &&
+           index_writer_commit(writer, fingerprint, error);
+}

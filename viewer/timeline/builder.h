@@ -1,0 +1,17 @@
+/*
+ * Builds an index from events. The merge's output goes to scratch files as it comes, and from there
+ * to its place in the columns, so memory does not grow with the number of events.
+ */
+#pragma once
+
+#include "viewer/read/event.h"
+
+typedef struct Builder Builder;
+
+Builder *builder_new(const char *index_path, GError **error);
+void builder_free(Builder *builder);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Builder, builder_free)
+
+void builder_add(Builder *builder, const Event *event);
+void builder_add_warning(Builder *builder, const char *text);
+gboolean builder_finish(Builder *builder, const char *fingerprint, GError **error);

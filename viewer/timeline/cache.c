@@ -1,0 +1,71 @@
+#include "cache.h"
+
+#include <stdint.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "viewer/format/directory.h"
+
+/* Beside KEY.index, KEY.source is a symbolic link to the recording. */
+#define INDEX_SUFFIX ".index"
+#define SOURCE_SUFFIX ".source"
+
+char *cache_fingerprint(const char *recording)
+{
+    g_autoptr(GString) listing = g_string_new(NULL);
+    g_autoptr(GPtrArray) traces = directory_find_traces(recording);
+    for (guint i = 0; i < traces->len; i++) {
+        g_autoptr(GPtrArray) files = directory_list(traces->pdata[i]);
+        struct stat status;
+        for (guint j = 0; j < files->len; j++)
+            if (stat(files->pdata[j], &status) == 0)
+                g_string_append_printf(listing, "%s %jd %jd.%ld\n", (char *)files->pdata[j],
+                                       (intmax_t)status.st_size, (intmax_t)status.st_ctim.tv_sec,
+                                       status.st_ctim.tv_nsec);
+    }
+    return g_compute_checksum_for_string(G_CHECKSUM_SHA256, listing->str, -1);
+}
+
+/* Under sudo -E, HOME is another user's, and must not gain files of root's. */
+static gboolean is_in_our_tree(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0)
+        return status.st_uid == geteuid() || (status.st_mode & S_ISVTX);
+    g_autofree char *parent = g_path_get_dirname(path);
+    return strcmp(parent, path) != 0 && is_in_our_tree(parent);
+}
+
+char *cache_index_path(const char *recording)
+{
+    g_autofree char *directory = g_build_filename(g_get_user_cache_dir(), "cvviz", NULL);
+    if (!is_in_our_tree(directory) || g_mkdir_with_parents(directory, 0700) < 0 ||
+        access(directory, W_OK) < 0)
+        return NULL;
+    g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, recording, -1);
+    return g_strdup_printf("%s/%.32s" INDEX_SUFFIX, directory, key);
+}
+
+static char *with_suffix(const char *path, const char *suffix)
+{
+    return g_strdup_printf("%.*s%s", (int)(strrchr(path, '.') - path), path, suffix);
+}
+
+void cache_register(const char *index_path, const char *recording)
+{
+    g_autofree char *source = with_suffix(index_path, SOURCE_SUFFIX);
+    if (symlink(recording, source) < 0)
+        return; /* It is known already. */
+
+    g_autofree char *directory = g_path_get_dirname(index_path);
+    g_autoptr(GPtrArray) entries = directory_list(directory);
+    for (guint i = 0; i < entries->len; i++) {
+        const char *entry = entries->pdata[i];
+        if (!g_str_has_suffix(entry, SOURCE_SUFFIX) || g_file_test(entry, G_FILE_TEST_EXISTS))
+            continue;
+        g_autofree char *index = with_suffix(entry, INDEX_SUFFIX);
+        unlink(index);
+        unlink(entry);
+    }
+}

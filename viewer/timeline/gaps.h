@@ -1,0 +1,22 @@
+/* The stretches in which a CPU's scheduler events were lost. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    gint64 from, to;
+} Interval;
+
+typedef struct {
+    GPtrArray *by_cpu; /* arrays of Interval in order; the first is for an unknown CPU */
+    gint64 last_end;
+} Gaps;
+
+enum { ANY_CPU = -1 };
+
+void gaps_init(Gaps *gaps);
+void gaps_clear(Gaps *gaps);
+void gaps_add(Gaps *gaps, int cpu, Interval gap);
+
+/* The part of `range` from the first gap in it to the last. Returns FALSE if it has none. */
+gboolean gaps_find(const Gaps *gaps, int cpu, Interval range, Interval *hull);

@@ -1,0 +1,173 @@
+#include "index-file.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "viewer/format/error.h"
+
+#define MAGIC "cvviz-index"
+
+typedef struct {
+    char magic[16], version[48], fingerprint[72];
+    guint64 file_size;
+    struct {
+        guint64 offset, size;
+    } sections[SECTIONS];
+} Header;
+
+struct IndexWriter {
+    char *path, *draft;
+    int fd;
+    Header header;
+    void *mappings[SECTIONS];
+};
+
+static guint64 round_to_pages(guint64 size)
+{
+    guint64 page = getpagesize();
+    return (size / page + 1) * page;
+}
+
+static int open_beside(const char *path, char **name, GError **error)
+{
+    *name = g_strconcat(path, ".XXXXXX", NULL);
+    int fd = g_mkstemp_full(*name, O_RDWR | O_CLOEXEC, 0600);
+    if (fd < 0) {
+        fail_errno(error, "cannot write %s", path);
+        g_clear_pointer(name, g_free);
+    }
+    return fd;
+}
+
+static gboolean has_header(int fd)
+{
+    char magic[sizeof MAGIC];
+    return read(fd, magic, sizeof magic) == sizeof magic && memcmp(magic, MAGIC, sizeof magic) == 0;
+}
+
+static gboolean may_replace(const char *path, GError **error)
+{
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return TRUE;
+    gboolean is_index = has_header(fd);
+    close(fd);
+    return is_index || fail(error, "%s exists and is not an index. Choose another path.", path);
+}
+
+IndexWriter *index_writer_new(const char *path, GError **error)
+{
+    IndexWriter *writer = g_new0(IndexWriter, 1);
+    writer->path = g_strdup(path);
+    writer->header = (Header){
+        .magic = MAGIC, .version = INDEX_VERSION, .file_size = round_to_pages(sizeof(Header))};
+    writer->fd = may_replace(path, error) ? open_beside(path, &writer->draft, error) : -1;
+    if (writer->fd < 0)
+        g_clear_pointer(&writer, index_writer_free);
+    return writer;
+}
+
+void index_writer_free(IndexWriter *writer)
+{
+    if (!writer)
+        return;
+    for (int i = 0; i < SECTIONS; i++)
+        if (writer->mappings[i])
+            munmap(writer->mappings[i], round_to_pages(writer->header.sections[i].size));
+    if (writer->fd >= 0)
+        close(writer->fd);
+    if (writer->draft)
+        unlink(writer->draft);
+    g_free(writer->draft);
+    g_free(writer->path);
+    g_free(writer);
+}
+
+FILE *index_writer_open_scratch(const IndexWriter *writer, GError **error)
+{
+    g_autofree char *name = NULL;
+    int fd = open_beside(writer->path, &name, error);
+    if (fd < 0)
+        return NULL;
+    unlink(name);
+    return fdopen(fd, "w+");
+}
+
+void *index_writer_reserve(IndexWriter *writer, Section section, gsize size, GError **error)
+{
+    off_t offset = (off_t)writer->header.file_size, length = (off_t)round_to_pages(size);
+    /* Allocating first turns a full disk into an error, where a sparse file would give SIGBUS. */
+    errno = posix_fallocate(writer->fd, offset, length);
+    void *mapping =
+        errno ? MAP_FAILED
+              : mmap(NULL, length, PROT_READ | PROT_WRITE, MAP_SHARED, writer->fd, offset);
+    if (mapping == MAP_FAILED) {
+        fail_errno(error, "cannot write %s", writer->path);
+        return NULL;
+    }
+    writer->header.sections[section].offset = offset;
+    writer->header.sections[section].size = size;
+    writer->header.file_size += length;
+    return writer->mappings[section] = mapping;
+}
+
+gboolean index_writer_add(IndexWriter *writer, Section section, const void *data, gsize size,
+                          GError **error)
+{
+    void *mapping = index_writer_reserve(writer, section, size, error);
+    if (mapping && size > 0)
+        memcpy(mapping, data, size);
+    return mapping != NULL;
+}
+
+gboolean index_writer_add_array(IndexWriter *writer, Section section, GArray *array, GError **error)
+{
+    return index_writer_add(writer, section, array->data,
+                            (gsize)array->len * g_array_get_element_size(array), error);
+}
+
+gboolean index_writer_commit(IndexWriter *writer, const char *fingerprint, GError **error)
+{
+    g_strlcpy(writer->header.fingerprint, fingerprint, sizeof writer->header.fingerprint);
+    if (pwrite(writer->fd, &writer->header, sizeof writer->header, 0) != sizeof writer->header ||
+        rename(writer->draft, writer->path) < 0)
+        return fail_errno(error, "cannot write %s", writer->path);
+    g_clear_pointer(&writer->draft, g_free);
+    return TRUE;
+}
+
+static gboolean is_usable(const Header *header, gsize size, const char *fingerprint)
+{
+    if (size < sizeof *header || header->file_size != size ||
+        strncmp(header->magic, MAGIC, sizeof header->magic) != 0 ||
+        strncmp(header->version, INDEX_VERSION, sizeof header->version) != 0 ||
+        (fingerprint && strncmp(header->fingerprint, fingerprint, sizeof header->fingerprint) != 0))
+        return FALSE;
+    for (int i = 0; i < SECTIONS; i++)
+        if (header->sections[i].offset == 0 || header->sections[i].offset > size ||
+            header->sections[i].size > size - header->sections[i].offset)
+            return FALSE;
+    return TRUE;
+}
+
+GMappedFile *index_file_open(const char *path, const char *fingerprint, GError **error)
+{
+    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
+    if (!file || is_usable((const Header *)g_mapped_file_get_contents(file),
+                           g_mapped_file_get_length(file), fingerprint))
+        return g_steal_pointer(&file);
+    fail(error, "%s is not an index that this version of cvviz wrote", path);
+    return NULL;
+}
+
+const void *index_file_section(GMappedFile *file, Section section, gsize element_size, gsize *count)
+{
+    const char *data = g_mapped_file_get_contents(file);
+    const Header *header = (const Header *)data;
+    if (count)
+        *count = header->sections[section].size / element_size;
+    return data + header->sections[section].offset;
+}

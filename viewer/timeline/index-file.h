@@ -1,0 +1,52 @@
+/*
+ * The index as a file: a header and a set of sections, each an array that is used where it is
+ * mapped. It is a cache in this machine's byte order, and no format to keep.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdio.h>
+
+/* Raise this with any change to what the index holds, or to how the merge makes it. */
+#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 1"
+
+typedef enum {
+    SECTION_FACTS,
+    SECTION_STRINGS,
+    SECTION_WARNINGS,
+    SECTION_THREADS,
+    SECTION_SEGMENT_STARTS,
+    SECTION_SEGMENTS,
+    SECTION_SUMMARIES,
+    SECTION_PROVIDERS,
+    SECTION_CHANNELS,
+    SECTION_MARKERS,
+    SECTION_TRACKS,
+    SECTION_TRACK_ORDER,
+    SECTION_TRACK_RANKS,
+    SECTIONS
+} Section;
+
+typedef struct IndexWriter IndexWriter;
+
+/* The file takes its name when it is committed. It replaces nothing but an index. */
+IndexWriter *index_writer_new(const char *path, GError **error);
+void index_writer_free(IndexWriter *writer);
+
+/* A nameless file beside the index, for what is too large for memory. */
+FILE *index_writer_open_scratch(const IndexWriter *writer, GError **error);
+
+/* Adds a zeroed section, which stays mapped until the writer is freed. */
+void *index_writer_reserve(IndexWriter *writer, Section section, gsize size, GError **error);
+gboolean index_writer_add(IndexWriter *writer, Section section, const void *data, gsize size,
+                          GError **error);
+gboolean index_writer_add_array(IndexWriter *writer, Section section, GArray *array,
+                                GError **error);
+
+/* `fingerprint` identifies what the index was made from. */
+gboolean index_writer_commit(IndexWriter *writer, const char *fingerprint, GError **error);
+
+/* Fails for a file that is cut, foreign, of another version or, if one is given, fingerprint. */
+GMappedFile *index_file_open(const char *path, const char *fingerprint, GError **error);
+const void *index_file_section(GMappedFile *file, Section section, gsize element_size,
+                               gsize *count);

@@ -1,0 +1,44 @@
+/*
+ * The merge turns events into segments and markers. It knows nothing of where events come from.
+ *
+ * Kernel events must come in time order; markers may come late. A thread's segments come out in
+ * order and cover its life without a hole. Each comes out when its end is known, as does a span.
+ * An event costs O(1), and the memory grows with threads, open spans and distinct texts.
+ */
+#pragma once
+
+#include "gaps.h"
+#include "string-pool.h"
+#include "tasks.h"
+
+typedef struct {
+    void (*segment)(void *data, const Task *task, Interval time, const Segment *segment);
+    /* `ordinal` is the marker's place in its channel, by when it began. */
+    void (*marker)(void *data, const Marker *marker, guint32 ordinal);
+    void *data;
+} MergeOutput;
+
+typedef struct States States;
+typedef struct Spans Spans;
+
+/* Outputs may read the first group of members. */
+typedef struct {
+    Tasks tasks;
+    StringPool strings;
+    GArray *channels, *providers;
+    Facts facts;
+    gint64 origin; /* the raw time of the recording's start */
+    gint64 now;    /* the latest time seen */
+
+    MergeOutput output;
+    gboolean has_begun, has_ended;
+    States *states;
+    Spans *spans;
+} Merge;
+
+Merge *merge_new(const MergeOutput *output);
+void merge_free(Merge *merge);
+void merge_add(Merge *merge, const Event *event);
+
+/* Puts out what was still in progress. */
+void merge_finish(Merge *merge);

@@ -1,0 +1,96 @@
+/*
+ * The records of a timeline, as the merge makes them and the index stores them. Times are
+ * nanoseconds from the start of the recording. A Text is an offset into the string pool.
+ */
+#pragma once
+
+#include "libcvmarkers/providers.h"
+#include "viewer/read/event.h"
+
+typedef guint32 Text; /* 0 is the empty string */
+
+typedef enum {
+    STATE_EXECUTION,
+    STATE_SYNCHRONIZATION,
+    STATE_IO,
+    STATE_SLEEP,
+    STATE_MEMORY,
+    STATE_PREEMPTION,
+    STATE_UI,
+    STATE_BLOCKED,
+    STATE_UNKNOWN,
+    STATES
+} State;
+
+typedef enum { ROLE_OTHER, ROLE_TARGET, ROLE_SYSTEM, ROLE_TRACER, ROLES } Role;
+
+extern const char *const state_names[STATES];
+extern const char *const role_names[ROLES];
+extern const char *const marker_type_names[MARKER_TYPES];
+
+enum {
+    SEGMENT_SWITCHED_OUT = 1, /* it ends with the thread leaving a core ... */
+    SEGMENT_PREEMPTED = 2,    /* ... while still runnable */
+    SEGMENT_MIGRATED = 4,     /* it begins on another core than the thread last had */
+};
+
+/* A stretch of one thread in one state. It lasts until the thread's next one. */
+typedef struct {
+    guint8 state, flags;
+    gint16 core; /* of execution; otherwise -1 */
+} Segment;
+
+typedef struct {
+    gint64 start, end;
+    guint64 first_segment, segment_count;
+    gint32 pid, tid; /* the pid is 0 if not known */
+    Text name, process_name;
+    guint32 life; /* 1 for the first thread with this tid, 2 for the next */
+    guint16 role;
+    guint16 is_scheduled; /* the scheduler's events cover it */
+} Thread;
+
+/* One combination of thread, provider and series. */
+typedef struct {
+    guint32 thread;
+    Text guid, provider, series;
+    guint32 first_marker, marker_count;
+} Channel;
+
+typedef struct {
+    gint64 start, duration; /* an open span lasts to the end of its process or the recording */
+    guint32 channel;
+    Text text, format;
+    gint32 category;
+    guint8 type, importance, is_open;
+} Marker;
+
+typedef struct {
+    Text guid, name;
+} Provider;
+
+/* What holds for the recording as a whole. */
+typedef struct {
+    gint64 duration;
+    guint64 lost[LOSS_KINDS];
+    guint64 stray_leaves; /* of spans whose enter is not in the trace */
+    guint32 cores;        /* the highest CPU seen, plus one */
+    guint32 has_scheduler;
+} Facts;
+
+static inline gboolean marker_has_duration(const Marker *marker)
+{
+    return marker->type == MARKER_SPAN || marker->type == MARKER_SCENARIO;
+}
+
+static inline gboolean marker_is_kept(const Marker *marker, const struct cv_rule *rule)
+{
+    return marker->type == MARKER_SCENARIO ||
+           cv_rule_keeps(rule, marker->importance, marker->category);
+}
+
+/* Whether `wanted` is a pattern for a task's name, or the name before the kernel cut it short. */
+gboolean task_is_called(const char *name, const char *wanted);
+
+/* The same for a process, which its id names too. */
+gboolean process_is_called(gint32 pid, const char *name, const char *wanted);

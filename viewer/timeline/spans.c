@@ -1,0 +1,166 @@
+#include "spans.h"
+
+#include <string.h>
+
+/* An enter that waits for its leave, or a leave that arrived before its enter. */
+typedef struct {
+    gint64 id;
+    const Task *task; /* that entered it; NULL until then */
+    Marker marker;
+    guint32 ordinal;
+    gint64 left; /* -1 until some process has left it */
+} Pending;
+
+struct Spans {
+    Merge *merge;
+    GHashTable *channel_numbers; /* by Channel, of which the first four members count */
+    GHashTable *pending;
+    GHashTable *providers;
+};
+
+#define CHANNEL_KEY_SIZE offsetof(Channel, first_marker)
+
+static guint hash_channel(const void *key)
+{
+    const Channel *channel = key;
+    return ((channel->thread * 31 + channel->guid) * 31 + channel->provider) * 31 + channel->series;
+}
+
+static gboolean equal_channels(const void *a, const void *b)
+{
+    return memcmp(a, b, CHANNEL_KEY_SIZE) == 0;
+}
+
+Spans *spans_new(Merge *merge)
+{
+    Spans *spans = g_new(Spans, 1);
+    spans->merge = merge;
+    spans->channel_numbers = g_hash_table_new_full(hash_channel, equal_channels, g_free, NULL);
+    spans->pending = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    spans->providers = g_hash_table_new_full(hash_channel, equal_channels, g_free, NULL);
+    return spans;
+}
+
+void spans_free(Spans *spans)
+{
+    g_hash_table_unref(spans->channel_numbers);
+    g_hash_table_unref(spans->pending);
+    g_hash_table_unref(spans->providers);
+    g_free(spans);
+}
+
+static Channel provider_key(Spans *spans, const MarkerEvent *event)
+{
+    StringPool *strings = &spans->merge->strings;
+    return (Channel){.guid = string_pool_add(strings, event->guid),
+                     .provider = string_pool_add(strings, event->provider)};
+}
+
+void spans_note_provider(Spans *spans, const MarkerEvent *event)
+{
+    Channel key = provider_key(spans, event);
+    if (g_hash_table_add(spans->providers, g_memdup2(&key, sizeof key)))
+        g_array_append_vals(spans->merge->providers, &(Provider){key.guid, key.provider}, 1);
+}
+
+static guint32 find_channel(Spans *spans, const Task *task, const MarkerEvent *event)
+{
+    Merge *merge = spans->merge;
+    Channel key = provider_key(spans, event);
+    key.thread = task->number;
+    key.series = string_pool_add(&merge->strings, event->series);
+    void *number;
+    if (g_hash_table_lookup_extended(spans->channel_numbers, &key, NULL, &number))
+        return GPOINTER_TO_UINT(number);
+
+    spans_note_provider(spans, event);
+    g_hash_table_insert(spans->channel_numbers, g_memdup2(&key, sizeof key),
+                        GUINT_TO_POINTER(merge->channels->len));
+    g_array_append_val(merge->channels, key);
+    return merge->channels->len - 1;
+}
+
+static void put_out(const Spans *spans, Pending *span, gint64 end, gboolean is_open)
+{
+    span->marker.duration = MAX(end - span->marker.start, 0);
+    span->marker.is_open = is_open;
+    spans->merge->output.marker(spans->merge->output.data, &span->marker, span->ordinal);
+}
+
+static void put_out_unfinished(const Spans *spans, Pending *span)
+{
+    const Process *process = span->task->process;
+    if (span->left >= 0)
+        put_out(spans, span, span->left, FALSE);
+    else
+        put_out(spans, span, process->living_threads == 0 ? process->end : spans->merge->now, TRUE);
+}
+
+static void keep_pending(Spans *spans, const Pending *span)
+{
+    Pending *copy = g_memdup2(span, sizeof *span);
+    g_hash_table_replace(spans->pending, &copy->id, copy);
+}
+
+void spans_add(Spans *spans, const MarkerEvent *event, gint64 time)
+{
+    Merge *merge = spans->merge;
+    Pending span = {.id = event->span_id, .left = -1};
+    span.task = tasks_get_for_marker(&merge->tasks, (gint32)event->pid, (gint32)event->tid, time);
+    span.marker = (Marker){.start = time,
+                           .channel = find_channel(spans, span.task, event),
+                           .text = string_pool_add(&merge->strings, event->text),
+                           .category = (gint32)event->category,
+                           .type = event->type,
+                           .importance = event->importance};
+    span.marker.format =
+        *event->format ? string_pool_add(&merge->strings, event->format) : span.marker.text;
+    span.ordinal = g_array_index(merge->channels, Channel, span.marker.channel).marker_count++;
+    if (!marker_has_duration(&span.marker)) {
+        put_out(spans, &span, time, FALSE);
+        return;
+    }
+
+    Pending *earlier = g_hash_table_lookup(spans->pending, &span.id);
+    if (earlier && !earlier->task) {
+        put_out(spans, &span, earlier->left, FALSE);
+        g_hash_table_remove(spans->pending, &span.id);
+        return;
+    }
+    if (earlier)
+        put_out_unfinished(spans, earlier);
+    keep_pending(spans, &span);
+}
+
+void spans_leave(Spans *spans, const MarkerEvent *event, gint64 time)
+{
+    tasks_get_for_marker(&spans->merge->tasks, (gint32)event->pid, (gint32)event->tid, time);
+    Pending *span = g_hash_table_lookup(spans->pending, &event->span_id);
+    if (!span) {
+        keep_pending(spans, &(Pending){.id = event->span_id, .left = time});
+    } else if (span->task && span->task->process->pid == event->pid) {
+        put_out(spans, span, time, FALSE);
+        g_hash_table_remove(spans->pending, &event->span_id);
+    } else if (span->left < 0) {
+        /* A forked child's leave counts only if the parent never makes its own, as in daemon(). */
+        span->left = time;
+    }
+}
+
+static int compare_starts(const void *a, const void *b)
+{
+    const Pending *left = a, *right = b;
+    return (left->marker.start > right->marker.start) - (left->marker.start < right->marker.start);
+}
+
+void spans_finish(Spans *spans)
+{
+    g_autoptr(GList) pending = g_list_sort(g_hash_table_get_values(spans->pending), compare_starts);
+    for (GList *link = pending; link; link = link->next) {
+        Pending *span = link->data;
+        if (span->task)
+            put_out_unfinished(spans, span);
+        else
+            spans->merge->facts.stray_leaves++;
+    }
+}

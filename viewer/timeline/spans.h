@@ -1,0 +1,12 @@
+/* The part of the merge that sorts markers into channels and pairs enters with leaves. */
+#pragma once
+
+#include "merge.h"
+
+Spans *spans_new(Merge *merge);
+void spans_free(Spans *spans);
+
+void spans_add(Spans *spans, const MarkerEvent *event, gint64 time);
+void spans_leave(Spans *spans, const MarkerEvent *event, gint64 time);
+void spans_note_provider(Spans *spans, const MarkerEvent *event);
+void spans_finish(Spans *spans);

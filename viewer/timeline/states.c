@@ -1,0 +1,263 @@
+/*
+ * An event says what state its thread was in just before: one that leaves a core was executing, one
+ * that gets a core was runnable, one that is woken was blocked. That is checked against the state
+ * that we believed. Where events were lost, the believed state holds up to the gap, the gap is
+ * unknown, and the state that the event proves holds after it. Where the two disagree with no loss
+ * reported, the whole segment is unknown.
+ */
+#include "states.h"
+
+typedef struct {
+    gboolean has_switched;
+    Task *occupant; /* NULL: idle */
+} Core;
+
+struct States {
+    Merge *merge;
+    GArray *cores;
+    Gaps gaps;
+};
+
+States *states_new(Merge *merge)
+{
+    States *states = g_new0(States, 1);
+    states->merge = merge;
+    states->cores = g_array_new(FALSE, TRUE, sizeof(Core));
+    gaps_init(&states->gaps);
+    return states;
+}
+
+void states_free(States *states)
+{
+    g_array_unref(states->cores);
+    gaps_clear(&states->gaps);
+    g_free(states);
+}
+
+static Segment plain(State state)
+{
+    return (Segment){.state = state, .core = -1};
+}
+
+static Segment running_on(int core)
+{
+    return (Segment){.state = STATE_EXECUTION, .core = (gint16)core};
+}
+
+/* An empty segment matters only for what its flags count. */
+static void put_out(const States *states, Task *task, Segment segment, gint64 end)
+{
+    const MergeOutput *output = &states->merge->output;
+    if (end > task->since || segment.flags)
+        output->segment(output->data, task, (Interval){task->since, end}, &segment);
+    task->since = end;
+}
+
+/* A running thread leaves its core only by an event there. Any core could take any other thread. */
+static gboolean find_gap(const States *states, const Task *task, Interval *gap)
+{
+    return gaps_find(&states->gaps, task->segment.core, (Interval){task->since, states->merge->now},
+                     gap);
+}
+
+static gboolean agrees(const Segment *believed, const Segment *proved)
+{
+    if (proved->state == STATE_UNKNOWN)
+        return TRUE;
+    return believed->core == proved->core;
+}
+
+/* Ends the segment in progress. `proved` has the flags for its end. */
+static void close_segment(const States *states, Task *task, Segment proved)
+{
+    gint64 now = states->merge->now;
+    Segment believed = task->segment;
+    Interval gap;
+    if (find_gap(states, task, &gap)) {
+        put_out(states, task, believed, gap.from);
+        put_out(states, task, plain(STATE_UNKNOWN), gap.to);
+        put_out(states, task, proved, now);
+        return;
+    }
+    if (!agrees(&believed, &proved)) {
+        guint8 flags = believed.flags;
+        believed = plain(STATE_UNKNOWN);
+        believed.flags = flags;
+    }
+    believed.flags |= proved.flags;
+    put_out(states, task, believed, now);
+}
+
+static Task *get_scheduled(States *states, gint64 tid, const char *name, gint64 start)
+{
+    Task *task = tasks_get(&states->merge->tasks, (gint32)tid);
+    tasks_start(&states->merge->tasks, task, start);
+    if (name)
+        task_rename(task, name);
+    task->is_scheduled = TRUE;
+    return task;
+}
+
+/* Its switch-out is missing, so nothing says when it left the core. */
+static void lose_track(const States *states, Task *task)
+{
+    Interval gap;
+    if (find_gap(states, task, &gap))
+        put_out(states, task, task->segment, gap.from);
+    task->segment = plain(STATE_UNKNOWN);
+}
+
+static void switch_out(States *states, Task *task, int cpu, gint64 kernel_state)
+{
+    gboolean is_runnable = kernel_state == 0 || kernel_state == TASK_STATE_PREEMPTED;
+    Segment proved = running_on(cpu);
+    proved.flags = SEGMENT_SWITCHED_OUT | (is_runnable ? SEGMENT_PREEMPTED : 0);
+    close_segment(states, task, proved);
+    task->segment = plain(is_runnable ? STATE_PREEMPTION : STATE_BLOCKED);
+    task->last_core = cpu;
+    if (kernel_state == TASK_STATE_DEAD || kernel_state == TASK_STATE_ZOMBIE)
+        task_end(task, states->merge->now);
+}
+
+static void switch_in(States *states, Task *task, int cpu)
+{
+    close_segment(states, task, plain(STATE_PREEMPTION));
+    task->segment = running_on(cpu);
+    if (task->last_core >= 0 && task->last_core != cpu)
+        task->segment.flags = SEGMENT_MIGRATED;
+    task->last_core = cpu;
+}
+
+/* A thread takes its process's id early in exec, and may leave its core before the exec event. */
+static void follow_changed_tid(States *states, Task *occupant, gint32 tid)
+{
+    Tasks *tasks = &states->merge->tasks;
+    if (!occupant || occupant->tid == tid || !occupant->process || occupant->process->pid != tid)
+        return;
+    const Task *leader = g_hash_table_lookup(tasks->by_tid, GINT_TO_POINTER(tid));
+    if (leader && leader->has_ended)
+        tasks_change_tid(tasks, occupant, tid);
+}
+
+static Task *find_leaver(States *states, const Core *core, int cpu, const SwitchEvent *event)
+{
+    if (event->prev_tid == 0)
+        return NULL;
+    follow_changed_tid(states, core->occupant, (gint32)event->prev_tid);
+
+    /* Before a core's first switch, its thread has had it since the recording began. */
+    Tasks *tasks = &states->merge->tasks;
+    gboolean from_start =
+        !core->has_switched && !tasks_get(tasks, (gint32)event->prev_tid)->has_started;
+    Task *task = get_scheduled(states, event->prev_tid, event->prev_name,
+                               from_start ? 0 : states->merge->now);
+    if (from_start)
+        task->segment = running_on(cpu);
+    return task;
+}
+
+static Core *get_core(States *states, int cpu)
+{
+    if (states->cores->len <= (guint)cpu)
+        g_array_set_size(states->cores, cpu + 1);
+    return &g_array_index(states->cores, Core, cpu);
+}
+
+/* `leaver` is the thread that is known to leave the core now, or NULL. */
+static void vacate(const States *states, Core *core, int cpu, const Task *leaver)
+{
+    Task *occupant = core->occupant;
+    if (occupant && occupant != leaver && !occupant->has_ended && occupant->segment.core == cpu)
+        lose_track(states, occupant);
+    *core = (Core){.has_switched = TRUE};
+}
+
+void states_switch(States *states, int cpu, const SwitchEvent *event)
+{
+    if (cpu < 0)
+        return;
+    states->merge->facts.has_scheduler = TRUE;
+    Core *core = get_core(states, cpu);
+    Task *leaver = find_leaver(states, core, cpu, event);
+    vacate(states, core, cpu, leaver);
+    if (leaver)
+        switch_out(states, leaver, cpu, event->prev_state);
+    if (event->next_tid != 0) {
+        core->occupant =
+            get_scheduled(states, event->next_tid, event->next_name, states->merge->now);
+        switch_in(states, core->occupant, cpu);
+    }
+}
+
+void states_resume(States *states, int cpu, const TaskEvent *event)
+{
+    if (cpu < 0)
+        return;
+    Core *core = get_core(states, cpu);
+    vacate(states, core, cpu, NULL);
+    core->occupant = get_scheduled(states, event->tid, NULL, states->merge->now);
+    switch_in(states, core->occupant, cpu);
+}
+
+void states_wake(States *states, const TaskEvent *event)
+{
+    if (event->tid == 0)
+        return;
+    Task *task = get_scheduled(states, event->tid, event->name, states->merge->now);
+
+    /* A thread that was about to block can be woken while it is still runnable. */
+    Interval gap;
+    State state = task->segment.state;
+    if ((state == STATE_EXECUTION || state == STATE_PREEMPTION) && !find_gap(states, task, &gap))
+        return;
+    close_segment(states, task, plain(STATE_BLOCKED));
+    task->segment = plain(STATE_PREEMPTION);
+}
+
+/* For a thread whose id turns up in other hands, so that its end must have been lost. */
+static void end_unseen(States *states, gint64 tid)
+{
+    Task *task = g_hash_table_lookup(states->merge->tasks.by_tid, GINT_TO_POINTER(tid));
+    if (!task || !task->has_started || task->has_ended)
+        return;
+    lose_track(states, task);
+    close_segment(states, task, plain(STATE_UNKNOWN));
+    task_end(task, states->merge->now);
+}
+
+void states_fork(States *states, const ForkEvent *event)
+{
+    end_unseen(states, event->child_tid);
+    tasks_fork(&states->merge->tasks, event);
+}
+
+void states_exec(States *states, const TaskEvent *event)
+{
+    Tasks *tasks = &states->merge->tasks;
+    Task *task = g_hash_table_lookup(tasks->by_tid, GINT_TO_POINTER(event->old_tid));
+    if (event->tid == event->old_tid || !task || task->has_ended)
+        return;
+    end_unseen(states, event->tid);
+    tasks_change_tid(tasks, task, (gint32)event->tid);
+}
+
+void states_lose(States *states, int cpu, Interval gap)
+{
+    gaps_add(&states->gaps, cpu, gap);
+}
+
+void states_finish(States *states)
+{
+    GPtrArray *threads = states->merge->tasks.threads;
+    for (guint i = 0; i < threads->len; i++) {
+        Task *task = threads->pdata[i];
+        if (task->has_ended)
+            continue;
+        /* Markers alone show a thread from its first to its last. */
+        if (task->is_scheduled)
+            close_segment(states, task, plain(STATE_UNKNOWN));
+        else
+            put_out(states, task, plain(STATE_UNKNOWN), task->end);
+        task->end = task->since;
+    }
+}

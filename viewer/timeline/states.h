@@ -1,0 +1,18 @@
+/* The part of the merge that follows each thread's state. Everything happens at Merge.now. */
+#pragma once
+
+#include "merge.h"
+
+States *states_new(Merge *merge);
+void states_free(States *states);
+
+void states_switch(States *states, int cpu, const SwitchEvent *event);
+
+/* A thread is on this core, though no switch said so. */
+void states_resume(States *states, int cpu, const TaskEvent *event);
+
+void states_wake(States *states, const TaskEvent *event);
+void states_fork(States *states, const ForkEvent *event);
+void states_exec(States *states, const TaskEvent *event);
+void states_lose(States *states, int cpu, Interval gap);
+void states_finish(States *states);

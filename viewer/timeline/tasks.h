@@ -1,0 +1,59 @@
+/* The merge's knowledge of who is who: threads, their processes and their roles. */
+#pragma once
+
+#include "model.h"
+#include "viewer/format/kernel-trace.h"
+
+typedef struct {
+    gint32 pid;
+    Role role;
+    char name[COMM_SIZE];
+    int living_threads;
+    gint64 end; /* when the last of them ended */
+} Process;
+
+/* One life of a thread id. */
+typedef struct {
+    guint32 number; /* its place in Tasks.threads, once it has started */
+    gint32 tid;
+    Process *process; /* NULL if not known */
+    char name[COMM_SIZE];
+    gboolean has_started, has_ended, is_scheduled;
+    gint64 start, end; /* until it has ended, `end` is when it was last seen */
+
+    gint64 since; /* the segment in progress */
+    Segment segment;
+    int last_core;
+} Task;
+
+typedef struct {
+    GPtrArray *threads; /* those that have started, in that order */
+    GPtrArray *owned;
+    GHashTable *by_tid, *by_pid;
+    GHashTable *strangers; /* by pid and tid: threads whose markers use another PID namespace */
+    gint32 awaited_root;   /* the launched program, until its fork */
+    gboolean has_target;
+} Tasks;
+
+void tasks_init(Tasks *tasks);
+void tasks_clear(Tasks *tasks);
+
+/* The living thread with this id, made if there is none. */
+Task *tasks_get(Tasks *tasks, gint32 tid);
+
+/* The thread that wrote a marker, which may arrive after the thread's end. */
+Task *tasks_get_for_marker(Tasks *tasks, gint32 pid, gint32 tid, gint64 time);
+
+void tasks_start(Tasks *tasks, Task *task, gint64 time);
+void task_end(Task *task, gint64 time);
+void task_rename(Task *task, const char *name);
+
+/* For an exec in a thread that does not lead its process. */
+void tasks_change_tid(Tasks *tasks, Task *task, gint32 tid);
+
+void tasks_fork(Tasks *tasks, const ForkEvent *fork);
+void tasks_describe(Tasks *tasks, const TaskEvent *event);
+void tasks_set_role(Tasks *tasks, gint32 pid, Role role);
+
+/* In a trace without a target, every thread is one. */
+Role tasks_role(const Tasks *tasks, const Task *task);

@@ -1,0 +1,49 @@
+/* A merged recording: read-only columns in a mapped index. */
+#pragma once
+
+#include "tracks.h"
+
+typedef struct Totals Totals;
+
+typedef struct {
+    GMappedFile *file;
+    const Facts *facts;
+    const char *strings;
+    const Text *warnings; /* about damage that was met while reading */
+    gsize warning_count;
+
+    const Thread *threads; /* by start; a thread's number is its index */
+    gsize thread_count;
+    const gint64 *segment_starts; /* these two by thread, and then by time */
+    const Segment *segments;
+    const Totals *summaries;
+
+    const Provider *providers;
+    gsize provider_count;
+    const Channel *channels;
+    gsize channel_count;
+    const Marker *markers; /* by channel, and then by start */
+    gsize marker_count;
+    Tracks tracks; /* of all markers */
+} Timeline;
+
+/* `fingerprint` may be NULL, to take an index of anything. */
+Timeline *timeline_open(const char *index_path, const char *fingerprint, GError **error);
+void timeline_free(Timeline *timeline);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
+
+static inline const char *timeline_text(const Timeline *timeline, Text text)
+{
+    return timeline->strings + text;
+}
+
+static inline Interval timeline_segment_time(const Timeline *timeline, const Thread *thread,
+                                             guint64 index)
+{
+    gboolean is_last = index + 1 == thread->first_segment + thread->segment_count;
+    return (Interval){timeline->segment_starts[index],
+                      is_last ? thread->end : timeline->segment_starts[index + 1]};
+}
+
+/* The index of the thread's first segment that ends after `time`, or one past its last. */
+guint64 timeline_find_segment(const Timeline *timeline, const Thread *thread, gint64 time);
