@@ -6,11 +6,17 @@ AM_CFLAGS = -std=gnu11 -fvisibility=hidden $(WARNING_CFLAGS)
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md quickstart docs build-aux/packages.txt
+EXTRA_DIST = LICENSE README.md build-aux/count-tests build-aux/install-packages quickstart docs build-aux/packages.txt
 
 include libcvmarkers/local.mk
 include examples/local.mk
 
 if VIEWER
 include viewer/local.mk
+if HAVE_CHECK
+include tests/local.mk
+else
+check-local:
+	@echo "The tests need Check (Debian: check). Install it and run configure again." >&2; exit 1
+endif
 endif

@@ -111,6 +111,7 @@ viewer_cvviz_SOURCES = \
 	viewer/cli/view.c
 
 pkglibexec_PROGRAMS = viewer/cvviz-privileged
+viewer_cvviz_privileged_LDADD =
 viewer_cvviz_privileged_SOURCES = \
 	viewer/record/privileged/main.c \
 	viewer/record/privileged/protocol.h \

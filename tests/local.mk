@@ -1,0 +1,37 @@
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/autotools/tap-driver.sh
+AM_TESTS_ENVIRONMENT = export CV_BUILD='$(abs_top_builddir)' CV_SOURCE='$(abs_top_srcdir)' \
+	PYTHON='$(PYTHON)' CC='$(CC)' CK_TAP_LOG_FILE_NAME=- CK_DEFAULT_TIMEOUT=60;
+
+UNIT_TESTS = \
+	tests/unit/test-cgroup \
+	tests/unit/test-guid \
+	tests/unit/test-metadata \
+	tests/unit/test-output \
+	tests/unit/test-providers \
+	tests/unit/test-spans \
+	tests/unit/test-states \
+	tests/unit/test-summaries \
+	tests/unit/test-weather
+
+# What the system tests record.
+WORKLOADS = \
+	tests/programs/accounting \
+	tests/programs/markers
+
+check_PROGRAMS = $(UNIT_TESTS) $(WORKLOADS)
+TESTS = $(UNIT_TESTS) tests/system/run.sh
+
+check_LIBRARIES = tests/unit/libharness.a
+tests_unit_libharness_a_SOURCES = tests/unit/main.c tests/unit/suite.h \
+	tests/unit/synthetic.c tests/unit/synthetic.h
+
+# Each test program is the one C file of its name.
+AM_CPPFLAGS += $(GLIB_CFLAGS) $(CHECK_CFLAGS)
+LDADD = tests/unit/libharness.a $(VIEWER_LIBS) $(CHECK_LIBS)
+WORKLOAD_FLAGS = -no-install -pthread
+tests_programs_accounting_LDFLAGS = $(WORKLOAD_FLAGS)
+tests_programs_accounting_LDADD = libcvmarkers/libcvmarkers.la
+tests_programs_markers_LDFLAGS = $(WORKLOAD_FLAGS)
+tests_programs_markers_LDADD = libcvmarkers/libcvmarkers.la
+
+EXTRA_DIST += tests/system

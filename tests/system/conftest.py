@@ -1,0 +1,104 @@
+import os
+import shutil
+import signal
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import product
+from product import BUILD, CVVIZ, IS_ROOT, WEATHER, record, run
+
+tap_lines = []
+
+
+def pytest_addoption(parser):
+    parser.addoption("--tap", action="store_true", help="end with the results as TAP")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "scheduler: needs the kernel's scheduler events")
+    config.addinivalue_line("markers", "root: needs to be root")
+    if not IS_ROOT and shutil.which("sudo"):
+        if run("sudo", "-n", "true", status=None).returncode == 0:
+            product.PRIVILEGE.append("--sudo")
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("root") and not IS_ROOT:
+        pytest.skip("needs to be root")
+    if item.get_closest_marker("scheduler") and not (IS_ROOT or product.PRIVILEGE):
+        pytest.skip("scheduler events need root, or sudo without a password prompt")
+
+
+def pytest_runtest_logreport(report):
+    if report.skipped:
+        tap_lines.append(f"ok - {report.nodeid} # SKIP {report.longrepr[2]}")
+    elif report.failed or report.when == "call":
+        tap_lines.append(f"{'not ok' if report.failed else 'ok'} - {report.nodeid}")
+
+
+def pytest_unconfigure(config):
+    if config.getoption("--tap"):
+        print("", *tap_lines, f"1..{len(tap_lines)}", sep="\n")
+
+
+@pytest.fixture(scope="session", autouse=True)
+def plain_environment(tmp_path_factory):
+    os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    for name in list(os.environ):
+        if name.startswith(("SUDO_", "SSH_", "CVMARKERS")) or name.endswith("DISPLAY"):
+            del os.environ[name]
+
+
+@pytest.fixture
+def out(tmp_path):
+    return tmp_path / "recording"
+
+
+@pytest.fixture(scope="session")
+def weather(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("weather")
+    record(directory, WEATHER, 2, 2)
+    return directory
+
+
+@pytest.fixture
+def public():
+    """A directory that other users can reach and write to."""
+    with tempfile.TemporaryDirectory() as directory:
+        os.chmod(directory, 0o777)
+        yield Path(directory)
+
+
+@pytest.fixture(scope="session")
+def prefix():
+    """An installation that other users can run, away from the prefix that it was built for."""
+    with tempfile.TemporaryDirectory(prefix="cv install ") as stage:
+        os.chmod(stage, 0o755)
+        plain = Path(stage.replace(" ", "-"))
+        run("make", "-C", BUILD, "install", f"DESTDIR={plain}", umask=0o022)
+        next(plain.glob("**/bin/cvviz")).parents[1].rename(Path(stage) / "moved")
+        shutil.rmtree(plain)
+        yield Path(stage) / "moved"
+
+
+@pytest.fixture
+def serve():
+    """Starts cvviz, and gives its process with the URL that it printed as `url`."""
+    started = []
+
+    def start(*arguments, **options):
+        process = subprocess.Popen([CVVIZ, *arguments], stdout=subprocess.PIPE,
+                                   stderr=subprocess.PIPE, text=True, **options)
+        started.append(process)
+        process.url = next(line for line in process.stdout if line.startswith("http")).strip()
+        return process
+
+    yield start
+    for process in started:
+        if process.returncode is None:
+            process.send_signal(signal.SIGINT)
+            process.communicate(timeout=30)
+        assert process.returncode == 0

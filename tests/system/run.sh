@@ -1,0 +1,4 @@
+#!/bin/sh
+# Runs the system tests for make check, which reads their results as TAP.
+export PYTHONDONTWRITEBYTECODE=1
+exec "$PYTHON" -m pytest --tap -p no:cacheprovider -qq --tb=short "$CV_SOURCE/tests/system"

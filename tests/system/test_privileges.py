@@ -1,0 +1,94 @@
+"""An installed cvviz, as other users, through the real sudo and in a PID namespace."""
+import json
+import os
+import pwd
+import shlex
+
+import pytest
+
+from product import SOURCE, WEATHER, documented_block, record_command, rows, run, summary
+
+USER = pwd.getpwnam("daemon")
+
+
+@pytest.fixture
+def as_user(prefix, public):
+    """Runs a shell line as a user who may use sudo: a right that only that line's mounts grant."""
+    (public / "sudoers").write_text(f"{USER.pw_name} ALL=(ALL) NOPASSWD: ALL\n")
+    (public / "sudoers").chmod(0o440)
+    run("cc", "-D_GNU_SOURCE", SOURCE / "examples/weather.c", f"-I{prefix}/include",
+        f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lcvmarkers", "-lm", "-pthread",
+        "-o", public / "weather", umask=0o022)
+
+    def execute(line, **options):
+        line = line.replace("cvviz", shlex.quote(f"{prefix}/bin/cvviz"))
+        return run("unshare", "--mount", "sh", "-c",
+                   'mount --bind sudoers /etc/sudoers && exec setpriv "$@"', "sh",
+                   f"--reuid={USER.pw_uid}", f"--regid={USER.pw_gid}", "--clear-groups",
+                   "sh", "-c", line, cwd=public, env={"PATH": "/usr/bin:/bin", "MINE": "kept"},
+                   **options)
+
+    return execute
+
+
+def assert_is_the_users(recording, capture):
+    assert {path.stat().st_uid for path in [recording, *recording.rglob("*")]} == {USER.pw_uid}
+    facts = summary(recording)
+    assert (facts["capture"], facts["spans"]) == (capture, 16)
+
+
+@pytest.mark.root
+def test_with_the_sudo_option_the_program_keeps_its_user_and_environment(as_user, public):
+    done = as_user("cvviz record --sudo -o r -- sh -c 'id -u; echo $MINE; ./weather'")
+    assert done.stdout.split()[:2] == [str(USER.pw_uid), "kept"] and "warning" not in done.stderr
+    assert_is_the_users(public / "r", "full")
+
+
+@pytest.mark.root
+def test_under_plain_sudo_the_program_runs_as_the_caller(as_user, public):
+    done = as_user("sudo cvviz record -o r -- sh -c 'id -u; id -G; ./weather'")
+    assert done.stdout.split()[:2] == [str(USER.pw_uid), str(USER.pw_gid)]
+    assert "sudo has reset its environment" in done.stderr
+    assert_is_the_users(public / "r", "full")
+
+
+@pytest.mark.root
+def test_under_plain_sudo_it_writes_only_where_the_caller_may(as_user, public):
+    (public / "roots").mkdir(0o755)
+    assert "Permission denied" in as_user("sudo cvviz record -o roots/r true", status=125).stderr
+
+
+@pytest.mark.root
+def test_without_privileges_it_records_the_markers_alone_and_says_so(as_user, public):
+    done = as_user("cvviz record -o r -- ./weather && cvviz report threads r --format json >t")
+    read = json.loads((public / "t").read_text())
+    for text in (done.stderr, read["warnings"][0]):
+        assert "Only markers are recorded" in text and "--sudo" in text
+    assert_is_the_users(public / "r", "markers")
+    assert len(read["rows"]) == 3
+    for thread in read["rows"]:
+        assert thread["unknown_ns"] == thread["end_ns"] - thread["start_ns"]
+        assert thread["switches"] is None
+    assert "--sudo" in as_user("cvviz record --capture full true", status=125).stderr
+
+
+@pytest.mark.root
+def test_in_a_pid_namespace_markers_land_on_scheduled_threads(out):
+    run("unshare", "--pid", "--fork", "--mount-proc", *record_command(out, WEATHER))
+    threads = rows("threads", out)
+    assert [thread["name"] for thread in threads] == ["weather", "worker 0", "worker 1"]
+    assert all(thread["execution_ns"] > 0 and thread["tid"] < 1000 for thread in threads)
+    assert {row["thread"] for row in rows("markers", out)} == {t["thread"] for t in threads}
+
+
+def test_the_readmes_program_builds_and_records_against_an_installation(prefix, tmp_path):
+    (tmp_path / "frames.c").write_text(documented_block("README.md", "#include <cvmarkers.h>"))
+    (tmp_path / "prefix").symlink_to(prefix)
+    libraries = next(prefix.glob("**/libcvmarkers.so")).parent
+    environment = {**os.environ, "PKG_CONFIG_PATH": f"{libraries}/pkgconfig",
+                   "LD_LIBRARY_PATH": str(libraries)}
+    flags = run("pkg-config", "--define-variable=prefix=prefix", "--cflags", "--libs", "cvmarkers",
+                env=environment).stdout.split()
+    run("cc", "-Wall", "-Werror", "frames.c", *flags, "-o", "frames", cwd=tmp_path)
+    done = run(prefix / "bin/cvviz", "run", "--no-view", "./frames", cwd=tmp_path, env=environment)
+    assert "spans             3" in done.stdout

@@ -1,0 +1,87 @@
+"""cvviz view: who it answers, and how it invites its user."""
+import http.client
+import json
+import os
+import signal
+import urllib.parse
+from pathlib import Path
+
+import pytest
+
+from product import PRIVILEGE, WEATHER, cvviz, report, wait_until
+
+
+def get(url, route="", path=None, **headers):
+    parts = urllib.parse.urlsplit(url)
+    connection = http.client.HTTPConnection(parts.netloc, timeout=30)
+    connection.request("GET", path or parts.path + route, headers=headers)
+    response = connection.getresponse()
+    return response.status, response.read().decode()
+
+
+@pytest.fixture
+def url(serve, weather):
+    return serve("view", weather, "--no-open").url
+
+
+def test_it_listens_on_the_loopback_alone(url):
+    port = f":{urllib.parse.urlsplit(url).port:04X}"
+    sockets = [line.split() for line in Path("/proc/net/tcp").read_text().splitlines()]
+    assert [row[1] for row in sockets if row[1].endswith(port) and row[3] == "0A"] == [
+        "0100007F" + port]
+
+
+def test_it_wants_its_own_random_token(url, serve, weather):
+    assert get(url)[0] == 200
+    other = urllib.parse.urlsplit(serve("view", weather).url).path
+    for path in ("/", "/api/recording", other, other + "api/recording"):
+        assert get(url, path=path)[0] == 403
+
+
+@pytest.mark.parametrize("headers, status", [
+    ({"Host": "localhost:9"}, 200), ({"Host": "127.0.0.1:65000"}, 200), ({"Host": "[::1]:1"}, 200),
+    ({"Host": "example.com"}, 403), ({"Host": "localhost.example.com:80"}, 403),
+    ({"Origin": "http://example.com"}, 403)])
+def test_the_host_must_be_the_loopback_on_any_port(url, headers, status):
+    assert get(url, "api/recording", **headers)[0] == status
+
+
+@pytest.mark.parametrize("route, status", [
+    ("../../etc/passwd", 404), ("api/nothing", 404), ("api/lanes?threads=99999", 400),
+    ("api/lanes?pixels=0", 400), ("api/lanes?from=9&to=1", 400), ("api/report/none", 400)])
+def test_a_bad_request_is_refused(url, route, status):
+    assert get(url, route)[0] == status
+
+
+def test_the_page_gets_the_terminals_tables(url, weather):
+    served = json.loads(get(url, "api/report/threads?from=1000000&to=90000000")[1])
+    assert served == report("threads", weather, "--from", "1ms", "--to", "90ms")
+
+
+def test_a_taken_port_is_explained(url, weather):
+    done = cvviz("view", weather, "--port", urllib.parse.urlsplit(url).port, status=1)
+    assert "another --port" in done.stderr
+
+
+@pytest.fixture
+def desktop(tmp_path):
+    """An environment with a display, whose browser notes its URL in the file "opened"."""
+    (tmp_path / "xdg-open").write_text(f'#!/bin/sh\necho "$1" >"{tmp_path}/opened"\n')
+    (tmp_path / "xdg-open").chmod(0o755)
+    return {**os.environ, "DISPLAY": ":0", "BROWSER": "",
+            "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+
+
+def test_run_opens_the_viewer_in_the_browser(serve, desktop, tmp_path):
+    process = serve("run", *PRIVILEGE, "--", WEATHER, env=desktop, cwd=tmp_path)
+    opened = tmp_path / "opened"
+    assert wait_until(lambda: opened.exists() and opened.read_text()).strip() == process.url
+    assert len(json.loads(get(process.url, "api/recording")[1])["threads"]) == 3
+
+
+def test_over_ssh_it_prints_the_tunnel_and_opens_nothing(serve, weather, desktop, tmp_path):
+    process = serve("view", weather, env={**desktop, "SSH_CONNECTION": "::1 50000 127.0.0.1 22"})
+    port = urllib.parse.urlsplit(process.url).port
+    process.send_signal(signal.SIGINT)
+    assert f"ssh -L {port}:127.0.0.1:{port} " in process.communicate(timeout=30)[1]
+    assert not (tmp_path / "opened").exists()

@@ -1,0 +1,24 @@
+/* Small timelines, written event by event. Process 10 is the target, and starts at time 0. */
+#pragma once
+
+#include "viewer/timeline/totals.h"
+
+enum { PID = 10, RUNNABLE = 0, SLEEPING = 1, DEAD = 16 };
+
+void begin(void);
+void add(Event event);
+void spawn(gint64 time, int parent_pid, int pid, int tid);
+void wake(gint64 time, int tid);
+void swap(gint64 time, int cpu, int prev, int state, int next);
+void lose(gint64 from, gint64 to, int cpu);
+void mark(gint64 time, int tid, MarkerType type, int importance, const char *text);
+void enter(gint64 time, int tid, int id, const char *text);
+void leave(gint64 time, int pid, int tid, int id);
+
+/* The timeline lasts until the test ends. */
+const Timeline *finish(gint64 time);
+
+const Thread *find_thread(const Timeline *timeline, int tid, guint life);
+
+/* As "0 preemption 5 execution 9". Good until the next call. */
+const char *states_of(const Timeline *timeline, int tid, guint life);
