@@ -108,6 +108,14 @@ static gint64 read_number(const bt_field *structure, const Member *member)
                                        : (gint64)bt_field_integer_unsigned_get_value(field);
 }
 
+/* babeltrace2 2.0.4 reuses fields, and an empty one still has the text of an earlier event. */
+static const char *read_text(const bt_field *structure, const Member *member)
+{
+    const bt_field *field =
+        bt_field_structure_borrow_member_field_by_index_const(structure, member->index);
+    return bt_field_string_get_length(field) > 0 ? bt_field_string_get_value(field) : "";
+}
+
 static gint64 read_time(const bt_clock_snapshot *snapshot, guint64 frequency)
 {
     guint64 value = bt_clock_snapshot_get_value(snapshot);
@@ -142,8 +150,7 @@ static gboolean decode_event(MessageReader *reader, const bt_message *message, E
     for (const Member *member = plan->members; member < plan->members + plan->member_count;
          member++) {
         if (member->access == AS_TEXT)
-            G_STRUCT_MEMBER(const char *, event, member->offset) = bt_field_string_get_value(
-                bt_field_structure_borrow_member_field_by_index_const(payload, member->index));
+            G_STRUCT_MEMBER(const char *, event, member->offset) = read_text(payload, member);
         else
             G_STRUCT_MEMBER(gint64, event, member->offset) = read_number(payload, member);
     }

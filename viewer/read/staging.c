@@ -97,14 +97,19 @@ static gboolean stage_trace(Staging *staging, const char *trace, const char *cop
         return FALSE;
     g_autoptr(GPtrArray) staged = directory_list(copy);
     if (staged->len > 1)
-        g_array_append_vals(staging->traces,
-                            &(StagedTrace){g_strdup(copy), shift_for(staging, metadata)}, 1);
+        g_array_append_vals(
+            staging->traces,
+            &(StagedTrace){g_strdup(copy),
+                           g_strdup(metadata->was_cut ? shown(staging, trace) : NULL),
+                           shift_for(staging, metadata)},
+            1);
     return TRUE;
 }
 
 static void staged_trace_clear(void *trace)
 {
     g_free(((StagedTrace *)trace)->path);
+    g_free(((StagedTrace *)trace)->cut_name);
 }
 
 GArray *staging_prepare(const char *recording, const char *scratch, GPtrArray *warnings,
@@ -125,4 +130,19 @@ GArray *staging_prepare(const char *recording, const char *scratch, GPtrArray *w
          warnings->len ? (char *)warnings->pdata[0]
                        : "Give a directory that cvviz record or LTTng wrote.");
     return NULL;
+}
+
+gboolean staging_drop_cut(GArray *traces, GPtrArray *warnings)
+{
+    guint before = traces->len;
+    for (guint i = before; i-- > 0;) {
+        const char *name = g_array_index(traces, StagedTrace, i).cut_name;
+        if (!name)
+            continue;
+        g_ptr_array_add(
+            warnings,
+            g_strdup_printf("All of %s is left out: too little of its metadata is left.", name));
+        g_array_remove_index(traces, i);
+    }
+    return traces->len < before;
 }

@@ -8,9 +8,14 @@
 
 typedef struct {
     char *path;
+    char *cut_name;     /* the trace as the user knows it, if its metadata was cut */
     gint64 clock_shift; /* added to its clock's offset, this gives the first trace's */
 } StagedTrace;
 
 /* Fills `scratch`, and adds a sentence to `warnings` for each part that is left out. */
 GArray *staging_prepare(const char *recording, const char *scratch, GPtrArray *warnings,
                         GError **error);
+
+/* Leaves out the traces with cut metadata, whose events may lack a declaration. Says if any were.
+ */
+gboolean staging_drop_cut(GArray *traces, GPtrArray *warnings);

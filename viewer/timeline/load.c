@@ -22,9 +22,12 @@ static Timeline *merge_in(const char *scratch, const char *recording, GraphOptio
     g_autofree char *throwaway = g_build_filename(scratch, "index", NULL);
     options.warnings = warnings;
     options.index_path = options.index_path ? options.index_path : throwaway;
-    if (!traces || !graph_run(traces, &options, error))
-        return NULL;
-    return timeline_open(options.index_path, NULL, error);
+    gboolean ok = traces && graph_run(traces, &options, error);
+    if (!ok && traces && !pending_signal && staging_drop_cut(traces, warnings) && traces->len > 0) {
+        g_clear_error(error);
+        ok = graph_run(traces, &options, error);
+    }
+    return ok ? timeline_open(options.index_path, NULL, error) : NULL;
 }
 
 /* Ctrl-C takes effect once the scratch files have gone. */
