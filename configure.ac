@@ -39,6 +39,9 @@ AS_IF([test "$enable_viewer" = yes], [
   CV_REQUIRE([BABELTRACE], [babeltrace2 >= 2.0])
   CV_REQUIRE([LTTNG_CTL], [lttng-ctl >= 2.13])
   CV_REQUIRE([TRACEEVENT], [libtraceevent])
+  CV_REQUIRE([LIBDW], [libdw >= 0.171 libelf zlib])
+  AC_CHECK_LIB([stdc++], [__cxa_demangle], [LIBDW_LIBS="$LIBDW_LIBS -lstdc++"],
+    [AC_MSG_ERROR([libstdc++, which demangles C++ names, was not found. Install g++.])])
   CV_REQUIRE([MICROHTTPD], [libmicrohttpd >= 0.9.71])
 ])
 AM_CONDITIONAL([VIEWER], [test "$enable_viewer" = yes])

@@ -176,7 +176,7 @@ CV_EXPORT_ void cv_alert_v(cv_series *series, const char *format, va_list args) 
 CV_EXPORT_ void cv_alert_text(cv_series *series, const char *text);
 
 /* Define CVMARKERS_NO_MACROS to call the functions above directly. */
-#ifndef CVMARKERS_NO_MACROS
+#if !defined(CVMARKERS_NO_MACROS) || defined(CVMARKERS_DISABLE)
 
 static inline cv_span cv_no_span_(void)
 {
@@ -199,8 +199,13 @@ static inline void cv_span_leave_scope_(const cv_span *span)
     cv_span_leave_(*span);
 }
 
-#define CV_ENTER_(call) (CV_LISTENING_() ? call : cv_no_span_())
-#define CV_EMIT_(call) (CV_LISTENING_() ? call : (void)0)
+#ifdef CVMARKERS_DISABLE
+/* Without optimization, clang keeps the dead branch of a ?: that gives a struct. */
+#define CV_ENTER_(call) ((void)(0 && ((void)(call), 0)), cv_no_span_())
+#else
+#define CV_ENTER_(call) (CV_LISTENING_() ? (call) : cv_no_span_())
+#endif
+#define CV_EMIT_(call) (CV_LISTENING_() ? (call) : (void)0)
 #define CV_PASTE_(a, b) a##b
 #define CV_UNIQUE_(prefix, number) CV_PASTE_(prefix, number)
 

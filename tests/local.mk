@@ -8,6 +8,7 @@ UNIT_TESTS = \
 	tests/unit/test-metadata \
 	tests/unit/test-output \
 	tests/unit/test-providers \
+	tests/unit/test-reasons \
 	tests/unit/test-spans \
 	tests/unit/test-states \
 	tests/unit/test-summaries \
@@ -16,7 +17,10 @@ UNIT_TESTS = \
 # What the system tests record.
 WORKLOADS = \
 	tests/programs/accounting \
-	tests/programs/markers
+	tests/programs/locks \
+	tests/programs/markers \
+	tests/programs/waits \
+	tests/programs/window
 
 check_PROGRAMS = $(UNIT_TESTS) $(WORKLOADS)
 TESTS = $(UNIT_TESTS) tests/system/run.sh
@@ -33,5 +37,8 @@ tests_programs_accounting_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_accounting_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_markers_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_markers_LDADD = libcvmarkers/libcvmarkers.la
+tests_programs_locks_LDADD = -lpthread
+tests_programs_waits_LDADD = -lpthread
+tests_programs_window_LDADD = -lpthread -lX11
 
-EXTRA_DIST += tests/system
+EXTRA_DIST += tests/system tests/programs/frames.cc

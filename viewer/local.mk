@@ -2,7 +2,7 @@ plugindir = $(libdir)/babeltrace2/plugins
 
 VIEWER_CPPFLAGS = $(AM_CPPFLAGS) $(GLIB_CFLAGS) $(BABELTRACE_CFLAGS) $(LTTNG_CTL_CFLAGS) \
 	$(LTTNG_UST_CFLAGS) \
-	$(TRACEEVENT_CFLAGS) $(MICROHTTPD_CFLAGS) -DCVMARKERS_NO_MACROS \
+	$(TRACEEVENT_CFLAGS) $(LIBDW_CFLAGS) $(MICROHTTPD_CFLAGS) -DCVMARKERS_NO_MACROS \
 	-DBINDIR='"$(bindir)"' -DPKGLIBDIR='"$(pkglibdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	-DPLUGINDIR='"$(plugindir)"'
 
@@ -25,12 +25,17 @@ viewer_libtimeline_la_SOURCES = \
 	viewer/read/staging.c viewer/read/staging.h \
 	viewer/timeline/builder.c viewer/timeline/builder.h \
 	viewer/timeline/cache.c viewer/timeline/cache.h \
+	viewer/timeline/causes.c viewer/timeline/causes.h \
+	viewer/timeline/disks.c viewer/timeline/disks.h \
 	viewer/timeline/gaps.c viewer/timeline/gaps.h \
 	viewer/timeline/index-file.c viewer/timeline/index-file.h \
 	viewer/timeline/load.c viewer/timeline/load.h \
 	viewer/timeline/merge.c viewer/timeline/merge.h \
 	viewer/timeline/model.c viewer/timeline/model.h \
+	viewer/timeline/reasons.c viewer/timeline/reasons.h \
+	viewer/timeline/sites.c viewer/timeline/sites.h \
 	viewer/timeline/spans.c viewer/timeline/spans.h \
+	viewer/timeline/stacks.c viewer/timeline/stacks.h \
 	viewer/timeline/states.c viewer/timeline/states.h \
 	viewer/timeline/string-pool.c viewer/timeline/string-pool.h \
 	viewer/timeline/tasks.c viewer/timeline/tasks.h \
@@ -54,12 +59,14 @@ viewer_plugin_babeltrace_plugin_cvmarkers_la_SOURCES = \
 noinst_LIBRARIES = viewer/libcvviz.a
 viewer_libcvviz_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
 viewer_libcvviz_a_SOURCES = \
+	viewer/record/arch.c viewer/record/arch.h \
 	viewer/record/caller.c viewer/record/caller.h \
 	viewer/record/cgroup.c viewer/record/cgroup.h \
 	viewer/record/clock.h \
 	viewer/record/ctf-metadata.c viewer/record/ctf-metadata.h \
 	viewer/record/ctf-writer.c viewer/record/ctf-writer.h \
 	viewer/record/destination.c viewer/record/destination.h \
+	viewer/record/disks.c viewer/record/disks.h \
 	viewer/record/helper.c viewer/record/helper.h \
 	viewer/record/keeper.c viewer/record/keeper.h \
 	viewer/record/kernel.c viewer/record/kernel.h \
@@ -75,20 +82,42 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/shared-memory.c viewer/record/shared-memory.h \
 	viewer/record/task-ids.c viewer/record/task-ids.h \
 	viewer/record/tracepoints.c viewer/record/tracepoints.h \
+	viewer/record/stacks/binary.c viewer/record/stacks/binary.h \
+	viewer/record/stacks/catalog.c viewer/record/stacks/catalog.h \
+	viewer/record/stacks/debug-file.c viewer/record/stacks/debug-file.h \
+	viewer/record/stacks/kernel-chain.c viewer/record/stacks/kernel-chain.h \
+	viewer/record/stacks/names.c viewer/record/stacks/names.h \
+	viewer/record/stacks/rules.c viewer/record/stacks/rules.h \
+	viewer/record/stacks/sampler.c viewer/record/stacks/sampler.h \
+	viewer/record/stacks/source-lines.c viewer/record/stacks/source-lines.h \
+	viewer/record/stacks/spaces.c viewer/record/stacks/spaces.h \
+	viewer/record/stacks/symbol-table.c viewer/record/stacks/symbol-table.h \
+	viewer/record/stacks/unwind.c viewer/record/stacks/unwind.h \
+	viewer/analysis/call-tree.c viewer/analysis/call-tree.h \
+	viewer/analysis/cores.c \
+	viewer/analysis/disk.c \
+	viewer/analysis/locks.c \
 	viewer/analysis/markers.c \
+	viewer/analysis/preemption.c \
+	viewer/analysis/profiles.c \
 	viewer/analysis/providers.c \
 	viewer/analysis/recording.c viewer/analysis/recording.h \
 	viewer/analysis/reports.c viewer/analysis/reports.h \
+	viewer/analysis/segment-walk.c viewer/analysis/segment-walk.h \
+	viewer/analysis/segments.c \
 	viewer/analysis/selection.c viewer/analysis/selection.h \
+	viewer/analysis/stack-cells.c viewer/analysis/stack-cells.h \
 	viewer/analysis/summary.c \
 	viewer/analysis/table.c viewer/analysis/table.h \
+	viewer/analysis/tally.c viewer/analysis/tally.h \
 	viewer/analysis/threads.c \
+	viewer/analysis/utilization.c \
 	viewer/output/csv.c \
 	viewer/output/json-writer.c viewer/output/json-writer.h \
 	viewer/output/json.c \
 	viewer/output/output.c viewer/output/output.h \
 	viewer/output/text.c
-VIEWER_LIBS = viewer/libcvviz.a viewer/libtimeline.la $(LTTNG_CTL_LIBS) $(TRACEEVENT_LIBS)
+VIEWER_LIBS = viewer/libcvviz.a viewer/libtimeline.la $(LTTNG_CTL_LIBS) $(TRACEEVENT_LIBS) $(LIBDW_LIBS)
 
 bin_PROGRAMS = viewer/cvviz
 viewer_cvviz_CPPFLAGS = $(VIEWER_CPPFLAGS)

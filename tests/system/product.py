@@ -37,8 +37,8 @@ def record_command(directory, *command, flags=()):
     return [str(word) for word in words]
 
 
-def record(directory, *command, flags=(), **options):
-    return run(*record_command(directory, *command, flags=flags), **options)
+def record(directory, *command, flags=(), under=(), **options):
+    return run(*under, *record_command(directory, *command, flags=flags), **options)
 
 
 def report(kind, directory, *flags):

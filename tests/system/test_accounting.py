@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from product import BUILD, PROGRAMS, STATES, record, report, rows, run
+from product import PROGRAMS, STATES, record, report, rows, summary
 
 pytestmark = pytest.mark.scheduler
 
@@ -64,12 +64,9 @@ def test_states_sum_to_each_lifetime(accounted):
 
 def test_no_marker_is_stamped_off_a_core(accounted):
     directory = accounted[0]
-    printed = run("babeltrace2", f"--plugin-path={BUILD}/viewer/plugin/.libs", directory,
-                  "--component=flt.cvmarkers.timeline").stdout
     running = collections.defaultdict(list)
-    pattern = r'segment: { start_ns = (\d+), duration_ns = (\d+), .* tid = (\d+), .*"execution"'
-    for start, duration, tid in re.findall(pattern, printed):
-        running[int(tid)].append((int(start), int(start) + int(duration)))
+    for row in rows("segments", directory, "--state", "execution"):
+        running[row["tid"]].append((row["start_ns"], row["start_ns"] + row["duration_ns"]))
 
     markers = rows("markers", directory)
     assert len(markers) > 2500
@@ -78,6 +75,42 @@ def test_no_marker_is_stamped_off_a_core(accounted):
             segments = running[marker["tid"]]
             start, end = segments[bisect.bisect(segments, (time, 2**63)) - 1]
             assert start <= time <= end, marker
+
+
+def test_an_unthrottled_ping_pong_loses_no_state_event(out):
+    truths, _ = record_truth(out, 110_000)
+    players = [truth for truth in truths if truth["name"] in ("ping", "pong")]
+    assert sum(truth["voluntary"] + truth["involuntary"] for truth in players) >= 200_000
+    for truth in players:
+        seen = seen_until_done(out, truth["tid"])
+        assert abs(seen["switches"] - truth["voluntary"] - truth["involuntary"]) <= 1
+    assert report("summary", out)["lost_events"] == 0
+
+
+@pytest.fixture
+def limited_group():
+    """A new control group with a fifth of a core."""
+    version_1 = Path("/sys/fs/cgroup/cpu")
+    group = (version_1 if version_1.exists() else version_1.parent) / f"cvviz-test-{os.getpid()}"
+    try:
+        group.mkdir()
+    except OSError as refusal:
+        pytest.skip(f"cannot make a control group: {refusal}")
+    try:
+        (group / ("cpu.cfs_quota_us" if version_1.exists() else "cpu.max")).write_text("20000")
+        yield group
+    finally:
+        group.rmdir()
+
+
+@pytest.mark.root
+def test_a_quota_and_its_throttling_are_shown(out, limited_group):
+    record(out, "sh", "-c", "while :; do :; done", flags=["--duration", "700ms"],
+           under=["sh", "-c", f'echo $$ >{limited_group}/cgroup.procs; exec "$@"', "sh"])
+    facts = summary(out)
+    assert facts["cpu_quota"] == 0.2 and facts["throttled_ns"] > 0
+    assert sum(row["throttled"] * row["duration_ns"] for row in rows("utilization", out)
+               ) == pytest.approx(facts["throttled_ns"], rel=0.001)
 
 
 def test_lost_scheduler_events_are_counted_and_shown_as_unknown(out):

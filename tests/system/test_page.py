@@ -55,6 +55,14 @@ def test_threads_are_coloured_by_state(page, weather):
     assert "Execution" in page.find("#legend").text
 
 
+def test_a_wait_is_red_and_its_tooltip_has_the_cause(page, weather):
+    wait = max((row for row in rows("segments", weather, "--thread", "weather")
+                if row["object"] == "meeting"), key=lambda row: row["duration_ns"])
+    x, y = page.x(middle(wait)), page.lane("weather (main)")[0] + 15
+    assert page.pixels(x, y) == ["#d6554f"]
+    assert "API pthread_barrier_wait Object meeting In direct Woken by worker" in page.tooltip(x, y)
+
+
 def test_categories_colour_spans(page, weather):
     def colour(text, series):
         span = marker(weather, text, "--thread", "worker 0")

@@ -203,6 +203,14 @@ def test_children_that_linger_are_waited_for_only_on_request(tmp_path):
     assert summary(tmp_path / "b")["duration_ns"] >= 3_500_000_000
 
 
+def test_a_child_that_the_recorder_inherits_is_left_alone(out):
+    done = record(out, "sleep", 60, flags=["--duration", "100ms"],
+                  under=["sh", "-c", 'sleep 60 >/dev/null 2>&1 & echo $!; exec "$@"', "sh"])
+    inherited = int(done.stdout)
+    assert is_running(inherited)
+    os.kill(inherited, signal.SIGKILL)
+
+
 def test_a_killed_recorder_takes_its_daemon_along(out):
     recorder = start_recording(out, f"'{MARKERS}' forms; echo; read go")
     recorder.stdout.readline()

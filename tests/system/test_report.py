@@ -12,13 +12,19 @@ from product import MARKERS, STATES, WEATHER_PROVIDERS, cvviz, record, report, r
 GROUND = "Calculating Ground Temperature"
 
 
-@pytest.mark.parametrize("kind", ["summary", "threads", "markers", "channels"])
+@pytest.mark.parametrize("kind", ["summary", "threads", "markers", "channels", "segments",
+                                  "utilization", "cores", "execution", "blocking", "preemption",
+                                  "disk", "locks"])
 def test_the_three_formats_show_one_table(weather, kind):
     document = report(kind, weather)
     assert (document["schema"], document["report"], document["lost_events"]) == (1, kind, 0)
     assert document["cores"] == len(os.sched_getaffinity(0)) and document["duration_ns"] > 0
 
     def as_csv(value):
+        if isinstance(value, list):
+            return " < ".join(value)
+        if isinstance(value, float):
+            return f"{value:.9g}"
         return "" if value is None else value if isinstance(value, str) else json.dumps(value)
 
     table = csv.DictReader(io.StringIO(cvviz("report", kind, weather, "--format=csv").stdout))
@@ -78,6 +84,8 @@ def test_a_section_renames_its_provider_and_an_idle_one_is_named(weather, tmp_pa
 @pytest.mark.parametrize("arguments, status, cause", [
     (["nonsense"], 2, "Choose from: summary"),
     (["threads", "--format", "xml"], 2, "text, csv or json"),
+    (["blocking", "--state", "busy"], 2, "Choose from: execution"),
+    (["execution", "--noise", "lots"], 2, "from 0 to 100"),
     (["threads", "--from", "3"], 2, "with a unit"),
     (["threads", "--from", "2ms", "--to", "1ms"], 2, "is after"),
     (["threads", "--from", "1h"], 1, "outside the recording"),

@@ -90,6 +90,7 @@ static void collect_warnings(Recording *recording)
                  " The time that they cover shows as unknown.");
     warn_of_loss(recording, LOSS_MARKERS, "marker events",
                  " A span that lost its leave shows as open.");
+    warn_of_loss(recording, LOSS_STACKS, "stacks", " A wait that lost its stack shows as blocked.");
     warn_of_loss(recording, LOSS_OTHER, "other events", "");
     if (timeline->facts->stray_leaves)
         g_ptr_array_add(
@@ -149,7 +150,7 @@ guint64 recording_lost_events(const Recording *recording)
 {
     guint64 total = 0;
     for (int kind = 0; kind < LOSS_KINDS; kind++)
-        total += recording->timeline->facts->lost[kind];
+        total += kind == LOSS_STACKS ? 0 : recording->timeline->facts->lost[kind];
     return total;
 }
 

@@ -22,6 +22,8 @@ const char *recording_capture(const Recording *recording);
 
 /* The cores that the program was allowed to use. */
 int recording_cores(const Recording *recording);
+
+/* Lost stacks are not among them: they cost detail, and no state or marker. */
 guint64 recording_lost_events(const Recording *recording);
 
 /* As it could be typed in a shell. The caller frees it. NULL if not known. */

@@ -7,6 +7,14 @@ const Report reports[] = {
     {"threads", "each thread's time in each state, and its switches", report_threads},
     {"markers", "every span, flag, message, alert and scenario", report_markers},
     {"channels", "each combination of thread, provider and series", report_channels},
+    {"segments", "every stretch of a thread in one state, with its cause", report_segments},
+    {"utilization", "who had the cores, over time", report_utilization},
+    {"cores", "each thread's moves between cores", report_cores},
+    {"execution", "where the threads ran, as a call tree", report_execution},
+    {"blocking", "where the threads waited, as a call tree", report_blocking},
+    {"preemption", "who took the cores from the threads", report_preemption},
+    {"disk", "reads and writes by thread, device and file", report_disk},
+    {"locks", "the locks that threads waited for", report_locks},
     {0},
 };
 

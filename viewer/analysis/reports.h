@@ -19,6 +19,14 @@ Table *report_summary(const Selection *selection);
 Table *report_threads(const Selection *selection);
 Table *report_markers(const Selection *selection);
 Table *report_channels(const Selection *selection);
+Table *report_segments(const Selection *selection);
+Table *report_utilization(const Selection *selection);
+Table *report_cores(const Selection *selection);
+Table *report_execution(const Selection *selection);
+Table *report_blocking(const Selection *selection);
+Table *report_preemption(const Selection *selection);
+Table *report_disk(const Selection *selection);
+Table *report_locks(const Selection *selection);
 
 /* A provider file as it is understood. */
 Table *report_providers(const Providers *providers);

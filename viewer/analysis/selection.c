@@ -219,6 +219,8 @@ Selection *selection_new(const Recording *recording, const SelectionRequest *req
     *selection = (Selection){
         .recording = recording,
         .timeline = timeline,
+        .shows_tracer = request->show_tracer,
+        .options = {.state = ANY_STATE, .noise_percent = 2},
         .is_shown = g_new0(guint8, timeline->thread_count),
         .threads = g_array_new(FALSE, FALSE, sizeof(guint32)),
         .channels = g_new0(ChannelView, timeline->channel_count),

@@ -19,6 +19,16 @@ typedef struct {
     const char *provider; /* the name to show */
 } ChannelView;
 
+enum { ANY_STATE = -1 };
+
+/* What shapes some of the reports. */
+typedef struct {
+    int state;            /* of "blocking" and "segments" */
+    double noise_percent; /* a call tree leaves out what has less of its total */
+    gboolean my_code;
+    gint64 interval; /* of "utilization"; 0 to suit the range */
+} ReportOptions;
+
 /* A copy with another range is a selection too, and is not freed. */
 typedef struct {
     const Recording *recording;
@@ -28,7 +38,9 @@ typedef struct {
     GArray *threads;       /* the numbers of the shown ones, grouped by process */
     Providers *providers;  /* NULL: all markers are kept */
     ChannelView *channels; /* by channel */
-    GPtrArray *warnings;   /* the recording's, and its own */
+    gboolean shows_tracer;
+    ReportOptions options;
+    GPtrArray *warnings; /* the recording's, and its own */
 } Selection;
 
 Selection *selection_new(const Recording *recording, const SelectionRequest *request,
@@ -37,7 +49,7 @@ void selection_free(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
 
 /* A MarkerFilter over a Selection: by thread and provider file, but not by time. */
-gboolean selection_keeps_marker(const Marker *marker, const void *selection);
+gboolean selection_keeps_marker(const Marker *marker, const void *data);
 
 /* The same, and by time. */
 gboolean selection_has_marker(const Selection *selection, const Marker *marker);

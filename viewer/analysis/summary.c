@@ -29,13 +29,24 @@ static void add_recording(Table *table, const Selection *selection)
     add(table, "recording", "duration_ns", cell_time(selection->range.to - selection->range.from));
     add(table, "recording", "capture", cell_text(recording_capture(recording)));
     add(table, "recording", "lost_events", cell_integer((gint64)recording_lost_events(recording)));
+    if (selection->timeline->facts->lost[LOSS_STACKS] > 0)
+        add(table, "recording", "lost_stacks",
+            cell_integer((gint64)selection->timeline->facts->lost[LOSS_STACKS]));
     add(table, "cores", "allowed", cell_integer(recording_cores(recording)));
     if (manifest) {
         add(table, "cores", "affinity", cell_text(manifest->affinity));
         add(table, "cores", "online", cell_integer(manifest->cores));
     }
-    if (manifest && manifest->cpu_quota > 0)
+    if (manifest && manifest->siblings)
+        add(table, "cores", "siblings",
+            cell_text(*manifest->siblings ? manifest->siblings : "none"));
+    Counters counters = timeline_counters_between(selection->timeline, selection->range);
+    if (manifest && manifest->cpu_quota > 0) {
         add(table, "cores", "cpu_quota", cell_real(manifest->cpu_quota));
+        add(table, "cores", "throttled_ns", cell_time(counters.throttled_ns));
+    }
+    if (counters.steal_ns > 0)
+        add(table, "cores", "stolen_ns", cell_time(counters.steal_ns));
 }
 
 static void add_states(Table *table, const Totals *totals)
@@ -103,7 +114,7 @@ static void add_markers(Table *table, const Selection *selection)
 Table *report_summary(const Selection *selection)
 {
     Table *table = table_new(columns);
-    table->is_outline = TRUE;
+    table->shape = SHAPE_OUTLINE;
     add_recording(table, selection);
     add_threads(table, selection);
     add_markers(table, selection);

@@ -16,7 +16,8 @@ Table *table_new_lazy(const Column *columns, GArray *rows, RowMaker make_row, co
                      .make_row = make_row,
                      .context = context,
                      .data = rows,
-                     .texts = g_string_chunk_new(4096)};
+                     .texts = g_string_chunk_new(4096),
+                     .lists = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     while (columns[table->column_count].name)
         table->column_count++;
     g_assert(table->column_count <= TABLE_MAX_COLUMNS);
@@ -40,14 +41,15 @@ void table_free(Table *table)
         return;
     g_array_unref(table->data);
     g_string_chunk_free(table->texts);
+    g_hash_table_unref(table->lists);
     g_free(table);
 }
 
-Cell table_printf(Table *table, const char *format, ...)
+Cell table_printf(const Table *table, const char *format, ...)
 {
     va_list args;
     va_start(args, format);
     g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
-    return cell_text(g_string_chunk_insert(table->texts, text));
+    return cell_text(g_string_chunk_insert_const(table->texts, text));
 }

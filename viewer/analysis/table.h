@@ -3,7 +3,15 @@
 
 #include <glib.h>
 
-typedef enum { CELL_UNKNOWN, CELL_INTEGER, CELL_TIME, CELL_REAL, CELL_BOOLEAN, CELL_TEXT } CellType;
+typedef enum {
+    CELL_UNKNOWN,
+    CELL_INTEGER,
+    CELL_TIME,
+    CELL_REAL,
+    CELL_BOOLEAN,
+    CELL_TEXT,
+    CELL_LIST
+} CellType;
 
 typedef struct {
     CellType type;
@@ -11,6 +19,7 @@ typedef struct {
         gint64 integer; /* also a time in nanoseconds, or a boolean */
         double real;
         const char *text;
+        const char *const *list; /* up to a NULL */
     };
 } Cell;
 
@@ -22,6 +31,12 @@ typedef struct {
 
 enum { TABLE_MAX_COLUMNS = 32 };
 
+typedef enum {
+    SHAPE_GRID,
+    SHAPE_OUTLINE, /* the columns are a section, an item, its value and a percentage */
+    SHAPE_TREE,    /* the first column is the depth of the second */
+} TableShape;
+
 typedef struct Table Table;
 
 /* Makes a row on demand, so that a table of millions takes no memory. */
@@ -30,11 +45,12 @@ typedef void (*RowMaker)(const Table *table, gsize row, Cell *cells);
 struct Table {
     const Column *columns; /* up to one without a name */
     gsize column_count, row_count;
-    gboolean is_outline; /* the columns are a section, an item and its value */
+    TableShape shape;
     RowMaker make_row;
     const void *context; /* borrowed */
     GArray *data;        /* owned: the cells, or whatever `make_row` needs */
     GStringChunk *texts;
+    GHashTable *lists; /* those that its cells point to, by a key of their maker's */
 };
 
 /* A table to fill with table_add_row(). */
@@ -48,7 +64,7 @@ void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
 /* A cell with text that lives as long as the table. */
-Cell table_printf(Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
+Cell table_printf(const Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 static inline Cell cell_unknown(void)
 {

@@ -7,6 +7,8 @@ static const Column columns[] = {
     {"name", "NAME", FALSE},
     {"process", NULL, FALSE},
     {"role", NULL, FALSE},
+    {"main", NULL, FALSE},
+    {"start_function", "STARTS IN", TRUE},
     {"start_ns", "START", FALSE},
     {"end_ns", "END", FALSE},
     {"execution_ns", "EXECUTION", FALSE},
@@ -39,6 +41,8 @@ Table *report_threads(const Selection *selection)
         *cell++ = cell_name(timeline_text(timeline, thread->name));
         *cell++ = cell_name(timeline_text(timeline, thread->process_name));
         *cell++ = cell_text(role_names[thread->role]);
+        *cell++ = cell_if(thread->pid, cell_boolean(thread->pid == thread->tid));
+        *cell++ = cell_name(timeline_text(timeline, thread->start_function));
         *cell++ = cell_time(life.from);
         *cell++ = cell_time(life.to);
         for (int state = 0; state < STATES; state++)

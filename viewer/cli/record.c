@@ -5,8 +5,11 @@
 #include "viewer/format/error.h"
 #include "viewer/format/units.h"
 
+enum { MAX_FREQUENCY = 20000, MIN_STACK_SIZE = 1 << 10, MAX_STACK_SIZE = 63 << 10 };
+
 typedef struct {
-    char *output, *providers, *duration, *buffer_size, *capture;
+    char *output, *providers, *duration, *buffer_size, *stack_size, *capture, *symbol_path;
+    GStrv directories; /* of the symbol path */
 } Texts;
 
 static void texts_clear(Texts *texts)
@@ -15,7 +18,10 @@ static void texts_clear(Texts *texts)
     g_free(texts->providers);
     g_free(texts->duration);
     g_free(texts->buffer_size);
+    g_free(texts->stack_size);
     g_free(texts->capture);
+    g_free(texts->symbol_path);
+    g_strfreev(texts->directories);
 }
 
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Texts, texts_clear)
@@ -38,6 +44,12 @@ static void add_options(GOptionContext *context, Texts *texts, RecorderOptions *
                     "Stop after this time, as 2s, and end the program"),
         OPTION_TEXT("buffer-size", &texts->buffer_size, "SIZE",
                     "The size of each buffer on each CPU (default: 8M)"),
+        {"frequency", 0, 0, G_OPTION_ARG_INT, &options->frequency,
+         "Execution samples a second, or 0 for none (default: 1000)", "HZ"},
+        OPTION_TEXT("stack-size", &texts->stack_size, "SIZE",
+                    "How much of a stack is unwound, up to 63K (default: 16K)"),
+        OPTION_TEXT("symbol-path", &texts->symbol_path, "DIR[:DIR]",
+                    "Look for debug files here too"),
         OPTION_TEXT("capture", &texts->capture, "full", "Fail if this level is not to be had"),
         OPTION_FLAG("wait-children", &options->wait_children,
                     "Record until the processes that outlive the program end"),
@@ -45,6 +57,26 @@ static void add_options(GOptionContext *context, Texts *texts, RecorderOptions *
     };
     g_option_context_add_main_entries(context, entries, NULL);
     g_option_context_set_strict_posix(context, TRUE);
+}
+
+static gboolean interpret_stacks(Texts *texts, RecorderOptions *options, GError **error)
+{
+    if (options->frequency < 0 || options->frequency > MAX_FREQUENCY)
+        return fail_usage(error, "--frequency expects 0 to %d, not %d", MAX_FREQUENCY,
+                          options->frequency);
+    if (texts->stack_size &&
+        !units_parse_size("--stack-size", texts->stack_size, &options->stack_size, error))
+        return FALSE;
+    if (options->stack_size < MIN_STACK_SIZE || options->stack_size > MAX_STACK_SIZE)
+        return fail_usage(
+            error, "--stack-size expects 1K to 63K, which is the most that the kernel copies");
+    options->symbol_path = texts->directories =
+        g_strsplit(texts->symbol_path ? texts->symbol_path : "", ":", -1);
+    for (char **directory = texts->directories; *directory; directory++)
+        if (**directory && !g_file_test(*directory, G_FILE_TEST_IS_DIR))
+            return fail_usage(error, "--symbol-path expects directories, and %s is none",
+                              *directory);
+    return TRUE;
 }
 
 static gboolean interpret(const Texts *texts, RecorderOptions *options, GError **error)
@@ -80,7 +112,11 @@ int record_from_arguments(int argc, char **argv, const char *help, const GOption
                           char **directory)
 {
     g_autofree char *helper = parts_find(PART_HELPER), *module = parts_find(PART_MODULE);
-    RecorderOptions options = {.helper_path = helper, .module_path = module, .warn = warn};
+    RecorderOptions options = {.stack_size = 16 << 10,
+                               .frequency = 1000,
+                               .helper_path = helper,
+                               .module_path = module,
+                               .warn = warn};
     g_auto(Texts) texts = {0};
     g_autoptr(GOptionContext) context = g_option_context_new("-- PROGRAM [ARG...]");
     g_option_context_set_summary(context, help);
@@ -92,7 +128,8 @@ int record_from_arguments(int argc, char **argv, const char *help, const GOption
     gboolean ok = arguments_parse(context, &argc, &argv, G_MAXINT, &error);
     argv[argc] = NULL;
     options.command = argv + 1;
-    ok = ok && interpret(&texts, &options, &error) && recorder_run(&options, &result, &error);
+    ok = ok && interpret(&texts, &options, &error) && interpret_stacks(&texts, &options, &error) &&
+         recorder_run(&options, &result, &error);
     *directory = result.directory;
     if (ok)
         return result.exit_status;

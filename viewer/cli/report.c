@@ -3,6 +3,8 @@
 #include "arguments.h"
 #include "commands.h"
 #include "console.h"
+#include "viewer/format/error.h"
+#include "viewer/format/units.h"
 
 static void describe(GOptionContext *context)
 {
@@ -14,12 +16,62 @@ static void describe(GOptionContext *context)
     g_option_context_set_summary(context, text->str);
 }
 
+typedef struct {
+    char *format, *state, *noise, *interval;
+    gboolean my_code;
+} Texts;
+
+static void texts_clear(Texts *texts)
+{
+    g_free(texts->format);
+    g_free(texts->state);
+    g_free(texts->noise);
+    g_free(texts->interval);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Texts, texts_clear)
+
+static gboolean parse_state(const char *name, int *state, GError **error)
+{
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (*state = 0; *state < STATES; ++*state) {
+        if (g_ascii_strcasecmp(name, state_names[*state]) == 0)
+            return TRUE;
+        g_string_append_printf(known, "%s%s", known->len ? ", " : "", state_names[*state]);
+    }
+    return fail_usage(error, "there is no state \"%s\". Choose from: %s", name, known->str);
+}
+
+static gboolean interpret(const Texts *texts, ReportOptions *options, GError **error)
+{
+    options->my_code = texts->my_code;
+    if (texts->noise) {
+        char *end;
+        options->noise_percent = g_ascii_strtod(texts->noise, &end);
+        if (end == texts->noise || (*end && !g_str_equal(end, "%")) ||
+            !(options->noise_percent >= 0 && options->noise_percent <= 100))
+            return fail_usage(error, "--noise expects a percentage from 0 to 100, not \"%s\"",
+                              texts->noise);
+    }
+    return (!texts->state || parse_state(texts->state, &options->state, error)) &&
+           (!texts->interval ||
+            units_parse_time("--interval", texts->interval, &options->interval, error));
+}
+
 int command_report(int argc, char **argv)
 {
-    g_autofree char *format_name = NULL;
+    g_auto(Texts) texts = {0};
     g_auto(Reading) reading = {0};
     const GOptionEntry entries[] = {
-        OPTION_TEXT("format", &format_name, "FORMAT", "text (the default), csv or json"), {0}};
+        OPTION_TEXT("format", &texts.format, "FORMAT", "text (the default), csv or json"),
+        OPTION_TEXT("state", &texts.state, "STATE", "Only this state, in blocking and segments"),
+        OPTION_TEXT("noise", &texts.noise, "PERCENT",
+                    "Leave what is smaller out of a call tree (default: 2)"),
+        OPTION_FLAG("my-code", &texts.my_code,
+                    "In a call tree, only the program's code and what it calls"),
+        OPTION_TEXT("interval", &texts.interval, "T", "The length of a row of utilization"),
+        {0},
+    };
     g_autoptr(GOptionContext) context = g_option_context_new("KIND [DIR]");
     describe(context);
     g_option_context_add_main_entries(context, entries, NULL);
@@ -29,8 +81,9 @@ int command_report(int argc, char **argv)
     if (!arguments_parse(context, &argc, &argv, 2, &error))
         return console_fail(error);
     const Report *report = report_find(argc > 1 ? argv[1] : NULL, &error);
-    OutputFormat format = report ? output_find_format(format_name, &error) : NULL;
-    if (!format || !reading_open(&reading, argc > 2 ? argv[2] : NULL, &error))
+    OutputFormat format = report ? output_find_format(texts.format, &error) : NULL;
+    if (!format || !reading_open(&reading, argc > 2 ? argv[2] : NULL, &error) ||
+        !interpret(&texts, &reading.selection->options, &error))
         return console_fail(error);
 
     g_autoptr(Table) table = report->make(reading.selection);

@@ -5,6 +5,8 @@
 #define INT64(name) {name, FIELD_INT64}
 #define COMM(name) {name, FIELD_COMM}
 #define STRING(name) {name, FIELD_STRING}
+#define ADDRESS(name) {name, FIELD_ADDRESS}
+#define BLOCK_FIELDS INT32("dev"), INT64("sector"), INT32("nr_sector"), INT32("rwbs"), INT32("tid")
 #define WAKE_FIELDS COMM("comm"), INT32("tid"), INT32("prio"), INT32("target_cpu")
 
 const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
@@ -22,5 +24,34 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
     [KERNEL_START] = {"cvviz_start", STREAM_SESSION, {INT32("pid")}},
     [KERNEL_TRACER] = {"cvviz_tracer", STREAM_SESSION, {INT32("pid")}},
     [KERNEL_END] = {"cvviz_end", STREAM_SESSION, {INT32("pid")}},
+    [KERNEL_COUNTERS] = {"cvviz_counters", STREAM_SESSION,
+        {INT64("interrupt_ns"), INT64("steal_ns"), INT64("throttled_ns")}},
+    [KERNEL_WAKING] = {"sched_waking", STREAM_SCHEDULER,
+        {WAKE_FIELDS, INT32("waker_tid"), INT32("source")}},
+    [KERNEL_BIO_QUEUE] = {"block_bio_queue", STREAM_SCHEDULER, {BLOCK_FIELDS}},
+    [KERNEL_REQUEST_ISSUE] = {"block_rq_issue", STREAM_SCHEDULER, {BLOCK_FIELDS}},
+    [KERNEL_REQUEST_COMPLETE] = {"block_rq_complete", STREAM_SCHEDULER, {BLOCK_FIELDS}},
+
+    [KERNEL_WAIT] = {"cvviz_wait", STREAM_STACKS, {INT32("tid"), INT32("site")}},
+    [KERNEL_WAKER] = {"cvviz_waker", STREAM_STACKS,
+        {INT32("tid"), INT32("waker_tid"), INT32("stack")}},
+    [KERNEL_SAMPLE] = {"cvviz_sample", STREAM_STACKS, {INT32("tid"), INT32("stack")}},
+
+    [KERNEL_MODULE] = {"cvviz_module", STREAM_SYMBOLS,
+        {INT32("id"), STRING("path"), STRING("build_id")}},
+    [KERNEL_LOCATION] = {"cvviz_location", STREAM_SYMBOLS,
+        {INT32("id"), INT32("module"), ADDRESS("address")}},
+    [KERNEL_SYMBOL] = {"cvviz_symbol", STREAM_SYMBOLS,
+        {INT32("location"), STRING("function"), STRING("file"), INT32("line"), STRING("callee")}},
+    [KERNEL_STACK] = {"cvviz_stack", STREAM_SYMBOLS,
+        {INT32("id"), INT32("caller"), INT32("location")}},
+    [KERNEL_OBJECT] = {"cvviz_object", STREAM_SYMBOLS,
+        {INT32("id"), INT32("pid"), INT32("kind"), ADDRESS("address")}},
+    [KERNEL_OBJECT_NAME] = {"cvviz_object_name", STREAM_SYMBOLS,
+        {INT32("id"), STRING("name"), ADDRESS("offset")}},
+    [KERNEL_SITE] = {"cvviz_site", STREAM_SYMBOLS,
+        {INT32("id"), INT32("stack"), INT32("kernel_stack"), STRING("call"), INT32("object"),
+         INT32("operation"), INT32("value")}},
+    [KERNEL_DEVICE] = {"cvviz_device", STREAM_SYMBOLS, {INT32("dev"), STRING("name")}},
 };
 /* clang-format on */

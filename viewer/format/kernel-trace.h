@@ -7,7 +7,13 @@
 #include <glib.h>
 
 /* Each is a CTF stream class, so that a reader can tell which kind of event was lost. */
-typedef enum { STREAM_SCHEDULER, STREAM_SESSION, STREAM_CLASSES } StreamClass;
+typedef enum {
+    STREAM_SCHEDULER,
+    STREAM_SESSION,
+    STREAM_STACKS,
+    STREAM_SYMBOLS,
+    STREAM_CLASSES
+} StreamClass;
 
 typedef enum {
     KERNEL_SWITCH,
@@ -20,6 +26,22 @@ typedef enum {
     KERNEL_START,
     KERNEL_TRACER,
     KERNEL_END,
+    KERNEL_COUNTERS,
+    KERNEL_WAKING,
+    KERNEL_BIO_QUEUE,
+    KERNEL_REQUEST_ISSUE,
+    KERNEL_REQUEST_COMPLETE,
+    KERNEL_WAIT,
+    KERNEL_WAKER,
+    KERNEL_SAMPLE,
+    KERNEL_MODULE,
+    KERNEL_LOCATION,
+    KERNEL_SYMBOL,
+    KERNEL_STACK,
+    KERNEL_OBJECT,
+    KERNEL_OBJECT_NAME,
+    KERNEL_SITE,
+    KERNEL_DEVICE,
     KERNEL_EVENTS
 } KernelEvent;
 
@@ -29,6 +51,19 @@ enum { COMM_SIZE = 16, KERNEL_EVENT_MAX_FIELDS = 12 };
 
 /* sched_switch's prev_state, as kernels report it from 4.14 on. 0 is runnable too. */
 enum { TASK_STATE_DEAD = 16, TASK_STATE_ZOMBIE = 32, TASK_STATE_PREEMPTED = 256 };
+
+/* sched_waking's source. The last is an interrupt of which no more is known. */
+typedef enum { WAKE_BY_THREAD, WAKE_BY_TIMER, WAKE_BY_DEVICE, WAKE_BY_INTERRUPT } WakeSource;
+
+/* cvviz_object's kind. */
+typedef enum { OBJECT_FUTEX = 1, OBJECT_DESCRIPTOR } ObjectKind;
+
+/* The block events' rwbs, with LTTng's values. */
+enum { RWBS_WRITE = 1, RWBS_READ = 4 };
+
+/* Frames that are notes: innermost in a sample of kernel code, and outermost in a cut stack. */
+#define FRAME_KERNEL "[kernel]"
+#define FRAME_CUT "[stack cut]"
 
 /* Added to the id of a task outside the recorder's PID namespace. No real id is as large. */
 enum { FOREIGN_ID_BASE = 100000000 };

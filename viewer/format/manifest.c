@@ -19,6 +19,7 @@ void manifest_free(Manifest *manifest)
     g_free(manifest->started);
     g_free(manifest->capture);
     g_free(manifest->affinity);
+    g_free(manifest->siblings);
     g_ptr_array_unref(manifest->warnings);
     g_free(manifest);
 }
@@ -41,6 +42,7 @@ gboolean manifest_save(const Manifest *manifest, const char *directory, GError *
     g_key_file_set_string(file, "recording", "started", manifest->started);
     g_key_file_set_string(file, "recording", "capture", manifest->capture);
     g_key_file_set_uint64(file, "recording", "buffer_size", manifest->buffer_size);
+    g_key_file_set_integer(file, "recording", "frequency", manifest->frequency);
     g_key_file_set_boolean(file, "recording", "finished", manifest->finished);
     if (manifest->exit_status >= 0)
         g_key_file_set_integer(file, "recording", "exit_status", manifest->exit_status);
@@ -48,6 +50,7 @@ gboolean manifest_save(const Manifest *manifest, const char *directory, GError *
     g_key_file_set_integer(file, "machine", "cores", manifest->cores);
     g_key_file_set_string(file, "machine", "affinity", manifest->affinity);
     g_key_file_set_integer(file, "machine", "affinity_count", manifest->affinity_count);
+    g_key_file_set_string(file, "machine", "siblings", manifest->siblings);
     g_key_file_set_double(file, "machine", "cpu_quota", manifest->cpu_quota);
 
     g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
@@ -74,6 +77,8 @@ static Manifest *manifest_from(GKeyFile *file)
     manifest->cores = g_key_file_get_integer(file, "machine", "cores", NULL);
     manifest->affinity = g_key_file_get_string(file, "machine", "affinity", NULL);
     manifest->affinity_count = g_key_file_get_integer(file, "machine", "affinity_count", NULL);
+    manifest->siblings = g_key_file_get_string(file, "machine", "siblings", NULL);
+    manifest->frequency = g_key_file_get_integer(file, "recording", "frequency", NULL);
     manifest->cpu_quota = g_key_file_get_double(file, "machine", "cpu_quota", NULL);
 
     g_auto(GStrv) warnings = g_key_file_get_string_list(file, "recording", "warnings", NULL, NULL);

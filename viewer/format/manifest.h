@@ -18,6 +18,8 @@ typedef struct {
     char *affinity;      /* the CPUs that the program was allowed at its start, as "0-3,8" */
     int affinity_count;
     double cpu_quota; /* the cgroup's limit in cores; 0 for none */
+    char *siblings;   /* the groups of CPUs that share a physical core, as "0,4 1,5" */
+    int frequency;    /* of execution samples */
     gboolean finished;
     int exit_status;     /* once finished; -1 if the program outlived the recording */
     GPtrArray *warnings; /* what the recorder knows to be missing */

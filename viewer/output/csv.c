@@ -32,8 +32,10 @@ static void write_text(FILE *out, const char *raw)
 
 static void write_cell(FILE *out, const Cell *cell)
 {
-    if (cell->type == CELL_TEXT)
-        write_text(out, cell->text);
+    g_autofree char *joined =
+        cell->type == CELL_LIST ? g_strjoinv(" < ", (char **)cell->list) : NULL;
+    if (joined || cell->type == CELL_TEXT)
+        write_text(out, joined ? joined : cell->text);
     else if (cell->type == CELL_BOOLEAN)
         fputs(cell->integer ? "true" : "false", out);
     else if (cell->type == CELL_REAL)

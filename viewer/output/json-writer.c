@@ -46,6 +46,10 @@ void json_close(Json *json, char bracket)
 
 void json_cell(Json *json, const char *key, Cell cell)
 {
+    if (cell.type == CELL_LIST) {
+        json_texts(json, key, cell.list, g_strv_length((char **)cell.list));
+        return;
+    }
     begin_value(json, key);
     if (cell.type == CELL_TEXT)
         write_string(json->out, cell.text);

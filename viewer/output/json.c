@@ -14,6 +14,9 @@ static void write_envelope(Json *json, const Selection *selection)
     json_cell(json, "cores", recording ? cell_integer(recording_cores(recording)) : cell_unknown());
     json_cell(json, "lost_events",
               recording ? cell_integer((gint64)recording_lost_events(recording)) : cell_unknown());
+    json_cell(json, "lost_stacks",
+              recording ? cell_integer((gint64)recording->timeline->facts->lost[LOSS_STACKS])
+                        : cell_unknown());
     json_texts(json, "warnings", selection ? (const char *const *)selection->warnings->pdata : NULL,
                selection ? selection->warnings->len : 0);
 }

@@ -29,6 +29,13 @@ static char *format_cell(const Cell *cell)
     }
 }
 
+static char *format_in_row(const Table *table, const Cell *cells, gsize column)
+{
+    g_autofree char *text = format_cell(&cells[column]);
+    return g_strdup_printf(
+        "%*s%s", table->shape == SHAPE_TREE && column == 1 ? (int)cells[0].integer : 0, "", text);
+}
+
 static int width_of(const char *text)
 {
     int width = 0;
@@ -59,7 +66,7 @@ static void measure(const Table *table, Layout *layouts)
         for (gsize i = 0; i < table->column_count; i++) {
             if (!table->columns[i].heading)
                 continue;
-            g_autofree char *text = format_cell(&cells[i]);
+            g_autofree char *text = format_in_row(table, cells, i);
             int width = width_of(text);
             layouts[i].width = MAX(layouts[i].width, MIN(width, MAX_WIDTH));
             layouts[i].is_shown |= !is_blank(&cells[i]);
@@ -76,7 +83,7 @@ static void write_line(FILE *out, const Table *table, const Layout *layouts, con
         if (!layouts[i].is_shown)
             continue;
         g_autofree char *text =
-            cells ? format_cell(&cells[i]) : g_strdup(table->columns[i].heading);
+            cells ? format_in_row(table, cells, i) : g_strdup(table->columns[i].heading);
         int padding = MAX(layouts[i].width - width_of(text), 0);
         g_string_append_printf(line, "%*s%s%*s", layouts[i].is_number ? padding : 0, "", text,
                                (layouts[i].is_number ? 0 : padding) + 2, "");
@@ -127,7 +134,7 @@ static void write_outline(FILE *out, const Table *table)
 
 void output_text(FILE *out, const Document *document)
 {
-    (document->table->is_outline ? write_outline : write_grid)(out, document->table);
+    (document->table->shape == SHAPE_OUTLINE ? write_outline : write_grid)(out, document->table);
     const GPtrArray *warnings = document->selection ? document->selection->warnings : NULL;
     for (guint i = 0; warnings && i < warnings->len; i++) {
         g_autofree char *warning = output_escape(warnings->pdata[i]);

@@ -22,7 +22,8 @@ typedef union {
 #define COMMON_VALUES(start, duration, task) \
     {start}, {duration}, {(task)->process ? (task)->process->pid : 0}, {(task)->tid}, {(task)->number}
 
-static const Field segment_fields[] = {COMMON_FIELDS, {"name", TEXT}, {"state", TEXT}, {"core", NUMBER}, {0}};
+static const Field segment_fields[] = {COMMON_FIELDS, {"name", TEXT}, {"state", TEXT}, {"core", NUMBER},
+    {"api", TEXT}, {"object", TEXT}, {"cause", TEXT}, {"other_tid", NUMBER}, {0}};
 static const Field marker_fields[] = {
     COMMON_FIELDS, {"provider", TEXT}, {"guid", TEXT}, {"series", TEXT}, {"category", NUMBER},
     {"importance", TEXT}, {"text", TEXT}, {"open", NUMBER}, {0}};
@@ -143,11 +144,19 @@ static void add(Events *events, const EventClass *class, const Value *values)
 
 void events_add_segment(Events *events, const Task *task, Interval time, const Segment *segment)
 {
+    const Merge *merge = events->merge;
+    const Task *other = segment->other ? merge->tasks.threads->pdata[segment->other - 1] : NULL;
     add(events, &events->segment,
         (Value[]){COMMON_VALUES(time.from, time.to - time.from, task),
                   {.text = task->name},
                   {.text = state_names[segment->state]},
-                  {segment->core}});
+                  {segment->core},
+                  {.text = string_pool_get(&merge->strings,
+                                           sites_get(&merge->sites, segment->site)->api)},
+                  {.text = string_pool_get(&merge->strings,
+                                           sites_object(&merge->sites, segment->site)->name)},
+                  {.text = segment->cause ? cause_names[segment->cause] : ""},
+                  {other ? other->tid : 0}});
 }
 
 void events_add_marker(Events *events, const Marker *marker, const char *provider)

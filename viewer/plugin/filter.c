@@ -140,12 +140,13 @@ filter_iterator_initialize(bt_self_message_iterator *self,
         BT_MESSAGE_ITERATOR_CREATE_FROM_MESSAGE_ITERATOR_STATUS_OK)
         return BT_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
     Iterator *iterator = g_new(Iterator, 1);
-    *iterator = (Iterator){.filter = filter,
-                           .self = self,
-                           .upstream = upstream,
-                           .reader = message_reader_new(),
-                           .merge = merge_new(&(MergeOutput){on_segment, on_marker, iterator}),
-                           .held = g_ptr_array_new()};
+    *iterator =
+        (Iterator){.filter = filter,
+                   .self = self,
+                   .upstream = upstream,
+                   .reader = message_reader_new(),
+                   .merge = merge_new(&(MergeOutput){on_segment, on_marker, iterator, NULL, NULL}),
+                   .held = g_ptr_array_new()};
     bt_self_message_iterator_set_data(self, iterator);
     return BT_MESSAGE_ITERATOR_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }

@@ -15,6 +15,11 @@
 #define PROVIDER THREAD, TEXT("guid", marker.guid), TEXT("provider", marker.provider)
 #define INSTANT PROVIDER, TEXT("series", marker.series), NUMBER("category", marker.category), \
     TEXT("text", marker.text), TEXT("format", marker.format)
+#define BLOCK NUMBER("dev", block.device), NUMBER("sector", block.sector), \
+    NUMBER("nr_sector", block.sectors), NUMBER("rwbs", block.rwbs), OPTIONAL_NUMBER("tid", block.tid)
+#define OF_STACK(field) NUMBER(#field, stack.field)
+#define DEFINED(field) NUMBER(#field, definition.field)
+#define NAMED_BY(field) TEXT(field, definition.name)
 #define SPAN_ID NUMBER("span_id", marker.span_id)
 
 /* A name that ends in '_' goes on with an importance. */
@@ -39,6 +44,30 @@ static const struct {
          OPTIONAL_NUMBER("type", task.is_kernel_thread),
          OPTIONAL_TEXT("process_name", task.process_name)}},
 
+    {"sched_waking", EVENT_WAKING, 0, {OF_STACK(tid), OF_STACK(waker_tid), OF_STACK(source)}},
+    {"block_bio_queue", EVENT_BIO_QUEUE, 0, {BLOCK}},
+    {"block_rq_issue", EVENT_REQUEST_ISSUE, 0, {BLOCK}},
+    {"block_rq_complete", EVENT_REQUEST_COMPLETE, 0, {BLOCK}},
+
+    {"cvviz_wait", EVENT_WAIT, 0, {OF_STACK(tid), OF_STACK(site)}},
+    {"cvviz_waker", EVENT_WAKER_STACK, 0, {OF_STACK(tid), OF_STACK(waker_tid), OF_STACK(stack)}},
+    {"cvviz_sample", EVENT_SAMPLE, 0, {OF_STACK(tid), OF_STACK(stack)}},
+    {"cvviz_device", EVENT_DEVICE, 0, {NUMBER("dev", definition.id), NAMED_BY("name")}},
+    {"cvviz_module", EVENT_MODULE, 0, {DEFINED(id), NAMED_BY("path")}},
+    {"cvviz_location", EVENT_LOCATION, 0, {DEFINED(id), DEFINED(module), DEFINED(address)}},
+    {"cvviz_symbol", EVENT_SYMBOL, 0,
+        {NUMBER("location", definition.id), NAMED_BY("function"), TEXT("file", definition.file),
+         DEFINED(line), TEXT("callee", definition.callee)}},
+    {"cvviz_stack", EVENT_STACK, 0, {DEFINED(id), DEFINED(caller), DEFINED(location)}},
+    {"cvviz_object", EVENT_OBJECT, 0, {DEFINED(id), DEFINED(pid), DEFINED(kind), DEFINED(address)}},
+    {"cvviz_object_name", EVENT_OBJECT_NAME, 0,
+        {DEFINED(id), NAMED_BY("name"), NUMBER("offset", definition.address)}},
+    {"cvviz_site", EVENT_SITE, 0,
+        {DEFINED(id), DEFINED(stack), DEFINED(kernel_stack), NAMED_BY("call"), DEFINED(object),
+         DEFINED(operation), DEFINED(value)}},
+    {"cvviz_counters", EVENT_COUNTERS, 0,
+        {NUMBER("interrupt_ns", counters.interrupt_ns), NUMBER("steal_ns", counters.steal_ns),
+         NUMBER("throttled_ns", counters.throttled_ns)}},
     {"cvviz_resume", EVENT_RESUME, 0, {NUMBER("tid", task.tid)}},
     {"cvviz_start", EVENT_START, 0, {NUMBER("pid", task.pid)}},
     {"cvviz_tracer", EVENT_TRACER, 0, {NUMBER("pid", task.pid)}},

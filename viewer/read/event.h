@@ -17,6 +17,22 @@ typedef enum {
     EVENT_LEAVE,
     EVENT_PROVIDER,
     EVENT_LOSS,
+    EVENT_COUNTERS,
+    EVENT_WAKING,
+    EVENT_WAIT,
+    EVENT_WAKER_STACK,
+    EVENT_SAMPLE,
+    EVENT_BIO_QUEUE,
+    EVENT_REQUEST_ISSUE,
+    EVENT_REQUEST_COMPLETE,
+    EVENT_DEVICE,
+    EVENT_MODULE,
+    EVENT_LOCATION,
+    EVENT_SYMBOL,
+    EVENT_STACK,
+    EVENT_OBJECT,
+    EVENT_OBJECT_NAME,
+    EVENT_SITE,
     EVENT_TYPES
 } EventType;
 
@@ -29,7 +45,7 @@ typedef enum {
     MARKER_TYPES
 } MarkerType;
 
-typedef enum { LOSS_SCHEDULER, LOSS_MARKERS, LOSS_OTHER, LOSS_KINDS } LossKind;
+typedef enum { LOSS_SCHEDULER, LOSS_MARKERS, LOSS_STACKS, LOSS_OTHER, LOSS_KINDS } LossKind;
 
 typedef struct {
     gint64 prev_tid, prev_state, next_tid;
@@ -54,6 +70,26 @@ typedef struct {
     const char *guid, *provider, *series, *text, *format;
 } MarkerEvent;
 
+/* For a waking, and for the stack of a wait, a waker or a sample. */
+typedef struct {
+    gint64 tid, waker_tid, source, site, stack;
+} StackEvent;
+
+typedef struct {
+    gint64 device, sector, sectors, rwbs, tid;
+} BlockEvent;
+
+typedef struct {
+    gint64 interrupt_ns, steal_ns, throttled_ns;
+} Counters;
+
+/* For all that the symbols stream defines. Each kind has some of the fields. */
+typedef struct {
+    gint64 id, module, address, line, caller, location, pid, kind;
+    gint64 stack, kernel_stack, object, operation, value;
+    const char *name, *file, *callee;
+} DefinitionEvent;
+
 /* It begins at the event's time. */
 typedef struct {
     LossKind kind;
@@ -71,5 +107,9 @@ typedef struct {
         TaskEvent task;
         MarkerEvent marker;
         LossEvent loss;
+        StackEvent stack;
+        BlockEvent block;
+        Counters counters;
+        DefinitionEvent definition;
     };
 } Event;

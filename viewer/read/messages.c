@@ -169,6 +169,8 @@ static LossKind kind_of_loss(const bt_stream_class *class)
             return LOSS_SCHEDULER;
         if (event.type == EVENT_MARKER)
             return LOSS_MARKERS;
+        if (event.type == EVENT_WAIT)
+            return LOSS_STACKS;
     }
     return LOSS_OTHER;
 }

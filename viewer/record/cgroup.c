@@ -64,18 +64,36 @@ static double read_quota(const char *directory, gboolean is_v1)
     return quota > 0 && period > 0 ? quota / period : 0;
 }
 
-double cgroup_cpu_quota(const char *membership, const char *mounts)
+CpuLimit cgroup_find_limit(const char *membership, const char *mounts)
 {
     gboolean is_v1;
     gsize mount_length = 0;
     g_autofree char *group = find_group(membership, &is_v1);
     g_autofree char *directory = group ? find_directory(mounts, group, is_v1, &mount_length) : NULL;
-    double tightest = 0;
+    CpuLimit tightest = {0};
     while (directory && strlen(directory) >= mount_length && strchr(directory, '/')) {
         double quota = read_quota(directory, is_v1);
-        if (quota > 0 && (tightest == 0 || quota < tightest))
-            tightest = quota;
+        if (quota > 0 && (tightest.quota == 0 || quota < tightest.quota)) {
+            g_free(tightest.directory);
+            tightest = (CpuLimit){quota, g_strdup(directory)};
+        }
         *strrchr(directory, '/') = '\0';
     }
     return tightest;
+}
+
+gint64 cgroup_throttled_ns(const CpuLimit *limit)
+{
+    g_autofree char *path =
+        limit->directory ? g_build_filename(limit->directory, "cpu.stat", NULL) : NULL;
+    g_autofree char *text = NULL;
+    if (!path || !g_file_get_contents(path, &text, NULL, NULL))
+        return 0;
+    g_auto(GStrv) words = g_strsplit_set(text, " \n", -1);
+    for (char **word = words; word[0] && word[1]; word++) {
+        gboolean is_v1 = g_str_equal(*word, "throttled_time");
+        if (is_v1 || g_str_equal(*word, "throttled_usec"))
+            return g_ascii_strtoll(word[1], NULL, 10) * (is_v1 ? 1 : 1000);
+    }
+    return 0;
 }

@@ -3,8 +3,13 @@
 
 #include <glib.h>
 
-/*
- * The tightest quota of the group and its ancestors, in cores, or 0 for none. The arguments are
- * the texts of /proc/self/cgroup and /proc/self/mountinfo.
- */
-double cgroup_cpu_quota(const char *membership, const char *mounts);
+typedef struct {
+    double quota;    /* the tightest of the group and its ancestors, in cores; 0 for none */
+    char *directory; /* of the group that has it, or NULL; the caller frees it */
+} CpuLimit;
+
+/* The arguments are the texts of /proc/self/cgroup and /proc/self/mountinfo. */
+CpuLimit cgroup_find_limit(const char *membership, const char *mounts);
+
+/* The time that the limit has held runnable threads back, summed over CPUs. */
+gint64 cgroup_throttled_ns(const CpuLimit *limit);

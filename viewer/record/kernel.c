@@ -2,133 +2,238 @@
 
 #include <poll.h>
 
+#include "arch.h"
 #include "clock.h"
+#include "disks.h"
 #include "ring-set.h"
 #include "scheduler.h"
+#include "stacks/sampler.h"
 #include "viewer/format/error.h"
 
 /* A record is stamped before it is visible. Newer ones wait, so that CPUs merge in order. */
 #define SETTLING_TIME (MILLISECOND / 2)
 
+/* How long stacks may keep us from the state rings. */
+#define STACK_SLICE (2 * MILLISECOND)
+
+/* A sample takes the room of its whole stack copy, so the stack rings are the larger. */
+enum { STACK_RING_FACTOR = 4, MAX_STACK_RING = 512 << 20 };
+
 struct Kernel {
     Tracepoints tracepoints;
+    SymbolTable symbols;
     TaskIds *ids;
     Scheduler *scheduler;
-    RingSet states;
+    Sampler *sampler;
+    Disks disks;
+    RingSet sets[RING_KINDS];
     GPtrArray *state_streams; /* by CPU */
+    CtfStream *symbol_stream, *stack_stream;
     gint64 start, end;
-    guint64 lost_events;
+    guint64 lost[RING_KINDS];
 };
 
-static gboolean receive_events(Kernel *kernel, Helper *helper, const Request *request,
+static gboolean take_reply(Kernel *kernel, const Request *request, const Reply *reply, int fd,
+                           GError **error)
+{
+    if (reply->type == REPLY_FORMAT)
+        return tracepoints_learn(&kernel->tracepoints, reply->event.source, reply->text, error);
+    if (reply->type == REPLY_SYMBOLS) {
+        symbol_table_add_kernel(&kernel->symbols, fd);
+        symbol_table_sort(&kernel->symbols);
+        return TRUE;
+    }
+    Ring *ring = ring_set_for_cpu(&kernel->sets[reply->ring], (int)reply->cpu,
+                                  request->ring_size[reply->ring]);
+    return ring_add_event(ring, fd, &reply->event, error);
+}
+
+static gboolean request_events(Kernel *kernel, Helper *helper, const KernelOptions *options,
                                GError **error)
 {
+    Request request = {
+        .version = PROTOCOL_VERSION,
+        .frequency = options->frequency,
+        .stack_size = options->stack_size & ~(sizeof(guint64) - 1),
+        .registers = arch.perf_mask,
+        .ring_size = {options->buffer_size,
+                      MIN(options->buffer_size * STACK_RING_FACTOR, MAX_STACK_RING)},
+    };
+    if (!helper_send(helper, &request, error))
+        return FALSE;
     g_autofree Reply *reply = g_new(Reply, 1);
     for (int fd; helper_receive(helper, reply, &fd, error);) {
         if (reply->type == REPLY_DONE)
-            return kernel->states.rings->len > 0 || fail(error, "no CPU accepted a perf event");
-        if (reply->type == REPLY_FORMAT &&
-            !tracepoints_learn(&kernel->tracepoints, reply->event.source, reply->text, error))
-            return FALSE;
-        if (reply->type != REPLY_EVENT)
-            continue;
-        Ring *ring =
-            ring_set_for_cpu(&kernel->states, (int)reply->cpu, request->ring_size[reply->ring]);
-        if (!ring_add_event(ring, fd, &reply->event, error))
+            return kernel->sets[RING_STATE].rings->len > 0 ||
+                   fail(error, "no CPU accepted a perf event");
+        if (!take_reply(kernel, &request, reply, fd, error))
             return FALSE;
     }
     return FALSE;
 }
 
-Kernel *kernel_open(Helper *helper, CtfWriter *writer, gsize buffer_size, GError **error)
+/* Definitions are flushed first, so that they are on disk before their uses. */
+static void add_streams(Kernel *kernel, CtfWriter *writer)
 {
-    Kernel *kernel = g_new0(Kernel, 1);
-    kernel->ids = task_ids_new();
-    kernel->scheduler = scheduler_new(&kernel->tracepoints, kernel->ids);
-    kernel->state_streams = g_ptr_array_new();
-    kernel->end = G_MAXINT64;
-    ring_set_init(&kernel->states);
-
-    Request request = {.version = PROTOCOL_VERSION, .ring_size = {[RING_STATE] = buffer_size}};
-    if (!helper_send(helper, &request, error) || !receive_events(kernel, helper, &request, error)) {
-        kernel_free(kernel);
-        return NULL;
-    }
-    for (guint i = 0; i < kernel->states.rings->len; i++) {
-        int cpu = ring_cpu(kernel->states.rings->pdata[i]);
+    kernel->symbol_stream = ctf_writer_add_stream(writer, STREAM_SYMBOLS, "symbols", 0);
+    kernel->stack_stream = ctf_writer_add_stream(writer, STREAM_STACKS, "stacks", 0);
+    const GPtrArray *rings = kernel->sets[RING_STATE].rings;
+    for (guint i = 0; i < rings->len; i++) {
+        int cpu = ring_cpu(rings->pdata[i]);
         g_ptr_array_set_size(kernel->state_streams, cpu + 1);
         kernel->state_streams->pdata[cpu] =
             ctf_writer_add_stream(writer, STREAM_SCHEDULER, "scheduler", cpu);
     }
+}
+
+Kernel *kernel_open(Helper *helper, CtfWriter *writer, const KernelOptions *options, GError **error)
+{
+    Kernel *kernel = g_new0(Kernel, 1);
+    symbol_table_init(&kernel->symbols);
+    kernel->ids = task_ids_new();
+    kernel->scheduler = scheduler_new(&kernel->tracepoints, kernel->ids, &kernel->symbols);
+    kernel->disks =
+        (Disks){.tracepoints = &kernel->tracepoints, .named = g_hash_table_new(NULL, NULL)};
+    kernel->state_streams = g_ptr_array_new();
+    kernel->end = G_MAXINT64;
+    for (int kind = 0; kind < RING_KINDS; kind++)
+        ring_set_init(&kernel->sets[kind]);
+
+    if (!request_events(kernel, helper, options, error)) {
+        kernel_free(kernel);
+        return NULL;
+    }
+    add_streams(kernel, writer);
     return kernel;
+}
+
+static void *close_events(void *data)
+{
+    Kernel *kernel = data;
+    for (int kind = 0; kind < RING_KINDS; kind++)
+        ring_set_clear(&kernel->sets[kind]);
+    return NULL;
 }
 
 void kernel_free(Kernel *kernel)
 {
     if (!kernel)
         return;
-    ring_set_clear(&kernel->states);
+    close_events(kernel);
     g_ptr_array_unref(kernel->state_streams);
+    g_hash_table_unref(kernel->disks.named);
+    sampler_free(kernel->sampler);
     scheduler_free(kernel->scheduler);
     task_ids_free(kernel->ids);
+    symbol_table_clear(&kernel->symbols);
     g_free(kernel);
+}
+
+const char *kernel_shortfall(const Kernel *kernel)
+{
+    if (!arch.perf_mask)
+        return "Stacks and the reasons for waits are captured only on x86-64 and aarch64.";
+    if (kernel->symbols.symbols->len == 0)
+        return "/proc/kallsyms shows no addresses, so waits have no reason. It needs root, and "
+               "kernel.kptr_restrict below 2.";
+    return NULL;
 }
 
 void kernel_add_poll_fds(const Kernel *kernel, GArray *fds)
 {
-    for (guint i = 0; i < kernel->states.rings->len; i++)
-        g_array_append_vals(
-            fds, &(struct pollfd){ring_fd(kernel->states.rings->pdata[i]), POLLIN, 0}, 1);
+    for (const RingSet *set = kernel->sets; set < kernel->sets + RING_KINDS; set++)
+        for (guint i = 0; i < set->rings->len; i++)
+            g_array_append_vals(fds, &(struct pollfd){ring_fd(set->rings->pdata[i]), POLLIN, 0}, 1);
 }
 
-static void note_loss(Kernel *kernel, int cpu, guint64 count, gint64 until)
+static void note_loss(Kernel *kernel, RingKind kind, int cpu, guint64 count, gint64 until)
 {
-    kernel->lost_events += count;
-    ctf_stream_lose(kernel->state_streams->pdata[cpu], count, kernel->start,
-                    MIN(until, kernel->end));
+    CtfStream *stream =
+        kind == RING_STATE ? kernel->state_streams->pdata[cpu] : kernel->stack_stream;
+    kernel->lost[kind] += count;
+    ctf_stream_lose(stream, count, kernel->start, MIN(until, kernel->end));
 }
 
-static void drain_states(Kernel *kernel, gint64 horizon)
+static void translate(Kernel *kernel, RingKind kind, const Record *record)
 {
-    ring_set_begin(&kernel->states, horizon);
-    for (const Record *record; (record = ring_set_peek(&kernel->states));
-         ring_set_pop(&kernel->states)) {
-        if (record->type == PERF_RECORD_LOST)
-            note_loss(kernel, record->cpu, record_lost_count(record), record->time);
-        else if (record->time > kernel->start && record->time < kernel->end)
-            scheduler_translate(kernel->scheduler, record,
-                                kernel->state_streams->pdata[record->cpu]);
+    if (kind == RING_STATE) {
+        CtfStream *stream = kernel->state_streams->pdata[record->cpu];
+        scheduler_translate(kernel->scheduler, record, stream);
+        disks_translate(&kernel->disks, record, stream);
+        sampler_observe(kernel->sampler, record);
+    } else if (record->type == PERF_RECORD_SAMPLE && record->tid > 0) {
+        sampler_translate(kernel->sampler, record);
     }
+}
+
+/* Returns FALSE if the deadline came first. */
+static gboolean drain(Kernel *kernel, RingKind kind, gint64 horizon, gint64 deadline)
+{
+    RingSet *set = &kernel->sets[kind];
+    ring_set_begin(set, horizon);
+    for (const Record *record; (record = ring_set_peek(set)); ring_set_pop(set)) {
+        if (deadline != G_MAXINT64 && clock_now() > deadline)
+            return FALSE;
+        if (record->type == PERF_RECORD_LOST)
+            note_loss(kernel, kind, record->cpu, record_lost_count(record), record->time);
+        else if (record->time > kernel->start && record->time < kernel->end)
+            translate(kernel, kind, record);
+    }
+    return TRUE;
 }
 
 gint64 kernel_start(Kernel *kernel)
 {
-    for (guint i = 0; i < kernel->states.rings->len; i++)
-        ring_enable(kernel->states.rings->pdata[i]);
-    return kernel->start = clock_now();
+    const GPtrArray *rings = kernel->sets[RING_STATE].rings;
+    for (guint i = 0; i < rings->len; i++)
+        ring_enable(rings->pdata[i]);
+    kernel->start = clock_now();
+    kernel->disks.symbols = kernel->symbol_stream;
+    kernel->disks.start = kernel->start;
+    kernel->sampler =
+        sampler_new(&(SamplerContext){kernel->symbol_stream, kernel->stack_stream, kernel->start,
+                                      &kernel->tracepoints, kernel->ids, &kernel->symbols});
+    return kernel->start;
 }
 
-void kernel_drain(Kernel *kernel)
+gboolean kernel_drain(Kernel *kernel)
 {
-    drain_states(kernel, clock_now() - SETTLING_TIME);
+    gint64 horizon = clock_now() - SETTLING_TIME;
+    drain(kernel, RING_STATE, horizon, G_MAXINT64);
+    if (!drain(kernel, RING_STACK, horizon, clock_now() + STACK_SLICE))
+        return TRUE;
+    sampler_advance(kernel->sampler, horizon);
+    return FALSE;
 }
 
 gint64 kernel_stop(Kernel *kernel)
 {
-    GPtrArray *rings = kernel->states.rings;
     kernel->end = clock_now();
-    for (guint i = 0; i < rings->len; i++)
-        ring_disable(rings->pdata[i]);
-    drain_states(kernel, G_MAXINT64);
-    for (guint i = 0; i < rings->len; i++) {
-        guint64 count = ring_unreported_loss(rings->pdata[i]);
-        if (count > 0)
-            note_loss(kernel, ring_cpu(rings->pdata[i]), count, kernel->end);
+    for (const RingSet *set = kernel->sets; set < kernel->sets + RING_KINDS; set++)
+        for (guint i = 0; i < set->rings->len; i++)
+            ring_disable(set->rings->pdata[i]);
+    for (RingKind kind = 0; kind < RING_KINDS; kind++) {
+        drain(kernel, kind, G_MAXINT64, G_MAXINT64);
+        const GPtrArray *rings = kernel->sets[kind].rings;
+        for (guint i = 0; i < rings->len; i++) {
+            guint64 count = ring_unreported_loss(rings->pdata[i]);
+            if (count > 0)
+                note_loss(kernel, kind, ring_cpu(rings->pdata[i]), count, kernel->end);
+        }
     }
+    sampler_advance(kernel->sampler, kernel->end);
     return kernel->end;
 }
 
-guint64 kernel_lost_events(const Kernel *kernel)
+/* Closing a tracepoint sleeps for tens of milliseconds, which naming can use. */
+void kernel_finish(Kernel *kernel, char *const *symbol_path)
 {
-    return kernel->lost_events;
+    GThread *closer = g_thread_new("cvviz-close", close_events, kernel);
+    sampler_finish(kernel->sampler, symbol_path);
+    g_thread_join(closer);
+}
+
+guint64 kernel_lost(const Kernel *kernel, RingKind kind)
+{
+    return kernel->lost[kind];
 }

@@ -6,9 +6,18 @@
 
 typedef struct Kernel Kernel;
 
+typedef struct {
+    gsize buffer_size, stack_size;
+    int frequency;
+} KernelOptions;
+
 /* Gives CV_ERROR_REFUSED if the helper lacks the privileges. It borrows `writer`. */
-Kernel *kernel_open(Helper *helper, CtfWriter *writer, gsize buffer_size, GError **error);
+Kernel *kernel_open(Helper *helper, CtfWriter *writer, const KernelOptions *options,
+                    GError **error);
 void kernel_free(Kernel *kernel);
+
+/* A sentence on what this machine keeps us from capturing, or NULL. */
+const char *kernel_shortfall(const Kernel *kernel);
 
 /* Appends a struct pollfd for each ring. One is readable when its ring is filling. */
 void kernel_add_poll_fds(const Kernel *kernel, GArray *fds);
@@ -17,5 +26,10 @@ void kernel_add_poll_fds(const Kernel *kernel, GArray *fds);
 gint64 kernel_start(Kernel *kernel);
 gint64 kernel_stop(Kernel *kernel);
 
-void kernel_drain(Kernel *kernel);
-guint64 kernel_lost_events(const Kernel *kernel);
+/* Returns TRUE if stacks are left, for which it should be called again at once. */
+gboolean kernel_drain(Kernel *kernel);
+
+/* After the stop: closes the events, and writes the names of what the stacks hold. */
+void kernel_finish(Kernel *kernel, char *const *symbol_path);
+
+guint64 kernel_lost(const Kernel *kernel, RingKind kind);

@@ -56,7 +56,7 @@ static GArray *read_links(void)
     return links;
 }
 
-GArray *proc_find_descendants(gint32 root, gint32 except)
+GArray *proc_find_descendants(gint32 root, GHashTable *except)
 {
     g_autoptr(GArray) links = read_links();
     GArray *found = g_array_new(FALSE, FALSE, sizeof(gint32));
@@ -65,7 +65,8 @@ GArray *proc_find_descendants(gint32 root, gint32 except)
     for (guint i = 0; i < found->len && found->len <= links->len; i++) {
         for (guint j = 0; j < links->len; j++) {
             Link link = g_array_index(links, Link, j);
-            if (link.parent == g_array_index(found, gint32, i) && link.pid != except)
+            if (link.parent == g_array_index(found, gint32, i) &&
+                !(except && g_hash_table_contains(except, GINT_TO_POINTER(link.pid))))
                 g_array_append_val(found, link.pid);
         }
     }

@@ -14,5 +14,5 @@ gboolean proc_read_stat(gint32 pid, ProcStat *stat);
 /* The process of a thread, or 0 if it has gone. */
 gint32 proc_read_pid(gint32 tid);
 
-/* The gint32 ids of the processes below `root`, less `except` and those below it. */
-GArray *proc_find_descendants(gint32 root, gint32 except);
+/* The gint32 ids of the processes below `root`, less the keys of `except` and those below them. */
+GArray *proc_find_descendants(gint32 root, GHashTable *except);

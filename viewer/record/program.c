@@ -22,7 +22,8 @@ struct Program {
     sigset_t old_mask;
     struct sigaction old_child_action;
     struct rlimit old_file_limit;
-    GPid pid, tracer;
+    GPid pid;
+    GHashTable *strangers; /* our descendants from before the launch */
     int exit_status;
     int interruption;
     gboolean has_descendants; /* known once the launched process has ended */
@@ -45,6 +46,7 @@ Program *program_new(GError **error)
     Program *program = g_new0(Program, 1);
     program->signals = signals;
     program->exit_status = -1;
+    program->strangers = g_hash_table_new(NULL, NULL);
     sigprocmask(SIG_BLOCK, &set, &program->old_mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &program->old_child_action);
 
@@ -72,6 +74,7 @@ void program_free(Program *program)
     close(program->signals);
     prctl(PR_SET_CHILD_SUBREAPER, 0);
     restore_inheritance(program);
+    g_hash_table_unref(program->strangers);
     g_free(program);
 }
 
@@ -91,15 +94,21 @@ static gboolean fail_to_execute(const char *name, int reason, GError **error)
     return FALSE;
 }
 
-gboolean program_launch(Program *program, char **command, char **environment, GPid tracer,
-                        GError **error)
+void program_prepare(Program *program)
+{
+    g_autoptr(GArray) before = proc_find_descendants(getpid(), NULL);
+    for (guint i = 0; i < before->len; i++)
+        g_hash_table_add(program->strangers, GINT_TO_POINTER(g_array_index(before, gint32, i)));
+}
+
+gboolean program_launch(Program *program, char **command, char **environment, GError **error)
 {
     int report[2], reason = 0;
     if (pipe2(report, O_CLOEXEC) < 0)
         return fail_errno(error, "cannot make a pipe");
     /* Orphans become our children, so that we see a program that turns into a daemon end. */
     prctl(PR_SET_CHILD_SUBREAPER, 1);
-    program->tracer = tracer;
+
     program->pid = fork();
     if (program->pid == 0) {
         restore_inheritance(program);
@@ -134,7 +143,7 @@ static void reap(Program *program)
         if (pid == program->pid)
             program->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     if (program->exit_status >= 0) {
-        g_autoptr(GArray) descendants = proc_find_descendants(getpid(), program->tracer);
+        g_autoptr(GArray) descendants = proc_find_descendants(getpid(), program->strangers);
         program->has_descendants = descendants->len > 0;
     }
 }
@@ -186,7 +195,7 @@ gboolean program_is_alive(const Program *program)
 
 static void signal_and_wait(Program *program, int number)
 {
-    g_autoptr(GArray) processes = proc_find_descendants(getpid(), program->tracer);
+    g_autoptr(GArray) processes = proc_find_descendants(getpid(), program->strangers);
     for (guint i = 0; i < processes->len; i++)
         kill(g_array_index(processes, gint32, i), number);
     gint64 deadline = clock_now() + TERMINATION_TIME;

@@ -12,9 +12,10 @@ typedef struct Program Program;
 Program *program_new(GError **error);
 void program_free(Program *program);
 
-/* `tracer` is our child that is no part of the program. */
-gboolean program_launch(Program *program, char **command, char **environment, GPid tracer,
-                        GError **error);
+/* The descendants that we have by now, inherited ones too, are never taken for the program's. */
+void program_prepare(Program *program);
+
+gboolean program_launch(Program *program, char **command, char **environment, GError **error);
 
 GPid program_pid(const Program *program);
 

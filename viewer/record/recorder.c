@@ -16,7 +16,9 @@
 #include "viewer/format/error.h"
 #include "viewer/format/provider-file.h"
 
-#define TICK (50 * MILLISECOND)
+/* A descriptor that is closed within a tick of its first wait gets no name. */
+#define TICK (10 * MILLISECOND)
+#define COUNTER_PERIOD (100 * MILLISECOND)
 #define FLUSH_PERIOD (500 * MILLISECOND)
 
 /* How long the recording goes on after Ctrl-C, or for processes that outlive the program. */
@@ -36,7 +38,8 @@ typedef struct {
     CtfWriter *writer;
     CtfStream *session;
     Kernel *kernel; /* NULL when only markers are recorded */
-    gint64 start;
+    CpuLimit cpu_limit;
+    gint64 start, flushed, counted;
 } Recorder;
 
 static void recorder_clear(Recorder *recorder)
@@ -48,6 +51,7 @@ static void recorder_clear(Recorder *recorder)
     manifest_free(recorder->manifest);
     destination_free(recorder->destination);
     program_free(recorder->program);
+    g_free(recorder->cpu_limit.directory);
     g_free(recorder->stored_providers);
     cv_providers_free(recorder->providers);
 }
@@ -103,12 +107,17 @@ static gboolean check_request(Recorder *recorder, GError **error)
 static gboolean open_kernel(Recorder *recorder, GError **error)
 {
     g_autoptr(GError) failure = NULL;
-    recorder->kernel =
-        kernel_open(recorder->helper, recorder->writer, recorder->manifest->buffer_size, &failure);
+    KernelOptions options = {recorder->manifest->buffer_size, recorder->options->stack_size,
+                             recorder->options->frequency};
+    recorder->kernel = kernel_open(recorder->helper, recorder->writer, &options, &failure);
     g_clear_pointer(&recorder->helper, helper_free);
     recorder->manifest->capture = g_strdup(recorder->kernel ? CAPTURE_FULL : CAPTURE_MARKERS);
-    if (recorder->kernel)
+    if (recorder->kernel) {
+        recorder->manifest->frequency = options.frequency;
+        if (kernel_shortfall(recorder->kernel))
+            warn_and_keep(recorder, g_strdup(kernel_shortfall(recorder->kernel)));
         return TRUE;
+    }
     if (failure->code != CV_ERROR_REFUSED)
         return fail(error, "%s", failure->message);
 
@@ -129,7 +138,7 @@ static gboolean store_description(Recorder *recorder, GError **error)
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     recorder->manifest->command = g_strdupv(recorder->options->command);
     recorder->manifest->started = g_date_time_format(now, "%Y-%m-%dT%H:%M:%S%:z");
-    machine_describe(recorder->manifest);
+    recorder->cpu_limit = machine_describe(recorder->manifest);
     if (!manifest_save(recorder->manifest, directory, error))
         return FALSE;
     if (!recorder->providers)
@@ -171,20 +180,18 @@ static gboolean launch(Recorder *recorder, GError **error)
         return fail(error, "interrupted before the program was launched");
 
     g_auto(GStrv) environment = make_environment(recorder);
-    gint32 self = getpid();
-    g_autoptr(GArray) tracers = proc_find_descendants(self, 0);
-    g_array_append_val(tracers, self);
+    g_autoptr(GArray) tracers = proc_find_descendants(keeper_pid(recorder->keeper), NULL);
+    g_array_append_vals(tracers, (gint32[]){getpid(), keeper_pid(recorder->keeper)}, 2);
+    program_prepare(recorder->program);
 
     recorder->start = recorder->kernel ? kernel_start(recorder->kernel) : clock_now();
-    if (!program_launch(recorder->program, recorder->options->command, environment,
-                        keeper_pid(recorder->keeper), error))
+    if (!program_launch(recorder->program, recorder->options->command, environment, error))
         return FALSE;
     CTF_WRITE(recorder->session, KERNEL_START, recorder->start,
               NUMBER(program_pid(recorder->program)));
     for (guint i = 0; i < tracers->len; i++)
         CTF_WRITE(recorder->session, KERNEL_TRACER, recorder->start,
                   NUMBER(g_array_index(tracers, gint32, i)));
-    ctf_writer_flush(recorder->writer);
     return TRUE;
 }
 
@@ -199,6 +206,18 @@ static void bring_forward(Deadline *deadline, gint64 time, Ending ending)
         *deadline = (Deadline){time, ending};
 }
 
+static void write_periodically(Recorder *recorder, gint64 now)
+{
+    if (now - recorder->counted >= COUNTER_PERIOD) {
+        machine_write_counters(&recorder->cpu_limit, recorder->session, now);
+        recorder->counted = now;
+    }
+    if (now - recorder->flushed >= FLUSH_PERIOD) {
+        ctf_writer_flush(recorder->writer);
+        recorder->flushed = now;
+    }
+}
+
 static Ending follow(Recorder *recorder)
 {
     Program *program = recorder->program;
@@ -210,10 +229,11 @@ static Ending follow(Recorder *recorder)
     Deadline deadline = {G_MAXINT64, ENDED_ITSELF};
     if (recorder->options->duration)
         bring_forward(&deadline, recorder->start + recorder->options->duration, ENDED_BY_DURATION);
-    gint64 flushed = recorder->start;
+    gboolean is_behind = FALSE;
     for (gint64 now; (now = clock_now()) < deadline.time;) {
-        ppoll((struct pollfd *)fds->data, fds->len,
-              &(struct timespec){0, MIN(TICK, deadline.time - now)}, NULL);
+        write_periodically(recorder, now);
+        struct timespec pause = {0, is_behind ? 0 : MIN(TICK, deadline.time - now)};
+        ppoll((struct pollfd *)fds->data, fds->len, &pause, NULL);
         program_update(program);
         if (!program_is_alive(program))
             return ENDED_ITSELF;
@@ -222,14 +242,20 @@ static Ending follow(Recorder *recorder)
         else if (program_exit_status(program) >= 0 && !recorder->options->wait_children)
             bring_forward(&deadline, now + GRACE, ENDED_WITH_CHILDREN);
 
-        if (recorder->kernel)
-            kernel_drain(recorder->kernel);
-        if (now - flushed >= FLUSH_PERIOD) {
-            ctf_writer_flush(recorder->writer);
-            flushed = now;
-        }
+        is_behind = recorder->kernel && kernel_drain(recorder->kernel);
     }
     return deadline.ending;
+}
+
+static void finish_kernel(Recorder *recorder)
+{
+    static const char *const contents[RING_KINDS] = {"scheduler events", "stacks"};
+    kernel_finish(recorder->kernel, recorder->options->symbol_path);
+    for (RingKind kind = 0; kind < RING_KINDS; kind++)
+        if (kernel_lost(recorder->kernel, kind) > 0)
+            warn(recorder,
+                 manifest_describe_loss(recorder->manifest, kernel_lost(recorder->kernel, kind),
+                                        contents[kind]));
 }
 
 static void stop_tracers(Recorder *recorder, Ending ending)
@@ -238,16 +264,15 @@ static void stop_tracers(Recorder *recorder, Ending ending)
     if (ending == ENDED_ITSELF)
         g_usleep(500);
     gint64 end = recorder->kernel ? kernel_stop(recorder->kernel) : clock_now();
+    machine_write_counters(&recorder->cpu_limit, recorder->session, end);
     CTF_WRITE(recorder->session, KERNEL_END, end, NUMBER(program_pid(recorder->program)));
     ctf_writer_flush(recorder->writer);
     keeper_stop(recorder->keeper);
 
-    /* Closing perf events is slow, so it overlaps with the keeper's work. */
-    guint64 lost = recorder->kernel ? kernel_lost_events(recorder->kernel) : 0;
-    g_clear_pointer(&recorder->kernel, kernel_free);
-    if (lost)
-        warn(recorder, manifest_describe_loss(recorder->manifest, lost, "scheduler events"));
+    if (recorder->kernel)
+        finish_kernel(recorder);
 
+    guint64 lost = 0;
     g_autoptr(GError) failure = NULL;
     if (!keeper_wait_until_saved(recorder->keeper, &lost, &failure))
         warn_and_keep(recorder,

@@ -9,6 +9,9 @@ typedef struct {
     const char *providers; /* the path of a provider file, or NULL */
     gint64 duration;       /* 0: until the program ends */
     guint64 buffer_size;   /* 0: the default */
+    guint64 stack_size;    /* the bytes of stack that a sample copies */
+    int frequency;         /* of execution samples; 0 for none */
+    char **symbol_path;    /* directories with debug files, or NULL */
     gboolean sudo;
     gboolean require_full;  /* fail, rather than record the markers alone */
     gboolean wait_children; /* follow the processes that outlive the program to their end */

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "arch.h"
 #include "viewer/format/error.h"
 
 typedef struct {
@@ -27,6 +28,7 @@ struct Ring {
     guint64 head, tail;
     RingEvent events[SOURCES];
     int event_count;
+    gboolean was_crowded;
     guint64 accounted; /* samples read, and records reported lost */
     Record record;
     gsize record_size; /* 0: `record` is not decoded yet */
@@ -93,20 +95,47 @@ void ring_disable(Ring *ring)
         ioctl(ring->events[i].fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
+static const RingEvent *find_event(const Ring *ring, guint64 id)
+{
+    const RingEvent *event = ring->events;
+    while (event->id != id && event < &ring->events[ring->event_count - 1])
+        event++;
+    return event;
+}
+
+static void decode_user_stack(Record *record, const guint64 *word)
+{
+    guint64 abi = *word++;
+    if (abi == PERF_SAMPLE_REGS_ABI_64)
+        record->registers = word;
+    if (abi != PERF_SAMPLE_REGS_ABI_NONE)
+        word += arch.register_count;
+    /* The room for the copy, the copy, and how much of it the kernel could fill. */
+    guint64 room = *word++;
+    record->stack = (const guint8 *)word;
+    record->stack_size = room ? word[room / sizeof *word] : 0;
+}
+
 static void decode_sample(Ring *ring, Record *record)
 {
     const guint64 *word = record->body;
-    const RingEvent *event = ring->events;
-    while (event->id != *word && event < &ring->events[ring->event_count - 1])
-        event++;
-    record->source = event->info.source;
-    word++;
-
+    const EventInfo *info = &find_event(ring, *word++)->info;
+    record->source = info->source;
     record->pid = ((const gint32 *)word)[0];
     record->tid = ((const gint32 *)word)[1];
     word++;
     record->time = (gint64)*word++;
-    record->raw = (const guint8 *)word + sizeof(guint32);
+    if (info->sample_type & PERF_SAMPLE_CALLCHAIN) {
+        record->chain_length = *word++;
+        record->chain = word;
+        word += record->chain_length;
+    }
+    if (info->sample_type & PERF_SAMPLE_RAW) {
+        record->raw = (const guint8 *)word + sizeof(guint32);
+        word = (const guint64 *)(record->raw + *(const guint32 *)word);
+    }
+    if (info->sample_type & PERF_SAMPLE_STACK_USER)
+        decode_user_stack(record, word);
 }
 
 static const struct perf_event_header *header_at_tail(Ring *ring)
@@ -124,8 +153,8 @@ const Record *ring_peek(Ring *ring)
     if (ring->record_size)
         return &ring->record;
     /* Acquire: the kernel wrote the records before it moved the head. */
-    if (ring->tail == ring->head)
-        ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    ring->was_crowded |= ring->head - ring->tail > ring->size / 2;
     if (ring->tail == ring->head)
         return NULL;
 
@@ -139,6 +168,7 @@ const Record *ring_peek(Ring *ring)
         return record;
     }
     const Trailer *trailer = (const Trailer *)((const guint8 *)header + header->size) - 1;
+    record->source = find_event(ring, trailer->id)->info.source;
     record->pid = trailer->pid;
     record->tid = trailer->tid;
     record->time = (gint64)trailer->time;
@@ -153,7 +183,7 @@ guint64 record_lost_count(const Record *record)
 void ring_pop(Ring *ring)
 {
     if (ring->record.type == PERF_RECORD_SAMPLE)
-        ring->accounted++;
+        ring->accounted += ring->record.source != SOURCE_CLOCK;
     else if (ring->record.type == PERF_RECORD_LOST)
         ring->accounted += record_lost_count(&ring->record);
     ring->tail += ring->record_size;
@@ -167,8 +197,11 @@ guint64 ring_unreported_loss(const Ring *ring)
     guint64 hits = 0;
     for (int i = 0; i < ring->event_count; i++) {
         guint64 count;
-        if (read(ring->events[i].fd, &count, sizeof count) == sizeof count)
+        /* The clock counts nanoseconds. */
+        if (ring->events[i].info.source != SOURCE_CLOCK &&
+            read(ring->events[i].fd, &count, sizeof count) == sizeof count)
             hits += count;
     }
-    return hits > ring->accounted ? hits - ring->accounted : 0;
+    /* An event that is being disabled can count a hit that it does not record. */
+    return ring->was_crowded && hits > ring->accounted ? hits - ring->accounted : 0;
 }

@@ -14,9 +14,21 @@ typedef struct {
     gint64 time;
     gint32 pid, tid;  /* of the running task, in our PID namespace: 0 outside it, -1 once reaped */
     const void *body; /* what follows the header */
-    SourceId source;  /* the rest is of samples only */
+    SourceId source;
+
+    /* The rest is of samples, as far as their source asks for it. */
     const guint8 *raw;
+    const guint64 *chain;
+    guint64 chain_length;
+    const guint64 *registers; /* NULL unless the task runs 64-bit user code */
+    const guint8 *stack;
+    guint64 stack_size;
 } Record;
+
+/* The body of PERF_RECORD_FORK and PERF_RECORD_EXIT. */
+typedef struct {
+    gint32 pid, parent_pid, tid, parent_tid;
+} ForkRecord;
 
 typedef struct Ring Ring;
 

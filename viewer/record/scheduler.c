@@ -1,17 +1,15 @@
 #include "scheduler.h"
 
 #include "proc.h"
+#include "stacks/kernel-chain.h"
 
 struct Scheduler {
     const Tracepoints *tracepoints;
     TaskIds *ids;
+    const SymbolTable *kernel_symbols;
     GHashTable *introduced; /* the living threads whose process the trace has named */
     GArray *occupants;      /* by CPU: the tid that its last switch gave it to */
 };
-
-typedef struct {
-    gint32 pid, parent_pid, tid, parent_tid;
-} ForkRecord;
 
 typedef struct {
     gint32 pid, tid;
@@ -21,10 +19,11 @@ typedef struct {
 #define RAW_NUMBER(field) tracepoints_number(scheduler->tracepoints, record, field)
 #define RAW_TEXT(field) tracepoints_text(scheduler->tracepoints, record, field)
 
-Scheduler *scheduler_new(const Tracepoints *tracepoints, TaskIds *ids)
+Scheduler *scheduler_new(const Tracepoints *tracepoints, TaskIds *ids,
+                         const SymbolTable *kernel_symbols)
 {
     Scheduler *scheduler = g_new(Scheduler, 1);
-    *scheduler = (Scheduler){tracepoints, ids, g_hash_table_new(NULL, NULL),
+    *scheduler = (Scheduler){tracepoints, ids, kernel_symbols, g_hash_table_new(NULL, NULL),
                              g_array_new(FALSE, TRUE, sizeof(gint32))};
     return scheduler;
 }
@@ -104,6 +103,22 @@ static void translate_wakeup(Scheduler *scheduler, const Record *record, CtfStre
               NUMBER(RAW_NUMBER(RAW_PRIO)), NUMBER(RAW_NUMBER(RAW_TARGET_CPU)));
 }
 
+static void translate_waking(Scheduler *scheduler, const Record *record, CtfStream *stream)
+{
+    WakeSource source = WAKE_BY_THREAD;
+    if (record->source == SOURCE_INTERRUPT_WAKING) {
+        Chain chain;
+        chain_resolve(&chain, scheduler->kernel_symbols, record);
+        source = chain_wake_source(&chain);
+    }
+    gint32 waker =
+        source == WAKE_BY_THREAD ? task_ids_local(scheduler->ids, RAW_NUMBER(RAW_COMMON_PID)) : 0;
+    CTF_WRITE(stream, KERNEL_WAKING, record->time, TEXT(RAW_TEXT(RAW_COMM)),
+              NUMBER(task_ids_local(scheduler->ids, RAW_NUMBER(RAW_PID))),
+              NUMBER(RAW_NUMBER(RAW_PRIO)), NUMBER(RAW_NUMBER(RAW_TARGET_CPU)), NUMBER(waker),
+              NUMBER(source));
+}
+
 /* A thread that calls exec takes over its process's id. */
 static void translate_exec(Scheduler *scheduler, const Record *record, CtfStream *stream)
 {
@@ -136,16 +151,15 @@ static void translate_rename(const Record *record, CtfStream *stream)
 void scheduler_translate(Scheduler *scheduler, const Record *record, CtfStream *stream)
 {
     static void (*const translators[SOURCES])(Scheduler *, const Record *, CtfStream *) = {
-        [SOURCE_SWITCH] = translate_switch,
-        [SOURCE_WAKEUP] = translate_wakeup,
-        [SOURCE_WAKEUP_NEW] = translate_wakeup,
-        [SOURCE_EXEC] = translate_exec,
+        [SOURCE_SWITCH] = translate_switch,     [SOURCE_WAKEUP] = translate_wakeup,
+        [SOURCE_WAKEUP_NEW] = translate_wakeup, [SOURCE_EXEC] = translate_exec,
+        [SOURCE_WAKING] = translate_waking,     [SOURCE_INTERRUPT_WAKING] = translate_waking,
     };
     if (record->type == PERF_RECORD_SAMPLE && translators[record->source])
         translators[record->source](scheduler, record, stream);
     else if (record->type == PERF_RECORD_SWITCH)
         translate_resume(scheduler, record, stream);
-    else if (record->type == PERF_RECORD_FORK)
+    else if (record->type == PERF_RECORD_FORK && record->source == SOURCE_SWITCH)
         translate_fork(scheduler, record, stream);
     else if (record->type == PERF_RECORD_COMM)
         translate_rename(record, stream);

@@ -2,13 +2,15 @@
 #pragma once
 
 #include "ctf-writer.h"
+#include "stacks/symbol-table.h"
 #include "task-ids.h"
 #include "tracepoints.h"
 
 typedef struct Scheduler Scheduler;
 
-/* It borrows both arguments. */
-Scheduler *scheduler_new(const Tracepoints *tracepoints, TaskIds *ids);
+/* It borrows its arguments. */
+Scheduler *scheduler_new(const Tracepoints *tracepoints, TaskIds *ids,
+                         const SymbolTable *kernel_symbols);
 void scheduler_free(Scheduler *scheduler);
 
 /* Records must come in time order across CPUs. `stream` is that of the record's CPU. */

@@ -18,6 +18,13 @@ static const char *const field_names[RAW_FIELDS] = {
     [RAW_PRIO] = "prio",
     [RAW_TARGET_CPU] = "target_cpu",
     [RAW_OLD_PID] = "old_pid",
+    [RAW_COMMON_PID] = "common_pid",
+    [RAW_DEV] = "dev",
+    [RAW_SECTOR] = "sector",
+    [RAW_NR_SECTOR] = "nr_sector",
+    [RAW_RWBS] = "rwbs",
+    [RAW_ID] = "id",
+    [RAW_ARGUMENTS] = "args",
 };
 
 gboolean tracepoints_learn(Tracepoints *tracepoints, SourceId source, const char *format,
@@ -77,4 +84,19 @@ const char *tracepoints_text(const Tracepoints *tracepoints, const Record *sampl
     gsize offset = layout->is_dynamic ? tracepoints_number(tracepoints, sample, field) & 0xffff
                                       : layout->offset;
     return (const char *)sample->raw + offset;
+}
+
+gboolean tracepoints_has(const Tracepoints *tracepoints, SourceId source, RawField field)
+{
+    return tracepoints->fields[source][field].size > 0;
+}
+
+guint64 tracepoints_argument(const Tracepoints *tracepoints, const Record *sample, int index)
+{
+    unsigned long value;
+    memcpy(&value,
+           sample->raw + tracepoints->fields[sample->source][RAW_ARGUMENTS].offset +
+               index * sizeof value,
+           sizeof value);
+    return value;
 }

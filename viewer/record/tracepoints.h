@@ -16,6 +16,13 @@ typedef enum {
     RAW_PRIO,
     RAW_TARGET_CPU,
     RAW_OLD_PID,
+    RAW_COMMON_PID,
+    RAW_DEV,
+    RAW_SECTOR,
+    RAW_NR_SECTOR,
+    RAW_RWBS,
+    RAW_ID,
+    RAW_ARGUMENTS,
     RAW_FIELDS
 } RawField;
 
@@ -33,3 +40,8 @@ gboolean tracepoints_learn(Tracepoints *tracepoints, SourceId source, const char
 /* A field that the kernel lacks reads as 0 or "". */
 gint64 tracepoints_number(const Tracepoints *tracepoints, const Record *sample, RawField field);
 const char *tracepoints_text(const Tracepoints *tracepoints, const Record *sample, RawField field);
+
+gboolean tracepoints_has(const Tracepoints *tracepoints, SourceId source, RawField field);
+
+/* Of a system call. */
+guint64 tracepoints_argument(const Tracepoints *tracepoints, const Record *sample, int index);

@@ -34,9 +34,10 @@ void api_free(Api *api)
     g_free(api);
 }
 
-static void write_thread(Json *json, const Timeline *timeline, const Thread *thread)
+static void write_thread(Json *json, const char *key, const Timeline *timeline,
+                         const Thread *thread)
 {
-    json_open(json, NULL, '{');
+    json_open(json, key, '{');
     json_integer(json, "thread", thread - timeline->threads);
     json_integer(json, "pid", thread->pid);
     json_integer(json, "tid", thread->tid);
@@ -78,7 +79,7 @@ static void answer_recording(const Api *api, Json *json)
                selection->warnings->len);
     json_open(json, "threads", '[');
     for (guint i = 0; i < selection->threads->len; i++)
-        write_thread(json, selection->timeline, selection_thread(selection, i));
+        write_thread(json, NULL, selection->timeline, selection_thread(selection, i));
     json_close(json, ']');
     json_open(json, "tracks", '[');
     for (gsize i = 0; i < api->tracks.track_count; i++)
@@ -95,6 +96,22 @@ static void open_item(Json *json, Interval time, guint64 count)
     json_integer(json, "count", (gint64)count);
 }
 
+static void write_cause(Json *json, const Timeline *timeline, const Segment *segment)
+{
+    const WaitSite *site = &timeline->sites[segment->site];
+    const Thread *other = timeline_thread(timeline, segment->other);
+    json_cell(json, "core", cell_if(segment->core >= 0, cell_integer(segment->core)));
+    json_cell(json, "api", cell_name(timeline_text(timeline, site->api)));
+    json_cell(json, "object",
+              cell_name(timeline_text(timeline, timeline->objects[site->object].name)));
+    json_cell(
+        json, "function",
+        cell_name(timeline_text(timeline, timeline_own_frame(timeline, segment->stack)->function)));
+    json_text(json, "cause", cause_names[segment->cause]);
+    if (other)
+        write_thread(json, "other", timeline, other);
+}
+
 static void write_slices(Json *json, const Timeline *timeline, const Thread *thread, Interval range,
                          gint64 resolution)
 {
@@ -103,9 +120,10 @@ static void write_slices(Json *json, const Timeline *timeline, const Thread *thr
     json_open(json, NULL, '[');
     for (guint i = 0; i < slices->len; i++) {
         const Slice *slice = &g_array_index(slices, Slice, i);
-        int core = timeline->segments[slice->first_segment].core;
+
         open_item(json, slice->time, slice->count);
-        json_cell(json, "core", cell_if(slice->count == 1 && core >= 0, cell_integer(core)));
+        if (slice->count == 1)
+            write_cause(json, timeline, &timeline->segments[slice->first_segment]);
         json_open(json, "states", '{');
         for (int state = 0; state < STATES; state++)
             if (slice->totals.ns[state] > 0)

@@ -18,10 +18,12 @@ typedef struct {
     guint32 ordinal;
 } SpilledMarker;
 
+enum { SEGMENTS, MARKERS, SAMPLES, DISK_REQUESTS, SCRATCH_FILES };
+
 struct Builder {
     IndexWriter *writer;
     Merge *merge;
-    FILE *segments, *markers;
+    FILE *scratch[SCRATCH_FILES];
     GArray *threads; /* of Thread: until the end, only their segment counts */
     GArray *warnings;
 };
@@ -39,34 +41,48 @@ static void spill_segment(void *data, const Task *task, Interval time, const Seg
     Builder *builder = data;
     thread_at(builder, task->number)->segment_count++;
     SpilledSegment spilled = {time.from, task->number, *segment};
-    fwrite_unlocked(&spilled, sizeof spilled, 1, builder->segments);
+    fwrite_unlocked(&spilled, sizeof spilled, 1, builder->scratch[SEGMENTS]);
 }
 
 static void spill_marker(void *data, const Marker *marker, guint32 ordinal)
 {
     Builder *builder = data;
     SpilledMarker spilled = {*marker, ordinal};
-    fwrite_unlocked(&spilled, sizeof spilled, 1, builder->markers);
+    fwrite_unlocked(&spilled, sizeof spilled, 1, builder->scratch[MARKERS]);
+}
+
+static void spill_sample(void *data, const Sample *sample)
+{
+    fwrite_unlocked(sample, sizeof *sample, 1, ((Builder *)data)->scratch[SAMPLES]);
+}
+
+static void spill_disk_request(void *data, const DiskRequest *request)
+{
+    fwrite_unlocked(request, sizeof *request, 1, ((Builder *)data)->scratch[DISK_REQUESTS]);
 }
 
 Builder *builder_new(const char *index_path, GError **error)
 {
     g_autoptr(Builder) builder = g_new0(Builder, 1);
-    builder->merge = merge_new(&(MergeOutput){spill_segment, spill_marker, builder});
+    builder->merge = merge_new(
+        &(MergeOutput){spill_segment, spill_marker, builder, spill_sample, spill_disk_request});
     builder->threads = g_array_new(FALSE, TRUE, sizeof(Thread));
     builder->warnings = g_array_new(FALSE, FALSE, sizeof(Text));
     builder->writer = index_writer_new(index_path, error);
-    builder->segments = builder->writer ? index_writer_open_scratch(builder->writer, error) : NULL;
-    builder->markers = builder->segments ? index_writer_open_scratch(builder->writer, error) : NULL;
-    return builder->markers ? g_steal_pointer(&builder) : NULL;
+    for (int i = 0; builder->writer && i < SCRATCH_FILES; i++) {
+        builder->scratch[i] = index_writer_open_scratch(builder->writer, error);
+        if (!builder->scratch[i])
+            return NULL;
+    }
+    return builder->writer ? g_steal_pointer(&builder) : NULL;
 }
 
 void builder_free(Builder *builder)
 {
     if (!builder)
         return;
-    g_clear_pointer(&builder->segments, fclose);
-    g_clear_pointer(&builder->markers, fclose);
+    for (int i = 0; i < SCRATCH_FILES; i++)
+        g_clear_pointer(&builder->scratch[i], fclose);
     index_writer_free(builder->writer);
     merge_free(builder->merge);
     g_array_unref(builder->threads);
@@ -112,6 +128,7 @@ static guint64 describe_threads(Builder *builder)
             .name = string_pool_add(&merge->strings, task->name),
             .process_name =
                 string_pool_add(&merge->strings, task->process ? task->process->name : ""),
+            .start_function = task->start_function,
             .life = life,
             .role = tasks_role(&merge->tasks, task),
             .is_scheduled = task->is_scheduled,
@@ -134,11 +151,12 @@ static gboolean write_segments(Builder *builder, GError **error)
         segments ? index_writer_reserve(writer, SECTION_SUMMARIES,
                                         (count / SUMMARY_STEP + 1) * sizeof *summaries, error)
                  : NULL;
-    if (!summaries || !rewind_scratch(builder->segments, error))
+    if (!summaries || !rewind_scratch(builder->scratch[SEGMENTS], error))
         return FALSE;
 
     g_autofree guint64 *placed = g_new0(guint64, builder->threads->len);
-    for (SpilledSegment spilled; fread_unlocked(&spilled, sizeof spilled, 1, builder->segments);) {
+    for (SpilledSegment spilled;
+         fread_unlocked(&spilled, sizeof spilled, 1, builder->scratch[SEGMENTS]);) {
         guint64 index =
             thread_at(builder, spilled.thread)->first_segment + placed[spilled.thread]++;
         starts[index] = spilled.start;
@@ -195,15 +213,45 @@ static gboolean write_markers(Builder *builder, GError **error)
                     G_MAXINT32);
     Marker *markers =
         index_writer_reserve(builder->writer, SECTION_MARKERS, count * sizeof *markers, error);
-    if (!markers || !rewind_scratch(builder->markers, error))
+    if (!markers || !rewind_scratch(builder->scratch[MARKERS], error))
         return FALSE;
 
-    for (SpilledMarker spilled; fread_unlocked(&spilled, sizeof spilled, 1, builder->markers);)
+    for (SpilledMarker spilled;
+         fread_unlocked(&spilled, sizeof spilled, 1, builder->scratch[MARKERS]);)
         markers[channels[spilled.marker.channel].first_marker + spilled.ordinal] = spilled.marker;
     for (guint i = 0; i < list->len; i++)
         sort_if_needed(markers + channels[i].first_marker, channels[i].marker_count);
     return index_writer_add_array(builder->writer, SECTION_CHANNELS, list, error) &&
            write_tracks(builder, markers, error);
+}
+
+static gboolean write_in_order(Builder *builder, FILE *scratch, Section section, GError **error)
+{
+    gsize size = MAX(ftello(scratch), 0);
+    void *data = rewind_scratch(scratch, error)
+                     ? index_writer_reserve(builder->writer, section, size, error)
+                     : NULL;
+    return data &&
+           (fread(data, 1, size, scratch) == size || fail_errno(error, "cannot write the index"));
+}
+
+static gboolean write_details(Builder *builder, GError **error)
+{
+    Merge *merge = builder->merge;
+    IndexWriter *writer = builder->writer;
+    g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(Interval));
+    for (guint i = 0; i < merge->gaps.by_cpu->len; i++) {
+        const GArray *list = merge->gaps.by_cpu->pdata[i];
+        g_array_append_vals(gaps, list->data, list->len);
+    }
+    return index_writer_add_array(writer, SECTION_FRAMES, merge->stacks.frames, error) &&
+           index_writer_add_array(writer, SECTION_STACKS, merge->stacks.nodes, error) &&
+           index_writer_add_array(writer, SECTION_OBJECTS, merge->sites.objects, error) &&
+           index_writer_add_array(writer, SECTION_SITES, merge->sites.sites, error) &&
+           index_writer_add_array(writer, SECTION_COUNTERS, merge->counters, error) &&
+           index_writer_add_array(writer, SECTION_GAPS, gaps, error) &&
+           write_in_order(builder, builder->scratch[SAMPLES], SECTION_SAMPLES, error) &&
+           write_in_order(builder, builder->scratch[DISK_REQUESTS], SECTION_DISK_REQUESTS, error);
 }
 
 gboolean builder_finish(Builder *builder, const char *fingerprint, GError **error)
@@ -212,6 +260,7 @@ gboolean builder_finish(Builder *builder, const char *fingerprint, GError **erro
     IndexWriter *writer = builder->writer;
     merge_finish(merge);
     return write_segments(builder, error) && write_markers(builder, error) &&
+           write_details(builder, error) &&
            index_writer_add_array(writer, SECTION_PROVIDERS, merge->providers, error) &&
            index_writer_add_array(writer, SECTION_WARNINGS, builder->warnings, error) &&
            index_writer_add(writer, SECTION_FACTS, &merge->facts, sizeof merge->facts, error) &&

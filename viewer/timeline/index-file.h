@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* Raise this with any change to what the index holds, or to how the merge makes it. */
-#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 1"
+#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 2"
 
 typedef enum {
     SECTION_FACTS,
@@ -24,6 +24,14 @@ typedef enum {
     SECTION_TRACKS,
     SECTION_TRACK_ORDER,
     SECTION_TRACK_RANKS,
+    SECTION_FRAMES,
+    SECTION_STACKS,
+    SECTION_OBJECTS,
+    SECTION_SITES,
+    SECTION_SAMPLES,
+    SECTION_DISK_REQUESTS,
+    SECTION_COUNTERS,
+    SECTION_GAPS,
     SECTIONS
 } Section;
 

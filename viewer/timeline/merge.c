@@ -1,5 +1,7 @@
 #include "merge.h"
 
+#include "causes.h"
+#include "disks.h"
 #include "spans.h"
 #include "states.h"
 
@@ -11,6 +13,11 @@ Merge *merge_new(const MergeOutput *output)
     string_pool_init(&merge->strings);
     merge->channels = g_array_new(FALSE, TRUE, sizeof(Channel));
     merge->providers = g_array_new(FALSE, TRUE, sizeof(Provider));
+    merge->counters = g_array_new(FALSE, TRUE, sizeof(CounterReading));
+    stacks_init(&merge->stacks, &merge->strings);
+    sites_init(&merge->sites, &merge->stacks);
+    gaps_init(&merge->gaps);
+    merge->disks = disks_new(merge);
     merge->states = states_new(merge);
     merge->spans = spans_new(merge);
     return merge;
@@ -22,6 +29,11 @@ void merge_free(Merge *merge)
         return;
     spans_free(merge->spans);
     states_free(merge->states);
+    disks_free(merge->disks);
+    gaps_clear(&merge->gaps);
+    sites_clear(&merge->sites);
+    stacks_clear(&merge->stacks);
+    g_array_unref(merge->counters);
     g_array_unref(merge->channels);
     g_array_unref(merge->providers);
     string_pool_clear(&merge->strings);
@@ -33,8 +45,50 @@ static void add_loss(Merge *merge, const Event *event)
 {
     merge->facts.lost[event->loss.kind] += event->loss.count;
     if (event->loss.kind == LOSS_SCHEDULER && merge->has_begun)
-        states_lose(merge->states, MAX(event->cpu, ANY_CPU),
-                    (Interval){event->time - merge->origin, event->loss.until - merge->origin});
+        gaps_add(&merge->gaps, MAX(event->cpu, ANY_CPU),
+                 (Interval){event->time - merge->origin, event->loss.until - merge->origin});
+}
+
+static void dispatch_detail(Merge *merge, const Event *event)
+{
+    switch (event->type) {
+    case EVENT_WAKING:
+        causes_add_waking(merge, &event->stack);
+        break;
+    case EVENT_WAIT:
+        causes_add_wait(merge, &event->stack);
+        break;
+    case EVENT_WAKER_STACK:
+        causes_add_waker_stack(merge, &event->stack);
+        break;
+    case EVENT_SAMPLE:
+        causes_add_sample(merge, &event->stack);
+        break;
+    case EVENT_BIO_QUEUE:
+    case EVENT_REQUEST_ISSUE:
+    case EVENT_REQUEST_COMPLETE:
+        disks_add(merge->disks, event->type, &event->block);
+        break;
+    case EVENT_DEVICE:
+        disks_name_device(merge->disks, &event->definition);
+        break;
+    case EVENT_MODULE:
+    case EVENT_LOCATION:
+    case EVENT_SYMBOL:
+    case EVENT_STACK:
+        stacks_define(&merge->stacks, event->type, &event->definition);
+        break;
+    case EVENT_OBJECT:
+    case EVENT_OBJECT_NAME:
+    case EVENT_SITE:
+        sites_define(&merge->sites, event->type, &event->definition);
+        break;
+    case EVENT_COUNTERS:
+        g_array_append_vals(merge->counters, &(CounterReading){merge->now, event->counters}, 1);
+        break;
+    default:
+        break;
+    }
 }
 
 static void dispatch(Merge *merge, const Event *event, gint64 time)
@@ -56,7 +110,7 @@ static void dispatch(Merge *merge, const Event *event, gint64 time)
         states_exec(merge->states, &event->task);
         break;
     case EVENT_TASK:
-        tasks_describe(&merge->tasks, &event->task);
+        states_describe(merge->states, event->cpu, &event->task);
         break;
     case EVENT_START:
         tasks_set_role(&merge->tasks, (gint32)event->task.pid, ROLE_TARGET);
@@ -77,7 +131,7 @@ static void dispatch(Merge *merge, const Event *event, gint64 time)
         spans_note_provider(merge->spans, &event->marker);
         break;
     default:
-        break;
+        dispatch_detail(merge, event);
     }
 }
 

@@ -8,7 +8,7 @@
 #pragma once
 
 #include "gaps.h"
-#include "string-pool.h"
+#include "sites.h"
 #include "tasks.h"
 
 typedef struct {
@@ -16,16 +16,23 @@ typedef struct {
     /* `ordinal` is the marker's place in its channel, by when it began. */
     void (*marker)(void *data, const Marker *marker, guint32 ordinal);
     void *data;
+    /* These may be NULL. */
+    void (*sample)(void *data, const Sample *sample);
+    void (*disk)(void *data, const DiskRequest *request);
 } MergeOutput;
 
 typedef struct States States;
 typedef struct Spans Spans;
+typedef struct Disks Disks;
 
 /* Outputs may read the first group of members. */
 typedef struct {
     Tasks tasks;
     StringPool strings;
-    GArray *channels, *providers;
+    Stacks stacks;
+    Sites sites;
+    GArray *channels, *providers, *counters;
+    Gaps gaps;
     Facts facts;
     gint64 origin; /* the raw time of the recording's start */
     gint64 now;    /* the latest time seen */
@@ -34,6 +41,7 @@ typedef struct {
     gboolean has_begun, has_ended;
     States *states;
     Spans *spans;
+    Disks *disks;
 } Merge;
 
 Merge *merge_new(const MergeOutput *output);

@@ -9,6 +9,9 @@ const char *const state_names[STATES] = {
     "ui",        "blocked",         "unknown",
 };
 
+const char *const cause_names[CAUSES] = {NULL,        "thread",    "timer",  "device",
+                                         "interrupt", "displaced", "queued", "yielded"};
+
 const char *const role_names[ROLES] = {"other", "target", "system", "tracer"};
 
 const char *const marker_type_names[MARKER_TYPES] = {"span", "flag", "message", "alert",

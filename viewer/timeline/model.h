@@ -24,6 +24,20 @@ typedef enum {
 
 typedef enum { ROLE_OTHER, ROLE_TARGET, ROLE_SYSTEM, ROLE_TRACER, ROLES } Role;
 
+/* What ended a wait, or what keeps a runnable thread from a core. */
+typedef enum {
+    CAUSE_UNKNOWN,
+    CAUSE_THREAD,
+    CAUSE_TIMER,
+    CAUSE_DEVICE,
+    CAUSE_INTERRUPT,
+    CAUSE_DISPLACED,
+    CAUSE_QUEUED,
+    CAUSE_YIELDED,
+    CAUSES
+} Cause;
+
+extern const char *const cause_names[CAUSES]; /* NULL for the unknown */
 extern const char *const state_names[STATES];
 extern const char *const role_names[ROLES];
 extern const char *const marker_type_names[MARKER_TYPES];
@@ -36,15 +50,69 @@ enum {
 
 /* A stretch of one thread in one state. It lasts until the thread's next one. */
 typedef struct {
-    guint8 state, flags;
+    guint8 state, flags, cause;
     gint16 core; /* of execution; otherwise -1 */
+    guint32 site;
+    guint32 stack; /* where it left the core; for execution, its first sample */
+    guint32 other; /* the waker or the preemptor, as a reference: its number plus one, or 0 */
+    guint32 other_stack;
 } Segment;
+
+typedef enum {
+    ORIGIN_NOTE, /* no code, but a remark such as "[stack cut]" */
+    ORIGIN_OWN,
+    ORIGIN_LIBRARY, /* the system's libraries and headers */
+    ORIGIN_RUNTIME, /* libc, the loader and the vDSO */
+    ORIGIN_TRACER,
+} FrameOrigin;
+
+typedef struct {
+    Text function, module, file;
+    guint32 line;
+    guint16 origin, is_inlined;
+} Frame;
+
+/* A stack is the number of its innermost node. In the arrays of these four, 0 is "none". */
+typedef struct {
+    guint32 caller, frame;
+} StackNode;
+
+typedef struct {
+    Text name;
+    Text lock_kind; /* empty unless it is a lock or its like */
+    gint32 pid;     /* 0 if processes can share it */
+    guint32 is_file;
+} WaitObject;
+
+/* A place and a way of leaving the core. */
+typedef struct {
+    guint32 stack, object;
+    Text api;
+    guint8 state, is_yield, is_tracers;
+} WaitSite;
+
+typedef struct {
+    gint64 time;
+    guint32 thread, stack;
+} Sample;
+
+typedef struct {
+    gint64 start, duration; /* from its issue to the device */
+    guint32 thread;         /* as a reference */
+    Text device, file;
+    guint32 bytes, is_write;
+} DiskRequest;
+
+typedef struct {
+    gint64 time;
+    Counters totals;
+} CounterReading;
 
 typedef struct {
     gint64 start, end;
     guint64 first_segment, segment_count;
     gint32 pid, tid; /* the pid is 0 if not known */
-    Text name, process_name;
+    Text name, process_name, start_function;
     guint32 life; /* 1 for the first thread with this tid, 2 for the next */
     guint16 role;
     guint16 is_scheduled; /* the scheduler's events cover it */
@@ -75,8 +143,13 @@ typedef struct {
     guint64 lost[LOSS_KINDS];
     guint64 stray_leaves; /* of spans whose enter is not in the trace */
     guint32 cores;        /* the highest CPU seen, plus one */
-    guint32 has_scheduler;
+    gboolean has_scheduler;
 } Facts;
+
+static inline gboolean state_is_wait(State state)
+{
+    return state != STATE_EXECUTION && state != STATE_PREEMPTION && state != STATE_UNKNOWN;
+}
 
 static inline gboolean marker_has_duration(const Marker *marker)
 {

@@ -7,6 +7,10 @@
  */
 #include "states.h"
 
+#include <string.h>
+
+#include "causes.h"
+
 typedef struct {
     gboolean has_switched;
     Task *occupant; /* NULL: idle */
@@ -15,7 +19,6 @@ typedef struct {
 struct States {
     Merge *merge;
     GArray *cores;
-    Gaps gaps;
 };
 
 States *states_new(Merge *merge)
@@ -23,14 +26,14 @@ States *states_new(Merge *merge)
     States *states = g_new0(States, 1);
     states->merge = merge;
     states->cores = g_array_new(FALSE, TRUE, sizeof(Core));
-    gaps_init(&states->gaps);
+
     return states;
 }
 
 void states_free(States *states)
 {
     g_array_unref(states->cores);
-    gaps_clear(&states->gaps);
+
     g_free(states);
 }
 
@@ -56,8 +59,8 @@ static void put_out(const States *states, Task *task, Segment segment, gint64 en
 /* A running thread leaves its core only by an event there. Any core could take any other thread. */
 static gboolean find_gap(const States *states, const Task *task, Interval *gap)
 {
-    return gaps_find(&states->gaps, task->segment.core, (Interval){task->since, states->merge->now},
-                     gap);
+    return gaps_find(&states->merge->gaps, task->segment.core,
+                     (Interval){task->since, states->merge->now}, gap);
 }
 
 static gboolean agrees(const Segment *believed, const Segment *proved)
@@ -74,6 +77,9 @@ static void close_segment(const States *states, Task *task, Segment proved)
     Segment believed = task->segment;
     Interval gap;
     if (find_gap(states, task, &gap)) {
+        /* The wake-up that we saw may have ended a later wait. */
+        if (state_is_wait(believed.state) && believed.cause != CAUSE_YIELDED)
+            believed.cause = believed.other = believed.other_stack = 0;
         put_out(states, task, believed, gap.from);
         put_out(states, task, plain(STATE_UNKNOWN), gap.to);
         put_out(states, task, proved, now);
@@ -114,6 +120,8 @@ static void switch_out(States *states, Task *task, int cpu, gint64 kernel_state)
     proved.flags = SEGMENT_SWITCHED_OUT | (is_runnable ? SEGMENT_PREEMPTED : 0);
     close_segment(states, task, proved);
     task->segment = plain(is_runnable ? STATE_PREEMPTION : STATE_BLOCKED);
+    task->segment.cause = is_runnable ? CAUSE_DISPLACED : CAUSE_UNKNOWN;
+    causes_begin_wait(states->merge, task);
     task->last_core = cpu;
     if (kernel_state == TASK_STATE_DEAD || kernel_state == TASK_STATE_ZOMBIE)
         task_end(task, states->merge->now);
@@ -123,12 +131,13 @@ static void switch_in(States *states, Task *task, int cpu)
 {
     close_segment(states, task, plain(STATE_PREEMPTION));
     task->segment = running_on(cpu);
+    task->next_site = 0;
     if (task->last_core >= 0 && task->last_core != cpu)
         task->segment.flags = SEGMENT_MIGRATED;
     task->last_core = cpu;
 }
 
-/* A thread takes its process's id early in exec, and may leave its core before the exec event. */
+/* A thread takes its process's id early in exec, and shows by it before the exec event. */
 static void follow_changed_tid(States *states, Task *occupant, gint32 tid)
 {
     Tasks *tasks = &states->merge->tasks;
@@ -186,6 +195,8 @@ void states_switch(States *states, int cpu, const SwitchEvent *event)
         core->occupant =
             get_scheduled(states, event->next_tid, event->next_name, states->merge->now);
         switch_in(states, core->occupant, cpu);
+        if (leaver && leaver->segment.cause == CAUSE_DISPLACED)
+            leaver->segment.other = core->occupant->number + 1;
     }
 }
 
@@ -208,17 +219,24 @@ void states_wake(States *states, const TaskEvent *event)
     /* A thread that was about to block can be woken while it is still runnable. */
     Interval gap;
     State state = task->segment.state;
-    if ((state == STATE_EXECUTION || state == STATE_PREEMPTION) && !find_gap(states, task, &gap))
+    gboolean is_runnable = state == STATE_EXECUTION || state == STATE_PREEMPTION ||
+                           task->segment.cause == CAUSE_YIELDED;
+    if (!is_runnable)
+        causes_end_wait(task);
+    memset(&task->wake, 0, sizeof task->wake);
+    gboolean has_gap = find_gap(states, task, &gap);
+    if (is_runnable && !has_gap)
         return;
+    guint32 stack = has_gap ? 0 : task->segment.stack;
     close_segment(states, task, plain(STATE_BLOCKED));
-    task->segment = plain(STATE_PREEMPTION);
+    task->segment = (Segment){STATE_PREEMPTION, .cause = CAUSE_QUEUED, .core = -1, .stack = stack};
 }
 
 /* For a thread whose id turns up in other hands, so that its end must have been lost. */
 static void end_unseen(States *states, gint64 tid)
 {
-    Task *task = g_hash_table_lookup(states->merge->tasks.by_tid, GINT_TO_POINTER(tid));
-    if (!task || !task->has_started || task->has_ended)
+    Task *task = tasks_find(&states->merge->tasks, (gint32)tid);
+    if (!task)
         return;
     lose_track(states, task);
     close_segment(states, task, plain(STATE_UNKNOWN));
@@ -234,16 +252,18 @@ void states_fork(States *states, const ForkEvent *event)
 void states_exec(States *states, const TaskEvent *event)
 {
     Tasks *tasks = &states->merge->tasks;
-    Task *task = g_hash_table_lookup(tasks->by_tid, GINT_TO_POINTER(event->old_tid));
-    if (event->tid == event->old_tid || !task || task->has_ended)
+    Task *task = tasks_find(tasks, (gint32)event->old_tid);
+    if (event->tid == event->old_tid || !task)
         return;
     end_unseen(states, event->tid);
     tasks_change_tid(tasks, task, (gint32)event->tid);
 }
 
-void states_lose(States *states, int cpu, Interval gap)
+void states_describe(States *states, int cpu, const TaskEvent *event)
 {
-    gaps_add(&states->gaps, cpu, gap);
+    if (cpu >= 0)
+        follow_changed_tid(states, get_core(states, cpu)->occupant, (gint32)event->tid);
+    tasks_describe(&states->merge->tasks, event);
 }
 
 void states_finish(States *states)

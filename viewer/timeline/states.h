@@ -14,5 +14,5 @@ void states_resume(States *states, int cpu, const TaskEvent *event);
 void states_wake(States *states, const TaskEvent *event);
 void states_fork(States *states, const ForkEvent *event);
 void states_exec(States *states, const TaskEvent *event);
-void states_lose(States *states, int cpu, Interval gap);
+void states_describe(States *states, int cpu, const TaskEvent *event);
 void states_finish(States *states);

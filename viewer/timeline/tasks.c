@@ -66,6 +66,12 @@ Task *tasks_get(Tasks *tasks, gint32 tid)
     return task && !task->has_ended ? task : begin_life(tasks, tid);
 }
 
+Task *tasks_find(const Tasks *tasks, gint32 tid)
+{
+    Task *task = g_hash_table_lookup(tasks->by_tid, GINT_TO_POINTER(tid));
+    return task && task->has_started && !task->has_ended ? task : NULL;
+}
+
 static Task *get_stranger(Tasks *tasks, gint32 pid, gint32 tid)
 {
     guint64 key = (guint64)(guint32)pid << 32 | (guint32)tid;
@@ -92,6 +98,7 @@ Task *tasks_get_for_marker(Tasks *tasks, gint32 pid, gint32 tid, gint64 time)
 
     /* Only the program reaches our private daemon, so this holds even if its fork was lost. */
     task->process->role = ROLE_TARGET;
+    task->has_markers = TRUE;
     tasks_start(tasks, task, time);
     if (!task->has_ended)
         task->end = MAX(task->end, time);
@@ -168,7 +175,7 @@ Role tasks_role(const Tasks *tasks, const Task *task)
 {
     /* LTTng-UST names the threads that it starts in a program after it, with this ending. */
     gboolean is_leader = task->process && task->process->pid == task->tid;
-    if (!is_leader && g_str_has_suffix(task->name, "-ust"))
+    if (!is_leader && !task->has_markers && g_str_has_suffix(task->name, "-ust"))
         return ROLE_TRACER;
     if (!tasks->has_target)
         return ROLE_TARGET;

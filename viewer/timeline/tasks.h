@@ -18,12 +18,20 @@ typedef struct {
     gint32 tid;
     Process *process; /* NULL if not known */
     char name[COMM_SIZE];
-    gboolean has_started, has_ended, is_scheduled;
+    gboolean has_started, has_ended, is_scheduled, has_markers;
     gint64 start, end; /* until it has ended, `end` is when it was last seen */
 
     gint64 since; /* the segment in progress */
     Segment segment;
     int last_core;
+
+    guint32 next_site; /* of the wait that is about to begin */
+    struct {
+        Cause cause;
+        guint32 waker, stack, stack_of;
+    } wake; /* the wake-up that is on its way */
+    guint32 last_stack, disk_ticket;
+    Text start_function;
 } Task;
 
 typedef struct {
@@ -40,6 +48,9 @@ void tasks_clear(Tasks *tasks);
 
 /* The living thread with this id, made if there is none. */
 Task *tasks_get(Tasks *tasks, gint32 tid);
+
+/* The same, or NULL if none has started. */
+Task *tasks_find(const Tasks *tasks, gint32 tid);
 
 /* The thread that wrote a marker, which may arrive after the thread's end. */
 Task *tasks_get_for_marker(Tasks *tasks, gint32 pid, gint32 tid, gint64 time);

@@ -26,6 +26,14 @@ Timeline *timeline_open(const char *index_path, const char *fingerprint, GError 
     COLUMN(tracks.tracks, SECTION_TRACKS, &timeline->tracks.track_count);
     COLUMN(tracks.order, SECTION_TRACK_ORDER, NULL);
     COLUMN(tracks.ranks, SECTION_TRACK_RANKS, NULL);
+    COLUMN(frames, SECTION_FRAMES, NULL);
+    COLUMN(nodes, SECTION_STACKS, NULL);
+    COLUMN(objects, SECTION_OBJECTS, NULL);
+    COLUMN(sites, SECTION_SITES, NULL);
+    COLUMN(samples, SECTION_SAMPLES, &timeline->sample_count);
+    COLUMN(disk_requests, SECTION_DISK_REQUESTS, &timeline->disk_request_count);
+    COLUMN(counters, SECTION_COUNTERS, &timeline->counter_count);
+    COLUMN(gaps, SECTION_GAPS, &timeline->gap_count);
     timeline->tracks.markers = timeline->markers;
     return timeline;
 }
@@ -48,4 +56,27 @@ guint64 timeline_find_segment(const Timeline *timeline, const Thread *thread, gi
             high = middle;
     }
     return low;
+}
+
+Counters timeline_counters_between(const Timeline *timeline, Interval range)
+{
+    double interrupt = 0, steal = 0, throttled = 0;
+    for (gsize i = 1; i < timeline->counter_count; i++) {
+        const CounterReading *before = &timeline->counters[i - 1], *after = &timeline->counters[i];
+        gint64 overlap = MIN(after->time, range.to) - MAX(before->time, range.from);
+        if (overlap <= 0)
+            continue;
+        double share = (double)overlap / (double)(after->time - before->time);
+        interrupt += share * (double)(after->totals.interrupt_ns - before->totals.interrupt_ns);
+        steal += share * (double)(after->totals.steal_ns - before->totals.steal_ns);
+        throttled += share * (double)(after->totals.throttled_ns - before->totals.throttled_ns);
+    }
+    return (Counters){(gint64)interrupt, (gint64)steal, (gint64)throttled};
+}
+
+const Frame *timeline_own_frame(const Timeline *timeline, guint32 stack)
+{
+    while (stack && timeline_frame(timeline, stack)->origin != ORIGIN_OWN)
+        stack = timeline->nodes[stack].caller;
+    return timeline_frame(timeline, stack);
 }

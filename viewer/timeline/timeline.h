@@ -25,6 +25,19 @@ typedef struct {
     const Marker *markers; /* by channel, and then by start */
     gsize marker_count;
     Tracks tracks; /* of all markers */
+
+    const Frame *frames;
+    const StackNode *nodes;
+    const WaitObject *objects;
+    const WaitSite *sites;
+    const Sample *samples; /* by time */
+    gsize sample_count;
+    const DiskRequest *disk_requests; /* by their ends */
+    gsize disk_request_count;
+    const CounterReading *counters; /* by time */
+    gsize counter_count;
+    const Interval *gaps; /* in each, one core's scheduler events were lost */
+    gsize gap_count;
 } Timeline;
 
 /* `fingerprint` may be NULL, to take an index of anything. */
@@ -47,3 +60,20 @@ static inline Interval timeline_segment_time(const Timeline *timeline, const Thr
 
 /* The index of the thread's first segment that ends after `time`, or one past its last. */
 guint64 timeline_find_segment(const Timeline *timeline, const Thread *thread, gint64 time);
+
+/* NULL for the reference 0. */
+static inline const Thread *timeline_thread(const Timeline *timeline, guint32 reference)
+{
+    return reference ? &timeline->threads[reference - 1] : NULL;
+}
+
+static inline const Frame *timeline_frame(const Timeline *timeline, guint32 node)
+{
+    return &timeline->frames[timeline->nodes[node].frame];
+}
+
+/* Each counter is taken to rise evenly between its readings. */
+Counters timeline_counters_between(const Timeline *timeline, Interval range);
+
+/* The innermost frame in the program's own code, or the frame that is all zero. */
+const Frame *timeline_own_frame(const Timeline *timeline, guint32 stack);

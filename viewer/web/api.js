@@ -9,7 +9,8 @@
  * @typedef {{directory: string, command: ?string, capture: string, cores: number, from_ns: number,
  *   to_ns: number, warnings: string[], threads: Thread[], tracks: Track[]}} Recording
  * @typedef {{start_ns: number, duration_ns: number, count: number}} Item
- * @typedef {Item & {core: ?number, states: Record<string, number>}} Slice
+ * @typedef {Item & {states: Record<string, number>, core?: ?number, api?: ?string,
+ *   object?: ?string, function?: ?string, cause?: ?string, other?: Thread}} Slice
  * @typedef {Item & {type: string, importance: string, category: number, text: string,
  *   open: boolean}} Cluster
  * @typedef {{slices: Map<number, Slice[]>, clusters: Map<number, Cluster[]>}} Contents

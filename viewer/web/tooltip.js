@@ -8,22 +8,47 @@ import { STATES } from "./palette.js";
 /** @typedef {{title: string, facts: [string, string][]}} Description */
 
 /**
+ * A fact's term, and its value where no thread is to be named.
+ * @type {Record<string, [string, string]>}
+ */
+const CAUSES = {
+  thread: ["Woken by", "a thread that was not seen"],
+  timer: ["Woken by", "a timer"],
+  device: ["Woken by", "a device"],
+  interrupt: ["Woken by", "an interrupt"],
+  displaced: ["Core taken by", "no thread: it was throttled or moved"],
+  queued: ["Cause", "queued for a core after a wake-up"],
+  yielded: ["Cause", "it gave up its core"],
+};
+
+/**
  * @param {import("./api.js").Slice} slice
  * @returns {Description}
  */
-function describeSlice({ count, states, core, duration_ns }) {
-  const parts = Object.entries(states);
-  if (count > 1) {
+function describeSlice(slice) {
+  const parts = Object.entries(slice.states);
+  if (slice.count > 1) {
     return {
-      title: `${count} segments: zoom in to see each`,
+      title: `${slice.count} segments: zoom in to see each`,
       facts: parts.map(([state, ns]) => [STATES[state].label, formatDuration(ns)]),
     };
   }
   const state = STATES[parts[0]?.[0] ?? "unknown"];
-  /** @type {Description} */
-  const description = { title: `${state.label}: ${state.meaning.toLowerCase()}`, facts: [["Duration", formatDuration(duration_ns)]] };
-  if (core !== null) description.facts.push(["Core", `${core}`]);
-  return description;
+  const [term, unnamed] = CAUSES[slice.cause ?? ""] ?? [];
+  const other = slice.other && `${threadName(slice.other)}, ${threadId(slice.other)}`;
+  /** @type {[string, string | number | null | undefined][]} */
+  const facts = [
+    ["Duration", formatDuration(slice.duration_ns)],
+    ["Core", slice.core],
+    ["API", slice.api],
+    ["Object", slice.object],
+    ["In", slice.function],
+    [term, other ?? unnamed],
+  ];
+  return {
+    title: `${state.label}: ${state.meaning.toLowerCase()}`,
+    facts: facts.filter(([, value]) => (value ?? null) !== null).map(([name, value]) => [name, `${value}`]),
+  };
 }
 
 /**

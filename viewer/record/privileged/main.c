@@ -6,6 +6,7 @@
  * an abstract socket to connect to.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <stdarg.h>
 #include <stddef.h>
 #include <stdio.h>
@@ -75,6 +76,8 @@ static bool send_formats(Helper *helper)
         Reply reply = {.type = REPLY_FORMAT, .event.source = id};
         bool found = tracefs_read_format(events, sources[id].name, reply.text, sizeof reply.text);
         const char *number = found ? strstr(reply.text, "\nID: ") : NULL;
+        if (!number && sources[id].is_optional)
+            continue;
         if (!number)
             return give_up(helper, "cannot read the tracepoint %s", sources[id].name);
         helper->tracepoint_ids[id] = strtoull(number + strlen("\nID: "), NULL, 10);
@@ -100,6 +103,9 @@ static bool send_events_of_cpu(const Helper *helper, int cpu)
     memset(owners, -1, sizeof owners);
     for (SourceId id = 0; id < SOURCES; id++) {
         const Source *source = &sources[id];
+        if (!source_is_wanted(source, &helper->request) ||
+            (source->is_optional && !helper->tracepoint_ids[id]))
+            continue;
         struct perf_event_attr attributes =
             source_attributes(source, helper->tracepoint_ids[id], &helper->request);
         pid_t task = attributes.inherit ? helper->recorder.pid : -1;
@@ -107,7 +113,7 @@ static bool send_events_of_cpu(const Helper *helper, int cpu)
             (int)syscall(SYS_perf_event_open, &attributes, task, cpu, -1, PERF_FLAG_FD_CLOEXEC);
         if (fd < 0 && id == 0 && errno == ENODEV)
             return true; /* The CPU is offline. */
-        if (fd < 0)
+        if (fd < 0 || (source->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, source->filter) < 0))
             return give_up(helper, "cannot open the perf event %s", source->name);
         if (!attach_to_ring(helper, fd, source->ring, owners))
             return give_up(
@@ -138,6 +144,11 @@ static bool serve(Helper *helper)
     for (int cpu = 0, count = (int)sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++)
         if (!send_events_of_cpu(helper, cpu))
             return false;
+
+    /* Whether it shows addresses is decided by who opened it. */
+    int symbols = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+    if (symbols >= 0 && !send_reply(helper, &(Reply){.type = REPLY_SYMBOLS}, symbols))
+        return false;
 
     /* Our mappings keep the rings alive until the recorder has its own. */
     char byte;

@@ -9,8 +9,8 @@
 
 enum { PROTOCOL_VERSION = 1, REPLY_TEXT_SIZE = 8192 };
 
-/* Each CPU has one ring of each kind. */
-typedef enum { RING_STATE, RING_KINDS } RingKind;
+/* Each CPU has one ring of each kind, so that overload costs stacks before it costs states. */
+typedef enum { RING_STATE, RING_STACK, RING_KINDS } RingKind;
 
 typedef enum {
     SOURCE_SWITCH,
@@ -18,17 +18,30 @@ typedef enum {
     SOURCE_WAKEUP_NEW,
     SOURCE_EXEC,
     SOURCE_RESUME,
+    SOURCE_WAKING,
+    SOURCE_INTERRUPT_WAKING,
+    SOURCE_BIO_QUEUE,
+    SOURCE_REQUEST_ISSUE,
+    SOURCE_REQUEST_COMPLETE,
+    SOURCE_CLOSE,
+    SOURCE_WAIT_STACK,
+    SOURCE_WAKER_STACK,
+    SOURCE_CLOCK,
     SOURCES
 } SourceId;
 
 typedef struct {
     uint32_t version;
+    uint32_t frequency;             /* of execution samples; 0 for none */
+    uint32_t stack_size;            /* the bytes of stack that a sample copies */
+    uint64_t registers;             /* for sample_regs_user; 0 for no stacks */
     uint64_t ring_size[RING_KINDS]; /* bytes of data: a power of two, and a page at least */
 } Request;
 
 typedef enum {
     REPLY_FORMAT, /* `text` is the tracefs format of `source` */
     REPLY_EVENT, /* with the descriptor of `source` on `cpu`; the first of a ring is to be mapped */
+    REPLY_SYMBOLS, /* with a descriptor of /proc/kallsyms */
     REPLY_DONE,
     REPLY_REFUSED, /* `text` says what we may not do */
     REPLY_FAILED,  /* `text` says why */

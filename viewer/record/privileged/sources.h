@@ -11,9 +11,12 @@ typedef struct {
     RingKind ring;
     struct perf_event_attr
         attributes; /* what sets it apart; `inherit` makes it the program's alone */
+    const char *filter;
+    bool is_optional; /* some kernels are built without it */
 } Source;
 
 extern const Source sources[SOURCES];
 
+bool source_is_wanted(const Source *source, const Request *request);
 struct perf_event_attr source_attributes(const Source *source, uint64_t tracepoint_id,
                                          const Request *request);

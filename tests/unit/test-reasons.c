@@ -1,0 +1,103 @@
+/* The tables of wait reasons, on stacks as "function@module function ...", innermost first. */
+#include "suite.h"
+#include "viewer/timeline/reasons.h"
+
+#define POLL "poll@/lib/libc.so.6 "
+#define POLL_CHAIN "schedule do_sys_poll"
+
+static StringPool strings;
+static Stacks stacks;
+
+static guint32 define_stack(const char *text)
+{
+    g_auto(GStrv) frames = g_strsplit(text, " ", -1);
+    gint64 caller = 0;
+    for (guint i = g_strv_length(frames); i-- > 0;) {
+        g_auto(GStrv) parts = g_strsplit(frames[i], "@", 2);
+        gint64 id = stacks.links->len;
+        stacks_define(&stacks, EVENT_MODULE,
+                      &(DefinitionEvent){id, .name = parts[1] ? parts[1] : "/app"});
+        stacks_define(&stacks, EVENT_LOCATION, &(DefinitionEvent){id, .module = id});
+        stacks_define(&stacks, EVENT_SYMBOL,
+                      &(DefinitionEvent){id, .name = parts[0], .file = "", .callee = ""});
+        stacks_define(&stacks, EVENT_STACK,
+                      &(DefinitionEvent){id, .caller = caller, .location = id});
+        caller = id;
+    }
+    return stacks_resolve(&stacks, caller);
+}
+
+static Reason reason_of(const char *chain, const char *call, guint32 operation, guint32 value,
+                        const char *stack)
+{
+    string_pool_init(&strings);
+    stacks_init(&stacks, &strings);
+    guint32 user = define_stack(stack), kernel = define_stack(chain);
+    return reason_find(&(Evidence){&stacks, user, kernel, call, operation, value});
+}
+
+static const char *state_of_poll(const char *stack)
+{
+    return state_names[reason_of(POLL_CHAIN, "poll", 0, 1, stack).state];
+}
+
+START_TEST(each_toolkits_event_loop_is_ui)
+{
+    static const char *const loops[] = {
+        POLL "xcb_wait_for_event@/usr/lib/libxcb.so.1 main",
+        POLL "wl_display_dispatch_queue@/usr/lib/libwayland-client.so.0 main",
+        POLL "g_main_loop_run@/usr/lib/libglib-2.0.so.0 gtk_main@/usr/lib/libgtk-3.so.0 main",
+        POLL "g_main_context_iteration@/usr/lib/libglib-2.0.so.0 main x@/usr/lib/libgtk-4.so.1",
+        POLL "QEventLoop::exec(QFlags)@/usr/lib/libQt6Core.so.6 main",
+        POLL "SDL_WaitEventTimeout@/usr/lib/libSDL2-2.0.so.0 main",
+        POLL "waitForAnyEvent glfwWaitEvents main",
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(loops); i++)
+        ck_assert_msg(g_str_equal(state_of_poll(loops[i]), "ui"), "not ui: %s", loops[i]);
+}
+END_TEST
+
+START_TEST(a_handlers_wait_and_a_servers_loop_are_not_ui)
+{
+    ck_assert_str_eq(state_of_poll(POLL "on_click gtk_main@/usr/lib/libgtk-3.so.0 main"), "io");
+    ck_assert_str_eq(
+        state_of_poll(
+            POLL
+            "g_main_context_dispatch@/usr/lib/libglib-2.0.so.0 gtk_main@/usr/lib/libgtk-3.so.0"),
+        "io");
+    ck_assert_str_eq(state_of_poll(POLL "g_main_loop_run@/usr/lib/libglib-2.0.so.0 main"), "io");
+}
+END_TEST
+
+START_TEST(a_poll_of_nothing_is_sleep)
+{
+    ck_assert_int_eq(reason_of(POLL_CHAIN, "poll", 0, 0, POLL "main").state, STATE_SLEEP);
+}
+END_TEST
+
+START_TEST(a_fault_is_memory_even_inside_a_read)
+{
+    ck_assert_int_eq(reason_of("io_schedule handle_mm_fault vfs_read", "read", 0, 0, "main").state,
+                     STATE_MEMORY);
+}
+END_TEST
+
+START_TEST(a_condition_that_retakes_its_mutex_waits_for_a_mutex)
+{
+    const char *stack = "pthread_cond_wait@/lib/libc.so.6 main";
+    ck_assert_str_eq(reason_of("futex_wait", "futex", 137, 0, stack).lock_kind, "condition");
+    ck_assert_str_eq(reason_of("futex_wait", "futex", 128, 0, stack).lock_kind, "mutex");
+}
+END_TEST
+
+START_TEST(an_unknown_chain_stays_blocked)
+{
+    Reason reason = reason_of("schedule some_driver", "", 0, 0, "main");
+    ck_assert_int_eq(reason.state, STATE_BLOCKED);
+    ck_assert_str_eq(reason.api, "");
+}
+END_TEST
+
+TESTS(each_toolkits_event_loop_is_ui, a_handlers_wait_and_a_servers_loop_are_not_ui,
+      a_poll_of_nothing_is_sleep, a_fault_is_memory_even_inside_a_read,
+      a_condition_that_retakes_its_mutex_waits_for_a_mutex, an_unknown_chain_stays_blocked)

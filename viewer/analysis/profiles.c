@@ -1,0 +1,90 @@
+/* The call trees "execution" and "blocking". */
+#include <string.h>
+
+#include "call-tree.h"
+#include "reports.h"
+#include "segment-walk.h"
+
+/* clang-format off */
+#define FUNCTION_COLUMNS {"depth", NULL, FALSE}, {"function", "FUNCTION", FALSE}
+#define SOURCE_COLUMNS {"module", "MODULE", FALSE}, {"path", NULL, FALSE}, {"inlined", NULL, FALSE}, \
+    {"line", "LINE", TRUE}, {"file", "FILE", TRUE}
+/* clang-format on */
+
+static const Column execution_columns[] = {
+    FUNCTION_COLUMNS,
+    {"inclusive_samples", "INCLUSIVE", FALSE},
+    {"exclusive_samples", "EXCLUSIVE", FALSE},
+    SOURCE_COLUMNS,
+    {0},
+};
+
+static const Column blocking_columns[] = {
+    FUNCTION_COLUMNS,
+    {"inclusive_ns", "INCLUSIVE", FALSE},
+    {"exclusive_ns", "EXCLUSIVE", FALSE},
+    {"instances", "INSTANCES", FALSE},
+    {"api", "API", FALSE},
+    SOURCE_COLUMNS,
+    {0},
+};
+
+static void add_row(const CallNode *node, void *data)
+{
+    Table *table = data;
+    const Timeline *timeline = table->context;
+    const Frame *frame = node->frame ? node->frame : &timeline->frames[0];
+    const char *path = timeline_text(timeline, frame->module);
+    gboolean is_blocking = table->columns == blocking_columns;
+
+    Cell cells[TABLE_MAX_COLUMNS], *cell = cells;
+    *cell++ = cell_integer(node->depth);
+    *cell++ = cell_text(node->frame ? timeline_text(timeline, frame->function) : "[no stack]");
+    *cell++ = (is_blocking ? cell_time : cell_integer)(node->inclusive);
+    *cell++ = (is_blocking ? cell_time : cell_integer)(node->exclusive);
+    if (is_blocking) {
+        *cell++ = cell_integer(node->count);
+        *cell++ = cell_name(timeline_text(timeline, node->api));
+    }
+    *cell++ = cell_name(strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
+    *cell++ = cell_name(path);
+    *cell++ = cell_boolean(frame->is_inlined);
+    *cell++ = cell_if(frame->line > 0, cell_integer(frame->line));
+    *cell = cell_name(timeline_text(timeline, frame->file));
+    table_add_row(table, cells);
+}
+
+static Table *make_tree(const Selection *selection, const Column *columns, Tally *stacks)
+{
+    Table *table = table_new(columns);
+    table->shape = SHAPE_TREE;
+    table->context = selection->timeline;
+    call_tree_visit(selection, stacks, add_row, table);
+    return table;
+}
+
+Table *report_execution(const Selection *selection)
+{
+    const Timeline *timeline = selection->timeline;
+    g_autoptr(Tally) stacks = tally_new();
+    for (const Sample *sample = timeline->samples;
+         sample < timeline->samples + timeline->sample_count; sample++)
+        if (selection->is_shown[sample->thread] &&
+            selection_clip(selection, &(Interval){sample->time, sample->time}))
+            tally_add(stacks, (TallyKey){{sample->stack}}, 1);
+    return make_tree(selection, execution_columns, stacks);
+}
+
+Table *report_blocking(const Selection *selection)
+{
+    g_autoptr(Tally) stacks = tally_new();
+    int wanted = selection->options.state;
+    for (SegmentWalk walk = {.selection = selection}; segment_walk_next(&walk);) {
+        const Segment *segment = walk.segment;
+        if (wanted == ANY_STATE ? state_is_wait(segment->state) : wanted == segment->state)
+            tally_add(stacks,
+                      (TallyKey){{segment->stack, selection->timeline->sites[segment->site].api}},
+                      walk.time.to - walk.time.from);
+    }
+    return make_tree(selection, blocking_columns, stacks);
+}

@@ -1,0 +1,60 @@
+#include "tally.h"
+
+#include <string.h>
+
+static guint hash_key(const void *data)
+{
+    const guint32 *parts = ((const TallyKey *)data)->parts;
+    return ((parts[0] * 8191 + parts[1]) * 8191 + parts[2]) * 8191 + parts[3];
+}
+
+static gboolean equal_keys(const void *a, const void *b)
+{
+    return memcmp(a, b, sizeof(TallyKey)) == 0;
+}
+
+Tally *tally_new(void)
+{
+    Tally *tally = g_new(Tally, 1);
+    *tally =
+        (Tally){g_ptr_array_new_with_free_func(g_free), g_hash_table_new(hash_key, equal_keys)};
+    return tally;
+}
+
+void tally_free(Tally *tally)
+{
+    g_hash_table_unref(tally->by_key);
+    g_ptr_array_unref(tally->entries);
+    g_free(tally);
+}
+
+TallyEntry *tally_get(Tally *tally, TallyKey key)
+{
+    TallyEntry *entry = g_hash_table_lookup(tally->by_key, &key);
+    if (!entry) {
+        entry = g_new0(TallyEntry, 1);
+        entry->key = key;
+        g_ptr_array_add(tally->entries, entry);
+        g_hash_table_add(tally->by_key, entry);
+    }
+    return entry;
+}
+
+void tally_add(Tally *tally, TallyKey key, gint64 amount)
+{
+    TallyEntry *entry = tally_get(tally, key);
+    entry->count++;
+    entry->total += amount;
+    entry->most = MAX(entry->most, amount);
+}
+
+static int compare_totals(const void *a, const void *b)
+{
+    gint64 left = (*(TallyEntry *const *)a)->total, right = (*(TallyEntry *const *)b)->total;
+    return (left < right) - (left > right);
+}
+
+void tally_sort(Tally *tally)
+{
+    g_ptr_array_sort(tally->entries, compare_totals);
+}

@@ -1,0 +1,103 @@
+#include "arch.h"
+
+#include <string.h>
+
+#if defined(__x86_64__)
+
+/* perf's order is ax, bx, cx, dx, si, di, bp, sp, ip, and from its bit 16 on r8 to r15. */
+const Arch arch = {
+    .perf_mask = 0xff01ff,
+    .register_count = 17,
+    .stack_pointer = 7,
+    .program_counter = 16,
+    .arguments = {5, 4, 1, 10},
+    .address_mask = UINT64_MAX,
+    .dwarf_numbers = {0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15},
+};
+
+static int64_t displacement(const uint8_t *bytes)
+{
+    int32_t value;
+    memcpy(&value, bytes, sizeof value);
+    return value;
+}
+
+CallKind arch_decode_call(const uint8_t code[ARCH_CALL_BYTES], uint64_t return_address,
+                          uint64_t *target)
+{
+    *target = return_address + displacement(code + 4);
+    if (code[2] == 0xff && code[3] == 0x15) /* call *disp(%rip) */
+        return CALL_THROUGH_SLOT;
+    return code[3] == 0xe8 ? CALL_DIRECT : CALL_UNKNOWN;
+}
+
+bool arch_decode_stub(const uint8_t code[ARCH_STUB_BYTES], uint64_t address, uint64_t *slot)
+{
+    size_t at = memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0; /* endbr64 */
+    at += code[at] == 0xf2;                                       /* bnd */
+    *slot = address + at + 6 + displacement(code + at + 2);
+    return code[at] == 0xff && code[at + 1] == 0x25; /* jmp *disp(%rip) */
+}
+
+#elif defined(__aarch64__)
+
+/* perf's order is DWARF's: x0 to x30, sp, and then pc. */
+const Arch arch = {
+    .perf_mask = (UINT64_C(1) << 33) - 1,
+    .register_count = 33,
+    .stack_pointer = 31,
+    .program_counter = 32,
+    .arguments = {0, 1, 2, 3},
+    .address_mask = (UINT64_C(1) << 48) - 1,
+    .dwarf_numbers = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
+                      17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32},
+};
+
+static uint32_t instruction(const uint8_t *bytes)
+{
+    return bytes[0] | bytes[1] << 8 | bytes[2] << 16 | (uint32_t)bytes[3] << 24;
+}
+
+static int64_t sign_extend(uint64_t value, int bits)
+{
+    return (int64_t)(value << (64 - bits)) >> (64 - bits);
+}
+
+CallKind arch_decode_call(const uint8_t code[ARCH_CALL_BYTES], uint64_t return_address,
+                          uint64_t *target)
+{
+    uint32_t call = instruction(code + 4);
+    *target = return_address - 4 + sign_extend(call, 26) * 4;
+    return call >> 26 == 0x25 ? CALL_DIRECT : CALL_UNKNOWN; /* bl */
+}
+
+bool arch_decode_stub(const uint8_t code[ARCH_STUB_BYTES], uint64_t address, uint64_t *slot)
+{
+    size_t at = instruction(code) == 0xd503245f ? 4 : 0; /* bti c */
+    uint32_t page = instruction(code + at), load = instruction(code + at + 4);
+    int64_t pages = sign_extend((page >> 5 & 0x7ffff) << 2 | (page >> 29 & 3), 21);
+    *slot = ((address + at) & ~UINT64_C(0xfff)) + pages * 4096 + (uint64_t)(load >> 10 & 0xfff) * 8;
+    /* adrp x16, page; ldr x17, [x16, offset] */
+    return (page & 0x9f00001f) == 0x90000010 && (load & 0xffc003ff) == 0xf9400211;
+}
+
+#else
+
+const Arch arch = {0};
+
+CallKind arch_decode_call(const uint8_t code[ARCH_CALL_BYTES], uint64_t return_address,
+                          uint64_t *target)
+{
+    (void)code;
+    *target = return_address;
+    return CALL_UNKNOWN;
+}
+
+bool arch_decode_stub(const uint8_t code[ARCH_STUB_BYTES], uint64_t address, uint64_t *slot)
+{
+    (void)code;
+    *slot = address;
+    return false;
+}
+
+#endif

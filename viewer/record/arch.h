@@ -1,0 +1,29 @@
+/* All that depends on the processor. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* Registers go by their DWARF numbers, with the program counter last. */
+enum { ARCH_MAX_REGISTERS = 33, ARCH_ARGUMENTS = 4, ARCH_CALL_BYTES = 8, ARCH_STUB_BYTES = 24 };
+
+typedef struct {
+    uint64_t perf_mask; /* for sample_regs_user; 0 on a processor that we cannot unwind */
+    int register_count, stack_pointer, program_counter;
+    int arguments[ARCH_ARGUMENTS];         /* of a system call */
+    uint64_t address_mask;                 /* removes a signature from a return address */
+    int dwarf_numbers[ARCH_MAX_REGISTERS]; /* of the registers of perf_mask, in a sample's order */
+} Arch;
+
+extern const Arch arch;
+
+typedef enum { CALL_UNKNOWN, CALL_DIRECT, CALL_THROUGH_SLOT } CallKind;
+
+/* The call that ends `code`, which are the bytes before `return_address`. */
+CallKind arch_decode_call(const uint8_t code[ARCH_CALL_BYTES], uint64_t return_address,
+                          uint64_t *target);
+
+/* If the code at `address` is a stub of the procedure linkage table: the slot that it jumps
+ * through. */
+bool arch_decode_stub(const uint8_t code[ARCH_STUB_BYTES], uint64_t address, uint64_t *slot);

@@ -1,0 +1,58 @@
+#include "kernel-chain.h"
+
+#include <string.h>
+
+void chain_resolve(Chain *chain, const SymbolTable *kernel, const Record *sample)
+{
+    chain->count = 0;
+    for (guint64 i = 0; i < sample->chain_length && chain->count < CHAIN_MAX; i++) {
+        const Symbol *symbol = sample->chain[i] < PERF_CONTEXT_MAX
+                                   ? symbol_table_find(kernel, sample->chain[i] - 1)
+                                   : NULL;
+        if (symbol)
+            chain->names[chain->count++] = symbol->name;
+    }
+}
+
+const char *chain_system_call(const Chain *chain)
+{
+    static const char *const prefixes[] = {"__x64_sys_", "__arm64_sys_", "__se_sys_",
+                                           "__do_sys_",  "ksys_",        "__sys_"};
+    /* A tail call often takes the entry point off the chain, and leaves one of these. */
+    static const char *const workers[][2] = {
+        {"do_futex", "futex"},           {"vfs_read", "read"},
+        {"vfs_write", "write"},          {"do_readv", "readv"},
+        {"do_writev", "writev"},         {"do_fsync", "fsync"},
+        {"do_epoll_wait", "epoll_wait"}, {"kernel_wait4", "wait4"},
+        {"do_sys_openat2", "openat"},    {"do_sched_yield", "sched_yield"},
+    };
+    for (int i = chain->count; i-- > 0;) {
+        for (gsize j = 0; j < G_N_ELEMENTS(prefixes); j++)
+            if (strncmp(chain->names[i], prefixes[j], strlen(prefixes[j])) == 0)
+                return chain->names[i] + strlen(prefixes[j]);
+        for (gsize j = 0; j < G_N_ELEMENTS(workers); j++)
+            if (strcmp(chain->names[i], workers[j][0]) == 0)
+                return workers[j][1];
+    }
+    return "";
+}
+
+WakeSource chain_wake_source(const Chain *chain)
+{
+    static const char *const timers[] = {"hrtimer_wakeup", "__hrtimer_run_queues", "call_timer_fn",
+                                         "process_timeout", NULL};
+    static const char *const interrupts[] = {"__irq_exit_rcu",   "irq_exit_rcu",  "irq_exit",
+                                             "handle_irq_event", "run_ksoftirqd", NULL};
+    gboolean is_loopback = FALSE;
+    for (int i = 0; i < chain->count; i++) {
+        if (g_strv_contains(timers, chain->names[i]))
+            return WAKE_BY_TIMER;
+        if (g_strv_contains(interrupts, chain->names[i]))
+            break;
+        /* A packet to this machine is delivered in a soft interrupt that its sender runs. */
+        is_loopback |= strcmp(chain->names[i], "process_backlog") == 0;
+        if (is_loopback && strcmp(chain->names[i], "__local_bh_enable_ip") == 0)
+            return WAKE_BY_THREAD;
+    }
+    return chain->count ? WAKE_BY_DEVICE : WAKE_BY_INTERRUPT;
+}

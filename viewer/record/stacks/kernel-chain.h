@@ -1,0 +1,22 @@
+/* What a kernel call chain tells the recorder. */
+#pragma once
+
+#include "symbol-table.h"
+#include "viewer/format/kernel-trace.h"
+#include "viewer/record/ring.h"
+
+enum { CHAIN_MAX = 64 };
+
+/* Function names, innermost first. They are the table's. */
+typedef struct {
+    const char *names[CHAIN_MAX];
+    int count;
+} Chain;
+
+void chain_resolve(Chain *chain, const SymbolTable *kernel, const Record *sample);
+
+/* The system call that it is in, as "futex", or "". */
+const char *chain_system_call(const Chain *chain);
+
+/* For a wake-up from an interrupt. */
+WakeSource chain_wake_source(const Chain *chain);

@@ -1,0 +1,33 @@
+/* Turns the program's stack samples into events: where a thread waits, who wakes it, where it runs.
+ */
+#pragma once
+
+#include "symbol-table.h"
+#include "viewer/record/ctf-writer.h"
+#include "viewer/record/task-ids.h"
+#include "viewer/record/tracepoints.h"
+
+typedef struct Sampler Sampler;
+
+typedef struct {
+    CtfStream *symbols, *stacks;
+    gint64 start;
+    const Tracepoints *tracepoints;
+    const TaskIds *ids;
+    const SymbolTable *kernel_symbols;
+} SamplerContext;
+
+Sampler *sampler_new(const SamplerContext *context);
+void sampler_free(Sampler *sampler);
+
+/* Takes note of a record of the state rings, if it changes a process. */
+void sampler_observe(Sampler *sampler, const Record *record);
+
+/* Takes a sample of the stack rings. The state rings must have been observed up to its time. */
+void sampler_translate(Sampler *sampler, const Record *sample);
+
+/* Says that all samples up to `time` have been taken. */
+void sampler_advance(Sampler *sampler, gint64 time);
+
+/* Writes the names of functions and variables. */
+void sampler_finish(Sampler *sampler, char *const *symbol_path);

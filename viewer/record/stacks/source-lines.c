@@ -1,0 +1,159 @@
+#include "source-lines.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+
+typedef struct {
+    guint64 from, to;
+    Dwarf_Die die;
+} Range;
+
+struct SourceLines {
+    Dwarf *dwarf;
+    GArray *units;         /* of Range: clang leaves out the section that would index them */
+    GHashTable *functions; /* an array of Range for each unit that was asked for */
+};
+
+static int add_ranges(Dwarf_Die *die, void *ranges)
+{
+    Dwarf_Addr base, from, to;
+    /* The linker moves what it has discarded to address 0. */
+    for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &from, &to)) > 0;)
+        if (from != 0 && from < to)
+            g_array_append_vals(ranges, &(Range){from, to, *die}, 1);
+    return DWARF_CB_OK;
+}
+
+static int compare_ranges(const void *a, const void *b)
+{
+    const Range *left = a, *right = b;
+    return (left->from > right->from) - (left->from < right->from);
+}
+
+static int compare_with_address(const void *address, const void *element)
+{
+    const Range *range = element;
+    return (*(const guint64 *)address >= range->to) - (*(const guint64 *)address < range->from);
+}
+
+static Dwarf_Die *find_range(const GArray *ranges, guint64 address)
+{
+    Range *range = ranges->len ? bsearch(&address, ranges->data, ranges->len, sizeof(Range),
+                                         compare_with_address)
+                               : NULL;
+    return range ? &range->die : NULL;
+}
+
+SourceLines *source_lines_new(Elf *elf)
+{
+    Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
+    if (!dwarf)
+        return NULL;
+    SourceLines *lines = g_new(SourceLines, 1);
+    *lines = (SourceLines){dwarf, g_array_new(FALSE, FALSE, sizeof(Range)),
+                           g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+    Dwarf_Die die;
+    for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
+        add_ranges(&die, lines->units);
+    g_array_sort(lines->units, compare_ranges);
+    if (lines->units->len == 0)
+        g_clear_pointer(&lines, source_lines_free);
+    return lines;
+}
+
+void source_lines_free(SourceLines *lines)
+{
+    if (!lines)
+        return;
+    g_hash_table_unref(lines->functions);
+    g_array_unref(lines->units);
+    dwarf_end(lines->dwarf);
+    g_free(lines);
+}
+
+static Dwarf_Die *find_function(SourceLines *lines, Dwarf_Die *unit, guint64 address)
+{
+    GArray *functions = g_hash_table_lookup(lines->functions, unit->cu);
+    if (!functions) {
+        functions = g_array_new(FALSE, FALSE, sizeof(Range));
+        dwarf_getfuncs(unit, add_ranges, functions, 0);
+        g_array_sort(functions, compare_ranges);
+        g_hash_table_insert(lines->functions, unit->cu, functions);
+    }
+    return find_range(functions, address);
+}
+
+static const char *text_of(Dwarf_Die *die, unsigned name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
+}
+
+static const char *name_of(Dwarf_Die *function)
+{
+    const char *mangled = text_of(function, DW_AT_linkage_name);
+    return mangled && g_str_has_prefix(mangled, "_Z") ? mangled : text_of(function, DW_AT_name);
+}
+
+static char *full_path(Dwarf_Die *unit, const char *file)
+{
+    const char *directory = text_of(unit, DW_AT_comp_dir);
+    if (file && directory && g_path_is_absolute(directory))
+        return g_canonicalize_filename(file, directory);
+    return g_strdup(file);
+}
+
+static void set_call_site(SourceFrame *caller, Dwarf_Die *unit, Dwarf_Die *inlined)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word file, line;
+    Dwarf_Files *files;
+    if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) == 0 &&
+        dwarf_getsrcfiles(unit, &files, NULL) == 0)
+        caller->file = full_path(unit, dwarf_filesrc(files, file, NULL, NULL));
+    if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) == 0)
+        caller->line = (int)line;
+}
+
+/* Adds a frame in front for each inlined call in `scope` that holds the address. */
+static void descend(GArray *frames, Dwarf_Die *unit, Dwarf_Die *scope, guint64 address)
+{
+    Dwarf_Die child;
+    for (int status = dwarf_child(scope, &child); status == 0;
+         status = dwarf_siblingof(&child, &child)) {
+        if (dwarf_haspc(&child, address) <= 0)
+            continue;
+        if (dwarf_tag(&child) == DW_TAG_inlined_subroutine) {
+            set_call_site(&g_array_index(frames, SourceFrame, 0), unit, &child);
+            g_array_prepend_vals(frames, &(SourceFrame){.function = name_of(&child)}, 1);
+        }
+        descend(frames, unit, &child, address);
+        return;
+    }
+}
+
+static void clear_frame(void *frame)
+{
+    g_free(((SourceFrame *)frame)->file);
+}
+
+GArray *source_lines_find(SourceLines *lines, guint64 address)
+{
+    GArray *frames = g_array_new(FALSE, TRUE, sizeof(SourceFrame));
+    g_array_set_clear_func(frames, clear_frame);
+    g_array_set_size(frames, 1);
+    Dwarf_Die *unit = lines ? find_range(lines->units, address) : NULL;
+    if (!unit)
+        return frames;
+
+    Dwarf_Die *function = find_function(lines, unit, address);
+    if (function) {
+        g_array_index(frames, SourceFrame, 0).function = name_of(function);
+        descend(frames, unit, function, address);
+    }
+    SourceFrame *innermost = &g_array_index(frames, SourceFrame, 0);
+    Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+    if (line && dwarf_lineno(line, &innermost->line) == 0)
+        innermost->file = full_path(unit, dwarf_linesrc(line, NULL, NULL));
+    return frames;
+}

@@ -1,0 +1,20 @@
+/* What DWARF says of an address: its file and line, and the functions inlined there. */
+#pragma once
+
+#include <elfutils/libdw.h>
+#include <glib.h>
+
+typedef struct {
+    const char *function; /* maybe mangled; NULL if not known */
+    char *file;
+    int line;
+} SourceFrame;
+
+typedef struct SourceLines SourceLines;
+
+/* NULL if the file has no debug information. */
+SourceLines *source_lines_new(Elf *elf);
+void source_lines_free(SourceLines *lines);
+
+/* The SourceFrames of an address, innermost first. All but the last are inlined. */
+GArray *source_lines_find(SourceLines *lines, guint64 address);

@@ -1,0 +1,203 @@
+#include "spaces.h"
+
+#include "viewer/record/clock.h"
+
+struct Space {
+    gint32 pid;
+    int thread_count;
+    GArray *mappings;                  /* newest last; a newer one hides what it covers */
+    GHashTable *futexes, *descriptors; /* their objects */
+};
+
+/*
+ * /proc names a descriptor as it is now, and the wait was a moment ago. The name is believed only
+ * once all changes up to the look have been seen, and none closed the descriptor.
+ */
+typedef struct {
+    gint64 time;
+    guint32 object;
+    gint32 pid;
+    int fd;
+    char *name;
+} Look;
+
+struct Spaces {
+    Catalog *catalog;
+    gboolean sees_closes;
+    GHashTable *by_pid;
+    GQueue changes, looks;
+};
+
+static void space_free(void *data)
+{
+    Space *space = data;
+    g_array_unref(space->mappings);
+    g_hash_table_unref(space->futexes);
+    g_hash_table_unref(space->descriptors);
+    g_free(space);
+}
+
+static void look_free(void *look)
+{
+    g_free(((Look *)look)->name);
+    g_free(look);
+}
+
+Spaces *spaces_new(Catalog *catalog, gboolean sees_closes)
+{
+    Spaces *spaces = g_new(Spaces, 1);
+    *spaces = (Spaces){.catalog = catalog,
+                       .sees_closes = sees_closes,
+                       .by_pid = g_hash_table_new_full(NULL, NULL, NULL, space_free)};
+    return spaces;
+}
+
+void spaces_free(Spaces *spaces)
+{
+    if (!spaces)
+        return;
+    g_queue_clear_full(&spaces->changes, g_free);
+    g_queue_clear_full(&spaces->looks, look_free);
+    g_hash_table_unref(spaces->by_pid);
+    g_free(spaces);
+}
+
+Space *spaces_find(const Spaces *spaces, gint32 pid)
+{
+    return g_hash_table_lookup(spaces->by_pid, GINT_TO_POINTER(pid));
+}
+
+static Space *space_new(Spaces *spaces, gint32 pid)
+{
+    Space *space = g_new(Space, 1);
+    *space = (Space){pid, 1, g_array_new(FALSE, FALSE, sizeof(Mapping)),
+                     g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+    g_hash_table_insert(spaces->by_pid, GINT_TO_POINTER(pid), space);
+    return space;
+}
+
+static void map(Space *space, const Mapping *mapping)
+{
+    for (guint i = space->mappings->len; i-- > 0;) {
+        const Mapping *old = &g_array_index(space->mappings, Mapping, i);
+        if (old->from >= mapping->from && old->to <= mapping->to)
+            g_array_remove_index(space->mappings, i);
+    }
+
+    g_array_append_vals(space->mappings, mapping, 1);
+}
+
+static void fork_space(Spaces *spaces, const Change *change)
+{
+    Space *parent = spaces_find(spaces, change->parent_pid);
+    if (!parent)
+        g_hash_table_remove(spaces->by_pid, GINT_TO_POINTER(change->pid));
+    else if (change->pid == change->parent_pid)
+        parent->thread_count++;
+    else
+        g_array_append_vals(space_new(spaces, change->pid)->mappings, parent->mappings->data,
+                            parent->mappings->len);
+}
+
+static gboolean is_closed(void *fd, G_GNUC_UNUSED void *object, void *data)
+{
+    const Change *change = data;
+    return GPOINTER_TO_UINT(fd) >= change->first_fd && GPOINTER_TO_UINT(fd) <= change->last_fd;
+}
+
+static void apply(Spaces *spaces, Change *change)
+{
+    Space *space = spaces_find(spaces, change->pid);
+    if (change->type == CHANGE_MAP)
+        map(space ? space : space_new(spaces, change->pid), &change->mapping);
+    else if (change->type == CHANGE_FORK)
+        fork_space(spaces, change);
+    else if (!space)
+        return;
+    else if (change->type == CHANGE_EXEC ||
+             (change->type == CHANGE_EXIT && --space->thread_count == 0))
+        g_hash_table_remove(spaces->by_pid, GINT_TO_POINTER(change->pid));
+    else if (change->type == CHANGE_CLOSE && change->first_fd == change->last_fd)
+        g_hash_table_remove(space->descriptors, GUINT_TO_POINTER(change->first_fd));
+    else if (change->type == CHANGE_CLOSE)
+        g_hash_table_foreach_remove(space->descriptors, is_closed, change);
+}
+
+static void confirm(Spaces *spaces, const Look *look)
+{
+    const Space *space = spaces_find(spaces, look->pid);
+    if (space && GPOINTER_TO_UINT(g_hash_table_lookup(space->descriptors,
+                                                      GINT_TO_POINTER(look->fd))) == look->object)
+        catalog_name_object(spaces->catalog, look->object, look->name, 0);
+}
+
+void spaces_queue(Spaces *spaces, const Change *change)
+{
+    g_queue_push_tail(&spaces->changes, g_memdup2(change, sizeof *change));
+}
+
+void spaces_advance(Spaces *spaces, gint64 time)
+{
+    for (;;) {
+        Change *change = g_queue_peek_head(&spaces->changes);
+        Look *look = g_queue_peek_head(&spaces->looks);
+        if (look && look->time <= time && (!change || look->time < change->time)) {
+            confirm(spaces, look);
+            look_free(g_queue_pop_head(&spaces->looks));
+        } else if (change && change->time <= time) {
+            apply(spaces, change);
+            g_free(g_queue_pop_head(&spaces->changes));
+        } else {
+            return;
+        }
+    }
+}
+
+const Mapping *space_find_mapping(const Space *space, guint64 address)
+{
+    for (guint i = space->mappings->len; i-- > 0;) {
+        const Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
+        if (address >= mapping->from && address < mapping->to)
+            return mapping;
+    }
+    return NULL;
+}
+
+guint32 spaces_futex(Spaces *spaces, Space *space, guint64 address)
+{
+    guint32 object =
+        GPOINTER_TO_UINT(g_hash_table_lookup(space->futexes, GSIZE_TO_POINTER(address)));
+    if (object)
+        return object;
+    object = catalog_new_object(spaces->catalog, space->pid, OBJECT_FUTEX, address);
+    g_hash_table_insert(space->futexes, GSIZE_TO_POINTER(address), GUINT_TO_POINTER(object));
+    for (guint i = space->mappings->len; i-- > 0;) {
+        const Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
+        if (binary_holds(mapping->binary, address - mapping->bias)) {
+            catalog_note_global(spaces->catalog, object, mapping->binary, address - mapping->bias);
+            break;
+        }
+    }
+    return object;
+}
+
+guint32 spaces_descriptor(Spaces *spaces, Space *space, gint32 tid, int fd)
+{
+    guint32 object = GPOINTER_TO_UINT(g_hash_table_lookup(space->descriptors, GINT_TO_POINTER(fd)));
+    if (object || fd < 0)
+        return object;
+    object = catalog_new_object(spaces->catalog, space->pid, OBJECT_DESCRIPTOR, fd);
+    g_hash_table_insert(space->descriptors, GINT_TO_POINTER(fd), GUINT_TO_POINTER(object));
+
+    /* The thread may have ended since, or may have outlived its leader. */
+    const gint32 tasks[] = {tid, space->pid};
+    char *name = NULL;
+    for (gsize i = 0; spaces->sees_closes && !name && i < G_N_ELEMENTS(tasks); i++) {
+        g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/fd/%d", space->pid, tasks[i], fd);
+        name = g_file_read_link(path, NULL);
+    }
+    Look look = {clock_now(), object, space->pid, fd, name};
+    if (name)
+        g_queue_push_tail(&spaces->looks, g_memdup2(&look, sizeof look));
+    return object;
+}

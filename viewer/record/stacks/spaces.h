@@ -1,0 +1,46 @@
+/*
+ * The program's processes as a stack sample needs them: their code, futexes and descriptors.
+ *
+ * What changes them comes through the state rings, which overload spares and which are read ahead
+ * of the stack rings. So a change is queued, and applied when the samples have reached its time.
+ */
+#pragma once
+
+#include "catalog.h"
+
+typedef struct Spaces Spaces;
+typedef struct Space Space;
+
+typedef struct {
+    guint64 from, to;
+    guint64 bias; /* added to the binary's addresses */
+    Binary *binary;
+} Mapping;
+
+typedef enum { CHANGE_MAP, CHANGE_FORK, CHANGE_EXEC, CHANGE_EXIT, CHANGE_CLOSE } ChangeType;
+
+typedef struct {
+    ChangeType type;
+    gint64 time;
+    gint32 pid, parent_pid;
+    Mapping mapping;
+    guint32 first_fd, last_fd;
+} Change;
+
+/* Unless `sees_closes`, nothing can vouch for a descriptor's name, and none gets one. */
+Spaces *spaces_new(Catalog *catalog, gboolean sees_closes);
+void spaces_free(Spaces *spaces);
+
+void spaces_queue(Spaces *spaces, const Change *change);
+
+/* Every change up to `time` must have been queued. */
+void spaces_advance(Spaces *spaces, gint64 time);
+
+/* NULL for a process that is not the program's. */
+Space *spaces_find(const Spaces *spaces, gint32 pid);
+
+const Mapping *space_find_mapping(const Space *space, guint64 address);
+
+/* The objects of a wait. */
+guint32 spaces_futex(Spaces *spaces, Space *space, guint64 address);
+guint32 spaces_descriptor(Spaces *spaces, Space *space, gint32 tid, int fd);

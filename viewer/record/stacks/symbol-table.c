@@ -1,0 +1,113 @@
+#include "symbol-table.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* The C++ ABI's demangler, from libstdc++, which has no C header for it. */
+char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
+void symbol_table_init(SymbolTable *table)
+{
+    *table = (SymbolTable){g_array_new(FALSE, FALSE, sizeof(Symbol)), g_string_chunk_new(1 << 16)};
+}
+
+void symbol_table_clear(SymbolTable *table)
+{
+    g_array_unref(table->symbols);
+    g_string_chunk_free(table->names);
+}
+
+static void add(SymbolTable *table, guint64 address, guint64 size, const char *name, gsize length)
+{
+    Symbol symbol = {address, size, g_string_chunk_insert_len(table->names, name, (gssize)length)};
+    g_array_append_val(table->symbols, symbol);
+}
+
+void symbol_table_add_elf(SymbolTable *table, Elf *elf)
+{
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        if (!gelf_getshdr(section, &header) ||
+            (header.sh_type != SHT_SYMTAB && header.sh_type != SHT_DYNSYM))
+            continue;
+        Elf_Data *data = elf_getdata(section, NULL);
+        GElf_Sym symbol;
+        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+            int type = GELF_ST_TYPE(symbol.st_info);
+            const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
+            if ((type == STT_FUNC || type == STT_OBJECT) && symbol.st_shndx != SHN_UNDEF &&
+                symbol.st_size && name && *name)
+                add(table, symbol.st_value, symbol.st_size, name, strcspn(name, "@"));
+        }
+    }
+}
+
+void symbol_table_add_kernel(SymbolTable *table, int fd)
+{
+    FILE *file = fdopen(fd, "r");
+    for (char line[640]; file && fgets(line, sizeof line, file);) {
+        char *rest;
+        guint64 address = strtoull(line, &rest, 16);
+        /* "ADDRESS t name.isra.0\t[module]". Without the right to see them, addresses are 0. */
+        if (address && strlen(rest) > 3 && strchr("tTwW", rest[1]) &&
+            !g_str_has_prefix(rest + 3, "__pfx_"))
+            add(table, address, 0, rest + 3, strcspn(rest + 3, ".\t\n"));
+    }
+    g_clear_pointer(&file, fclose);
+}
+
+static int compare_symbols(const void *a, const void *b)
+{
+    const Symbol *left = a, *right = b;
+    if (left->address != right->address)
+        return left->address < right->address ? -1 : 1;
+    int underscores = (int)strspn(left->name, "_") - (int)strspn(right->name, "_");
+    return underscores ? underscores : (int)strlen(left->name) - (int)strlen(right->name);
+}
+
+void symbol_table_sort(SymbolTable *table)
+{
+    g_array_sort(table->symbols, compare_symbols);
+    Symbol *symbols = (Symbol *)table->symbols->data;
+    guint kept = 0;
+    for (guint i = 0; i < table->symbols->len; i++)
+        if (kept == 0 || symbols[i].address != symbols[kept - 1].address)
+            symbols[kept++] = symbols[i];
+    g_array_set_size(table->symbols, kept);
+}
+
+const Symbol *symbol_table_find(const SymbolTable *table, guint64 address)
+{
+    const Symbol *symbols = (const Symbol *)table->symbols->data;
+    guint low = 0, high = table->symbols->len;
+    while (low < high) {
+        guint middle = low + (high - low) / 2;
+        if (symbols[middle].address <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    const Symbol *found = low ? &symbols[low - 1] : NULL;
+    return found && (found->size == 0 || address - found->address < found->size) ? found : NULL;
+}
+
+char *symbol_readable_name(const char *name)
+{
+    static const char *const suffixes[] = {".cold",     ".constprop", ".isra",      ".part",
+                                           ".lto_priv", ".llvm",      ".localalias"};
+    char *plain = g_strdup(name);
+    for (gsize i = 0; i < G_N_ELEMENTS(suffixes); i++) {
+        char *suffix = strstr(plain, suffixes[i]);
+        if (suffix && !g_ascii_isalpha(suffix[strlen(suffixes[i])]))
+            *suffix = '\0';
+    }
+    char *demangled =
+        g_str_has_prefix(plain, "_Z") ? __cxa_demangle(plain, NULL, NULL, NULL) : NULL;
+    if (!demangled)
+        return plain;
+    g_free(plain);
+    plain = g_strdup(demangled);
+    free(demangled);
+    return plain;
+}

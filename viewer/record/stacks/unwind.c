@@ -1,0 +1,39 @@
+#include "unwind.h"
+
+enum { MAX_FRAMES = 512, ENTRY_CODE_SIZE = 128 };
+
+/* The loader's entry point, which is under every constructor, has no unwinding rules. */
+static gboolean is_entry_point(const Location *location)
+{
+    return location->binary->entry && location->address - location->binary->entry < ENTRY_CODE_SIZE;
+}
+
+guint32 unwind(Catalog *catalog, const Space *space, Machine machine, gboolean is_in_kernel)
+{
+    static const char kernel[] = FRAME_KERNEL, cut[] = FRAME_CUT;
+    guint32 locations[MAX_FRAMES + 1];
+    int count = 0;
+    if (is_in_kernel)
+        locations[count++] = catalog_named_location(catalog, kernel);
+
+    Step step = STEP_TAKEN;
+    for (gboolean is_return = FALSE; step == STEP_TAKEN && count < MAX_FRAMES;) {
+        /* A return address may lie past the end of the calling function. */
+        guint64 address = machine.registers[arch.program_counter] - is_return;
+        const Mapping *mapping = space_find_mapping(space, address);
+        if (!mapping)
+            break;
+        const Location *location =
+            catalog_location(catalog, mapping->binary, address - mapping->bias, is_return);
+        locations[count++] = location->id;
+        if (!location->rules) {
+            step = is_entry_point(location) ? STEP_OUTERMOST : STEP_FAILED;
+            break;
+        }
+        step = rules_step(location->rules, &machine);
+        is_return = !rules_are_for_signal(location->rules);
+    }
+    if (step != STEP_OUTERMOST)
+        locations[count++] = catalog_named_location(catalog, cut);
+    return catalog_stack(catalog, locations, count);
+}

@@ -1,0 +1,91 @@
+#include "causes.h"
+
+#include "disks.h"
+
+static void note_stack(Merge *merge, Task *task, guint32 stack)
+{
+    gboolean is_main = task->process && task->process->pid == task->tid;
+    if (!task->start_function && stack != task->last_stack)
+        task->start_function = stacks_find_start(&merge->stacks, stack, is_main);
+    task->last_stack = stack;
+}
+
+void causes_begin_wait(Merge *merge, Task *task)
+{
+    Segment *segment = &task->segment;
+    guint32 number = task->next_site;
+    task->next_site = 0;
+    if (!number)
+        return;
+    const WaitSite *site = sites_get(&merge->sites, number);
+    segment->stack = site->stack;
+    if (segment->state == STATE_BLOCKED) {
+        const WaitObject *object = sites_object(&merge->sites, number);
+        segment->state = site->state;
+        segment->site = number;
+        disks_note_wait(merge->disks, task,
+                        object->is_file && site->state == STATE_IO ? object->name : 0);
+    } else if (site->is_yield) {
+        *segment = (Segment){STATE_SLEEP, .cause = CAUSE_YIELDED, .core = -1, .site = number,
+                             .stack = site->stack};
+    }
+}
+
+void causes_add_wait(Merge *merge, const StackEvent *event)
+{
+    Task *task = tasks_find(&merge->tasks, (gint32)event->tid);
+    if (!task)
+        return;
+    task->next_site = sites_resolve(&merge->sites, event->site);
+    note_stack(merge, task, sites_get(&merge->sites, task->next_site)->stack);
+    if (task->segment.state == STATE_EXECUTION)
+        return;
+    if (task->segment.cause == CAUSE_QUEUED || task->segment.stack)
+        task->next_site = 0;
+    causes_begin_wait(merge, task);
+}
+
+void causes_add_waking(Merge *merge, const StackEvent *event)
+{
+    static const Cause causes[] = {[WAKE_BY_THREAD] = CAUSE_THREAD,
+                                   [WAKE_BY_TIMER] = CAUSE_TIMER,
+                                   [WAKE_BY_DEVICE] = CAUSE_DEVICE,
+                                   [WAKE_BY_INTERRUPT] = CAUSE_INTERRUPT};
+    Task *task = tasks_find(&merge->tasks, (gint32)event->tid);
+    const Task *waker = tasks_find(&merge->tasks, (gint32)event->waker_tid);
+    if (!task || (guint64)event->source >= G_N_ELEMENTS(causes))
+        return;
+    task->wake.cause = causes[event->source];
+    task->wake.waker = waker ? waker->number + 1 : 0;
+}
+
+void causes_add_waker_stack(Merge *merge, const StackEvent *event)
+{
+    Task *task = tasks_find(&merge->tasks, (gint32)event->tid);
+    Task *waker = tasks_find(&merge->tasks, (gint32)event->waker_tid);
+    if (!task || !waker)
+        return;
+    task->wake.stack = stacks_resolve(&merge->stacks, event->stack);
+    task->wake.stack_of = waker->number + 1;
+    note_stack(merge, waker, task->wake.stack);
+}
+
+void causes_end_wait(Task *task)
+{
+    task->segment.cause = task->wake.cause;
+    task->segment.other = task->wake.waker;
+    task->segment.other_stack = task->wake.stack_of == task->wake.waker ? task->wake.stack : 0;
+}
+
+void causes_add_sample(Merge *merge, const StackEvent *event)
+{
+    Task *task = tasks_find(&merge->tasks, (gint32)event->tid);
+    if (!task)
+        return;
+    Sample sample = {merge->now, task->number, stacks_resolve(&merge->stacks, event->stack)};
+    note_stack(merge, task, sample.stack);
+    if (task->segment.state == STATE_EXECUTION && !task->segment.stack)
+        task->segment.stack = sample.stack;
+    if (merge->output.sample)
+        merge->output.sample(merge->output.data, &sample);
+}

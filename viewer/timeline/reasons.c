@@ -1,0 +1,210 @@
+#include "reasons.h"
+
+#include <string.h>
+
+/* In each list, a pattern may have '*'. */
+#define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
+
+/* clang-format off */
+/* The first row that has a function of the chain counts. A fault waits in io_schedule too. */
+static const struct {
+    State state;
+    const char *const *functions;
+} by_chain[] = {
+    {STATE_MEMORY, LIST("*do_page_fault", "*exc_page_fault", "do_mem_abort", "handle_mm_fault",
+        "try_to_free_*pages", "__alloc_pages_slowpath", "try_to_compact_pages",
+        "*mem_cgroup_handle_over_high", "mmap_*_lock*", "lock_mm_and_find_vma", "*vma_start_write",
+        "vm_mmap_pgoff", "__vm_munmap", "do_mprotect_pkey", "do_madvise", "dup_mmap", "dup_mm",
+        "exit_mmap", "lru_add_drain_all")},
+    {STATE_SYNCHRONIZATION, LIST("*futex_wait*", "futex_lock_pi", "do_futex", "do_wait",
+        "locks_lock_inode_wait", "fcntl_setlk", "wait_for_vfork_done", "*semtimedop", "do_msgrcv",
+        "do_msgsnd", "wq_sleep", "*sigsuspend", "do_sigtimedwait", "de_thread", "do_signal_stop",
+        "ptrace_stop")},
+    {STATE_SLEEP, LIST("do_nanosleep", "hrtimer_nanosleep", "*_sys_pause")},
+    {STATE_IO, LIST("io_schedule*", "vfs_*", "*pipe_read", "*pipe_write", "pipe_wait*", "fifo_open",
+        "do_sys_poll", "do_select", "core_sys_select", "ep_poll", "do_epoll_wait", "sock_*msg*",
+        "*_recvmsg", "*_sendmsg", "sk_*wait*", "*_accept*", "*_connect", "io_cqring_wait",
+        "read_events", "path_openat", "filename_lookup", "iterate_dir", "do_unlinkat", "do_truncate",
+        "do_splice*", "do_sendfile", "__fput", "jbd2_*", "ext4_*", "xfs_*", "btrfs_*", "fuse_*",
+        "rpc_*", "n_tty_*", "tty_*", "*_sync_file", "ksys_sync", "*_sys_ioctl")},
+};
+
+static const struct {
+    State state;
+    const char *const *calls;
+} by_call[] = {
+    {STATE_MEMORY, LIST("brk", "mmap*", "munmap", "mremap", "mprotect", "madvise", "mlock*")},
+    {STATE_SYNCHRONIZATION, LIST("futex*", "wait*", "vfork", "clone*", "flock")},
+    {STATE_IO, LIST("*read*", "*write*", "recv*", "send*", "*poll*", "*select*", "*sync*", "*stat*",
+        "open*", "close*", "mkdir*", "rmdir", "rename*", "*link*", "getdents*", "fallocate",
+        "fadvise*", "*truncate", "copy_file_range", "splice", "io_*", "fch*", "utime*")},
+};
+
+/* With no other cause in sight, the thread waits for one of the kernel's own locks. */
+static const char *const kernel_locks[] = {"rwsem_down_*", "down_read*", "down_write*",
+    "*mutex_lock*", "percpu_rwsem_wait", "percpu_down_write", "wait_for_co*", "synchronize_*rcu*",
+    "affine_move_task", NULL};
+
+static const struct {
+    const char *kind;
+    const char *const *functions;
+} lock_kinds[] = {
+    {"mutex", LIST("pthread_mutex_*", "mtx_*")},
+    {"rwlock", LIST("pthread_rwlock_*")},
+    {"condition", LIST("pthread_cond_*", "cnd_*")},
+    {"semaphore", LIST("sem_*")},
+    {"barrier", LIST("pthread_barrier_*")},
+    {"once", LIST("pthread_once*", "call_once")},
+};
+
+static const char *const joins[] = {"pthread_*join*", "thrd_join", NULL};
+
+static const char *const event_loops[] = {"XNextEvent", "XPeekEvent", "XIfEvent",
+    "XPeekIfEvent", "XMaskEvent", "XWindowEvent", "xcb_wait_for_event", "wl_display_dispatch",
+    "wl_display_dispatch_queue", "gtk_main", "gtk_main_iteration*", "gtk_dialog_run",
+    "QEventLoop::exec*", "Q*Application::exec*", "QEventDispatcher*::processEvents*",
+    "SDL_WaitEvent*", "glfwWaitEvents*", NULL};
+
+/* These serve programs without a user interface too, and count only where GTK is loaded. */
+static const char *const glib_loops[] = {"g_application_run", "g_main_loop_run",
+    "g_main_context_iteration", NULL};
+
+/* Between an event loop and its handlers. */
+static const char *const dispatchers[] = {"g_main_*dispatch*", "g_signal_emit*",
+    "ffi_call*", "Q*Application::notify*", "_glfwInput*", NULL};
+
+/* Where libc calls the program, and not the program libc. */
+static const char *const entry_points[] = {"start_thread", "*clone", "*clone3",
+    "__libc_start_*", "_start", NULL};
+/* clang-format on */
+
+static gboolean is_among(const char *name, const char *const *patterns)
+{
+    for (; *patterns; patterns++)
+        if (g_pattern_match_simple(*patterns, name))
+            return TRUE;
+    return FALSE;
+}
+
+static const char *function_at(const Stacks *stacks, guint32 node)
+{
+    return string_pool_get(stacks->strings, stacks_frame(stacks, node)->function);
+}
+
+static gboolean chain_has(const Evidence *evidence, const char *const *patterns)
+{
+    for (guint32 node = evidence->kernel_stack; node;
+         node = stacks_node(evidence->stacks, node)->caller)
+        if (is_among(function_at(evidence->stacks, node), patterns))
+            return TRUE;
+    return FALSE;
+}
+
+static State find_state(const Evidence *evidence)
+{
+    for (gsize i = 0; i < G_N_ELEMENTS(by_chain); i++)
+        if (chain_has(evidence, by_chain[i].functions))
+            return by_chain[i].state;
+    for (gsize i = 0; i < G_N_ELEMENTS(by_call); i++)
+        if (is_among(evidence->call, by_call[i].calls))
+            return by_call[i].state;
+    return chain_has(evidence, kernel_locks) ? STATE_SYNCHRONIZATION : STATE_BLOCKED;
+}
+
+/* A static program has no border to libc, so there the outermost known name near the top counts. */
+static const char *find_static_api(const Evidence *evidence)
+{
+    enum { REACH = 6 };
+    const char *api = NULL;
+    guint32 node = evidence->stack;
+    for (int i = 0; node && i < REACH; i++, node = stacks_node(evidence->stacks, node)->caller) {
+        const char *name = function_at(evidence->stacks, node);
+        name += strspn(name, "_");
+        for (gsize kind = 0; kind < G_N_ELEMENTS(lock_kinds); kind++)
+            api = is_among(name, lock_kinds[kind].functions) ? name : api;
+        api = is_among(name, joins) ? name : api;
+    }
+    return api;
+}
+
+/* The function of libc that the program called, or NULL. */
+static const char *find_api(const Evidence *evidence)
+{
+    const Stacks *stacks = evidence->stacks;
+    guint32 node = evidence->stack, outermost = 0;
+    for (; node && stacks_frame(stacks, node)->origin == ORIGIN_RUNTIME;
+         node = stacks_node(stacks, node)->caller)
+        outermost = node;
+    if (!outermost)
+        return g_str_equal(evidence->call, "futex") ? find_static_api(evidence) : NULL;
+    const char *name = function_at(stacks, outermost);
+    gboolean was_called = node && stacks_frame(stacks, node)->origin != ORIGIN_NOTE;
+    return was_called && !strstr(name, "+0x") && !g_str_equal(name, "syscall") &&
+                   !is_among(name, entry_points)
+               ? name
+               : NULL;
+}
+
+static gboolean is_in_event_loop(const Evidence *evidence)
+{
+    const Stacks *stacks = evidence->stacks;
+    gboolean passed_own_code = FALSE;
+    for (guint32 node = evidence->stack; node; node = stacks_node(stacks, node)->caller) {
+        const char *name = function_at(stacks, node);
+        gboolean is_own = stacks_frame(stacks, node)->origin == ORIGIN_OWN;
+        if (is_among(name, dispatchers))
+            return FALSE;
+        /* The program's code inside a library's loop is a handler. A toolkit may be linked in. */
+        if (is_among(name, event_loops) || (stacks->has_gtk && is_among(name, glib_loops)))
+            return is_own || !passed_own_code;
+        passed_own_code |= is_own;
+    }
+    return FALSE;
+}
+
+static void describe_futex(const Evidence *evidence, const char *api, Reason *reason)
+{
+    enum { COMMAND_MASK = 0x7f, FUTEX_WAIT = 0, FUTEX_LOCK_PI = 6 };
+    reason->is_join = api && is_among(api, joins);
+    if (reason->is_join)
+        return;
+    for (gsize i = 0; api && i < G_N_ELEMENTS(lock_kinds); i++)
+        if (is_among(api, lock_kinds[i].functions))
+            reason->lock_kind = lock_kinds[i].kind;
+
+    /* On its way out, a wait for a condition takes the mutex again, with another command. */
+    guint32 command = evidence->operation & COMMAND_MASK;
+    if (g_strcmp0(reason->lock_kind, "condition") == 0 && strstr(api, "wait") &&
+        (command == FUTEX_WAIT || command == FUTEX_LOCK_PI))
+        reason->lock_kind = "mutex";
+    reason->is_libcs = api && !reason->lock_kind;
+    if (!reason->lock_kind)
+        reason->lock_kind = api ? "libc" : "futex";
+}
+
+Reason reason_find(const Evidence *evidence)
+{
+    const char *api = *evidence->call ? find_api(evidence) : NULL;
+    Reason reason = {.state = find_state(evidence),
+                     .is_yield = g_str_equal(evidence->call, "sched_yield"),
+                     .api = api ? api : evidence->call};
+    if (!*reason.api && reason.state == STATE_MEMORY)
+        reason.api = "page fault";
+    if (reason.state == STATE_SYNCHRONIZATION && g_str_equal(evidence->call, "futex"))
+        describe_futex(evidence, api, &reason);
+    else if (chain_has(evidence, LIST("locks_lock_inode_wait", "fcntl_setlk")) ||
+             g_str_equal(evidence->call, "flock"))
+        reason.lock_kind = "file";
+
+    gboolean polls = is_among(evidence->call, LIST("*poll*", "*select*"));
+    if ((polls || g_strcmp0(reason.lock_kind, "condition") == 0) && is_in_event_loop(evidence)) {
+        reason.state = STATE_UI;
+        reason.lock_kind = NULL;
+    } else if (polls && reason.state == STATE_IO && evidence->stack && !evidence->value &&
+               !strstr(evidence->call, "epoll")) {
+        reason.state = STATE_SLEEP; /* With no descriptors, only the timeout is left. */
+    }
+    for (guint32 node = evidence->stack; node; node = stacks_node(evidence->stacks, node)->caller)
+        reason.is_tracers |= stacks_frame(evidence->stacks, node)->origin == ORIGIN_TRACER;
+    return reason;
+}

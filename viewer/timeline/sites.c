@@ -1,0 +1,183 @@
+#include "sites.h"
+
+#include "reasons.h"
+#include "viewer/format/kernel-trace.h"
+
+typedef struct {
+    gint32 pid;
+    ObjectKind kind;
+    guint64 address;
+    Text name;
+    guint64 offset; /* of the address, in the variable of that name */
+} ObjectDefinition;
+
+typedef struct {
+    guint32 stack, kernel_stack, object, operation, value;
+    Text call;
+    guint32 number; /* once resolved */
+} SiteDefinition;
+
+void sites_init(Sites *sites, Stacks *stacks)
+{
+    *sites = (Sites){
+        .sites = definitions_new(sizeof(WaitSite)),
+        .objects = definitions_new(sizeof(WaitObject)),
+        .stacks = stacks,
+        .site_definitions = definitions_new(sizeof(SiteDefinition)),
+        .object_definitions = definitions_new(sizeof(ObjectDefinition)),
+        .object_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+    };
+}
+
+void sites_clear(Sites *sites)
+{
+    g_array_unref(sites->sites);
+    g_array_unref(sites->objects);
+    g_array_unref(sites->site_definitions);
+    g_array_unref(sites->object_definitions);
+    g_hash_table_unref(sites->object_numbers);
+}
+
+void sites_define(Sites *sites, EventType type, const DefinitionEvent *event)
+{
+    StringPool *strings = sites->stacks->strings;
+    void *slot = definitions_slot(
+        type == EVENT_SITE ? sites->site_definitions : sites->object_definitions, event->id);
+    ObjectDefinition *object = slot;
+    if (slot && type == EVENT_SITE) {
+        *(SiteDefinition *)slot = (SiteDefinition){event->stack,
+                                                   event->kernel_stack,
+                                                   event->object,
+                                                   event->operation,
+                                                   event->value,
+                                                   string_pool_add(strings, event->name),
+                                                   0};
+    } else if (slot && type == EVENT_OBJECT) {
+        *object = (ObjectDefinition){(gint32)event->pid, event->kind, event->address, 0, 0};
+    } else if (slot) {
+        object->name = string_pool_add(strings, event->name);
+        object->offset = event->address;
+    }
+}
+
+/* Takes `key`, which tells objects apart, and `name`. */
+static guint32 intern_object(Sites *sites, char *key, char *name, WaitObject object)
+{
+    g_autofree char *own_key = key, *own_name = name;
+    guint32 number = GPOINTER_TO_UINT(g_hash_table_lookup(sites->object_numbers, key));
+    if (number)
+        return number;
+    object.name = string_pool_add(sites->stacks->strings, own_name);
+    g_hash_table_insert(sites->object_numbers, g_steal_pointer(&own_key),
+                        GUINT_TO_POINTER(sites->objects->len));
+    return g_array_append_val(sites->objects, object)->len - 1;
+}
+
+static char *lock_key(gint32 pid, const char *kind, guint64 address)
+{
+    return g_strdup_printf("%d %s %" G_GINT64_MODIFIER "x", pid, kind, address);
+}
+
+/*
+ * The address of the lock that has this futex word. In glibc a lock's words come in aligned pairs.
+ * A condition's waiters use the pair at 40 (from 2.41 on, at 32), and those who signal it may wait
+ * at 16 or 32; so its word is taken for that of a known condition that could hold it.
+ */
+static guint64 find_lock(const Sites *sites, const ObjectDefinition *word, const char *kind)
+{
+    static const int distances[] = {0, 8, -8, 24, -24};
+    enum { RWLOCK_WORDS = 8, CONDITION_WORDS = 40 };
+    guint64 pair = word->address & ~(guint64)7;
+    if (g_str_equal(kind, "rwlock"))
+        return pair - RWLOCK_WORDS;
+    if (!g_str_equal(kind, "condition"))
+        return g_str_equal(kind, "barrier") ? pair : word->address;
+    for (gsize i = 0; i < G_N_ELEMENTS(distances); i++) {
+        g_autofree char *key = lock_key(word->pid, kind, pair - CONDITION_WORDS + distances[i]);
+        /* Conditions are 48 bytes, so two waiters' pairs are never this close. */
+        if (g_hash_table_contains(sites->object_numbers, key))
+            return pair - CONDITION_WORDS + distances[i];
+    }
+    return pair - CONDITION_WORDS;
+}
+
+static guint32 describe_lock(Sites *sites, const ObjectDefinition *word, const Reason *reason,
+                             Text api)
+{
+    StringPool *strings = sites->stacks->strings;
+    guint64 address = find_lock(sites, word, reason->lock_kind);
+    gint64 offset = (gint64)(word->offset - (word->address - address));
+    char *name;
+    if (reason->is_libcs)
+        name = g_strdup(string_pool_get(strings, api));
+    else if (!word->name)
+        name = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", address);
+    else if (offset > 0)
+        name = g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", string_pool_get(strings, word->name),
+                               offset);
+    else
+        name = g_strdup(string_pool_get(strings, word->name));
+    WaitObject lock = {.pid = word->pid, .lock_kind = string_pool_add(strings, reason->lock_kind)};
+    return intern_object(sites, lock_key(word->pid, reason->lock_kind, address), name, lock);
+}
+
+static guint32 describe_descriptor(Sites *sites, const ObjectDefinition *descriptor,
+                                   const Reason *reason)
+{
+    StringPool *strings = sites->stacks->strings;
+    WaitObject object = {.lock_kind =
+                             string_pool_add(strings, reason->lock_kind ? reason->lock_kind : "")};
+    const char *path = string_pool_get(strings, descriptor->name);
+    object.is_file = path[0] == '/';
+    object.pid = descriptor->name ? 0 : descriptor->pid;
+    char *name =
+        descriptor->name ? g_strdup(path) : g_strdup_printf("fd %d", (int)descriptor->address);
+    return intern_object(sites, g_strdup_printf("%d %u %s", object.pid, object.lock_kind, name),
+                         name, object);
+}
+
+static guint32 describe_task(Sites *sites, const char *noun, guint32 id)
+{
+    char *name = id ? g_strdup_printf("%s %u", noun, id) : NULL;
+    return name ? intern_object(sites, g_strdup(name), name, (WaitObject){0}) : 0;
+}
+
+static guint32 describe_object(Sites *sites, const SiteDefinition *site, const Reason *reason,
+                               Text api)
+{
+    const ObjectDefinition *object = definitions_get(sites->object_definitions, site->object);
+    if (reason->is_join)
+        return describe_task(sites, "thread", site->value);
+    if (object->kind == OBJECT_FUTEX && reason->lock_kind)
+        return describe_lock(sites, object, reason, api);
+    if (object->kind == OBJECT_DESCRIPTOR)
+        return describe_descriptor(sites, object, reason);
+    return g_str_equal(string_pool_get(sites->stacks->strings, site->call), "wait4")
+               ? describe_task(sites, "process", site->value)
+               : 0;
+}
+
+guint32 sites_resolve(Sites *sites, gint64 id)
+{
+    SiteDefinition *definition = definitions_get(sites->site_definitions, id);
+    if (definition->number || definition == definitions_get(sites->site_definitions, 0))
+        return definition->number;
+
+    StringPool *strings = sites->stacks->strings;
+    g_autofree char *call = g_strdup(string_pool_get(strings, definition->call));
+    Evidence evidence = {sites->stacks,
+                         stacks_resolve(sites->stacks, definition->stack),
+                         stacks_resolve(sites->stacks, definition->kernel_stack),
+                         call,
+                         definition->operation,
+                         definition->value};
+    Reason reason = reason_find(&evidence);
+    g_autofree char *api = g_strdup(reason.api);
+    WaitSite site = {.stack = evidence.stack,
+                     .api = string_pool_add(strings, api),
+                     .state = reason.state,
+                     .is_yield = reason.is_yield,
+                     .is_tracers = reason.is_tracers};
+    site.object = describe_object(sites, definition, &reason, site.api);
+    return definition->number = g_array_append_val(sites->sites, site)->len - 1;
+}
