@@ -1,6 +1,8 @@
 // Stacks that are hard to unwind or to name. The tests build it in several ways, and once more with
 // -DPLUGIN as the library that its argument names.
+#include <condition_variable>
 #include <csignal>
+#include <cstdlib>
 #include <ctime>
 #include <dlfcn.h>
 #include <thread>
@@ -32,6 +34,32 @@ template <typename T> __attribute__((noinline)) void outer(T)
 {
     inlined_nap(); // the calling line
     STAY();
+}
+
+struct {
+    long padding[4];
+    std::mutex mutex;
+    std::condition_variable changed;
+    bool is_ready;
+} pool;
+
+// libstdc++ reaches the condition by a tail call.
+void await_pool()
+{
+    std::unique_lock<std::mutex> lock(pool.mutex);
+    while (!pool.is_ready)
+        pool.changed.wait(lock);
+}
+
+void ready_pool()
+{
+    for (int i = 0; i < 4; i++) {
+        usleep(20000);
+        std::lock_guard<std::mutex> lock(pool.mutex);
+        pool.is_ready = i == 3;
+        pool.changed.notify_all();
+        usleep(5000);
+    }
 }
 
 } // namespace shapes
@@ -80,11 +108,14 @@ int main(int argc, char **argv)
     if (plugin)
         reinterpret_cast<void (*)()>(dlsym(plugin, "plugin_nap"))();
     std::thread(shapes::outer<int>, 1).join();
+    std::thread waiter(shapes::await_pool);
+    shapes::ready_pool();
+    waiter.join();
     signal(SIGUSR1, on_signal);
     interrupted();
     watch_clock();
     descend(30);
-    return 0;
+    return system("true") != 0;
 }
 
 #endif

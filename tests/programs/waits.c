@@ -31,7 +31,7 @@ static sem_t the_semaphore;
 static int the_pipe[2], sockets[2], polled[2], held_file, direct_file, mapped_file;
 static _Atomic int released;
 static pid_t child;
-static char block[BLOCK] __attribute__((aligned(4096)));
+static char zeros[BLOCK], block[BLOCK] __attribute__((aligned(4096)));
 
 WAIT(mutex)
 {
@@ -120,7 +120,7 @@ WAIT(fsync)
 {
     int file = open("synced", O_WRONLY | O_CREAT, 0600);
     for (int i = 0; i < 20; i++)
-        CHECK(write(file, block, BLOCK) == BLOCK && fsync(file) == 0);
+        CHECK(write(file, zeros, BLOCK) == BLOCK && fsync(file) == 0);
 }
 
 WAIT(nanosleep)

@@ -78,7 +78,7 @@ def test_no_marker_is_stamped_off_a_core(accounted):
 
 
 def test_an_unthrottled_ping_pong_loses_no_state_event(out):
-    truths, _ = record_truth(out, 110_000)
+    truths, _ = record_truth(out, 150_000)
     players = [truth for truth in truths if truth["name"] in ("ping", "pong")]
     assert sum(truth["voluntary"] + truth["involuntary"] for truth in players) >= 200_000
     for truth in players:

@@ -43,15 +43,12 @@ def test_each_thread_has_a_lane_with_its_channels_below(page):
 
 
 def test_threads_are_coloured_by_state(page, weather):
-    span = marker(weather, "Solar", "--thread", "worker 0")
-    left, right = page.x(span["start_ns"]), page.x(span["start_ns"] + span["duration_ns"])
-
-    def colours(name):
-        return page.pixels(left + 3, page.lane(name)[0] + 15, int(right - left) - 6)
-
-    assert GREEN in colours("worker 0") and GREEN not in colours("weather (main)")
-    at_work = left + 3 + colours("worker 0").index(GREEN)
-    assert "Execution" in page.tooltip(at_work + 1, page.lane("worker 0")[0] + 15)
+    work = max(rows("segments", weather, "--thread", "worker 0", "--state", "execution"),
+               key=lambda row: row["duration_ns"])
+    page.wheel(page.x(middle(work)), 300, -360)
+    x, y = page.x(middle(work)), page.lane("worker 0")[0] + 15
+    assert page.pixels(x, y) == [GREEN]
+    assert f"Core {work['core']}" in page.tooltip(x, y)
     assert "Execution" in page.find("#legend").text
 
 

@@ -85,6 +85,7 @@ def test_a_section_renames_its_provider_and_an_idle_one_is_named(weather, tmp_pa
     (["nonsense"], 2, "Choose from: summary"),
     (["threads", "--format", "xml"], 2, "text, csv or json"),
     (["blocking", "--state", "busy"], 2, "Choose from: execution"),
+    (["locks", "--state", "io"], 2, "takes no --state"),
     (["execution", "--noise", "lots"], 2, "from 0 to 100"),
     (["threads", "--from", "3"], 2, "with a unit"),
     (["threads", "--from", "2ms", "--to", "1ms"], 2, "is after"),

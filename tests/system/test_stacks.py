@@ -79,6 +79,33 @@ def test_a_cut_stack_says_so_and_a_larger_copy_mends_it(frames, program, out):
     assert rows("execution", out) == []
 
 
+def test_the_standard_librarys_locks_are_named_inside_their_global(frames):
+    assert {(row["object"], row["kind"]) for row in rows("locks", frames)} == {
+        ("shapes::pool+0x20", "mutex"), ("shapes::pool+0x48", "condition")}
+    wait = next(row for row in rows("blocking", frames, "--noise", 0)
+                if row["function"].startswith("std::condition_variable::wait"))
+    assert wait["module"].startswith("libstdc++")
+
+
+def test_the_wait_for_a_spawned_child_has_its_caller(frames):
+    waits = [row for row in rows("segments", frames, "--state", "synchronization")
+             if row["pid"] == row["tid"] and row["place"] is not None]
+    assert all("main" in row["stack"] for row in waits)
+    assert len([row for row in waits if row["api"] == "system"]) >= 1
+
+
+def test_split_dwarf_has_its_inlined_frames(tmp_path, out):
+    record(out, build(tmp_path / "split", "-gsplit-dwarf"))
+    assert "shapes::inlined_nap()" in stack_with(out, OUTER)
+
+
+def test_a_binary_that_is_overwritten_gets_no_wrong_names(program, tmp_path, out):
+    shutil.copy(program, tmp_path)
+    done = record(out, "sh", "-c", "./frames; cp /bin/sleep frames; ./frames 0.05", cwd=tmp_path)
+    assert "frames was overwritten" in done.stderr
+    assert not any(OUTER in stack for stack in sleeping_stacks(out))
+
+
 @pytest.fixture
 def stripped(program, tmp_path):
     (tmp_path / "symbols").mkdir()

@@ -97,10 +97,27 @@ def test_disk_requests_have_their_thread_file_and_bytes(waits):
                     if (row["file"] or "").endswith(file))
 
     direct, synced = row_of("direct", "/direct"), row_of("fsync", "/synced")
-    everything = sum(row["read_bytes"] for row in rows("disk", waits, "--thread", "direct"))
-    assert everything >= 200 * 65536 and direct["read_bytes"] > everything / 2
+    assert direct["reads"] >= 200 and 0 <= direct["read_bytes"] - 200 * 65536 < 65536
     assert direct["read_ns"] > 0 and os.path.exists(f"/sys/block/{direct['device']}")
-    assert synced["write_bytes"] >= 65536 and synced["write_ns"] > 0
+    assert synced["write_bytes"] >= 20 * 65536 and synced["write_ns"] > 0
+
+
+def test_read_ahead_belongs_to_its_own_file(out):
+    script = """
+import os, time
+data, log = os.open("data", os.O_RDWR | os.O_CREAT), os.open("log", os.O_WRONLY | os.O_CREAT)
+os.pwrite(data, bytes(16 << 20), 0)
+os.fsync(data)
+os.posix_fadvise(data, 0, 0, os.POSIX_FADV_DONTNEED)
+while os.read(data, 1 << 17):
+    os.write(log, b".")
+    os.fdatasync(log)
+time.sleep(0.2)
+"""
+    with tempfile.TemporaryDirectory(dir=BUILD) as on_disk:
+        record(out, sys.executable, "-c", script, cwd=on_disk)
+    read = {os.path.basename(row["file"] or ""): row["read_bytes"] for row in rows("disk", out)}
+    assert read["data"] >= 16 << 20 and read["log"] < 1 << 20
 
 
 def test_preemption_names_who_took_the_core(waits):

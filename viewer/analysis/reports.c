@@ -3,18 +3,20 @@
 #include "viewer/format/error.h"
 
 const Report reports[] = {
-    {"summary", "the recording at a glance", report_summary},
-    {"threads", "each thread's time in each state, and its switches", report_threads},
-    {"markers", "every span, flag, message, alert and scenario", report_markers},
-    {"channels", "each combination of thread, provider and series", report_channels},
-    {"segments", "every stretch of a thread in one state, with its cause", report_segments},
-    {"utilization", "who had the cores, over time", report_utilization},
-    {"cores", "each thread's moves between cores", report_cores},
-    {"execution", "where the threads ran, as a call tree", report_execution},
-    {"blocking", "where the threads waited, as a call tree", report_blocking},
-    {"preemption", "who took the cores from the threads", report_preemption},
-    {"disk", "reads and writes by thread, device and file", report_disk},
-    {"locks", "the locks that threads waited for", report_locks},
+    {"summary", "the recording at a glance", report_summary, 0},
+    {"threads", "each thread's time in each state, and its switches", report_threads, 0},
+    {"markers", "every span, flag, message, alert and scenario", report_markers, 0},
+    {"channels", "each combination of thread, provider and series", report_channels, 0},
+    {"segments", "every stretch of a thread in one state, with its cause", report_segments,
+     TAKES_STATE},
+    {"utilization", "who had the cores, over time", report_utilization, TAKES_INTERVAL},
+    {"cores", "each thread's moves between cores", report_cores, 0},
+    {"execution", "where the threads ran, as a call tree", report_execution, TAKES_TREE_OPTIONS},
+    {"blocking", "where the threads waited, as a call tree", report_blocking,
+     TAKES_STATE | TAKES_TREE_OPTIONS},
+    {"preemption", "who took the cores from the threads", report_preemption, 0},
+    {"disk", "reads and writes by thread, device and file", report_disk, 0},
+    {"locks", "the locks that threads waited for", report_locks, 0},
     {0},
 };
 

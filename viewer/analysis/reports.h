@@ -4,10 +4,14 @@
 #include "selection.h"
 #include "table.h"
 
+/* Which of the ReportOptions a report heeds. */
+enum { TAKES_STATE = 1, TAKES_TREE_OPTIONS = 2, TAKES_INTERVAL = 4 };
+
 typedef struct {
     const char *name;
     const char *description;
     Table *(*make)(const Selection *selection);
+    int takes;
 } Report;
 
 /* Up to one without a name. */

@@ -42,6 +42,25 @@ static gboolean parse_state(const char *name, int *state, GError **error)
     return fail_usage(error, "there is no state \"%s\". Choose from: %s", name, known->str);
 }
 
+static gboolean check_use(const Report *report, const Texts *texts, GError **error)
+{
+    const struct {
+        const char *name;
+        gboolean is_given;
+        int need;
+    } options[] = {
+        {"--state", texts->state != NULL, TAKES_STATE},
+        {"--noise", texts->noise != NULL, TAKES_TREE_OPTIONS},
+        {"--my-code", texts->my_code, TAKES_TREE_OPTIONS},
+        {"--interval", texts->interval != NULL, TAKES_INTERVAL},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(options); i++)
+        if (options[i].is_given && !(report->takes & options[i].need))
+            return fail_usage(error, "the report %s takes no %s. See cvviz report --help.",
+                              report->name, options[i].name);
+    return TRUE;
+}
+
 static gboolean interpret(const Texts *texts, ReportOptions *options, GError **error)
 {
     options->my_code = texts->my_code;
@@ -82,7 +101,8 @@ int command_report(int argc, char **argv)
         return console_fail(error);
     const Report *report = report_find(argc > 1 ? argv[1] : NULL, &error);
     OutputFormat format = report ? output_find_format(texts.format, &error) : NULL;
-    if (!format || !reading_open(&reading, argc > 2 ? argv[2] : NULL, &error) ||
+    if (!format || !check_use(report, &texts, &error) ||
+        !reading_open(&reading, argc > 2 ? argv[2] : NULL, &error) ||
         !interpret(&texts, &reading.selection->options, &error))
         return console_fail(error);
 

@@ -35,6 +35,8 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
     [KERNEL_WAIT] = {"cvviz_wait", STREAM_STACKS, {INT32("tid"), INT32("site")}},
     [KERNEL_WAKER] = {"cvviz_waker", STREAM_STACKS,
         {INT32("tid"), INT32("waker_tid"), INT32("stack")}},
+    [KERNEL_TRANSFER] = {"cvviz_transfer", STREAM_STACKS,
+        {INT32("dev"), INT64("sector"), INT32("object")}},
     [KERNEL_SAMPLE] = {"cvviz_sample", STREAM_STACKS, {INT32("tid"), INT32("stack")}},
 
     [KERNEL_MODULE] = {"cvviz_module", STREAM_SYMBOLS,
@@ -42,7 +44,8 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
     [KERNEL_LOCATION] = {"cvviz_location", STREAM_SYMBOLS,
         {INT32("id"), INT32("module"), ADDRESS("address")}},
     [KERNEL_SYMBOL] = {"cvviz_symbol", STREAM_SYMBOLS,
-        {INT32("location"), STRING("function"), STRING("file"), INT32("line"), STRING("callee")}},
+        {INT32("location"), STRING("function"), STRING("file"), INT32("line"), STRING("callee"),
+         INT32("callee_module")}},
     [KERNEL_STACK] = {"cvviz_stack", STREAM_SYMBOLS,
         {INT32("id"), INT32("caller"), INT32("location")}},
     [KERNEL_OBJECT] = {"cvviz_object", STREAM_SYMBOLS,

@@ -25,6 +25,7 @@ typedef enum {
     EVENT_BIO_QUEUE,
     EVENT_REQUEST_ISSUE,
     EVENT_REQUEST_COMPLETE,
+    EVENT_TRANSFER,
     EVENT_DEVICE,
     EVENT_MODULE,
     EVENT_LOCATION,
@@ -76,7 +77,7 @@ typedef struct {
 } StackEvent;
 
 typedef struct {
-    gint64 device, sector, sectors, rwbs, tid;
+    gint64 device, sector, sectors, rwbs, tid, object;
 } BlockEvent;
 
 typedef struct {

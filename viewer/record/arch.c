@@ -11,6 +11,7 @@ const Arch arch = {
     .stack_pointer = 7,
     .program_counter = 16,
     .arguments = {5, 4, 1, 10},
+    .system_call_size = 2,
     .address_mask = UINT64_MAX,
     .dwarf_numbers = {0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15},
 };
@@ -48,6 +49,7 @@ const Arch arch = {
     .stack_pointer = 31,
     .program_counter = 32,
     .arguments = {0, 1, 2, 3},
+    .system_call_size = 4,
     .address_mask = (UINT64_C(1) << 48) - 1,
     .dwarf_numbers = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
                       17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32},

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t perf_mask; /* for sample_regs_user; 0 on a processor that we cannot unwind */
     int register_count, stack_pointer, program_counter;
     int arguments[ARCH_ARGUMENTS];         /* of a system call */
+    int system_call_size;                  /* of its instruction */
     uint64_t address_mask;                 /* removes a signature from a return address */
     int dwarf_numbers[ARCH_MAX_REGISTERS]; /* of the registers of perf_mask, in a sample's order */
 } Arch;

@@ -226,10 +226,10 @@ gint64 kernel_stop(Kernel *kernel)
 }
 
 /* Closing a tracepoint sleeps for tens of milliseconds, which naming can use. */
-void kernel_finish(Kernel *kernel, char *const *symbol_path)
+void kernel_finish(Kernel *kernel, char *const *symbol_path, GPtrArray *warnings)
 {
     GThread *closer = g_thread_new("cvviz-close", close_events, kernel);
-    sampler_finish(kernel->sampler, symbol_path);
+    sampler_finish(kernel->sampler, symbol_path, warnings);
     g_thread_join(closer);
 }
 

@@ -30,6 +30,6 @@ gint64 kernel_stop(Kernel *kernel);
 gboolean kernel_drain(Kernel *kernel);
 
 /* After the stop: closes the events, and writes the names of what the stacks hold. */
-void kernel_finish(Kernel *kernel, char *const *symbol_path);
+void kernel_finish(Kernel *kernel, char *const *symbol_path, GPtrArray *warnings);
 
 guint64 kernel_lost(const Kernel *kernel, RingKind kind);

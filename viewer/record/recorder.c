@@ -250,7 +250,10 @@ static Ending follow(Recorder *recorder)
 static void finish_kernel(Recorder *recorder)
 {
     static const char *const contents[RING_KINDS] = {"scheduler events", "stacks"};
-    kernel_finish(recorder->kernel, recorder->options->symbol_path);
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new();
+    kernel_finish(recorder->kernel, recorder->options->symbol_path, warnings);
+    for (guint i = 0; i < warnings->len; i++)
+        warn_and_keep(recorder, warnings->pdata[i]);
     for (RingKind kind = 0; kind < RING_KINDS; kind++)
         if (kernel_lost(recorder->kernel, kind) > 0)
             warn(recorder,

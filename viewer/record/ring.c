@@ -103,13 +103,15 @@ static const RingEvent *find_event(const Ring *ring, guint64 id)
     return event;
 }
 
-static void decode_user_stack(Record *record, const guint64 *word)
+static void decode_user_state(Record *record, const guint64 *word, guint64 sample_type)
 {
     guint64 abi = *word++;
     if (abi == PERF_SAMPLE_REGS_ABI_64)
         record->registers = word;
     if (abi != PERF_SAMPLE_REGS_ABI_NONE)
         word += arch.register_count;
+    if (!(sample_type & PERF_SAMPLE_STACK_USER))
+        return;
     /* The room for the copy, the copy, and how much of it the kernel could fill. */
     guint64 room = *word++;
     record->stack = (const guint8 *)word;
@@ -134,8 +136,8 @@ static void decode_sample(Ring *ring, Record *record)
         record->raw = (const guint8 *)word + sizeof(guint32);
         word = (const guint64 *)(record->raw + *(const guint32 *)word);
     }
-    if (info->sample_type & PERF_SAMPLE_STACK_USER)
-        decode_user_stack(record, word);
+    if (info->sample_type & PERF_SAMPLE_REGS_USER)
+        decode_user_state(record, word, info->sample_type);
 }
 
 static const struct perf_event_header *header_at_tail(Ring *ring)

@@ -1,7 +1,5 @@
 #include "causes.h"
 
-#include "disks.h"
-
 static void note_stack(Merge *merge, Task *task, guint32 stack)
 {
     gboolean is_main = task->process && task->process->pid == task->tid;
@@ -20,11 +18,10 @@ void causes_begin_wait(Merge *merge, Task *task)
     const WaitSite *site = sites_get(&merge->sites, number);
     segment->stack = site->stack;
     if (segment->state == STATE_BLOCKED) {
-        const WaitObject *object = sites_object(&merge->sites, number);
+
         segment->state = site->state;
         segment->site = number;
-        disks_note_wait(merge->disks, task,
-                        object->is_file && site->state == STATE_IO ? object->name : 0);
+
     } else if (site->is_yield) {
         *segment = (Segment){STATE_SLEEP, .cause = CAUSE_YIELDED, .core = -1, .site = number,
                              .stack = site->stack};

@@ -4,13 +4,13 @@
  */
 #include "disks.h"
 
-enum { SECTOR_SIZE = 512, GENERATION_SIZE = 1 << 16 };
+enum { SECTOR_SIZE = 512, GENERATION_SIZE = 1 << 16, ONE_MOMENT_NS = 1000000 };
 
 typedef struct {
     guint64 key;
     gint64 start, sectors;
     guint32 thread; /* as a reference */
-    guint32 ticket; /* in Disks.files */
+    Text file;
 } Transfer;
 
 struct Disks {
@@ -19,7 +19,6 @@ struct Disks {
     /* What merges into another's request is never issued itself, so old entries are dropped. */
     GHashTable *queued, *queued_before;
     GHashTable *issued;
-    GArray *files;
 };
 
 static GHashTable *transfers_new(void)
@@ -30,9 +29,8 @@ static GHashTable *transfers_new(void)
 Disks *disks_new(Merge *merge)
 {
     Disks *disks = g_new(Disks, 1);
-    *disks =
-        (Disks){merge,           g_hash_table_new(NULL, NULL), transfers_new(), transfers_new(),
-                transfers_new(), definitions_new(sizeof(Text))};
+    *disks = (Disks){merge, g_hash_table_new(NULL, NULL), transfers_new(), transfers_new(),
+                     transfers_new()};
     return disks;
 }
 
@@ -42,7 +40,7 @@ void disks_free(Disks *disks)
     g_hash_table_unref(disks->queued);
     g_hash_table_unref(disks->queued_before);
     g_hash_table_unref(disks->issued);
-    g_array_unref(disks->files);
+
     g_free(disks);
 }
 
@@ -50,13 +48,6 @@ void disks_name_device(Disks *disks, const DefinitionEvent *event)
 {
     g_hash_table_insert(disks->device_names, GUINT_TO_POINTER(event->id),
                         GUINT_TO_POINTER(string_pool_add(&disks->merge->strings, event->name)));
-}
-
-void disks_note_wait(Disks *disks, Task *task, Text file)
-{
-    if (task->disk_ticket)
-        g_array_index(disks->files, Text, task->disk_ticket) = file;
-    task->disk_ticket = 0;
 }
 
 static void put(GHashTable *table, const Transfer *transfer)
@@ -73,13 +64,10 @@ static gboolean take(GHashTable *table, guint64 key, Transfer *transfer)
     return found && g_hash_table_remove(table, &key);
 }
 
-static Transfer on_behalf_of(Disks *disks, const BlockEvent *event, guint64 key)
+static guint32 thread_of(const Disks *disks, const BlockEvent *event)
 {
-    Task *task = tasks_find(&disks->merge->tasks, (gint32)event->tid);
-    if (task && !task->disk_ticket)
-        task->disk_ticket = g_array_set_size(disks->files, disks->files->len + 1)->len - 1;
-    return (Transfer){key, 0, event->sectors, task ? task->number + 1 : 0,
-                      task ? task->disk_ticket : 0};
+    const Task *task = tasks_find(&disks->merge->tasks, (gint32)event->tid);
+    return task ? task->number + 1 : 0;
 }
 
 static void queue(Disks *disks, const Transfer *transfer)
@@ -98,10 +86,10 @@ static void issue(Disks *disks, const BlockEvent *event, guint64 key)
     Transfer transfer;
     if (!take(disks->queued, key, &transfer) && !take(disks->queued_before, key, &transfer) &&
         !take(disks->issued, key, &transfer))
-        transfer = on_behalf_of(disks, event, key);
+        transfer = (Transfer){.key = key, .thread = thread_of(disks, event)};
     if (transfer.sectors > event->sectors)
         queue(disks, &(Transfer){key + event->sectors, 0, transfer.sectors - event->sectors,
-                                 transfer.thread, transfer.ticket});
+                                 transfer.thread, transfer.file});
     transfer.start = disks->merge->now;
     transfer.sectors = event->sectors;
     put(disks->issued, &transfer);
@@ -118,23 +106,39 @@ static void complete(Disks *disks, const BlockEvent *event, guint64 key)
                            .thread = transfer.thread,
                            .device = GPOINTER_TO_UINT(g_hash_table_lookup(
                                disks->device_names, GUINT_TO_POINTER(event->device))),
-                           .file = g_array_index(disks->files, Text, transfer.ticket),
+                           .file = transfer.file,
                            .bytes = transfer.sectors * SECTOR_SIZE,
                            .is_write = (event->rwbs & RWBS_WRITE) != 0};
     output->disk(output->data, &request);
 }
 
+/* A transfer's thread and its file come in two events of one moment, in either order. */
+static void describe(Disks *disks, EventType type, const BlockEvent *event, guint64 key)
+{
+    Transfer transfer = {0};
+
+    if (!take(disks->queued, key, &transfer) || disks->merge->now - transfer.start > ONE_MOMENT_NS)
+        transfer = (Transfer){.key = key};
+    transfer.start = disks->merge->now;
+    if (type == EVENT_TRANSFER) {
+        transfer.file = sites_file_name(&disks->merge->sites, event->object);
+    } else {
+        transfer.thread = thread_of(disks, event);
+        transfer.sectors = event->sectors;
+    }
+    queue(disks, &transfer);
+}
+
 void disks_add(Disks *disks, EventType type, const BlockEvent *event)
 {
-    if (event->sectors <= 0 || !(event->rwbs & (RWBS_READ | RWBS_WRITE)))
-        return;
     guint64 key = (guint64)event->device * 0x9e3779b97f4a7c15 + event->sector;
-    if (type == EVENT_REQUEST_ISSUE) {
+    if (type != EVENT_TRANSFER &&
+        (event->sectors <= 0 || !(event->rwbs & (RWBS_READ | RWBS_WRITE))))
+        return;
+    if (type == EVENT_REQUEST_ISSUE)
         issue(disks, event, key);
-    } else if (type == EVENT_REQUEST_COMPLETE) {
+    else if (type == EVENT_REQUEST_COMPLETE)
         complete(disks, event, key);
-    } else {
-        Transfer transfer = on_behalf_of(disks, event, key);
-        queue(disks, &transfer);
-    }
+    else
+        describe(disks, type, event, key);
 }

@@ -8,6 +8,3 @@ void disks_free(Disks *disks);
 
 void disks_name_device(Disks *disks, const DefinitionEvent *event);
 void disks_add(Disks *disks, EventType type, const BlockEvent *event);
-
-/* What a thread queued since its last wait is taken to be for the file of this one. */
-void disks_note_wait(Disks *disks, Task *task, Text file);

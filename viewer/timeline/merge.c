@@ -65,6 +65,7 @@ static void dispatch_detail(Merge *merge, const Event *event)
         causes_add_sample(merge, &event->stack);
         break;
     case EVENT_BIO_QUEUE:
+    case EVENT_TRANSFER:
     case EVENT_REQUEST_ISSUE:
     case EVENT_REQUEST_COMPLETE:
         disks_add(merge->disks, event->type, &event->block);

@@ -81,7 +81,7 @@ typedef struct {
     Text name;
     Text lock_kind; /* empty unless it is a lock or its like */
     gint32 pid;     /* 0 if processes can share it */
-    guint32 is_file;
+
 } WaitObject;
 
 /* A place and a way of leaving the core. */

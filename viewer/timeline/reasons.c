@@ -111,8 +111,8 @@ static State find_state(const Evidence *evidence)
     return chain_has(evidence, kernel_locks) ? STATE_SYNCHRONIZATION : STATE_BLOCKED;
 }
 
-/* A static program has no border to libc, so there the outermost known name near the top counts. */
-static const char *find_static_api(const Evidence *evidence)
+/* The outermost known name near the top. A static program has no border to libc to go by. */
+static const char *find_known_api(const Evidence *evidence)
 {
     enum { REACH = 6 };
     const char *api = NULL;
@@ -136,13 +136,16 @@ static const char *find_api(const Evidence *evidence)
          node = stacks_node(stacks, node)->caller)
         outermost = node;
     if (!outermost)
-        return g_str_equal(evidence->call, "futex") ? find_static_api(evidence) : NULL;
+        return g_str_equal(evidence->call, "futex") ? find_known_api(evidence) : NULL;
     const char *name = function_at(stacks, outermost);
     gboolean was_called = node && stacks_frame(stacks, node)->origin != ORIGIN_NOTE;
-    return was_called && !strstr(name, "+0x") && !g_str_equal(name, "syscall") &&
-                   !is_among(name, entry_points)
-               ? name
-               : NULL;
+    if (!was_called || strstr(name, "+0x") || g_str_equal(name, "syscall") ||
+        is_among(name, entry_points))
+        return NULL;
+    /* Another library's tail call can lead straight to one of libc's inner functions. */
+    const char *known =
+        name[0] == '_' && g_str_equal(evidence->call, "futex") ? find_known_api(evidence) : NULL;
+    return known ? known : name;
 }
 
 static gboolean is_in_event_loop(const Evidence *evidence)
@@ -174,7 +177,7 @@ static void describe_futex(const Evidence *evidence, const char *api, Reason *re
 
     /* On its way out, a wait for a condition takes the mutex again, with another command. */
     guint32 command = evidence->operation & COMMAND_MASK;
-    if (g_strcmp0(reason->lock_kind, "condition") == 0 && strstr(api, "wait") &&
+    if (api && g_strcmp0(reason->lock_kind, "condition") == 0 && strstr(api, "wait") &&
         (command == FUTEX_WAIT || command == FUTEX_LOCK_PI))
         reason->lock_kind = "mutex";
     reason->is_libcs = api && !reason->lock_kind;

@@ -118,7 +118,15 @@ static guint32 describe_lock(Sites *sites, const ObjectDefinition *word, const R
     else
         name = g_strdup(string_pool_get(strings, word->name));
     WaitObject lock = {.pid = word->pid, .lock_kind = string_pool_add(strings, reason->lock_kind)};
-    return intern_object(sites, lock_key(word->pid, reason->lock_kind, address), name, lock);
+    guint32 number =
+        intern_object(sites, lock_key(word->pid, reason->lock_kind, address), name, lock);
+
+    /* Many of libc's functions allocate, and any of them may be the first to wait for an arena. */
+    static const char *const allocators[] = {"malloc",         "free",          "calloc", "realloc",
+                                             "posix_memalign", "aligned_alloc", NULL};
+    if (reason->is_libcs && g_strv_contains(allocators, string_pool_get(strings, api)))
+        g_array_index(sites->objects, WaitObject, number).name = string_pool_add(strings, "malloc");
+    return number;
 }
 
 static guint32 describe_descriptor(Sites *sites, const ObjectDefinition *descriptor,
@@ -128,7 +136,7 @@ static guint32 describe_descriptor(Sites *sites, const ObjectDefinition *descrip
     WaitObject object = {.lock_kind =
                              string_pool_add(strings, reason->lock_kind ? reason->lock_kind : "")};
     const char *path = string_pool_get(strings, descriptor->name);
-    object.is_file = path[0] == '/';
+
     object.pid = descriptor->name ? 0 : descriptor->pid;
     char *name =
         descriptor->name ? g_strdup(path) : g_strdup_printf("fd %d", (int)descriptor->address);
@@ -152,7 +160,7 @@ static guint32 describe_object(Sites *sites, const SiteDefinition *site, const R
         return describe_lock(sites, object, reason, api);
     if (object->kind == OBJECT_DESCRIPTOR)
         return describe_descriptor(sites, object, reason);
-    return g_str_equal(string_pool_get(sites->stacks->strings, site->call), "wait4")
+    return g_str_has_prefix(string_pool_get(sites->stacks->strings, site->call), "wait")
                ? describe_task(sites, "process", site->value)
                : 0;
 }
@@ -180,4 +188,11 @@ guint32 sites_resolve(Sites *sites, gint64 id)
                      .is_tracers = reason.is_tracers};
     site.object = describe_object(sites, definition, &reason, site.api);
     return definition->number = g_array_append_val(sites->sites, site)->len - 1;
+}
+
+Text sites_file_name(Sites *sites, gint64 object)
+{
+    Text name =
+        ((const ObjectDefinition *)definitions_get(sites->object_definitions, object))->name;
+    return string_pool_get(sites->stacks->strings, name)[0] == '/' ? name : 0;
 }

@@ -21,6 +21,9 @@ void sites_define(Sites *sites, EventType type, const DefinitionEvent *event);
 /* The number in Sites.sites for a site of the trace. */
 guint32 sites_resolve(Sites *sites, gint64 id);
 
+/* The path of an object of the trace, or 0 if it is no file or has no name. */
+Text sites_file_name(Sites *sites, gint64 object);
+
 static inline const WaitSite *sites_get(const Sites *sites, guint32 number)
 {
     return &g_array_index(sites->sites, WaitSite, number);

@@ -17,7 +17,7 @@ typedef struct {
 
 typedef struct {
     Text function, file, callee;
-    guint32 line;
+    guint32 line, callee_module;
 } SymbolDefinition;
 
 typedef struct {
@@ -103,7 +103,8 @@ static void add_symbol(Stacks *stacks, const DefinitionEvent *event)
         return;
     SymbolDefinition symbol = {string_pool_add(stacks->strings, event->name),
                                string_pool_add(stacks->strings, event->file),
-                               string_pool_add(stacks->strings, event->callee), event->line};
+                               string_pool_add(stacks->strings, event->callee), event->line,
+                               event->module};
     g_array_append_val(stacks->symbols, symbol);
     location->symbol_count++;
 }
@@ -170,22 +171,30 @@ static gboolean are_aliases(const char *found, const char *called)
     return g_str_has_suffix(found, name) || g_str_has_suffix(found, wide);
 }
 
-/* An imported function that the caller named stays in the stack, though it left by a tail call. */
+/* The import that `call` names stays in the stack, though it left by a tail call to `frame`. */
+static guint32 push_callee(Stacks *stacks, guint32 node, const SymbolDefinition *call, Frame *frame)
+{
+    if (are_aliases(string_pool_get(stacks->strings, frame->function),
+                    string_pool_get(stacks->strings, call->callee))) {
+        frame->function = call->callee;
+        return node;
+    }
+    const ModuleDefinition *module = definitions_get(stacks->modules, call->callee_module);
+    return push(stacks, node,
+                &(Frame){call->callee, module->path,
+                         .origin = module->path ? module->origin : ORIGIN_LIBRARY});
+}
+
 static guint32 push_location(Stacks *stacks, guint32 node, const LocationDefinition *location,
-                             Text callee)
+                             const SymbolDefinition *call)
 {
     for (guint32 i = MAX(location->symbol_count, 1); i-- > 0;) {
         gboolean is_outermost = i + 1 >= location->symbol_count;
         const SymbolDefinition *symbol = definitions_get(
             stacks->symbols, location->symbol_count ? location->first_symbol + i : 0);
         Frame frame = make_frame(stacks, location, symbol, !is_outermost);
-        if (is_outermost && callee && location->module) {
-            if (are_aliases(string_pool_get(stacks->strings, frame.function),
-                            string_pool_get(stacks->strings, callee)))
-                frame.function = callee;
-            else
-                node = push(stacks, node, &(Frame){callee, frame.module, .origin = frame.origin});
-        }
+        if (is_outermost && call->callee && location->module)
+            node = push_callee(stacks, node, call, &frame);
         node = push(stacks, node, &frame);
     }
     return node;
@@ -203,9 +212,8 @@ guint32 stacks_resolve(Stacks *stacks, gint64 id)
         Link *inner = unresolved->pdata[i];
         const LocationDefinition *call = definitions_get(stacks->locations, link->location);
         const SymbolDefinition *symbol = definitions_get(stacks->symbols, call->first_symbol);
-        inner->node =
-            push_location(stacks, link->node, definitions_get(stacks->locations, inner->location),
-                          symbol->callee);
+        inner->node = push_location(stacks, link->node,
+                                    definitions_get(stacks->locations, inner->location), symbol);
     }
     return link->node;
 }

@@ -30,7 +30,7 @@ typedef struct {
         Cause cause;
         guint32 waker, stack, stack_of;
     } wake; /* the wake-up that is on its way */
-    guint32 last_stack, disk_ticket;
+    guint32 last_stack;
     Text start_function;
 } Task;
 

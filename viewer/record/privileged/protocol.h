@@ -27,6 +27,7 @@ typedef enum {
     SOURCE_WAIT_STACK,
     SOURCE_WAKER_STACK,
     SOURCE_CLOCK,
+    SOURCE_BIO_CALL,
     SOURCES
 } SourceId;
 

@@ -41,6 +41,10 @@ const Source sources[SOURCES] = {
     [SOURCE_WAKER_STACK] = {"sched/sched_waking", RING_STACK,
         {TRACEPOINT, .sample_type = PERF_SAMPLE_RAW | USER_STACK, .inherit = 1},
         "!(common_flags & 8)"},
+    /* The system call that queues a transfer has the descriptor of its file. */
+    [SOURCE_BIO_CALL] = {"block/block_bio_queue", RING_STACK,
+        {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER,
+         .inherit = 1}, NULL, true},
     [SOURCE_CLOCK] = {"cpu-clock", RING_STACK,
         {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK, .sample_type = USER_STACK,
          .inherit = 1}},
@@ -64,10 +68,10 @@ struct perf_event_attr source_attributes(const Source *source, uint64_t tracepoi
     attributes.sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
     if (source == &sources[SOURCE_CLOCK])
         attributes.sample_period = 1000000000 / request->frequency;
-    if (attributes.sample_type & USER_STACK) {
+    if (attributes.sample_type & PERF_SAMPLE_REGS_USER)
         attributes.sample_regs_user = request->registers;
+    if (attributes.sample_type & PERF_SAMPLE_STACK_USER)
         attributes.sample_stack_user = request->stack_size;
-    }
     attributes.exclude_callchain_user = 1;
     attributes.sample_id_all = 1;
     attributes.disabled = 1;

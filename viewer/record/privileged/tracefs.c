@@ -2,29 +2,25 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <sched.h>
+#include <linux/mount.h>
 #include <stdio.h>
-#include <sys/mount.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
-#define TRACEFS "/sys/kernel/tracing"
-
-static int open_directory(const char *path)
-{
-    return open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-}
+enum { DIRECTORY = O_RDONLY | O_DIRECTORY | O_CLOEXEC };
 
 int tracefs_open_events(void)
 {
-    int events = open_directory(TRACEFS "/events");
+    int events = open("/sys/kernel/tracing/events", DIRECTORY);
     if (events >= 0 || errno != ENOENT)
         return events;
 
-    /* It is not mounted. A mount namespace of our own leaves the system as it is. */
-    if (unshare(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0 ||
-        mount("tracefs", TRACEFS, "tracefs", MS_NOSUID | MS_NODEV | MS_NOEXEC, NULL) < 0)
+    /* It is not mounted. A mount that is attached nowhere leaves the system as it is. */
+    long context = syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
+    if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
         return -1;
-    return open_directory(TRACEFS "/events");
+    int root = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+    return root < 0 ? -1 : openat(root, "events", DIRECTORY);
 }
 
 bool tracefs_read_format(int events, const char *tracepoint, char *text, size_t size)

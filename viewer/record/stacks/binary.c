@@ -26,7 +26,9 @@ static Elf *open_file(Binary *binary, gint32 pid, guint64 inode)
     for (gsize i = 0; binary->fd < 0 && i < G_N_ELEMENTS(places); i++)
         binary->fd = open_if_same(places[i], inode);
     /* Read and not mapped, since a mapped file that someone truncates would kill us. */
-    return binary->fd >= 0 ? elf_begin(binary->fd, ELF_C_READ, NULL) : NULL;
+    return binary->fd >= 0 && fstat(binary->fd, &binary->opened) == 0
+               ? elf_begin(binary->fd, ELF_C_READ, NULL)
+               : NULL;
 }
 
 /* Every process of our word size has the same one as we have. */
@@ -76,6 +78,15 @@ void binary_free(Binary *binary)
     g_free(binary->image);
     g_free(binary->path);
     g_free(binary);
+}
+
+gboolean binary_was_overwritten(const Binary *binary)
+{
+    struct stat now;
+    const struct stat *then = &binary->opened;
+    return binary->fd >= 0 && fstat(binary->fd, &now) == 0 &&
+           (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
+            now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
 }
 
 guint64 binary_address_of(const Binary *binary, guint64 offset)

@@ -7,14 +7,16 @@
 #include <elfutils/libdw.h>
 #include <gelf.h>
 #include <glib.h>
+#include <sys/stat.h>
 
 typedef struct {
     char *path;
     guint32 id;
     int fd;
-    void *image;   /* of the vDSO */
-    Elf *elf;      /* NULL if the file could not be had */
-    GArray *loads; /* its PT_LOAD headers */
+    struct stat opened; /* the file as it was then */
+    void *image;        /* of the vDSO */
+    Elf *elf;           /* NULL if the file could not be had */
+    GArray *loads;      /* its PT_LOAD headers */
     guint64 entry;
     Dwarf_CFI *eh_frame;
     Dwarf *debug_frame;
@@ -24,6 +26,9 @@ typedef struct {
 /* `path` is as process `pid` sees it. A file with another inode than was mapped is not taken. */
 Binary *binary_open(const char *path, gint32 pid, guint64 inode);
 void binary_free(Binary *binary);
+
+/* Whether its file was written to in place, as cp does, since it was opened. */
+gboolean binary_was_overwritten(const Binary *binary);
 
 /* The address of a file offset in an executable mapping. */
 guint64 binary_address_of(const Binary *binary, guint64 offset);

@@ -21,6 +21,7 @@ struct Catalog {
     gint64 start;
     GPtrArray *modules; /* by a binary's id, less one */
     GHashTable *binaries, *named_locations, *stacks, *sites;
+    GHashTable *exporters; /* by a function's name, the first binary that exports it */
     guint32 location_count, object_count;
 };
 
@@ -68,6 +69,7 @@ Catalog *catalog_new(CtfStream *stream, gint64 start)
         .start = start,
         .modules = g_ptr_array_new_with_free_func(module_free),
         .binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .exporters = g_hash_table_new(g_str_hash, g_str_equal),
         .named_locations = g_hash_table_new(NULL, NULL),
         .stacks = g_hash_table_new_full(hash_pair, g_int64_equal, g_free, NULL),
         .sites = g_hash_table_new_full(hash_site, equal_sites, g_free, NULL),
@@ -79,6 +81,7 @@ void catalog_free(Catalog *catalog)
 {
     if (!catalog)
         return;
+    g_hash_table_unref(catalog->exporters);
     g_hash_table_unref(catalog->binaries);
     g_hash_table_unref(catalog->named_locations);
     g_hash_table_unref(catalog->stacks);
@@ -91,7 +94,7 @@ Binary *catalog_binary(Catalog *catalog, const char *path, gint32 pid, guint64 i
 {
     g_autofree char *key = g_strdup_printf("%" G_GUINT64_FORMAT " %s", inode, path);
     Binary *binary = g_hash_table_lookup(catalog->binaries, key);
-    if (binary)
+    if (binary && !binary_was_overwritten(binary))
         return binary;
     binary = binary_open(path, pid, inode);
     Module *module = g_new(Module, 1);
@@ -130,7 +133,7 @@ guint32 catalog_named_location(Catalog *catalog, const char *name)
     id = ++catalog->location_count;
     g_hash_table_insert(catalog->named_locations, (void *)name, GUINT_TO_POINTER(id));
     DEFINE(KERNEL_LOCATION, NUMBER(id), NUMBER(0), NUMBER(0));
-    DEFINE(KERNEL_SYMBOL, NUMBER(id), TEXT(name), TEXT(""), NUMBER(0), TEXT(""));
+    DEFINE(KERNEL_SYMBOL, NUMBER(id), TEXT(name), TEXT(""), NUMBER(0), TEXT(""), NUMBER(0));
     return id;
 }
 
@@ -187,6 +190,8 @@ static void name_location(Catalog *catalog, const Names *names, const Location *
     const char *import =
         location->is_return ? names_find_callee(names, location->address + 1) : NULL;
     g_autofree char *callee = symbol_readable_name(import ? import : "");
+    guint32 exporter =
+        import ? GPOINTER_TO_UINT(g_hash_table_lookup(catalog->exporters, import)) : 0;
     for (guint i = 0; i < frames->len; i++) {
         const SourceFrame *frame = &g_array_index(frames, SourceFrame, i);
         /* The symbol has the public name of a function that DWARF knows by its internal one. */
@@ -194,7 +199,7 @@ static void name_location(Catalog *catalog, const Names *names, const Location *
         g_autofree char *function = symbol_readable_name(name ? name : "");
         DEFINE(KERNEL_SYMBOL, NUMBER(location->id), TEXT(function),
                TEXT(frame->file ? frame->file : ""), NUMBER(frame->line),
-               TEXT(i == 0 ? callee : ""));
+               TEXT(i == 0 ? callee : ""), NUMBER(i == 0 ? exporter : 0));
     }
 }
 
@@ -216,11 +221,25 @@ static void name_module(Catalog *catalog, const Module *module, char *const *sym
     names_free(names);
 }
 
-void catalog_finish(Catalog *catalog, char *const *symbol_path)
+void catalog_finish(Catalog *catalog, char *const *symbol_path, GPtrArray *warnings)
 {
+    for (guint i = catalog->modules->len; i-- > 0;) {
+        const Binary *binary = ((const Module *)catalog->modules->pdata[i])->binary;
+        if (!binary_was_overwritten(binary))
+            names_add_exports(catalog->exporters, binary);
+    }
     for (guint i = 0; i < catalog->modules->len; i++) {
         const Module *module = catalog->modules->pdata[i];
-        if (g_hash_table_size(module->locations) > 0 || module->globals->len > 0)
+        if (g_hash_table_size(module->locations) == 0 && module->globals->len == 0)
+            continue;
+        if (!binary_was_overwritten(module->binary))
             name_module(catalog, module, symbol_path);
+        else
+            g_ptr_array_add(
+                warnings,
+                g_strdup_printf(
+                    "%s was overwritten during the recording, so its frames have no names. "
+                    "Remove it before you write it anew.",
+                    module->binary->path));
     }
 }

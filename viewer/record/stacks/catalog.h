@@ -45,5 +45,6 @@ void catalog_name_object(Catalog *catalog, guint32 object, const char *name, gui
 /* Has the object named after the variable at `address` of `binary`. */
 void catalog_note_global(Catalog *catalog, guint32 object, Binary *binary, guint64 address);
 
-/* Writes the names of all locations and globals. */
-void catalog_finish(Catalog *catalog, char *const *symbol_path);
+/* Writes the names of all locations and globals, and adds a warning for each binary that has gone
+ * bad. */
+void catalog_finish(Catalog *catalog, char *const *symbol_path, GPtrArray *warnings);

@@ -20,21 +20,36 @@ const char *chain_system_call(const Chain *chain)
                                            "__do_sys_",  "ksys_",        "__sys_"};
     /* A tail call often takes the entry point off the chain, and leaves one of these. */
     static const char *const workers[][2] = {
-        {"do_futex", "futex"},           {"vfs_read", "read"},
-        {"vfs_write", "write"},          {"do_readv", "readv"},
-        {"do_writev", "writev"},         {"do_fsync", "fsync"},
-        {"do_epoll_wait", "epoll_wait"}, {"kernel_wait4", "wait4"},
-        {"do_sys_openat2", "openat"},    {"do_sched_yield", "sched_yield"},
+        {"do_futex", "futex"},
+        {"ksys_mmap_pgoff", "mmap"},
+        {"vfs_read", "read"},
+        {"vfs_write", "write"},
+        {"do_readv", "readv"},
+        {"do_writev", "writev"},
+        {"do_fsync", "fsync"},
+        {"do_epoll_wait", "epoll_wait"},
+        {"kernel_wait4", "wait4"},
+        {"do_sys_openat2", "openat"},
+        {"do_sched_yield", "sched_yield"},
     };
     for (int i = chain->count; i-- > 0;) {
-        for (gsize j = 0; j < G_N_ELEMENTS(prefixes); j++)
-            if (strncmp(chain->names[i], prefixes[j], strlen(prefixes[j])) == 0)
-                return chain->names[i] + strlen(prefixes[j]);
         for (gsize j = 0; j < G_N_ELEMENTS(workers); j++)
             if (strcmp(chain->names[i], workers[j][0]) == 0)
                 return workers[j][1];
+        for (gsize j = 0; j < G_N_ELEMENTS(prefixes); j++)
+            if (strncmp(chain->names[i], prefixes[j], strlen(prefixes[j])) == 0)
+                return chain->names[i] + strlen(prefixes[j]);
     }
     return "";
+}
+
+gboolean chain_is_paging(const Chain *chain)
+{
+    static const char *const pagers[] = {"handle_mm_fault", "shrink_node", NULL};
+    for (int i = 0; i < chain->count; i++)
+        if (g_strv_contains(pagers, chain->names[i]))
+            return TRUE;
+    return FALSE;
 }
 
 WakeSource chain_wake_source(const Chain *chain)

@@ -18,5 +18,8 @@ void chain_resolve(Chain *chain, const SymbolTable *kernel, const Record *sample
 /* The system call that it is in, as "futex", or "". */
 const char *chain_system_call(const Chain *chain);
 
+/* Whether it is in a page fault or in reclaim, whose transfers are not the system call's. */
+gboolean chain_is_paging(const Chain *chain);
+
 /* For a wake-up from an interrupt. */
 WakeSource chain_wake_source(const Chain *chain);

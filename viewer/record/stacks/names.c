@@ -73,3 +73,19 @@ const char *names_find_callee(const Names *names, guint64 return_address)
     return kind == CALL_THROUGH_SLOT ? g_hash_table_lookup(names->imports, GSIZE_TO_POINTER(target))
                                      : NULL;
 }
+
+void names_add_exports(GHashTable *exporters, const Binary *binary)
+{
+    GElf_Shdr header;
+    for (Elf_Scn *section = NULL; binary->elf && (section = elf_nextscn(binary->elf, section));) {
+        Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM
+                             ? elf_getdata(section, NULL)
+                             : NULL;
+        GElf_Sym symbol;
+        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+            char *name = elf_strptr(binary->elf, header.sh_link, symbol.st_name);
+            if (name && symbol.st_shndx != SHN_UNDEF)
+                g_hash_table_insert(exporters, name, GUINT_TO_POINTER(binary->id));
+        }
+    }
+}

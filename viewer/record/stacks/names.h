@@ -22,3 +22,6 @@ void names_free(Names *names);
  * name of a function that left the stack by a tail call, as pthread_join and sem_wait do.
  */
 const char *names_find_callee(const Names *names, guint64 return_address);
+
+/* Maps the name of each function that `binary` exports to its id. The names are the binary's. */
+void names_add_exports(GHashTable *exporters, const Binary *binary);

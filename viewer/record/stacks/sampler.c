@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 
 #include "kernel-chain.h"
 #include "unwind.h"
@@ -63,15 +64,16 @@ void sampler_observe(Sampler *sampler, const Record *record)
 {
     Change change = {.time = record->time, .pid = record->pid};
     const ForkRecord *task = record->body;
+    /* An event that asks for mappings gets a second copy of each fork and exit. */
+    gboolean is_first_copy = record->source == SOURCE_SWITCH;
     if (record->type == PERF_RECORD_SAMPLE && record->source == SOURCE_CLOSE) {
         change.type = CHANGE_CLOSE;
         set_closed(&change, sampler->context.tracepoints, record);
     } else if (record->type == PERF_RECORD_MMAP2) {
         change.type = CHANGE_MAP;
         change.mapping = mapping_of(sampler, record->body);
-    } else if (record->source != SOURCE_SWITCH) {
-        return; /* An event that asks for mappings gets a second copy of the records below. */
-    } else if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT) {
+    } else if (is_first_copy &&
+               (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)) {
         change.type = record->type == PERF_RECORD_FORK ? CHANGE_FORK : CHANGE_EXIT;
         change.pid = task->pid;
         change.parent_pid = task->parent_pid;
@@ -99,7 +101,7 @@ static const char *const descriptor_calls[] = {
     "recvmmsg",     "sendto",     "sendmsg",        "sendmmsg",        "accept",     "accept4",
     "connect",      "fsync",      "fdatasync",      "sync_file_range", "syncfs",     "ftruncate",
     "fallocate",    "flock",      "fcntl",          "ioctl",           "epoll_wait", "epoll_pwait",
-    "epoll_pwait2", "getdents64", "io_uring_enter", "readahead",       NULL,
+    "epoll_pwait2", "getdents64", "io_uring_enter", "readahead",       "fadvise64",  NULL,
 };
 
 /* While a thread is in a system call, its user registers still hold the arguments. */
@@ -125,6 +127,8 @@ static void describe_call(Sampler *sampler, Space *space, gint32 tid, const Mach
         site->value = (int)argument[0] > 0;
     } else if (g_str_equal(call, "wait4")) {
         site->value = MAX((int)argument[0], 0);
+    } else if (g_str_equal(call, "waitid") && argument[0] == P_PID) {
+        site->value = argument[1];
     }
 }
 
@@ -145,6 +149,22 @@ static guint32 make_site(Sampler *sampler, Space *space, const Record *sample,
     return catalog_site(sampler->catalog, &site, call);
 }
 
+static void translate_transfer(Sampler *sampler, Space *space, const Record *sample,
+                               const Machine *machine)
+{
+    const SamplerContext *context = &sampler->context;
+    Chain chain;
+    chain_resolve(&chain, context->kernel_symbols, sample);
+    if (!space || !sample->registers || chain_is_paging(&chain) ||
+        !g_strv_contains(descriptor_calls, chain_system_call(&chain)))
+        return;
+    CTF_WRITE(context->stacks, KERNEL_TRANSFER, sample->time,
+              NUMBER(tracepoints_number(context->tracepoints, sample, RAW_DEV)),
+              NUMBER(tracepoints_number(context->tracepoints, sample, RAW_SECTOR)),
+              NUMBER(spaces_descriptor(sampler->spaces, space, sample->tid,
+                                       (int)machine->registers[arch.arguments[0]])));
+}
+
 void sampler_translate(Sampler *sampler, const Record *sample)
 {
     const SamplerContext *context = &sampler->context;
@@ -156,6 +176,10 @@ void sampler_translate(Sampler *sampler, const Record *sample)
      */
     Space *space = spaces_find(sampler->spaces, sample->pid);
     Machine machine = machine_of(sample);
+    if (sample->source == SOURCE_BIO_CALL) {
+        translate_transfer(sampler, space, sample, &machine);
+        return;
+    }
     gboolean is_in_kernel =
         sample->source == SOURCE_CLOCK &&
         (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
@@ -178,7 +202,7 @@ void sampler_advance(Sampler *sampler, gint64 time)
     spaces_advance(sampler->spaces, time);
 }
 
-void sampler_finish(Sampler *sampler, char *const *symbol_path)
+void sampler_finish(Sampler *sampler, char *const *symbol_path, GPtrArray *warnings)
 {
-    catalog_finish(sampler->catalog, symbol_path);
+    catalog_finish(sampler->catalog, symbol_path, warnings);
 }

@@ -30,4 +30,4 @@ void sampler_translate(Sampler *sampler, const Record *sample);
 void sampler_advance(Sampler *sampler, gint64 time);
 
 /* Writes the names of functions and variables. */
-void sampler_finish(Sampler *sampler, char *const *symbol_path);
+void sampler_finish(Sampler *sampler, char *const *symbol_path, GPtrArray *warnings);

@@ -146,7 +146,13 @@ GArray *source_lines_find(SourceLines *lines, guint64 address)
     if (!unit)
         return frames;
 
-    Dwarf_Die *function = find_function(lines, unit, address);
+    /* With -gsplit-dwarf, the functions are in a file of their own. */
+    uint8_t type;
+    Dwarf_Die split, *tree = unit;
+    if (dwarf_cu_info(unit->cu, NULL, &type, NULL, &split, NULL, NULL, NULL) == 0 &&
+        type == DW_UT_skeleton && split.addr)
+        tree = &split;
+    Dwarf_Die *function = find_function(lines, tree, address);
     if (function) {
         g_array_index(frames, SourceFrame, 0).function = name_of(function);
         descend(frames, unit, function, address);

@@ -1,11 +1,23 @@
 #include "unwind.h"
 
+#include <string.h>
+
 enum { MAX_FRAMES = 512, ENTRY_CODE_SIZE = 128 };
 
 /* The loader's entry point, which is under every constructor, has no unwinding rules. */
 static gboolean is_entry_point(const Location *location)
 {
     return location->binary->entry && location->address - location->binary->entry < ENTRY_CODE_SIZE;
+}
+
+/* glibc's clone ends its rules just before the system call. They still hold for the parent. */
+static const Rules *find_rules(Catalog *catalog, const Location *location)
+{
+    if (location->rules || location->is_return || !strstr(location->binary->path, "/libc.so"))
+        return location->rules;
+    return catalog_location(catalog, location->binary,
+                            location->address - arch.system_call_size - 1, FALSE)
+        ->rules;
 }
 
 guint32 unwind(Catalog *catalog, const Space *space, Machine machine, gboolean is_in_kernel)
@@ -26,12 +38,13 @@ guint32 unwind(Catalog *catalog, const Space *space, Machine machine, gboolean i
         const Location *location =
             catalog_location(catalog, mapping->binary, address - mapping->bias, is_return);
         locations[count++] = location->id;
-        if (!location->rules) {
+        const Rules *rules = find_rules(catalog, location);
+        if (!rules) {
             step = is_entry_point(location) ? STEP_OUTERMOST : STEP_FAILED;
             break;
         }
-        step = rules_step(location->rules, &machine);
-        is_return = !rules_are_for_signal(location->rules);
+        step = rules_step(rules, &machine);
+        is_return = !rules_are_for_signal(rules);
     }
     if (step != STEP_OUTERMOST)
         locations[count++] = catalog_named_location(catalog, cut);
