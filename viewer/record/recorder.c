@@ -272,9 +272,6 @@ static void stop_tracers(Recorder *recorder, Ending ending)
     ctf_writer_flush(recorder->writer);
     keeper_stop(recorder->keeper);
 
-    if (recorder->kernel)
-        finish_kernel(recorder);
-
     guint64 lost = 0;
     g_autoptr(GError) failure = NULL;
     if (!keeper_wait_until_saved(recorder->keeper, &lost, &failure))
@@ -290,6 +287,8 @@ static gboolean finish(Recorder *recorder, Ending ending, GError **error)
     stop_tracers(recorder, ending);
     if (ending == ENDED_BY_DURATION || ending == ENDED_BY_SIGNAL)
         program_terminate(recorder->program);
+    if (recorder->kernel)
+        finish_kernel(recorder);
     if (ending == ENDED_WITH_CHILDREN)
         warn_and_keep(
             recorder,
