@@ -176,7 +176,7 @@ static gboolean drain(Kernel *kernel, RingKind kind, gint64 horizon, gint64 dead
             return FALSE;
         if (record->type == PERF_RECORD_LOST)
             note_loss(kernel, kind, record->cpu, record_lost_count(record), record->time);
-        else if (record->time > kernel->start && record->time < kernel->end)
+        if (record->time > kernel->start && record->time < kernel->end)
             translate(kernel, kind, record);
     }
     return TRUE;

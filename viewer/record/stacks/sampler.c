@@ -69,6 +69,8 @@ void sampler_observe(Sampler *sampler, const Record *record)
     if (record->type == PERF_RECORD_SAMPLE && record->source == SOURCE_CLOSE) {
         change.type = CHANGE_CLOSE;
         set_closed(&change, sampler->context.tracepoints, record);
+    } else if (record->type == PERF_RECORD_LOST) {
+        change.type = CHANGE_LOST;
     } else if (record->type == PERF_RECORD_MMAP2) {
         change.type = CHANGE_MAP;
         change.mapping = mapping_of(sampler, record->body);

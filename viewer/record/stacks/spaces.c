@@ -105,6 +105,11 @@ static gboolean is_closed(void *fd, G_GNUC_UNUSED void *object, void *data)
     return GPOINTER_TO_UINT(fd) >= change->first_fd && GPOINTER_TO_UINT(fd) <= change->last_fd;
 }
 
+static void forget_descriptors(G_GNUC_UNUSED void *pid, void *space, G_GNUC_UNUSED void *data)
+{
+    g_hash_table_remove_all(((Space *)space)->descriptors);
+}
+
 static void apply(Spaces *spaces, Change *change)
 {
     Space *space = spaces_find(spaces, change->pid);
@@ -112,6 +117,8 @@ static void apply(Spaces *spaces, Change *change)
         map(space ? space : space_new(spaces, change->pid), &change->mapping);
     else if (change->type == CHANGE_FORK)
         fork_space(spaces, change);
+    else if (change->type == CHANGE_LOST)
+        g_hash_table_foreach(spaces->by_pid, forget_descriptors, NULL);
     else if (!space)
         return;
     else if (change->type == CHANGE_EXEC ||

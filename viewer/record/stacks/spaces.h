@@ -17,7 +17,14 @@ typedef struct {
     Binary *binary;
 } Mapping;
 
-typedef enum { CHANGE_MAP, CHANGE_FORK, CHANGE_EXEC, CHANGE_EXIT, CHANGE_CLOSE } ChangeType;
+typedef enum {
+    CHANGE_MAP,
+    CHANGE_FORK,
+    CHANGE_EXEC,
+    CHANGE_EXIT,
+    CHANGE_CLOSE,
+    CHANGE_LOST /* changes were lost, closes maybe among them */
+} ChangeType;
 
 typedef struct {
     ChangeType type;
