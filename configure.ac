@@ -42,6 +42,7 @@ AS_IF([test "$enable_viewer" = yes], [
   CV_REQUIRE([LIBDW], [libdw >= 0.171 libelf zlib])
   AC_CHECK_LIB([stdc++], [__cxa_demangle], [LIBDW_LIBS="$LIBDW_LIBS -lstdc++"],
     [AC_MSG_ERROR([libstdc++, which demangles C++ names, was not found. Install g++.])])
+  CV_REQUIRE([SQLITE], [sqlite3])
   CV_REQUIRE([MICROHTTPD], [libmicrohttpd >= 0.9.71])
 ])
 AM_CONDITIONAL([VIEWER], [test "$enable_viewer" = yes])

@@ -1,7 +1,7 @@
 plugindir = $(libdir)/babeltrace2/plugins
 
 VIEWER_CPPFLAGS = $(AM_CPPFLAGS) $(GLIB_CFLAGS) $(BABELTRACE_CFLAGS) $(LTTNG_CTL_CFLAGS) \
-	$(LTTNG_UST_CFLAGS) \
+	$(LTTNG_UST_CFLAGS) $(SQLITE_CFLAGS) \
 	$(TRACEEVENT_CFLAGS) $(LIBDW_CFLAGS) $(MICROHTTPD_CFLAGS) -DCVMARKERS_NO_MACROS \
 	-DBINDIR='"$(bindir)"' -DPKGLIBDIR='"$(pkglibdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	-DPLUGINDIR='"$(plugindir)"'
@@ -112,12 +112,17 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/analysis/tally.c viewer/analysis/tally.h \
 	viewer/analysis/threads.c \
 	viewer/analysis/utilization.c \
+	viewer/output/chrome.c \
 	viewer/output/csv.c \
+	viewer/output/export.c viewer/output/export.h \
+	viewer/output/folded.c \
 	viewer/output/json-writer.c viewer/output/json-writer.h \
 	viewer/output/json.c \
 	viewer/output/output.c viewer/output/output.h \
+	viewer/output/sqlite.c \
 	viewer/output/text.c
-VIEWER_LIBS = viewer/libcvviz.a viewer/libtimeline.la $(LTTNG_CTL_LIBS) $(TRACEEVENT_LIBS) $(LIBDW_LIBS)
+VIEWER_LIBS = viewer/libcvviz.a viewer/libtimeline.la $(LTTNG_CTL_LIBS) $(TRACEEVENT_LIBS) \
+	$(LIBDW_LIBS) $(SQLITE_LIBS)
 
 bin_PROGRAMS = viewer/cvviz
 viewer_cvviz_CPPFLAGS = $(VIEWER_CPPFLAGS)
@@ -131,6 +136,7 @@ viewer_cvviz_SOURCES = \
 	viewer/cli/arguments.c viewer/cli/arguments.h \
 	viewer/cli/commands.h \
 	viewer/cli/console.c viewer/cli/console.h \
+	viewer/cli/export.c \
 	viewer/cli/main.c \
 	viewer/cli/parts.c viewer/cli/parts.h \
 	viewer/cli/providers.c \

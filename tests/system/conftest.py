@@ -46,6 +46,8 @@ def pytest_unconfigure(config):
 
 @pytest.fixture(scope="session", autouse=True)
 def plain_environment(tmp_path_factory):
+    # A shell's background job ignores Ctrl-C, and every program that we start would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     for name in list(os.environ):
         if name.startswith(("SUDO_", "SSH_", "CVMARKERS")) or name.endswith("DISPLAY"):

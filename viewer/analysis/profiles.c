@@ -69,8 +69,7 @@ Table *report_execution(const Selection *selection)
     g_autoptr(Tally) stacks = tally_new();
     for (const Sample *sample = timeline->samples;
          sample < timeline->samples + timeline->sample_count; sample++)
-        if (selection->is_shown[sample->thread] &&
-            selection_clip(selection, &(Interval){sample->time, sample->time}))
+        if (selection_has_sample(selection, sample))
             tally_add(stacks, (TallyKey){{sample->stack}}, 1);
     return make_tree(selection, execution_columns, stacks);
 }

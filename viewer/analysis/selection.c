@@ -272,3 +272,9 @@ gboolean selection_has_marker(const Selection *selection, const Marker *marker)
                           &(Interval){marker->start, marker->start + marker->duration}) &&
            selection_keeps_marker(marker, selection);
 }
+
+gboolean selection_has_sample(const Selection *selection, const Sample *sample)
+{
+    return selection->is_shown[sample->thread] &&
+           selection_clip(selection, &(Interval){sample->time, sample->time});
+}

@@ -54,6 +54,8 @@ gboolean selection_keeps_marker(const Marker *marker, const void *data);
 /* The same, and by time. */
 gboolean selection_has_marker(const Selection *selection, const Marker *marker);
 
+gboolean selection_has_sample(const Selection *selection, const Sample *sample);
+
 /* Cuts `time` to the range. Returns FALSE if it lies outside. */
 gboolean selection_clip(const Selection *selection, Interval *time);
 

@@ -17,6 +17,7 @@ int command_run(int argc, char **argv);
 int command_record(int argc, char **argv);
 int command_view(int argc, char **argv);
 int command_report(int argc, char **argv);
+int command_export(int argc, char **argv);
 int command_providers(int argc, char **argv);
 
 /*

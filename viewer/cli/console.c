@@ -21,13 +21,18 @@ int console_fail(const GError *error)
     return g_error_matches(error, CV_ERROR, CV_ERROR_USAGE) ? EXIT_USAGE : EXIT_FAILURE;
 }
 
+void console_warn(const Selection *selection)
+{
+    for (guint i = 0; i < selection->warnings->len; i++)
+        console_say("warning: %s", (char *)selection->warnings->pdata[i]);
+}
+
 gboolean console_print(OutputFormat format, const Document *document, GError **error)
 {
     format(stdout, document);
     if (fflush(stdout) != 0 || ferror(stdout))
         return fail_errno(error, "cannot write the report");
-    for (guint i = 0;
-         format == output_csv && document->selection && i < document->selection->warnings->len; i++)
-        console_say("warning: %s", (char *)document->selection->warnings->pdata[i]);
+    if (format == output_csv && document->selection)
+        console_warn(document->selection);
     return TRUE;
 }

@@ -11,6 +11,7 @@ static const struct {
     {"record", "record a program", command_record},
     {"view", "open a recording in the browser", command_view},
     {"report", "print a report as text, CSV or JSON", command_report},
+    {"export", "write a recording for Perfetto, a flame graph or SQLite", command_export},
     {"providers", "show how a provider file is understood", command_providers},
 };
 

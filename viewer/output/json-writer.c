@@ -80,3 +80,9 @@ void json_texts(Json *json, const char *key, const char *const *texts, gsize cou
         json_text(json, NULL, texts[i]);
     json_close(json, ']');
 }
+
+void json_thousandths(Json *json, const char *key, gint64 value)
+{
+    begin_value(json, key);
+    fprintf(json->out, "%" G_GINT64_FORMAT ".%03d", value / 1000, (int)(value % 1000));
+}

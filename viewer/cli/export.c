@@ -1,0 +1,41 @@
+#include <signal.h>
+#include <stdlib.h>
+
+#include "arguments.h"
+#include "commands.h"
+#include "console.h"
+#include "viewer/format/error.h"
+#include "viewer/output/export.h"
+
+int command_export(int argc, char **argv)
+{
+    g_autofree char *format_name = NULL, *path = NULL;
+    g_auto(Reading) reading = {0};
+    const GOptionEntry entries[] = {
+        OPTION_TEXT("format", &format_name, "FORMAT",
+                    "chrome (for Perfetto), folded (for flame graphs) or sqlite"),
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
+         "The file to write, or - for standard output", "FILE"},
+        {0},
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new("[DIR]");
+    g_option_context_set_summary(
+        context, "Writes a recording for another tool. Without DIR, it is the newest one here.\n\n"
+                 "  cvviz export --format chrome -o trace.json --from 1s --to 2s");
+    g_option_context_add_main_entries(context, entries, NULL);
+    reading_add_options(&reading, context);
+
+    g_autoptr(GError) error = NULL;
+    if (!arguments_parse(context, &argc, &argv, 1, &error) ||
+        (!path && !fail_usage(&error, "name the file to write with -o FILE")))
+        return console_fail(error);
+    /* Past a limit on file sizes, a write must fail and not kill us, so that the draft is removed.
+     */
+    signal(SIGXFSZ, SIG_IGN);
+    const ExportFormat *format = export_find_format(format_name, &error);
+    if (!format || !reading_open(&reading, argc > 1 ? argv[1] : NULL, &error) ||
+        !export_write(format, reading.selection, path, &error))
+        return console_fail(error);
+    console_warn(reading.selection);
+    return EXIT_SUCCESS;
+}
