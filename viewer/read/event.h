@@ -34,7 +34,6 @@ typedef enum {
     EVENT_OBJECT,
     EVENT_OBJECT_NAME,
     EVENT_SITE,
-    EVENT_TYPES
 } EventType;
 
 typedef enum {
