@@ -132,6 +132,9 @@ static int count_discarded(guint64 *discarded)
         if (strcmp(channels[i].name, CHANNEL) == 0)
             lttng_channel_get_discarded_event_count(&channels[i], discarded);
     free(channels);
+    /* When racing threads leave a packet a lower count than the last, LTTng adds 2^63 for a wrap.
+     */
+    *discarded &= G_MAXINT64;
     return count;
 }
 
