@@ -2,9 +2,8 @@
 
 static void note_stack(Merge *merge, Task *task, guint32 stack)
 {
-    gboolean is_main = task->process && task->process->pid == task->tid;
     if (!task->start_function && stack != task->last_stack)
-        task->start_function = stacks_find_start(&merge->stacks, stack, is_main);
+        task->start_function = stacks_find_start(&merge->stacks, stack, task_leads_process(task));
     task->last_stack = stack;
 }
 
@@ -18,10 +17,8 @@ void causes_begin_wait(Merge *merge, Task *task)
     const WaitSite *site = sites_get(&merge->sites, number);
     segment->stack = site->stack;
     if (segment->state == STATE_BLOCKED) {
-
         segment->state = site->state;
         segment->site = number;
-
     } else if (site->is_yield) {
         *segment = (Segment){STATE_SLEEP, .cause = CAUSE_YIELDED, .core = -1, .site = number,
                              .stack = site->stack};
@@ -53,7 +50,7 @@ void causes_add_waking(Merge *merge, const StackEvent *event)
     if (!task || (guint64)event->source >= G_N_ELEMENTS(causes))
         return;
     task->wake.cause = causes[event->source];
-    task->wake.waker = waker ? waker->number + 1 : 0;
+    task->wake.waker = task_reference(waker);
 }
 
 void causes_add_waker_stack(Merge *merge, const StackEvent *event)
@@ -63,7 +60,7 @@ void causes_add_waker_stack(Merge *merge, const StackEvent *event)
     if (!task || !waker)
         return;
     task->wake.stack = stacks_resolve(&merge->stacks, event->stack);
-    task->wake.stack_of = waker->number + 1;
+    task->wake.stack_of = task_reference(waker);
     note_stack(merge, waker, task->wake.stack);
 }
 

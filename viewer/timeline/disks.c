@@ -40,7 +40,6 @@ void disks_free(Disks *disks)
     g_hash_table_unref(disks->queued);
     g_hash_table_unref(disks->queued_before);
     g_hash_table_unref(disks->issued);
-
     g_free(disks);
 }
 
@@ -66,8 +65,7 @@ static gboolean take(GHashTable *table, guint64 key, Transfer *transfer)
 
 static guint32 thread_of(const Disks *disks, const BlockEvent *event)
 {
-    const Task *task = tasks_find(&disks->merge->tasks, (gint32)event->tid);
-    return task ? task->number + 1 : 0;
+    return task_reference(tasks_find(&disks->merge->tasks, (gint32)event->tid));
 }
 
 static void queue(Disks *disks, const Transfer *transfer)
@@ -116,7 +114,6 @@ static void complete(Disks *disks, const BlockEvent *event, guint64 key)
 static void describe(Disks *disks, EventType type, const BlockEvent *event, guint64 key)
 {
     Transfer transfer = {0};
-
     if (!take(disks->queued, key, &transfer) || disks->merge->now - transfer.start > ONE_MOMENT_NS)
         transfer = (Transfer){.key = key};
     transfer.start = disks->merge->now;

@@ -26,14 +26,12 @@ States *states_new(Merge *merge)
     States *states = g_new0(States, 1);
     states->merge = merge;
     states->cores = g_array_new(FALSE, TRUE, sizeof(Core));
-
     return states;
 }
 
 void states_free(States *states)
 {
     g_array_unref(states->cores);
-
     g_free(states);
 }
 
@@ -196,7 +194,7 @@ void states_switch(States *states, int cpu, const SwitchEvent *event)
             get_scheduled(states, event->next_tid, event->next_name, states->merge->now);
         switch_in(states, core->occupant, cpu);
         if (leaver && leaver->segment.cause == CAUSE_DISPLACED)
-            leaver->segment.other = core->occupant->number + 1;
+            leaver->segment.other = task_reference(core->occupant);
     }
 }
 

@@ -127,7 +127,7 @@ void task_rename(Task *task, const char *name)
 {
     if (name != task->name)
         g_strlcpy(task->name, name, sizeof task->name);
-    if (task->process && task->process->pid == task->tid)
+    if (task_leads_process(task))
         g_strlcpy(task->process->name, name, sizeof task->process->name);
 }
 
@@ -174,8 +174,7 @@ void tasks_set_role(Tasks *tasks, gint32 pid, Role role)
 Role tasks_role(const Tasks *tasks, const Task *task)
 {
     /* LTTng-UST names the threads that it starts in a program after it, with this ending. */
-    gboolean is_leader = task->process && task->process->pid == task->tid;
-    if (!is_leader && !task->has_markers && g_str_has_suffix(task->name, "-ust"))
+    if (!task_leads_process(task) && !task->has_markers && g_str_has_suffix(task->name, "-ust"))
         return ROLE_TRACER;
     if (!tasks->has_target)
         return ROLE_TARGET;

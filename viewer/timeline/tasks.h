@@ -68,3 +68,14 @@ void tasks_set_role(Tasks *tasks, gint32 pid, Role role);
 
 /* In a trace without a target, every thread is one. */
 Role tasks_role(const Tasks *tasks, const Task *task);
+
+/* As the timeline's records refer to a thread: its number plus one, and 0 for NULL. */
+static inline guint32 task_reference(const Task *task)
+{
+    return task ? task->number + 1 : 0;
+}
+
+static inline gboolean task_leads_process(const Task *task)
+{
+    return task->process && task->process->pid == task->tid;
+}
