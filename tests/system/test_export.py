@@ -27,14 +27,37 @@ def database(weather, tmp_path):
         yield connection
 
 
+def async_tracks(directory):
+    """Spans as (text, start, duration, depth) by track name, paired the way Perfetto does it."""
+    names, stacks, tracks = {}, collections.defaultdict(list), collections.defaultdict(list)
+    events = [event for event in chrome_events(directory) if event["ph"] in "ben"]
+    for event in sorted(events, key=lambda event: event["ts"]):
+        key, time = (event["pid"], event["cat"], event["id2"]["local"]), event["ts"] * 1000
+        track = names.setdefault(key, event["name"])
+        if event["ph"] == "b":
+            stacks[key].append((event["name"], time))
+        elif event["ph"] == "e":
+            text, start = stacks[key].pop()
+            assert text == event["name"]
+            tracks[track].append((text, start, time - start, len(stacks[key])))
+    assert not any(stacks.values())
+    return tracks
+
+
 def test_chrome_keeps_overlapping_spans_to_the_nanosecond(out):
     record(out, MARKERS, "shapes")
-    ends = collections.defaultdict(dict)
-    for event in chrome_events(out):
-        if event["ph"] in "be":
-            ends[event["id"], event["name"]][event["ph"]] = event["ts"] * 1000
-    assert {name: (times["b"], times["e"] - times["b"]) for (_, name), times in ends.items()} == {
-        row["text"]: (row["start_ns"], row["duration_ns"]) for row in rows("markers", out)}
+    assert sorted(span[:3] for spans in async_tracks(out).values() for span in spans) == sorted(
+        (row["text"], row["start_ns"], row["duration_ns"]) for row in rows("markers", out))
+
+
+def test_chrome_has_a_track_for_a_channel_and_another_for_what_overlaps(out):
+    record(out, MARKERS, "shapes")
+    tid = rows("markers", out)[0]["tid"]
+    assert {name.split(f" {tid}: ")[1]: {text: depth for text, _, _, depth in spans}
+            for name, spans in async_tracks(out).items()} == {
+        "scenarios": {"phase 1": 0},
+        "Tests: Series": {"outer": 0, "inner": 1, "first": 0, "handed over": 0, "never left": 0},
+        "Tests: Series (2)": {"second": 0}}
 
 
 @pytest.mark.scheduler

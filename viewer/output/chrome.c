@@ -1,10 +1,21 @@
 /*
- * The Trace Event format. Complete events on one thread must nest, so they carry the states. Spans
- * may overlap, so each is an asynchronous pair with an id of its own.
+ * The Trace Event format. Complete events on one thread must nest, so they carry the states, and
+ * spans are asynchronous pairs. Perfetto makes a track of the pairs that share a process, `cat` and
+ * local id, and names it after its first event. Those must nest too, so a channel's spans are dealt
+ * into lanes: one as long as they nest, and more where they overlap.
  */
 #include "export.h"
 #include "json-writer.h"
 #include "viewer/analysis/segment-walk.h"
+
+/* Perfetto drops slices that nest very deeply. */
+enum { MAX_LANES = 64, MAX_DEPTH = 64 };
+
+typedef struct {
+    const Marker *first; /* NULL while it is unused */
+    const Marker *entered[MAX_DEPTH];
+    int depth;
+} Lane;
 
 static void open_event(Json *json, const char *phase, const char *name, const Thread *thread)
 {
@@ -57,17 +68,31 @@ static void write_segment(Json *json, const Timeline *timeline, const SegmentWal
     json_close(json, '}');
 }
 
+static gint64 end_of(const Marker *marker)
+{
+    return marker->start + marker->duration;
+}
+
+static void write_lane_id(Json *json, const Marker *first, const Timeline *timeline)
+{
+    g_autofree char *id = g_strdup_printf("0x%tx", first - timeline->markers + 1);
+    json_open(json, "id2", '{');
+    json_text(json, "local", id);
+    json_close(json, '}');
+}
+
+/* `first` is the first span of the marker's lane, or NULL for an instant. */
 static void write_marker_event(Json *json, const Selection *selection, const Marker *marker,
-                               const char *phase, gint64 time)
+                               const char *phase, const Marker *first)
 {
     const Timeline *timeline = selection->timeline;
     const Channel *channel = &timeline->channels[marker->channel];
     open_event(json, phase, timeline_text(timeline, marker->text),
                &timeline->threads[channel->thread]);
     json_text(json, "cat", marker_type_names[marker->type]);
-    json_thousandths(json, "ts", time);
-    if (marker_has_duration(marker))
-        json_integer(json, "id", marker - timeline->markers + 1);
+    json_thousandths(json, "ts", *phase == 'e' ? end_of(marker) : marker->start);
+    if (first)
+        write_lane_id(json, first, timeline);
     else
         json_text(json, "s", "t");
     json_open(json, "args", '{');
@@ -80,6 +105,91 @@ static void write_marker_event(Json *json, const Selection *selection, const Mar
         json_cell(json, "open", cell_boolean(TRUE));
     json_close(json, '}');
     json_close(json, '}');
+}
+
+/* The format has no other way to name a track than an event at its start. */
+static void write_lane_name(Json *json, const Selection *selection, const Marker *first, int number)
+{
+    const Timeline *timeline = selection->timeline;
+    const Channel *channel = &timeline->channels[first->channel];
+    const Thread *thread = &timeline->threads[channel->thread];
+    const char *series = timeline_text(timeline, channel->series);
+    g_autoptr(GString) name = g_string_new(NULL);
+    g_string_printf(name, "%s %d: ", timeline_text(timeline, thread->name), thread->tid);
+    if (first->type == MARKER_SCENARIO)
+        g_string_append(name, "scenarios");
+    else
+        g_string_append_printf(name, "%s%s%s", selection->channels[first->channel].provider,
+                               *series ? ": " : "", series);
+    if (number > 1)
+        g_string_append_printf(name, " (%d)", number);
+    open_event(json, "n", name->str, thread);
+    json_text(json, "cat", marker_type_names[first->type]);
+    json_thousandths(json, "ts", first->start);
+    write_lane_id(json, first, timeline);
+    json_close(json, '}');
+}
+
+/* Events of the same time are read in the file's order, so an end comes before the next start. */
+static void leave_until(Json *json, const Selection *selection, Lane *lane, gint64 time)
+{
+    while (lane->depth > 0 && end_of(lane->entered[lane->depth - 1]) <= time)
+        write_marker_event(json, selection, lane->entered[--lane->depth], "e", lane->first);
+}
+
+static gboolean lane_has_room(const Lane *lane, const Marker *span)
+{
+    return lane->depth == 0 ||
+           (lane->depth < MAX_DEPTH && end_of(span) <= end_of(lane->entered[lane->depth - 1]));
+}
+
+static void write_span(Json *json, const Selection *selection, Lane *lanes, const Marker *span)
+{
+    for (Lane *lane = lanes; lane < lanes + MAX_LANES; lane++) {
+        leave_until(json, selection, lane, span->start);
+        if (!lane_has_room(lane, span))
+            continue;
+        if (!lane->first) {
+            lane->first = span;
+            write_lane_name(json, selection, span, (int)(lane - lanes) + 1);
+        }
+        lane->entered[lane->depth++] = span;
+        write_marker_event(json, selection, span, "b", lane->first);
+        return;
+    }
+    /* With all lanes taken, it is a lane of its own. */
+    write_marker_event(json, selection, span, "b", span);
+    write_marker_event(json, selection, span, "e", span);
+}
+
+static void end_lanes(Json *json, const Selection *selection, Lane *lanes)
+{
+    for (Lane *lane = lanes; lane < lanes + MAX_LANES && lane->first; lane++) {
+        leave_until(json, selection, lane, G_MAXINT64);
+        lane->first = NULL;
+    }
+}
+
+static void write_markers(Json *json, const Selection *selection)
+{
+    const Timeline *timeline = selection->timeline;
+    g_autofree Lane *spans = g_new0(Lane, MAX_LANES);
+    g_autofree Lane *scenarios = g_new0(Lane, MAX_LANES);
+    for (const Channel *channel = timeline->channels;
+         channel < timeline->channels + timeline->channel_count; channel++) {
+        for (guint32 i = 0; i < channel->marker_count; i++) {
+            const Marker *marker = &timeline->markers[channel->first_marker + i];
+            if (!selection_has_marker(selection, marker))
+                continue;
+            if (marker_has_duration(marker))
+                write_span(json, selection, marker->type == MARKER_SPAN ? spans : scenarios,
+                           marker);
+            else
+                write_marker_event(json, selection, marker, "i", NULL);
+        }
+        end_lanes(json, selection, spans);
+        end_lanes(json, selection, scenarios);
+    }
 }
 
 void export_chrome(FILE *out, const Selection *selection)
@@ -98,15 +208,7 @@ void export_chrome(FILE *out, const Selection *selection)
     }
     for (SegmentWalk walk = {.selection = selection}; segment_walk_next(&walk) && !ferror(out);)
         write_segment(&json, timeline, &walk);
-    for (const Marker *marker = timeline->markers;
-         marker < timeline->markers + timeline->marker_count; marker++) {
-        if (!selection_has_marker(selection, marker))
-            continue;
-        write_marker_event(&json, selection, marker, marker_has_duration(marker) ? "b" : "i",
-                           marker->start);
-        if (marker_has_duration(marker))
-            write_marker_event(&json, selection, marker, "e", marker->start + marker->duration);
-    }
+    write_markers(&json, selection);
     json_close(&json, ']');
     json_close(&json, '}');
     fputc('\n', out);
