@@ -7,6 +7,7 @@ export default [
     languageOptions: { globals: globals.browser },
     rules: {
       eqeqeq: "error",
+      "no-unused-vars": ["error", { argsIgnorePattern: "^_" }],
       "prefer-const": "error",
       // Text from a recording must never be parsed as markup.
       "no-restricted-properties": [

@@ -68,15 +68,26 @@ static bool set_categories(struct parser *parser, const char *value)
                                sizeof parser->error->message);
 }
 
+static bool skip_series(struct parser *parser, const char *value)
+{
+    struct cv_names *names = &parser->rule->skipped_series;
+    if (names->count == CV_PROVIDERS_MAX_SKIPPED)
+        return fail(parser->error, "expected %d skip_series in a section at most",
+                    CV_PROVIDERS_MAX_SKIPPED);
+    return cv_names_add(names, value) || fail(parser->error, "out of memory");
+}
+
 static const struct {
     const char *name;
     bool (*set)(struct parser *parser, const char *value);
     bool (*continues)(const char *rest);
+    bool repeats;
 } keys[] = {
-    {"guid", set_guid, NULL},
-    {"enabled", set_enabled, NULL},
-    {"importance", set_importance, NULL},
-    {"categories", set_categories, cv_categories_continue},
+    {"guid", set_guid, NULL, false},
+    {"enabled", set_enabled, NULL, false},
+    {"importance", set_importance, NULL, false},
+    {"categories", set_categories, cv_categories_continue, false},
+    {"skip_series", skip_series, NULL, true},
 };
 
 static bool parse_setting(struct parser *parser, const char *key, char *value)
@@ -87,14 +98,16 @@ static bool parse_setting(struct parser *parser, const char *key, char *value)
     for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
         if (!cv_ini_is_word(key, keys[i].name))
             continue;
-        if (parser->keys_seen & 1U << i)
+        if (!keys[i].repeats && parser->keys_seen & 1U << i)
             return fail(parser->error, "%s is set twice: expected it once in [%.60s]", keys[i].name,
                         parser->rule->name);
         parser->keys_seen |= 1U << i;
         return keys[i].set(parser, cv_ini_value(value, keys[i].continues));
     }
-    return fail(parser->error,
-                "unknown key \"%.60s\": expected guid, enabled, importance or categories", key);
+    return fail(
+        parser->error,
+        "unknown key \"%.60s\": expected guid, enabled, importance, categories or skip_series",
+        key);
 }
 
 static bool parse_section(struct parser *parser, const char *name)

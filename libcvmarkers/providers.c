@@ -4,6 +4,7 @@
 #include <string.h>
 
 static const struct cv_rule keep_everything = {.enabled = true, .importance = CV_IMPORTANCE_LOW};
+static const struct cv_rule keep_nothing = {.importance = CV_IMPORTANCE_LOW};
 
 const char *cv_importance_name(cv_importance importance)
 {
@@ -34,6 +35,11 @@ const struct cv_rule *cv_providers_match(const struct cv_providers *providers, c
     return by_name ? by_name : others;
 }
 
+const struct cv_rule *cv_rule_for_series(const struct cv_rule *rule, const char *series)
+{
+    return cv_names_hold(&rule->skipped_series, series) ? &keep_nothing : rule;
+}
+
 void cv_providers_write(const struct cv_providers *providers, FILE *out)
 {
     for (size_t i = 0; i < providers->count; i++) {
@@ -46,6 +52,7 @@ void cv_providers_write(const struct cv_providers *providers, FILE *out)
         fputs("categories = ", out);
         cv_categories_write(&rule->categories, out);
         fputc('\n', out);
+        cv_names_write(&rule->skipped_series, "skip_series", out);
     }
 }
 
@@ -56,6 +63,7 @@ void cv_providers_free(struct cv_providers *providers)
     for (size_t i = 0; i < providers->count; i++) {
         free(providers->rules[i].name);
         cv_categories_clear(&providers->rules[i].categories);
+        cv_names_clear(&providers->rules[i].skipped_series);
     }
     free(providers->rules);
     free(providers);

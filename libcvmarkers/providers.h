@@ -4,8 +4,13 @@
 #include "categories.h"
 #include "cvmarkers.h"
 #include "guid.h"
+#include "names.h"
 
-enum { CV_PROVIDERS_MAX_BYTES = 4 << 20, CV_PROVIDERS_MAX_SECTIONS = 4096 };
+enum {
+    CV_PROVIDERS_MAX_BYTES = 4 << 20,
+    CV_PROVIDERS_MAX_SECTIONS = 4096,
+    CV_PROVIDERS_MAX_SKIPPED = 4096
+};
 
 /* One section. */
 struct cv_rule {
@@ -14,6 +19,7 @@ struct cv_rule {
     bool enabled;
     cv_importance importance; /* the least that is kept */
     struct cv_categories categories;
+    struct cv_names skipped_series;
     unsigned line;
 };
 
@@ -42,6 +48,9 @@ void cv_providers_write(const struct cv_providers *providers, FILE *out);
  */
 const struct cv_rule *cv_providers_match(const struct cv_providers *providers, const char *guid,
                                          const char *name);
+
+/* `rule`, or for a series that it skips, a rule that keeps nothing. */
+const struct cv_rule *cv_rule_for_series(const struct cv_rule *rule, const char *series);
 
 /* False for [*] and the unnamed rule. */
 bool cv_rule_names_provider(const struct cv_rule *rule);

@@ -29,11 +29,12 @@ const struct cv_rule *cv_series_find_rule(struct cv_series *series, const struct
     const struct cv_source *source = &series->source;
     const struct cv_rule *rule =
         cv_providers_match(cv_tracer_providers, source->guid, source->provider);
-    atomic_store_explicit(&series->rule, rule, memory_order_relaxed);
+    const struct cv_rule *own = cv_rule_for_series(rule, source->series);
+    atomic_store_explicit(&series->rule, own, memory_order_relaxed);
     if (cv_rule_names_provider(rule)) {
         int saved_errno = errno;
         module->announce(source);
         errno = saved_errno;
     }
-    return rule;
+    return own;
 }

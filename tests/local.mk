@@ -19,6 +19,7 @@ WORKLOADS = \
 	tests/programs/accounting \
 	tests/programs/locks \
 	tests/programs/markers \
+	tests/programs/showcase \
 	tests/programs/waits \
 	tests/programs/window
 
@@ -37,6 +38,8 @@ tests_programs_accounting_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_accounting_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_markers_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_markers_LDADD = libcvmarkers/libcvmarkers.la
+tests_programs_showcase_LDFLAGS = $(WORKLOAD_FLAGS)
+tests_programs_showcase_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_locks_LDADD = -lpthread
 tests_programs_waits_LDADD = -lpthread
 tests_programs_window_LDADD = -lpthread -lX11

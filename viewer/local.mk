@@ -23,6 +23,7 @@ viewer_libtimeline_la_SOURCES = \
 	viewer/read/messages.c viewer/read/messages.h \
 	viewer/read/metadata.c viewer/read/metadata.h \
 	viewer/read/staging.c viewer/read/staging.h \
+	viewer/timeline/bisect.h \
 	viewer/timeline/builder.c viewer/timeline/builder.h \
 	viewer/timeline/cache.c viewer/timeline/cache.h \
 	viewer/timeline/causes.c viewer/timeline/causes.h \
@@ -33,6 +34,7 @@ viewer_libtimeline_la_SOURCES = \
 	viewer/timeline/merge.c viewer/timeline/merge.h \
 	viewer/timeline/model.c viewer/timeline/model.h \
 	viewer/timeline/reasons.c viewer/timeline/reasons.h \
+	viewer/timeline/runs.c viewer/timeline/runs.h \
 	viewer/timeline/sites.c viewer/timeline/sites.h \
 	viewer/timeline/spans.c viewer/timeline/spans.h \
 	viewer/timeline/stacks.c viewer/timeline/stacks.h \
@@ -93,23 +95,28 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/stacks/spaces.c viewer/record/stacks/spaces.h \
 	viewer/record/stacks/symbol-table.c viewer/record/stacks/symbol-table.h \
 	viewer/record/stacks/unwind.c viewer/record/stacks/unwind.h \
+	viewer/analysis/arrange.c viewer/analysis/arrange.h \
 	viewer/analysis/call-tree.c viewer/analysis/call-tree.h \
 	viewer/analysis/cores.c \
 	viewer/analysis/disk.c \
 	viewer/analysis/locks.c \
 	viewer/analysis/markers.c \
 	viewer/analysis/preemption.c \
+	viewer/analysis/processes.c \
 	viewer/analysis/profiles.c \
 	viewer/analysis/providers.c \
 	viewer/analysis/recording.c viewer/analysis/recording.h \
+	viewer/analysis/report-options.c viewer/analysis/report-options.h \
 	viewer/analysis/reports.c viewer/analysis/reports.h \
 	viewer/analysis/segment-walk.c viewer/analysis/segment-walk.h \
 	viewer/analysis/segments.c \
 	viewer/analysis/selection.c viewer/analysis/selection.h \
 	viewer/analysis/stack-cells.c viewer/analysis/stack-cells.h \
+	viewer/analysis/states.c \
 	viewer/analysis/summary.c \
 	viewer/analysis/table.c viewer/analysis/table.h \
 	viewer/analysis/tally.c viewer/analysis/tally.h \
+	viewer/analysis/text-search.c viewer/analysis/text-search.h \
 	viewer/analysis/threads.c \
 	viewer/analysis/utilization.c \
 	viewer/output/chrome.c \
@@ -120,6 +127,9 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/output/json.c \
 	viewer/output/output.c viewer/output/output.h \
 	viewer/output/sqlite.c \
+	viewer/output/svg-lanes.c viewer/output/svg-lanes.h \
+	viewer/output/svg-writer.c viewer/output/svg-writer.h \
+	viewer/output/svg.c \
 	viewer/output/text.c
 VIEWER_LIBS = viewer/libcvviz.a viewer/libtimeline.la $(LTTNG_CTL_LIBS) $(TRACEEVENT_LIBS) \
 	$(LIBDW_LIBS) $(SQLITE_LIBS)
@@ -130,9 +140,21 @@ viewer_cvviz_LDADD = $(VIEWER_LIBS) $(MICROHTTPD_LIBS)
 nodist_viewer_cvviz_SOURCES = viewer/server/page-files.c
 viewer_cvviz_SOURCES = \
 	viewer/server/api.c viewer/server/api.h \
+	viewer/server/bundle.c viewer/server/bundle.h \
+	viewer/server/core-lanes.c \
+	viewer/server/describe.c \
+	viewer/server/detail.c \
+	viewer/server/disk-lanes.c \
+	viewer/server/lanes.c \
+	viewer/server/offline-data.c viewer/server/offline-data.h \
+	viewer/server/opening.c viewer/server/opening.h \
 	viewer/server/page-files.h \
 	viewer/server/query.c viewer/server/query.h \
+	viewer/server/request.h \
 	viewer/server/server.c viewer/server/server.h \
+	viewer/server/shelf.c viewer/server/shelf.h \
+	viewer/server/source.c \
+	viewer/server/tables.c \
 	viewer/cli/arguments.c viewer/cli/arguments.h \
 	viewer/cli/commands.h \
 	viewer/cli/console.c viewer/cli/console.h \
@@ -154,21 +176,56 @@ viewer_cvviz_privileged_SOURCES = \
 	viewer/record/privileged/tracefs.c viewer/record/privileged/tracefs.h
 
 PAGE_FILES = \
+	viewer/web/address.js \
 	viewer/web/api.js \
+	viewer/web/app.js \
+	viewer/web/arrangement.js \
+	viewer/web/base.css \
+	viewer/web/call-tree.js \
+	viewer/web/columns.js \
+	viewer/web/cores-view.js \
 	viewer/web/dom.js \
 	viewer/web/draw-axis.js \
-	viewer/web/draw-lanes.js \
+	viewer/web/draw-markers.js \
+	viewer/web/draw-segments.js \
+	viewer/web/draw-utilization.js \
+	viewer/web/flame-graph.js \
+	viewer/web/folder-view.js \
 	viewer/web/format.js \
+	viewer/web/frame.js \
+	viewer/web/gestures.js \
+	viewer/web/glossary.js \
+	viewer/web/grid.js \
 	viewer/web/header.js \
+	viewer/web/help.js \
 	viewer/web/icon.svg \
 	viewer/web/index.html \
-	viewer/web/input.js \
-	viewer/web/lanes.js \
+	viewer/web/keys.js \
+	viewer/web/lane-actions.js \
 	viewer/web/main.js \
+	viewer/web/navigator.js \
+	viewer/web/offline-reports.js \
+	viewer/web/offline.js \
+	viewer/web/pages.css \
 	viewer/web/palette.js \
+	viewer/web/panel.css viewer/web/panel.js \
+	viewer/web/pick.js \
+	viewer/web/profile.js \
+	viewer/web/providers-tab.js \
+	viewer/web/report-tab.js \
+	viewer/web/scene.js \
+	viewer/web/search.js \
+	viewer/web/source.js \
+	viewer/web/stack-tabs.js \
+	viewer/web/stage.css viewer/web/stage.js \
 	viewer/web/style.css \
+	viewer/web/summary-view.js \
+	viewer/web/table.js \
+	viewer/web/theme.js \
 	viewer/web/threads-view.js \
+	viewer/web/toolbar.js \
 	viewer/web/tooltip.js \
+	viewer/web/utilization-view.js \
 	viewer/web/viewport.js
 
 viewer/server/page-files.c: $(PAGE_FILES) build-aux/embed-files Makefile

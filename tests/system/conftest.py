@@ -8,7 +8,8 @@ from pathlib import Path
 import pytest
 
 import product
-from product import BUILD, CVVIZ, IS_ROOT, WEATHER, record, run
+from page import Page, set_screen, start_browser
+from product import BUILD, CVVIZ, IS_ROOT, PROGRAMS, WEATHER, record, run
 
 tap_lines = []
 
@@ -104,3 +105,34 @@ def serve():
             process.send_signal(signal.SIGINT)
             process.communicate(timeout=30)
         assert process.returncode == 0
+
+
+@pytest.fixture(scope="session")
+def showcase(tmp_path_factory):
+    directory = tmp_path_factory.mktemp("showcase")
+    # The build directory is on a disk, which /tmp may not be.
+    with tempfile.TemporaryDirectory(dir=BUILD) as disk:
+        record(directory, PROGRAMS / "showcase", Path(disk) / "saved.bin")
+    return directory
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with start_browser() as started:
+        yield started
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a URL. The test fails if the console has an error at its end."""
+    yield lambda url: Page(browser, url)
+    errors = [entry for entry in browser.get_log("browser") if entry["level"] == "SEVERE"]
+    browser.get("about:blank")
+    set_screen(browser)
+    assert errors == []
+
+
+@pytest.fixture
+def view(serve, visit):
+    """Opens cvviz view with these arguments, at a fragment of its URL."""
+    return lambda *arguments, at="view=threads": visit(f"{serve('view', *arguments).url}#{at}")

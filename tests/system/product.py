@@ -65,3 +65,12 @@ def documented_block(page, containing):
     """The fenced block of a page of the manual that has this text."""
     blocks = (SOURCE / page).read_text().split("```")[1::2]
     return next(block for block in blocks if containing in block).split("\n", 1)[1]
+
+
+def marker(directory, text, *flags):
+    return next(row for row in rows("markers", directory, *flags) if text in row["text"])
+
+
+def longest(directory, thread, state):
+    return max(rows("segments", directory, "--thread", thread, "--state", state),
+               key=lambda row: row["duration_ns"])

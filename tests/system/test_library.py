@@ -180,3 +180,9 @@ def test_importance_is_the_log_level(plain_session):
 def test_the_variable_names_a_provider_file(plain_session):
     trace = plain_session(WEATHER, CVMARKERS_PROVIDERS=str(WEATHER_PROVIDERS))
     assert len(rows("markers", trace)) == 5
+
+
+def test_a_skipped_series_is_not_recorded(out, tmp_path):
+    (tmp_path / "file").write_text("[WeatherApp]\nskip_series = Ground\n")
+    record(out, WEATHER, 1, 1, flags=["--providers", tmp_path / "file"])
+    assert {row["series"] for row in rows("channels", out)} == {"Simulation", "Atmosphere"}

@@ -2,13 +2,14 @@
 import http.client
 import json
 import os
+import shutil
 import signal
 import urllib.parse
 from pathlib import Path
 
 import pytest
 
-from product import PRIVILEGE, WEATHER, cvviz, report, wait_until
+from product import PRIVILEGE, WEATHER, cvviz, record, report, run, wait_until
 
 
 def get(url, route="", path=None, **headers):
@@ -48,7 +49,11 @@ def test_the_host_must_be_the_loopback_on_any_port(url, headers, status):
 
 @pytest.mark.parametrize("route, status", [
     ("../../etc/passwd", 404), ("api/nothing", 404), ("api/lanes?threads=99999", 400),
-    ("api/lanes?pixels=0", 400), ("api/lanes?from=9&to=1", 400), ("api/report/none", 400)])
+    ("api/lanes?pixels=0", 400), ("api/lanes?from=9&to=1", 400), ("api/report/none", 400),
+    ("api/report/threads?sort=none", 400), ("api/report/threads?hide=3-1", 400),
+    ("api/report/execution?search=a", 400), ("api/recording?providers=x", 400),
+    ("api/segment?thread=0", 400), ("api/cores?first=9999", 400),
+    ("recordings/x/api/status", 404), ("api/source?file=/etc/passwd", 403)])
 def test_a_bad_request_is_refused(url, route, status):
     assert get(url, route)[0] == status
 
@@ -56,6 +61,36 @@ def test_a_bad_request_is_refused(url, route, status):
 def test_the_page_gets_the_terminals_tables(url, weather):
     served = json.loads(get(url, "api/report/threads?from=1000000&to=90000000")[1])
     assert served == report("threads", weather, "--from", "1ms", "--to", "90ms")
+
+
+@pytest.mark.scheduler
+def test_only_source_files_that_a_stack_names_are_given_out(serve, out, tmp_path):
+    for name in ("secret.txt", "unnamed.c", "named.c"):
+        (tmp_path / name).write_text("private")
+    (tmp_path / "link.c").symlink_to("secret.txt")
+    calls = "".join(f'\n#line 1 "{tmp_path / name}"\nusleep(1000);'
+                    for name in ("secret.txt", "link.c", "named.c"))
+    (tmp_path / "main.c").write_text(f"#include <unistd.h>\nint main(void) {{{calls}}}\n")
+    run("cc", "-g", "-o", tmp_path / "program", tmp_path / "main.c")
+    record(out, tmp_path / "program")
+    url = serve("view", out).url
+
+    def source(name):
+        return get(url, "api/source?file=" + urllib.parse.quote(str(tmp_path / name)))
+
+    assert json.loads(source("named.c")[1])["text"] == "private"
+    assert source("unnamed.c")[0] == 403
+    for name in ("secret.txt", "link.c"):
+        assert "not a source file" in source(name)[1] and "private" not in source(name)[1]
+
+
+def test_a_folder_serves_nothing_outside_itself(serve, weather, tmp_path):
+    shutil.copytree(weather, tmp_path / "folder/inside")
+    shutil.copytree(weather, tmp_path / "outside")
+    url = serve("view", tmp_path / "folder").url
+    assert get(url, "recordings/inside/api/recording")[0] == 200
+    for name in ("..", "outside", "..%2Foutside", ""):
+        assert get(url, f"recordings/{name}/api/recording")[0] == 404
 
 
 def test_a_taken_port_is_explained(url, weather):

@@ -65,7 +65,8 @@ START_TEST(a_mistake_has_its_line_and_what_was_expected)
     } mistakes[] = {
         {"importance = high", 1, "expected a [section]"},
         {"[a]\n\nimportance = hihg", 3, "low, normal, high or critical, found \"hihg\""},
-        {"[a]\r\nimportnace = high", 2, "expected guid, enabled, importance or categories"},
+        {"[a]\r\nimportnace = high", 2,
+         "expected guid, enabled, importance, categories or skip_series"},
         {"[a]\nguid = 1234", 2, "expected a GUID"},
         {"[a]\nenabled = maybe", 2, "yes or no"},
         {"[a]\ncategories = 9-3", 2, "expected 3-9"},
@@ -113,6 +114,26 @@ START_TEST(a_rule_keeps_by_importance_and_category)
 }
 END_TEST
 
-TESTS(files_as_people_save_them_mean_the_same, the_alert_category_round_trips,
-      a_mistake_has_its_line_and_what_was_expected,
+START_TEST(skipped_series_keep_nothing_and_any_name_round_trips)
+{
+    const char *text =
+        "[a]\nskip_series = 100% sure\nSkip_Series = \"\"\nskip_series = %20%22#%22\n"
+        "skip_series = \"%22x%0A%C2%A0#;\" # a comment";
+    g_autoptr(Providers) providers = parse(text, strlen(text));
+    g_autofree char *written = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&written, &size);
+    cv_providers_write(providers, stream);
+    fclose(stream);
+    g_autoptr(Providers) again = parse(written, size);
+    const struct cv_rule *rule = cv_providers_match(again, GUID, "a");
+    for (const char **name = (const char *[]){"100% sure", "", " \"", "\"x\n\xc2\xa0#;", NULL};
+         *name; name++)
+        ck_assert(!cv_rule_keeps(cv_rule_for_series(rule, *name), CV_IMPORTANCE_CRITICAL, 0));
+    ck_assert_ptr_eq(cv_rule_for_series(rule, "100% SURE"), rule);
+}
+END_TEST
+
+TESTS(skipped_series_keep_nothing_and_any_name_round_trips, files_as_people_save_them_mean_the_same,
+      the_alert_category_round_trips, a_mistake_has_its_line_and_what_was_expected,
       a_guid_wins_over_a_name_and_a_name_over_the_star, a_rule_keeps_by_importance_and_category)

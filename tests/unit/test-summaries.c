@@ -1,6 +1,7 @@
 /* The zoom summaries, against plain sums over a seeded random schedule. */
 #include "suite.h"
 #include "synthetic.h"
+#include "viewer/timeline/runs.h"
 
 enum { THREADS = 5, END = 50000 };
 
@@ -93,6 +94,21 @@ START_TEST(a_cluster_counts_its_markers_and_shows_the_most_important)
 }
 END_TEST
 
-TESTS(totals_equal_the_sum_of_the_segments_and_add_up,
+START_TEST(a_cores_time_is_its_threads_execution)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(3);
+    const Timeline *timeline = random_schedule(random);
+    for (int round = 0; round < 300; round++) {
+        Interval range = {.from = g_rand_int_range(random, 0, END)};
+        range.to = g_rand_int_range(random, (gint32)range.from, END + 1);
+        gint64 execution = 0;
+        for (gsize i = 0; i < timeline->thread_count; i++)
+            execution += plain_sum(timeline, &timeline->threads[i], range, STATE_EXECUTION);
+        ck_assert_int_eq(runs_between(timeline, 0, range).ns[ROLE_TARGET], execution);
+    }
+}
+END_TEST
+
+TESTS(a_cores_time_is_its_threads_execution, totals_equal_the_sum_of_the_segments_and_add_up,
       slices_cover_a_thread_and_their_number_follows_the_pixels,
       a_cluster_counts_its_markers_and_shows_the_most_important)

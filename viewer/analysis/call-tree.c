@@ -27,6 +27,9 @@ static CallNode *enter(CallNode *parent, const Frame *frame, const TallyEntry *e
     }
     node->count += entry->count;
     node->inclusive += entry->total;
+    if (!node->longest || entry->most > node->longest->most ||
+        (entry->most == node->longest->most && entry->total > node->longest->total))
+        node->longest = entry;
 
     gint64 weight =
         (gint64)GPOINTER_TO_SIZE(g_hash_table_lookup(node->line_weights, frame)) + entry->total;

@@ -11,6 +11,7 @@ struct CallNode {
     const Frame *frame; /* the one with its heaviest line; NULL for what has no stack */
     Text api;           /* of the heaviest stack that ends in it */
     gint64 count, inclusive, exclusive;
+    const TallyEntry *longest; /* the stack with the longest instance, and of those the heaviest */
 
     GHashTable *children;
     GHashTable *line_weights;

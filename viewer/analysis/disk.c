@@ -13,6 +13,7 @@ static const Column columns[] = {
     {"write_bytes", "WRITE BYTES", FALSE},
     {"write_ns", "WRITE TIME", FALSE},
     {"file", "FILE", FALSE},
+    EXAMPLE_COLUMNS,
     {0},
 };
 
@@ -28,7 +29,9 @@ Table *report_disk(const Selection *selection)
             !selection_clip(selection, &(Interval){request->start, request->start}))
             continue;
         TallyKey key = {{request->thread, request->device, request->file}};
-        tally_add(rows, key, request->duration);
+        tally_add_example(
+            rows, key,
+            (Example){{request->start, request->start + request->duration}, request->thread});
         key.parts[IS_WRITE] = request->is_write;
         tally_add(bytes, key, request->bytes);
         tally_add(times, key, request->duration);
@@ -37,7 +40,8 @@ Table *report_disk(const Selection *selection)
 
     Table *table = table_new(columns);
     for (guint i = 0; i < rows->entries->len; i++) {
-        TallyKey key = ((const TallyEntry *)rows->entries->pdata[i])->key;
+        const TallyEntry *entry = rows->entries->pdata[i];
+        TallyKey key = entry->key;
         const Thread *thread = timeline_thread(timeline, key.parts[THREAD]);
         Cell cells[TABLE_MAX_COLUMNS], *cell = report_put_thread(cells, timeline, thread);
         *cell++ = cell_name(timeline_text(timeline, thread->name));
@@ -48,7 +52,8 @@ Table *report_disk(const Selection *selection)
             *cell++ = cell_integer(tally_get(bytes, key)->total);
             *cell++ = cell_time(tally_get(times, key)->total);
         }
-        *cell = cell_name(timeline_text(timeline, key.parts[FILE_NAME]));
+        *cell++ = cell_name(timeline_text(timeline, key.parts[FILE_NAME]));
+        report_put_example(cell, entry->longest);
         table_add_row(table, cells);
     }
     return table;

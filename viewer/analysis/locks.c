@@ -14,6 +14,7 @@ static const Column columns[] = {
     {"waker_place", "WOKEN FROM", FALSE},
     {"waiter_stack", NULL, FALSE},
     {"waker_stack", NULL, FALSE},
+    EXAMPLE_COLUMNS,
     {0},
 };
 
@@ -40,7 +41,7 @@ Table *report_locks(const Selection *selection)
         if (!timeline->objects[site->object].lock_kind ||
             (site->is_tracers && !selection->shows_tracer))
             continue;
-        tally_add(locks, (TallyKey){{site->object}}, duration);
+        tally_add_example(locks, (TallyKey){{site->object}}, segment_walk_example(&walk));
         tally_add(waiters, (TallyKey){{site->object, walk.segment->stack}}, duration);
         tally_add(wakers, (TallyKey){{site->object, walk.segment->other_stack}}, duration);
     }
@@ -55,15 +56,19 @@ Table *report_locks(const Selection *selection)
             GPOINTER_TO_UINT(g_hash_table_lookup(waiter_of, GUINT_TO_POINTER(entry->key.parts[0])));
         guint32 waker =
             GPOINTER_TO_UINT(g_hash_table_lookup(waker_of, GUINT_TO_POINTER(entry->key.parts[0])));
-        table_add_row(table,
-                      (Cell[]){cell_if(lock->pid, cell_integer(lock->pid)),
-                               cell_text(timeline_text(timeline, lock->name)),
-                               cell_text(timeline_text(timeline, lock->lock_kind)),
-                               cell_integer(entry->count), cell_time(entry->total),
-                               cell_time(entry->most), stack_place_cell(table, timeline, waiter),
-                               stack_place_cell(table, timeline, waker),
-                               stack_cell(table, timeline, waiter),
-                               stack_cell(table, timeline, waker)});
+        Cell cells[TABLE_MAX_COLUMNS], *cell = cells;
+        *cell++ = cell_if(lock->pid, cell_integer(lock->pid));
+        *cell++ = cell_text(timeline_text(timeline, lock->name));
+        *cell++ = cell_text(timeline_text(timeline, lock->lock_kind));
+        *cell++ = cell_integer(entry->count);
+        *cell++ = cell_time(entry->total);
+        *cell++ = cell_time(entry->most);
+        *cell++ = stack_place_cell(table, timeline, waiter);
+        *cell++ = stack_place_cell(table, timeline, waker);
+        *cell++ = stack_cell(table, timeline, waiter);
+        *cell++ = stack_cell(table, timeline, waker);
+        report_put_example(cell, entry->longest);
+        table_add_row(table, cells);
     }
     return table;
 }

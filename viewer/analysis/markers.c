@@ -1,5 +1,6 @@
 /* The reports "markers" and "channels". */
 #include "reports.h"
+#include "text-search.h"
 
 static const Column marker_columns[] = {
     {"type", "TYPE", FALSE},
@@ -64,8 +65,10 @@ Table *report_markers(const Selection *selection)
 {
     const Timeline *timeline = selection->timeline;
     GArray *rows = g_array_new(FALSE, FALSE, sizeof(guint32));
+    g_autoptr(TextSearch) search = text_search_new(selection->options.text);
     for (guint32 i = 0; i < timeline->marker_count; i++)
-        if (selection_has_marker(selection, &timeline->markers[i]))
+        if (selection_has_marker(selection, &timeline->markers[i]) &&
+            text_search_finds(search, timeline_text(timeline, timeline->markers[i].text)))
             g_array_append_val(rows, i);
     g_array_sort_with_data(rows, compare_starts, (void *)timeline->markers);
     return table_new_lazy(marker_columns, rows, make_marker_row, selection);

@@ -11,6 +11,7 @@ static const Column columns[] = {
     {"instances", "INSTANCES", FALSE},
     {"total_ns", "TOTAL", FALSE},
     {"max_ns", "LONGEST", FALSE},
+    EXAMPLE_COLUMNS,
     {0},
 };
 
@@ -20,8 +21,8 @@ Table *report_preemption(const Selection *selection)
     g_autoptr(Tally) takers = tally_new();
     for (SegmentWalk walk = {.selection = selection}; segment_walk_next(&walk);)
         if (walk.segment->state == STATE_PREEMPTION)
-            tally_add(takers, (TallyKey){{walk.segment->other, walk.segment->cause}},
-                      walk.time.to - walk.time.from);
+            tally_add_example(takers, (TallyKey){{walk.segment->other, walk.segment->cause}},
+                              segment_walk_example(&walk));
     tally_sort(takers);
 
     Table *table = table_new(columns);
@@ -35,7 +36,8 @@ Table *report_preemption(const Selection *selection)
         *cell++ = cell_text(cause_names[entry->key.parts[1]]);
         *cell++ = cell_integer(entry->count);
         *cell++ = cell_time(entry->total);
-        *cell = cell_time(entry->most);
+        *cell++ = cell_time(entry->most);
+        report_put_example(cell, entry->longest);
         table_add_row(table, cells);
     }
     return table;

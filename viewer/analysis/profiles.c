@@ -1,9 +1,8 @@
 /* The call trees "execution" and "blocking". */
-#include <string.h>
-
 #include "call-tree.h"
 #include "reports.h"
 #include "segment-walk.h"
+#include "viewer/format/directory.h"
 
 /* clang-format off */
 #define FUNCTION_COLUMNS {"depth", NULL, FALSE}, {"function", "FUNCTION", FALSE}
@@ -16,6 +15,7 @@ static const Column execution_columns[] = {
     {"inclusive_samples", "INCLUSIVE", FALSE},
     {"exclusive_samples", "EXCLUSIVE", FALSE},
     SOURCE_COLUMNS,
+    EXAMPLE_COLUMNS,
     {0},
 };
 
@@ -26,6 +26,7 @@ static const Column blocking_columns[] = {
     {"instances", "INSTANCES", FALSE},
     {"api", "API", FALSE},
     SOURCE_COLUMNS,
+    EXAMPLE_COLUMNS,
     {0},
 };
 
@@ -46,11 +47,12 @@ static void add_row(const CallNode *node, void *data)
         *cell++ = cell_integer(node->count);
         *cell++ = cell_name(timeline_text(timeline, node->api));
     }
-    *cell++ = cell_name(strrchr(path, '/') ? strrchr(path, '/') + 1 : path);
+    *cell++ = cell_name(path_last_part(path));
     *cell++ = cell_name(path);
     *cell++ = cell_boolean(frame->is_inlined);
     *cell++ = cell_if(frame->line > 0, cell_integer(frame->line));
-    *cell = cell_name(timeline_text(timeline, frame->file));
+    *cell++ = cell_name(timeline_text(timeline, frame->file));
+    report_put_example(cell, node->longest->longest);
     table_add_row(table, cells);
 }
 
@@ -67,10 +69,13 @@ Table *report_execution(const Selection *selection)
 {
     const Timeline *timeline = selection->timeline;
     g_autoptr(Tally) stacks = tally_new();
-    for (const Sample *sample = timeline->samples;
-         sample < timeline->samples + timeline->sample_count; sample++)
+    for (const Sample *sample =
+             timeline->samples + timeline_find_sample(timeline, selection->range.from);
+         sample < timeline->samples + timeline->sample_count && sample->time <= selection->range.to;
+         sample++)
         if (selection_has_sample(selection, sample))
-            tally_add(stacks, (TallyKey){{sample->stack}}, 1);
+            tally_add_example(stacks, (TallyKey){{sample->stack}},
+                              (Example){{sample->time, sample->time}, sample->thread + 1});
     return make_tree(selection, execution_columns, stacks);
 }
 
@@ -81,9 +86,9 @@ Table *report_blocking(const Selection *selection)
     for (SegmentWalk walk = {.selection = selection}; segment_walk_next(&walk);) {
         const Segment *segment = walk.segment;
         if (wanted == ANY_STATE ? state_is_wait(segment->state) : wanted == segment->state)
-            tally_add(stacks,
-                      (TallyKey){{segment->stack, selection->timeline->sites[segment->site].api}},
-                      walk.time.to - walk.time.from);
+            tally_add_example(
+                stacks, (TallyKey){{segment->stack, selection->timeline->sites[segment->site].api}},
+                segment_walk_example(&walk));
     }
     return make_tree(selection, blocking_columns, stacks);
 }

@@ -1,5 +1,3 @@
-#include <stdlib.h>
-
 #include "reports.h"
 
 static const Column columns[] = {
@@ -8,30 +6,22 @@ static const Column columns[] = {
     {"enabled", "ENABLED", FALSE},
     {"importance", "IMPORTANCE", FALSE},
     {"categories", "CATEGORIES", FALSE},
+    {"skip_series", "SKIPPED SERIES", TRUE},
     {0},
 };
-
-static Cell describe_categories(Table *table, const struct cv_categories *categories)
-{
-    char *text = NULL;
-    size_t size;
-    FILE *stream = open_memstream(&text, &size);
-    cv_categories_write(categories, stream);
-    fclose(stream);
-    Cell cell = table_printf(table, "%s", text);
-    free(text);
-    return cell;
-}
 
 Table *report_providers(const Providers *providers)
 {
     Table *table = table_new(columns);
     for (gsize i = 0; i < providers->count; i++) {
         const struct cv_rule *rule = &providers->rules[i];
+        g_autofree char *categories = provider_file_categories(rule);
+        Cell skipped = {CELL_LIST, .list = (const char *const *)rule->skipped_series.names};
         table_add_row(table, (Cell[]){cell_text(rule->name), cell_name(rule->guid.text),
                                       cell_boolean(rule->enabled),
                                       cell_text(cv_importance_name(rule->importance)),
-                                      describe_categories(table, &rule->categories)});
+                                      table_printf(table, "%s", categories),
+                                      cell_if(skipped.list != NULL, skipped)});
     }
     return table;
 }

@@ -32,20 +32,23 @@ static char *find_newest(GError **error)
     return g_strdup(newest);
 }
 
-static gboolean refuse_folder_of_recordings(const char *path, GError **error)
+char *recording_first_in_folder(const char *path)
 {
     g_autoptr(GPtrArray) entries = directory_list(path);
-    for (guint i = 0; i < entries->len; i++)
+    for (guint i = 0; !manifest_exists(path) && i < entries->len; i++)
         if (manifest_exists(entries->pdata[i]))
-            return fail(error, "%s is not a recording, but holds one. Name it, as in %s", path,
-                        (char *)entries->pdata[i]);
-    return TRUE;
+            return g_strdup(entries->pdata[i]);
+    return NULL;
 }
 
 static gboolean load_description(Recording *recording, GError **error)
 {
+    g_autofree char *inner = recording_first_in_folder(recording->path);
+    if (inner)
+        return fail(error, "%s is not a recording, but holds one. Name it, as in %s",
+                    recording->path, inner);
     if (!manifest_exists(recording->path))
-        return refuse_folder_of_recordings(recording->path, error);
+        return TRUE;
     recording->manifest = manifest_load(recording->path, error);
     if (!recording->manifest)
         return FALSE;
@@ -115,8 +118,11 @@ Recording *recording_open(const char *path, const LoadOptions *options, GError *
         fail_errno(error, "cannot open the recording %s", recording->path);
         return NULL;
     }
-    recording->timeline =
-        load_description(recording, error) ? timeline_load(absolute, options, error) : NULL;
+    if (!load_description(recording, error))
+        return NULL;
+    if (options->progress && recording->manifest)
+        options->progress->total = recording->manifest->duration;
+    recording->timeline = timeline_load(absolute, options, error);
     if (!recording->timeline)
         return NULL;
     collect_warnings(recording);
@@ -146,6 +152,12 @@ int recording_cores(const Recording *recording)
                                : (int)recording->timeline->facts->cores;
 }
 
+int recording_machine_cores(const Recording *recording)
+{
+    return recording->manifest ? recording->manifest->cores
+                               : (int)recording->timeline->facts->cores;
+}
+
 guint64 recording_lost_events(const Recording *recording)
 {
     guint64 total = 0;
@@ -156,15 +168,7 @@ guint64 recording_lost_events(const Recording *recording)
 
 char *recording_command(const Recording *recording)
 {
-    if (!recording->manifest)
-        return NULL;
-    GString *line = g_string_new(NULL);
-    for (char **word = recording->manifest->command; *word; word++) {
-        gboolean is_plain = **word && !strpbrk(*word, " \t\n\"'\\$`&|;<>()*?[]#~!{}");
-        g_autofree char *quoted = is_plain ? g_strdup(*word) : g_shell_quote(*word);
-        g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
-    }
-    return g_string_free(line, FALSE);
+    return recording->manifest ? manifest_command_line(recording->manifest) : NULL;
 }
 
 const struct cv_rule *recording_match(const Recording *recording, const Providers *providers,

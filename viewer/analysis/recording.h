@@ -18,10 +18,16 @@ Recording *recording_open(const char *path, const LoadOptions *options, GError *
 void recording_free(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
 
+/* NULL unless `path` is a folder that holds recordings. The caller frees it. */
+char *recording_first_in_folder(const char *path);
+
 const char *recording_capture(const Recording *recording);
 
 /* The cores that the program was allowed to use. */
 int recording_cores(const Recording *recording);
+
+/* All that were online. */
+int recording_machine_cores(const Recording *recording);
 
 /* Lost stacks are not among them: they cost detail, and no state or marker. */
 guint64 recording_lost_events(const Recording *recording);

@@ -3,9 +3,10 @@
 
 #include "selection.h"
 #include "table.h"
+#include "tally.h"
 
 /* Which of the ReportOptions a report heeds. */
-enum { TAKES_STATE = 1, TAKES_TREE_OPTIONS = 2, TAKES_INTERVAL = 4 };
+enum { TAKES_STATE = 1, TAKES_TREE_OPTIONS = 2, TAKES_INTERVAL = 4, TAKES_TEXT = 8 };
 
 typedef struct {
     const char *name;
@@ -20,11 +21,13 @@ extern const Report reports[];
 const Report *report_find(const char *name, GError **error);
 
 Table *report_summary(const Selection *selection);
+Table *report_states(const Selection *selection);
 Table *report_threads(const Selection *selection);
 Table *report_markers(const Selection *selection);
 Table *report_channels(const Selection *selection);
 Table *report_segments(const Selection *selection);
 Table *report_utilization(const Selection *selection);
+Table *report_processes(const Selection *selection);
 Table *report_cores(const Selection *selection);
 Table *report_execution(const Selection *selection);
 Table *report_blocking(const Selection *selection);
@@ -40,3 +43,10 @@ Table *report_providers(const Providers *providers);
 #define THREAD_COLUMNS {"pid", "PID", FALSE}, {"tid", "TID", FALSE}, {"thread", NULL, FALSE}
 /* clang-format on */
 Cell *report_put_thread(Cell *cells, const Timeline *timeline, const Thread *thread);
+
+/* The columns that lead from a sum to its longest instance. */
+/* clang-format off */
+#define EXAMPLE_COLUMNS {"example_ns", NULL, FALSE}, {"example_duration_ns", NULL, FALSE}, \
+    {"example_thread", NULL, FALSE}
+/* clang-format on */
+Cell *report_put_example(Cell *cells, Example example);

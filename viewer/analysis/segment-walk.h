@@ -2,6 +2,7 @@
 #pragma once
 
 #include "selection.h"
+#include "tally.h"
 
 typedef struct {
     const Selection *selection;
@@ -16,3 +17,8 @@ typedef struct {
 
 /* Begin with only `selection` set. Returns FALSE at the end. */
 gboolean segment_walk_next(SegmentWalk *walk);
+
+static inline Example segment_walk_example(const SegmentWalk *walk)
+{
+    return (Example){walk->time, timeline_reference(walk->selection->timeline, walk->thread)};
+}

@@ -128,26 +128,32 @@ static void list_threads(Selection *selection)
                             &(guint32){(guint32)g_array_index(keys, guint64, i)}, 1);
 }
 
-static gboolean choose_markers(Selection *selection, const char *path, GError **error)
+ChannelView *selection_view_channels(const Recording *recording, const Providers *providers)
 {
-    const Recording *recording = selection->recording;
-    const Timeline *timeline = selection->timeline;
-    selection->providers = path ? provider_file_load(path, error) : NULL;
-    if (path && !selection->providers)
-        return FALSE;
-    recording_warn_of_unmatched(recording, selection->providers, selection->warnings);
-
+    const Timeline *timeline = recording->timeline;
+    ChannelView *views = g_new0(ChannelView, timeline->channel_count);
     for (gsize i = 0; i < timeline->channel_count; i++) {
-        Provider provider = {timeline->channels[i].guid, timeline->channels[i].provider};
-        const struct cv_rule *rule = recording_match(recording, selection->providers, provider);
+        const Channel *channel = &timeline->channels[i];
+        Provider provider = {channel->guid, channel->provider};
+        const struct cv_rule *rule = recording_match(recording, providers, provider);
         const struct cv_rule *namer =
             cv_rule_names_provider(rule)
                 ? rule
                 : recording_match(recording, recording->providers, provider);
-        selection->channels[i] = (ChannelView){rule, cv_rule_names_provider(namer)
-                                                         ? namer->name
-                                                         : timeline_text(timeline, provider.name)};
+        views[i] = (ChannelView){
+            cv_rule_for_series(rule, timeline_text(timeline, channel->series)),
+            cv_rule_names_provider(namer) ? namer->name : timeline_text(timeline, provider.name)};
     }
+    return views;
+}
+
+static gboolean choose_markers(Selection *selection, const char *path, GError **error)
+{
+    selection->providers = path ? provider_file_load(path, error) : NULL;
+    if (path && !selection->providers)
+        return FALSE;
+    recording_warn_of_unmatched(selection->recording, selection->providers, selection->warnings);
+    selection->channels = selection_view_channels(selection->recording, selection->providers);
     return TRUE;
 }
 
@@ -223,7 +229,7 @@ Selection *selection_new(const Recording *recording, const SelectionRequest *req
         .options = {.state = ANY_STATE, .noise_percent = 2},
         .is_shown = g_new0(guint8, timeline->thread_count),
         .threads = g_array_new(FALSE, FALSE, sizeof(guint32)),
-        .channels = g_new0(ChannelView, timeline->channel_count),
+
         .warnings = g_ptr_array_new_with_free_func(g_free),
     };
     for (guint i = 0; i < recording->warnings->len; i++)

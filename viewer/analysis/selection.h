@@ -26,7 +26,8 @@ typedef struct {
     int state;            /* of "blocking" and "segments" */
     double noise_percent; /* a call tree leaves out what has less of its total */
     gboolean my_code;
-    gint64 interval; /* of "utilization"; 0 to suit the range */
+    gint64 interval;  /* of "utilization"; 0 to suit the range */
+    const char *text; /* of "markers": what they must contain, or NULL */
 } ReportOptions;
 
 /* A copy with another range is a selection too, and is not freed. */
@@ -48,6 +49,9 @@ Selection *selection_new(const Recording *recording, const SelectionRequest *req
 void selection_free(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
 
+/* How a provider file, or NULL, shows each channel. The caller frees the array. */
+ChannelView *selection_view_channels(const Recording *recording, const Providers *providers);
+
 /* A MarkerFilter over a Selection: by thread and provider file, but not by time. */
 gboolean selection_keeps_marker(const Marker *marker, const void *data);
 
@@ -62,4 +66,12 @@ gboolean selection_clip(const Selection *selection, Interval *time);
 static inline const Thread *selection_thread(const Selection *selection, guint index)
 {
     return &selection->timeline->threads[g_array_index(selection->threads, guint32, index)];
+}
+
+/* As utilization counts it: the target is the shown threads, and no others. */
+static inline Role selection_role(const Selection *selection, const Thread *thread)
+{
+    if (selection->is_shown[thread - selection->timeline->threads])
+        return ROLE_TARGET;
+    return thread->role == ROLE_TARGET ? ROLE_OTHER : thread->role;
 }

@@ -1,6 +1,6 @@
 #include "stack-cells.h"
 
-#include <string.h>
+#include "viewer/format/directory.h"
 
 Cell stack_cell(const Table *table, const Timeline *timeline, guint32 stack)
 {
@@ -24,6 +24,5 @@ Cell stack_place_cell(const Table *table, const Timeline *timeline, guint32 stac
                *file = timeline_text(timeline, frame->file);
     if (!*file)
         return cell_name(function);
-    return table_printf(table, "%s (%s:%u)", function,
-                        strrchr(file, '/') ? strrchr(file, '/') + 1 : file, frame->line);
+    return table_printf(table, "%s (%s:%u)", function, path_last_part(file), frame->line);
 }

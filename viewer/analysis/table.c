@@ -39,6 +39,7 @@ void table_free(Table *table)
 {
     if (!table)
         return;
+    table_free(table->source);
     g_array_unref(table->data);
     g_string_chunk_free(table->texts);
     g_hash_table_unref(table->lists);

@@ -49,6 +49,8 @@ struct Table {
     RowMaker make_row;
     const void *context; /* borrowed */
     GArray *data;        /* owned: the cells, or whatever `make_row` needs */
+    gboolean is_page;    /* of its source */
+    Table *source;       /* owned: the table whose rows it picks, or NULL */
     GStringChunk *texts;
     GHashTable *lists; /* those that its cells point to, by a key of their maker's */
 };

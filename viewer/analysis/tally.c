@@ -40,12 +40,25 @@ TallyEntry *tally_get(Tally *tally, TallyKey key)
     return entry;
 }
 
-void tally_add(Tally *tally, TallyKey key, gint64 amount)
+static void add(TallyEntry *entry, gint64 amount)
 {
-    TallyEntry *entry = tally_get(tally, key);
     entry->count++;
     entry->total += amount;
     entry->most = MAX(entry->most, amount);
+}
+
+void tally_add(Tally *tally, TallyKey key, gint64 amount)
+{
+    add(tally_get(tally, key), amount);
+}
+
+void tally_add_example(Tally *tally, TallyKey key, Example example)
+{
+    TallyEntry *entry = tally_get(tally, key);
+    gint64 amount = MAX(example.time.to - example.time.from, 1);
+    if (amount > entry->most)
+        entry->longest = example;
+    add(entry, amount);
 }
 
 static int compare_totals(const void *a, const void *b)

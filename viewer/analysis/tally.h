@@ -1,15 +1,22 @@
 /* Sums by key, in the order that the keys first came. */
 #pragma once
 
-#include <glib.h>
+#include "viewer/timeline/gaps.h"
 
 typedef struct {
     guint32 parts[4];
 } TallyKey;
 
+/* A place in the timeline that stands for a sum. */
+typedef struct {
+    Interval time;
+    guint32 thread; /* as a reference */
+} Example;
+
 typedef struct {
     TallyKey key;
     gint64 count, total, most;
+    Example longest;
 } TallyEntry;
 
 typedef struct {
@@ -24,6 +31,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
 /* Made empty if it is new. */
 TallyEntry *tally_get(Tally *tally, TallyKey key);
 void tally_add(Tally *tally, TallyKey key, gint64 amount);
+
+/* Adds the example's duration, or 1 for an instant. */
+void tally_add_example(Tally *tally, TallyKey key, Example example);
 
 /* The largest total first. */
 void tally_sort(Tally *tally);

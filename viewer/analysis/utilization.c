@@ -1,5 +1,6 @@
 /* Who had the machine's cores, in mean cores for each interval. */
 #include "reports.h"
+#include "viewer/timeline/runs.h"
 #include "viewer/timeline/totals.h"
 
 enum { DEFAULT_ROWS = 50, MAX_ROWS = 100000 };
@@ -28,25 +29,66 @@ static gint64 lost_core_time(const Timeline *timeline, Interval range)
 {
     gint64 total = 0;
     for (gsize i = 0; i < timeline->gap_count; i++)
-        total +=
-            MAX(MIN(timeline->gaps[i].to, range.to) - MAX(timeline->gaps[i].from, range.from), 0);
+        total += MAX(MIN(timeline->gaps[i].time.to, range.to) -
+                         MAX(timeline->gaps[i].time.from, range.from),
+                     0);
     return total;
 }
 
-static void make_row(const Table *table, gsize row, Cell *cell)
+/*
+ * The cores know their time by role, and the target is the shown threads. So only threads that are
+ * shown against their role need a look of their own or, if those are fewer, the shown ones.
+ */
+typedef struct {
+    GPtrArray *threads;
+    gboolean begins_with_role;
+} Corrections;
+
+static Corrections list_corrections(const Selection *selection)
 {
-    const Selection *selection = table->context;
     const Timeline *timeline = selection->timeline;
-    Interval range = g_array_index(table->data, Interval, row);
-    gint64 duration = range.to - range.from, target = 0, by_role[ROLES] = {0};
-    for (gsize i = 0; i < timeline->thread_count; i++) {
-        const Thread *thread = &timeline->threads[i];
-        if (thread->start < range.to && thread->end > range.from)
-            *(selection->is_shown[i] ? &target : &by_role[thread->role]) +=
-                totals_between(timeline, thread, range).ns[STATE_EXECUTION];
+    gsize against_role = 0;
+    for (gsize i = 0; i < timeline->thread_count; i++)
+        against_role += selection->is_shown[i] != (timeline->threads[i].role == ROLE_TARGET);
+    Corrections corrections = {g_ptr_array_new(), against_role < selection->threads->len};
+    for (gsize i = 0; i < timeline->thread_count; i++)
+        if (selection->is_shown[i] !=
+            (corrections.begins_with_role && timeline->threads[i].role == ROLE_TARGET))
+            g_ptr_array_add(corrections.threads, (void *)&timeline->threads[i]);
+    return corrections;
+}
+
+/* Returns the shown threads' time, and leaves the others' in `by_role`. */
+static gint64 split_core_time(const Selection *selection, const Corrections *corrections,
+                              Interval range, gint64 by_role[ROLES])
+{
+    const Timeline *timeline = selection->timeline;
+    for (guint32 core = 0; core < timeline->facts->cores; core++) {
+        RoleTimes times = runs_between(timeline, core, range);
+        for (int role = 0; role < ROLES; role++)
+            by_role[role] += times.ns[role];
     }
-    const Manifest *manifest = selection->recording->manifest;
-    gint64 all = duration * (manifest ? manifest->cores : (gint64)timeline->facts->cores);
+    gint64 target = corrections->begins_with_role ? by_role[ROLE_TARGET] : 0;
+    by_role[ROLE_TARGET] -= target;
+    for (guint i = 0; i < corrections->threads->len; i++) {
+        const Thread *thread = corrections->threads->pdata[i];
+        if (thread->start >= range.to || thread->end <= range.from)
+            continue;
+        gint64 time = totals_between(timeline, thread, range).ns[STATE_EXECUTION] *
+                      (selection->is_shown[thread - timeline->threads] ? 1 : -1);
+        target += time;
+        by_role[thread->role] -= time;
+    }
+    return target;
+}
+
+static void make_row(const Selection *selection, const Corrections *corrections, Interval range,
+                     Cell *cell)
+{
+    const Timeline *timeline = selection->timeline;
+    gint64 duration = range.to - range.from, by_role[ROLES] = {0};
+    gint64 target = split_core_time(selection, corrections, range, by_role);
+    gint64 all = duration * recording_machine_cores(selection->recording);
     gint64 other = by_role[ROLE_OTHER] + by_role[ROLE_TARGET] + by_role[ROLE_TRACER];
     gint64 rest = MAX(all - target - other - by_role[ROLE_SYSTEM], 0);
     gint64 unknown =
@@ -79,8 +121,14 @@ Table *report_utilization(const Selection *selection)
     Interval range = selection->range;
     gint64 duration = range.to - range.from, wanted = selection->options.interval;
     gint64 step = wanted ? MAX(wanted, duration / MAX_ROWS) : choose_interval(duration);
-    GArray *rows = g_array_new(FALSE, FALSE, sizeof(Interval));
-    for (gint64 time = range.from; time < range.to; time += step)
-        g_array_append_vals(rows, &(Interval){time, MIN(time + step, range.to)}, 1);
-    return table_new_lazy(columns, rows, make_row, selection);
+    Corrections corrections = list_corrections(selection);
+    Table *table = table_new(columns);
+    for (gint64 time = range.from; time < range.to; time += MIN(step, duration)) {
+        Cell cells[TABLE_MAX_COLUMNS];
+        make_row(selection, &corrections, (Interval){time, time + MIN(step, range.to - time)},
+                 cells);
+        table_add_row(table, cells);
+    }
+    g_ptr_array_unref(corrections.threads);
+    return table;
 }

@@ -45,13 +45,21 @@ void reading_add_options(Reading *reading, GOptionContext *context)
     g_option_context_add_main_entries(context, entries, NULL);
 }
 
+gboolean reading_get_load_options(Reading *reading, LoadOptions *options, GError **error)
+{
+    if (!reading->plugin)
+        reading->plugin = parts_find(PART_PLUGIN);
+    *options = (LoadOptions){reading->plugin, !reading->no_cache, NULL};
+    return !reading->reader || g_str_equal(reading->reader, "babeltrace") ||
+           fail_usage(error, "--reader expects babeltrace, not \"%s\"", reading->reader);
+}
+
 gboolean reading_open(Reading *reading, const char *directory, GError **error)
 {
-    if (reading->reader && !g_str_equal(reading->reader, "babeltrace"))
-        return fail_usage(error, "--reader expects babeltrace, not \"%s\"", reading->reader);
-    g_autofree char *plugin = parts_find(PART_PLUGIN);
-    reading->recording =
-        recording_open(directory, &(LoadOptions){plugin, !reading->no_cache}, error);
+    LoadOptions options;
+    if (!reading_get_load_options(reading, &options, error))
+        return FALSE;
+    reading->recording = recording_open(directory, &options, error);
     reading->selection =
         reading->recording ? selection_new(reading->recording, &reading->request, error) : NULL;
     return reading->selection != NULL;
@@ -63,4 +71,5 @@ void reading_clear(Reading *reading)
     recording_free(reading->recording);
     selection_request_clear(&reading->request);
     g_free(reading->reader);
+    g_free(reading->plugin);
 }

@@ -17,12 +17,15 @@ gboolean arguments_parse(GOptionContext *context, int *argc, char ***argv, int m
 typedef struct {
     SelectionRequest request;
     gboolean no_cache;
-    char *reader;
+    char *reader, *plugin;
     Recording *recording;
     Selection *selection;
 } Reading;
 
 void reading_add_options(Reading *reading, GOptionContext *context);
+
+/* `options` borrows from `reading`. */
+gboolean reading_get_load_options(Reading *reading, LoadOptions *options, GError **error);
 
 /* `directory` NULL is the newest recording here. */
 gboolean reading_open(Reading *reading, const char *directory, GError **error);

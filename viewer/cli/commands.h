@@ -1,6 +1,7 @@
 /* The subcommands, and what one of them takes from another. */
 #pragma once
 
+#include "arguments.h"
 #include "viewer/analysis/reports.h"
 #include "viewer/output/output.h"
 #include "viewer/record/recorder.h"
@@ -30,6 +31,7 @@ int record_from_arguments(int argc, char **argv, const char *help, const GOption
 typedef struct {
     int port;
     gboolean no_open;
+    char **source_map;
 } ViewOptions;
 
 /* clang-format off */
@@ -39,4 +41,5 @@ typedef struct {
 /* clang-format on */
 
 /* Serves the page until Ctrl-C. */
-gboolean view_serve(const Selection *selection, const ViewOptions *options, GError **error);
+gboolean view_serve(const char *directory, Reading *reading, const ViewOptions *options,
+                    GError **error);

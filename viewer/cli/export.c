@@ -6,6 +6,16 @@
 #include "console.h"
 #include "viewer/format/error.h"
 #include "viewer/output/export.h"
+#include "viewer/server/bundle.h"
+
+static const ExportFormat formats[] = {
+    {"html", .write_stream = bundle_write, .check = bundle_check},
+    {"svg", .write_stream = export_svg},
+    {"chrome", .write_stream = export_chrome},
+    {"folded", .write_stream = export_folded},
+    {"sqlite", .write_file = export_sqlite},
+    {0},
+};
 
 int command_export(int argc, char **argv)
 {
@@ -13,15 +23,19 @@ int command_export(int argc, char **argv)
     g_auto(Reading) reading = {0};
     const GOptionEntry entries[] = {
         OPTION_TEXT("format", &format_name, "FORMAT",
-                    "chrome (for Perfetto), folded (for flame graphs) or sqlite"),
+                    "html, svg, chrome (for Perfetto), folded (for flame graphs) or sqlite"),
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
          "The file to write, or - for standard output", "FILE"},
         {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("[DIR]");
-    g_option_context_set_summary(
-        context, "Writes a recording for another tool. Without DIR, it is the newest one here.\n\n"
-                 "  cvviz export --format chrome -o trace.json --from 1s --to 2s");
+    g_autofree char *help =
+        g_strdup_printf("Writes a recording as a page, as a picture or for another tool. Without "
+                        "DIR, it is the newest\n"
+                        "one here. A page holds up to %d items; for more, narrow the selection.\n\n"
+                        "  cvviz export --format html -o slow.html --from 1s --to 2s",
+                        BUNDLE_MAX_ITEMS);
+    g_option_context_set_summary(context, help);
     g_option_context_add_main_entries(context, entries, NULL);
     reading_add_options(&reading, context);
 
@@ -32,7 +46,7 @@ int command_export(int argc, char **argv)
     /* Past a limit on file sizes, a write must fail and not kill us, so that the draft is removed.
      */
     signal(SIGXFSZ, SIG_IGN);
-    const ExportFormat *format = export_find_format(format_name, &error);
+    const ExportFormat *format = choose("--format", format_name, formats, sizeof *formats, &error);
     if (!format || !reading_open(&reading, argc > 1 ? argv[1] : NULL, &error) ||
         !export_write(format, reading.selection, path, &error))
         return console_fail(error);

@@ -3,8 +3,7 @@
 #include "arguments.h"
 #include "commands.h"
 #include "console.h"
-#include "viewer/format/error.h"
-#include "viewer/format/units.h"
+#include "viewer/analysis/report-options.h"
 
 static void describe(GOptionContext *context)
 {
@@ -16,79 +15,21 @@ static void describe(GOptionContext *context)
     g_option_context_set_summary(context, text->str);
 }
 
-typedef struct {
-    char *format, *state, *noise, *interval;
-    gboolean my_code;
-} Texts;
-
-static void texts_clear(Texts *texts)
-{
-    g_free(texts->format);
-    g_free(texts->state);
-    g_free(texts->noise);
-    g_free(texts->interval);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Texts, texts_clear)
-
-static gboolean parse_state(const char *name, int *state, GError **error)
-{
-    g_autoptr(GString) known = g_string_new(NULL);
-    for (*state = 0; *state < STATES; ++*state) {
-        if (g_ascii_strcasecmp(name, state_names[*state]) == 0)
-            return TRUE;
-        g_string_append_printf(known, "%s%s", known->len ? ", " : "", state_names[*state]);
-    }
-    return fail_usage(error, "there is no state \"%s\". Choose from: %s", name, known->str);
-}
-
-static gboolean check_use(const Report *report, const Texts *texts, GError **error)
-{
-    const struct {
-        const char *name;
-        gboolean is_given;
-        int need;
-    } options[] = {
-        {"--state", texts->state != NULL, TAKES_STATE},
-        {"--noise", texts->noise != NULL, TAKES_TREE_OPTIONS},
-        {"--my-code", texts->my_code, TAKES_TREE_OPTIONS},
-        {"--interval", texts->interval != NULL, TAKES_INTERVAL},
-    };
-    for (gsize i = 0; i < G_N_ELEMENTS(options); i++)
-        if (options[i].is_given && !(report->takes & options[i].need))
-            return fail_usage(error, "the report %s takes no %s. See cvviz report --help.",
-                              report->name, options[i].name);
-    return TRUE;
-}
-
-static gboolean interpret(const Texts *texts, ReportOptions *options, GError **error)
-{
-    options->my_code = texts->my_code;
-    if (texts->noise) {
-        char *end;
-        options->noise_percent = g_ascii_strtod(texts->noise, &end);
-        if (end == texts->noise || (*end && !g_str_equal(end, "%")) ||
-            !(options->noise_percent >= 0 && options->noise_percent <= 100))
-            return fail_usage(error, "--noise expects a percentage from 0 to 100, not \"%s\"",
-                              texts->noise);
-    }
-    return (!texts->state || parse_state(texts->state, &options->state, error)) &&
-           (!texts->interval ||
-            units_parse_time("--interval", texts->interval, &options->interval, error));
-}
-
 int command_report(int argc, char **argv)
 {
-    g_auto(Texts) texts = {0};
+    g_autofree char *format_name = NULL;
+    g_auto(OptionTexts) texts = {0};
     g_auto(Reading) reading = {0};
     const GOptionEntry entries[] = {
-        OPTION_TEXT("format", &texts.format, "FORMAT", "text (the default), csv or json"),
+        OPTION_TEXT("format", &format_name, "FORMAT", "text (the default), csv or json"),
         OPTION_TEXT("state", &texts.state, "STATE", "Only this state, in blocking and segments"),
         OPTION_TEXT("noise", &texts.noise, "PERCENT",
                     "Leave what is smaller out of a call tree (default: 2)"),
         OPTION_FLAG("my-code", &texts.my_code,
                     "In a call tree, only the program's code and what it calls"),
         OPTION_TEXT("interval", &texts.interval, "T", "The length of a row of utilization"),
+        OPTION_TEXT("text", &texts.text, "TEXT",
+                    "Only the markers that contain this, in any letter case"),
         {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("KIND [DIR]");
@@ -100,10 +41,10 @@ int command_report(int argc, char **argv)
     if (!arguments_parse(context, &argc, &argv, 2, &error))
         return console_fail(error);
     const Report *report = report_find(argc > 1 ? argv[1] : NULL, &error);
-    OutputFormat format = report ? output_find_format(texts.format, &error) : NULL;
-    if (!format || !check_use(report, &texts, &error) ||
+    OutputFormat format = report ? output_find_format(format_name, &error) : NULL;
+    if (!format || !option_texts_check(report, &texts, &error) ||
         !reading_open(&reading, argc > 2 ? argv[2] : NULL, &error) ||
-        !interpret(&texts, &reading.selection->options, &error))
+        !option_texts_interpret(&texts, &reading.selection->options, &error))
         return console_fail(error);
 
     g_autoptr(Table) table = report->make(reading.selection);

@@ -10,7 +10,7 @@ static gboolean show(const char *directory, gboolean no_view, const ViewOptions 
         return FALSE;
     g_autoptr(Table) summary = report_summary(reading.selection);
     return console_print(output_text, &(Document){"summary", reading.selection, summary}, error) &&
-           (no_view || view_serve(reading.selection, view, error));
+           (no_view || view_serve(directory, &reading, view, error));
 }
 
 int command_run(int argc, char **argv)

@@ -1,5 +1,6 @@
 #include <signal.h>
 #include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "arguments.h"
@@ -62,26 +63,43 @@ static void invite(const Server *server, const ViewOptions *options)
     console_say("serving until Ctrl-C.");
 }
 
-gboolean view_serve(const Selection *selection, const ViewOptions *options, GError **error)
+static gboolean check_options(const ViewOptions *options, GError **error)
 {
-    if (options->port < 0 || options->port > G_MAXUINT16)
-        return fail_usage(error, "--port expects a number from 0 to 65535, not %d", options->port);
+    for (char **item = options->source_map; item && *item; item++)
+        if (!strchr(*item, '=') || **item == '=')
+            return fail_usage(error, "--source-map expects OLD=NEW, two directories, not \"%s\"",
+                              *item);
+    return (options->port >= 0 && options->port <= G_MAXUINT16) ||
+           fail_usage(error, "--port expects a number from 0 to 65535, not %d", options->port);
+}
 
-    /* Blocked before the server's thread exists, so that they all come to us. */
+gboolean view_serve(const char *directory, Reading *reading, const ViewOptions *options,
+                    GError **error)
+{
+    OpenOptions open = {.request = &reading->request, .source_map = options->source_map};
+    if (!check_options(options, error) || !reading_get_load_options(reading, &open.load, error))
+        return FALSE;
+
+    /* Blocked before other threads exist, so that they all come to us. */
     sigset_t endings;
     sigemptyset(&endings);
     sigaddset(&endings, SIGINT);
     sigaddset(&endings, SIGTERM);
     sigprocmask(SIG_BLOCK, &endings, NULL);
 
-    g_autoptr(Server) server = server_start(selection, options->port, error);
+    /* Most mistakes show within a second. For a longer reading, the page shows the progress. */
+    g_autoptr(Shelf) shelf = shelf_new(directory, &open);
+    g_autoptr(Server) server = shelf_check(shelf, G_TIME_SPAN_SECOND, error)
+                                   ? server_start(shelf, options->port, error)
+                                   : NULL;
     if (!server)
         return FALSE;
     puts(server_url(server));
     fflush(stdout);
     invite(server, options);
-    int number;
-    sigwait(&endings, &number);
+    while (sigtimedwait(&endings, NULL, &(struct timespec){.tv_sec = 1}) < 0)
+        if (!shelf_check(shelf, 0, error))
+            return FALSE;
     return TRUE;
 }
 
@@ -90,17 +108,25 @@ int command_view(int argc, char **argv)
     ViewOptions options = {0};
     g_auto(Reading) reading = {0};
     g_autoptr(GOptionContext) context = g_option_context_new("[DIR]");
-    g_option_context_set_summary(context,
-                                 "Serves a recording's timeline on 127.0.0.1, and prints its URL.\n"
-                                 "Without DIR, it is the newest recording here.\n\n"
-                                 "  cvviz view --providers quiet.providers");
-    g_option_context_add_main_entries(context, (GOptionEntry[]){VIEW_OPTIONS(&options), {0}}, NULL);
+    g_option_context_set_summary(
+        context,
+        "Serves a recording's timeline on 127.0.0.1, and prints its URL.\n"
+        "Without DIR, it is the newest recording here. A folder of recordings is listed.\n\n"
+        "  cvviz view --providers quiet.providers");
+    g_auto(GStrv) source_map = NULL;
+    const GOptionEntry entries[] = {
+        VIEW_OPTIONS(&options),
+        OPTION_LIST("source-map", &source_map, "OLD=NEW",
+                    "Find the sources of directory OLD in NEW; repeatable"),
+        {0},
+    };
+    g_option_context_add_main_entries(context, entries, NULL);
     reading_add_options(&reading, context);
 
     g_autoptr(GError) error = NULL;
-    if (!arguments_parse(context, &argc, &argv, 1, &error) ||
-        !reading_open(&reading, argc > 1 ? argv[1] : NULL, &error) ||
-        !view_serve(reading.selection, &options, &error))
+    if (!arguments_parse(context, &argc, &argv, 1, &error))
         return console_fail(error);
-    return EXIT_SUCCESS;
+    options.source_map = source_map;
+    return view_serve(argc > 1 ? argv[1] : NULL, &reading, &options, &error) ? EXIT_SUCCESS
+                                                                             : console_fail(error);
 }

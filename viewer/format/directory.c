@@ -41,6 +41,24 @@ GPtrArray *directory_find_traces(const char *path)
     return traces;
 }
 
+guint64 directory_size(const char *path)
+{
+    g_autoptr(GPtrArray) entries = directory_list(path);
+    guint64 size = 0;
+    struct stat status;
+    for (guint i = 0; i < entries->len; i++)
+        if (lstat(entries->pdata[i], &status) == 0)
+            size += S_ISDIR(status.st_mode) ? directory_size(entries->pdata[i])
+                                            : (guint64)status.st_size;
+    return size;
+}
+
+const char *path_last_part(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,
                         G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *walk)
 {

@@ -18,5 +18,11 @@ GPtrArray *directory_list(const char *path);
 /* The sorted paths of the CTF traces in and below `path`. */
 GPtrArray *directory_find_traces(const char *path);
 
+/* The bytes of the files in and below `path`. It follows no symbolic link. */
+guint64 directory_size(const char *path);
+
+/* What follows the last slash. */
+const char *path_last_part(const char *path);
+
 /* Removes a tree. It follows no symbolic link. */
 void directory_remove(const char *path);

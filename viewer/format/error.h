@@ -20,3 +20,10 @@ gboolean fail_usage(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3)
 
 /* Appends ": " and the text for errno. */
 gboolean fail_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/*
+ * Finds `name`, in any letter case, in a table whose entries of `size` bytes begin with their names
+ * and end with one that has none. The usage error for a wrong or NULL name lists the choices.
+ */
+const void *choose(const char *what, const char *name, const void *table, gsize size,
+                   GError **error);

@@ -1,5 +1,7 @@
 #include "manifest.h"
 
+#include <string.h>
+
 #include "directory.h"
 #include "error.h"
 
@@ -44,6 +46,8 @@ gboolean manifest_save(const Manifest *manifest, const char *directory, GError *
     g_key_file_set_uint64(file, "recording", "buffer_size", manifest->buffer_size);
     g_key_file_set_integer(file, "recording", "frequency", manifest->frequency);
     g_key_file_set_boolean(file, "recording", "finished", manifest->finished);
+    if (manifest->duration > 0)
+        g_key_file_set_int64(file, "recording", "duration_ns", manifest->duration);
     if (manifest->exit_status >= 0)
         g_key_file_set_integer(file, "recording", "exit_status", manifest->exit_status);
     set_list(file, "warnings", (char **)manifest->warnings->pdata, manifest->warnings->len);
@@ -72,6 +76,7 @@ static Manifest *manifest_from(GKeyFile *file)
     manifest->capture = g_key_file_get_string(file, "recording", "capture", NULL);
     manifest->buffer_size = g_key_file_get_uint64(file, "recording", "buffer_size", NULL);
     manifest->finished = g_key_file_get_boolean(file, "recording", "finished", NULL);
+    manifest->duration = g_key_file_get_int64(file, "recording", "duration_ns", NULL);
     if (g_key_file_has_key(file, "recording", "exit_status", NULL))
         manifest->exit_status = g_key_file_get_integer(file, "recording", "exit_status", NULL);
     manifest->cores = g_key_file_get_integer(file, "machine", "cores", NULL);
@@ -119,4 +124,15 @@ char *manifest_describe_loss(const Manifest *manifest, guint64 count, const char
     return g_strdup_printf("%" G_GUINT64_FORMAT
                            " %s were lost to full buffers. Record again with %s.",
                            count, what, remedy);
+}
+
+char *manifest_command_line(const Manifest *manifest)
+{
+    GString *line = g_string_new(NULL);
+    for (char **word = manifest->command; *word; word++) {
+        gboolean is_plain = **word && !strpbrk(*word, " \t\n\"'\\$`&|;<>()*?[]#~!{}");
+        g_autofree char *quoted = is_plain ? g_strdup(*word) : g_shell_quote(*word);
+        g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
+    }
+    return g_string_free(line, FALSE);
 }

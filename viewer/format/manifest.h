@@ -21,6 +21,7 @@ typedef struct {
     char *siblings;   /* the groups of CPUs that share a physical core, as "0,4 1,5" */
     int frequency;    /* of execution samples */
     gboolean finished;
+    gint64 duration;     /* once finished, for a list of recordings; otherwise 0 */
     int exit_status;     /* once finished; -1 if the program outlived the recording */
     GPtrArray *warnings; /* what the recorder knows to be missing */
 } Manifest;
@@ -39,3 +40,6 @@ Manifest *manifest_load(const char *directory, GError **error);
 
 /* The sentence for `count` lost events, with a buffer size to try. */
 char *manifest_describe_loss(const Manifest *manifest, guint64 count, const char *what);
+
+/* As it could be typed in a shell. The caller frees it. */
+char *manifest_command_line(const Manifest *manifest);

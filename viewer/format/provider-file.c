@@ -20,3 +20,13 @@ gboolean provider_file_save(const Providers *providers, const char *path, GError
         cv_providers_write(providers, file);
     return (file && fclose(file) == 0) || fail_errno(error, "cannot write %s", path);
 }
+
+char *provider_file_categories(const struct cv_rule *rule)
+{
+    char *text = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    cv_categories_write(&rule->categories, stream);
+    fclose(stream);
+    return text;
+}

@@ -13,3 +13,6 @@ Providers *provider_file_load(const char *path, GError **error);
 
 /* Writes the canonical form. */
 gboolean provider_file_save(const Providers *providers, const char *path, GError **error);
+
+/* As the canonical form has them: "0-1,100-200", or "all". The caller frees the text. */
+char *provider_file_categories(const struct cv_rule *rule);

@@ -6,24 +6,6 @@
 
 #include "viewer/format/error.h"
 
-static const ExportFormat formats[] = {
-    {"chrome", export_chrome, NULL},
-    {"folded", export_folded, NULL},
-    {"sqlite", NULL, export_sqlite},
-};
-
-const ExportFormat *export_find_format(const char *name, GError **error)
-{
-    g_autoptr(GString) known = g_string_new(NULL);
-    for (gsize i = 0; i < G_N_ELEMENTS(formats); i++) {
-        if (name && g_ascii_strcasecmp(name, formats[i].name) == 0)
-            return &formats[i];
-        g_string_append_printf(known, "%s%s", i ? ", " : "", formats[i].name);
-    }
-    fail_usage(error, "--format expects one of: %s", known->str);
-    return NULL;
-}
-
 static gboolean write_in_place(const ExportFormat *format, const Selection *selection,
                                const char *path, GError **error)
 {
@@ -62,6 +44,8 @@ gboolean export_write(const ExportFormat *format, const Selection *selection, co
                                                      !g_file_test(path, G_FILE_TEST_IS_REGULAR));
     if (is_special && !format->write_stream)
         return fail_usage(error, "the format %s needs a regular file after -o", format->name);
+    if (format->check && !format->check(selection, error))
+        return FALSE;
     gboolean ok = (is_special ? write_in_place : write_and_rename)(format, selection, path, error);
     if (!ok)
         g_prefix_error(error, "%s: ", path);

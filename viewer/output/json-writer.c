@@ -21,14 +21,14 @@ static void write_string(FILE *out, const char *text)
 
 static void begin_value(Json *json, const char *key)
 {
-    if (json->needs_comma)
+    if (json->needs_comma && (key || !json->has_key))
         fputs(json->breaks_line ? "," : ", ", json->out);
     if (json->breaks_line)
         fputc('\n', json->out);
     if (key)
         fprintf(json->out, "\"%s\": ", key);
     json->needs_comma = TRUE;
-    json->breaks_line = FALSE;
+    json->breaks_line = json->has_key = FALSE;
 }
 
 void json_open(Json *json, const char *key, char bracket)
@@ -42,6 +42,7 @@ void json_close(Json *json, char bracket)
 {
     fputc(bracket, json->out);
     json->needs_comma = TRUE;
+    json->has_key = FALSE;
 }
 
 void json_cell(Json *json, const char *key, Cell cell)
@@ -85,4 +86,10 @@ void json_thousandths(Json *json, const char *key, gint64 value)
 {
     begin_value(json, key);
     fprintf(json->out, "%" G_GINT64_FORMAT ".%03d", value / 1000, (int)(value % 1000));
+}
+
+void json_begin_foreign(Json *json, const char *key)
+{
+    begin_value(json, key);
+    json->has_key = TRUE;
 }

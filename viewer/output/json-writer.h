@@ -8,6 +8,7 @@
 typedef struct {
     FILE *out;
     gboolean needs_comma;
+    gboolean has_key;     /* the next value's is written already */
     gboolean breaks_line; /* before the next value */
 } Json;
 
@@ -22,3 +23,7 @@ void json_texts(Json *json, const char *key, const char *const *texts, gsize cou
 
 /* `value` / 1000, exactly. It must not be negative. */
 void json_thousandths(Json *json, const char *key, gint64 value);
+
+/* Writes a key for a value that comes from elsewhere: from this writer without a key, or from
+ * another. */
+void json_begin_foreign(Json *json, const char *key);

@@ -29,6 +29,8 @@ void output_json(FILE *out, const Document *document)
     json_integer(&json, "schema", SCHEMA);
     json_text(&json, "report", document->report);
     write_envelope(&json, document->selection);
+    if (table->is_page)
+        json_integer(&json, "total_rows", (gint64)table->source->row_count);
     json_open(&json, "rows", '[');
     for (gsize row = 0; row < table->row_count && !ferror(out); row++) {
         Cell cells[TABLE_MAX_COLUMNS];

@@ -24,6 +24,10 @@ static char *format_cell(const Cell *cell)
         return g_strdup(cell->integer ? "yes" : "no");
     case CELL_TEXT:
         return output_escape(cell->text);
+    case CELL_LIST: {
+        g_autofree char *joined = g_strjoinv(", ", (char **)cell->list);
+        return output_escape(joined);
+    }
     default:
         return g_strdup("-");
     }

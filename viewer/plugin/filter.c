@@ -122,7 +122,8 @@ static void on_marker(void *data, const Marker *marker, G_GNUC_UNUSED guint32 or
     const char *name = string_pool_get(&merge->strings, channel->provider);
     const struct cv_rule *rule = cv_providers_match(
         iterator->filter->providers, string_pool_get(&merge->strings, channel->guid), name);
-    if (marker_is_kept(marker, rule) &&
+    const char *series = string_pool_get(&merge->strings, channel->series);
+    if (marker_is_kept(marker, cv_rule_for_series(rule, series)) &&
         is_shown(iterator, merge->tasks.threads->pdata[channel->thread]))
         events_add_marker(iterator->events, marker,
                           cv_rule_names_provider(rule) ? rule->name : name);

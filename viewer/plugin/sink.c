@@ -2,6 +2,7 @@
 #include "components.h"
 #include "events.h"
 #include "viewer/format/error.h"
+#include "viewer/read/graph.h"
 #include "viewer/read/messages.h"
 #include "viewer/timeline/builder.h"
 
@@ -10,6 +11,7 @@ typedef struct {
     MessageReader *reader;
     Builder *builder;
     char *fingerprint;
+    Progress *progress; /* NULL in a graph that is not cvviz's */
 } Sink;
 
 static void sink_free(Sink *sink)
@@ -52,7 +54,7 @@ static gboolean configure(Sink *sink, const bt_value *params, GError **error)
 bt_component_class_initialize_method_status
 sink_initialize(bt_self_component_sink *self,
                 G_GNUC_UNUSED bt_self_component_sink_configuration *configuration,
-                const bt_value *params, G_GNUC_UNUSED void *data)
+                const bt_value *params, void *data)
 {
     bt_self_component *component = bt_self_component_sink_as_self_component(self);
     if (bt_self_component_sink_add_input_port(self, "in", NULL, NULL) !=
@@ -66,6 +68,7 @@ sink_initialize(bt_self_component_sink *self,
         return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
     }
     sink->reader = message_reader_new();
+    sink->progress = data;
     bt_self_component_set_data(component, sink);
     return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }
@@ -96,6 +99,8 @@ static gboolean take(Sink *sink, bt_message_array_const messages, guint64 count,
             is_merged |= events_begin_stream(messages[i]);
         bt_message_put_ref(messages[i]);
     }
+    if (sink->progress)
+        sink->progress->reached = builder_now(sink->builder);
     return !is_merged || fail(error, "the index is merged from a recording's own events: leave "
                                      "flt.cvmarkers.timeline out of this graph");
 }

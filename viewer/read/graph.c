@@ -95,9 +95,10 @@ static gboolean add_sink(bt_graph *graph, const Plugins *plugins, const GraphOpt
 
     const bt_plugin *plugin = bt_plugin_set_borrow_plugin_by_index_const(plugins->ours, 0);
     const bt_component_sink *sink;
-    return bt_graph_add_sink_component(
+    return bt_graph_add_sink_component_with_initialize_method_data(
                graph, bt_plugin_borrow_sink_component_class_by_name_const(plugin, "index"), "index",
-               params, BT_LOGGING_LEVEL_NONE, &sink) == BT_GRAPH_ADD_COMPONENT_STATUS_OK &&
+               params, options->progress, BT_LOGGING_LEVEL_NONE,
+               &sink) == BT_GRAPH_ADD_COMPONENT_STATUS_OK &&
            bt_graph_connect_ports(graph,
                                   bt_component_filter_borrow_output_port_by_index_const(muxer, 0),
                                   bt_component_sink_borrow_input_port_by_index_const(sink, 0),
@@ -131,7 +132,7 @@ gboolean graph_run(const GArray *staged_traces, const GraphOptions *options, GEr
     do
         status = bt_graph_run_once(graph);
     while ((status == BT_GRAPH_RUN_ONCE_STATUS_OK || status == BT_GRAPH_RUN_ONCE_STATUS_AGAIN) &&
-           !*options->interrupted);
+           !options->progress->interruption);
     return status == BT_GRAPH_RUN_ONCE_STATUS_END ||
            fail_in_babeltrace(error, "cannot read the traces");
 }

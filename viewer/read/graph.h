@@ -1,16 +1,23 @@
 /* Runs the babeltrace2 graph that merges traces into an index: ctf.fs, utils.muxer, our sink. */
 #pragma once
 
-#include <signal.h>
+#include <stdatomic.h>
 
 #include "staging.h"
+
+/* Shared with a signal handler or another thread. It orders nothing else. */
+typedef struct {
+    _Atomic gint64 reached;  /* nanoseconds from the start of the recording */
+    _Atomic gint64 total;    /* 0 if not known */
+    atomic_int interruption; /* not 0: stop */
+} Progress;
 
 typedef struct {
     const char *plugin_path;
     const char *index_path;
     const char *fingerprint;
     const GPtrArray *warnings; /* to be kept in the index */
-    const volatile sig_atomic_t *interrupted;
+    Progress *progress;
 } GraphOptions;
 
 gboolean graph_run(const GArray *staged_traces, const GraphOptions *options, GError **error);

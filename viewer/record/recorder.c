@@ -267,6 +267,7 @@ static void stop_tracers(Recorder *recorder, Ending ending)
     if (ending == ENDED_ITSELF)
         g_usleep(500);
     gint64 end = recorder->kernel ? kernel_stop(recorder->kernel) : clock_now();
+    recorder->manifest->duration = end - recorder->start;
     machine_write_counters(&recorder->cpu_limit, recorder->session, end);
     CTF_WRITE(recorder->session, KERNEL_END, end, NUMBER(program_pid(recorder->program)));
     ctf_writer_flush(recorder->writer);

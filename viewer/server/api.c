@@ -3,213 +3,169 @@
 #include <string.h>
 
 #include "query.h"
-#include "viewer/analysis/reports.h"
 #include "viewer/format/error.h"
-#include "viewer/output/json-writer.h"
-#include "viewer/output/output.h"
-#include "viewer/timeline/totals.h"
 
 enum { MAX_PIXELS = 16384 };
 
+/* The markers under a provider file that came in a query. It is counted, and never changes. */
+typedef struct {
+    char *text;
+    Providers *providers;
+    ChannelView *channels;
+    Tracks tracks;
+} Filter;
+
 struct Api {
     const Selection *selection;
-    Tracks tracks;
+    char *const *source_map;
+    Tracks tracks, scenarios;
+    GMutex lock;
+    Filter *last_filter; /* under the lock: laying out tracks takes a pass over all markers */
 };
 
-Api *api_new(const Selection *selection)
+static void lay_out_tracks(Tracks *tracks, const Selection *selection)
+{
+    const Timeline *timeline = selection->timeline;
+    tracks_build(tracks, timeline->markers, timeline->channels, timeline->channel_count,
+                 selection_keeps_marker, selection);
+}
+
+static void filter_clear(void *data)
+{
+    Filter *filter = data;
+    g_free(filter->text);
+    cv_providers_free(filter->providers);
+    g_free(filter->channels);
+    tracks_clear(&filter->tracks);
+}
+
+static void filter_unref(Filter *filter)
+{
+    g_atomic_rc_box_release_full(filter, filter_clear);
+}
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Filter, filter_unref)
+
+static Filter *filter_new(Selection selection, const char *text, GError **error)
+{
+    struct cv_providers_error mistake;
+    Providers *providers = cv_providers_parse(text, strlen(text), &mistake);
+    if (!providers) {
+        fail_usage(error, "%s", mistake.message);
+        return NULL;
+    }
+    Filter *filter = g_atomic_rc_box_new0(Filter);
+    filter->text = g_strdup(text);
+    filter->providers = providers;
+    filter->channels = selection.channels = selection_view_channels(selection.recording, providers);
+    lay_out_tracks(&filter->tracks, &selection);
+    return filter;
+}
+
+static Filter *get_filter(Api *api, const char *text, GError **error)
+{
+    g_mutex_lock(&api->lock);
+    if (!api->last_filter || !g_str_equal(api->last_filter->text, text)) {
+        g_clear_pointer(&api->last_filter, filter_unref);
+        api->last_filter = filter_new(*api->selection, text, error);
+    }
+    Filter *filter = api->last_filter ? g_atomic_rc_box_acquire(api->last_filter) : NULL;
+    g_mutex_unlock(&api->lock);
+    return filter;
+}
+
+Api *api_new(const Selection *selection, char *const *source_map)
 {
     const Timeline *timeline = selection->timeline;
     Api *api = g_new(Api, 1);
-    *api = (Api){selection, timeline->tracks};
+    *api = (Api){.selection = selection, .source_map = source_map, .tracks = timeline->tracks};
+    g_mutex_init(&api->lock);
     if (selection->providers)
-        tracks_build(&api->tracks, timeline->markers, timeline->channels, timeline->channel_count,
-                     selection_keeps_marker, selection);
+        lay_out_tracks(&api->tracks, selection);
+    tracks_build(&api->scenarios, timeline->scenarios,
+                 &(Channel){.marker_count = timeline->scenario_count}, 1, NULL, NULL);
     return api;
 }
 
 void api_free(Api *api)
 {
-    if (api)
-        tracks_clear(&api->tracks);
+    if (!api)
+        return;
+    g_clear_pointer(&api->last_filter, filter_unref);
+    g_mutex_clear(&api->lock);
+    tracks_clear(&api->tracks);
+    tracks_clear(&api->scenarios);
     g_free(api);
 }
 
-static void write_thread(Json *json, const char *key, const Timeline *timeline,
-                         const Thread *thread)
+Request api_whole_request(const Api *api, FILE *out, GHashTable *query)
 {
-    json_open(json, key, '{');
-    json_integer(json, "thread", thread - timeline->threads);
-    json_integer(json, "pid", thread->pid);
-    json_integer(json, "tid", thread->tid);
-    json_integer(json, "life", thread->life);
-    json_text(json, "name", timeline_text(timeline, thread->name));
-    json_text(json, "process", timeline_text(timeline, thread->process_name));
-    json_text(json, "role", role_names[thread->role]);
-    json_close(json, '}');
+    return (Request){.selection = *api->selection,
+                     .tracks = &api->tracks,
+                     .scenarios = &api->scenarios,
+                     .source_map = api->source_map,
+                     .query = query,
+                     .json = {.out = out},
+                     .content_type = "application/json"};
 }
 
-static void write_track(Json *json, const Api *api, const Track *track)
+/* `marks` comes with the threads to hide, and becomes the selection's `is_shown`. */
+static void hide_threads(Selection *selection, guint8 *marks, GArray *threads)
 {
-    const Selection *selection = api->selection;
-    const Channel *channel = &selection->timeline->channels[track->channel];
-    if (!selection->is_shown[channel->thread])
-        return;
-    json_open(json, NULL, '{');
-    json_integer(json, "track", track - api->tracks.tracks);
-    json_integer(json, "channel", track->channel);
-    json_integer(json, "thread", channel->thread);
-    json_text(json, "provider", selection->channels[track->channel].provider);
-    json_text(json, "series", timeline_text(selection->timeline, channel->series));
-    json_cell(json, "spans", cell_boolean((gboolean)track->has_spans));
-    json_close(json, '}');
-}
-
-static void answer_recording(const Api *api, Json *json)
-{
-    const Selection *selection = api->selection;
-    g_autofree char *command = recording_command(selection->recording);
-    json_open(json, NULL, '{');
-    json_text(json, "directory", selection->recording->path);
-    json_text(json, "command", command);
-    json_text(json, "capture", recording_capture(selection->recording));
-    json_integer(json, "cores", recording_cores(selection->recording));
-    json_integer(json, "from_ns", selection->range.from);
-    json_integer(json, "to_ns", selection->range.to);
-    json_texts(json, "warnings", (const char *const *)selection->warnings->pdata,
-               selection->warnings->len);
-    json_open(json, "threads", '[');
+    for (gsize i = 0; i < selection->timeline->thread_count; i++)
+        marks[i] = selection->is_shown[i] && !marks[i];
     for (guint i = 0; i < selection->threads->len; i++)
-        write_thread(json, NULL, selection->timeline, selection_thread(selection, i));
-    json_close(json, ']');
-    json_open(json, "tracks", '[');
-    for (gsize i = 0; i < api->tracks.track_count; i++)
-        write_track(json, api, &api->tracks.tracks[i]);
-    json_close(json, ']');
-    json_close(json, '}');
+        if (marks[g_array_index(selection->threads, guint32, i)])
+            g_array_append_val(threads, g_array_index(selection->threads, guint32, i));
+    selection->is_shown = marks;
+    selection->threads = threads;
 }
 
-static void open_item(Json *json, Interval time, guint64 count)
+static gboolean dispatch(Request *request, const char *path, GError **error)
 {
-    json_open(json, NULL, '{');
-    json_integer(json, "start_ns", time.from);
-    json_integer(json, "duration_ns", time.to - time.from);
-    json_integer(json, "count", (gint64)count);
-}
-
-static void write_cause(Json *json, const Timeline *timeline, const Segment *segment)
-{
-    const WaitSite *site = &timeline->sites[segment->site];
-    const Thread *other = timeline_thread(timeline, segment->other);
-    json_cell(json, "core", cell_if(segment->core >= 0, cell_integer(segment->core)));
-    json_cell(json, "api", cell_name(timeline_text(timeline, site->api)));
-    json_cell(json, "object",
-              cell_name(timeline_text(timeline, timeline->objects[site->object].name)));
-    json_cell(
-        json, "function",
-        cell_name(timeline_text(timeline, timeline_own_frame(timeline, segment->stack)->function)));
-    json_text(json, "cause", cause_names[segment->cause]);
-    if (other)
-        write_thread(json, "other", timeline, other);
-}
-
-static void write_slices(Json *json, const Timeline *timeline, const Thread *thread, Interval range,
-                         gint64 resolution)
-{
-    g_autoptr(GArray) slices = g_array_new(FALSE, FALSE, sizeof(Slice));
-    totals_slice(timeline, thread, range, resolution, slices);
-    json_open(json, NULL, '[');
-    for (guint i = 0; i < slices->len; i++) {
-        const Slice *slice = &g_array_index(slices, Slice, i);
-
-        open_item(json, slice->time, slice->count);
-        if (slice->count == 1)
-            write_cause(json, timeline, &timeline->segments[slice->first_segment]);
-        json_open(json, "states", '{');
-        for (int state = 0; state < STATES; state++)
-            if (slice->totals.ns[state] > 0)
-                json_integer(json, state_names[state], slice->totals.ns[state]);
-        json_close(json, '}');
-        json_close(json, '}');
+    static const struct {
+        const char *name;
+        gboolean (*answer)(Request *request, GError **error);
+    } routes[] = {
+        {"recording", route_recording}, {"lanes", route_lanes},
+        {"scenarios", route_scenarios}, {"cores", route_cores},
+        {"disks", route_disks},         {"segment", route_segment},
+        {"source", route_source},       {"providers", route_providers},
+        {"report/", route_report},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(routes); i++) {
+        const char *name = routes[i].name;
+        if (g_str_has_suffix(name, "/") ? g_str_has_prefix(path, name) : g_str_equal(path, name)) {
+            request->argument = path + strlen(name);
+            return routes[i].answer(request, error);
+        }
     }
-    json_close(json, ']');
-}
-
-static void write_clusters(Json *json, const Api *api, const Track *track, Interval range,
-                           gint64 resolution)
-{
-    g_autoptr(GArray) clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
-    tracks_cluster(&api->tracks, track, range, resolution, clusters);
-    json_open(json, NULL, '[');
-    for (guint i = 0; i < clusters->len; i++) {
-        const Cluster *cluster = &g_array_index(clusters, Cluster, i);
-        open_item(json, cluster->time, cluster->count);
-        json_text(json, "type", marker_type_names[cluster->marker->type]);
-        json_text(json, "importance", cv_importance_name(cluster->marker->importance));
-        json_integer(json, "category", cluster->marker->category);
-        json_text(json, "text", timeline_text(api->selection->timeline, cluster->marker->text));
-        json_cell(json, "open", cell_boolean(cluster->marker->is_open));
-        json_close(json, '}');
-    }
-    json_close(json, ']');
-}
-
-static gboolean answer_lanes(const Api *api, GHashTable *query, Json *json, GError **error)
-{
-    /* Instants are drawn as glyphs, which need more room than a segment or a span. */
-    enum { SPAN_PIXELS = 3, INSTANT_PIXELS = 24 };
-    const Timeline *timeline = api->selection->timeline;
-    Interval range = api->selection->range;
-    gint64 pixels = 1000;
-    if (!query_get_range(query, &range, error) ||
-        !query_get_integer(query, "pixels", (Interval){1, MAX_PIXELS}, &pixels, error))
-        return FALSE;
-    g_autoptr(GArray) threads = query_get_numbers(query, "threads", timeline->thread_count, error);
-    g_autoptr(GArray) tracks =
-        threads ? query_get_numbers(query, "tracks", api->tracks.track_count, error) : NULL;
-    if (!tracks)
-        return FALSE;
-
-    gint64 pixel = (range.to - range.from) / pixels;
-    json_open(json, NULL, '{');
-    json_open(json, "threads", '[');
-    for (guint i = 0; i < threads->len; i++)
-        write_slices(json, timeline, &timeline->threads[g_array_index(threads, guint32, i)], range,
-                     pixel);
-    json_close(json, ']');
-    json_open(json, "tracks", '[');
-    for (guint i = 0; i < tracks->len; i++) {
-        const Track *track = &api->tracks.tracks[g_array_index(tracks, guint32, i)];
-        write_clusters(json, api, track, range,
-                       MAX(pixel, 1) * (track->has_spans ? SPAN_PIXELS : INSTANT_PIXELS));
-    }
-    json_close(json, ']');
-    json_close(json, '}');
-    return TRUE;
-}
-
-static gboolean answer_report(const Api *api, const char *name, GHashTable *query, FILE *out,
-                              GError **error)
-{
-    Selection narrowed = *api->selection;
-    const Report *report = report_find(name, error);
-    if (!report || !query_get_range(query, &narrowed.range, error))
-        return FALSE;
-    g_autoptr(Table) table = report->make(&narrowed);
-    output_json(out, &(Document){report->name, &narrowed, table});
-    return TRUE;
-}
-
-gboolean api_answer(const Api *api, const char *route, GHashTable *query, FILE *out, GError **error)
-{
-    Json json = {.out = out};
-    if (g_str_equal(route, "recording")) {
-        answer_recording(api, &json);
-        return TRUE;
-    }
-    if (g_str_equal(route, "lanes"))
-        return answer_lanes(api, query, &json, error);
-    if (g_str_has_prefix(route, "report/"))
-        return answer_report(api, route + strlen("report/"), query, out, error);
     g_set_error_literal(error, CV_ERROR, CV_ERROR_NOT_FOUND, "there is no such route");
     return FALSE;
+}
+
+const char *api_answer(Api *api, const char *route, GHashTable *query, FILE *out, GError **error)
+{
+    Request request = api_whole_request(api, out, query);
+    Selection *selection = &request.selection;
+    gint64 pixels = 1000;
+    g_autofree guint8 *marks = g_new0(guint8, selection->timeline->thread_count);
+    if (!query_get_range(query, &selection->range, error) ||
+        !query_get_integer(query, "pixels", (Interval){1, MAX_PIXELS}, &pixels, error) ||
+        !query_get_set(query, "hide", selection->timeline->thread_count, marks, error))
+        return NULL;
+    request.pixel = MAX((selection->range.to - selection->range.from) / pixels, 1);
+    g_autoptr(GArray) threads = g_array_new(FALSE, FALSE, sizeof(guint32));
+    hide_threads(selection, marks, threads);
+
+    const char *providers = query_get_text(query, "providers");
+    g_autoptr(Filter) filter = providers ? get_filter(api, providers, error) : NULL;
+    if (providers && !filter)
+        return NULL;
+    if (filter) {
+        selection->providers = filter->providers;
+        selection->channels = filter->channels;
+        request.tracks = &filter->tracks;
+    }
+    return dispatch(&request, route, error) ? request.content_type : NULL;
 }

@@ -1,16 +1,20 @@
-/* The JSON routes below api/ (docs/viewer.md). Nothing here knows of HTTP. */
+/* The routes of one recording (docs/viewer.md). Nothing here knows of HTTP. */
 #pragma once
 
-#include <stdio.h>
-
-#include "viewer/analysis/selection.h"
+#include "request.h"
 
 typedef struct Api Api;
 
-/* It borrows the selection. */
-Api *api_new(const Selection *selection);
+/* It borrows both. Each item of `source_map`, which may be NULL, is "OLD=NEW". */
+Api *api_new(const Selection *selection, char *const *source_map);
 void api_free(Api *api);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Api, api_free)
 
-/* `query` maps names to values. An unknown route gives CV_ERROR_NOT_FOUND. */
-gboolean api_answer(const Api *api, const char *route, GHashTable *query, FILE *out,
-                    GError **error);
+/* A request for the whole selection, with nothing merged. */
+Request api_whole_request(const Api *api, FILE *out, GHashTable *query);
+
+/*
+ * `query` maps names to values. Returns the content type, or NULL; an unknown route gives
+ * CV_ERROR_NOT_FOUND. Calls may overlap.
+ */
+const char *api_answer(Api *api, const char *route, GHashTable *query, FILE *out, GError **error);

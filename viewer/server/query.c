@@ -1,5 +1,7 @@
 #include "query.h"
 
+#include <string.h>
+
 #include "viewer/format/error.h"
 
 enum { MAX_LIST = 512 };
@@ -43,4 +45,29 @@ GArray *query_get_numbers(GHashTable *query, const char *name, gsize limit, GErr
         g_array_append_vals(numbers, &(guint32){(guint32)value}, 1);
     }
     return g_steal_pointer(&numbers);
+}
+
+gboolean query_get_set(GHashTable *query, const char *name, gsize limit, guint8 *marks,
+                       GError **error)
+{
+    const char *text = query_get_text(query, name);
+    g_auto(GStrv) items = g_strsplit(text ? text : "", ",", -1);
+    for (char **item = items; *item; item++) {
+        char *dash = strchr(*item, '-');
+        if (dash)
+            *dash = '\0';
+        gint64 first, last;
+        if (!parse(name, *item, (Interval){0, (gint64)limit - 1}, &first, error) ||
+            !parse(name, dash ? dash + 1 : *item, (Interval){first, (gint64)limit - 1}, &last,
+                   error))
+            return FALSE;
+        memset(marks + first, TRUE, last - first + 1);
+    }
+    return TRUE;
+}
+
+const char *query_get_text(GHashTable *query, const char *name)
+{
+    const char *text = g_hash_table_lookup(query, name);
+    return text && *text ? text : NULL;
 }

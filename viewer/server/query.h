@@ -12,3 +12,10 @@ gboolean query_get_range(GHashTable *query, Interval *range, GError **error);
 
 /* A list of guint32 below `limit`, written with commas. */
 GArray *query_get_numbers(GHashTable *query, const char *name, gsize limit, GError **error);
+
+/* Sets `marks`, which has `limit` bytes, for a list such as "1,4-9". */
+gboolean query_get_set(GHashTable *query, const char *name, gsize limit, guint8 *marks,
+                       GError **error);
+
+/* NULL if it is absent or empty. */
+const char *query_get_text(GHashTable *query, const char *name);

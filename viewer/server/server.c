@@ -7,15 +7,14 @@
 #include <sys/random.h>
 #include <unistd.h>
 
-#include "api.h"
 #include "page-files.h"
 #include "viewer/format/error.h"
 
-enum { TOKEN_BYTES = 16, IDLE_SECONDS = 60 };
+enum { TOKEN_BYTES = 16, IDLE_SECONDS = 60, MAX_REQUEST_BYTES = 1 << 20 };
 
 struct Server {
     struct MHD_Daemon *daemon;
-    Api *api;
+    Shelf *shelf;
     GString *prefix; /* "/TOKEN/" */
     char *url;
     int port;
@@ -94,8 +93,19 @@ static enum MHD_Result add_argument(void *query, G_GNUC_UNUSED enum MHD_ValueKin
     return MHD_YES;
 }
 
+static unsigned status_for(const GError *error)
+{
+    static const unsigned statuses[] = {[CV_ERROR_USAGE] = MHD_HTTP_BAD_REQUEST,
+                                        [CV_ERROR_REFUSED] = MHD_HTTP_FORBIDDEN,
+                                        [CV_ERROR_NOT_FOUND] = MHD_HTTP_NOT_FOUND};
+    for (int code = CV_ERROR_USAGE; code <= CV_ERROR_NOT_FOUND; code++)
+        if (g_error_matches(error, CV_ERROR, code))
+            return statuses[code];
+    return MHD_HTTP_INTERNAL_SERVER_ERROR;
+}
+
 static enum MHD_Result serve_api(const Server *server, struct MHD_Connection *connection,
-                                 const char *route)
+                                 const char *recording, const char *route)
 {
     g_autoptr(GHashTable) query = g_hash_table_new(g_str_hash, g_str_equal);
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_argument, query);
@@ -105,15 +115,25 @@ static enum MHD_Result serve_api(const Server *server, struct MHD_Connection *co
     if (!out)
         return MHD_NO;
     g_autoptr(GError) error = NULL;
-    gboolean ok = api_answer(server->api, route, query, out, &error);
+    const char *type = shelf_answer(server->shelf, recording, route, query, out, &error);
     fclose(out);
-    enum MHD_Result result =
-        ok ? respond(connection, MHD_HTTP_OK, "application/json", body, size)
-           : refuse(connection,
-                    error->code == CV_ERROR_USAGE ? MHD_HTTP_BAD_REQUEST : MHD_HTTP_NOT_FOUND,
-                    error->message);
+    enum MHD_Result result = type ? respond(connection, MHD_HTTP_OK, type, body, size)
+                                  : refuse(connection, status_for(error), error->message);
     free(body);
     return result;
+}
+
+/* A recording in a folder has the same page and routes below "recordings/NAME/". */
+static enum MHD_Result serve(const Server *server, struct MHD_Connection *connection,
+                             const char *path)
+{
+    const char *name = g_str_has_prefix(path, "recordings/") ? strchr(path, '/') + 1 : "";
+    const char *slash = strchr(name, '/');
+    g_autofree char *recording = slash ? g_strndup(name, slash - name) : NULL;
+    path = slash ? slash + 1 : path;
+    if (g_str_has_prefix(path, "api/"))
+        return serve_api(server, connection, recording, path + strlen("api/"));
+    return serve_file(connection, *path ? path : "index.html");
 }
 
 static enum MHD_Result handle(void *data, struct MHD_Connection *connection, const char *path,
@@ -135,10 +155,7 @@ static enum MHD_Result handle(void *data, struct MHD_Connection *connection, con
         *seen = data;
         return MHD_YES;
     }
-    path += server->prefix->len;
-    if (g_str_has_prefix(path, "api/"))
-        return serve_api(server, connection, path + strlen("api/"));
-    return serve_file(connection, *path ? path : "index.html");
+    return serve(server, connection, path + server->prefix->len);
 }
 
 static gboolean make_token(Server *server, GError **error)
@@ -168,16 +185,18 @@ static gboolean listen_on_loopback(Server *server, int port, GError **error)
         return FALSE;
     }
     server->port = ntohs(address.sin_port);
-    server->daemon = MHD_start_daemon(MHD_USE_AUTO_INTERNAL_THREAD, 0, NULL, NULL, handle, server,
-                                      MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_TIMEOUT,
-                                      (unsigned)IDLE_SECONDS, MHD_OPTION_END);
+    server->daemon = MHD_start_daemon(
+        MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL, NULL,
+        handle, server, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_TIMEOUT,
+        (unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)MAX_REQUEST_BYTES,
+        MHD_OPTION_END);
     return server->daemon || fail(error, "cannot start the web server");
 }
 
-Server *server_start(const Selection *selection, int port, GError **error)
+Server *server_start(Shelf *shelf, int port, GError **error)
 {
     g_autoptr(Server) server = g_new0(Server, 1);
-    server->api = api_new(selection);
+    server->shelf = shelf;
     server->prefix = g_string_new("/");
     if (!make_token(server, error) || !listen_on_loopback(server, port, error))
         return NULL;
@@ -189,9 +208,9 @@ void server_free(Server *server)
 {
     if (!server)
         return;
+    shelf_interrupt(server->shelf);
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
-    api_free(server->api);
     g_string_free(server->prefix, TRUE);
     g_free(server->url);
     g_free(server);

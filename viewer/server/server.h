@@ -5,13 +5,12 @@
  */
 #pragma once
 
-#include "viewer/analysis/selection.h"
+#include "shelf.h"
 
 typedef struct Server Server;
 
-/* Answers from a thread of its own. With `port` 0 the kernel picks one. It borrows the selection.
- */
-Server *server_start(const Selection *selection, int port, GError **error);
+/* Answers from threads of its own. With `port` 0 the kernel picks one. It borrows the shelf. */
+Server *server_start(Shelf *shelf, int port, GError **error);
 void server_free(Server *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_free)
 

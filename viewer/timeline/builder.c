@@ -4,11 +4,12 @@
 
 #include "index-file.h"
 #include "merge.h"
+#include "runs.h"
 #include "totals.h"
 #include "viewer/format/error.h"
 
 typedef struct {
-    gint64 start;
+    Interval time;
     guint32 thread;
     Segment segment;
 } SpilledSegment;
@@ -24,8 +25,9 @@ struct Builder {
     IndexWriter *writer;
     Merge *merge;
     FILE *scratch[SCRATCH_FILES];
-    GArray *threads; /* of Thread: until the end, only their segment counts */
-    GArray *warnings;
+    GArray *threads;    /* of Thread: until the end, only their segment counts */
+    GArray *run_counts; /* by core */
+    GArray *scenarios, *warnings;
 };
 
 static Thread *thread_at(Builder *builder, guint32 number)
@@ -35,18 +37,30 @@ static Thread *thread_at(Builder *builder, guint32 number)
     return &g_array_index(builder->threads, Thread, number);
 }
 
+static gboolean is_run(const Segment *segment, Interval time)
+{
+    return segment->core >= 0 && time.to > time.from;
+}
+
 /* A failed write sets the file's error flag, which rewind_scratch() tests. */
 static void spill_segment(void *data, const Task *task, Interval time, const Segment *segment)
 {
     Builder *builder = data;
     thread_at(builder, task->number)->segment_count++;
-    SpilledSegment spilled = {time.from, task->number, *segment};
+    if (is_run(segment, time)) {
+        if (builder->run_counts->len <= (guint)segment->core)
+            g_array_set_size(builder->run_counts, segment->core + 1);
+        g_array_index(builder->run_counts, guint64, segment->core)++;
+    }
+    SpilledSegment spilled = {time, task->number, *segment};
     fwrite_unlocked(&spilled, sizeof spilled, 1, builder->scratch[SEGMENTS]);
 }
 
 static void spill_marker(void *data, const Marker *marker, guint32 ordinal)
 {
     Builder *builder = data;
+    if (marker->type == MARKER_SCENARIO)
+        g_array_append_vals(builder->scenarios, marker, 1);
     SpilledMarker spilled = {*marker, ordinal};
     fwrite_unlocked(&spilled, sizeof spilled, 1, builder->scratch[MARKERS]);
 }
@@ -67,6 +81,8 @@ Builder *builder_new(const char *index_path, GError **error)
     builder->merge = merge_new(
         &(MergeOutput){spill_segment, spill_marker, builder, spill_sample, spill_disk_request});
     builder->threads = g_array_new(FALSE, TRUE, sizeof(Thread));
+    builder->run_counts = g_array_new(FALSE, TRUE, sizeof(guint64));
+    builder->scenarios = g_array_new(FALSE, FALSE, sizeof(Marker));
     builder->warnings = g_array_new(FALSE, FALSE, sizeof(Text));
     builder->writer = index_writer_new(index_path, error);
     for (int i = 0; builder->writer && i < SCRATCH_FILES; i++) {
@@ -86,6 +102,8 @@ void builder_free(Builder *builder)
     index_writer_free(builder->writer);
     merge_free(builder->merge);
     g_array_unref(builder->threads);
+    g_array_unref(builder->run_counts);
+    g_array_unref(builder->scenarios);
     g_array_unref(builder->warnings);
     g_free(builder);
 }
@@ -93,6 +111,11 @@ void builder_free(Builder *builder)
 void builder_add(Builder *builder, const Event *event)
 {
     merge_add(builder->merge, event);
+}
+
+gint64 builder_now(const Builder *builder)
+{
+    return builder->merge->now;
 }
 
 void builder_add_warning(Builder *builder, const char *text)
@@ -159,7 +182,7 @@ static gboolean write_segments(Builder *builder, GError **error)
          fread_unlocked(&spilled, sizeof spilled, 1, builder->scratch[SEGMENTS]);) {
         guint64 index =
             thread_at(builder, spilled.thread)->first_segment + placed[spilled.thread]++;
-        starts[index] = spilled.start;
+        starts[index] = spilled.time.from;
         segments[index] = spilled.segment;
     }
     totals_summarize(&(Timeline){.threads = (Thread *)builder->threads->data,
@@ -168,6 +191,38 @@ static gboolean write_segments(Builder *builder, GError **error)
                                  .segments = segments},
                      summaries);
     return index_writer_add_array(writer, SECTION_THREADS, builder->threads, error);
+}
+
+static gboolean write_runs(Builder *builder, GError **error)
+{
+    IndexWriter *writer = builder->writer;
+    guint32 cores = builder->merge->facts.cores;
+    g_array_set_size(builder->run_counts, cores);
+    guint64 *firsts =
+        index_writer_reserve(writer, SECTION_FIRST_RUNS, (cores + 1) * sizeof *firsts, error);
+    if (!firsts)
+        return FALSE;
+    for (guint32 core = 0; core < cores; core++)
+        firsts[core + 1] = firsts[core] + g_array_index(builder->run_counts, guint64, core);
+    Run *runs = index_writer_reserve(writer, SECTION_RUNS, firsts[cores] * sizeof *runs, error);
+    RoleTimes *summaries =
+        runs ? index_writer_reserve(writer, SECTION_RUN_SUMMARIES,
+                                    (firsts[cores] / RUN_SUMMARY_STEP + 1) * sizeof *summaries,
+                                    error)
+             : NULL;
+    if (!summaries || !rewind_scratch(builder->scratch[SEGMENTS], error))
+        return FALSE;
+
+    g_autofree guint64 *next = g_memdup2(firsts, (cores + 1) * sizeof *firsts);
+    for (SpilledSegment spilled;
+         fread_unlocked(&spilled, sizeof spilled, 1, builder->scratch[SEGMENTS]);)
+        if (is_run(&spilled.segment, spilled.time))
+            runs[next[spilled.segment.core]++] =
+                (Run){spilled.time.from, spilled.time.to, spilled.thread};
+    for (guint32 core = 0; core < cores; core++)
+        runs_put_in_order(runs + firsts[core], firsts[core + 1] - firsts[core]);
+    runs_summarize(runs, firsts[cores], (Thread *)builder->threads->data, summaries);
+    return TRUE;
 }
 
 static int compare_starts(const void *a, const void *b, G_GNUC_UNUSED void *data)
@@ -221,7 +276,9 @@ static gboolean write_markers(Builder *builder, GError **error)
         markers[channels[spilled.marker.channel].first_marker + spilled.ordinal] = spilled.marker;
     for (guint i = 0; i < list->len; i++)
         sort_if_needed(markers + channels[i].first_marker, channels[i].marker_count);
+    sort_if_needed((Marker *)builder->scenarios->data, builder->scenarios->len);
     return index_writer_add_array(builder->writer, SECTION_CHANNELS, list, error) &&
+           index_writer_add_array(builder->writer, SECTION_SCENARIOS, builder->scenarios, error) &&
            write_tracks(builder, markers, error);
 }
 
@@ -239,10 +296,12 @@ static gboolean write_details(Builder *builder, GError **error)
 {
     Merge *merge = builder->merge;
     IndexWriter *writer = builder->writer;
-    g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(Interval));
+    g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(Gap));
     for (guint i = 0; i < merge->gaps.by_cpu->len; i++) {
         const GArray *list = merge->gaps.by_cpu->pdata[i];
-        g_array_append_vals(gaps, list->data, list->len);
+        for (guint j = 0; j < list->len; j++)
+            g_array_append_vals(gaps, &(Gap){g_array_index(list, Interval, j), (gint64)i + ANY_CPU},
+                                1);
     }
     return index_writer_add_array(writer, SECTION_FRAMES, merge->stacks.frames, error) &&
            index_writer_add_array(writer, SECTION_STACKS, merge->stacks.nodes, error) &&
@@ -259,8 +318,8 @@ gboolean builder_finish(Builder *builder, const char *fingerprint, GError **erro
     Merge *merge = builder->merge;
     IndexWriter *writer = builder->writer;
     merge_finish(merge);
-    return write_segments(builder, error) && write_markers(builder, error) &&
-           write_details(builder, error) &&
+    return write_segments(builder, error) && write_runs(builder, error) &&
+           write_markers(builder, error) && write_details(builder, error) &&
            index_writer_add_array(writer, SECTION_PROVIDERS, merge->providers, error) &&
            index_writer_add_array(writer, SECTION_WARNINGS, builder->warnings, error) &&
            index_writer_add(writer, SECTION_FACTS, &merge->facts, sizeof merge->facts, error) &&

@@ -13,5 +13,6 @@ void builder_free(Builder *builder);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Builder, builder_free)
 
 void builder_add(Builder *builder, const Event *event);
+gint64 builder_now(const Builder *builder);
 void builder_add_warning(Builder *builder, const char *text);
 gboolean builder_finish(Builder *builder, const char *fingerprint, GError **error);

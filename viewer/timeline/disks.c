@@ -107,6 +107,8 @@ static void complete(Disks *disks, const BlockEvent *event, guint64 key)
                            .file = transfer.file,
                            .bytes = transfer.sectors * SECTOR_SIZE,
                            .is_write = (event->rwbs & RWBS_WRITE) != 0};
+    Facts *facts = &disks->merge->facts;
+    facts->longest_disk_request = MAX(facts->longest_disk_request, request.duration);
     output->disk(output->data, &request);
 }
 

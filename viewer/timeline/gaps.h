@@ -14,6 +14,12 @@ typedef struct {
 
 enum { ANY_CPU = -1 };
 
+/* As the index has them. */
+typedef struct {
+    Interval time;
+    gint64 core;
+} Gap;
+
 void gaps_init(Gaps *gaps);
 void gaps_clear(Gaps *gaps);
 void gaps_add(Gaps *gaps, int cpu, Interval gap);

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* Raise this with any change to what the index holds, or to how the merge makes it. */
-#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 3"
+#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 4"
 
 typedef enum {
     SECTION_FACTS,
@@ -18,12 +18,16 @@ typedef enum {
     SECTION_SEGMENT_STARTS,
     SECTION_SEGMENTS,
     SECTION_SUMMARIES,
+    SECTION_RUNS,
+    SECTION_FIRST_RUNS,
+    SECTION_RUN_SUMMARIES,
     SECTION_PROVIDERS,
     SECTION_CHANNELS,
     SECTION_MARKERS,
     SECTION_TRACKS,
     SECTION_TRACK_ORDER,
     SECTION_TRACK_RANKS,
+    SECTION_SCENARIOS,
     SECTION_FRAMES,
     SECTION_STACKS,
     SECTION_OBJECTS,

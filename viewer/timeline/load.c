@@ -1,17 +1,17 @@
 #include "load.h"
 
+#include <signal.h>
 #include <unistd.h>
 
 #include "cache.h"
 #include "viewer/format/directory.h"
-#include "viewer/read/graph.h"
 
 static const int fatal_signals[] = {SIGINT, SIGTERM, SIGHUP};
-static volatile sig_atomic_t pending_signal;
+static Progress until_signal;
 
 static void note_signal(int number)
 {
-    pending_signal = number;
+    until_signal.interruption = number;
 }
 
 static Timeline *merge_in(const char *scratch, const char *recording, GraphOptions options,
@@ -23,15 +23,25 @@ static Timeline *merge_in(const char *scratch, const char *recording, GraphOptio
     options.warnings = warnings;
     options.index_path = options.index_path ? options.index_path : throwaway;
     gboolean ok = traces && graph_run(traces, &options, error);
-    if (!ok && traces && !pending_signal && staging_drop_cut(traces, warnings) && traces->len > 0) {
+    if (!ok && traces && !options.progress->interruption && staging_drop_cut(traces, warnings) &&
+        traces->len > 0) {
         g_clear_error(error);
         ok = graph_run(traces, &options, error);
     }
     return ok ? timeline_open(options.index_path, NULL, error) : NULL;
 }
 
-/* Ctrl-C takes effect once the scratch files have gone. */
 static Timeline *merge(const char *recording, const GraphOptions *options, GError **error)
+{
+    g_autofree char *scratch = g_dir_make_tmp("cvviz-read-XXXXXX", error);
+    Timeline *timeline = scratch ? merge_in(scratch, recording, *options, error) : NULL;
+    if (scratch)
+        directory_remove(scratch);
+    return timeline;
+}
+
+/* Ctrl-C takes effect once the scratch files have gone. */
+static Timeline *merge_until_signal(const char *recording, GraphOptions options, GError **error)
 {
     struct sigaction before[G_N_ELEMENTS(fatal_signals)];
     for (gsize i = 0; i < G_N_ELEMENTS(fatal_signals); i++) {
@@ -41,15 +51,13 @@ static Timeline *merge(const char *recording, const GraphOptions *options, GErro
                       &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
     }
 
-    g_autofree char *scratch = g_dir_make_tmp("cvviz-read-XXXXXX", error);
-    Timeline *timeline = scratch ? merge_in(scratch, recording, *options, error) : NULL;
-    if (scratch)
-        directory_remove(scratch);
+    options.progress = &until_signal;
+    Timeline *timeline = merge(recording, &options, error);
 
     for (gsize i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
         sigaction(fatal_signals[i], &before[i], NULL);
-    if (pending_signal)
-        raise(pending_signal);
+    if (until_signal.interruption)
+        raise(until_signal.interruption);
     return timeline;
 }
 
@@ -64,8 +72,9 @@ Timeline *timeline_load(const char *recording, const LoadOptions *options, GErro
     if (unusable && unusable->domain != G_FILE_ERROR)
         unlink(cached);
 
-    GraphOptions graph = {options->plugin_path, cached, fingerprint, NULL, &pending_signal};
-    timeline = merge(recording, &graph, error);
+    GraphOptions graph = {options->plugin_path, cached, fingerprint, NULL, options->progress};
+    timeline = graph.progress ? merge(recording, &graph, error)
+                              : merge_until_signal(recording, graph, error);
     if (timeline && cached)
         cache_register(cached, recording);
     return timeline;

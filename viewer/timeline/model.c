@@ -4,7 +4,7 @@
 
 #include "viewer/format/kernel-trace.h"
 
-const char *const state_names[STATES] = {
+const char *const state_names[STATES + 1] = {
     "execution", "synchronization", "io",      "sleep", "memory", "preemption",
     "ui",        "blocked",         "unknown",
 };

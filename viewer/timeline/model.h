@@ -37,8 +37,8 @@ typedef enum {
     CAUSES
 } Cause;
 
-extern const char *const cause_names[CAUSES]; /* NULL for the unknown */
-extern const char *const state_names[STATES];
+extern const char *const cause_names[CAUSES];     /* NULL for the unknown */
+extern const char *const state_names[STATES + 1]; /* up to a NULL */
 extern const char *const role_names[ROLES];
 extern const char *const marker_type_names[MARKER_TYPES];
 
@@ -57,6 +57,12 @@ typedef struct {
     guint32 other; /* the waker or the preemptor, as a reference: its number plus one, or 0 */
     guint32 other_stack;
 } Segment;
+
+/* An execution segment, as its core sees it. */
+typedef struct {
+    gint64 start, end;
+    guint32 thread;
+} Run;
 
 typedef enum {
     ORIGIN_NOTE, /* no code, but a remark such as "[stack cut]" */
@@ -81,7 +87,6 @@ typedef struct {
     Text name;
     Text lock_kind; /* empty unless it is a lock or its like */
     gint32 pid;     /* 0 if processes can share it */
-
 } WaitObject;
 
 /* A place and a way of leaving the core. */
@@ -140,6 +145,7 @@ typedef struct {
 /* What holds for the recording as a whole. */
 typedef struct {
     gint64 duration;
+    gint64 longest_disk_request;
     guint64 lost[LOSS_KINDS];
     guint64 stray_leaves; /* of spans whose enter is not in the trace */
     guint32 cores;        /* the highest CPU seen, plus one */

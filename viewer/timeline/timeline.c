@@ -1,6 +1,8 @@
 #include "timeline.h"
 
+#include "bisect.h"
 #include "index-file.h"
+#include "runs.h"
 #include "totals.h"
 
 #define COLUMN(member, section, count)                                                             \
@@ -20,13 +22,17 @@ Timeline *timeline_open(const char *index_path, const char *fingerprint, GError 
     COLUMN(segment_starts, SECTION_SEGMENT_STARTS, NULL);
     COLUMN(segments, SECTION_SEGMENTS, NULL);
     COLUMN(summaries, SECTION_SUMMARIES, NULL);
+    COLUMN(runs, SECTION_RUNS, NULL);
+    COLUMN(first_runs, SECTION_FIRST_RUNS, NULL);
+    COLUMN(run_summaries, SECTION_RUN_SUMMARIES, NULL);
     COLUMN(providers, SECTION_PROVIDERS, &timeline->provider_count);
     COLUMN(channels, SECTION_CHANNELS, &timeline->channel_count);
     COLUMN(markers, SECTION_MARKERS, &timeline->marker_count);
     COLUMN(tracks.tracks, SECTION_TRACKS, &timeline->tracks.track_count);
     COLUMN(tracks.order, SECTION_TRACK_ORDER, NULL);
     COLUMN(tracks.ranks, SECTION_TRACK_RANKS, NULL);
-    COLUMN(frames, SECTION_FRAMES, NULL);
+    COLUMN(scenarios, SECTION_SCENARIOS, &timeline->scenario_count);
+    COLUMN(frames, SECTION_FRAMES, &timeline->frame_count);
     COLUMN(nodes, SECTION_STACKS, NULL);
     COLUMN(objects, SECTION_OBJECTS, NULL);
     COLUMN(sites, SECTION_SITES, NULL);
@@ -48,13 +54,22 @@ void timeline_free(Timeline *timeline)
 guint64 timeline_find_segment(const Timeline *timeline, const Thread *thread, gint64 time)
 {
     guint64 low = thread->first_segment, high = low + thread->segment_count;
-    while (low < high) {
-        guint64 middle = low + (high - low) / 2;
-        if (timeline_segment_time(timeline, thread, middle).to <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BISECT(low, high, middle, timeline_segment_time(timeline, thread, middle).to <= time);
+    return low;
+}
+
+gsize timeline_find_sample(const Timeline *timeline, gint64 time)
+{
+    gsize low = 0, high = timeline->sample_count;
+    BISECT(low, high, middle, timeline->samples[middle].time < time);
+    return low;
+}
+
+gsize timeline_find_disk_request(const Timeline *timeline, gint64 time)
+{
+    const DiskRequest *requests = timeline->disk_requests;
+    gsize low = 0, high = timeline->disk_request_count;
+    BISECT(low, high, middle, requests[middle].start + requests[middle].duration < time);
     return low;
 }
 

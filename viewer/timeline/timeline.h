@@ -4,6 +4,7 @@
 #include "tracks.h"
 
 typedef struct Totals Totals;
+typedef struct RoleTimes RoleTimes;
 
 typedef struct {
     GMappedFile *file;
@@ -17,6 +18,9 @@ typedef struct {
     const gint64 *segment_starts; /* these two by thread, and then by time */
     const Segment *segments;
     const Totals *summaries;
+    const Run *runs;           /* by core, and then by time */
+    const guint64 *first_runs; /* by core, and one more for the end */
+    const RoleTimes *run_summaries;
 
     const Provider *providers;
     gsize provider_count;
@@ -24,9 +28,12 @@ typedef struct {
     gsize channel_count;
     const Marker *markers; /* by channel, and then by start */
     gsize marker_count;
-    Tracks tracks; /* of all markers */
+    Tracks tracks;           /* of all markers */
+    const Marker *scenarios; /* copies, by start */
+    gsize scenario_count;
 
     const Frame *frames;
+    gsize frame_count;
     const StackNode *nodes;
     const WaitObject *objects;
     const WaitSite *sites;
@@ -36,7 +43,7 @@ typedef struct {
     gsize disk_request_count;
     const CounterReading *counters; /* by time */
     gsize counter_count;
-    const Interval *gaps; /* in each, one core's scheduler events were lost */
+    const Gap *gaps;
     gsize gap_count;
 } Timeline;
 
@@ -61,10 +68,21 @@ static inline Interval timeline_segment_time(const Timeline *timeline, const Thr
 /* The index of the thread's first segment that ends after `time`, or one past its last. */
 guint64 timeline_find_segment(const Timeline *timeline, const Thread *thread, gint64 time);
 
+/* The index of the first sample at `time` or later, or the count. */
+gsize timeline_find_sample(const Timeline *timeline, gint64 time);
+
+/* The index of the first disk request that ends at `time` or later, or the count. */
+gsize timeline_find_disk_request(const Timeline *timeline, gint64 time);
+
 /* NULL for the reference 0. */
 static inline const Thread *timeline_thread(const Timeline *timeline, guint32 reference)
 {
     return reference ? &timeline->threads[reference - 1] : NULL;
+}
+
+static inline guint32 timeline_reference(const Timeline *timeline, const Thread *thread)
+{
+    return (guint32)(thread - timeline->threads) + 1;
 }
 
 static inline const Frame *timeline_frame(const Timeline *timeline, guint32 node)

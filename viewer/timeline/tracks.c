@@ -1,5 +1,7 @@
 #include "tracks.h"
 
+#include "bisect.h"
+
 enum { TRACKS, ORDER, RANKS };
 enum { INSTANTS = 0, ROWS = 1 + MAX_SPAN_TRACKS };
 
@@ -99,13 +101,7 @@ static gint64 end_of(const Marker *marker)
 /* The first position from `low` to `high` whose marker ends at `time` or later. */
 static guint32 find_end(const Tracks *tracks, guint32 low, guint32 high, gint64 time)
 {
-    while (low < high) {
-        guint32 middle = low + (high - low) / 2;
-        if (end_of(at(tracks, middle)) < time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    BISECT(low, high, middle, end_of(at(tracks, middle)) < time);
     return low;
 }
 

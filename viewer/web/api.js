@@ -3,58 +3,81 @@
 /**
  * @typedef {{from: number, to: number}} Range
  * @typedef {{thread: number, pid: number, tid: number, life: number, name: string,
- *   process: string, role: string}} Thread
- * @typedef {{track: number, channel: number, thread: number, provider: string, series: string,
- *   spans: boolean}} Track
- * @typedef {{directory: string, command: ?string, capture: string, cores: number, from_ns: number,
- *   to_ns: number, warnings: string[], threads: Thread[], tracks: Track[]}} Recording
+ *   process: string, role: string, start_ns: number, end_ns: number}} Thread
+ * @typedef {{provider: string, guid: string, series: string}} Source
+ * @typedef {Source & {track: number, channel: number, thread: number, spans: boolean}} Track
+ * @typedef {{enabled: boolean, importance: string, categories: string, skip_series: string[]}} Rule
+ * @typedef {{directory: string, command: ?string, capture: string, cores: number,
+ *   machine_cores: number, core_lanes: number, lost_events: number, scenario_rows: number,
+ *   from_ns: number, to_ns: number, warnings: string[], threads: Thread[], tracks: Track[],
+ *   series: (Source & Rule & {markers: number})[], other_providers: Rule}} Recording
+ * @typedef {{name: string, link: string, command: ?string, started: ?string,
+ *   duration_ns: ?number, bytes: number}} FolderEntry
+ * @typedef {{state: "loading" | "ready" | "failed" | "folder", in_folder: boolean, read_ns: number,
+ *   duration_ns: ?number, error: ?string, directory: string, recordings: FolderEntry[]}} Status
  * @typedef {{start_ns: number, duration_ns: number, count: number}} Item
- * @typedef {Item & {states: Record<string, number>, core?: ?number, api?: ?string,
- *   object?: ?string, function?: ?string, cause?: ?string, other?: Thread}} Slice
+ * @typedef {{core?: ?number, api?: ?string, object?: ?string, function?: ?string, cause?: ?string,
+ *   other?: Thread}} Cause
+ * @typedef {Item & Cause & {states: Record<string, number>}} Slice
  * @typedef {Item & {type: string, importance: string, category: number, text: string,
  *   open: boolean}} Cluster
- * @typedef {{slices: Map<number, Slice[]>, clusters: Map<number, Cluster[]>}} Contents
+ * @typedef {Item & {shares: [number, number][], estimated: boolean}} Runs
+ * @typedef {{cores: Runs[][], threads: Thread[], gaps: (Item & {core: ?number})[]}} Cores
+ * @typedef {Item & {bytes: number, thread: number, device: ?string, file: ?string}} Transfers
+ * @typedef {{function: string, module: ?string, file: ?string, line: ?number, inlined: boolean,
+ *   own: boolean}} Frame
+ * @typedef {Item & Cause & {thread: Thread, state: string, sample_ns: ?number, stack: Frame[],
+ *   other_stack: Frame[]}} Segment
+ * @typedef {Record<string, any>} Row
+ * @typedef {{rows: Row[], total_rows?: number, from_ns: number, to_ns: number}} Table
+ * @typedef {Record<string, string | number>} Parameters
+ * @typedef {(route: string, parameters: Parameters) => Promise<any>} Backend
  */
+
+/** @type {Backend} */
+async function askServer(route, parameters) {
+  const given = Object.entries(parameters).filter(([, value]) => value !== "");
+  const search = new URLSearchParams(given.map(([key, value]) => [key, `${value}`]));
+  const response = await fetch(`api/${route}?${search}`).catch(() => {
+    throw new Error("cvviz does not answer. Run cvviz view again.");
+  });
+  if (!response.ok) throw new Error(await response.text());
+  return parameters.format ? response.text() : response.json();
+}
+
+let backend = askServer;
+
+/** @param {Backend} answer stands in for the server */
+export function useBackend(answer) {
+  backend = answer;
+}
+
+export function isOffline() {
+  return backend !== askServer;
+}
 
 /**
  * @param {string} route
- * @param {Record<string, string | number>} [query]
- * @returns {Promise<any>}
+ * @param {Parameters} [parameters] one that is empty is left out
  */
-async function get(route, query = {}) {
-  const search = new URLSearchParams(Object.entries(query).map(([key, value]) => [key, `${value}`]));
-  const response = await fetch(`api/${route}?${search}`);
-  if (!response.ok) throw new Error(await response.text());
-  return response.json();
-}
-
-/** @returns {Promise<Recording>} */
-export function fetchRecording() {
-  return get("recording");
+export function get(route, parameters = {}) {
+  return backend(route, parameters);
 }
 
 /**
- * @param {Range} range
- * @param {number} pixels
- * @param {number[]} threads
- * @param {number[]} tracks
- * @returns {Promise<Contents>}
+ * @param {string} kind
+ * @param {Parameters} parameters
+ * @returns {Promise<Table>}
  */
-export async function fetchContents(range, pixels, threads, tracks) {
-  const answer = await get("lanes", { ...range, pixels, threads: threads.join(), tracks: tracks.join() });
-  return {
-    slices: new Map(threads.map((thread, i) => [thread, answer.threads[i]])),
-    clusters: new Map(tracks.map((track, i) => [track, answer.tracks[i]])),
-  };
+export function getReport(kind, parameters) {
+  return get(`report/${kind}`, parameters);
 }
 
 /**
- * The share of each state that occurs in a range, in percent.
- * @param {Range} range
- * @returns {Promise<[string, number][]>}
+ * @param {number} thread
+ * @param {number} at
+ * @returns {Promise<?Segment>}
  */
-export async function fetchShares(range) {
-  /** @type {{rows: {section: string, item: string, percent: number}[]}} */
-  const { rows } = await get("report/summary", range);
-  return rows.filter((row) => row.section === "thread_time").map((row) => [row.item.replace(/_ns$/, ""), row.percent]);
+export function getSegment(thread, at) {
+  return get("segment", { thread, at });
 }

@@ -1,44 +1,42 @@
 /** The time axis, and the grid lines below its ticks. */
 
 import { formatTime } from "./format.js";
-import { FAINT, FONT, GRID } from "./palette.js";
+import { theme } from "./palette.js";
 
-/** @typedef {import("./viewport.js").Viewport} Viewport */
+/** @typedef {import("./scene.js").Scene} Scene */
 
 const LEAST_TICK_PIXELS = 105;
 
-/** @param {Viewport} viewport */
-function ticks(viewport) {
-  const least = Math.max((viewport.duration / viewport.width) * LEAST_TICK_PIXELS, 1);
+/** @param {import("./viewport.js").Scale} scale */
+function ticks(scale) {
+  const least = Math.max(scale.pixel * LEAST_TICK_PIXELS, 1);
   const power = 10 ** Math.floor(Math.log10(least));
   const step = power * ([1, 2, 5].find((multiple) => power * multiple >= least) ?? 10);
   const times = [];
-  for (let time = Math.ceil(viewport.from / step) * step; time <= viewport.to; time += step) times.push(time);
+  for (let time = Math.ceil(scale.from / step) * step; time <= scale.to; time += step) times.push(time);
   return { step, times };
 }
 
 /**
- * @param {CanvasRenderingContext2D} context
- * @param {Viewport} viewport
+ * @param {Scene} scene
  * @param {number} height
  */
-export function drawGrid(context, viewport, height) {
-  context.fillStyle = GRID;
-  for (const time of ticks(viewport).times) context.fillRect(Math.round(viewport.x(time)), 0, 1, height);
+export function drawGrid({ context, scale }, height) {
+  context.fillStyle = theme.grid;
+  for (const time of ticks(scale).times) context.fillRect(Math.round(scale.x(time)), 0, 1, height);
 }
 
 /**
- * @param {CanvasRenderingContext2D} context
- * @param {Viewport} viewport
+ * @param {Scene} scene
  * @param {number} height
  */
-export function drawAxis(context, viewport, height) {
-  const { step, times } = ticks(viewport);
-  Object.assign(context, { font: FONT, fillStyle: FAINT, textBaseline: "middle" });
+export function drawAxis({ context, scale }, height) {
+  const { step, times } = ticks(scale);
+  context.fillStyle = theme.faint;
   for (const time of times) {
-    const x = Math.round(viewport.x(time));
-    const label = formatTime(time, step, viewport.to);
+    const x = Math.round(scale.x(time));
+    const label = formatTime(time, step, scale.to);
     context.fillRect(x, height / 2, 1, height / 2);
-    if (x + 5 + context.measureText(label).width < viewport.width) context.fillText(label, x + 5, height / 2);
+    if (x + 5 + context.measureText(label).width < scale.width) context.fillText(label, x + 5, height / 2);
   }
 }

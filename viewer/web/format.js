@@ -1,4 +1,6 @@
-/** Times as text. */
+/** Times, amounts and names as text. */
+
+/** @typedef {import("./api.js").Thread} Thread */
 
 /** @type {[string, number][]} */
 const UNITS = [["s", 1e9], ["ms", 1e6], ["µs", 1e3], ["ns", 1]];
@@ -24,4 +26,49 @@ export function formatTime(ns, resolution, largest = ns) {
   const [name, scale] = unitFor(largest);
   const digits = Math.max(0, Math.ceil(Math.log10(scale / Math.max(resolution, 1)) - 1e-9));
   return `${(ns / scale).toFixed(digits)} ${name}`;
+}
+
+/** @param {number} bytes */
+export function formatBytes(bytes) {
+  const power = Math.min(Math.floor(Math.log2(Math.max(bytes, 1)) / 10), 4);
+  return `${Number((bytes / 1024 ** power).toPrecision(4))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
+}
+
+/** @param {number} percent */
+export function formatPercent(percent) {
+  return percent > 0 && percent < 0.05 ? "<0.1%" : `${percent.toFixed(1)}%`;
+}
+
+/**
+ * @param {number} count
+ * @param {string} noun
+ */
+export function counted(count, noun) {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** @param {string} path */
+export function lastPart(path) {
+  return path.slice(path.lastIndexOf("/") + 1);
+}
+
+/** @param {import("./api.js").Source} source */
+export function channelName({ provider, series }) {
+  return series ? `${provider} / ${series}` : provider;
+}
+
+/** @param {Thread} thread */
+export function threadId({ tid, life }) {
+  return life > 1 ? `${tid}#${life}` : `${tid}`;
+}
+
+/** @param {Thread} thread */
+export function threadName({ name, pid, tid, role }) {
+  const note = role === "tracer" ? " (tracer)" : role === "target" && pid === tid ? " (main)" : "";
+  return `${name || "thread"}${note}`;
+}
+
+/** @param {Thread} thread */
+export function threadTitle(thread) {
+  return `${threadName(thread)}, ${threadId(thread)}`;
 }

@@ -1,12 +1,41 @@
-import { fetchRecording } from "./api.js";
-import { showRecording, showWarning } from "./header.js";
-import { watchInput } from "./input.js";
-import { ThreadsView } from "./threads-view.js";
+/** Finds out what there is to show: a folder, a recording that is still being read, or an export. */
 
-try {
-  const recording = await fetchRecording();
-  showRecording(recording);
-  watchInput(new ThreadsView(recording));
-} catch (error) {
-  showWarning(`The recording could not be loaded: ${error}`);
+import { get, useBackend } from "./api.js";
+import { startApp } from "./app.js";
+import { byId, element } from "./dom.js";
+import { showFolder } from "./folder-view.js";
+import { formatDuration } from "./format.js";
+import { whileBusy } from "./frame.js";
+import { watchHelp } from "./help.js";
+import { openOffline } from "./offline.js";
+import { topicAt } from "./stage.js";
+import { watchTheme } from "./theme.js";
+
+/** @typedef {import("./api.js").Status} Status */
+
+/** @param {Status} status */
+function showProgress({ read_ns, duration_ns }) {
+  const bar = element("progress", duration_ns ? { max: duration_ns, value: read_ns } : {});
+  const amount = `${formatDuration(read_ns)}${duration_ns ? ` of ${formatDuration(duration_ns)}` : ""} read.`;
+  byId("page").replaceChildren(element("h1", "", "Reading the recording"), bar, element("p", "faint", amount));
 }
+
+async function start() {
+  const exported = document.getElementById("offline-data");
+  if (exported) useBackend(await openOffline(exported.textContent ?? ""));
+
+  /** @type {Status} */
+  let status;
+  // The server holds back each answer for a moment while it reads, so this does not spin.
+  while ((status = await get("status")).state === "loading") showProgress(status);
+  byId("page").replaceChildren();
+  byId("to-folder").hidden = !status.in_folder;
+  byId("show-keys").hidden = status.state !== "ready";
+  if (status.state === "failed") throw new Error(`The recording cannot be shown: ${status.error}`);
+  if (status.state === "folder") showFolder(status);
+  else startApp(await get("recording"));
+}
+
+watchTheme();
+watchHelp(topicAt);
+whileBusy(start());

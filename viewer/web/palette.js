@@ -1,32 +1,51 @@
-/** What each state and category looks like. */
+/**
+ * What each state, category and thread looks like. The states differ in lightness as well as hue,
+ * so that they stay apart for each kind of colour blindness.
+ */
 
-/** @type {Record<string, {label: string, colour: string, meaning: string}>} */
+/** @type {Record<string, {label: string, colour: string}>} */
 export const STATES = {
-  execution: { label: "Execution", colour: "#3c9d5b", meaning: "Running on a core" },
-  synchronization: { label: "Synchronization", colour: "#d6554f", meaning: "Blocked on another thread or process" },
-  io: { label: "I/O", colour: "#8f5fc7", meaning: "Blocked on a file, pipe, socket or device" },
-  sleep: { label: "Sleep", colour: "#5b9be0", meaning: "Sleeping, or off its core after a yield" },
-  memory: { label: "Memory", colour: "#ee8a2f", meaning: "Blocked in a page fault or on memory" },
-  preemption: { label: "Preemption", colour: "#efc03d", meaning: "Ready to run, but without a core" },
-  ui: { label: "UI", colour: "#8d9440", meaning: "Waiting in a user interface's event loop" },
-  blocked: { label: "Blocked", colour: "#c3c9d1", meaning: "Blocked, for a reason that the trace does not hold" },
-  unknown: { label: "Unknown", colour: "#8a94a1", meaning: "Not seen: events were lost or not recorded" },
+  execution: { label: "Execution", colour: "#12b268" },
+  synchronization: { label: "Synchronization", colour: "#b82539" },
+  io: { label: "I/O", colour: "#8957b0" },
+  sleep: { label: "Sleep", colour: "#6e9bff" },
+  memory: { label: "Memory", colour: "#ee9420" },
+  preemption: { label: "Preemption", colour: "#f8e23c" },
+  ui: { label: "UI", colour: "#86801f" },
+  blocked: { label: "Blocked", colour: "#aab3b7" },
+  unknown: { label: "Unknown", colour: "#8a94a1" },
 };
 
-export const INK = "#1f2630";
-export const FAINT = "#5d6877";
-export const GRID = "#e9edf1";
-export const FONT = "12px system-ui, sans-serif";
+/** The theme's colours, which the style sheet defines. */
+export const theme = { ink: "", faint: "", line: "", grid: "", paper: "", band: "", idle: "", accent: "", chosen: "" };
+
+export function readTheme() {
+  const style = getComputedStyle(document.documentElement);
+  Object.assign(theme, Object.fromEntries(Object.keys(theme).map((name) => [name, style.getPropertyValue(`--${name}`).trim()])));
+}
 
 const ALERT = "#e01b24";
 
 /** None of these is red, which is for alerts. White text is legible on each. */
 const CATEGORIES = ["#2f6fc1", "#9a6326", "#14808c", "#7a4fb5", "#4f7a28", "#b0418f", "#52627a", "#857417"];
 
+/** @param {number} category */
+export function categoryColour(category) {
+  return CATEGORIES[((category % CATEGORIES.length) + CATEGORIES.length) % CATEGORIES.length];
+}
+
 /** @param {import("./api.js").Cluster} marker */
 export function markerColour({ type, category }) {
-  const count = CATEGORIES.length;
-  return type === "alert" ? ALERT : CATEGORIES[((category % count) + count) % count];
+  return type === "alert" ? ALERT : categoryColour(category);
+}
+
+/** Dark text is legible on each. */
+const THREADS = ["#56b4e9", "#e69f00", "#2fbf91", "#f0e442", "#cc79a7", "#8f8bf5", "#ef7350", "#a8e0e6", "#9ec23c", "#f7b9d0", "#c7a17a", "#d7b5ff"];
+
+/** @param {number} place among the program's threads */
+export function threadColour(place) {
+  // Steps of the golden angle keep neighbours apart, however many there are.
+  return THREADS[place] ?? `hsl(${(place * 137.508) % 360} 65% ${58 + (place % 3) * 9}%)`;
 }
 
 /** @type {?CanvasPattern} */
@@ -47,4 +66,13 @@ export function stateFill(context, state) {
     hatching = context.createPattern(tile, "repeat");
   }
   return hatching ?? colour;
+}
+
+/**
+ * The same for CSS.
+ * @param {string} state
+ */
+export function stateBackground(state) {
+  const { colour } = STATES[state];
+  return state === "unknown" ? `repeating-linear-gradient(135deg, ${colour} 0 1px, transparent 1px 4px)` : colour;
 }

@@ -1,121 +1,154 @@
-/** The Threads view: fetches and draws the lanes that are on screen, once a frame. */
+/** The Threads view: fetches and draws the lanes that are on screen. */
 
-import { fetchContents, fetchShares } from "./api.js";
-import { beginDrawing, byId, element } from "./dom.js";
-import { drawAxis, drawGrid } from "./draw-axis.js";
-import { drawLane } from "./draw-lanes.js";
-import { formatDuration, formatTime } from "./format.js";
-import { showLegend, showWarning } from "./header.js";
-import { between, bottomOf, layOutLanes } from "./lanes.js";
-import { Viewport } from "./viewport.js";
-
-/** @param {import("./lanes.js").Lane} lane */
-function labelFor({ kind, name, id, top, height }) {
-  const label = element("div", `lane ${kind}`, element("span", "name", name), element("span", "id", id));
-  Object.assign(label, { title: name, role: "listitem" });
-  Object.assign(label.style, { top: `${top}px`, height: `${height}px` });
-  return label;
-}
+import { address, change } from "./address.js";
+import { get, isOffline } from "./api.js";
+import { arrange } from "./arrangement.js";
+import { drawMarkers } from "./draw-markers.js";
+import { drawOutline, drawPicked, drawSlices, drawTransfers } from "./draw-segments.js";
+import { threadTitle } from "./format.js";
+import { memo, query } from "./frame.js";
+import { choice } from "./lane-actions.js";
+import { theme } from "./palette.js";
+import { showPanel } from "./panel.js";
+import { attention, pickAndShowStack, pickedSegment } from "./pick.js";
+import { profileEntries } from "./profile.js";
+import { providersTab } from "./providers-tab.js";
+import { reportTab } from "./report-tab.js";
+import { boxOf, drawLabel, fillBox } from "./scene.js";
+import { currentStackTab, unblockingStackTab } from "./stack-tabs.js";
+import { drawLanes } from "./stage.js";
+import { viewport } from "./viewport.js";
 
 /**
- * Runs `load` for the latest request, one at a time, and passes over those in between.
- * @template T
- * @param {(request: T) => Promise<void>} load
- * @returns {(request: T) => boolean} says whether an answer is awaited
+ * @typedef {import("./api.js").Parameters} Parameters
+ * @typedef {import("./api.js").Recording} Recording
+ * @typedef {import("./arrangement.js").Lane} Lane
+ * @typedef {import("./scene.js").Scene} Scene
+ * @typedef {Awaited<ReturnType<typeof getLanes>>} Contents
  */
-function latestOnly(load) {
-  let started = "";
-  let isBusy = false;
-  return (request) => {
-    const key = JSON.stringify(request);
-    if (isBusy || key === started) return isBusy;
-    started = key;
-    isBusy = true;
-    load(request)
-      .catch((error) => showWarning(`cvviz does not answer (${error.message}). Run cvviz view again.`))
-      .finally(() => {
-        isBusy = false;
-        dispatchEvent(new Event("loaded"));
-      });
-    return true;
+
+/**
+ * @param {Parameters} parameters
+ * @param {number[]} threads
+ * @param {number[]} tracks
+ */
+export async function getLanes(parameters, threads, tracks) {
+  /** @type {{threads: import("./api.js").Slice[][], tracks: import("./api.js").Cluster[][]}} */
+  const answer = await get("lanes", { ...parameters, threads: threads.join(), tracks: tracks.join() });
+  return {
+    providers: parameters.providers,
+    slices: new Map(threads.map((thread, i) => [thread, answer.threads[i]])),
+    clusters: new Map(tracks.map((track, i) => [track, answer.tracks[i]])),
   };
 }
 
-export class ThreadsView {
-  /** @param {import("./api.js").Recording} recording */
-  constructor(recording) {
-    this.viewport = new Viewport({ from: recording.from_ns, to: recording.to_ns });
-    this.lanes = layOutLanes(recording);
-    this.scroller = byId("scroller");
-    this.canvas = byId("timeline");
-    /** @type {import("./api.js").Contents} */
-    this.contents = { slices: new Map(), clusters: new Map() };
-    /** @type {import("./draw-lanes.js").Target[]} */
-    this.targets = [];
-    this.hasFrame = false;
+const contents = query(getLanes);
+const disks = query((/** @type {Parameters} */ parameters) =>
+  /** @type {Promise<Record<string, import("./api.js").Transfers[]>>} */ (get("disks", parameters)));
+const threadsByNumber = memo((/** @type {Recording} */ { threads }) => new Map(threads.map((thread) => [thread.thread, thread])));
 
-    this.loadContents = latestOnly(async (/** @type {Parameters<typeof fetchContents>} */ request) => {
-      this.contents = await fetchContents(...request);
-    });
-    this.loadLegend = latestOnly(async (/** @type {import("./api.js").Range} */ range) => {
-      showLegend(await fetchShares(range));
-    });
-    byId("labels").style.height = `${bottomOf(this.lanes)}px`;
-    new ResizeObserver(() => this.invalidate()).observe(this.scroller);
-    this.scroller.addEventListener("scroll", () => this.invalidate());
-    addEventListener("loaded", () => this.invalidate());
+/**
+ * @param {Lane} lane
+ * @param {?import("./pick.js").Marker} marker
+ */
+function holds(lane, marker) {
+  const track = lane.rows?.[0].track;
+  return track !== undefined && track.thread === marker?.thread && track.guid === marker.guid && track.series === marker.series;
+}
+
+/**
+ * Outlines the marker that was gone to. Where it has merged with others, its text is shown.
+ * @param {Scene} scene
+ * @param {Lane} lane
+ * @param {import("./pick.js").Marker} marker
+ * @param {Contents} answer
+ */
+function drawAttention(scene, lane, marker, answer) {
+  const found = (lane.rows ?? []).flatMap((row) => (answer.clusters.get(row.track.track) ?? []).map((item) => ({ row, item })))
+    .filter(({ item }) => item.start_ns <= marker.start_ns && item.start_ns + item.duration_ns >= marker.start_ns + marker.duration_ns)
+    .filter(({ row, item }) => row.track.spans === marker.duration_ns > 0 && (item.count > 1 || item.duration_ns === marker.duration_ns));
+  const { row, item } = found.find((candidate) => candidate.item.count === 1) ?? found[0] ?? {};
+  if (!row) return;
+  const box = boxOf(scene, marker, row.top, row.height);
+  if (item.count > 1 || !row.track.spans) {
+    box.width = Math.min(scene.context.measureText(marker.text).width, 320) + 10;
+    fillBox(scene, box, theme.chosen);
+    drawLabel(scene, marker.text, box, theme.ink);
   }
+  drawOutline(scene, box);
+}
 
-  invalidate() {
-    this.scroller.ariaBusy = "true";
-    if (this.hasFrame) return;
-    this.hasFrame = true;
-    requestAnimationFrame(() => {
-      this.hasFrame = false;
-      this.render();
-    });
+/**
+ * @param {Scene} scene
+ * @param {Lane} lane
+ * @param {import("./api.js").Thread} thread
+ * @param {Contents | undefined} answer
+ */
+function drawLane(scene, lane, thread, answer) {
+  const across = { x: 0, y: lane.top, width: viewport.width, height: lane.height };
+  if (lane.kind === "process") fillBox(scene, across, theme.band);
+  else if (choice.threads.has(thread.thread)) fillBox(scene, across, `${theme.chosen}70`);
+  if (lane.kind === "thread") {
+    fillBox(scene, { ...across, height: 1 }, theme.grid);
+    drawSlices(scene, lane, thread, answer?.slices.get(thread.thread) ?? [], (time) => pickAndShowStack(thread.thread, time));
   }
-
-  /** Until new contents come, the old ones are drawn at the new scale. */
-  render() {
-    const { viewport, scroller } = this;
-    const { scrollTop, clientHeight } = scroller;
-    viewport.width = Math.max(scroller.clientWidth - byId("labels").offsetWidth, 1);
-    const lanes = between(this.lanes, scrollTop, scrollTop + clientHeight);
-    byId("labels").replaceChildren(...lanes.map(labelFor));
-    this.drawScale();
-
-    const context = beginDrawing(this.canvas, viewport.width, clientHeight);
-    drawGrid(context, viewport, clientHeight);
-    context.translate(0, -scrollTop);
-    this.targets = [];
-    for (const lane of lanes) drawLane({ context, viewport, targets: this.targets }, lane, this.contents);
-
-    const threads = lanes.filter((lane) => lane.kind === "thread").map((lane) => lane.thread.thread);
-    const tracks = lanes.flatMap((lane) => lane.rows.map((row) => row.track.track));
-    const awaited = [this.loadContents([viewport.range, viewport.width, threads, tracks]), this.loadLegend(viewport.range)];
-    scroller.ariaBusy = `${awaited.includes(true)}`;
+  for (const { track, top, height } of lane.rows ?? []) {
+    /** @type {import("./draw-markers.js").MarkerRow} */
+    const row = {
+      top, height, search: address.search,
+      facts: [["Channel", lane.name], ["Thread", threadTitle(thread)]],
+      click(marker) {
+        attention.marker = marker.count === 1 ? { ...track, ...marker } : null;
+        change({ pick: "" });
+      },
+    };
+    drawMarkers(scene, row, answer?.clusters.get(track.track) ?? []);
   }
+  if (answer && attention.marker && holds(lane, attention.marker)) drawAttention(scene, lane, attention.marker, answer);
+}
 
-  drawScale() {
-    const { viewport } = this;
-    const axis = byId("axis");
-    drawAxis(beginDrawing(axis, viewport.width, axis.offsetHeight), viewport, axis.offsetHeight);
-    const [from, to] = [viewport.from, viewport.to].map((time) => formatTime(time, viewport.duration / 100, viewport.to));
-    const range = byId("range");
-    range.textContent = `${from} to ${to} (${formatDuration(viewport.duration)})`;
-    Object.assign(range.dataset, viewport.range);
-  }
+/**
+ * Until new contents come, the old ones are drawn at the new scale.
+ * @param {Scene} scene
+ * @param {Recording} recording
+ * @param {Lane[]} lanes those on screen
+ * @param {{top: number, height: number}} screen
+ */
+function draw(scene, recording, lanes, { top, height }) {
+  const { scope, laneOf } = arrange(recording);
+  const view = { ...viewport.range, pixels: viewport.width };
+  const threads = lanes.flatMap(({ kind, thread }) => (kind === "thread" && thread ? [thread.thread] : []));
+  const rows = lanes.flatMap((lane) => lane.rows ?? []).filter((row) => row.top < top + height && row.top + row.height > top);
+  const answer = contents({ ...view, providers: scope.providers }, threads, rows.map(({ track }) => track.track));
+  if (answer && answer.providers !== scope.providers) answer.clusters.clear();
 
-  /**
-   * What is drawn at a point of the canvas, or failing that, within two pixels of it.
-   * @param {number} x
-   * @param {number} y
-   */
-  targetAt(x, y) {
-    const top = y + this.scroller.scrollTop;
-    const row = this.targets.filter((target) => top >= target.y && top < target.y + target.height).reverse();
-    const near = (/** @type {number} */ slack) => row.find((target) => x >= target.x - slack && x < target.x + target.width + slack);
-    return near(0) ?? near(2);
+  for (const lane of lanes) {
+    const noun = lane.top === 0 ? "read" : "write";
+    if (lane.thread) drawLane(scene, lane, lane.thread, answer);
+    else drawTransfers(scene, lane, noun, disks({ ...view, hide: scope.hide })?.[`${noun}s`] ?? [], threadsByNumber(recording));
   }
+  const segment = pickedSegment(recording);
+  const band = segment && laneOf.get(segment.thread.thread);
+  if (segment && band) drawPicked(scene, segment, band, laneOf.get(segment.other?.thread));
+}
+
+/** @param {Lane} lane */
+function stateOf({ kind, thread }) {
+  if (!thread || kind === "process") return "";
+  return choice.threads.has(thread.thread) ? "chosen" : kind === "thread" && choice.dropOn === thread.thread ? "drop" : "";
+}
+
+/** @param {Recording} recording */
+export function showThreads(recording) {
+  const { lanes, laneOf } = arrange(recording);
+  const { wanted } = attention;
+  attention.wanted = null;
+  const reveal = typeof wanted === "number" ? laneOf.get(wanted) : wanted ? lanes.find((lane) => holds(lane, wanted)) : undefined;
+  drawLanes(lanes, (scene, onScreen, screen) => draw(scene, recording, onScreen, screen), { reveal, stateOf });
+  showPanel(profileEntries(recording), [
+    { id: "report", label: "Profile Report", render: () => reportTab(recording) },
+    { id: "stack", label: "Current Stack", render: () => currentStackTab(pickedSegment(recording)) },
+    { id: "waker", label: "Unblocking Stack", render: () => unblockingStackTab(recording, pickedSegment(recording)) },
+    ...(isOffline() ? [] : [{ id: "providers", label: "Providers", render: () => providersTab(recording) }]),
+  ]);
 }

@@ -1,0 +1,91 @@
+#include "arrange.h"
+
+#include <string.h>
+
+#include "text-search.h"
+
+static void pick_row(const Table *table, gsize row, Cell *cells)
+{
+    table->source->make_row(table->source, g_array_index(table->data, gsize, row), cells);
+}
+
+static GArray *rows_new(void)
+{
+    return g_array_new(FALSE, FALSE, sizeof(gsize));
+}
+
+static Table *pick(Table *source, GArray *rows)
+{
+    Table *table = table_new_lazy(source->columns, rows, pick_row, NULL);
+    table->source = source;
+    return table;
+}
+
+Table *arrange_search(Table *table, const char *part)
+{
+    g_autoptr(TextSearch) search = text_search_new(part);
+    gint64 number;
+    gboolean is_number = g_ascii_string_to_signed(part, 10, G_MININT64, G_MAXINT64, &number, NULL);
+    GArray *rows = rows_new();
+    for (gsize row = 0; row < table->row_count; row++) {
+        Cell cells[TABLE_MAX_COLUMNS];
+        table->make_row(table, row, cells);
+        gboolean is_found = FALSE;
+        for (gsize i = 0; !is_found && i < table->column_count; i++)
+            is_found = table->columns[i].heading &&
+                       (cells[i].type == CELL_TEXT ? text_search_finds(search, cells[i].text)
+                                                   : is_number && cells[i].type == CELL_INTEGER &&
+                                                         cells[i].integer == number);
+        if (is_found)
+            g_array_append_val(rows, row);
+    }
+    return pick(table, rows);
+}
+
+typedef struct {
+    const Cell *keys; /* by row */
+    int sign;
+} Order;
+
+static int compare_rows(const void *a, const void *b, void *data)
+{
+    const Order *order = data;
+    const Cell *left = &order->keys[*(const gsize *)a], *right = &order->keys[*(const gsize *)b];
+    if (left->type != right->type)
+        return (int)right->type - (int)left->type;
+    switch (left->type) {
+    case CELL_UNKNOWN:
+    case CELL_LIST:
+        return 0;
+    case CELL_TEXT:
+        return order->sign * strverscmp(left->text, right->text);
+    case CELL_REAL:
+        return order->sign * ((left->real > right->real) - (left->real < right->real));
+    default:
+        return order->sign * ((left->integer > right->integer) - (left->integer < right->integer));
+    }
+}
+
+Table *arrange_sort(Table *table, gsize column, gboolean descending)
+{
+    g_autofree Cell *keys = g_new(Cell, table->row_count);
+    GArray *rows = rows_new();
+    for (gsize row = 0; row < table->row_count; row++) {
+        Cell cells[TABLE_MAX_COLUMNS];
+        table->make_row(table, row, cells);
+        keys[row] = cells[column];
+        g_array_append_val(rows, row);
+    }
+    g_array_sort_with_data(rows, compare_rows, &(Order){keys, descending ? -1 : 1});
+    return pick(table, rows);
+}
+
+Table *arrange_page(Table *table, gsize offset, gsize limit)
+{
+    GArray *rows = rows_new();
+    for (gsize row = offset; row < table->row_count && rows->len < limit; row++)
+        g_array_append_val(rows, row);
+    Table *page = pick(table, rows);
+    page->is_page = TRUE;
+    return page;
+}

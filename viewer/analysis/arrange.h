@@ -1,0 +1,13 @@
+/* Searching, sorting and paging a table's rows. Each takes its table, and gives one in its place.
+ */
+#pragma once
+
+#include "table.h"
+
+/* The rows with `part` in a column that the terminal shows. A whole number must equal it. */
+Table *arrange_search(Table *table, const char *part);
+
+/* Equal rows keep their order, and what is unknown comes last. */
+Table *arrange_sort(Table *table, gsize column, gboolean descending);
+
+Table *arrange_page(Table *table, gsize offset, gsize limit);

@@ -1,0 +1,49 @@
+/* Every process of the machine that ran. A process whose threads differ in role has several rows.
+ */
+#include "reports.h"
+#include "viewer/timeline/totals.h"
+
+static const Column columns[] = {
+    {"pid", "PID", FALSE},
+    {"name", "NAME", FALSE},
+    {"role", "ROLE", FALSE},
+    {"threads", "THREADS", FALSE},
+    {"execution_ns", "EXECUTION", FALSE},
+    {"cores", "CORES", FALSE},
+    {0},
+};
+
+enum { PID, NAME, ROLE };
+
+Table *report_processes(const Selection *selection)
+{
+    const Timeline *timeline = selection->timeline;
+    Interval range = selection->range;
+    g_autoptr(Tally) processes = tally_new();
+    for (gsize i = 0; i < timeline->thread_count; i++) {
+        const Thread *thread = &timeline->threads[i];
+        if (thread->start >= range.to || thread->end <= range.from)
+            continue;
+        gint64 time = totals_between(timeline, thread, range).ns[STATE_EXECUTION];
+        if (time > 0)
+            tally_add(
+                processes,
+                (TallyKey){{thread->pid, thread->process_name ? thread->process_name : thread->name,
+                            selection_role(selection, thread)}},
+                time);
+    }
+    tally_sort(processes);
+
+    Table *table = table_new(columns);
+    for (guint i = 0; i < processes->entries->len; i++) {
+        const TallyEntry *entry = processes->entries->pdata[i];
+        const guint32 *parts = entry->key.parts;
+        table_add_row(table,
+                      (Cell[]){cell_if(parts[PID] != 0, cell_integer(parts[PID])),
+                               cell_name(timeline_text(timeline, parts[NAME])),
+                               cell_text(role_names[parts[ROLE]]), cell_integer(entry->count),
+                               cell_time(entry->total),
+                               cell_real((double)entry->total / (double)(range.to - range.from))});
+    }
+    return table;
+}

@@ -1,0 +1,19 @@
+/* A report's options, as the command line and the server's queries give them. */
+#pragma once
+
+#include "reports.h"
+
+/* NULL where not given. */
+typedef struct {
+    char *state, *noise, *interval, *text;
+    gboolean my_code;
+} OptionTexts;
+
+void option_texts_clear(OptionTexts *texts);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OptionTexts, option_texts_clear)
+
+/* Refuses those that the report would ignore. */
+gboolean option_texts_check(const Report *report, const OptionTexts *texts, GError **error);
+
+/* `options` borrows from `texts`. */
+gboolean option_texts_interpret(const OptionTexts *texts, ReportOptions *options, GError **error);

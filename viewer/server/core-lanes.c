@@ -1,0 +1,108 @@
+/* The route "cores": which threads had each core, merged to suit the pixels. */
+#include "query.h"
+#include "request.h"
+#include "viewer/timeline/runs.h"
+
+/* Of a pixel with more runs, this many evenly spaced ones stand for all. */
+enum { MOST_EXAMINED = 48 };
+
+typedef struct {
+    guint32 thread;
+    gint64 ns;
+} Share;
+
+/* Returns the number of shares, and in `*examined` their sum. */
+static guint find_shares(const Run *runs, guint64 count, Share *shares, gint64 *examined)
+{
+    guint found = 0;
+    guint64 steps = MIN(count, MOST_EXAMINED);
+    for (guint64 step = 0; step < steps; step++) {
+        const Run *run = &runs[step * count / steps];
+        guint i = 0;
+        while (i < found && shares[i].thread != run->thread)
+            i++;
+        if (i == found)
+            shares[found++] = (Share){run->thread, 0};
+        shares[i].ns += run->end - run->start;
+        *examined += run->end - run->start;
+    }
+    return found;
+}
+
+static void write_item(Request *request, guint32 core, const Run *runs, guint64 count,
+                       guint8 *named)
+{
+    Interval time = {runs[0].start, runs[count - 1].end};
+    Share shares[MOST_EXAMINED];
+    gint64 examined = 0, busy = 0;
+    guint share_count = find_shares(runs, count, shares, &examined);
+    RoleTimes times = runs_between(request->selection.timeline, core, time);
+    for (int role = 0; role < ROLES; role++)
+        busy += times.ns[role];
+
+    Json *json = &request->json;
+    open_item(json, time, count);
+    json_cell(json, "estimated", cell_boolean(count > MOST_EXAMINED));
+    json_open(json, "shares", '[');
+    for (guint i = 0; i < share_count; i++) {
+        named[shares[i].thread] = TRUE;
+        json_open(json, NULL, '[');
+        json_integer(json, NULL, shares[i].thread);
+        json_integer(json, NULL,
+                     (gint64)((double)shares[i].ns * ((double)busy / (double)MAX(examined, 1))));
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+    json_close(json, '}');
+}
+
+static void write_core(Request *request, guint32 core, guint8 *named)
+{
+    const Timeline *timeline = request->selection.timeline;
+    Interval range = request->selection.range;
+    json_open(&request->json, NULL, '[');
+    for (guint64 index = runs_find(timeline, core, range.from);
+         index < timeline->first_runs[core + 1] && timeline->runs[index].start < range.to;) {
+        guint64 next =
+            MAX(runs_find(timeline, core, timeline->runs[index].start + request->pixel), index + 1);
+        write_item(request, core, &timeline->runs[index], next - index, named);
+        index = next;
+    }
+    json_close(&request->json, ']');
+}
+
+static void write_gaps(Request *request)
+{
+    const Timeline *timeline = request->selection.timeline;
+    json_open(&request->json, "gaps", '[');
+    for (gsize i = 0; i < timeline->gap_count; i++) {
+        Interval time = timeline->gaps[i].time;
+        if (!selection_clip(&request->selection, &time))
+            continue;
+        open_item(&request->json, time, 1);
+        json_cell(&request->json, "core",
+                  cell_if(timeline->gaps[i].core != ANY_CPU, cell_integer(timeline->gaps[i].core)));
+        json_close(&request->json, '}');
+    }
+    json_close(&request->json, ']');
+}
+
+gboolean route_cores(Request *request, GError **error)
+{
+    const Timeline *timeline = request->selection.timeline;
+    gint64 first = 0, count = timeline->facts->cores;
+    if (!query_get_integer(request->query, "first", (Interval){0, count}, &first, error) ||
+        !query_get_integer(request->query, "count", (Interval){0, count}, &count, error))
+        return FALSE;
+
+    g_autofree guint8 *named = g_new0(guint8, timeline->thread_count);
+    json_open(&request->json, NULL, '{');
+    json_open(&request->json, "cores", '[');
+    for (guint32 core = first; core < MIN(first + count, timeline->facts->cores); core++)
+        write_core(request, core, named);
+    json_close(&request->json, ']');
+    write_marked_threads(request, named);
+    write_gaps(request);
+    json_close(&request->json, '}');
+    return TRUE;
+}

@@ -1,0 +1,116 @@
+/* The routes "lanes" and "scenarios": segments and markers, merged to suit the pixels. */
+#include "query.h"
+#include "request.h"
+#include "viewer/timeline/totals.h"
+
+/* Instants are drawn as glyphs, which need more room than a span. */
+enum { SPAN_PIXELS = 3, INSTANT_PIXELS = 32 };
+
+void open_item(Json *json, Interval time, guint64 count)
+{
+    json_open(json, NULL, '{');
+    json_integer(json, "start_ns", time.from);
+    json_integer(json, "duration_ns", time.to - time.from);
+    json_integer(json, "count", (gint64)count);
+}
+
+void write_cause(Request *request, const Segment *segment)
+{
+    const Timeline *timeline = request->selection.timeline;
+    const WaitSite *site = &timeline->sites[segment->site];
+    const Thread *other = timeline_thread(timeline, segment->other);
+    Json *json = &request->json;
+    json_cell(json, "core", cell_if(segment->core >= 0, cell_integer(segment->core)));
+    json_cell(json, "api", cell_name(timeline_text(timeline, site->api)));
+    json_cell(json, "object",
+              cell_name(timeline_text(timeline, timeline->objects[site->object].name)));
+    json_cell(
+        json, "function",
+        cell_name(timeline_text(timeline, timeline_own_frame(timeline, segment->stack)->function)));
+    json_text(json, "cause", cause_names[segment->cause]);
+    if (other)
+        write_thread(request, "other", other);
+}
+
+void write_slices(Request *request, const Thread *thread)
+{
+    const Timeline *timeline = request->selection.timeline;
+    Json *json = &request->json;
+    g_autoptr(GArray) slices = g_array_new(FALSE, FALSE, sizeof(Slice));
+    totals_slice(timeline, thread, request->selection.range, request->pixel, slices);
+    json_open(json, NULL, '[');
+    for (guint i = 0; i < slices->len; i++) {
+        const Slice *slice = &g_array_index(slices, Slice, i);
+        const Segment *segment = &timeline->segments[slice->first_segment];
+        if (slice->time.from == slice->time.to)
+            continue;
+        open_item(json, slice->time, slice->count);
+        if (slice->count == 1) {
+            write_cause(request, segment);
+            json_integer(json, "stack_id", segment->stack);
+            json_integer(json, "other_stack_id", segment->other_stack);
+        }
+        json_open(json, "states", '{');
+        for (int state = 0; state < STATES; state++)
+            if (slice->totals.ns[state] > 0)
+                json_integer(json, state_names[state], slice->totals.ns[state]);
+        json_close(json, '}');
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+void write_clusters(Request *request, const Tracks *tracks, const Track *track)
+{
+    Json *json = &request->json;
+    g_autoptr(GArray) clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
+    tracks_cluster(tracks, track, request->selection.range,
+                   request->pixel * (track->has_spans ? SPAN_PIXELS : INSTANT_PIXELS), clusters);
+    json_open(json, NULL, '[');
+    for (guint i = 0; i < clusters->len; i++) {
+        const Cluster *cluster = &g_array_index(clusters, Cluster, i);
+        open_item(json, cluster->time, cluster->count);
+        json_text(json, "type", marker_type_names[cluster->marker->type]);
+        json_text(json, "importance", cv_importance_name(cluster->marker->importance));
+        json_integer(json, "category", cluster->marker->category);
+        json_text(json, "text", timeline_text(request->selection.timeline, cluster->marker->text));
+        json_cell(json, "open", cell_boolean(cluster->marker->is_open));
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+gboolean route_lanes(Request *request, GError **error)
+{
+    const Timeline *timeline = request->selection.timeline;
+    g_autoptr(GArray) threads =
+        query_get_numbers(request->query, "threads", timeline->thread_count, error);
+    g_autoptr(GArray) tracks =
+        threads ? query_get_numbers(request->query, "tracks", request->tracks->track_count, error)
+                : NULL;
+    if (!tracks)
+        return FALSE;
+
+    Json *json = &request->json;
+    json_open(json, NULL, '{');
+    json_open(json, "threads", '[');
+    for (guint i = 0; i < threads->len; i++)
+        write_slices(request, &timeline->threads[g_array_index(threads, guint32, i)]);
+    json_close(json, ']');
+    json_open(json, "tracks", '[');
+    for (guint i = 0; i < tracks->len; i++)
+        write_clusters(request, request->tracks,
+                       &request->tracks->tracks[g_array_index(tracks, guint32, i)]);
+    json_close(json, ']');
+    json_close(json, '}');
+    return TRUE;
+}
+
+gboolean route_scenarios(Request *request, G_GNUC_UNUSED GError **error)
+{
+    json_open(&request->json, NULL, '[');
+    for (gsize i = 0; i < request->scenarios->track_count; i++)
+        write_clusters(request, request->scenarios, &request->scenarios->tracks[i]);
+    json_close(&request->json, ']');
+    return TRUE;
+}

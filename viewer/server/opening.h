@@ -1,0 +1,29 @@
+/* A recording that is read in a thread of its own, so that the page can show the progress. */
+#pragma once
+
+#include "api.h"
+
+/* All of it is borrowed. */
+typedef struct {
+    LoadOptions load;
+    const SelectionRequest *request;
+    char *const *source_map;
+} OpenOptions;
+
+typedef struct Opening Opening;
+
+/* `path` is as for recording_open(). */
+Opening *opening_start(const char *path, const OpenOptions *options);
+
+/* Makes a reading that is under way fail soon. */
+void opening_interrupt(Opening *opening);
+void opening_free(Opening *opening);
+
+/* Waits for up to `microseconds`. Returns FALSE if the reading has failed. */
+gboolean opening_check(Opening *opening, gint64 microseconds, GError **error);
+
+/* Waits for the end of the reading. */
+Api *opening_get_api(Opening *opening, GError **error);
+
+/* The members "state", "read_ns", "duration_ns" and "error". */
+void opening_write_status(Opening *opening, Json *json);

@@ -1,0 +1,40 @@
+/* What every route gets: the server's selection as one query narrows it, and a place to answer. */
+#pragma once
+
+#include "viewer/analysis/selection.h"
+#include "viewer/output/json-writer.h"
+
+typedef struct {
+    Selection selection;
+    const Tracks *tracks;    /* of the markers that the selection's provider file keeps */
+    const Tracks *scenarios; /* as one channel */
+    gint64 pixel;            /* what is shorter than this may merge; 0 merges nothing */
+    char *const *source_map;
+    const char *argument; /* what follows the route's name and a slash */
+    GHashTable *query;
+    Json json;
+    const char *content_type;
+} Request;
+
+gboolean route_recording(Request *request, GError **error);
+gboolean route_providers(Request *request, GError **error);
+gboolean route_lanes(Request *request, GError **error);
+gboolean route_scenarios(Request *request, GError **error);
+gboolean route_cores(Request *request, GError **error);
+gboolean route_disks(Request *request, GError **error);
+gboolean route_segment(Request *request, GError **error);
+gboolean route_source(Request *request, GError **error);
+gboolean route_report(Request *request, GError **error);
+
+/* Parts of answers. Each writes one value. */
+void write_thread(Request *request, const char *key, const Thread *thread);
+void write_slices(Request *request, const Thread *thread);
+void write_clusters(Request *request, const Tracks *tracks, const Track *track);
+void write_frame(Request *request, const Frame *frame);
+
+/* These write members of an object. The first opens it. */
+void open_item(Json *json, Interval time, guint64 count);
+void write_cause(Request *request, const Segment *segment);
+
+/* "threads": those that `marks`, by thread, has. */
+void write_marked_threads(Request *request, const guint8 *marks);

@@ -1,0 +1,121 @@
+/*
+ * The route "source". A recording may be a stranger's, and can name any path, so a file is given
+ * out only if a frame names it and what it resolves to is a source file.
+ */
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "request.h"
+#include "viewer/format/directory.h"
+#include "viewer/format/error.h"
+
+enum { MAX_MEBIBYTES = 16 };
+
+static gboolean is_named_by_a_frame(const Timeline *timeline, const char *path)
+{
+    for (gsize i = 0; *path && i < timeline->frame_count; i++)
+        if (g_str_equal(timeline_text(timeline, timeline->frames[i].file), path))
+            return TRUE;
+    return FALSE;
+}
+
+static gboolean is_source_name(const char *path)
+{
+    static const char *const endings[] = {
+        "c",   "h",   "cc",  "cp",  "cpp",   "cxx", "c++", "cppm", "ixx", "hh",   "hpp", "hxx",
+        "h++", "inc", "inl", "ipp", "tcc",   "tpp", "cu",  "cuh",  "m",   "mm",   "s",   "asm",
+        "rs",  "go",  "zig", "d",   "swift", "adb", "ads", "f",    "for", "f77",  "f90", "f95",
+        "f03", "f08", "pas", "nim", "pyx",   "ml",  "hs",  "y",    "l",   "vala", NULL};
+    const char *dot = strrchr(path_last_part(path), '.');
+    /* The C++ library's headers have no ending. */
+    if (!dot)
+        return strstr(path, "/include/c++/") != NULL;
+    g_autofree char *ending = g_ascii_strdown(dot + 1, -1);
+    return g_strv_contains(endings, ending);
+}
+
+/* The longest OLD that is whole leading directories of the path wins. */
+static char *map_path(char *const *map, const char *path)
+{
+    const char *new = NULL;
+    gsize longest = 0;
+    for (; map && *map; map++) {
+        gsize length = strcspn(*map, "=");
+        const char *replacement = *map + length + 1;
+        while (length > 0 && (*map)[length - 1] == '/')
+            length--;
+        if (strncmp(path, *map, length) == 0 && path[length] == '/' && length >= longest) {
+            new = replacement;
+            longest = length;
+        }
+    }
+    return new ? g_build_filename(new, path + longest, NULL) : g_strdup(path);
+}
+
+static char *read_source(const char *path, struct stat *status, GError **error)
+{
+    g_autofree char *resolved = realpath(path, NULL);
+    if (!resolved) {
+        fail(error,
+             "Cannot open %s: %s. If the source is elsewhere, run cvviz view with --source-map "
+             "OLD=NEW.",
+             path, g_strerror(errno));
+        return NULL;
+    }
+    if (!is_source_name(resolved) || stat(resolved, status) < 0 || !S_ISREG(status->st_mode)) {
+        fail(error, "%s is not a source file, and so is not shown.", path);
+        return NULL;
+    }
+    if (status->st_size > MAX_MEBIBYTES << 20) {
+        fail(error, "%s is larger than %d MiB. Open it in an editor.", path, MAX_MEBIBYTES);
+        return NULL;
+    }
+    g_autofree char *bytes = NULL;
+    gsize size;
+    if (!g_file_get_contents(resolved, &bytes, &size, error))
+        return NULL;
+    if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
+        return g_convert(bytes, (gssize)size, "UTF-8", "UTF-16", NULL, NULL, error);
+    if (strlen(bytes) != size) {
+        fail(error, "%s is not text, and so is not shown.", path);
+        return NULL;
+    }
+    char *from_windows = g_utf8_validate(bytes, -1, NULL)
+                             ? NULL
+                             : g_convert(bytes, -1, "UTF-8", "CP1252", NULL, NULL, NULL);
+    return from_windows ? from_windows : g_steal_pointer(&bytes);
+}
+
+static gboolean is_newer(const struct stat *status, const Manifest *manifest)
+{
+    g_autoptr(GDateTime) started = manifest && manifest->started
+                                       ? g_date_time_new_from_iso8601(manifest->started, NULL)
+                                       : NULL;
+    return started && status->st_mtime > g_date_time_to_unix(started);
+}
+
+gboolean route_source(Request *request, GError **error)
+{
+    const char *file = g_hash_table_lookup(request->query, "file");
+    if (!file || !is_named_by_a_frame(request->selection.timeline, file)) {
+        g_set_error_literal(error, CV_ERROR, CV_ERROR_REFUSED,
+                            "no stack of the recording names this file");
+        return FALSE;
+    }
+    g_autofree char *path = map_path(request->source_map, file);
+    g_autoptr(GError) problem = NULL;
+    struct stat status;
+    g_autofree char *text = read_source(path, &status, &problem);
+
+    Json *json = &request->json;
+    json_open(json, NULL, '{');
+    json_text(json, "path", path);
+    json_text(json, "text", text);
+    json_text(json, "problem", problem ? problem->message : NULL);
+    json_cell(json, "newer",
+              cell_boolean(text && is_newer(&status, request->selection.recording->manifest)));
+    json_close(json, '}');
+    return TRUE;
+}

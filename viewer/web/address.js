@@ -1,0 +1,92 @@
+/** What the user looks at. The URL's fragment holds it, so that reload and Back work. */
+
+import { invalidate } from "./frame.js";
+
+const DEFAULTS = {
+  view: "summary",
+  from: "",
+  to: "",
+  hide: "", // threads, as "1,4-9"
+  sort: "",
+  moves: "", // "THREAD:PLACE,...", applied after the sort
+  gather: "", // not empty: the markers' lanes are at the top
+  pick: "", // "THREAD:TIME"
+  tab: "",
+  report: "threads",
+  flame: "",
+  providers: "", // a provider file
+  search: "",
+  only: "", // the threads that the Cores view shows
+};
+
+/** A gesture that rests for this long has ended, and is one step for Back. */
+const REST_MS = 300;
+
+export const address = { ...DEFAULTS };
+
+const keys = /** @type {(keyof typeof DEFAULTS)[]} */ (Object.keys(DEFAULTS));
+let resting = 0;
+
+function read() {
+  clearTimeout(resting);
+  resting = 0;
+  const found = new URLSearchParams(location.hash.slice(1));
+  for (const key of keys) address[key] = found.get(key) ?? DEFAULTS[key];
+  invalidate();
+}
+
+function write() {
+  clearTimeout(resting);
+  resting = 0;
+  const changed = keys.filter((key) => address[key] !== DEFAULTS[key]);
+  const fragment = `${new URLSearchParams(changed.map((key) => [key, address[key]]))}`;
+  if (fragment !== location.hash.slice(1)) history.pushState(null, "", `#${fragment}`);
+}
+
+/** @param {Partial<typeof DEFAULTS>} changes */
+export function change(changes) {
+  if (resting) write();
+  Object.assign(address, changes);
+  write();
+  invalidate();
+}
+
+/** @param {Partial<typeof DEFAULTS>} changes one of many in a gesture */
+export function changeGradually(changes) {
+  Object.assign(address, changes);
+  clearTimeout(resting);
+  resting = setTimeout(write, REST_MS);
+  invalidate();
+}
+
+export function watchAddress() {
+  addEventListener("popstate", read);
+  read();
+}
+
+/**
+ * The threads that a text such as "1,4-9" names.
+ * @param {string} text
+ * @param {import("./api.js").Thread[]} threads
+ */
+export function parseSet(text, threads) {
+  const known = new Set(threads.map(({ thread }) => thread));
+  const limit = threads.reduce((most, { thread }) => Math.max(most, thread), 0);
+  /** @type {Set<number>} */
+  const found = new Set();
+  for (const [, first, last] of text.matchAll(/(\d+)(?:-(\d+))?/g)) {
+    for (let i = Number(first); i <= Math.min(Number(last ?? first), limit); i++) if (known.has(i)) found.add(i);
+  }
+  return found;
+}
+
+/** @param {Set<number>} set */
+export function formatSet(set) {
+  const firsts = [...set].filter((number) => !set.has(number - 1)).sort((a, b) => a - b);
+  const runs = firsts.map((first) => {
+    let last = first;
+    while (set.has(last + 1)) last++;
+    return last > first ? `${first}-${last}` : `${first}`;
+  });
+  return runs.join();
+}

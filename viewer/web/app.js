@@ -1,0 +1,78 @@
+/** One recording's page: the views, and the frame that draws the one in front. */
+
+import { address, change, watchAddress } from "./address.js";
+import { showCores } from "./cores-view.js";
+import { byId, element } from "./dom.js";
+import { drawWith } from "./frame.js";
+import { refreshTooltip, watchGestures } from "./gestures.js";
+import { showRecording } from "./header.js";
+import { watchKeys } from "./keys.js";
+import { chooseOnly, watchLanes } from "./lane-actions.js";
+import { drawNavigator, watchNavigator } from "./navigator.js";
+import { watchPanel } from "./panel.js";
+import { attention, pickedPlace } from "./pick.js";
+import { watchSearch } from "./search.js";
+import { prepareStage, watchStage } from "./stage.js";
+import { showSummary } from "./summary-view.js";
+import { showThreads } from "./threads-view.js";
+import { showToolbar, watchToolbar } from "./toolbar.js";
+import { hideTooltip } from "./tooltip.js";
+import { showUtilization } from "./utilization-view.js";
+import { viewport } from "./viewport.js";
+
+/** @typedef {import("./api.js").Recording} Recording */
+
+/** @type {{id: string, label: string, show?: (recording: Recording, height: number) => void}[]} */
+const VIEWS = [
+  { id: "summary", label: "Summary" },
+  { id: "utilization", label: "Utilization", show: showUtilization },
+  { id: "threads", label: "Threads", show: showThreads },
+  { id: "cores", label: "Cores", show: showCores },
+];
+
+/** @param {Recording} recording */
+function render(recording) {
+  const view = VIEWS.find(({ id }) => id === address.view) ?? VIEWS[0];
+  [...byId("views").children].forEach((button, i) => (button.ariaCurrent = `${VIEWS[i] === view}`));
+  byId("workspace").hidden = !view.show;
+  byId("page").hidden = Boolean(view.show);
+  viewport.followAddress();
+  if (!view.show) {
+    hideTooltip();
+    showSummary(recording, byId("page"));
+    return;
+  }
+  showToolbar(recording);
+  const height = prepareStage(recording);
+  drawNavigator(recording);
+  view.show(recording, height);
+  refreshTooltip();
+}
+
+/**
+ * After a reload or Back, the picked segment's lane is scrolled to.
+ * @param {Recording} recording
+ */
+function attendToPick(recording) {
+  const place = pickedPlace(recording);
+  Object.assign(attention, { marker: null, wanted: place?.thread ?? null });
+  if (place) chooseOnly(place.thread);
+}
+
+/** @param {Recording} recording */
+export function startApp(recording) {
+  viewport.bounds = { from: recording.from_ns, to: recording.to_ns };
+  showRecording(recording);
+  const open = (/** @type {string} */ view) => {
+    change({ view });
+    requestAnimationFrame(() => byId("scroller").focus());
+  };
+  byId("views").append(...VIEWS.map(({ id, label }, i) => element("button", { title: `${label} (${i + 1})`, onclick: () => open(id) }, label)));
+  for (const watch of [watchAddress, watchStage, watchGestures, watchNavigator, watchPanel, watchToolbar]) watch();
+  watchLanes(recording);
+  watchSearch(recording);
+  watchKeys(recording, VIEWS.map(({ id }) => id));
+  addEventListener("popstate", () => attendToPick(recording));
+  attendToPick(recording);
+  drawWith(() => render(recording));
+}

@@ -1,0 +1,128 @@
+/** Draws a row of spans, or of flags and messages. */
+
+import { formatDuration, formatTime } from "./format.js";
+import { markerColour, theme } from "./palette.js";
+import { boxOf, drawLabel } from "./scene.js";
+import { rangeOf } from "./viewport.js";
+
+/**
+ * @typedef {import("./api.js").Cluster} Cluster
+ * @typedef {import("./scene.js").Box} Box
+ * @typedef {import("./scene.js").Scene} Scene
+ * @typedef {{top: number, height: number, facts: [string, string][], search?: string,
+ *   click?: (marker: Cluster) => void}} MarkerRow markers without `search` in their text are dimmed
+ */
+
+/** @type {Record<string, number>} */
+const FLAG_SIZES = { low: 6, normal: 9, high: 12, critical: 15 };
+
+/** @param {Cluster} marker */
+function labelOf({ count, text }) {
+  return count > 1 ? `(${count}) ${text}` : text;
+}
+
+/**
+ * @param {Scene} scene
+ * @param {Cluster} span
+ * @param {Box} box
+ */
+function drawSpan(scene, span, box) {
+  const { context } = scene;
+  const colour = markerColour(span);
+  const right = Math.min(box.x + box.width, scene.scale.width);
+  context.fillStyle = colour;
+  if (span.open && box.width > 2) {
+    const fade = context.createLinearGradient(Math.max(box.x, right - 40), 0, right, 0);
+    fade.addColorStop(0, colour);
+    fade.addColorStop(1, `${colour}00`);
+    context.fillStyle = fade;
+  }
+  context.beginPath();
+  context.roundRect(box.x, box.y, Math.max(box.width - 1, 2), box.height, box.width > 8 ? 3 : 0);
+  context.fill();
+  if (box.height > 10) drawLabel(scene, labelOf(span), box, "#fff");
+}
+
+/**
+ * A flag is a pennant on a pole, and a message a dot on one. Returns the box that it takes.
+ * @param {Scene} scene
+ * @param {Cluster} marker
+ * @param {Box} pole
+ * @param {number} room pixels to the next marker
+ * @returns {Box}
+ */
+function drawInstant(scene, marker, pole, room) {
+  const { context } = scene;
+  const size = FLAG_SIZES[marker.importance];
+  const x = Math.max(pole.x, 0);
+  const y = pole.y + pole.height - size - 5;
+  context.fillStyle = markerColour(marker);
+  context.fillRect(x, y, 1.5, size + 5);
+  context.beginPath();
+  if (marker.type === "message") context.arc(x + size / 2, y + size / 2, size / 2, 0, 2 * Math.PI);
+  else for (const [dx, dy] of [[0, 0], [0.75, 0], [1.15, 0.5], [0.75, 1], [0, 1]]) context.lineTo(x + dx * size, y + dy * size);
+  context.fill();
+
+  if (marker.importance === "critical") {
+    context.fillStyle = "#fff";
+    context.fillRect(x + 6, y + 2, 2, 7);
+    context.fillRect(x + 6, y + 11, 2, 2);
+  }
+  const indent = size * 1.15;
+  if (marker.count === 1 || room > 90) {
+    drawLabel(scene, labelOf(marker), { ...pole, x: x + indent, width: room - indent }, theme.ink);
+  } else {
+    context.save();
+    Object.assign(context, { font: "10px system-ui, sans-serif", fillStyle: theme.ink });
+    const count = marker.count.toLocaleString("en", { notation: "compact", maximumFractionDigits: 0 });
+    context.fillText(count, x + indent + 1, pole.y + pole.height / 2, Math.max(room - indent - 2, 8));
+    context.restore();
+  }
+  return { ...pole, x: x - 2, width: indent + 6 };
+}
+
+/**
+ * @param {Cluster} marker
+ * @param {MarkerRow} row
+ * @param {number} pixel
+ * @returns {import("./scene.js").Description}
+ */
+function describe(marker, row, pixel) {
+  const duration = marker.duration_ns > 0 ? formatDuration(marker.duration_ns) : null;
+  return {
+    title: marker.text || "(no text)",
+    facts: [
+      ["Markers", marker.count > 1 ? `the most important of ${marker.count}: zoom in to see each` : null],
+      ["Type", marker.type],
+      ...row.facts,
+      ["Importance", marker.importance],
+      ["Category", marker.category],
+      ["Start", formatTime(marker.start_ns, pixel / 10)],
+      ["Duration", marker.open ? `never left, open for ${duration ?? "0 ns"}` : duration],
+    ],
+  };
+}
+
+/**
+ * @param {Scene} scene
+ * @param {MarkerRow} row
+ * @param {Cluster[]} clusters
+ */
+export function drawMarkers(scene, row, clusters) {
+  const { context, scale } = scene;
+  const search = row.search?.toLowerCase() ?? "";
+  clusters.forEach((item, i) => {
+    if (item.start_ns + item.duration_ns < scale.from || item.start_ns > scale.to) return;
+    let box = boxOf(scene, item, row.top + 1, row.height - 2);
+    context.globalAlpha = item.count > 1 || item.text.toLowerCase().includes(search) ? 1 : 0.3;
+    if (item.type === "span" || item.type === "scenario") {
+      drawSpan(scene, item, box);
+    } else {
+      const next = clusters[i + 1] ? scale.x(clusters[i + 1].start_ns) : Infinity;
+      box = drawInstant(scene, item, box, Math.min(next, scale.width) - box.x);
+    }
+    const click = row.click && (() => row.click?.(item));
+    scene.targets.push({ ...box, topic: item.type, range: rangeOf(item), describe: () => describe(item, row, scale.pixel), click });
+  });
+  context.globalAlpha = 1;
+}

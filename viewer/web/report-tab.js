@@ -1,0 +1,70 @@
+/** The Profile Report tab: the report that was chosen in the Visible Timeline Profile. */
+
+import { address, change } from "./address.js";
+import { arrange } from "./arrangement.js";
+import { CallTree } from "./call-tree.js";
+import { memo } from "./frame.js";
+import { Grid } from "./grid.js";
+import { chooseOnly } from "./lane-actions.js";
+import { STATES } from "./palette.js";
+import { attention, goToMarker, goToSegment } from "./pick.js";
+import { viewport } from "./viewport.js";
+
+/**
+ * @typedef {import("./api.js").Recording} Recording
+ * @typedef {import("./api.js").Row} Row
+ */
+
+const STATE_COLUMNS = Object.keys(STATES).map((state) => `${state}_ns`);
+
+/** @param {Row} row */
+function goToThread({ thread, start_ns, end_ns }) {
+  attention.wanted = thread;
+  chooseOnly(thread);
+  change(viewport.addressRevealing({ from: start_ns, to: end_ns }));
+}
+
+const reportsOf = memo((/** @type {Recording} */ recording) => {
+  const activate = (/** @type {Row} */ row) =>
+    goToSegment(recording, row.example_thread, { from: row.example_ns, to: row.example_ns + row.example_duration_ns });
+  const blocking = Object.entries(STATES).map(([state, { label, colour }]) => [state, () => new CallTree({
+    title: `${label} Blocking Profile`, kind: "blocking", state, colour, activate,
+    columns: ["function", "inclusive_ns", "exclusive_ns", "instances", "api", "place", "module"],
+  })]);
+  /** @type {Record<string, () => Grid | CallTree>} */
+  const makers = {
+    ...Object.fromEntries(blocking),
+    execution: () => new CallTree({
+      title: "Execution Profile", kind: "execution", state: "", colour: STATES.execution.colour, activate,
+      columns: ["function", "inclusive_samples", "exclusive_samples", "place", "module"],
+    }),
+    preemption: () => new Grid({
+      title: "Preemption", kind: "preemption", activate,
+      columns: ["name", "tid", "process", "role", "cause", "instances", "total_ns", "max_ns"],
+    }),
+    threads: () => new Grid({
+      title: "Per-Thread Summary", kind: "threads", activate: goToThread,
+      columns: ["name", "tid", "states", ...STATE_COLUMNS, "switches"], sparse: STATE_COLUMNS,
+    }),
+    disk: () => new Grid({
+      title: "Disk Operations", kind: "disk", activate,
+      columns: ["name", "tid", "file", "device", "reads", "read_bytes", "read_ns", "writes", "write_bytes", "write_ns"],
+    }),
+    locks: () => new Grid({
+      title: "Locks", kind: "locks", activate,
+      columns: ["object", "kind", "waits", "wait_ns", "max_wait_ns", "waiter_place", "waker_place"],
+    }),
+    markers: () => new Grid({
+      title: "Markers", kind: "markers", activate: (row) => goToMarker(recording, /** @type {import("./pick.js").Marker} */ (row)),
+      columns: ["text", "type", "start_ns", "duration_ns", "tid", "provider", "series", "category", "importance"],
+    }),
+  };
+  return new Map(Object.entries(makers).map(([name, make]) => [name, memo(make)]));
+});
+
+/** @param {Recording} recording */
+export function reportTab(recording) {
+  const reports = reportsOf(recording);
+  const report = /** @type {() => Grid | CallTree} */ (reports.get(address.report) ?? reports.get("threads"));
+  return report().render({ ...viewport.range, ...arrange(recording).scope });
+}
