@@ -120,3 +120,20 @@ def test_over_ssh_it_prints_the_tunnel_and_opens_nothing(serve, weather, desktop
     process.send_signal(signal.SIGINT)
     assert f"ssh -L {port}:127.0.0.1:{port} " in process.communicate(timeout=30)[1]
     assert not (tmp_path / "opened").exists()
+
+
+def test_a_folders_recording_is_read_again_once_it_has_changed(serve, weather, tmp_path):
+    latest = tmp_path / "folder/latest"
+    shutil.copytree(weather, latest)
+    url = serve("view", latest.parent).url + "recordings/latest/"
+
+    def command_after_loading():
+        assert get(url, "api/status")[0] == 200
+        return json.loads(get(url, "api/recording")[1])["command"]
+
+    assert "weather" in command_after_loading()
+    shutil.rmtree(latest)
+    record(latest, "true")
+    assert command_after_loading() == "true"
+    shutil.rmtree(latest)
+    assert get(url, "api/status")[0] == 404

@@ -1,7 +1,12 @@
 #include "opening.h"
 
+#include <sys/stat.h>
+
+#include "viewer/format/directory.h"
+
 struct Opening {
     char *path;
+    gint64 changed_at; /* of the manifest, before the reading */
     OpenOptions options;
     Progress progress;
     GThread *thread;
@@ -36,10 +41,22 @@ static void *read_recording(void *data)
     return NULL;
 }
 
+/* In nanoseconds, or 0. The recorder writes the manifest when it begins and when it ends. */
+static gint64 manifest_changed_at(const char *directory)
+{
+    g_autofree char *path =
+        directory ? g_build_filename(directory, RECORDING_MANIFEST, NULL) : NULL;
+    struct stat status;
+    if (!path || stat(path, &status) < 0)
+        return 0;
+    return status.st_ctim.tv_sec * G_GINT64_CONSTANT(1000000000) + status.st_ctim.tv_nsec;
+}
+
 Opening *opening_start(const char *path, const OpenOptions *options)
 {
-    Opening *opening = g_new0(Opening, 1);
+    Opening *opening = g_atomic_rc_box_new0(Opening);
     opening->path = g_strdup(path);
+    opening->changed_at = manifest_changed_at(path);
     opening->options = *options;
     opening->options.load.progress = &opening->progress;
     g_mutex_init(&opening->lock);
@@ -53,8 +70,9 @@ void opening_interrupt(Opening *opening)
     opening->progress.interruption = TRUE;
 }
 
-void opening_free(Opening *opening)
+static void opening_clear(void *data)
 {
+    Opening *opening = data;
     opening_interrupt(opening);
     g_thread_join(opening->thread);
     api_free(opening->api);
@@ -64,7 +82,21 @@ void opening_free(Opening *opening)
     g_mutex_clear(&opening->lock);
     g_cond_clear(&opening->ended);
     g_free(opening->path);
-    g_free(opening);
+}
+
+Opening *opening_ref(Opening *opening)
+{
+    return g_atomic_rc_box_acquire(opening);
+}
+
+void opening_unref(Opening *opening)
+{
+    g_atomic_rc_box_release_full(opening, opening_clear);
+}
+
+gboolean opening_is_outdated(const Opening *opening)
+{
+    return manifest_changed_at(opening->path) != opening->changed_at;
 }
 
 static gboolean wait_for_end(Opening *opening, gint64 microseconds)

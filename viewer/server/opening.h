@@ -17,7 +17,13 @@ Opening *opening_start(const char *path, const OpenOptions *options);
 
 /* Makes a reading that is under way fail soon. */
 void opening_interrupt(Opening *opening);
-void opening_free(Opening *opening);
+
+Opening *opening_ref(Opening *opening);
+void opening_unref(Opening *opening);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Opening, opening_unref)
+
+/* Whether the recording was finished, replaced or removed after the reading began. */
+gboolean opening_is_outdated(const Opening *opening);
 
 /* Waits for up to `microseconds`. Returns FALSE if the reading has failed. */
 gboolean opening_check(Opening *opening, gint64 microseconds, GError **error);

@@ -18,7 +18,7 @@ Shelf *shelf_new(const char *path, const OpenOptions *options)
     shelf->options = *options;
     g_mutex_init(&shelf->lock);
     shelf->openings =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)opening_free);
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)opening_unref);
     if (inner) {
         shelf->folder = g_strdup(path);
     } else {
@@ -80,11 +80,28 @@ static void write_folder(const Shelf *shelf, Json *json)
     json_close(json, ']');
 }
 
-/* The name is looked up among the folder's entries, and so cannot lead out of it. */
+/* Answers that are under way keep their references to the old reading. */
+static void forget_if_outdated(Shelf *shelf, const char *name)
+{
+    g_autoptr(Opening) outdated = NULL; /* released outside the lock, as that can wait */
+    g_mutex_lock(&shelf->lock);
+    Opening *opening = g_hash_table_lookup(shelf->openings, name);
+    if (opening && opening_is_outdated(opening)) {
+        outdated = opening_ref(opening);
+        opening_interrupt(outdated);
+        g_hash_table_remove(shelf->openings, name);
+    }
+    g_mutex_unlock(&shelf->lock);
+}
+
+/*
+ * Gives a new reference. The name is looked up among the folder's entries, and so cannot lead out
+ * of it.
+ */
 static Opening *find_opening(Shelf *shelf, const char *name)
 {
     if (!name || !shelf->folder)
-        return name ? NULL : shelf->only;
+        return name || !shelf->only ? NULL : opening_ref(shelf->only);
     g_mutex_lock(&shelf->lock);
     Opening *opening = g_hash_table_lookup(shelf->openings, name);
     g_autoptr(GPtrArray) entries = opening ? NULL : directory_list(shelf->folder);
@@ -95,6 +112,7 @@ static Opening *find_opening(Shelf *shelf, const char *name)
             g_hash_table_insert(shelf->openings, g_strdup(name), opening);
         }
     }
+    opening = opening ? opening_ref(opening) : NULL;
     g_mutex_unlock(&shelf->lock);
     return opening;
 }
@@ -102,8 +120,11 @@ static Opening *find_opening(Shelf *shelf, const char *name)
 const char *shelf_answer(Shelf *shelf, const char *name, const char *route, GHashTable *query,
                          FILE *out, GError **error)
 {
-    Opening *opening = find_opening(shelf, name);
     gboolean is_status = g_str_equal(route, "status");
+    /* A page asks for the status only as it loads, so its recording does not change under it. */
+    if (is_status && name && shelf->folder)
+        forget_if_outdated(shelf, name);
+    g_autoptr(Opening) opening = find_opening(shelf, name);
     if (!opening && (name || !is_status)) {
         g_set_error_literal(error, CV_ERROR, CV_ERROR_NOT_FOUND, "there is no such recording");
         return NULL;
