@@ -4,12 +4,13 @@ import json
 import os
 import shutil
 import signal
+import statistics
 import urllib.parse
 from pathlib import Path
 
 import pytest
 
-from product import PRIVILEGE, WEATHER, cvviz, record, report, run, wait_until
+from product import PRIVILEGE, PROGRAMS, WEATHER, cvviz, record, report, rows, run, wait_until
 
 
 def get(url, route="", path=None, **headers):
@@ -137,3 +138,21 @@ def test_a_folders_recording_is_read_again_once_it_has_changed(serve, weather, t
     assert command_after_loading() == "true"
     shutil.rmtree(latest)
     assert get(url, "api/status")[0] == 404
+
+
+@pytest.mark.scheduler
+def test_a_crowded_pixel_of_a_core_has_both_threads_of_a_ping_pong(serve, out):
+    core = min(os.sched_getaffinity(0))
+    record(out, "taskset", "-c", core, PROGRAMS / "accounting", 10_000)
+    runs = rows("segments", out, "--thread", "ping", "--state", "execution")
+    url = serve("view", out).url
+
+    # Of 96 runs, every second one is the same thread's.
+    errors = []
+    for first, last in list(zip(runs[100::100], runs[148::100]))[:90]:
+        start, end = first["start_ns"], last["start_ns"]
+        answer = json.loads(get(url, f"api/cores?from={start}&to={end}&pixels=1")[1])
+        estimate = dict(answer["cores"][core][0]["shares"]).get(first["thread"], 0)
+        exact = sum(row["duration_ns"] for row in runs if start <= row["start_ns"] < end)
+        errors.append(abs(estimate - exact) / (end - start))
+    assert statistics.median(errors) < 0.25

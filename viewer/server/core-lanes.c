@@ -3,28 +3,56 @@
 #include "request.h"
 #include "viewer/timeline/runs.h"
 
-/* Of a pixel with more runs, this many evenly spaced ones stand for all. */
+/* Of a pixel with more runs, those at this many evenly spaced times stand for all. */
 enum { MOST_EXAMINED = 48 };
 
 typedef struct {
     guint32 thread;
-    gint64 ns;
+    gint64 weight;
 } Share;
 
-/* Returns the number of shares, and in `*examined` their sum. */
+/* The first that ends after `time`, or else the last. */
+static const Run *find_run(const Run *runs, guint64 count, gint64 time)
+{
+    guint64 low = 0, high = count - 1;
+    while (low < high) {
+        guint64 middle = low + (high - low) / 2;
+        if (runs[middle].end > time)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return &runs[low];
+}
+
+/*
+ * Sampling every Nth run instead would see only one of two threads that take turns, and would miss
+ * a long run among short ones. The first sample is never of an idle core.
+ */
+static Share sample_share(const Run *runs, guint64 count, guint step)
+{
+    gint64 time = runs[0].start + (runs[count - 1].end - runs[0].start) * step / MOST_EXAMINED;
+    const Run *run = find_run(runs, count, time);
+    return (Share){run->thread, run->start <= time};
+}
+
+/* Returns the number of shares, and in `*examined` the sum of their weights. */
 static guint find_shares(const Run *runs, guint64 count, Share *shares, gint64 *examined)
 {
     guint found = 0;
-    guint64 steps = MIN(count, MOST_EXAMINED);
-    for (guint64 step = 0; step < steps; step++) {
-        const Run *run = &runs[step * count / steps];
+    for (guint step = 0; step < MIN(count, MOST_EXAMINED); step++) {
+        Share share = count > MOST_EXAMINED
+                          ? sample_share(runs, count, step)
+                          : (Share){runs[step].thread, runs[step].end - runs[step].start};
+        if (step > 0 && share.weight == 0)
+            continue;
         guint i = 0;
-        while (i < found && shares[i].thread != run->thread)
+        while (i < found && shares[i].thread != share.thread)
             i++;
         if (i == found)
-            shares[found++] = (Share){run->thread, 0};
-        shares[i].ns += run->end - run->start;
-        *examined += run->end - run->start;
+            shares[found++] = (Share){share.thread, 0};
+        shares[i].weight += share.weight;
+        *examined += share.weight;
     }
     return found;
 }
@@ -48,8 +76,9 @@ static void write_item(Request *request, guint32 core, const Run *runs, guint64 
         named[shares[i].thread] = TRUE;
         json_open(json, NULL, '[');
         json_integer(json, NULL, shares[i].thread);
-        json_integer(json, NULL,
-                     (gint64)((double)shares[i].ns * ((double)busy / (double)MAX(examined, 1))));
+        json_integer(
+            json, NULL,
+            (gint64)((double)shares[i].weight * ((double)busy / (double)MAX(examined, 1))));
         json_close(json, ']');
     }
     json_close(json, ']');
