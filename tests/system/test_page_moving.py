@@ -146,3 +146,14 @@ def test_a_mangled_url_shows_what_it_can(view, showcase):
     page = view(showcase, at="view=threads&from=x&to=-5&hide=9999-99999999999&sort=toString"
                              "&moves=77777:1&pick=88888:1&report=no&tab=no&only=a")
     assert len(page.names("thread")) == 4 and page.text("#warnings") == ""
+
+
+def test_back_straight_after_a_gesture_undoes_only_the_gesture(page):
+    whole = page.range()
+    page.click("Locks")
+    page.browser.execute_async_script("""
+        addEventListener("popstate", () => arguments[0]());
+        for (const key of "ww") dispatchEvent(new KeyboardEvent("keydown", {key}));
+        history.back();""")
+    page.settle()
+    assert (page.range(), page.text("#tab h2")) == (whole, "Locks")

@@ -25,37 +25,69 @@ const REST_MS = 300;
 export const address = { ...DEFAULTS };
 
 const keys = /** @type {(keyof typeof DEFAULTS)[]} */ (Object.keys(DEFAULTS));
+
+/** The timer for changes that the URL does not have yet. */
 let resting = 0;
 
-function read() {
+/** Whether the gesture under way has its step in the history. */
+let hasStep = false;
+
+function endGesture() {
   clearTimeout(resting);
   resting = 0;
+  hasStep = false;
+}
+
+function read() {
+  endGesture();
   const found = new URLSearchParams(location.hash.slice(1));
   for (const key of keys) address[key] = found.get(key) ?? DEFAULTS[key];
   invalidate();
 }
 
-function write() {
-  clearTimeout(resting);
-  resting = 0;
+/**
+ * Gives whether the URL changed.
+ * @param {"pushState" | "replaceState"} method
+ */
+function write(method) {
+  endGesture();
   const changed = keys.filter((key) => address[key] !== DEFAULTS[key]);
   const fragment = `${new URLSearchParams(changed.map((key) => [key, address[key]]))}`;
-  if (fragment !== location.hash.slice(1)) history.pushState(null, "", `#${fragment}`);
+  if (fragment === location.hash.slice(1)) return false;
+  history[method](null, "", `#${fragment}`);
+  return true;
+}
+
+/**
+ * Changes the present step of the history, after a rest: browsers limit how often a URL may change.
+ * @param {Partial<typeof DEFAULTS>} changes
+ */
+export function amend(changes) {
+  Object.assign(address, changes);
+  clearTimeout(resting);
+  resting = setTimeout(() => write("replaceState"), REST_MS);
+}
+
+/** @param {Partial<typeof DEFAULTS>} changes */
+function makeStep(changes) {
+  if (resting) write("replaceState");
+  Object.assign(address, changes);
+  return write("pushState");
 }
 
 /** @param {Partial<typeof DEFAULTS>} changes */
 export function change(changes) {
-  if (resting) write();
-  Object.assign(address, changes);
-  write();
+  makeStep(changes);
   invalidate();
 }
 
-/** @param {Partial<typeof DEFAULTS>} changes one of many in a gesture */
+/**
+ * The step is made as the gesture begins, so that Back at any time undoes this gesture and no more.
+ * @param {Partial<typeof DEFAULTS>} changes one of many in a gesture
+ */
 export function changeGradually(changes) {
-  Object.assign(address, changes);
-  clearTimeout(resting);
-  resting = setTimeout(write, REST_MS);
+  if (!hasStep) hasStep = makeStep(changes);
+  amend(changes);
   invalidate();
 }
 
