@@ -3,7 +3,7 @@ import pytest
 from selenium.webdriver import Keys
 
 from page import middle
-from product import marker, summary, wait_until
+from product import WEATHER, marker, record, summary, wait_until
 
 pytestmark = pytest.mark.scheduler
 
@@ -157,3 +157,21 @@ def test_back_straight_after_a_gesture_undoes_only_the_gesture(page):
         history.back();""")
     page.settle()
     assert (page.range(), page.text("#tab h2")) == (whole, "Locks")
+
+
+def test_the_scrolled_lanes_outlast_another_view_and_a_reload_and_are_no_step_back(view, out):
+    record(out, WEATHER, 40, 1)
+    page = view(out, at="")
+    page.press("3")
+    page.wheel(50, 300, 1000)
+    wait_until(lambda: "scroll=1000" in page.browser.current_url)
+    scrolled = page.lanes()
+    page.press("4", "3")
+    assert page.lanes() == scrolled
+    page.browser.refresh()
+    page.settle()
+    assert page.lanes() == scrolled
+    for name in ("Cores", "Threads", "Summary"):
+        page.browser.back()
+        page.settle()
+        assert page.text("#views [aria-current=true]") == name

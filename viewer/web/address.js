@@ -10,6 +10,7 @@ const DEFAULTS = {
   sort: "",
   moves: "", // "THREAD:PLACE,...", applied after the sort
   gather: "", // not empty: the markers' lanes are at the top
+  scroll: "", // how many pixels of the Threads view are above the screen
   pick: "", // "THREAD:TIME"
   tab: "",
   report: "threads",

@@ -1,5 +1,6 @@
 /** What the three views share: the axis, the scenario bands, and lanes of which only those on screen are drawn. */
 
+import { address, amend } from "./address.js";
 import { get } from "./api.js";
 import { beginDrawing, byId, element, styled } from "./dom.js";
 import { drawAxis, drawGrid } from "./draw-axis.js";
@@ -31,6 +32,9 @@ export const overlay = { zooming: null, measured: null };
 
 /** @type {Map<?EventTarget, import("./scene.js").Target[]>} */
 const targetsOf = new Map();
+
+/** @type {?string} the address's `scroll` when the lanes were last drawn, if they keep theirs there */
+let drawnScroll = null;
 
 const scenarios = query((/** @type {Range} */ range, /** @type {number} */ pixels) =>
   /** @type {Promise<import("./api.js").Cluster[][]>} */ (get("scenarios", { ...range, pixels })));
@@ -116,17 +120,20 @@ export function prepareStage({ scenario_rows }) {
  * @template {Lane} L
  * @param {L[]} lanes
  * @param {(scene: Scene, onScreen: L[], screen: {top: number, height: number}) => void} draw in the coordinates of all lanes
- * @param {{reveal?: L, stateOf?: (lane: L) => string}} [options] `reveal` is scrolled into view
+ * @param {{reveal?: L, stateOf?: (lane: L) => string, keepsScroll?: boolean}} [options] `reveal` is scrolled into view
  */
-export function drawLanes(lanes, draw, { reveal, stateOf } = {}) {
+export function drawLanes(lanes, draw, { reveal, stateOf, keepsScroll } = {}) {
   const scroller = byId("scroller");
   const height = scroller.clientHeight;
   styled(byId("labels"), { height: `${bottomOf(lanes)}px` });
   const scene = beginScene("timeline", height);
+  if (keepsScroll && address.scroll !== drawnScroll) scroller.scrollTop = Number(address.scroll);
   if (reveal && (reveal.top < scroller.scrollTop || reveal.top + reveal.height > scroller.scrollTop + height)) {
     scroller.scrollTop = reveal.top - Math.max(height - reveal.height, 0) / 2;
   }
   const top = Math.round(scroller.scrollTop);
+  if (keepsScroll && top !== Number(address.scroll)) amend({ scroll: `${top || ""}` });
+  drawnScroll = keepsScroll ? address.scroll : null;
   const onScreen = lanes.filter((lane) => lane.top < top + height && lane.top + lane.height > top);
   showLabels(JSON.stringify(onScreen.map((lane) => ({ ...lane, state: stateOf?.(lane) })), ["kind", "name", "id", "top", "height", "state"]));
   drawGrid(scene, height);

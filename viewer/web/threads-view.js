@@ -144,7 +144,7 @@ export function showThreads(recording) {
   const { wanted } = attention;
   attention.wanted = null;
   const reveal = typeof wanted === "number" ? laneOf.get(wanted) : wanted ? lanes.find((lane) => holds(lane, wanted)) : undefined;
-  drawLanes(lanes, (scene, onScreen, screen) => draw(scene, recording, onScreen, screen), { reveal, stateOf });
+  drawLanes(lanes, (scene, onScreen, screen) => draw(scene, recording, onScreen, screen), { reveal, stateOf, keepsScroll: true });
   showPanel(profileEntries(recording), [
     { id: "report", label: "Profile Report", render: () => reportTab(recording) },
     { id: "stack", label: "Current Stack", render: () => currentStackTab(pickedSegment(recording)) },
