@@ -109,3 +109,12 @@ def test_the_keyboard_alone_reaches_a_segment_and_its_source(view, showcase):
         page.press(Keys.TAB)
     page.press(*[Keys.DOWN] * functions(page).index("await_ledger"), Keys.ENTER)
     assert "The long wait" in page.text("dialog [aria-current]")
+
+
+def test_keys_that_come_faster_than_the_answers_each_go_on_from_the_last(page, wait):
+    page.press(",")
+    page.script("""for (const key of ",..f") dispatchEvent(new KeyboardEvent("keydown", {key}))""")
+    page.settle()
+    start, end = page.range()
+    assert "Object ledger" in page.text("#tab")
+    assert wait["duration_ns"] < end - start < 1.2 * wait["duration_ns"]

@@ -39,6 +39,17 @@ export function whileBusy(work) {
     });
 }
 
+let turns = Promise.resolve();
+
+/**
+ * Runs commands one after another, so that each goes on from the last however slow the answers are.
+ * @param {() => Promise<void>} command
+ */
+export function inTurn(command) {
+  turns = turns.catch(() => {}).then(command);
+  whileBusy(turns);
+}
+
 /**
  * Makes a function for a frame to call. It gives the latest answer at once, which may be to earlier
  * arguments. One request runs at a time, and those that come in between are passed over.

@@ -2,16 +2,17 @@
 
 import { address, change } from "./address.js";
 import { byId, element, showDialog } from "./dom.js";
+import { inTurn } from "./frame.js";
 import { ZOOM_STEP, focusX } from "./gestures.js";
 import { explainFocus, setExplaining } from "./help.js";
 import { choice, laneActions, openLaneMenu } from "./lane-actions.js";
 import { foldPanel } from "./panel.js";
-import { attention, jumpToWaker, pickedSegment, stepInLanes, stepInTime } from "./pick.js";
+import { attention, jumpToWaker, stepInLanes, stepInTime, zoomToPicked } from "./pick.js";
 import { goToMatch } from "./search.js";
 import { overlay } from "./stage.js";
 import { switchTheme } from "./theme.js";
 import { switchRuler } from "./toolbar.js";
-import { rangeOf, viewport } from "./viewport.js";
+import { viewport } from "./viewport.js";
 
 /**
  * @typedef {import("./api.js").Recording} Recording
@@ -46,13 +47,12 @@ function letGo() {
  * @returns {Command[]}
  */
 function threadCommands(recording) {
-  const picked = pickedSegment(recording) ?? attention.marker;
   return [
     { label: "Choose the lane above or below", keys: ["Up", "Down"], run: (key) => stepInLanes(recording, key ? 1 : -1, false) },
     { label: "Choose more lanes", keys: ["Shift+Up", "Shift+Down"], run: (key) => stepInLanes(recording, key ? 1 : -1, true) },
-    { label: "Pick the previous or next segment", keys: [",", ".", "Enter"], run: (key) => stepInTime(recording, key ? 1 : -1) },
-    { label: "Jump to the waker", keys: ["J"], run: () => jumpToWaker(recording) },
-    { label: "Zoom to what is picked", keys: ["F"], run: () => picked?.duration_ns && change(viewport.addressAround(rangeOf(picked))) },
+    { label: "Pick the previous or next segment", keys: [",", ".", "Enter"], run: (key) => inTurn(() => stepInTime(recording, key ? 1 : -1)) },
+    { label: "Jump to the waker", keys: ["J"], run: () => inTurn(() => jumpToWaker(recording)) },
+    { label: "Zoom to what is picked", keys: ["F"], run: () => inTurn(() => zoomToPicked(recording)) },
     { label: "Search the markers", keys: ["/"], run: () => byId("search").focus() },
     { label: "The next or previous match", keys: ["N", "Shift+N"], run: (key) => goToMatch(recording, key ? -1 : 1) },
     { label: "The lanes' menu", keys: ["M"], run: () => openLaneMenu(recording) },

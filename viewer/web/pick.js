@@ -3,7 +3,7 @@
 import { address, change, formatSet } from "./address.js";
 import { getSegment } from "./api.js";
 import { arrange } from "./arrangement.js";
-import { query, whileBusy } from "./frame.js";
+import { query } from "./frame.js";
 import { choice, chooseOnly, chooseUpTo } from "./lane-actions.js";
 import { rangeOf, viewport } from "./viewport.js";
 
@@ -32,6 +32,21 @@ export function pickedPlace({ threads }) {
 export function pickedSegment(recording) {
   const place = pickedPlace(recording);
   return (place && segmentAt(place.thread, place.time)) ?? null;
+}
+
+/**
+ * For a command. The segment that is drawn may still be the one that was picked before.
+ * @param {Recording} recording
+ */
+async function fetchPicked(recording) {
+  const place = pickedPlace(recording);
+  return place && getSegment(place.thread, place.time);
+}
+
+/** @param {Recording} recording */
+export async function zoomToPicked(recording) {
+  const picked = (await fetchPicked(recording)) ?? attention.marker;
+  if (picked?.duration_ns) change(viewport.addressAround(rangeOf(picked)));
 }
 
 /**
@@ -94,18 +109,15 @@ export function hasLaneForOther({ threads }, segment) {
  * Picks what the waker ran at the wake-up, or the thread that took the core.
  * @param {Recording} recording
  */
-export function jumpToWaker(recording) {
-  const segment = pickedSegment(recording);
+export async function jumpToWaker(recording) {
+  const segment = await fetchPicked(recording);
   if (!segment?.other || !hasLaneForOther(recording, segment)) return;
   const { thread, end_ns } = segment.other;
-  const jump = async () => {
-    let time = Math.min(segment.start_ns + (segment.cause === "displaced" ? 0 : segment.duration_ns - 1), end_ns - 1);
-    // A wake-up on another core can land after the waker has left its own.
-    const found = await getSegment(thread, time);
-    if (found && found.state !== "execution") time = Math.max(found.start_ns - 1, 0);
-    pick(thread, time, { ...revealing(recording, thread, { from: time, to: time }), tab: "stack" });
-  };
-  whileBusy(jump());
+  let time = Math.min(segment.start_ns + (segment.cause === "displaced" ? 0 : segment.duration_ns - 1), end_ns - 1);
+  // A wake-up on another core can land after the waker has left its own.
+  const found = await getSegment(thread, time);
+  if (found && found.state !== "execution") time = Math.max(found.start_ns - 1, 0);
+  pick(thread, time, { ...revealing(recording, thread, { from: time, to: time }), tab: "stack" });
 }
 
 /**
@@ -113,8 +125,8 @@ export function jumpToWaker(recording) {
  * @param {Recording} recording
  * @param {number} direction 1 or -1
  */
-export function stepInTime(recording, direction) {
-  const segment = pickedSegment(recording);
+export async function stepInTime(recording, direction) {
+  const segment = await fetchPicked(recording);
   const thread = segment?.thread ?? recording.threads.find((known) => known.thread === choice.current) ?? recording.threads.at(0);
   if (!thread) return;
   const middle = Math.min(Math.max((viewport.from + viewport.to) / 2, thread.start_ns), thread.end_ns - 1);

@@ -4,7 +4,7 @@ import { address, changeGradually } from "./address.js";
 import { getReport } from "./api.js";
 import { arrange } from "./arrangement.js";
 import { byId, inputById } from "./dom.js";
-import { query, whileBusy } from "./frame.js";
+import { inTurn, query } from "./frame.js";
 import { goToMarker } from "./pick.js";
 import { viewport } from "./viewport.js";
 
@@ -15,9 +15,6 @@ import { viewport } from "./viewport.js";
 
 /** The match that was gone to last, and the search that it belongs to. */
 let current = { search: "", index: 0 };
-
-/** Steps run one after another, so that none is lost to a slow answer. */
-let steps = Promise.resolve();
 
 /** @param {Parameters} parameters */
 async function count(parameters) {
@@ -53,8 +50,7 @@ async function step(recording, direction) {
  * @param {number} direction 1 or -1
  */
 export function goToMatch(recording, direction) {
-  steps = steps.catch(() => {}).then(() => step(recording, direction));
-  whileBusy(steps);
+  inTurn(() => step(recording, direction));
 }
 
 /** @param {Recording} recording */

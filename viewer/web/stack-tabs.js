@@ -3,7 +3,7 @@
 import { element, factList, swatch } from "./dom.js";
 import { segmentFacts } from "./draw-segments.js";
 import { formatTime, lastPart, threadTitle } from "./format.js";
-import { memo, whileBusy } from "./frame.js";
+import { inTurn, memo, whileBusy } from "./frame.js";
 import { STATES, stateBackground } from "./palette.js";
 import { noticeTab } from "./panel.js";
 import { hasLaneForOther, jumpToWaker } from "./pick.js";
@@ -59,7 +59,7 @@ export const unblockingStackTab = memo((/** @type {import("./api.js").Recording}
   if (!segment) return noticeTab(NOTHING_PICKED);
   const { other, cause, start_ns, duration_ns } = segment;
   if (!other) return noticeTab(whyNoWaker(segment));
-  const jump = element("button", { id: "jump", disabled: !hasLaneForOther(recording, segment), onclick: () => jumpToWaker(recording) }, "Go to it (J)");
+  const jump = element("button", { id: "jump", disabled: !hasLaneForOther(recording, segment), onclick: () => inTurn(() => jumpToWaker(recording)) }, "Go to it (J)");
   const title = `${cause === "displaced" ? "Displaced" : "Woken"} by ${threadTitle(other)}`;
   /** @type {import("./scene.js").Description["facts"]} */
   const facts = [["At", formatTime(start_ns + (cause === "displaced" ? 0 : duration_ns), 1000)], ["Process", `${other.process || "process"}, pid ${other.pid || "unknown"}`]];
