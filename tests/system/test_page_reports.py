@@ -142,3 +142,11 @@ def test_a_bad_list_of_categories_is_explained_and_changes_nothing(page):
     page.type("tr:last-child [aria-label=Categories]", "9-1" + Keys.ENTER)
     assert "9-1" in page.text("#tab .problem") and len(page.names("channel")) == 4
     assert not page.find("#download-providers").is_enabled()
+
+
+def test_reset_clears_a_bad_list_of_categories(page):
+    page.click("Providers")
+    page.type("tr:last-child [aria-label=Categories]", "9-1" + Keys.ENTER)
+    page.click("Reset")
+    assert page.find("tr:last-child [aria-label=Categories]").get_attribute("value") == ""
+    assert page.text("#tab .note") == "" and page.find("#download-providers").is_enabled()

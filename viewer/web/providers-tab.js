@@ -85,6 +85,12 @@ function providerRow(section, series, apply) {
 /** The file that the controls on the page stand for. They are made anew only for another one. */
 let shown = { file: "", version: 0 };
 
+/** The controls can hold a mistake that the address never got. */
+function resetControls() {
+  shown = { file: "", version: shown.version + 1 };
+  change({ providers: "" });
+}
+
 const controls = memo((/** @type {number} */ _version, /** @type {() => Recording} */ latest) => {
   const recording = latest();
   if (recording.series.length === 0) return noticeTab("This recording has no markers. A program writes them with libcvmarkers.");
@@ -105,7 +111,7 @@ const controls = memo((/** @type {number} */ _version, /** @type {() => Recordin
   };
   const rows = sections.map((section) => providerRow(section, recording.series.filter(({ guid }) => guid === section.guid), (control) => whileBusy(apply(control))));
   const head = element("tr", "", ...HEADINGS.map((help) => explained(element("th", { tabIndex: 0 }, help[0]), help)));
-  const reset = element("button", { onclick: () => change({ providers: "" }) }, "Reset");
+  const reset = element("button", { onclick: resetControls }, "Reset");
   return element("div", "tab", element("div", "tools", element("h2", "", "Providers"), note, reset, save),
     element("div", "contents", element("table", "providers", element("thead", "", head), element("tbody", "", ...rows))));
 });
