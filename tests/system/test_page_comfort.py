@@ -99,6 +99,10 @@ def test_a_low_capture_level_is_on_the_page(view, public, prefix):
     page = view(public / "out", at="view=cores")
     assert page.text("#facts .caution") == f"capture: {summary(public / 'out')['capture']}"
     assert "sudo" in page.text("#warnings")
+    for steps in (["Utilization"], ["Threads", "Locks"], ["Synchronization"]):
+        for step in steps:
+            page.click(step)
+        assert "no scheduler events" in page.text("#tab")
 
 
 def test_a_folder_lists_its_recordings_and_a_long_reading_shows_progress(

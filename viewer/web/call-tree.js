@@ -17,7 +17,7 @@ import { clamp } from "./viewport.js";
  * @typedef {import("./api.js").Row} Row
  * @typedef {Row & {key: string, children: Node[]}} Node `key` is its path, and outlasts a change of range
  * @typedef {{title: string, kind: string, state: string, columns: string[], colour: string,
- *   activate: (row: Row) => void}} TreeOptions the second column is the weight
+ *   absence: string, activate: (row: Row) => void}} TreeOptions the second column is the weight
  */
 
 /** These hold for every profile. */
@@ -122,7 +122,7 @@ export class CallTree {
     const roots = nest(table.rows);
     const { columns: [, weight], colour } = this.options;
     this.note.textContent = scopeNote(table);
-    if (roots.length === 0) refill(this.contents, element("p", "", "There is none in the range in view."));
+    if (roots.length === 0) refill(this.contents, element("p", "", this.options.absence));
     else refill(this.contents, isFlame ? makeFlameGraph(roots, { ...view, weight, colour, zoom: (root) => this.alter({ root }) }) : this.makeTree(roots));
   }
 

@@ -10,11 +10,12 @@ import { viewport } from "./viewport.js";
 /**
  * @typedef {import("./api.js").Parameters} Parameters
  * @typedef {import("./api.js").Table} Table
- * @typedef {import("./table.js").TableOptions & {title: string, sparse?: string[]}} GridOptions
+ * @typedef {import("./table.js").TableOptions & {title: string, sparse?: string[], absence?: string}} GridOptions
  *   a `sparse` column is left out while it has only zeros
  */
 
 const PAGE_ROWS = 100;
+const NONE = "There is none in the range in view.";
 
 /** @param {(text: string) => void} onSearch */
 export function searchBox(onSearch) {
@@ -41,6 +42,14 @@ export function csvButton(kind, parameters) {
  */
 export function scopeNote({ fixed }) {
   return fixed ? `of the whole export${viewport.duration < viewport.whole ? ", not the range in view" : ""}` : "";
+}
+
+/**
+ * What a report of scheduler events says when it has no rows.
+ * @param {import("./api.js").Recording} recording
+ */
+export function absenceIn({ core_lanes }) {
+  return core_lanes > 0 ? NONE : "This recording has no scheduler events, so this is unknown.";
 }
 
 export class Grid {
@@ -89,7 +98,7 @@ export class Grid {
       this.turnTo(0);
     };
     const columns = this.options.columns.filter((name) => !this.options.sparse?.includes(name) || rows.some((row) => row[name]));
-    const empty = element("p", "", this.search ? "No row matches the search." : "There is none in the range in view.");
+    const empty = element("p", "", this.search ? "No row matches the search." : (this.options.absence ?? NONE));
     refill(this.contents, makeTable(rows, { ...this.options, columns, sort: this.sort, onSort }), total > 0 ? "" : empty);
   }
 

@@ -4,7 +4,7 @@ import { address, change } from "./address.js";
 import { arrange } from "./arrangement.js";
 import { CallTree } from "./call-tree.js";
 import { memo } from "./frame.js";
-import { Grid } from "./grid.js";
+import { Grid, absenceIn } from "./grid.js";
 import { chooseOnly } from "./lane-actions.js";
 import { STATES } from "./palette.js";
 import { attention, goToMarker, goToSegment } from "./pick.js";
@@ -27,19 +27,20 @@ function goToThread({ thread, start_ns, end_ns }) {
 const reportsOf = memo((/** @type {Recording} */ recording) => {
   const activate = (/** @type {Row} */ row) =>
     goToSegment(recording, row.example_thread, { from: row.example_ns, to: row.example_ns + row.example_duration_ns });
+  const absence = absenceIn(recording);
   const blocking = Object.entries(STATES).map(([state, { label, colour }]) => [state, () => new CallTree({
-    title: `${label} Blocking Profile`, kind: "blocking", state, colour, activate,
+    title: `${label} Blocking Profile`, kind: "blocking", state, colour, activate, absence,
     columns: ["function", "inclusive_ns", "exclusive_ns", "instances", "api", "place", "module"],
   })]);
   /** @type {Record<string, () => Grid | CallTree>} */
   const makers = {
     ...Object.fromEntries(blocking),
     execution: () => new CallTree({
-      title: "Execution Profile", kind: "execution", state: "", colour: STATES.execution.colour, activate,
+      title: "Execution Profile", kind: "execution", state: "", colour: STATES.execution.colour, activate, absence,
       columns: ["function", "inclusive_samples", "exclusive_samples", "place", "module"],
     }),
     preemption: () => new Grid({
-      title: "Preemption", kind: "preemption", activate,
+      title: "Preemption", kind: "preemption", activate, absence,
       columns: ["name", "tid", "process", "role", "cause", "instances", "total_ns", "max_ns"],
     }),
     threads: () => new Grid({
@@ -47,11 +48,11 @@ const reportsOf = memo((/** @type {Recording} */ recording) => {
       columns: ["name", "tid", "states", ...STATE_COLUMNS, "switches"], sparse: STATE_COLUMNS,
     }),
     disk: () => new Grid({
-      title: "Disk Operations", kind: "disk", activate,
+      title: "Disk Operations", kind: "disk", activate, absence,
       columns: ["name", "tid", "file", "device", "reads", "read_bytes", "read_ns", "writes", "write_bytes", "write_ns"],
     }),
     locks: () => new Grid({
-      title: "Locks", kind: "locks", activate,
+      title: "Locks", kind: "locks", activate, absence,
       columns: ["object", "kind", "waits", "wait_ns", "max_wait_ns", "waiter_place", "waker_place"],
     }),
     markers: () => new Grid({

@@ -6,7 +6,7 @@ import { USERS, drawUtilization, getUtilization, userColour } from "./draw-utili
 import { counted, formatDuration, formatTime } from "./format.js";
 import { memo, query } from "./frame.js";
 import { GLOSSARY, explained } from "./glossary.js";
-import { Grid } from "./grid.js";
+import { Grid, absenceIn } from "./grid.js";
 import { stateBackground, theme } from "./palette.js";
 import { showPanel } from "./panel.js";
 import { boxOf, fillBox } from "./scene.js";
@@ -26,7 +26,10 @@ const MARGIN = 8;
 const steps = query(getUtilization);
 const means = query(getUtilization);
 const processesIn = query(async (/** @type {Range} */ range) => ({ ...range, rows: (await getReport("processes", range)).rows }));
-const processes = new Grid({ title: "Processes", kind: "processes", columns: ["name", "pid", "role", "threads", "execution_ns", "cores"] });
+const processesOf = memo((/** @type {import("./api.js").Recording} */ recording) => new Grid({
+  title: "Processes", kind: "processes", absence: absenceIn(recording),
+  columns: ["name", "pid", "role", "threads", "execution_ns", "cores"],
+}));
 
 /** @param {number} cores */
 function formatCores(cores) {
@@ -110,6 +113,6 @@ export function showUtilization(recording, height) {
     if (recording.cores < graph.cores) fillBox(scene, { ...line, y: graph.top + graph.height * (1 - recording.cores / graph.cores), height: 2 }, theme.ink);
   });
   showPanel(legend(means(viewport.range, 1)?.[0], theme.idle, recording.cores), [
-    { id: "processes", label: "Processes", render: () => processes.render(viewport.range) },
+    { id: "processes", label: "Processes", render: () => processesOf(recording).render(viewport.range) },
   ]);
 }
