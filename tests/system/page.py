@@ -170,4 +170,5 @@ class Page:
         self.click(text)
         return wait_until(lambda: next(
             (path for path in directory.iterdir()
-             if path.suffix != ".crdownload" and path.name[0] != "." and path.stat().st_size), None))
+             if path.suffix != ".crdownload" and path.name[0] != "." and path.stat().st_size),
+            None))
