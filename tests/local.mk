@@ -4,6 +4,7 @@ AM_TESTS_ENVIRONMENT = export CV_BUILD='$(abs_top_builddir)' CV_SOURCE='$(abs_to
 
 UNIT_TESTS = \
 	tests/unit/test-cgroup \
+	tests/unit/test-explaining \
 	tests/unit/test-guid \
 	tests/unit/test-metadata \
 	tests/unit/test-output \

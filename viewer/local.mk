@@ -98,9 +98,12 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/analysis/arrange.c viewer/analysis/arrange.h \
 	viewer/analysis/call-tree.c viewer/analysis/call-tree.h \
 	viewer/analysis/cores.c \
+	viewer/analysis/critical-path.c \
 	viewer/analysis/disk.c \
 	viewer/analysis/locks.c \
 	viewer/analysis/markers.c \
+	viewer/analysis/parallel-stacks.c \
+	viewer/analysis/parallel-tasks.c \
 	viewer/analysis/preemption.c \
 	viewer/analysis/processes.c \
 	viewer/analysis/profiles.c \
@@ -111,6 +114,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/analysis/segment-walk.c viewer/analysis/segment-walk.h \
 	viewer/analysis/segments.c \
 	viewer/analysis/selection.c viewer/analysis/selection.h \
+	viewer/analysis/span-times.c \
 	viewer/analysis/stack-cells.c viewer/analysis/stack-cells.h \
 	viewer/analysis/states.c \
 	viewer/analysis/summary.c \

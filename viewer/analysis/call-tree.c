@@ -1,5 +1,7 @@
 #include "call-tree.h"
 
+#include "viewer/format/directory.h"
+
 static void node_free(void *data)
 {
     CallNode *node = data;
@@ -41,8 +43,8 @@ static CallNode *enter(CallNode *parent, const Frame *frame, const TallyEntry *e
     return node;
 }
 
-/* Innermost first. "My code" is the program's own frames, and the one that each of them calls. */
-static void list_frames(const Selection *selection, guint32 stack, GPtrArray *frames)
+/* "My code" is the program's own frames, and the one that each of them calls. */
+void call_tree_list_frames(const Selection *selection, guint32 stack, GPtrArray *frames)
 {
     const Timeline *timeline = selection->timeline;
     g_ptr_array_set_size(frames, 0);
@@ -84,7 +86,7 @@ void call_tree_visit(const Selection *selection, Tally *stacks, CallNodeVisitor 
     for (guint i = 0; i < stacks->entries->len; i++) {
         const TallyEntry *entry = stacks->entries->pdata[i];
         CallNode *node = root;
-        list_frames(selection, entry->key.parts[0], frames);
+        call_tree_list_frames(selection, entry->key.parts[0], frames);
         for (guint j = frames->len; j-- > 0;)
             node = enter(node, frames->pdata[j], entry);
         node->exclusive += entry->total;
@@ -97,4 +99,23 @@ void call_tree_visit(const Selection *selection, Tally *stacks, CallNodeVisitor 
     visit_children(root, (double)root->inclusive * selection->options.noise_percent / 100, visit,
                    data);
     node_free(root);
+}
+
+Cell *call_tree_put_function(Cell *cell, const Timeline *timeline, int depth, const Frame *frame)
+{
+    *cell++ = cell_integer(depth);
+    *cell++ = cell_text(frame ? timeline_text(timeline, frame->function) : "[no stack]");
+    return cell;
+}
+
+Cell *call_tree_put_source(Cell *cell, const Timeline *timeline, const Frame *frame)
+{
+    frame = frame ? frame : &timeline->frames[0];
+    const char *path = timeline_text(timeline, frame->module);
+    *cell++ = cell_name(path_last_part(path));
+    *cell++ = cell_name(path);
+    *cell++ = cell_boolean(frame->is_inlined);
+    *cell++ = cell_if(frame->line > 0, cell_integer(frame->line));
+    *cell++ = cell_name(timeline_text(timeline, frame->file));
+    return cell;
 }

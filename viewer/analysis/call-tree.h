@@ -2,6 +2,7 @@
 #pragma once
 
 #include "selection.h"
+#include "table.h"
 #include "tally.h"
 
 typedef struct CallNode CallNode;
@@ -25,3 +26,15 @@ typedef void (*CallNodeVisitor)(const CallNode *node, void *data);
  * far as the selection's noise threshold and its choice of code allow.
  */
 void call_tree_visit(const Selection *selection, Tally *stacks, CallNodeVisitor visit, void *data);
+
+/* Sets `frames` to those that a tree shows, innermost first. Without a stack it is one NULL. */
+void call_tree_list_frames(const Selection *selection, guint32 stack, GPtrArray *frames);
+
+/* The columns that all trees have, and their cells. `frame` may be NULL. Returns the next cell. */
+/* clang-format off */
+#define FUNCTION_COLUMNS {"depth", NULL, FALSE}, {"function", "FUNCTION", FALSE}
+#define SOURCE_COLUMNS {"module", "MODULE", FALSE}, {"path", NULL, FALSE}, {"inlined", NULL, FALSE}, \
+    {"line", "LINE", TRUE}, {"file", "FILE", TRUE}
+/* clang-format on */
+Cell *call_tree_put_function(Cell *cell, const Timeline *timeline, int depth, const Frame *frame);
+Cell *call_tree_put_source(Cell *cell, const Timeline *timeline, const Frame *frame);

@@ -2,13 +2,6 @@
 #include "call-tree.h"
 #include "reports.h"
 #include "segment-walk.h"
-#include "viewer/format/directory.h"
-
-/* clang-format off */
-#define FUNCTION_COLUMNS {"depth", NULL, FALSE}, {"function", "FUNCTION", FALSE}
-#define SOURCE_COLUMNS {"module", "MODULE", FALSE}, {"path", NULL, FALSE}, {"inlined", NULL, FALSE}, \
-    {"line", "LINE", TRUE}, {"file", "FILE", TRUE}
-/* clang-format on */
 
 static const Column execution_columns[] = {
     FUNCTION_COLUMNS,
@@ -34,24 +27,17 @@ static void add_row(const CallNode *node, void *data)
 {
     Table *table = data;
     const Timeline *timeline = table->context;
-    const Frame *frame = node->frame ? node->frame : &timeline->frames[0];
-    const char *path = timeline_text(timeline, frame->module);
     gboolean is_blocking = table->columns == blocking_columns;
 
     Cell cells[TABLE_MAX_COLUMNS], *cell = cells;
-    *cell++ = cell_integer(node->depth);
-    *cell++ = cell_text(node->frame ? timeline_text(timeline, frame->function) : "[no stack]");
+    cell = call_tree_put_function(cell, timeline, node->depth, node->frame);
     *cell++ = (is_blocking ? cell_time : cell_integer)(node->inclusive);
     *cell++ = (is_blocking ? cell_time : cell_integer)(node->exclusive);
     if (is_blocking) {
         *cell++ = cell_integer(node->count);
         *cell++ = cell_name(timeline_text(timeline, node->api));
     }
-    *cell++ = cell_name(path_last_part(path));
-    *cell++ = cell_name(path);
-    *cell++ = cell_boolean(frame->is_inlined);
-    *cell++ = cell_if(frame->line > 0, cell_integer(frame->line));
-    *cell++ = cell_name(timeline_text(timeline, frame->file));
+    cell = call_tree_put_source(cell, timeline, node->frame);
     report_put_example(cell, node->longest->longest);
     table_add_row(table, cells);
 }

@@ -9,6 +9,8 @@ void option_texts_clear(OptionTexts *texts)
     g_free(texts->noise);
     g_free(texts->interval);
     g_free(texts->text);
+    g_free(texts->by);
+    g_free(texts->at);
 }
 
 static gboolean parse_state(const char *name, int *state, GError **error)
@@ -17,6 +19,36 @@ static gboolean parse_state(const char *name, int *state, GError **error)
     if (found)
         *state = (int)(found - state_names);
     return found != NULL;
+}
+
+static gboolean parse_grouping(const Report *report, const char *name, Grouping *by, GError **error)
+{
+    typedef struct {
+        const char *name;
+        Grouping by;
+    } Choice;
+    static const Choice of_spans[] = {
+        {"format", BY_FORMAT}, {"text", BY_TEXT}, {"thread", BY_THREAD}, {0}};
+    static const Choice of_stacks[] = {{"thread", BY_THREAD}, {"span", BY_SPAN}, {0}};
+    const Choice *found =
+        choose("grouping", name, report->takes & TAKES_SPAN_GROUPING ? of_spans : of_stacks,
+               sizeof *found, error);
+    if (found)
+        *by = found->by;
+    return found != NULL;
+}
+
+static gboolean parse_instant(const char *text, Interval range, gint64 *at, GError **error)
+{
+    if (!units_parse_time("--at", text, at, error))
+        return FALSE;
+    if (*at >= range.from && *at <= range.to)
+        return TRUE;
+    g_autofree char *from = units_format_time(range.from), *to = units_format_time(range.to);
+    return fail(error,
+                "--at %s lies outside the range, which lasts from %s to %s. Without --at, the "
+                "report is of its last instant.",
+                text, from, to);
 }
 
 gboolean option_texts_check(const Report *report, const OptionTexts *texts, GError **error)
@@ -28,9 +60,11 @@ gboolean option_texts_check(const Report *report, const OptionTexts *texts, GErr
     } options[] = {
         {"--state", texts->state != NULL, TAKES_STATE},
         {"--noise", texts->noise != NULL, TAKES_TREE_OPTIONS},
-        {"--my-code", texts->my_code, TAKES_TREE_OPTIONS},
+        {"--my-code", texts->my_code, TAKES_TREE_OPTIONS | TAKES_MY_CODE},
         {"--interval", texts->interval != NULL, TAKES_INTERVAL},
         {"--text", texts->text != NULL, TAKES_TEXT},
+        {"--by", texts->by != NULL, TAKES_SPAN_GROUPING | TAKES_STACK_GROUPING},
+        {"--at", texts->at != NULL, TAKES_INSTANT},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(options); i++)
         if (options[i].is_given && !(report->takes & options[i].need))
@@ -39,8 +73,10 @@ gboolean option_texts_check(const Report *report, const OptionTexts *texts, GErr
     return TRUE;
 }
 
-gboolean option_texts_interpret(const OptionTexts *texts, ReportOptions *options, GError **error)
+gboolean option_texts_interpret(const Report *report, const OptionTexts *texts,
+                                Selection *selection, GError **error)
 {
+    ReportOptions *options = &selection->options;
     options->my_code = texts->my_code;
     options->text = texts->text;
     if (texts->noise) {
@@ -52,6 +88,8 @@ gboolean option_texts_interpret(const OptionTexts *texts, ReportOptions *options
                               texts->noise);
     }
     return (!texts->state || parse_state(texts->state, &options->state, error)) &&
+           (!texts->by || parse_grouping(report, texts->by, &options->by, error)) &&
+           (!texts->at || parse_instant(texts->at, selection->range, &options->at, error)) &&
            (!texts->interval ||
             units_parse_time("--interval", texts->interval, &options->interval, error));
 }

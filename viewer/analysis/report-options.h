@@ -5,7 +5,7 @@
 
 /* NULL where not given. */
 typedef struct {
-    char *state, *noise, *interval, *text;
+    char *state, *noise, *interval, *text, *by, *at;
     gboolean my_code;
 } OptionTexts;
 
@@ -15,5 +15,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(OptionTexts, option_texts_clear)
 /* Refuses those that the report would ignore. */
 gboolean option_texts_check(const Report *report, const OptionTexts *texts, GError **error);
 
-/* `options` borrows from `texts`. */
-gboolean option_texts_interpret(const OptionTexts *texts, ReportOptions *options, GError **error);
+/* Sets the selection's options, which then borrow from `texts`. */
+gboolean option_texts_interpret(const Report *report, const OptionTexts *texts,
+                                Selection *selection, GError **error);

@@ -19,6 +19,13 @@ const Report reports[] = {
     {"preemption", "who took the cores from the threads", report_preemption, 0},
     {"disk", "reads and writes by thread, device and file", report_disk, 0},
     {"locks", "the locks that threads waited for", report_locks, 0},
+    {"spans", "how long each kind of span took, and in which states", report_spans,
+     TAKES_SPAN_GROUPING},
+    {"critical-path", "the chain of segments that set the length", report_critical_path,
+     TAKES_THREAD},
+    {"stacks", "all stacks at one instant, as a tree", report_stacks,
+     TAKES_INSTANT | TAKES_STACK_GROUPING | TAKES_MY_CODE},
+    {"tasks", "the spans that are open at one instant", report_tasks, TAKES_INSTANT},
     {0},
 };
 

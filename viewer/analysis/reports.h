@@ -6,7 +6,17 @@
 #include "tally.h"
 
 /* Which of the ReportOptions a report heeds. */
-enum { TAKES_STATE = 1, TAKES_TREE_OPTIONS = 2, TAKES_INTERVAL = 4, TAKES_TEXT = 8 };
+enum {
+    TAKES_STATE = 1,
+    TAKES_TREE_OPTIONS = 2,
+    TAKES_INTERVAL = 4,
+    TAKES_TEXT = 8,
+    TAKES_MY_CODE = 16,
+    TAKES_SPAN_GROUPING = 32,
+    TAKES_STACK_GROUPING = 64,
+    TAKES_INSTANT = 128,
+    TAKES_THREAD = 256,
+};
 
 typedef struct {
     const char *name;
@@ -34,6 +44,10 @@ Table *report_blocking(const Selection *selection);
 Table *report_preemption(const Selection *selection);
 Table *report_disk(const Selection *selection);
 Table *report_locks(const Selection *selection);
+Table *report_spans(const Selection *selection);
+Table *report_critical_path(const Selection *selection);
+Table *report_stacks(const Selection *selection);
+Table *report_tasks(const Selection *selection);
 
 /* A provider file as it is understood. */
 Table *report_providers(const Providers *providers);

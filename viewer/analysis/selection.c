@@ -157,22 +157,24 @@ static gboolean choose_markers(Selection *selection, const char *path, GError **
     return TRUE;
 }
 
-static int compare_intervals(const void *a, const void *b)
+/* Of two that begin together, the outer comes first. */
+static int compare_spans(const void *a, const void *b)
 {
-    const Interval *left = a, *right = b;
-    return (left->from > right->from) - (left->from < right->from);
+    const Marker *left = *(const Marker *const *)a, *right = *(const Marker *const *)b;
+    if (left->start != right->start)
+        return left->start > right->start ? 1 : -1;
+    return (left->duration < right->duration) - (left->duration > right->duration);
 }
 
-static GArray *find_spans(const Selection *selection, const char *text)
+static GPtrArray *find_spans(const Selection *selection, const char *text)
 {
     const Timeline *timeline = selection->timeline;
-    GArray *spans = g_array_new(FALSE, FALSE, sizeof(Interval));
+    GPtrArray *spans = g_ptr_array_new();
     for (const Marker *marker = timeline->markers;
          marker < timeline->markers + timeline->marker_count; marker++)
         if (marker_has_duration(marker) && g_str_equal(timeline_text(timeline, marker->text), text))
-            g_array_append_vals(spans, &(Interval){marker->start, marker->start + marker->duration},
-                                1);
-    g_array_sort(spans, compare_intervals);
+            g_ptr_array_add(spans, (void *)marker);
+    g_ptr_array_sort(spans, compare_spans);
     return spans;
 }
 
@@ -180,9 +182,9 @@ static gboolean choose_span(Selection *selection, const char *wanted, GError **e
 {
     /* A span's own text may end in "#N". */
     guint64 number = 0;
-    g_autoptr(GArray) whole = find_spans(selection, wanted);
+    g_autoptr(GPtrArray) whole = find_spans(selection, wanted);
     g_autofree char *text = whole->len ? g_strdup(wanted) : split_number(wanted, &number);
-    g_autoptr(GArray) spans = number ? find_spans(selection, text) : g_array_ref(whole);
+    g_autoptr(GPtrArray) spans = number ? find_spans(selection, text) : g_ptr_array_ref(whole);
     if (spans->len == 0)
         return fail(error, "no span has the text \"%s\". cvviz report markers lists them.", text);
     if (number > spans->len)
@@ -193,7 +195,9 @@ static gboolean choose_span(Selection *selection, const char *wanted, GError **e
             g_strdup_printf(
                 "%u spans have the text \"%s\", and this is the first. Add #N to choose another.",
                 spans->len, text));
-    selection->range = g_array_index(spans, Interval, number ? number - 1 : 0);
+    const Marker *span = spans->pdata[number ? number - 1 : 0];
+    selection->range = (Interval){span->start, span->start + span->duration};
+    selection->options.thread = selection->timeline->channels[span->channel].thread + 1;
     return TRUE;
 }
 
@@ -226,7 +230,7 @@ Selection *selection_new(const Recording *recording, const SelectionRequest *req
         .recording = recording,
         .timeline = timeline,
         .shows_tracer = request->show_tracer,
-        .options = {.state = ANY_STATE, .noise_percent = 2},
+        .options = {.state = ANY_STATE, .noise_percent = 2, .at = LAST_INSTANT},
         .is_shown = g_new0(guint8, timeline->thread_count),
         .threads = g_array_new(FALSE, FALSE, sizeof(guint32)),
 
@@ -238,6 +242,8 @@ Selection *selection_new(const Recording *recording, const SelectionRequest *req
         !choose_markers(selection, request->providers, error))
         return NULL;
     list_threads(selection);
+    if (request->threads && selection->threads->len == 1)
+        selection->options.thread = timeline_reference(timeline, selection_thread(selection, 0));
     return g_steal_pointer(&selection);
 }
 
@@ -283,4 +289,22 @@ gboolean selection_has_sample(const Selection *selection, const Sample *sample)
 {
     return selection->is_shown[sample->thread] &&
            selection_clip(selection, &(Interval){sample->time, sample->time});
+}
+
+gint64 selection_instant(const Selection *selection)
+{
+    gint64 last = MAX(selection->range.to - 1, selection->range.from);
+    return selection->options.at == LAST_INSTANT ? last : MIN(selection->options.at, last);
+}
+
+GPtrArray *selection_open_spans(const Selection *selection)
+{
+    g_autoptr(GPtrArray) all = g_ptr_array_new();
+    tracks_find_open(&selection->timeline->tracks, selection_instant(selection), all);
+    GPtrArray *spans = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++)
+        if (selection_keeps_marker(all->pdata[i], selection))
+            g_ptr_array_add(spans, all->pdata[i]);
+    g_ptr_array_sort(spans, compare_spans);
+    return spans;
 }

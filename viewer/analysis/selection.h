@@ -19,7 +19,9 @@ typedef struct {
     const char *provider; /* the name to show */
 } ChannelView;
 
-enum { ANY_STATE = -1 };
+enum { ANY_STATE = -1, LAST_INSTANT = -1 };
+
+typedef enum { BY_DEFAULT, BY_FORMAT, BY_TEXT, BY_THREAD, BY_SPAN } Grouping;
 
 /* What shapes some of the reports. */
 typedef struct {
@@ -28,6 +30,9 @@ typedef struct {
     gboolean my_code;
     gint64 interval;  /* of "utilization"; 0 to suit the range */
     const char *text; /* of "markers": what they must contain, or NULL */
+    Grouping by;      /* of "spans" and "stacks" */
+    gint64 at;        /* of "stacks" and "tasks": a time in the range, or LAST_INSTANT */
+    guint32 thread;   /* where "critical-path" ends, as a reference; 0 for the one that ends last */
 } ReportOptions;
 
 /* A copy with another range is a selection too, and is not freed. */
@@ -62,6 +67,12 @@ gboolean selection_has_sample(const Selection *selection, const Sample *sample);
 
 /* Cuts `time` to the range. Returns FALSE if it lies outside. */
 gboolean selection_clip(const Selection *selection, Interval *time);
+
+/* The instant that the options ask for. The range's end stands for its last nanosecond. */
+gint64 selection_instant(const Selection *selection);
+
+/* The kept spans and scenarios that are open at that instant, by start. The caller frees it. */
+GPtrArray *selection_open_spans(const Selection *selection);
 
 static inline const Thread *selection_thread(const Selection *selection, guint index)
 {

@@ -10,7 +10,7 @@ static void describe(GOptionContext *context)
     g_autoptr(GString) text = g_string_new(
         "Prints a report. Without DIR, it is of the newest recording here. KIND is one of:\n\n");
     for (const Report *report = reports; report->name; report++)
-        g_string_append_printf(text, "  %-12s %s\n", report->name, report->description);
+        g_string_append_printf(text, "  %-14s %s\n", report->name, report->description);
     g_string_append(text, "\n  cvviz report threads --from 1s --to 1.5s --format csv");
     g_option_context_set_summary(context, text->str);
 }
@@ -30,6 +30,9 @@ int command_report(int argc, char **argv)
         OPTION_TEXT("interval", &texts.interval, "T", "The length of a row of utilization"),
         OPTION_TEXT("text", &texts.text, "TEXT",
                     "Only the markers that contain this, in any letter case"),
+        OPTION_TEXT("by", &texts.by, "KEY",
+                    "Group spans by format, text or thread, and stacks by thread or span"),
+        OPTION_TEXT("at", &texts.at, "T", "The instant of stacks and tasks (default: the last)"),
         {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("KIND [DIR]");
@@ -44,7 +47,7 @@ int command_report(int argc, char **argv)
     OutputFormat format = report ? output_find_format(format_name, &error) : NULL;
     if (!format || !option_texts_check(report, &texts, &error) ||
         !reading_open(&reading, argc > 2 ? argv[2] : NULL, &error) ||
-        !option_texts_interpret(&texts, &reading.selection->options, &error))
+        !option_texts_interpret(report, &texts, reading.selection, &error))
         return console_fail(error);
 
     g_autoptr(Table) table = report->make(reading.selection);

@@ -26,21 +26,6 @@ static void write_stack(Request *request, const char *key, guint32 stack)
     json_close(&request->json, ']');
 }
 
-static const Sample *find_nearest_sample(const Timeline *timeline, guint32 thread, Interval within,
-                                         gint64 time)
-{
-    const Sample *samples = timeline->samples, *later = NULL;
-    gsize middle = timeline_find_sample(timeline, time);
-    for (gsize i = middle; !later && i < timeline->sample_count && samples[i].time <= within.to;
-         i++)
-        later = samples[i].thread == thread ? &samples[i] : NULL;
-    gint64 earliest = later ? MAX(within.from, time - (later->time - time)) : within.from;
-    for (gsize i = middle; i-- > 0 && samples[i].time >= earliest;)
-        if (samples[i].thread == thread)
-            return &samples[i];
-    return later;
-}
-
 gboolean route_segment(Request *request, GError **error)
 {
     const Timeline *timeline = request->selection.timeline;
@@ -54,21 +39,18 @@ gboolean route_segment(Request *request, GError **error)
 
     Json *json = &request->json;
     const Thread *thread = &timeline->threads[number];
-    if (at < thread->start || at >= thread->end) {
+    Moment moment = timeline_moment(timeline, thread, at);
+    const Segment *segment = moment.segment;
+    if (!segment) {
         json_cell(json, NULL, cell_unknown());
         return TRUE;
     }
-    guint64 index = timeline_find_segment(timeline, thread, at);
-    const Segment *segment = &timeline->segments[index];
-    Interval time = timeline_segment_time(timeline, thread, index);
-    const Sample *sample =
-        segment->state == STATE_EXECUTION ? find_nearest_sample(timeline, number, time, at) : NULL;
-    open_item(json, time, 1);
+    open_item(json, moment.time, 1);
     write_thread(request, "thread", thread);
     json_text(json, "state", state_names[segment->state]);
     write_cause(request, segment);
-    json_cell(json, "sample_ns", sample ? cell_time(sample->time) : cell_unknown());
-    write_stack(request, "stack", sample ? sample->stack : segment->stack);
+    json_cell(json, "sample_ns", moment.sample ? cell_time(moment.sample->time) : cell_unknown());
+    write_stack(request, "stack", moment.stack);
     write_stack(request, "other_stack", segment->other_stack);
     json_close(json, '}');
     return TRUE;

@@ -42,6 +42,21 @@ static gboolean write_table(Request *request, const Report *report, OutputFormat
     return TRUE;
 }
 
+static gboolean choose_thread(Request *request, const Report *report, GError **error)
+{
+    Selection *selection = &request->selection;
+    gint64 number = -1;
+    if (!query_get_integer(request->query, "thread",
+                           (Interval){0, (gint64)selection->timeline->thread_count - 1}, &number,
+                           error))
+        return FALSE;
+    if (number < 0)
+        return TRUE;
+    selection->options.thread = (guint32)number + 1;
+    return (report->takes & TAKES_THREAD) ||
+           fail_usage(error, "the report %s takes no thread", report->name);
+}
+
 gboolean route_report(Request *request, GError **error)
 {
     GHashTable *query = request->query;
@@ -50,6 +65,8 @@ gboolean route_report(Request *request, GError **error)
         .noise = g_strdup(query_get_text(query, "noise")),
         .interval = g_strdup(query_get_text(query, "interval")),
         .text = g_strdup(query_get_text(query, "text")),
+        .by = g_strdup(query_get_text(query, "by")),
+        .at = g_strdup(query_get_text(query, "at")),
         .my_code = g_strcmp0(query_get_text(query, "my_code"), "1") == 0,
     };
     const char *format_name = query_get_text(query, "format");
@@ -60,6 +77,6 @@ gboolean route_report(Request *request, GError **error)
         request->content_type =
             format == output_csv ? "text/csv; charset=utf-8" : "text/plain; charset=utf-8";
     return format && option_texts_check(report, &texts, error) &&
-           option_texts_interpret(&texts, &request->selection.options, error) &&
-           write_table(request, report, format, error);
+           option_texts_interpret(report, &texts, &request->selection, error) &&
+           choose_thread(request, report, error) && write_table(request, report, format, error);
 }

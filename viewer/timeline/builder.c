@@ -153,6 +153,7 @@ static guint64 describe_threads(Builder *builder)
                 string_pool_add(&merge->strings, task->process ? task->process->name : ""),
             .start_function = task->start_function,
             .life = life,
+            .parent = task->parent,
             .role = tasks_role(&merge->tasks, task),
             .is_scheduled = task->is_scheduled,
         };

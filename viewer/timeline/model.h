@@ -117,6 +117,7 @@ typedef struct {
     gint64 start, end;
     guint64 first_segment, segment_count;
     gint32 pid, tid; /* the pid is 0 if not known */
+    guint32 parent;  /* the thread that created it, as a reference */
     Text name, process_name, start_function;
     guint32 life; /* 1 for the first thread with this tid, 2 for the next */
     guint16 role;

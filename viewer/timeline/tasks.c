@@ -148,7 +148,9 @@ void tasks_fork(Tasks *tasks, const ForkEvent *fork)
         process = process_new(tasks, (gint32)fork->child_pid);
         process->role = role;
     }
-    join(begin_life(tasks, (gint32)fork->child_tid), process);
+    Task *child = begin_life(tasks, (gint32)fork->child_tid);
+    child->parent = task_reference(tasks_find(tasks, (gint32)fork->parent_tid));
+    join(child, process);
 }
 
 void tasks_describe(Tasks *tasks, const TaskEvent *event)

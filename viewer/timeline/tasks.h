@@ -17,6 +17,7 @@ typedef struct {
     guint32 number; /* its place in Tasks.threads, once it has started */
     gint32 tid;
     Process *process; /* NULL if not known */
+    guint32 parent;   /* the thread that created it, as a reference */
     char name[COMM_SIZE];
     gboolean has_started, has_ended, is_scheduled, has_markers;
     gint64 start, end; /* until it has ended, `end` is when it was last seen */

@@ -65,6 +65,38 @@ gsize timeline_find_sample(const Timeline *timeline, gint64 time)
     return low;
 }
 
+static const Sample *find_nearest_sample(const Timeline *timeline, guint32 thread, Interval within,
+                                         gint64 time)
+{
+    const Sample *samples = timeline->samples, *later = NULL;
+    gsize middle = timeline_find_sample(timeline, time);
+    for (gsize i = middle; !later && i < timeline->sample_count && samples[i].time <= within.to;
+         i++)
+        later = samples[i].thread == thread ? &samples[i] : NULL;
+    gint64 earliest = later ? MAX(within.from, time - (later->time - time)) : within.from;
+    for (gsize i = middle; i-- > 0 && samples[i].time >= earliest;)
+        if (samples[i].thread == thread)
+            return &samples[i];
+    return later;
+}
+
+Moment timeline_moment(const Timeline *timeline, const Thread *thread, gint64 time)
+{
+    if (time < thread->start || time >= thread->end)
+        return (Moment){.state = STATE_UNKNOWN};
+    guint64 index = timeline_find_segment(timeline, thread, time);
+    const Segment *segment = &timeline->segments[index];
+    Moment moment = {segment,        timeline_segment_time(timeline, thread, index),
+                     segment->state, segment->site,
+                     segment->stack, NULL};
+    if (segment->state == STATE_EXECUTION) {
+        moment.sample =
+            find_nearest_sample(timeline, (guint32)(thread - timeline->threads), moment.time, time);
+        moment.stack = moment.sample ? moment.sample->stack : 0;
+    }
+    return moment;
+}
+
 gsize timeline_find_disk_request(const Timeline *timeline, gint64 time)
 {
     const DiskRequest *requests = timeline->disk_requests;

@@ -71,6 +71,18 @@ guint64 timeline_find_segment(const Timeline *timeline, const Thread *thread, gi
 /* The index of the first sample at `time` or later, or the count. */
 gsize timeline_find_sample(const Timeline *timeline, gint64 time);
 
+/* What one thread does at one instant. Outside its life, the state is unknown and the rest is 0. */
+typedef struct {
+    const Segment *segment;
+    Interval time; /* of the segment */
+    State state;
+    guint32 site;
+    guint32 stack;        /* where it left the core, or the sample's */
+    const Sample *sample; /* of a running thread: the nearest in the segment, if there is one */
+} Moment;
+
+Moment timeline_moment(const Timeline *timeline, const Thread *thread, gint64 time);
+
 /* The index of the first disk request that ends at `time` or later, or the count. */
 gsize timeline_find_disk_request(const Timeline *timeline, gint64 time);
 

@@ -153,3 +153,22 @@ void tracks_cluster(const Tracks *tracks, const Track *track, Interval range, gi
         position = next;
     }
 }
+
+void tracks_find_open(const Tracks *tracks, gint64 time, GPtrArray *spans)
+{
+    int depth = 0;
+    for (gsize i = 0; i < tracks->track_count; i++) {
+        const Track *track = &tracks->tracks[i];
+        if (i > 0 && track->channel != track[-1].channel)
+            depth = 0;
+        if (!track->has_spans)
+            continue;
+        /* The spans that share the last track overlap, so their ends are in no order. */
+        guint32 end = track->first + track->count;
+        guint32 position = ++depth < MAX_SPAN_TRACKS ? find_end(tracks, track->first, end, time + 1)
+                                                     : track->first;
+        for (; position < end && at(tracks, position)->start <= time; position++)
+            if (end_of(at(tracks, position)) > time)
+                g_ptr_array_add(spans, (void *)at(tracks, position));
+    }
+}

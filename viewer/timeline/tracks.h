@@ -50,3 +50,6 @@ void tracks_clear(Tracks *tracks);
 /* Appends the Clusters in `range`. Markers that begin and end within `resolution` merge. */
 void tracks_cluster(const Tracks *tracks, const Track *track, Interval range, gint64 resolution,
                     GArray *clusters);
+
+/* Appends the spans that began at `time` or earlier, and end after it. */
+void tracks_find_open(const Tracks *tracks, gint64 time, GPtrArray *spans);
