@@ -45,4 +45,12 @@ tests_programs_locks_LDADD = -lpthread
 tests_programs_waits_LDADD = -lpthread
 tests_programs_window_LDADD = -lpthread -lX11
 
-EXTRA_DIST += tests/system tests/programs/frames.cc
+# The tests compile these programs themselves, with flags of their own.
+EXTRA_DIST += tests/system \
+	tests/programs/contended.c \
+	tests/programs/frames.cc \
+	tests/programs/gil.py \
+	tests/programs/healthy.c \
+	tests/programs/one-mutex.cc \
+	tests/programs/stuck.c \
+	tests/programs/triangle.c

@@ -1,0 +1,118 @@
+"""Each example shows its own pattern, and no longer does once it is fixed."""
+import contextlib
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from diagnosis import CORES, LIVE, UNTIL_STUCK, Diagnosis, all_of
+from product import BUILD, record, run
+
+pytestmark = LIVE
+
+PATTERNS = BUILD / "examples/patterns"
+RIVAL = "nightly-backup"
+# With many narrow bands, several near the axis cost about the same.
+SLOWEST = "worker 0 in render_row" if CORES <= 4 else r"worker \d+ in render_row"
+
+# The command, which begins with the pattern's name: its subject, and its phase if it has markers.
+EXAMPLES = {
+    "lock-contention": ("ledger_lock", "Posting payments"),
+    "load-imbalance": (SLOWEST, "Rendering frames"),
+    "load-imbalance --exit": (SLOWEST, "Rendering frames"),
+    "load-imbalance --spin": (SLOWEST, "Rendering frames"),
+    "serial-phase": ("index_document", "Building the index"),
+    "too-few-threads": (r"encoder \d+ in encode_block", ""),
+    "bottleneck-stage": ("blur 0 in blur_image", "Blurring image"),
+    "spin-wait": ("poll_for_order", ""),
+    "oversubscription": ("simulate_walks", "Simulating walks"),
+    "inefficient-io": ("/sensor-journal-", "Logging readings"),
+    "paging": ("look_up_price", ""),
+    "deadlock": (all_of("checking_lock", "savings_lock"), ""),
+    "hang": ("parcel_ready|take_parcel", ""),
+}
+ENDLESS = {"deadlock", "hang"}
+ON_DISK = {"inefficient-io", "paging"}
+
+
+@pytest.fixture
+def diagnose(out):
+    def record_example(pattern, *options, competition=False, **how):
+        # The build directory is on a disk, which /tmp may not be.
+        with tempfile.TemporaryDirectory(dir=BUILD) as disk:
+            if pattern in ON_DISK and run("stat", "-fc%T", disk).stdout.strip() == "tmpfs":
+                pytest.skip("the build directory is not on a disk")
+            record(out, PATTERNS / pattern, *options, cwd=disk, **how)
+            assert os.listdir(disk) == []
+        return Diagnosis(out, competition)
+
+    return record_example
+
+
+@pytest.mark.parametrize("command", EXAMPLES)
+def test_an_example_opens_with_its_pattern(diagnose, command, attempt):
+    pattern, *options = command.split()
+    found = diagnose(pattern, *options, flags=UNTIL_STUCK if pattern in ENDLESS else [])
+    found.opens_with(pattern, *EXAMPLES[command])
+
+
+@pytest.mark.parametrize("command", EXAMPLES)
+def test_a_fixed_example_lacks_its_pattern(diagnose, command, attempt):
+    pattern, *options = command.split()
+    diagnose(pattern, *options, "--fixed").lacks(pattern)
+
+
+@pytest.fixture
+def under_quota():
+    """Runs a command in a new control group that has three fifths of the cores."""
+    version_1 = Path("/sys/fs/cgroup/cpu")
+    group = (version_1 if version_1.exists() else version_1.parent) / f"cvviz-test-{os.getpid()}"
+    try:
+        group.mkdir()
+    except OSError as refusal:
+        pytest.skip(f"cannot make a control group: {refusal}")
+    try:
+        quota = group / ("cpu.cfs_quota_us" if version_1.exists() else "cpu.max")
+        if not quota.exists():
+            pytest.skip("new control groups have no cpu controller")
+        quota.write_text(str(60_000 * CORES))
+        yield ["sh", "-c", f'echo $$ >{group}/cgroup.procs; exec "$@"', "sh"]
+    finally:
+        group.rmdir()
+
+
+@pytest.mark.root
+def test_a_pool_larger_than_its_quota_is_throttled(diagnose, under_quota, attempt):
+    diagnose("cpu-throttling", under=under_quota).opens_with("cpu-throttling", "quota")
+
+
+@pytest.mark.root
+def test_a_pool_sized_to_its_quota_is_not_throttled(diagnose, under_quota, attempt):
+    diagnose("cpu-throttling", "--fixed", under=under_quota).lacks("cpu-throttling")
+
+
+@contextlib.contextmanager
+def rival(*options):
+    with subprocess.Popen([PATTERNS / "cpu-competition", "--rival", *options, "30"],
+                          stdout=subprocess.PIPE, text=True) as process:
+        try:
+            assert RIVAL in process.stdout.readline()
+            yield
+        finally:
+            process.kill()
+
+
+def test_a_rival_for_the_cores_is_named(diagnose, attempt):
+    with rival():
+        diagnose("cpu-competition", competition=True).opens_with("cpu-competition", RIVAL)
+
+
+def test_a_rival_at_idle_priority_is_not_blamed(diagnose, attempt):
+    with rival("--fixed"):
+        diagnose("cpu-competition", competition=True).lacks("cpu-competition", RIVAL)
+
+
+def test_one_recording_cannot_show_false_sharing(diagnose, attempt):
+    diagnose("work-inflation").lacks("work-inflation")
