@@ -61,6 +61,7 @@ viewer_plugin_babeltrace_plugin_cvmarkers_la_SOURCES = \
 noinst_LIBRARIES = viewer/libcvviz.a
 viewer_libcvviz_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
 viewer_libcvviz_a_SOURCES = \
+	viewer/record/allowance.c viewer/record/allowance.h \
 	viewer/record/arch.c viewer/record/arch.h \
 	viewer/record/caller.c viewer/record/caller.h \
 	viewer/record/cgroup.c viewer/record/cgroup.h \
@@ -75,6 +76,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/lttng-daemon.c viewer/record/lttng-daemon.h \
 	viewer/record/lttng-session.c viewer/record/lttng-session.h \
 	viewer/record/machine.c viewer/record/machine.h \
+	viewer/record/owners.c viewer/record/owners.h \
 	viewer/record/proc.c viewer/record/proc.h \
 	viewer/record/program.c viewer/record/program.h \
 	viewer/record/recorder.c viewer/record/recorder.h \
@@ -100,6 +102,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/analysis/cores.c \
 	viewer/analysis/critical-path.c \
 	viewer/analysis/disk.c \
+	viewer/analysis/findings.c \
 	viewer/analysis/locks.c \
 	viewer/analysis/markers.c \
 	viewer/analysis/parallel-stacks.c \
@@ -111,6 +114,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/analysis/recording.c viewer/analysis/recording.h \
 	viewer/analysis/report-options.c viewer/analysis/report-options.h \
 	viewer/analysis/reports.c viewer/analysis/reports.h \
+	viewer/analysis/scaling.c \
 	viewer/analysis/segment-walk.c viewer/analysis/segment-walk.h \
 	viewer/analysis/segments.c \
 	viewer/analysis/selection.c viewer/analysis/selection.h \
@@ -123,6 +127,23 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/analysis/text-search.c viewer/analysis/text-search.h \
 	viewer/analysis/threads.c \
 	viewer/analysis/utilization.c \
+	viewer/analysis/diagnosis/accounts.c \
+	viewer/analysis/diagnosis/code.c viewer/analysis/diagnosis/code.h \
+	viewer/analysis/diagnosis/crew.c viewer/analysis/diagnosis/crew.h \
+	viewer/analysis/diagnosis/culprit.c viewer/analysis/diagnosis/culprit.h \
+	viewer/analysis/diagnosis/diagnosis.c viewer/analysis/diagnosis/diagnosis.h \
+	viewer/analysis/diagnosis/finding.c viewer/analysis/diagnosis/finding.h \
+	viewer/analysis/diagnosis/frames.c viewer/analysis/diagnosis/frames.h \
+	viewer/analysis/diagnosis/ledger.c viewer/analysis/diagnosis/ledger.h \
+	viewer/analysis/diagnosis/rule-contention.c \
+	viewer/analysis/diagnosis/rule-crowding.c \
+	viewer/analysis/diagnosis/rule-stalls.c \
+	viewer/analysis/diagnosis/rule-stuck.c \
+	viewer/analysis/diagnosis/rule-uneven.c \
+	viewer/analysis/diagnosis/stages.c viewer/analysis/diagnosis/stages.h \
+	viewer/analysis/diagnosis/stuck.c viewer/analysis/diagnosis/stuck.h \
+	viewer/analysis/diagnosis/sweep.c viewer/analysis/diagnosis/sweep.h \
+	viewer/analysis/diagnosis/waits.c viewer/analysis/diagnosis/waits.h \
 	viewer/output/chrome.c \
 	viewer/output/csv.c \
 	viewer/output/export.c viewer/output/export.h \

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from product import rows, summary
+from product import report, rows
 
 CORES = len(os.sched_getaffinity(0))
 UNTIL_STUCK = ["--duration", "1s"]
@@ -24,7 +24,7 @@ class Diagnosis:
         self.findings = [finding for finding in self.reported
                          if competition or finding["pattern"] != "cpu-competition"]
 
-        facts = summary(directory)
+        facts = report("scaling", directory)
         whole = facts["cores"] * facts["duration_ns"]
         self.check(sum(row["core_ns"] for row in self.scaling) == whole,
                    f"scaling rows that sum to {whole}")

@@ -18,6 +18,7 @@ static Table *pick(Table *source, GArray *rows)
 {
     Table *table = table_new_lazy(source->columns, rows, pick_row, NULL);
     table->source = source;
+    table->caveat = source->caveat;
     return table;
 }
 

@@ -4,6 +4,8 @@
 
 const Report reports[] = {
     {"summary", "the recording at a glance", report_summary, 0},
+    {"findings", "why the program does not use its cores", report_findings, 0},
+    {"scaling", "where the cores' time went", report_scaling, 0},
     {"states", "each state's share of the threads' time", report_states, 0},
     {"threads", "each thread's time in each state, and its switches", report_threads, 0},
     {"markers", "every span, flag, message, alert and scenario", report_markers, TAKES_TEXT},

@@ -31,6 +31,8 @@ extern const Report reports[];
 const Report *report_find(const char *name, GError **error);
 
 Table *report_summary(const Selection *selection);
+Table *report_findings(const Selection *selection);
+Table *report_scaling(const Selection *selection);
 Table *report_states(const Selection *selection);
 Table *report_threads(const Selection *selection);
 Table *report_markers(const Selection *selection);
@@ -48,6 +50,9 @@ Table *report_spans(const Selection *selection);
 Table *report_critical_path(const Selection *selection);
 Table *report_stacks(const Selection *selection);
 Table *report_tasks(const Selection *selection);
+
+/* Adds the sections that the summary opens with. */
+void report_add_findings(Table *summary, const Selection *selection);
 
 /* A provider file as it is understood. */
 Table *report_providers(const Providers *providers);

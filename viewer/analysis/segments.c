@@ -21,6 +21,10 @@ static const Column columns[] = {
     {"preemptor_tid", "PREEMPTOR", FALSE},
     {"preemptor_thread", NULL, FALSE},
     {"preemptor_name", NULL, FALSE},
+    {"holder_pid", NULL, FALSE},
+    {"holder_tid", "HOLDER", TRUE},
+    {"holder_thread", NULL, FALSE},
+    {"holder_name", NULL, FALSE},
     {"place", "PLACE", FALSE},
     {"waker_place", NULL, FALSE},
     {"stack", NULL, FALSE},
@@ -61,6 +65,7 @@ static void make_row(const Table *table, gsize index, Cell *cell)
     *cell++ = cell_text(cause_names[segment->cause]);
     cell = put_other(cell, timeline, segment->cause == CAUSE_THREAD ? segment->other : 0);
     cell = put_other(cell, timeline, segment->cause == CAUSE_DISPLACED ? segment->other : 0);
+    cell = put_other(cell, timeline, segment->cause == CAUSE_HELD ? segment->other : 0);
     *cell++ = stack_place_cell(table, timeline, segment->stack);
     *cell++ = stack_place_cell(table, timeline, segment->other_stack);
     *cell++ = stack_cell(table, timeline, segment->stack);

@@ -115,6 +115,7 @@ Table *report_summary(const Selection *selection)
 {
     Table *table = table_new(columns);
     table->shape = SHAPE_OUTLINE;
+    report_add_findings(table, selection);
     add_recording(table, selection);
     add_threads(table, selection);
     add_markers(table, selection);

@@ -33,8 +33,9 @@ enum { TABLE_MAX_COLUMNS = 32 };
 
 typedef enum {
     SHAPE_GRID,
-    SHAPE_OUTLINE, /* the columns are a section, an item, its value and a percentage */
-    SHAPE_TREE,    /* the first column is the depth of the second */
+    SHAPE_OUTLINE,    /* the columns are a section, an item, its value and a percentage */
+    SHAPE_TREE,       /* the first column is the depth of the second */
+    SHAPE_PARAGRAPHS, /* a grid with sentences in it: the terminal gives each cell a line */
 } TableShape;
 
 typedef struct Table Table;
@@ -46,6 +47,7 @@ struct Table {
     const Column *columns; /* up to one without a name */
     gsize column_count, row_count;
     TableShape shape;
+    const char *caveat; /* a warning about this table alone, or NULL */
     RowMaker make_row;
     const void *context; /* borrowed */
     GArray *data;        /* owned: the cells, or whatever `make_row` needs */

@@ -37,3 +37,14 @@ void tally_add_example(Tally *tally, TallyKey key, Example example);
 
 /* The largest total first. */
 void tally_sort(Tally *tally);
+
+/* NULL if the key never came. */
+static inline const TallyEntry *tally_find(const Tally *tally, TallyKey key)
+{
+    return g_hash_table_lookup(tally->by_key, &key);
+}
+
+static inline const TallyEntry *tally_entry(const Tally *tally, guint index)
+{
+    return tally->entries->pdata[index];
+}

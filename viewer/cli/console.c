@@ -34,5 +34,7 @@ gboolean console_print(OutputFormat format, const Document *document, GError **e
         return fail_errno(error, "cannot write the report");
     if (format == output_csv && document->selection)
         console_warn(document->selection);
+    if (format == output_csv && document->table->caveat)
+        console_say("warning: %s", document->table->caveat);
     return TRUE;
 }

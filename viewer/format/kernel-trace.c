@@ -45,7 +45,7 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
         {INT32("id"), INT32("module"), ADDRESS("address")}},
     [KERNEL_SYMBOL] = {"cvviz_symbol", STREAM_SYMBOLS,
         {INT32("location"), STRING("function"), STRING("file"), INT32("line"), STRING("callee"),
-         INT32("callee_module")}},
+         INT32("callee_module"), INT32("spins")}},
     [KERNEL_STACK] = {"cvviz_stack", STREAM_SYMBOLS,
         {INT32("id"), INT32("caller"), INT32("location")}},
     [KERNEL_OBJECT] = {"cvviz_object", STREAM_SYMBOLS,
@@ -54,7 +54,9 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
         {INT32("id"), STRING("name"), ADDRESS("offset")}},
     [KERNEL_SITE] = {"cvviz_site", STREAM_SYMBOLS,
         {INT32("id"), INT32("stack"), INT32("kernel_stack"), STRING("call"), INT32("object"),
-         INT32("operation"), INT32("value")}},
+         INT32("operation"), INT32("value"), INT32("has_timeout")}},
     [KERNEL_DEVICE] = {"cvviz_device", STREAM_SYMBOLS, {INT32("dev"), STRING("name")}},
+    [KERNEL_OWNER] = {"cvviz_owner", STREAM_SESSION,
+        {INT32("tid"), INT32("mutex_owner"), INT32("rwlock_writer")}},
 };
 /* clang-format on */

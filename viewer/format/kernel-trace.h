@@ -43,6 +43,7 @@ typedef enum {
     KERNEL_OBJECT_NAME,
     KERNEL_SITE,
     KERNEL_DEVICE,
+    KERNEL_OWNER,
     KERNEL_EVENTS
 } KernelEvent;
 

@@ -15,7 +15,7 @@ typedef struct {
     char *capture;
     guint64 buffer_size; /* of each buffer on each CPU */
     int cores;           /* online */
-    char *affinity;      /* the CPUs that the program was allowed at its start, as "0-3,8" */
+    char *affinity;      /* the CPUs that the program was allowed, as "0-3,8" */
     int affinity_count;
     double cpu_quota; /* the cgroup's limit in cores; 0 for none */
     char *siblings;   /* the groups of CPUs that share a physical core, as "0,4 1,5" */

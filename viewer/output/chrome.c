@@ -62,7 +62,10 @@ static void write_segment(Json *json, const Timeline *timeline, const SegmentWal
                    timeline_text(timeline, timeline_own_frame(timeline, segment->stack)->function));
     write_if_known(json, "cause", cause_names[segment->cause]);
     if (other)
-        json_integer(json, segment->cause == CAUSE_DISPLACED ? "preemptor_tid" : "waker_tid",
+        json_integer(json,
+                     segment->cause == CAUSE_DISPLACED ? "preemptor_tid"
+                     : segment->cause == CAUSE_HELD    ? "holder_tid"
+                                                       : "waker_tid",
                      other->tid);
     json_close(json, '}');
     json_close(json, '}');

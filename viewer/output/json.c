@@ -17,8 +17,6 @@ static void write_envelope(Json *json, const Selection *selection)
     json_cell(json, "lost_stacks",
               recording ? cell_integer((gint64)recording->timeline->facts->lost[LOSS_STACKS])
                         : cell_unknown());
-    json_texts(json, "warnings", selection ? (const char *const *)selection->warnings->pdata : NULL,
-               selection ? selection->warnings->len : 0);
 }
 
 void output_json(FILE *out, const Document *document)
@@ -29,6 +27,8 @@ void output_json(FILE *out, const Document *document)
     json_integer(&json, "schema", SCHEMA);
     json_text(&json, "report", document->report);
     write_envelope(&json, document->selection);
+    g_autoptr(GPtrArray) warnings = output_warnings(document);
+    json_texts(&json, "warnings", (const char *const *)warnings->pdata, warnings->len);
     if (table->is_page)
         json_integer(&json, "total_rows", (gint64)table->source->row_count);
     json_open(&json, "rows", '[');

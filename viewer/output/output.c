@@ -15,6 +15,16 @@ OutputFormat output_find_format(const char *name, GError **error)
     return NULL;
 }
 
+GPtrArray *output_warnings(const Document *document)
+{
+    GPtrArray *warnings = g_ptr_array_new();
+    if (document->selection)
+        g_ptr_array_extend(warnings, document->selection->warnings, NULL, NULL);
+    if (document->table->caveat)
+        g_ptr_array_add(warnings, (void *)document->table->caveat);
+    return warnings;
+}
+
 static gboolean reorders_text(gunichar character)
 {
     return (character >= 0x202a && character <= 0x202e) ||

@@ -18,6 +18,9 @@ void output_text(FILE *out, const Document *document);
 void output_csv(FILE *out, const Document *document);
 void output_json(FILE *out, const Document *document);
 
+/* The selection's and the table's. The texts are borrowed. */
+GPtrArray *output_warnings(const Document *document);
+
 /* `name` NULL is text. */
 OutputFormat output_find_format(const char *name, GError **error);
 

@@ -4,7 +4,7 @@
 #include "viewer/format/units.h"
 
 /* A longer cell pushes its row's later cells aside, and not every row's. */
-enum { MAX_WIDTH = 48, ITEM_WIDTH = 17 };
+enum { MAX_WIDTH = 48, ITEM_WIDTH = 17, LINE_WIDTH = 100 };
 
 typedef struct {
     int width;
@@ -116,6 +116,42 @@ static char *label_for(const char *name)
     return g_strdelimit(label, "_", ' ');
 }
 
+/* Sentences are broken between words. A path or a command stays whole. */
+static void write_item(FILE *out, const char *label, const char *value)
+{
+    enum { INDENT = ITEM_WIDTH + 3 };
+    g_auto(GStrv) words = g_strsplit(value, " ", g_str_has_suffix(value, ".") ? -1 : 1);
+    fprintf(out, "  %-*s", ITEM_WIDTH, label);
+    int column = INDENT - 1;
+    for (char **word = words; *word; column += 1 + width_of(*word++)) {
+        if (word > words && column + 1 + width_of(*word) > LINE_WIDTH) {
+            column = INDENT - 1;
+            fprintf(out, "\n%*s", column, "");
+        }
+        fprintf(out, " %s", *word);
+    }
+    fputc('\n', out);
+}
+
+static void write_paragraphs(FILE *out, const Table *table)
+{
+    if (table->row_count == 0)
+        fputs("None.\n", out);
+    for (gsize row = 0; row < table->row_count; row++) {
+        Cell cells[TABLE_MAX_COLUMNS];
+        table->make_row(table, row, cells);
+        for (gsize i = 0; i < table->column_count; i++) {
+            g_autofree char *value = format_cell(&cells[i]);
+            g_autofree char *label =
+                table->columns[i].heading ? g_ascii_strdown(table->columns[i].heading, -1) : NULL;
+            if (i == 0)
+                fprintf(out, "%s%s\n", row ? "\n" : "", value);
+            else if (label && cells[i].type != CELL_UNKNOWN)
+                write_item(out, label, value);
+        }
+    }
+}
+
 static void write_outline(FILE *out, const Table *table)
 {
     enum { SECTION, ITEM, VALUE, PERCENT };
@@ -132,15 +168,20 @@ static void write_outline(FILE *out, const Table *table)
         if (cells[PERCENT].type == CELL_REAL)
             fprintf(out, "  %-*s %-11s %5.1f%%\n", ITEM_WIDTH, item, value, cells[PERCENT].real);
         else
-            fprintf(out, "  %-*s %s\n", ITEM_WIDTH, item, value);
+            write_item(out, item, value);
     }
 }
 
 void output_text(FILE *out, const Document *document)
 {
-    (document->table->shape == SHAPE_OUTLINE ? write_outline : write_grid)(out, document->table);
-    const GPtrArray *warnings = document->selection ? document->selection->warnings : NULL;
-    for (guint i = 0; warnings && i < warnings->len; i++) {
+    static void (*const writers[])(FILE * out,
+                                   const Table *table) = {[SHAPE_GRID] = write_grid,
+                                                          [SHAPE_TREE] = write_grid,
+                                                          [SHAPE_OUTLINE] = write_outline,
+                                                          [SHAPE_PARAGRAPHS] = write_paragraphs};
+    writers[document->table->shape](out, document->table);
+    g_autoptr(GPtrArray) warnings = output_warnings(document);
+    for (guint i = 0; i < warnings->len; i++) {
         g_autofree char *warning = output_escape(warnings->pdata[i]);
         fprintf(out, "%sWarning: %s\n", i ? "" : "\n", warning);
     }

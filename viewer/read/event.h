@@ -34,6 +34,7 @@ typedef enum {
     EVENT_OBJECT,
     EVENT_OBJECT_NAME,
     EVENT_SITE,
+    EVENT_OWNER,
 } EventType;
 
 typedef enum {
@@ -87,8 +88,14 @@ typedef struct {
 typedef struct {
     gint64 id, module, address, line, caller, location, pid, kind;
     gint64 stack, kernel_stack, object, operation, value;
+    gint64 flag; /* a symbol is in a spinning loop; a site has a timeout */
     const char *name, *file, *callee;
 } DefinitionEvent;
+
+/* Who holds the lock that a thread waits for, as each kind of lock would have it; 0 for nobody. */
+typedef struct {
+    gint64 tid, mutex_owner, rwlock_writer;
+} OwnerEvent;
 
 /* It begins at the event's time. */
 typedef struct {
@@ -111,5 +118,6 @@ typedef struct {
         BlockEvent block;
         Counters counters;
         DefinitionEvent definition;
+        OwnerEvent owner;
     };
 } Event;

@@ -10,7 +10,7 @@ const Arch arch = {
     .register_count = 17,
     .stack_pointer = 7,
     .program_counter = 16,
-    .arguments = {5, 4, 1, 10},
+    .arguments = {5, 4, 1, 10, 8},
     .system_call_size = 2,
     .address_mask = UINT64_MAX,
     .dwarf_numbers = {0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15},
@@ -40,6 +40,39 @@ bool arch_decode_stub(const uint8_t code[ARCH_STUB_BYTES], uint64_t address, uin
     return code[at] == 0xff && code[at + 1] == 0x25; /* jmp *disp(%rip) */
 }
 
+/* Returns the size of the jump at `code`, or 0 if there is none. */
+static int decode_jump(const uint8_t *code, int64_t *distance)
+{
+    if (code[0] == 0xeb || (code[0] & 0xf0) == 0x70) {
+        *distance = code[1] - (code[1] & 0x80) * 2;
+        return 2;
+    }
+    int opcode = code[0] == 0xe9 ? 1 : code[0] == 0x0f && (code[1] & 0xf0) == 0x80 ? 2 : 0;
+    *distance = displacement(code + opcode);
+    return opcode ? opcode + 4 : 0;
+}
+
+/* Any byte is tried as a jump. One that only looks like it can misplace the loop's ends, no more.
+ */
+bool arch_find_pause_loop(const uint8_t code[2 * ARCH_LOOP_REACH], int *from, int *to)
+{
+    enum { PAUSE_SIZE = 2, LONGEST_JUMP = 6 };
+    const uint8_t *middle = code + ARCH_LOOP_REACH;
+    int pause = memcmp(middle, "\xf3\x90", PAUSE_SIZE) == 0 ? 0 : -PAUSE_SIZE;
+    *from = pause;
+    *to = pause + PAUSE_SIZE + 1;
+    for (int at = pause + PAUSE_SIZE; at <= ARCH_LOOP_REACH - LONGEST_JUMP; at++) {
+        int64_t distance;
+        int size = decode_jump(middle + at, &distance);
+        if (size && at + size + distance <= pause && at + size + distance >= -ARCH_LOOP_REACH) {
+            *from = (int)(at + size + distance);
+            *to = at + size;
+            break;
+        }
+    }
+    return memcmp(middle + pause, "\xf3\x90", PAUSE_SIZE) == 0;
+}
+
 #elif defined(__aarch64__)
 
 /* perf's order is DWARF's: x0 to x30, sp, and then pc. */
@@ -48,7 +81,7 @@ const Arch arch = {
     .register_count = 33,
     .stack_pointer = 31,
     .program_counter = 32,
-    .arguments = {0, 1, 2, 3},
+    .arguments = {0, 1, 2, 3, 4},
     .system_call_size = 4,
     .address_mask = (UINT64_C(1) << 48) - 1,
     .dwarf_numbers = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
@@ -83,9 +116,48 @@ bool arch_decode_stub(const uint8_t code[ARCH_STUB_BYTES], uint64_t address, uin
     return (page & 0x9f00001f) == 0x90000010 && (load & 0xffc003ff) == 0xf9400211;
 }
 
+static bool is_pause(uint32_t word)
+{
+    return word == 0xd503203f || word == 0xd503205f || word == 0xd5033fdf; /* yield, wfe, isb */
+}
+
+/* In bytes; 0 for what is no branch. */
+static int64_t branch_distance(uint32_t word)
+{
+    if (word >> 26 == 0x05) /* b */
+        return sign_extend(word, 26) * 4;
+    if (word >> 24 == 0x54 || (word >> 25 & 0x3f) == 0x1a) /* b.cond, cbz, cbnz */
+        return sign_extend(word >> 5, 19) * 4;
+    return (word >> 25 & 0x3f) == 0x1b ? sign_extend(word >> 5, 14) * 4 : 0; /* tbz, tbnz */
+}
+
+bool arch_find_pause_loop(const uint8_t code[2 * ARCH_LOOP_REACH], int *from, int *to)
+{
+    const uint8_t *middle = code + ARCH_LOOP_REACH;
+    int pause = is_pause(instruction(middle)) ? 0 : -4;
+    *from = pause;
+    *to = pause + 8;
+    for (int at = pause + 4; at < ARCH_LOOP_REACH; at += 4) {
+        int64_t target = at + branch_distance(instruction(middle + at));
+        if (target <= pause && target >= -ARCH_LOOP_REACH) {
+            *from = (int)target;
+            *to = at + 4;
+            break;
+        }
+    }
+    return is_pause(instruction(middle + pause));
+}
+
 #else
 
 const Arch arch = {0};
+
+bool arch_find_pause_loop(const uint8_t code[2 * ARCH_LOOP_REACH], int *from, int *to)
+{
+    (void)code;
+    *from = *to = 0;
+    return false;
+}
 
 CallKind arch_decode_call(const uint8_t code[ARCH_CALL_BYTES], uint64_t return_address,
                           uint64_t *target)

@@ -6,7 +6,7 @@
 #include <stdint.h>
 
 /* Registers go by their DWARF numbers, with the program counter last. */
-enum { ARCH_MAX_REGISTERS = 33, ARCH_ARGUMENTS = 4, ARCH_CALL_BYTES = 8, ARCH_STUB_BYTES = 24 };
+enum { ARCH_MAX_REGISTERS = 33, ARCH_ARGUMENTS = 5, ARCH_CALL_BYTES = 8, ARCH_STUB_BYTES = 24 };
 
 typedef struct {
     uint64_t perf_mask; /* for sample_regs_user; 0 on a processor that we cannot unwind */
@@ -28,3 +28,12 @@ CallKind arch_decode_call(const uint8_t code[ARCH_CALL_BYTES], uint64_t return_a
 /* If the code at `address` is a stub of the procedure linkage table: the slot that it jumps
  * through. */
 bool arch_decode_stub(const uint8_t code[ARCH_STUB_BYTES], uint64_t address, uint64_t *slot);
+
+/* A spinning loop reaches no further than this from its pause. */
+enum { ARCH_LOOP_REACH = 64 };
+
+/*
+ * Whether the instruction at the middle of `code`, or the one before it, is the processor's pause.
+ * Sets the offsets from the middle at which the innermost loop around it begins and ends.
+ */
+bool arch_find_pause_loop(const uint8_t code[2 * ARCH_LOOP_REACH], int *from, int *to);

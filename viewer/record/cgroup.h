@@ -1,4 +1,4 @@
-/* The CPU limit of our control group, which a launched program inherits. */
+/* The CPU limit of a process's control group. */
 #pragma once
 
 #include <glib.h>
@@ -8,7 +8,7 @@ typedef struct {
     char *directory; /* of the group that has it, or NULL; the caller frees it */
 } CpuLimit;
 
-/* The arguments are the texts of /proc/self/cgroup and /proc/self/mountinfo. */
+/* The arguments are the texts of /proc/PID/cgroup and /proc/self/mountinfo. */
 CpuLimit cgroup_find_limit(const char *membership, const char *mounts);
 
 /* The time that the limit has held runnable threads back, summed over CPUs. */

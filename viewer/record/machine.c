@@ -1,34 +1,10 @@
 #include "machine.h"
 
-#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "clock.h"
-
-enum { MAX_CPUS = 8192 };
-
-static void describe_affinity(Manifest *manifest)
-{
-    cpu_set_t *set = CPU_ALLOC(MAX_CPUS);
-    size_t size = CPU_ALLOC_SIZE(MAX_CPUS);
-    CPU_ZERO_S(size, set);
-    sched_getaffinity(0, size, set);
-
-    GString *text = g_string_new(NULL);
-    for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-        if (!CPU_ISSET_S(cpu, size, set))
-            continue;
-        if (cpu == 0 || !CPU_ISSET_S(cpu - 1, size, set))
-            g_string_append_printf(text, "%s%d", text->len ? "," : "", cpu);
-        else if (!CPU_ISSET_S(cpu + 1, size, set))
-            g_string_append_printf(text, "-%d", cpu);
-    }
-    manifest->affinity = g_string_free(text, FALSE);
-    manifest->affinity_count = CPU_COUNT_S(size, set);
-    CPU_FREE(set);
-}
 
 static char *find_siblings(void)
 {
@@ -45,23 +21,15 @@ static char *find_siblings(void)
     return g_string_free(groups, FALSE);
 }
 
-CpuLimit machine_describe(Manifest *manifest)
+void machine_describe(Manifest *manifest, const Allowance *allowance)
 {
     manifest->cores = (int)sysconf(_SC_NPROCESSORS_ONLN);
-    manifest->siblings = find_siblings();
-    describe_affinity(manifest);
-
-    CpuLimit limit = {0};
-    g_autofree char *membership = NULL;
-    g_autofree char *mounts = NULL;
-    if (g_file_get_contents("/proc/self/cgroup", &membership, NULL, NULL) &&
-        g_file_get_contents("/proc/self/mountinfo", &mounts, NULL, NULL))
-        limit = cgroup_find_limit(membership, mounts);
-    manifest->cpu_quota = limit.quota;
-    return limit;
+    if (!manifest->siblings)
+        manifest->siblings = find_siblings();
+    allowance_describe(allowance, manifest);
 }
 
-void machine_write_counters(const CpuLimit *limit, CtfStream *stream, gint64 time)
+void machine_write_counters(Allowance *allowance, CtfStream *stream, gint64 time)
 {
     enum { IRQ = 5, SOFTIRQ, STEAL, FIELDS };
     char line[256], *cursor = line + strlen("cpu");
@@ -73,5 +41,5 @@ void machine_write_counters(const CpuLimit *limit, CtfStream *stream, gint64 tim
         ns[i] = g_ascii_strtoll(cursor, &cursor, 10) * (SECOND / sysconf(_SC_CLK_TCK));
     if (ok)
         CTF_WRITE(stream, KERNEL_COUNTERS, time, NUMBER(ns[IRQ] + ns[SOFTIRQ]), NUMBER(ns[STEAL]),
-                  NUMBER(cgroup_throttled_ns(limit)));
+                  NUMBER(allowance_throttled_ns(allowance)));
 }

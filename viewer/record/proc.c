@@ -10,7 +10,7 @@ typedef struct {
     gint32 pid, parent;
 } Link;
 
-static char *read_file(gint32 pid, const char *name)
+char *proc_read_file(gint32 pid, const char *name)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/%s", pid, name);
     char *text = NULL;
@@ -21,7 +21,7 @@ static char *read_file(gint32 pid, const char *name)
 gboolean proc_read_stat(gint32 pid, ProcStat *stat)
 {
     enum { PARENT = 1, FLAGS = 6, REST };
-    g_autofree char *text = read_file(pid, "stat");
+    g_autofree char *text = proc_read_file(pid, "stat");
     char *open = text ? strchr(text, '(') : NULL, *close = text ? strrchr(text, ')') : NULL;
     if (!open || !close || !close[1])
         return FALSE;
@@ -38,9 +38,19 @@ gboolean proc_read_stat(gint32 pid, ProcStat *stat)
 
 gint32 proc_read_pid(gint32 tid)
 {
-    g_autofree char *text = read_file(tid, "status");
+    g_autofree char *text = proc_read_file(tid, "status");
     g_auto(GStrv) halves = g_strsplit(text ? text : "", "\nTgid:", 2);
     return g_strv_length(halves) == 2 ? (gint32)strtol(halves[1], NULL, 10) : 0;
+}
+
+GArray *proc_list_threads(gint32 pid)
+{
+    GArray *tids = g_array_new(FALSE, FALSE, sizeof(gint32));
+    g_autofree char *path = g_strdup_printf("/proc/%d/task", pid);
+    g_autoptr(GDir) tasks = g_dir_open(path, 0, NULL);
+    for (const char *name; tasks && (name = g_dir_read_name(tasks));)
+        g_array_append_vals(tids, &(gint32){(gint32)strtol(name, NULL, 10)}, 1);
+    return tids;
 }
 
 static GArray *read_links(void)

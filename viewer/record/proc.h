@@ -9,6 +9,12 @@ typedef struct {
     gboolean is_kernel_thread;
 } ProcStat;
 
+/* The text of /proc/PID/NAME, or NULL. */
+char *proc_read_file(gint32 pid, const char *name);
+
+/* Their gint32 ids. */
+GArray *proc_list_threads(gint32 pid);
+
 gboolean proc_read_stat(gint32 pid, ProcStat *stat);
 
 /* The process of a thread, or 0 if it has gone. */

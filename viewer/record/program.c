@@ -101,6 +101,11 @@ void program_prepare(Program *program)
         g_hash_table_add(program->strangers, GINT_TO_POINTER(g_array_index(before, gint32, i)));
 }
 
+GArray *program_list_processes(const Program *program)
+{
+    return proc_find_descendants(getpid(), program->strangers);
+}
+
 gboolean program_launch(Program *program, char **command, char **environment, GError **error)
 {
     int report[2], reason = 0;
@@ -143,7 +148,7 @@ static void reap(Program *program)
         if (pid == program->pid)
             program->exit_status = WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
     if (program->exit_status >= 0) {
-        g_autoptr(GArray) descendants = proc_find_descendants(getpid(), program->strangers);
+        g_autoptr(GArray) descendants = program_list_processes(program);
         program->has_descendants = descendants->len > 0;
     }
 }
@@ -195,7 +200,7 @@ gboolean program_is_alive(const Program *program)
 
 static void signal_and_wait(Program *program, int number)
 {
-    g_autoptr(GArray) processes = proc_find_descendants(getpid(), program->strangers);
+    g_autoptr(GArray) processes = program_list_processes(program);
     for (guint i = 0; i < processes->len; i++)
         kill(g_array_index(processes, gint32, i), number);
     gint64 deadline = clock_now() + TERMINATION_TIME;

@@ -34,5 +34,8 @@ int program_exit_status(const Program *program);
 /* Whether the launched process or any of its descendants runs. */
 gboolean program_is_alive(const Program *program);
 
+/* Their gint32 ids. */
+GArray *program_list_processes(const Program *program);
+
 /* Sends them all SIGTERM, and SIGKILL if they last two more seconds. */
 void program_terminate(Program *program);

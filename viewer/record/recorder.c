@@ -9,6 +9,7 @@
 #include "keeper.h"
 #include "kernel.h"
 #include "machine.h"
+#include "owners.h"
 #include "proc.h"
 #include "program.h"
 #include "shared-memory.h"
@@ -38,7 +39,7 @@ typedef struct {
     CtfWriter *writer;
     CtfStream *session;
     Kernel *kernel; /* NULL when only markers are recorded */
-    CpuLimit cpu_limit;
+    Allowance *allowance;
     gint64 start, flushed, counted;
 } Recorder;
 
@@ -51,7 +52,7 @@ static void recorder_clear(Recorder *recorder)
     manifest_free(recorder->manifest);
     destination_free(recorder->destination);
     program_free(recorder->program);
-    g_free(recorder->cpu_limit.directory);
+    allowance_free(recorder->allowance);
     g_free(recorder->stored_providers);
     cv_providers_free(recorder->providers);
 }
@@ -138,7 +139,8 @@ static gboolean store_description(Recorder *recorder, GError **error)
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
     recorder->manifest->command = g_strdupv(recorder->options->command);
     recorder->manifest->started = g_date_time_format(now, "%Y-%m-%dT%H:%M:%S%:z");
-    recorder->cpu_limit = machine_describe(recorder->manifest);
+    recorder->allowance = allowance_new();
+    machine_describe(recorder->manifest, recorder->allowance);
     if (!manifest_save(recorder->manifest, directory, error))
         return FALSE;
     if (!recorder->providers)
@@ -209,7 +211,9 @@ static void bring_forward(Deadline *deadline, gint64 time, Ending ending)
 static void write_periodically(Recorder *recorder, gint64 now)
 {
     if (now - recorder->counted >= COUNTER_PERIOD) {
-        machine_write_counters(&recorder->cpu_limit, recorder->session, now);
+        if (now - recorder->start >= COUNTER_PERIOD)
+            allowance_follow(recorder->allowance, recorder->program);
+        machine_write_counters(recorder->allowance, recorder->session, now);
         recorder->counted = now;
     }
     if (now - recorder->flushed >= FLUSH_PERIOD) {
@@ -266,9 +270,12 @@ static void stop_tracers(Recorder *recorder, Ending ending)
     /* We hear of an exit just before the process leaves its core for the last time. */
     if (ending == ENDED_ITSELF)
         g_usleep(500);
+    else if (recorder->kernel)
+        owners_write(recorder->program, recorder->session);
     gint64 end = recorder->kernel ? kernel_stop(recorder->kernel) : clock_now();
     recorder->manifest->duration = end - recorder->start;
-    machine_write_counters(&recorder->cpu_limit, recorder->session, end);
+    machine_describe(recorder->manifest, recorder->allowance);
+    machine_write_counters(recorder->allowance, recorder->session, end);
     CTF_WRITE(recorder->session, KERNEL_END, end, NUMBER(program_pid(recorder->program)));
     ctf_writer_flush(recorder->writer);
     keeper_stop(recorder->keeper);

@@ -83,3 +83,20 @@ void causes_add_sample(Merge *merge, const StackEvent *event)
     if (merge->output.sample)
         merge->output.sample(merge->output.data, &sample);
 }
+
+void causes_add_owner(Merge *merge, const OwnerEvent *event)
+{
+    Task *task = tasks_find(&merge->tasks, (gint32)event->tid);
+    if (!task || task->segment.state != STATE_SYNCHRONIZATION)
+        return;
+    const char *kind = string_pool_get(&merge->strings,
+                                       sites_object(&merge->sites, task->segment.site)->lock_kind);
+    gint64 tid = g_str_equal(kind, "mutex")    ? event->mutex_owner
+                 : g_str_equal(kind, "rwlock") ? event->rwlock_writer
+                                               : 0;
+    const Task *owner = tid ? tasks_find(&merge->tasks, (gint32)tid) : NULL;
+    if (owner) {
+        task->segment.cause = CAUSE_HELD;
+        task->segment.other = task_reference(owner);
+    }
+}

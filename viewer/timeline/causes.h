@@ -16,3 +16,5 @@ void causes_begin_wait(Merge *merge, Task *task);
 
 /* Gives the segment that a wake-up is about to end its waker. */
 void causes_end_wait(Task *task);
+
+void causes_add_owner(Merge *merge, const OwnerEvent *event);

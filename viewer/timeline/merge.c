@@ -84,6 +84,9 @@ static void dispatch_detail(Merge *merge, const Event *event)
     case EVENT_SITE:
         sites_define(&merge->sites, event->type, &event->definition);
         break;
+    case EVENT_OWNER:
+        causes_add_owner(merge, &event->owner);
+        break;
     case EVENT_COUNTERS:
         g_array_append_vals(merge->counters, &(CounterReading){merge->now, event->counters}, 1);
         break;

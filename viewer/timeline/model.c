@@ -9,8 +9,8 @@ const char *const state_names[STATES + 1] = {
     "ui",        "blocked",         "unknown",
 };
 
-const char *const cause_names[CAUSES] = {NULL,        "thread",    "timer",  "device",
-                                         "interrupt", "displaced", "queued", "yielded"};
+const char *const cause_names[CAUSES] = {NULL,        "thread", "timer",   "device", "interrupt",
+                                         "displaced", "queued", "yielded", "held"};
 
 const char *const role_names[ROLES] = {"other", "target", "system", "tracer"};
 

@@ -34,6 +34,7 @@ typedef enum {
     CAUSE_DISPLACED,
     CAUSE_QUEUED,
     CAUSE_YIELDED,
+    CAUSE_HELD, /* the wait never ended, and `other` held its lock when the recording did */
     CAUSES
 } Cause;
 
@@ -75,7 +76,8 @@ typedef enum {
 typedef struct {
     Text function, module, file;
     guint32 line;
-    guint16 origin, is_inlined;
+    guint8 origin, is_inlined;
+    guint16 spins; /* it is in a loop around a pause instruction */
 } Frame;
 
 /* A stack is the number of its innermost node. In the arrays of these four, 0 is "none". */
@@ -85,15 +87,16 @@ typedef struct {
 
 typedef struct {
     Text name;
-    Text lock_kind; /* empty unless it is a lock or its like */
-    gint32 pid;     /* 0 if processes can share it */
+    Text lock_kind;    /* empty unless it is a lock or its like */
+    gint32 pid;        /* 0 if processes can share it */
+    gint32 joined_tid; /* for a join */
 } WaitObject;
 
 /* A place and a way of leaving the core. */
 typedef struct {
     guint32 stack, object;
     Text api;
-    guint8 state, is_yield, is_tracers;
+    guint8 state, is_yield, is_tracers, has_timeout;
 } WaitSite;
 
 typedef struct {

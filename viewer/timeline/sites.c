@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     guint32 stack, kernel_stack, object, operation, value;
     Text call;
+    gboolean has_timeout;
     guint32 number; /* once resolved */
 } SiteDefinition;
 
@@ -45,13 +46,11 @@ void sites_define(Sites *sites, EventType type, const DefinitionEvent *event)
         type == EVENT_SITE ? sites->site_definitions : sites->object_definitions, event->id);
     ObjectDefinition *object = slot;
     if (slot && type == EVENT_SITE) {
-        *(SiteDefinition *)slot = (SiteDefinition){event->stack,
-                                                   event->kernel_stack,
-                                                   event->object,
-                                                   event->operation,
-                                                   event->value,
-                                                   string_pool_add(strings, event->name),
-                                                   0};
+        *(SiteDefinition *)slot =
+            (SiteDefinition){event->stack,     event->kernel_stack,
+                             event->object,    event->operation,
+                             event->value,     string_pool_add(strings, event->name),
+                             event->flag != 0, 0};
     } else if (slot && type == EVENT_OBJECT) {
         *object = (ObjectDefinition){(gint32)event->pid, event->kind, event->address, 0, 0};
     } else if (slot) {
@@ -144,10 +143,10 @@ static guint32 describe_descriptor(Sites *sites, const ObjectDefinition *descrip
                          name, object);
 }
 
-static guint32 describe_task(Sites *sites, const char *noun, guint32 id)
+static guint32 describe_task(Sites *sites, const char *noun, guint32 id, WaitObject object)
 {
     char *name = id ? g_strdup_printf("%s %u", noun, id) : NULL;
-    return name ? intern_object(sites, g_strdup(name), name, (WaitObject){0}) : 0;
+    return name ? intern_object(sites, g_strdup(name), name, object) : 0;
 }
 
 static guint32 describe_object(Sites *sites, const SiteDefinition *site, const Reason *reason,
@@ -155,13 +154,14 @@ static guint32 describe_object(Sites *sites, const SiteDefinition *site, const R
 {
     const ObjectDefinition *object = definitions_get(sites->object_definitions, site->object);
     if (reason->is_join)
-        return describe_task(sites, "thread", site->value);
+        return describe_task(sites, "thread", site->value,
+                             (WaitObject){.joined_tid = (gint32)site->value});
     if (object->kind == OBJECT_FUTEX && reason->lock_kind)
         return describe_lock(sites, object, reason, api);
     if (object->kind == OBJECT_DESCRIPTOR)
         return describe_descriptor(sites, object, reason);
     return g_str_has_prefix(string_pool_get(sites->stacks->strings, site->call), "wait")
-               ? describe_task(sites, "process", site->value)
+               ? describe_task(sites, "process", site->value, (WaitObject){0})
                : 0;
 }
 
@@ -185,7 +185,8 @@ guint32 sites_resolve(Sites *sites, gint64 id)
                      .api = string_pool_add(strings, api),
                      .state = reason.state,
                      .is_yield = reason.is_yield,
-                     .is_tracers = reason.is_tracers};
+                     .is_tracers = reason.is_tracers,
+                     .has_timeout = definition->has_timeout};
     site.object = describe_object(sites, definition, &reason, site.api);
     return definition->number = g_array_append_val(sites->sites, site)->len - 1;
 }

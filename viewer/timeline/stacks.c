@@ -18,6 +18,7 @@ typedef struct {
 typedef struct {
     Text function, file, callee;
     guint32 line, callee_module;
+    gboolean spins;
 } SymbolDefinition;
 
 typedef struct {
@@ -103,8 +104,10 @@ static void add_symbol(Stacks *stacks, const DefinitionEvent *event)
         return;
     SymbolDefinition symbol = {string_pool_add(stacks->strings, event->name),
                                string_pool_add(stacks->strings, event->file),
-                               string_pool_add(stacks->strings, event->callee), event->line,
-                               event->module};
+                               string_pool_add(stacks->strings, event->callee),
+                               event->line,
+                               event->module,
+                               event->flag != 0};
     g_array_append_val(stacks->symbols, symbol);
     location->symbol_count++;
 }
@@ -149,8 +152,8 @@ static Frame make_frame(Stacks *stacks, const LocationDefinition *location,
                         const SymbolDefinition *symbol, gboolean is_inlined)
 {
     const ModuleDefinition *module = definitions_get(stacks->modules, location->module);
-    Frame frame = {symbol->function, module->path,   symbol->file,
-                   symbol->line,     module->origin, is_inlined};
+    Frame frame = {symbol->function, module->path, symbol->file, symbol->line,
+                   module->origin,   is_inlined,   symbol->spins};
     if (frame.origin == ORIGIN_OWN &&
         g_str_has_prefix(string_pool_get(stacks->strings, frame.file), "/usr/include/"))
         frame.origin = ORIGIN_LIBRARY;

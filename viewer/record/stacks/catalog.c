@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "names.h"
+#include "viewer/record/arch.h"
 
 typedef struct {
     guint32 object;
@@ -118,8 +119,9 @@ const Location *catalog_location(Catalog *catalog, Binary *binary, guint64 addre
         return location;
     Dwarf_Frame *frame = binary_find_frame(binary, address);
     location = g_new(Location, 1);
-    *location = (Location){binary, address, is_return, ++catalog->location_count,
-                           frame ? rules_new(frame) : NULL};
+    *location = (Location){
+        binary, address, is_return, ++catalog->location_count, frame ? rules_new(frame) : NULL,
+        FALSE};
     g_hash_table_insert(module->locations, key, location);
     DEFINE(KERNEL_LOCATION, NUMBER(location->id), NUMBER(binary->id), NUMBER(address));
     return location;
@@ -133,7 +135,8 @@ guint32 catalog_named_location(Catalog *catalog, const char *name)
     id = ++catalog->location_count;
     g_hash_table_insert(catalog->named_locations, (void *)name, GUINT_TO_POINTER(id));
     DEFINE(KERNEL_LOCATION, NUMBER(id), NUMBER(0), NUMBER(0));
-    DEFINE(KERNEL_SYMBOL, NUMBER(id), TEXT(name), TEXT(""), NUMBER(0), TEXT(""), NUMBER(0));
+    DEFINE(KERNEL_SYMBOL, NUMBER(id), TEXT(name), TEXT(""), NUMBER(0), TEXT(""), NUMBER(0),
+           NUMBER(FALSE));
     return id;
 }
 
@@ -161,7 +164,8 @@ guint32 catalog_site(Catalog *catalog, const Site *site, const char *call)
     id = g_hash_table_size(catalog->sites) + 1;
     g_hash_table_insert(catalog->sites, g_memdup2(site, sizeof *site), GUINT_TO_POINTER(id));
     DEFINE(KERNEL_SITE, NUMBER(id), NUMBER(site->stack), NUMBER(site->kernel_stack), TEXT(call),
-           NUMBER(site->object), NUMBER(site->operation), NUMBER(site->value));
+           NUMBER(site->object), NUMBER(site->operation), NUMBER(site->value),
+           NUMBER(site->has_timeout));
     return id;
 }
 
@@ -199,12 +203,35 @@ static void name_location(Catalog *catalog, const Names *names, const Location *
         g_autofree char *function = symbol_readable_name(name ? name : "");
         DEFINE(KERNEL_SYMBOL, NUMBER(location->id), TEXT(function),
                TEXT(frame->file ? frame->file : ""), NUMBER(frame->line),
-               TEXT(i == 0 ? callee : ""), NUMBER(i == 0 ? exporter : 0));
+               TEXT(i == 0 ? callee : ""), NUMBER(i == 0 ? exporter : 0), NUMBER(location->spins));
+    }
+}
+
+/* A loop spins only if a sample fell on its pause: a lock that is always free never gets there. */
+static void mark_spinning(const Module *module)
+{
+    GHashTableIter locations;
+    g_hash_table_iter_init(&locations, module->locations);
+    for (void *value; g_hash_table_iter_next(&locations, NULL, &value);) {
+        const Location *location = value;
+        guint8 code[2 * ARCH_LOOP_REACH];
+        int from, to;
+        if (location->is_return ||
+            !binary_read(module->binary, location->address - ARCH_LOOP_REACH, code, sizeof code) ||
+            !arch_find_pause_loop(code, &from, &to))
+            continue;
+        for (int offset = from; offset < to; offset++) {
+            Location *inside = g_hash_table_lookup(
+                module->locations, GSIZE_TO_POINTER((location->address + offset) * 2));
+            if (inside)
+                inside->spins = TRUE;
+        }
     }
 }
 
 static void name_module(Catalog *catalog, const Module *module, char *const *symbol_path)
 {
+    mark_spinning(module);
     Names *names = names_load(module->binary, symbol_path);
     GHashTableIter locations;
     g_hash_table_iter_init(&locations, module->locations);

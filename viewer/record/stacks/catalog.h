@@ -15,10 +15,11 @@ typedef struct {
     gboolean is_return; /* then `address` is one less than the return address: within the call */
     guint32 id;
     Rules *rules;
+    gboolean spins; /* it is in a loop around a pause; known only at the end */
 } Location;
 
 typedef struct {
-    guint32 stack, kernel_stack, object, operation, value;
+    guint32 stack, kernel_stack, object, operation, value, has_timeout;
 } Site;
 
 typedef struct Catalog Catalog;

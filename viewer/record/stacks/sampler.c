@@ -106,6 +106,28 @@ static const char *const descriptor_calls[] = {
     "epoll_pwait2", "getdents64", "io_uring_enter", "readahead",       "fadvise64",  NULL,
 };
 
+static gboolean has_timeout(const char *call, const guint64 *argument)
+{
+    static const struct {
+        const char *call;
+        int argument;
+        gboolean is_pointer; /* or else milliseconds, and negative for none */
+    } timeouts[] = {
+        {"futex", 3, TRUE},           {"futex_waitv", 3, TRUE},  {"poll", 2, FALSE},
+        {"ppoll", 2, TRUE},           {"select", 4, TRUE},       {"pselect6", 4, TRUE},
+        {"epoll_wait", 3, FALSE},     {"epoll_pwait", 3, FALSE}, {"epoll_pwait2", 3, TRUE},
+        {"rt_sigtimedwait", 2, TRUE}, {"semtimedop", 3, TRUE},   {"mq_timedreceive", 4, TRUE},
+        {"mq_timedsend", 4, TRUE},    {"nanosleep", 0, TRUE},    {"clock_nanosleep", 2, TRUE},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(timeouts); i++) {
+        guint64 value = argument[timeouts[i].argument];
+        if (g_str_equal(call, timeouts[i].call))
+            return timeouts[i].is_pointer ? value != 0 : (int)value >= 0;
+    }
+    /* A wait that a signal broke off is restarted this way only if it has one. */
+    return g_str_equal(call, "restart_syscall");
+}
+
 /* While a thread is in a system call, its user registers still hold the arguments. */
 static void describe_call(Sampler *sampler, Space *space, gint32 tid, const Machine *machine,
                           const char *call, Site *site)
@@ -113,6 +135,7 @@ static void describe_call(Sampler *sampler, Space *space, gint32 tid, const Mach
     guint64 argument[ARCH_ARGUMENTS];
     for (int i = 0; i < ARCH_ARGUMENTS; i++)
         argument[i] = machine->registers[arch.arguments[i]];
+    site->has_timeout = has_timeout(call, argument);
     int fd;
     if (g_str_equal(call, "futex")) {
         site->object = spaces_futex(sampler->spaces, space, argument[0]);

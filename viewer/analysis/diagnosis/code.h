@@ -1,0 +1,34 @@
+/*
+ * What the samples say that each stack is: work, spinning, a lock's own code, or the tracer's. Work
+ * is parallel if several threads do it. That tells a straggler, which is still in parallel code,
+ * from a serial phase.
+ */
+#pragma once
+
+#include "viewer/analysis/selection.h"
+
+typedef enum { CODE_WORK, CODE_SPIN, CODE_BARRIER_SPIN, CODE_LOCK, CODE_TRACER } CodeKind;
+
+typedef struct {
+    CodeKind kind;
+    gboolean is_parallel; /* of work */
+    guint32 lock;         /* the object, for a lock's code */
+} Code;
+
+typedef struct Codes Codes;
+
+/* `lock_users` maps a function to the lock that it waits for most. */
+Codes *codes_new(const Selection *selection, GHashTable *lock_users);
+void codes_free(Codes *codes);
+
+/* For a sample of the selection. */
+Code codes_get(const Codes *codes, const Sample *sample);
+
+/* Whether a good part of the thread's work is parallel. */
+gboolean codes_is_worker(const Codes *codes, guint32 thread);
+
+/* Whether most of `thread`'s work is code that `other` runs too. */
+gboolean codes_shares_work(const Codes *codes, guint32 thread, guint32 other);
+
+/* Whether the function was sampled in more than one thread. */
+gboolean codes_is_common(const Codes *codes, Text function);

@@ -1,0 +1,29 @@
+/* All that is known about why a selection did not use its cores (docs/diagnosis.md). */
+#pragma once
+
+#include "ledger.h"
+#include "stages.h"
+#include "stuck.h"
+
+typedef struct {
+    const Selection *selection;
+    const Timeline *timeline;
+    int cores;
+    Waits waits;
+    Codes *codes;
+    Stuck stuck;
+    GHashTable *slow_stages;
+    gint64 execution; /* of all shown threads */
+
+    int width;        /* how many cores the program had threads for, at its best */
+    gint64 judged;    /* the wall time in which it lived, and did not wait for the tracer */
+    Account queueing; /* thread time in the queue while all cores were the program's or taken */
+    Ledger ledger;
+} Diagnosis;
+
+void diagnosis_init(Diagnosis *diagnosis, const Selection *selection);
+void diagnosis_clear(Diagnosis *diagnosis);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Diagnosis, diagnosis_clear)
+
+/* Fills the ledger, `judged` and `queueing`, from the members before them. */
+void diagnosis_keep_accounts(Diagnosis *diagnosis);

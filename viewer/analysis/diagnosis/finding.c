@@ -1,0 +1,176 @@
+#include "finding.h"
+
+#include <string.h>
+
+#include "frames.h"
+#include "viewer/format/units.h"
+
+enum {
+    LEAST_PERCENT = 10,
+    LEAST_LOSS_NS = 20000000,
+    LEAST_JUDGED_NS = 100000000,
+    MOST_UNKNOWN_PERCENT = 25
+};
+
+static void finding_free(void *data)
+{
+    Finding *finding = data;
+    g_free(finding->subject);
+    g_string_free(finding->evidence, TRUE);
+    g_free(finding);
+}
+
+static int compare_costs(const void *a, const void *b)
+{
+    const Finding *left = *(Finding *const *)a, *right = *(Finding *const *)b;
+    if (left->is_endless != right->is_endless)
+        return right->is_endless - left->is_endless;
+    return (left->lost < right->lost) - (left->lost > right->lost);
+}
+
+static char *find_doubt(const Diagnosis *diagnosis)
+{
+    double unknown = percent_of(ledger_sum(&diagnosis->ledger, USE_UNKNOWN).total,
+                                diagnosis->width * diagnosis->judged);
+    if (unknown > MOST_UNKNOWN_PERCENT)
+        return g_strdup_printf(
+            "For %.0f%% of the core time the cause is unknown, so findings may be missing.",
+            MIN(unknown, 100));
+    if (diagnosis->timeline->sample_count == 0 && diagnosis->execution > LEAST_JUDGED_NS)
+        return g_strdup("Without execution samples, spinning looks like work, and a serial phase "
+                        "may look like imbalance.");
+    return NULL;
+}
+
+void findings_init(Findings *findings, const Diagnosis *diagnosis)
+{
+    static void (*const rules[])(Findings * findings) = {find_contention, find_uneven_work,
+                                                         find_crowding, find_stalls};
+    *findings = (Findings){diagnosis, g_ptr_array_new_with_free_func(finding_free), NULL};
+    if (!diagnosis->timeline->facts->has_scheduler) {
+        findings->caveat = g_strdup("Without scheduler events, nothing can be said of the cores.");
+        return;
+    }
+    find_stuck(findings);
+    if (diagnosis->judged < LEAST_JUDGED_NS) {
+        findings->caveat =
+            g_strdup_printf("The run is too short to judge: %s, where %s are needed. Give the "
+                            "program more work, or select more time.",
+                            say_time(diagnosis->judged), say_time(LEAST_JUDGED_NS));
+        return;
+    }
+    for (gsize i = 0; i < G_N_ELEMENTS(rules); i++)
+        rules[i](findings);
+    g_ptr_array_sort(findings->list, compare_costs);
+    findings->caveat = find_doubt(diagnosis);
+}
+
+void findings_clear(Findings *findings)
+{
+    g_ptr_array_unref(findings->list);
+    g_free(findings->caveat);
+}
+
+gboolean findings_matter(const Findings *findings, gint64 lost)
+{
+    const Diagnosis *diagnosis = findings->diagnosis;
+    return lost >= LEAST_LOSS_NS &&
+           percent_of(lost, diagnosis->width * diagnosis->judged) >= LEAST_PERCENT;
+}
+
+Finding *findings_add(Findings *findings, const char *pattern, const Account *account,
+                      char *subject, const char *advice)
+{
+    Finding *finding = g_new0(Finding, 1);
+    *finding = (Finding){pattern, advice, account->total,
+                         ledger_extent(&findings->diagnosis->ledger, account),
+                         .evidence = g_string_new(NULL)};
+    finding->subject = subject;
+    g_ptr_array_add(findings->list, finding);
+    return finding;
+}
+
+void finding_say(Finding *finding, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    g_string_append_vprintf(finding->evidence, format, args);
+    va_end(args);
+}
+
+/* Of the kinds of span that hold most of the loss, the one that takes the least time says most. */
+void finding_name_phase(Finding *finding, const Diagnosis *diagnosis, const Account *account)
+{
+    enum { LEAST_COVERED_PERCENT = 55 };
+    const Timeline *timeline = diagnosis->timeline;
+    g_autoptr(Tally) covered = tally_new(), lengths = tally_new();
+    for (const Marker *marker = timeline->markers;
+         marker < timeline->markers + timeline->marker_count; marker++) {
+        Interval time = {marker->start, marker->start + marker->duration};
+        gboolean is_its_own = !finding->thread || marker->type == MARKER_SCENARIO ||
+                              timeline->channels[marker->channel].thread == finding->thread - 1;
+        if (!marker_has_duration(marker) || !selection_has_marker(diagnosis->selection, marker))
+            continue;
+        TallyKey key = {{marker->format ? marker->format : marker->text, marker->channel,
+                         is_its_own, marker->type}};
+        tally_add(covered, key, (gint64)ledger_within(&diagnosis->ledger, account, time));
+        tally_add(lengths, key, marker->duration);
+    }
+    const TallyEntry *best = NULL;
+    for (guint i = 0; i < covered->entries->len; i++) {
+        const TallyEntry *entry = tally_entry(lengths, i);
+        if (percent_of(tally_entry(covered, i)->total, account->total) >= LEAST_COVERED_PERCENT &&
+            (!best || entry->key.parts[2] > best->key.parts[2] ||
+             (entry->key.parts[2] == best->key.parts[2] && entry->total < best->total)))
+            best = entry;
+    }
+    if (best)
+        finding_say(finding, " Most of it falls in the %s \"%s\".",
+                    marker_type_names[best->key.parts[3]],
+                    timeline_text(timeline, best->key.parts[0]));
+}
+
+static const char *keep_briefly(char *text)
+{
+    enum { KEPT = 16 };
+    static GPrivate key = G_PRIVATE_INIT((GDestroyNotify)g_ptr_array_unref);
+    if (!g_private_get(&key))
+        g_private_set(&key, g_ptr_array_new_with_free_func(g_free));
+    GPtrArray *kept = g_private_get(&key);
+    if (kept->len == KEPT)
+        g_ptr_array_remove_index(kept, 0);
+    g_ptr_array_add(kept, text);
+    return text;
+}
+
+const char *say_time(gint64 ns)
+{
+    return keep_briefly(units_format_time(ns));
+}
+
+const char *say_thread(const Timeline *timeline, const Thread *thread)
+{
+    return keep_briefly(g_strdup_printf(
+        "%s (%d)", thread->name ? timeline_text(timeline, thread->name) : "thread", thread->tid));
+}
+
+const char *say_place(const Timeline *timeline, guint32 stack)
+{
+    return keep_briefly(frame_describe(timeline, frames_place(timeline, stack)));
+}
+
+char *lock_subject(const Timeline *timeline, guint32 object, guint32 waiter_stack)
+{
+    enum { REACH = 12 };
+    const WaitObject *lock = &timeline->objects[object];
+    const char *name = timeline_text(timeline, lock->name);
+    if (object_is(timeline, lock, "condition") &&
+        (g_str_has_prefix(name, "_PyRuntime") ||
+         frames_match(timeline, waiter_stack, REACH,
+                      PATTERNS("take_gil", "pyeval_restorethread", "_pyeval_*"))))
+        return g_strdup("GIL");
+    if (!g_str_has_prefix(name, "0x"))
+        return g_strdup(name);
+    return g_strdup_printf("%s in %s", timeline_text(timeline, lock->lock_kind),
+                           frame_name(timeline, frames_place(timeline, waiter_stack)));
+}

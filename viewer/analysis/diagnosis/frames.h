@@ -1,0 +1,36 @@
+/* Questions about the frames of one stack. */
+#pragma once
+
+#include "viewer/timeline/timeline.h"
+
+enum { PATH_MOST = 64 };
+
+/* The program's own frames, or if it has none, those of its libraries. The outermost is first. */
+typedef struct {
+    const Frame *frames[PATH_MOST];
+    int count;
+} Path;
+
+void path_of(Path *path, const Timeline *timeline, guint32 stack);
+
+/* The innermost frame of that path, or the frame that is all zero. */
+const Frame *frames_place(const Timeline *timeline, guint32 stack);
+
+/* The function of libc that the stack is in, by the name that was called, or "". */
+const char *frames_api(const Timeline *timeline, guint32 stack);
+
+/* Whether one of the `reach` innermost frames matches a pattern. One with a dot is for the module.
+ */
+gboolean frames_match(const Timeline *timeline, guint32 stack, int reach,
+                      const char *const *patterns);
+
+gboolean frame_is_named(const Timeline *timeline, const Frame *frame);
+
+/* Its function, or without a symbol, its module. */
+const char *frame_name(const Timeline *timeline, const Frame *frame);
+
+/* As "function (file.c:12)". The caller frees it. */
+char *frame_describe(const Timeline *timeline, const Frame *frame);
+
+/* A list for frames_match(). Patterns are in lower case, and match in any. */
+#define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})

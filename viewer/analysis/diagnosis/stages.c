@@ -1,0 +1,96 @@
+#include "stages.h"
+
+#include "viewer/analysis/segment-walk.h"
+#include "viewer/timeline/totals.h"
+
+enum {
+    LEAST_BUSY_PERCENT = 85,
+    LEAST_WAKE_UPS = 8,
+    LEAST_NEIGHBOUR_PERCENT = 3,
+    LEAST_WAITED_PERCENT = 30
+};
+enum { WAKER, WAITER, STACK };
+
+static gint64 life_in(const Selection *selection, const Thread *thread)
+{
+    return MAX(MIN(thread->end, selection->range.to) - MAX(thread->start, selection->range.from),
+               0);
+}
+
+static gboolean is_always_busy(const Selection *selection, const Thread *thread)
+{
+    Totals totals = totals_between(selection->timeline, thread, selection->range);
+    return (totals.ns[STATE_EXECUTION] + totals.ns[STATE_PREEMPTION]) * 100 >=
+           life_in(selection, thread) * LEAST_BUSY_PERCENT;
+}
+
+static gint64 work_of(const Selection *selection, guint32 reference)
+{
+    return totals_between(selection->timeline, timeline_thread(selection->timeline, reference),
+                          selection->range)
+        .ns[STATE_EXECUTION];
+}
+
+/*
+ * A thread that runs the same code is a peer at a barrier, and no neighbour. The exception is a
+ * pipeline of like stages, whose threads wait at two places: to give, and to take.
+ */
+static Stage weigh(const Selection *selection, const Codes *codes, const Tally *ended,
+                   guint32 waker)
+{
+    g_autoptr(Tally) others = tally_new(), peers = tally_new(), places = tally_new();
+    for (guint i = 0; i < ended->entries->len; i++) {
+        const TallyEntry *entry = tally_entry(ended, i);
+        const guint32 *parts = entry->key.parts;
+        if (parts[WAKER] != waker || entry->count < LEAST_WAKE_UPS / 2)
+            continue;
+        gboolean is_peer = codes_shares_work(codes, parts[WAITER] - 1, waker - 1);
+        TallyEntry *sum = tally_get(is_peer ? peers : others, (TallyKey){{parts[WAITER]}});
+        sum->count += entry->count;
+        sum->total += entry->total;
+        if (is_peer && entry->total * 100 >= work_of(selection, waker) * LEAST_WAITED_PERCENT)
+            tally_get(places, (TallyKey){{parts[STACK]}});
+    }
+    const Tally *neighbours = places->entries->len > 1 && peers->entries->len > 1 ? peers : others;
+    Stage stage = {.neighbours = neighbours->entries->len};
+    gint64 their_work = 0;
+    for (guint i = 0; i < neighbours->entries->len; i++) {
+        stage.wake_ups += tally_entry(neighbours, i)->count;
+        stage.waited += tally_entry(neighbours, i)->total;
+        their_work += work_of(selection, tally_entry(neighbours, i)->key.parts[0]);
+    }
+    /* One neighbour that does next to nothing only looks on, as one that prints the progress. */
+    gboolean is_pipeline = stage.neighbours > 1 || their_work * 100 >= work_of(selection, waker) * LEAST_NEIGHBOUR_PERCENT;
+    return is_pipeline ? stage : (Stage){0};
+}
+
+GHashTable *stages_find_slow(const Waits *waits, const Codes *codes)
+{
+    const Selection *selection = waits->selection;
+    const Timeline *timeline = selection->timeline;
+    g_autoptr(Tally) ended = tally_new(), wakers = tally_new();
+    for (SegmentWalk walk = {.selection = selection}; segment_walk_next(&walk);) {
+        const Segment *segment = walk.segment;
+        if (!wait_waker(timeline, segment) ||
+            object_is(timeline, wait_object(timeline, segment), "barrier") ||
+            waits_kind(waits, walk.thread, walk.index) != WAIT_IDLE)
+            continue;
+        tally_add(
+            ended,
+            (TallyKey){{segment->other, timeline_reference(timeline, walk.thread), segment->stack}},
+            walk.time.to - walk.time.from);
+        tally_add(wakers, (TallyKey){{segment->other}}, 1);
+    }
+    GHashTable *slow = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (guint i = 0; i < wakers->entries->len; i++) {
+        guint32 waker = tally_entry(wakers, i)->key.parts[0];
+        const Thread *thread = timeline_thread(timeline, waker);
+        if (tally_entry(wakers, i)->count < LEAST_WAKE_UPS || !is_always_busy(selection, thread))
+            continue;
+        Stage stage = weigh(selection, codes, ended, waker);
+        if (stage.wake_ups >= LEAST_WAKE_UPS &&
+            stage.waited * 100 >= life_in(selection, thread) * LEAST_WAITED_PERCENT)
+            g_hash_table_insert(slow, GUINT_TO_POINTER(waker), g_memdup2(&stage, sizeof stage));
+    }
+    return slow;
+}

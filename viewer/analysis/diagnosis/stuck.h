@@ -1,0 +1,23 @@
+/* Threads that can never go on, as the end of the recording shows them. */
+#pragma once
+
+#include "viewer/timeline/timeline.h"
+
+typedef struct {
+    guint32 *
+        awaited; /* by thread: the holder of its lock or the thread that it joins, as a reference */
+    guint32 *cycle; /* by thread: 0, or the reference of the first thread of its cycle */
+    gint64 *since;  /* by thread: from when it is stuck, in a cycle, behind one or in a hang; or
+                       G_MAXINT64 */
+    gboolean has_cycle;
+    gboolean hangs; /* every thread waits without a timeout, and there is no cycle */
+} Stuck;
+
+void stuck_init(Stuck *stuck, const Timeline *timeline);
+void stuck_clear(Stuck *stuck);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stuck, stuck_clear)
+
+static inline guint64 thread_last_segment(const Thread *thread)
+{
+    return thread->first_segment + thread->segment_count - 1;
+}

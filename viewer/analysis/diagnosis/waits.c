@@ -1,0 +1,223 @@
+#include "waits.h"
+
+#include <string.h>
+
+#include "frames.h"
+#include "viewer/analysis/segment-walk.h"
+
+enum {
+    LOOK_AHEAD = 64,
+    LOOK_BACK = 16,
+    MOST_HAND_OVERS = 2000,
+    LEAST_HAND_OVERS = 6,
+    MOST_HOLDERS = 8,
+    LONG_WAIT_NS = 1000000
+};
+
+static guint64 end_of(const Thread *thread)
+{
+    return thread->first_segment + thread->segment_count;
+}
+
+/* The thread's time on a core from `time` to its next wait at the object, and whether that came. */
+static gint64 work_until_wait(const Timeline *timeline, const Thread *thread, gint64 time,
+                              guint32 object, gboolean *waits_again)
+{
+    gint64 work = 0;
+    guint64 first = timeline_find_segment(timeline, thread, time);
+    *waits_again = FALSE;
+    for (guint64 i = first; !*waits_again && i < MIN(end_of(thread), first + LOOK_AHEAD); i++) {
+        Interval span = timeline_segment_time(timeline, thread, i);
+        if (timeline->segments[i].state == STATE_EXECUTION)
+            work += span.to - MAX(span.from, time);
+        *waits_again = timeline->sites[timeline->segments[i].site].object == object;
+    }
+    return work;
+}
+
+typedef struct {
+    Tally *work, *parallel; /* by object */
+    Tally *shares;          /* by object and thread */
+} HandOvers;
+
+/* After a barrier or a queue's signal, waker and woken both work. At a lock, the waker soon waits.
+ */
+static void weigh_hand_over(HandOvers *sums, const Timeline *timeline, const SegmentWalk *walk,
+                            guint32 object)
+{
+    const Thread *waker = wait_waker(timeline, walk->segment);
+    if (!waker || tally_get(sums->work, (TallyKey){{object}})->count >= MOST_HAND_OVERS)
+        return;
+    gboolean waits_again;
+    gint64 time = timeline_segment_time(timeline, walk->thread, walk->index).to;
+    gint64 work = work_until_wait(timeline, walk->thread, time, object, &waits_again);
+    gint64 wakers = work_until_wait(timeline, waker, time, object, &waits_again);
+    tally_add(sums->work, (TallyKey){{object}}, work);
+    tally_add(sums->parallel, (TallyKey){{object}}, waits_again ? MIN(wakers, work) : work);
+    tally_add(sums->shares, (TallyKey){{object, timeline_reference(timeline, walk->thread)}}, work);
+}
+
+static void add_turn_taking(Waits *waits, HandOvers *sums)
+{
+    g_autoptr(Tally) busiest = tally_new();
+    for (guint i = 0; i < sums->shares->entries->len; i++)
+        tally_add(busiest, (TallyKey){{tally_entry(sums->shares, i)->key.parts[0]}},
+                  tally_entry(sums->shares, i)->total);
+    for (guint i = 0; i < sums->work->entries->len; i++) {
+        const TallyEntry *work = tally_entry(sums->work, i);
+        if (work->count >= LEAST_HAND_OVERS &&
+            tally_get(sums->parallel, work->key)->total * 2 < work->total &&
+            tally_get(busiest, work->key)->most * 10 < work->total * 9)
+            g_hash_table_add(waits->locks, GUINT_TO_POINTER(work->key.parts[0]));
+    }
+}
+
+static gboolean is_lock_by_name(const Timeline *timeline, const WaitSite *site)
+{
+    enum { REACH = 8 };
+    static const char *const kinds[] = {"mutex", "rwlock", "libc", "file", "once", NULL};
+    const WaitObject *object = &timeline->objects[site->object];
+    if (!object_is(timeline, object, "futex"))
+        return g_strv_contains(kinds, timeline_text(timeline, object->lock_kind));
+    return frames_match(timeline, site->stack, REACH,
+                        PATTERNS("*mutex*", "*rwlock*", "gomp_critical*", "omp_set_*lock*")) &&
+           !frames_match(timeline, site->stack, REACH, PATTERNS("*cond*"));
+}
+
+static void find_locks(Waits *waits, Tally *users)
+{
+    const Timeline *timeline = waits->selection->timeline;
+    g_autoptr(GHashTable) sites = g_hash_table_new(NULL, NULL);
+    g_autoptr(Tally) work = tally_new(), parallel = tally_new(), shares = tally_new();
+    HandOvers sums = {work, parallel, shares};
+    for (SegmentWalk walk = {.selection = waits->selection}; segment_walk_next(&walk);) {
+        const WaitSite *site = &timeline->sites[walk.segment->site];
+        const WaitObject *object = &timeline->objects[site->object];
+        if (!object->lock_kind || site->is_tracers || object_is(timeline, object, "barrier"))
+            continue;
+        if (g_hash_table_add(sites, (void *)site) && is_lock_by_name(timeline, site))
+            g_hash_table_add(waits->locks, GUINT_TO_POINTER(site->object));
+        if (!g_hash_table_contains(waits->locks, GUINT_TO_POINTER(site->object)))
+            weigh_hand_over(&sums, timeline, &walk, site->object);
+        tally_add(users, (TallyKey){{site->stack, site->object}}, 1);
+        tally_add(users, (TallyKey){{walk.segment->other_stack, site->object}}, 1);
+    }
+    add_turn_taking(waits, &sums);
+}
+
+void waits_init(Waits *waits, const Selection *selection)
+{
+    /* A lock with fewer waits is not what makes its own code slow. */
+    enum { LEAST_WAITS = 10 };
+    *waits = (Waits){selection, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+    g_autoptr(Tally) users = tally_new();
+    find_locks(waits, users);
+    tally_sort(users);
+    for (guint i = users->entries->len; i-- > 0;) {
+        const TallyEntry *entry = tally_entry(users, i);
+        void *lock = GUINT_TO_POINTER(entry->key.parts[1]);
+        Text function = frames_place(selection->timeline, entry->key.parts[0])->function;
+        if (function && entry->count >= LEAST_WAITS && g_hash_table_contains(waits->locks, lock))
+            g_hash_table_insert(waits->lock_users, GUINT_TO_POINTER(function), lock);
+    }
+}
+
+void waits_clear(Waits *waits)
+{
+    g_hash_table_unref(waits->locks);
+    g_hash_table_unref(waits->lock_users);
+}
+
+static WaitKind kind_of_io(const Timeline *timeline, const Segment *segment)
+{
+    const char *api = timeline_text(timeline, timeline->sites[segment->site].api);
+    const char *name = timeline_text(timeline, wait_object(timeline, segment)->name);
+    if (wait_waker(timeline, segment))
+        return WAIT_IDLE;
+    if (strstr(api, "poll") || strstr(api, "select") || strstr(api, "accept") ||
+        strstr(api, "connect") || strstr(api, "recv") || strstr(api, "send") ||
+        strstr(name, ":[") || g_str_has_prefix(name, "anon_inode") ||
+        g_str_has_prefix(name, "/dev/pts") || g_str_has_prefix(name, "/dev/tty"))
+        return WAIT_INPUT;
+    const Thread *waker = timeline_thread(timeline, segment->other);
+    return segment->cause == CAUSE_DEVICE || (waker && waker->role == ROLE_SYSTEM) ||
+                   strstr(api, "sync")
+               ? WAIT_DISK
+               : WAIT_INPUT;
+}
+
+static WaitKind plain_kind(const Waits *waits, const Segment *segment)
+{
+    const Timeline *timeline = waits->selection->timeline;
+    const WaitSite *site = &timeline->sites[segment->site];
+    if (site->is_tracers)
+        return WAIT_TRACER;
+    switch (segment->state) {
+    case STATE_SYNCHRONIZATION:
+        return site->object && g_hash_table_contains(waits->locks, GUINT_TO_POINTER(site->object))
+                   ? WAIT_LOCK
+                   : WAIT_IDLE;
+    case STATE_IO:
+        return kind_of_io(timeline, segment);
+    case STATE_SLEEP:
+        return segment->cause == CAUSE_YIELDED ? WAIT_NONE : WAIT_SLEEP;
+    case STATE_MEMORY:
+        return WAIT_PAGING;
+    case STATE_UI:
+        return WAIT_UI;
+    case STATE_BLOCKED:
+    case STATE_UNKNOWN:
+        return WAIT_UNKNOWN;
+    default:
+        return WAIT_NONE;
+    }
+}
+
+/* In some pools, one idle thread waits for work with a mutex held, and the others for that mutex.
+ */
+static gboolean is_behind_idle_holder(const Waits *waits, const Segment *segment, gint64 time)
+{
+    const Timeline *timeline = waits->selection->timeline;
+    const Thread *holder;
+    for (int i = 0; i < MOST_HOLDERS && (holder = wait_waker(timeline, segment)); i++) {
+        guint64 index = timeline_find_segment(timeline, holder, time);
+        if (index == end_of(holder))
+            return FALSE;
+        segment = &timeline->segments[index];
+        WaitKind kind = plain_kind(waits, segment);
+        if (kind != WAIT_LOCK)
+            return kind == WAIT_IDLE ||
+                   (kind == WAIT_INPUT &&
+                    strstr(timeline_text(timeline, timeline->sites[segment->site].api), "accept"));
+    }
+    return FALSE;
+}
+
+WaitKind waits_kind(const Waits *waits, const Thread *thread, guint64 index)
+{
+    const Timeline *timeline = waits->selection->timeline;
+    const Segment *segment = &timeline->segments[index];
+    WaitKind kind = plain_kind(waits, segment);
+    Interval time = timeline_segment_time(timeline, thread, index);
+    gboolean is_long = kind == WAIT_LOCK && time.to - time.from > LONG_WAIT_NS;
+    return is_long && is_behind_idle_holder(waits, segment, (time.from + time.to) / 2) ? WAIT_IDLE
+                                                                                       : kind;
+}
+
+gboolean waits_ends_by_prompt(const Waits *waits, const Thread *thread, guint64 index)
+{
+    const Timeline *timeline = waits->selection->timeline;
+    const Thread *waker = wait_waker(timeline, &timeline->segments[index]);
+    if (!waker)
+        return FALSE;
+    Interval time = timeline_segment_time(timeline, thread, index);
+    guint64 last = timeline_find_segment(timeline, waker, time.to);
+    for (guint64 i = last; i-- > waker->first_segment && last - i <= LOOK_BACK;) {
+        if (timeline_segment_time(timeline, waker, i).to < time.from)
+            break;
+        WaitKind kind = plain_kind(waits, &timeline->segments[i]);
+        if (kind == WAIT_IDLE || kind == WAIT_INPUT || kind == WAIT_SLEEP || kind == WAIT_UI)
+            return kind != WAIT_IDLE;
+    }
+    return FALSE;
+}

@@ -1,0 +1,22 @@
+/*
+ * The cores that the program may use: its affinity and its control group's quota. It inherits ours,
+ * but taskset, systemd-run or the program itself can change both.
+ */
+#pragma once
+
+#include "program.h"
+#include "viewer/format/manifest.h"
+
+typedef struct Allowance Allowance;
+
+/* Ours, until the program has been looked at. */
+Allowance *allowance_new(void);
+void allowance_free(Allowance *allowance);
+
+/* A CPU counts once any thread of the program was allowed it. */
+void allowance_follow(Allowance *allowance, const Program *program);
+
+void allowance_describe(const Allowance *allowance, Manifest *manifest);
+
+/* A running total, over all groups that the program was in. */
+gint64 allowance_throttled_ns(Allowance *allowance);
