@@ -1,4 +1,5 @@
 /* The report "tasks": the spans that are open at one instant, and what their threads do. */
+#include "diagnosis/stuck.h"
 #include "reports.h"
 #include "stack-cells.h"
 
@@ -24,8 +25,10 @@ static const Column columns[] = {
     {0},
 };
 
-static const char *status_of(const Moment *moment)
+static const char *status_of(const Moment *moment, gboolean is_deadlocked)
 {
+    if (is_deadlocked)
+        return "deadlocked";
     if (moment->state == STATE_UNKNOWN)
         return "unknown";
     if (moment->state == STATE_EXECUTION)
@@ -35,7 +38,8 @@ static const char *status_of(const Moment *moment)
     return "waiting";
 }
 
-static void add_row(Table *table, const Selection *selection, const Marker *span)
+static void add_row(Table *table, const Selection *selection, const Stuck *stuck,
+                    const Marker *span)
 {
     const Timeline *timeline = selection->timeline;
     const Channel *channel = &timeline->channels[span->channel];
@@ -56,7 +60,8 @@ static void add_row(Table *table, const Selection *selection, const Marker *span
     *cell++ = cell_boolean(span->is_open);
     cell = report_put_thread(cell, timeline, thread);
     *cell++ = cell_name(timeline_text(timeline, thread->name));
-    *cell++ = cell_text(status_of(&moment));
+    *cell++ = cell_text(
+        status_of(&moment, stuck->cycle[channel->thread] && now >= stuck->since[channel->thread]));
     *cell++ = cell_text(state_names[moment.state]);
     *cell++ = cell_name(timeline_text(timeline, site->api));
     *cell++ = cell_name(timeline_text(timeline, timeline->objects[site->object].name));
@@ -70,8 +75,10 @@ static void add_row(Table *table, const Selection *selection, const Marker *span
 Table *report_tasks(const Selection *selection)
 {
     Table *table = table_new(columns);
+    g_auto(Stuck) stuck;
+    stuck_init(&stuck, selection->timeline);
     g_autoptr(GPtrArray) spans = selection_open_spans(selection);
     for (guint i = 0; i < spans->len; i++)
-        add_row(table, selection, spans->pdata[i]);
+        add_row(table, selection, &stuck, spans->pdata[i]);
     return table;
 }

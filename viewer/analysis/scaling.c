@@ -27,7 +27,7 @@ static const struct {
     {"bottleneck", USE_STAGE, USE_STAGE},
     {"io", USE_DISK, USE_INPUT},
     {"sleep", USE_SLEEP, USE_SLEEP},
-    {"paging", USE_PAGING, USE_PAGING},
+    {"paging", USE_PAGING, USE_PAGING_CODE},
     {"stuck", USE_STUCK, USE_STUCK},
     {"no-work", USE_NO_WORK, USE_SPARE},
     {"unknown", USE_UNKNOWN, USE_UNKNOWN},

@@ -65,6 +65,7 @@ enum { RWBS_WRITE = 1, RWBS_READ = 4 };
 
 /* Frames that are notes: innermost in a sample of kernel code, and outermost in a cut stack. */
 #define FRAME_KERNEL "[kernel]"
+#define FRAME_FAULT "[page fault]"
 #define FRAME_CUT "[stack cut]"
 
 /* Added to the id of a task outside the recorder's PID namespace. No real id is as large. */

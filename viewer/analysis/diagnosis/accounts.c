@@ -89,6 +89,7 @@ static void book_running(Books *books)
     static const Use uses[] = {[CODE_WORK] = USE_EXECUTION,
                                [CODE_SPIN] = USE_SPIN,
                                [CODE_LOCK] = USE_LOCK_CODE,
+                               [CODE_FAULT] = USE_PAGING_CODE,
                                [CODE_TRACER] = USE_TRACER};
     const GPtrArray *running = books->crew->running;
     for (guint i = 0; i < running->len && take(books, 1); i++) {
@@ -96,7 +97,7 @@ static void book_running(Books *books)
         CodeKind kind = member->code.kind;
         if (kind == CODE_BARRIER_SPIN)
             book_barrier_spin(books, member);
-        else if (kind == CODE_WORK || kind == CODE_SPIN)
+        else if (kind != CODE_LOCK && kind != CODE_TRACER)
             blame(books, uses[kind], member, length(books));
         else
             book(books, uses[kind], member->code.lock, length(books));

@@ -4,6 +4,7 @@
 
 #include "frames.h"
 #include "viewer/analysis/tally.h"
+#include "viewer/format/kernel-trace.h"
 
 enum { SEVERAL_THREADS = -1, SPIN_REACH = 6, COMPARED_LEVELS = 5 };
 
@@ -104,6 +105,9 @@ static Code classify(const Timeline *timeline, guint32 stack, GHashTable *lock_u
     for (guint32 node = stack; node; node = timeline->nodes[node].caller)
         if (timeline_frame(timeline, node)->origin == ORIGIN_TRACER)
             return (Code){.kind = CODE_TRACER};
+    if (g_str_equal(timeline_text(timeline, timeline_frame(timeline, stack)->function),
+                    FRAME_FAULT))
+        return (Code){.kind = CODE_FAULT};
     if (is_spinning(timeline, stack)) {
         /* An OpenMP runtime spins only for a lock, or for the rest of its team. */
         gboolean is_barrier =

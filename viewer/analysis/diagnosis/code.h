@@ -1,13 +1,20 @@
 /*
- * What the samples say that each stack is: work, spinning, a lock's own code, or the tracer's. Work
- * is parallel if several threads do it. That tells a straggler, which is still in parallel code,
- * from a serial phase.
+ * What the samples say that each stack is: work, spinning, a lock's own code, a page fault, or the
+ * tracer's. Work is parallel if several threads do it. That tells a straggler, which is still in
+ * parallel code, from a serial phase.
  */
 #pragma once
 
 #include "viewer/analysis/selection.h"
 
-typedef enum { CODE_WORK, CODE_SPIN, CODE_BARRIER_SPIN, CODE_LOCK, CODE_TRACER } CodeKind;
+typedef enum {
+    CODE_WORK,
+    CODE_SPIN,
+    CODE_BARRIER_SPIN,
+    CODE_LOCK,
+    CODE_FAULT,
+    CODE_TRACER
+} CodeKind;
 
 typedef struct {
     CodeKind kind;

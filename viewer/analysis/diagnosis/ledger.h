@@ -23,6 +23,7 @@ typedef enum {
     USE_INPUT,
     USE_SLEEP,
     USE_PAGING,
+    USE_PAGING_CODE,
     USE_STUCK,
     USE_NO_WORK,
     USE_SPARE, /* beyond what the program ever had threads for */

@@ -1,6 +1,7 @@
 /* The patterns inefficient-io and paging. */
 #include <string.h>
 
+#include "culprit.h"
 #include "finding.h"
 #include "frames.h"
 #include "viewer/analysis/segment-walk.h"
@@ -23,7 +24,7 @@ static Stalls study(const Diagnosis *diagnosis, WaitKind kind, Tally *sites)
         stalls.waited += walk.time.to - walk.time.from;
     }
     tally_sort(sites);
-    stalls.site = tally_entry(sites, 0);
+    stalls.site = stalls.waits > 0 ? tally_entry(sites, 0) : NULL;
     return stalls;
 }
 
@@ -95,34 +96,46 @@ static void find_io(Findings *findings)
     finding_name_phase(finding, diagnosis, &cost);
 }
 
+static const char *advise_on_paging(gint64 requests, gint64 waits, gboolean mostly_blocks)
+{
+    if (waits > 0 && requests * 4 > waits)
+        return "Touch memory in order, ask for it ahead with madvise(MADV_WILLNEED) or "
+               "MAP_POPULATE, or make the working set fit in memory.";
+    if (mostly_blocks)
+        return "The threads queue for their process's address space. Map and unmap less: keep "
+               "buffers and use them again.";
+    return "Each fresh page costs a fault. Keep buffers and use them again, or ask for huge pages "
+           "with madvise(MADV_HUGEPAGE).";
+}
+
 static void find_paging(Findings *findings)
 {
     const Diagnosis *diagnosis = findings->diagnosis;
     const Timeline *timeline = diagnosis->timeline;
-    Account cost = ledger_sum(&diagnosis->ledger, USE_PAGING);
+    Account cost = ledger_sum(&diagnosis->ledger, USE_PAGING),
+            code = ledger_sum(&diagnosis->ledger, USE_PAGING_CODE);
+    gint64 idle = cost.total;
+    account_add(&cost, &code);
     if (!findings_matter(findings, cost.total))
         return;
     g_autoptr(Tally) sites = tally_new();
     Stalls stalls = study(diagnosis, WAIT_PAGING, sites);
-    const WaitSite *site = &timeline->sites[stalls.site->key.parts[0]];
-    const char *api = timeline_text(timeline, site->api);
+    Culprit culprit = culprit_find(diagnosis, USE_PAGING_CODE, USE_PAGING_CODE, 0);
+    gboolean mostly_blocks = idle >= code.total;
+    guint32 stack =
+        mostly_blocks ? timeline->sites[stalls.site->key.parts[0]].stack : culprit.stack;
     gint64 count, size = measure_requests(diagnosis, &count);
-    Finding *finding =
-        findings_add(findings, "paging", &cost,
-                     g_strdup(frame_name(timeline, frames_place(timeline, site->stack))),
-                     count * 4 > stalls.waits
-                         ? "Touch memory in order, ask for it ahead with madvise(MADV_WILLNEED) or "
-                           "MAP_POPULATE, or make the working set fit in memory."
-                         : "The threads queue for their process's address space. Map and unmap "
-                           "less: keep buffers and use them again.");
-    finding->thread = stalls.site->longest.thread;
-    finding_say(finding,
-                "Threads blocked on memory %" G_GINT64_FORMAT
-                " times, for %s in all, mostly in %s%s at %s.",
-                stalls.waits, say_time(stalls.waited), g_str_equal(api, "page fault") ? "a " : "",
-                api, say_place(timeline, site->stack));
+    Finding *finding = findings_add(findings, "paging", &cost,
+                                    g_strdup(frame_name(timeline, frames_place(timeline, stack))),
+                                    advise_on_paging(count, stalls.waits, mostly_blocks));
+    finding->thread =
+        mostly_blocks ? stalls.site->longest.thread : timeline_reference(timeline, culprit.thread);
+    finding_say(
+        finding,
+        "The kernel worked on page faults for %s. Threads blocked on memory %" G_GINT64_FORMAT
+        " times, which left cores idle for %s. Most of it is at %s.",
+        say_time(code.total), stalls.waits, say_time(idle), say_place(timeline, stack));
     say_requests(finding, count, size);
-    finding_say(finding, " Cores stood idle for %s meanwhile.", say_time(cost.total));
     finding_name_phase(finding, diagnosis, &cost);
 }
 

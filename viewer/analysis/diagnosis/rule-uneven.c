@@ -50,8 +50,9 @@ static void find_imbalance(Findings *findings)
         "Threads that had done their share waited for the rest, which cost %s of core time.",
         say_time(cost.total));
     say_spinning(finding, diagnosis, USE_IMBALANCE_SPIN);
-    finding_say(finding, " The straggler is %s for %.0f%% of it.",
-                say_thread(timeline, culprit.thread), culprit.thread_percent);
+    finding_say(finding, " The straggler is %s%s.",
+                culprit.thread_percent < 80 ? "most often " : "",
+                say_thread(timeline, culprit.thread));
     say_code(finding, timeline, &culprit);
     finding_name_phase(finding, diagnosis, &cost);
 }
@@ -114,7 +115,7 @@ static void find_too_few(Findings *findings)
     int usable = manifest && manifest->cpu_quota > 0
                      ? MIN(diagnosis->cores, (int)manifest->cpu_quota)
                      : diagnosis->cores;
-    gint64 useful = ledger_sum(&diagnosis->ledger, USE_EXECUTION).total;
+    gint64 useful = sum_of(diagnosis, USE_EXECUTION, USE_PAGING_CODE).total;
     gint64 wanted = useful + sum_of(diagnosis, USE_OTHERS, USE_STOLEN).total +
                     ledger_sum(&diagnosis->ledger, USE_QUEUED).total;
     if (usable <= diagnosis->width ||

@@ -60,7 +60,8 @@ static Stage weigh(const Selection *selection, const Codes *codes, const Tally *
         their_work += work_of(selection, tally_entry(neighbours, i)->key.parts[0]);
     }
     /* One neighbour that does next to nothing only looks on, as one that prints the progress. */
-    gboolean is_pipeline = stage.neighbours > 1 || their_work * 100 >= work_of(selection, waker) * LEAST_NEIGHBOUR_PERCENT;
+    gboolean is_pipeline = stage.neighbours > 1 ||
+                           their_work * 100 >= work_of(selection, waker) * LEAST_NEIGHBOUR_PERCENT;
     return is_pipeline ? stage : (Stage){0};
 }
 

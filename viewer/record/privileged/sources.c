@@ -46,7 +46,7 @@ const Source sources[SOURCES] = {
         {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER,
          .inherit = 1}, NULL, true},
     [SOURCE_CLOCK] = {"cpu-clock", RING_STACK,
-        {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK, .sample_type = USER_STACK,
+        {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK, .sample_type = PERF_SAMPLE_CALLCHAIN | USER_STACK,
          .inherit = 1}},
 };
 /* clang-format on */

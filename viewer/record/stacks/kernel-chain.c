@@ -45,7 +45,8 @@ const char *chain_system_call(const Chain *chain)
 
 gboolean chain_is_paging(const Chain *chain)
 {
-    static const char *const pagers[] = {"handle_mm_fault", "shrink_node", NULL};
+    static const char *const pagers[] = {"asm_exc_page_fault", "do_page_fault", "handle_mm_fault",
+                                         "shrink_node", NULL};
     for (int i = 0; i < chain->count; i++)
         if (g_strv_contains(pagers, chain->names[i]))
             return TRUE;

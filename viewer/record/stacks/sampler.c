@@ -190,6 +190,17 @@ static void translate_transfer(Sampler *sampler, Space *space, const Record *sam
                                        (int)machine->registers[arch.arguments[0]])));
 }
 
+static const char *note_for(const Sampler *sampler, const Record *sample)
+{
+    static const char kernel[] = FRAME_KERNEL, fault[] = FRAME_FAULT;
+    if (sample->source != SOURCE_CLOCK ||
+        (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL)
+        return NULL;
+    Chain chain;
+    chain_resolve(&chain, sampler->context.kernel_symbols, sample);
+    return chain_is_paging(&chain) ? fault : kernel;
+}
+
 void sampler_translate(Sampler *sampler, const Record *sample)
 {
     const SamplerContext *context = &sampler->context;
@@ -205,10 +216,7 @@ void sampler_translate(Sampler *sampler, const Record *sample)
         translate_transfer(sampler, space, sample, &machine);
         return;
     }
-    gboolean is_in_kernel =
-        sample->source == SOURCE_CLOCK &&
-        (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) == PERF_RECORD_MISC_KERNEL;
-    guint32 stack = space ? unwind(sampler->catalog, space, machine, is_in_kernel) : 0;
+    guint32 stack = space ? unwind(sampler->catalog, space, machine, note_for(sampler, sample)) : 0;
 
     if (sample->source == SOURCE_CLOCK)
         CTF_WRITE(context->stacks, KERNEL_SAMPLE, sample->time, NUMBER(sample->tid), NUMBER(stack));

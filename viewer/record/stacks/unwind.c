@@ -20,13 +20,13 @@ static const Rules *find_rules(Catalog *catalog, const Location *location)
         ->rules;
 }
 
-guint32 unwind(Catalog *catalog, const Space *space, Machine machine, gboolean is_in_kernel)
+guint32 unwind(Catalog *catalog, const Space *space, Machine machine, const char *note)
 {
-    static const char kernel[] = FRAME_KERNEL, cut[] = FRAME_CUT;
+    static const char cut[] = FRAME_CUT;
     guint32 locations[MAX_FRAMES + 1];
     int count = 0;
-    if (is_in_kernel)
-        locations[count++] = catalog_named_location(catalog, kernel);
+    if (note)
+        locations[count++] = catalog_named_location(catalog, note);
 
     Step step = STEP_TAKEN;
     for (gboolean is_return = FALSE; step == STEP_TAKEN && count < MAX_FRAMES;) {
