@@ -171,9 +171,11 @@ viewer_cvviz_SOURCES = \
 	viewer/server/detail.c \
 	viewer/server/disk-lanes.c \
 	viewer/server/lanes.c \
+	viewer/server/manual.c \
 	viewer/server/offline-data.c viewer/server/offline-data.h \
 	viewer/server/opening.c viewer/server/opening.h \
 	viewer/server/page-files.h \
+	viewer/server/path-lane.c \
 	viewer/server/query.c viewer/server/query.h \
 	viewer/server/request.h \
 	viewer/server/server.c viewer/server/server.h \
@@ -209,11 +211,13 @@ PAGE_FILES = \
 	viewer/web/call-tree.js \
 	viewer/web/columns.js \
 	viewer/web/cores-view.js \
+	viewer/web/critical-path.js \
 	viewer/web/dom.js \
 	viewer/web/draw-axis.js \
 	viewer/web/draw-markers.js \
 	viewer/web/draw-segments.js \
 	viewer/web/draw-utilization.js \
+	viewer/web/findings.js \
 	viewer/web/flame-graph.js \
 	viewer/web/folder-view.js \
 	viewer/web/format.js \
@@ -228,12 +232,14 @@ PAGE_FILES = \
 	viewer/web/keys.js \
 	viewer/web/lane-actions.js \
 	viewer/web/main.js \
+	viewer/web/manual.js \
 	viewer/web/navigator.js \
 	viewer/web/offline-reports.js \
 	viewer/web/offline.js \
 	viewer/web/pages.css \
 	viewer/web/palette.js \
 	viewer/web/panel.css viewer/web/panel.js \
+	viewer/web/parallel-tabs.js \
 	viewer/web/pick.js \
 	viewer/web/profile.js \
 	viewer/web/providers-tab.js \
@@ -241,6 +247,7 @@ PAGE_FILES = \
 	viewer/web/scene.js \
 	viewer/web/search.js \
 	viewer/web/source.js \
+	viewer/web/span-tab.js \
 	viewer/web/stack-tabs.js \
 	viewer/web/stage.css viewer/web/stage.js \
 	viewer/web/style.css \
@@ -251,7 +258,20 @@ PAGE_FILES = \
 	viewer/web/toolbar.js \
 	viewer/web/tooltip.js \
 	viewer/web/utilization-view.js \
-	viewer/web/viewport.js
+	viewer/web/viewport.js \
+	docs/patterns/bottleneck-stage.md \
+	docs/patterns/cpu-competition.md \
+	docs/patterns/cpu-throttling.md \
+	docs/patterns/deadlock.md \
+	docs/patterns/hang.md \
+	docs/patterns/inefficient-io.md \
+	docs/patterns/load-imbalance.md \
+	docs/patterns/lock-contention.md \
+	docs/patterns/oversubscription.md \
+	docs/patterns/paging.md \
+	docs/patterns/serial-phase.md \
+	docs/patterns/spin-wait.md \
+	docs/patterns/too-few-threads.md
 
 viewer/server/page-files.c: $(PAGE_FILES) build-aux/embed-files Makefile
 	$(AM_V_GEN)$(MKDIR_P) viewer/server && \

@@ -119,8 +119,9 @@ def test_providers_shows_the_file_as_understood(tmp_path):
     assert (document["schema"], document["report"]) == (1, "providers")
     assert document["rows"] == [
         {"name": "App", "guid": None, "enabled": True, "importance": "low",
-         "categories": "0-1,100-200"},
-        {"name": "*", "guid": None, "enabled": False, "importance": "low", "categories": "all"}]
+         "categories": "0-1,100-200", "skip_series": None},
+        {"name": "*", "guid": None, "enabled": False, "importance": "low", "categories": "all",
+         "skip_series": None}]
     (tmp_path / "p").write_text("[App]\n\ncolour = red\n")
     assert "p:3: unknown key" in cvviz("providers", tmp_path / "p", status=1).stderr
 

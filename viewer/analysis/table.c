@@ -54,3 +54,13 @@ Cell table_printf(const Table *table, const char *format, ...)
     va_end(args);
     return cell_text(g_string_chunk_insert_const(table->texts, text));
 }
+
+gsize table_column(const Table *table, const char *name)
+{
+    gsize column = 0;
+    while (g_strcmp0(table->columns[column].name, name) != 0) {
+        column++;
+        g_assert(column < table->column_count);
+    }
+    return column;
+}

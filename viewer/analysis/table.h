@@ -67,6 +67,9 @@ Table *table_new_lazy(const Column *columns, GArray *rows, RowMaker make_row, co
 void table_free(Table *table);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Table, table_free)
 
+/* The place of a column that it has. */
+gsize table_column(const Table *table, const char *name);
+
 /* A cell with text that lives as long as the table. */
 Cell table_printf(const Table *table, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

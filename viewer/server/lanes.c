@@ -74,6 +74,8 @@ void write_clusters(Request *request, const Tracks *tracks, const Track *track)
         json_text(json, "importance", cv_importance_name(cluster->marker->importance));
         json_integer(json, "category", cluster->marker->category);
         json_text(json, "text", timeline_text(request->selection.timeline, cluster->marker->text));
+        json_text(json, "format",
+                  timeline_text(request->selection.timeline, cluster->marker->format));
         json_cell(json, "open", cell_boolean(cluster->marker->is_open));
         json_close(json, '}');
     }

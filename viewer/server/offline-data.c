@@ -135,7 +135,7 @@ static void write_reports(Json *json, const Selection *selection)
         if (report->make == report_blocking) {
             for (int state = 0; state < STATES; state++)
                 write_report(json, report, *selection, state);
-        } else if (report->make != report_segments) {
+        } else if (report->make != report_segments && report->make != report_critical_path) {
             write_report(json, report, *selection, ANY_STATE);
         }
     }
@@ -152,6 +152,8 @@ void offline_data_write(FILE *out, const Selection *selection)
     write_route(&request, "scenarios", route_scenarios);
     write_route(&request, "cores", route_cores);
     write_route(&request, "disks", route_disks);
+    write_route(&request, "path", route_path);
+    write_route(&request, "manual", route_manual);
     write_lanes(&request);
     write_stacks(&request);
     write_reports(&request.json, selection);

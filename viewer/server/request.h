@@ -6,6 +6,7 @@
 
 typedef struct {
     Selection selection;
+    Interval bounds;         /* the range before the query narrowed it */
     const Tracks *tracks;    /* of the markers that the selection's provider file keeps */
     const Tracks *scenarios; /* as one channel */
     gint64 pixel;            /* what is shorter than this may merge; 0 merges nothing */
@@ -22,6 +23,8 @@ gboolean route_lanes(Request *request, GError **error);
 gboolean route_scenarios(Request *request, GError **error);
 gboolean route_cores(Request *request, GError **error);
 gboolean route_disks(Request *request, GError **error);
+gboolean route_path(Request *request, GError **error);
+gboolean route_manual(Request *request, GError **error);
 gboolean route_segment(Request *request, GError **error);
 gboolean route_source(Request *request, GError **error);
 gboolean route_report(Request *request, GError **error);

@@ -75,6 +75,7 @@ static enum MHD_Result serve_file(struct MHD_Connection *connection, const char 
         {".html", "text/html; charset=utf-8"},
         {".js", "text/javascript; charset=utf-8"},
         {".css", "text/css; charset=utf-8"},
+        {".md", "text/plain; charset=utf-8"},
         {".svg", "image/svg+xml"},
     };
     const PageFile *file = page_files;

@@ -15,6 +15,7 @@ const DEFAULTS = {
   tab: "",
   report: "threads",
   flame: "",
+  path: "", // not empty: the critical path is drawn
   providers: "", // a provider file
   search: "",
   only: "", // the threads that the Cores view shows

@@ -20,7 +20,7 @@
  *   other?: Thread}} Cause
  * @typedef {Item & Cause & {states: Record<string, number>}} Slice
  * @typedef {Item & {type: string, importance: string, category: number, text: string,
- *   open: boolean}} Cluster
+ *   format: string, open: boolean}} Cluster
  * @typedef {Item & {shares: [number, number][], estimated: boolean}} Runs
  * @typedef {{cores: Runs[][], threads: Thread[], gaps: (Item & {core: ?number})[]}} Cores
  * @typedef {Item & {bytes: number, thread: number, device: ?string, file: ?string}} Transfers
@@ -29,7 +29,7 @@
  * @typedef {Item & Cause & {thread: Thread, state: string, sample_ns: ?number, stack: Frame[],
  *   other_stack: Frame[]}} Segment
  * @typedef {Record<string, any>} Row
- * @typedef {{rows: Row[], total_rows?: number, from_ns: number, to_ns: number}} Table
+ * @typedef {{rows: Row[], total_rows?: number, from_ns: number, to_ns: number, warnings: string[]}} Table
  * @typedef {Record<string, string | number>} Parameters
  * @typedef {(route: string, parameters: Parameters) => Promise<any>} Backend
  */

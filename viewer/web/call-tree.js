@@ -67,7 +67,7 @@ export class CallTree {
     this.contents = element("div", "contents");
     const tools = element("div", "tools", element("h2", "", options.title), this.note, ...this.shapes,
       explained(element("label", "", "Noise %", this.noise), ["Noise", "A function with less than this share of the profile is left out."]),
-      explained(element("label", { hidden: isOffline() }, this.myCode, "My code"), ["My code", "Keeps only the program's own functions, and those that they call directly."]),
+      explained(element("label", { hidden: isOffline() }, this.myCode, "My code"), "my-code"),
       searchBox((search) => this.alter({ search })), csvButton(options.kind, () => this.parameters));
     this.element = element("div", "tab", tools, this.contents);
   }

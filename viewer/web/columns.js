@@ -54,7 +54,8 @@ const MEANINGS = {
   write_bytes: ["Written", "The bytes of those write requests."],
   write_ns: ["Write time", "From each write request's issue to its completion, summed."],
 
-  object: ["Lock", "The variable's name where the lock is a global, and otherwise its address."],
+  object: ["Object", "The lock, file or thread that is waited for."],
+  "locks.object": ["Lock", "The variable's name where the lock is a global, and otherwise its address."],
   kind: ["Kind", "The kind of lock, from the call that waited for it."],
   waits: ["Waits", "How often a thread blocked on it. Taking a free lock is no wait."],
   wait_ns: ["Waited", "The time that threads were blocked on it, summed."],
@@ -71,6 +72,25 @@ const MEANINGS = {
   category: ["Category", "The number that the program gave the marker. It chooses the colour."],
   importance: ["Importance", "low, normal, high or critical."],
 
+  kind_of_span: ["Span", "The format or the text that these spans share. A click goes to the longest."],
+  count: ["Count", "How many spans, or threads, the row stands for."],
+  median_ns: ["Median", "Half of these spans took no longer than this."],
+  p99_ns: ["p99", "99 in 100 of these spans took no longer than this."],
+  "spans.states": ["States", "Where these spans' wall time went, by the state of their threads."],
+  state: ["State", "What the thread is doing."],
+  "segments.duration_ns": ["Duration", "How long the segment lasts."],
+  "critical-path.duration_ns": ["Duration", "How much of the segment is on the path."],
+  waker_name: ["Woken by", "The thread that ended the wait."],
+  preemptor_name: ["Core taken by", "The thread that got the core."],
+  location: ["Location", "The innermost frame in the program's own code."],
+  label: ["Who", "The threads, or the open spans, whose stacks go through this function."],
+  status: ["Status", "running, runnable but without a core, waiting, or deadlocked."],
+  age_ns: ["Age", "How long the span has been open at this instant."],
+  "scaling.cause": ["Cause", "What the cores did, or why they stood idle. The rows sum to the allowed cores times the duration."],
+  core_ns: ["Core time", "Time, summed over the cores."],
+  percent: ["Share", "The row's share of all core time."],
+  subject: ["Subject", "The lock, for a row of one."],
+
   "folder.name": ["Recording", "The recording's directory."],
   command: ["Command", "The command that was recorded."],
   started: ["Date", "When the recording began, in the time zone of its machine."],
@@ -79,7 +99,8 @@ const MEANINGS = {
 };
 
 const TEXTS = new Set(["name", "process", "role", "states", "function", "api", "module", "place", "cause", "device", "file", "object",
-  "kind", "waiter_place", "waker_place", "type", "text", "provider", "series", "importance", "command", "started"]);
+  "kind", "waiter_place", "waker_place", "type", "text", "provider", "series", "importance", "command", "started",
+  "kind_of_span", "state", "waker_name", "preemptor_name", "location", "label", "status", "subject"]);
 
 /** @param {Row} row has a `STATE_ns` for each state */
 export function stateBar(row) {
@@ -93,6 +114,8 @@ export function stateBar(row) {
  */
 const COMPOSED = {
   states: stateBar,
+  kind_of_span: ({ text, format }) => text ?? format ?? "",
+  location: ({ location, place }) => location ?? place ?? "–",
   place: ({ file, line }) => (file ? `${lastPart(file)}:${line ?? ""}` : ""),
 };
 

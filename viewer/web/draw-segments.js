@@ -24,6 +24,7 @@ const CAUSES = {
   interrupt: ["Woken by", "an interrupt"],
   displaced: ["Core taken by", "no thread: it was throttled or moved"],
   queued: ["Cause", "queued for a core after a wake-up"],
+  held: ["Lock held by", "a thread that was not seen"],
   yielded: ["Cause", "it gave up its core"],
 };
 
@@ -138,7 +139,7 @@ export function drawOutline({ context }, { x, y, width, height }) {
 
 /**
  * The segment is enlarged. A caret marks its sample, and an arrow comes from the thread that woke
- * it, or a dashed one from the thread that took its core.
+ * it, or a dashed one from the thread that took its core or holds its lock.
  * @param {Scene} scene
  * @param {import("./api.js").Segment} segment
  * @param {Band} band
@@ -158,11 +159,12 @@ export function drawPicked(scene, segment, band, other) {
   if (!other || other === band) return;
 
   const isDisplaced = segment.cause === "displaced";
-  const x = onDevicePixel(scale.x(segment.start_ns + (isDisplaced ? 0 : segment.duration_ns)));
+  const end = scale.x(segment.start_ns + (isDisplaced ? 0 : segment.duration_ns));
+  const x = onDevicePixel(segment.cause === "held" ? Math.min(end, scale.width) - 12 : end);
   const down = other.top < band.top ? 1 : -1;
   const start = other.top + other.height / 2;
   const tip = band.top + (down > 0 ? 0 : band.height);
-  context.setLineDash(isDisplaced ? [4, 3] : []);
+  context.setLineDash(segment.cause === "thread" ? [] : [4, 3]);
   context.beginPath();
   context.moveTo(x, start);
   context.lineTo(x, tip - 6 * down);

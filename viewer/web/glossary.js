@@ -31,6 +31,9 @@ export const GLOSSARY = {
   alert: ["Alert", "A critical flag that the program raised with cv_alert."],
   scenario: ["Scenario", "A phase of the whole program, from cv_scenario_enter. It shows above and below each view."],
 
+  path: ["Critical path", "The chain of segments, through wake-ups, that set the length of the run, or of the picked span. Only work on this line shortens it."],
+  cost: ["Cost", "The core time that this fault wasted, and its share of the allowed cores times the duration. For oversubscription it is the time that each thread stood in the queue."],
+  "my-code": ["My code", "Keeps only the program's own functions, and those that they call directly."],
   navigator: ["Navigator", "The program's use of the cores over the whole run. The frame is the part in view: drag it to pan, or drag beside it to choose another part."],
   axis: ["Time axis", "Time since the recording began. Drag along it to measure."],
   profile: ["Visible Timeline Profile", "Each state's share of the shown threads' time in the range in view. Click an entry for its report."],

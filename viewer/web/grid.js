@@ -10,7 +10,8 @@ import { viewport } from "./viewport.js";
 /**
  * @typedef {import("./api.js").Parameters} Parameters
  * @typedef {import("./api.js").Table} Table
- * @typedef {import("./table.js").TableOptions & {title: string, sparse?: string[], absence?: string}} GridOptions
+ * @typedef {import("./table.js").TableOptions & {title: string, sparse?: string[],
+ *   choice?: {name: string, options: string[][]}, absence?: string}} GridOptions
  *   a `sparse` column is left out while it has only zeros
  */
 
@@ -70,8 +71,10 @@ export class Grid {
       onclick: () => this.turnTo(this.offset + step * PAGE_ROWS),
     }, step < 0 ? "‹" : "›"));
     this.contents = element("div", "contents");
+    const choices = (options.choice?.options ?? []).map(([value, label]) => element("option", { value }, label));
+    this.choice = element("select", { ariaLabel: "Group the rows", hidden: choices.length === 0, onchange: invalidate }, ...choices);
     const search = searchBox((text) => (this.search = text));
-    const tools = element("div", "tools", element("h2", "", options.title), this.note, ...this.pagers, search, csvButton(options.kind, () => this.parameters));
+    const tools = element("div", "tools", element("h2", "", options.title), this.note, ...this.pagers, this.choice, search, csvButton(options.kind, () => this.parameters));
     this.element = element("div", "tab", tools, this.contents);
   }
 
@@ -107,7 +110,7 @@ export class Grid {
    * @param {string} [selection] stands for what `isSelected` depends on
    */
   render(scope, selection = "") {
-    const parameters = { ...scope, sort: this.sort, search: this.search };
+    const parameters = { ...scope, sort: this.sort, search: this.search, ...(this.options.choice ? { [this.options.choice.name]: this.choice.value } : {}) };
     if (JSON.stringify(parameters) !== JSON.stringify(this.parameters)) this.offset = 0;
     this.parameters = parameters;
     this.showOnce(this.table({ ...parameters, offset: this.offset, limit: PAGE_ROWS }), selection);

@@ -1,6 +1,7 @@
 /** The keyboard: what each key does, and the list that says so. */
 
 import { address, change } from "./address.js";
+import { switchPath } from "./critical-path.js";
 import { byId, element, showDialog } from "./dom.js";
 import { inTurn } from "./frame.js";
 import { ZOOM_STEP, focusX } from "./gestures.js";
@@ -53,6 +54,7 @@ function threadCommands(recording) {
     { label: "Pick the previous or next segment", keys: [",", ".", "Enter"], run: (key) => inTurn(() => stepInTime(recording, key ? 1 : -1)) },
     { label: "Jump to the waker", keys: ["J"], run: () => inTurn(() => jumpToWaker(recording)) },
     { label: "Zoom to what is picked", keys: ["F"], run: () => inTurn(() => zoomToPicked(recording)) },
+    { label: "Draw the critical path", keys: ["C"], run: switchPath },
     { label: "Search the markers", keys: ["/"], run: () => byId("search").focus() },
     { label: "The next or previous match", keys: ["N", "Shift+N"], run: (key) => goToMatch(recording, key ? -1 : 1) },
     { label: "The lanes' menu", keys: ["M"], run: () => openLaneMenu(recording) },

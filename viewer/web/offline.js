@@ -12,6 +12,7 @@ import { answerReport } from "./offline-reports.js";
  *   cores: import("./api.js").Cores, disks: Record<string, import("./api.js").Transfers[]>,
  *   slices: Map<number, Slice[]>, clusters: Map<number, Cluster[]>, samples: number[][],
  *   nodes: Map<number, number[]>, frames: Map<number, import("./api.js").Frame>,
+ *   path: (Item & {thread: number})[], manual: Record<string, string>,
  *   reports: Record<string, {table: import("./api.js").Table, csv: string}>}} Data
  */
 
@@ -87,6 +88,8 @@ const ROUTES = {
   status: () => ({ state: "ready", in_folder: false }),
   recording: ({ recording }) => recording,
   source: () => ({ text: null, problem: "An exported page holds no source code. Open the recording with cvviz view." }),
+  manual: ({ manual }, { page }) => ({ text: manual[`${page}.md`] }),
+  path: ({ path }, { from, to }) => path.filter((item) => endOf(item) >= from && item.start_ns <= to),
   scenarios: ({ scenarios }, question) => scenarios.map((row) => mergeMarkers(row, question)),
   lanes: ({ slices, clusters }, question) => ({
     threads: numbers(question.threads).map((thread) => merge(slices.get(thread) ?? [], question, question.pixel, (members) =>

@@ -11,7 +11,7 @@ import { rangeOf, viewport } from "./viewport.js";
  * @typedef {import("./api.js").Recording} Recording
  * @typedef {import("./api.js").Segment} Segment
  * @typedef {{thread: number, guid: string, series: string, start_ns: number, duration_ns: number,
- *   text: string}} Marker
+ *   text: string, format?: string}} Marker
  */
 
 /**
@@ -65,7 +65,7 @@ export function pick(thread, time, changes = {}) {
  * @param {number} time
  */
 export function pickAndShowStack(thread, time) {
-  pick(thread, time, { tab: address.tab === "waker" ? "waker" : "stack" });
+  pick(thread, time, { tab: ["waker", "stacks", "tasks"].includes(address.tab) ? address.tab : "stack" });
 }
 
 /**
@@ -74,7 +74,7 @@ export function pickAndShowStack(thread, time) {
  * @param {number} thread
  * @param {import("./api.js").Range} range
  */
-function revealing(recording, thread, range) {
+export function revealing(recording, thread, range) {
   const hide = formatSet(new Set([...arrange(recording).hidden].filter((hidden) => hidden !== thread)));
   return { view: "threads", hide, ...viewport.addressRevealing(range) };
 }
@@ -91,10 +91,11 @@ export function goToSegment(recording, thread, range) {
 /**
  * @param {Recording} recording
  * @param {Marker} marker
+ * @param {Partial<typeof address>} [changes] that go with it
  */
-export function goToMarker(recording, marker) {
+export function goToMarker(recording, marker, changes = {}) {
   Object.assign(attention, { marker, wanted: marker });
-  change({ pick: "", ...revealing(recording, marker.thread, rangeOf(marker)) });
+  change({ pick: "", ...revealing(recording, marker.thread, rangeOf(marker)), ...changes });
 }
 
 /**
@@ -116,7 +117,7 @@ export async function jumpToWaker(recording) {
   let time = Math.min(segment.start_ns + (segment.cause === "displaced" ? 0 : segment.duration_ns - 1), end_ns - 1);
   // A wake-up on another core can land after the waker has left its own.
   const found = await getSegment(thread, time);
-  if (found && found.state !== "execution") time = Math.max(found.start_ns - 1, 0);
+  if (found && found.state !== "execution" && segment.cause === "thread") time = Math.max(found.start_ns - 1, 0);
   pick(thread, time, { ...revealing(recording, thread, { from: time, to: time }), tab: "stack" });
 }
 

@@ -1,7 +1,7 @@
 /** The Visible Timeline Profile: each state's share of what is in view, and the way to each report. */
 
 import { address, change } from "./address.js";
-import { getReport } from "./api.js";
+import { getReport, isOffline } from "./api.js";
 import { arrange } from "./arrangement.js";
 import { element, swatch } from "./dom.js";
 import { formatPercent } from "./format.js";
@@ -18,6 +18,8 @@ const OTHER_REPORTS = [
   ["locks", "Locks", "The locks that the shown threads waited for, the costliest first."],
   ["disk", "Disk Operations", "Reads and writes that reached a device, by thread and file."],
   ["markers", "Markers", "Every shown marker in the range in view."],
+  ["spans", "Spans", "Each kind of span: how long it takes, and in which states."],
+  ["path", "Critical Path", "The segments that set the length of the picked span, or else of the range in view."],
 ];
 
 const shares = query((/** @type {import("./api.js").Parameters} */ parameters) => getReport("states", parameters));
@@ -33,7 +35,7 @@ const entries = memo((/** @type {import("./api.js").Table | undefined} */ table,
   return [
     explained(element("h2", "", "Visible Timeline Profile"), "profile"),
     ...states,
-    element("div", "other-reports", ...OTHER_REPORTS.map(([report, label, help]) => explained(entry(report, [label]), [label, help]))),
+    element("div", "other-reports", ...OTHER_REPORTS.filter(([report]) => report !== "path" || !isOffline()).map(([report, label, help]) => explained(entry(report, [label]), [label, help]))),
   ];
 });
 

@@ -1,8 +1,10 @@
 /** The Profile Report tab: the report that was chosen in the Visible Timeline Profile. */
 
 import { address, change } from "./address.js";
+import { isOffline } from "./api.js";
 import { arrange } from "./arrangement.js";
 import { CallTree } from "./call-tree.js";
+import { pathSpan } from "./critical-path.js";
 import { memo } from "./frame.js";
 import { Grid, absenceIn } from "./grid.js";
 import { chooseOnly } from "./lane-actions.js";
@@ -55,6 +57,18 @@ const reportsOf = memo((/** @type {Recording} */ recording) => {
       title: "Locks", kind: "locks", activate, absence,
       columns: ["object", "kind", "waits", "wait_ns", "max_wait_ns", "waiter_place", "waker_place"],
     }),
+    spans: () => new Grid({
+      title: "Spans", kind: "spans", sparse: [...STATE_COLUMNS, "name"],
+      choice: { name: "by", options: isOffline() ? [] : [["format", "By format"], ["text", "By text"], ["thread", "By thread"]] },
+      columns: ["kind_of_span", "name", "count", "total_ns", "median_ns", "p99_ns", "max_ns", "states", ...STATE_COLUMNS],
+      activate: ({ guid, series, format, example_thread: thread, example_ns: start_ns, example_duration_ns: duration_ns, example_text: text }) =>
+        goToMarker(recording, { guid, series, format, thread, start_ns, duration_ns, text }, { tab: "span" }),
+    }),
+    path: () => new Grid({
+      title: "Critical Path", kind: "critical-path", absence,
+      columns: ["name", "tid", "state", "start_ns", "duration_ns", "api", "object", "location"],
+      activate: ({ thread, start_ns, duration_ns }) => goToSegment(recording, thread, { from: start_ns, to: start_ns + duration_ns }),
+    }),
     markers: () => new Grid({
       title: "Markers", kind: "markers", activate: (row) => goToMarker(recording, /** @type {import("./pick.js").Marker} */ (row)),
       columns: ["text", "type", "start_ns", "duration_ns", "tid", "provider", "series", "category", "importance"],
@@ -67,5 +81,5 @@ const reportsOf = memo((/** @type {Recording} */ recording) => {
 export function reportTab(recording) {
   const reports = reportsOf(recording);
   const report = /** @type {() => Grid | CallTree} */ (reports.get(address.report) ?? reports.get("threads"));
-  return report().render({ ...viewport.range, ...arrange(recording).scope });
+  return report().render({ ...viewport.range, ...arrange(recording).scope, ...(address.report === "path" ? pathSpan() : null) });
 }

@@ -50,6 +50,7 @@ export const currentStackTab = memo((/** @type {?Segment} */ segment) => {
 /** @param {Segment} segment */
 function whyNoWaker({ state, cause, other }) {
   if (other && cause === "displaced") return `This thread was not blocked: ${threadTitle(other)} took its core.`;
+  if (other && cause === "held") return `This wait never ended: ${threadTitle(other)} held the lock when the recording did.`;
   if (other) return other.role === "target" ? "The waker's stack was not captured." : "The waker is not part of the program, and so has no stack.";
   if (state === "execution" || state === "preemption" || cause === "yielded") return "This thread was not blocked, so nothing woke it.";
   return cause ? `No thread ended this wait, but ${cause === "interrupt" ? "an" : "a"} ${cause}.` : "Nothing was seen to end this wait.";
@@ -60,7 +61,7 @@ export const unblockingStackTab = memo((/** @type {import("./api.js").Recording}
   const { other, cause, start_ns, duration_ns } = segment;
   if (!other) return noticeTab(whyNoWaker(segment));
   const jump = element("button", { id: "jump", disabled: !hasLaneForOther(recording, segment), onclick: () => inTurn(() => jumpToWaker(recording)) }, "Go to it (J)");
-  const title = `${cause === "displaced" ? "Displaced" : "Woken"} by ${threadTitle(other)}`;
+  const title = `${cause === "displaced" ? "Displaced" : cause === "held" ? "Held" : "Woken"} by ${threadTitle(other)}`;
   /** @type {import("./scene.js").Description["facts"]} */
   const facts = [["At", formatTime(start_ns + (cause === "displaced" ? 0 : duration_ns), 1000)], ["Process", `${other.process || "process"}, pid ${other.pid || "unknown"}`]];
   return stackTab([element("h2", "", title), element("span", "note"), jump], facts, segment.other_stack, whyNoWaker(segment));

@@ -7,6 +7,7 @@ import { drawRuns, getCores, keyFor } from "./cores-view.js";
 import { beginDrawing, element, swatch } from "./dom.js";
 import { drawSlices } from "./draw-segments.js";
 import { drawUtilization, getUtilization } from "./draw-utilization.js";
+import { findingCard, findings } from "./findings.js";
 import { counted, formatPercent } from "./format.js";
 import { memo, query } from "./frame.js";
 import { explained } from "./glossary.js";
@@ -58,11 +59,21 @@ function cardsOf({ cores }, rows) {
     element("button", { className: "card", onclick: () => change({ view }) }, element("strong", "", title), element("canvas", ""), text));
 }
 
-const page = memo((/** @type {Recording} */ recording, /** @type {Row[] | undefined} */ rows) => {
-  if (!rows) return element("div", "");
-  const sections = [...new Set(rows.map(({ section }) => section))].map((name) =>
+/**
+ * @param {Recording} recording
+ * @param {Row[]} rows of the summary, whose verdict stands where there is no finding
+ * @param {Row[]} found
+ */
+function opening(recording, rows, found) {
+  const remarks = rows.filter(({ item }) => item === "verdict" || item === "caveat").map(({ value }) => element("p", "", value));
+  return element("section", "findings", element("h2", "", "Findings"), element("ul", "", ...found.map((finding) => findingCard(recording, finding))), ...remarks);
+}
+
+const page = memo((/** @type {Recording} */ recording, /** @type {Row[] | undefined} */ rows, /** @type {Row[] | undefined} */ found) => {
+  if (!rows || !found) return element("p", "faint", "Looking for findings…");
+  const sections = [...new Set(rows.map(({ section }) => section))].filter((name) => name !== "findings").map((name) =>
     element("section", "", element("h2", "", labelOf(name)), element("dl", "", ...rows.filter(({ section }) => section === name).flatMap(itemOf))));
-  return element("div", "", element("div", "cards", ...cardsOf(recording, rows)), element("div", "sections", ...sections));
+  return element("div", "", opening(recording, rows, found), element("div", "cards", ...cardsOf(recording, rows)), element("div", "sections", ...sections));
 });
 
 /**
@@ -88,7 +99,7 @@ function drawPictures(recording, canvases) {
  * @param {HTMLElement} parent
  */
 export function showSummary(recording, parent) {
-  const contents = page(recording, summary()?.rows);
+  const contents = page(recording, summary()?.rows, findings()?.rows);
   if (contents.parentElement !== parent) parent.replaceChildren(contents);
   const canvases = [...contents.querySelectorAll("canvas")];
   if (canvases.length > 0) drawPictures(recording, canvases);

@@ -3,18 +3,22 @@
 import { address, change } from "./address.js";
 import { get, isOffline } from "./api.js";
 import { arrange } from "./arrangement.js";
+import { drawPath } from "./critical-path.js";
 import { drawMarkers } from "./draw-markers.js";
 import { drawOutline, drawPicked, drawSlices, drawTransfers } from "./draw-segments.js";
+import { hints } from "./findings.js";
 import { threadTitle } from "./format.js";
 import { memo, query } from "./frame.js";
 import { choice } from "./lane-actions.js";
 import { theme } from "./palette.js";
 import { showPanel } from "./panel.js";
+import { drawInstant, stacksTab, tasksTab } from "./parallel-tabs.js";
 import { attention, pickAndShowStack, pickedSegment } from "./pick.js";
 import { profileEntries } from "./profile.js";
 import { providersTab } from "./providers-tab.js";
 import { reportTab } from "./report-tab.js";
 import { boxOf, drawLabel, fillBox } from "./scene.js";
+import { spanTab } from "./span-tab.js";
 import { currentStackTab, unblockingStackTab } from "./stack-tabs.js";
 import { drawLanes } from "./stage.js";
 import { viewport } from "./viewport.js";
@@ -99,7 +103,7 @@ function drawLane(scene, lane, thread, answer) {
       facts: [["Channel", lane.name], ["Thread", threadTitle(thread)]],
       click(marker) {
         attention.marker = marker.count === 1 ? { ...track, ...marker } : null;
-        change({ pick: "" });
+        change({ pick: "", ...(attention.marker?.duration_ns ? { tab: "span" } : {}) });
       },
     };
     drawMarkers(scene, row, answer?.clusters.get(track.track) ?? []);
@@ -130,6 +134,8 @@ function draw(scene, recording, lanes, { top, height }) {
   const segment = pickedSegment(recording);
   const band = segment && laneOf.get(segment.thread.thread);
   if (segment && band) drawPicked(scene, segment, band, laneOf.get(segment.other?.thread));
+  drawPath(scene, laneOf, scope.hide);
+  drawInstant(scene, recording, { top, height });
 }
 
 /** @param {Lane} lane */
@@ -149,6 +155,12 @@ export function showThreads(recording) {
     { id: "report", label: "Profile Report", render: () => reportTab(recording) },
     { id: "stack", label: "Current Stack", render: () => currentStackTab(pickedSegment(recording)) },
     { id: "waker", label: "Unblocking Stack", render: () => unblockingStackTab(recording, pickedSegment(recording)) },
-    ...(isOffline() ? [] : [{ id: "providers", label: "Providers", render: () => providersTab(recording) }]),
+    { id: "span", label: "Span", render: () => spanTab(recording) },
+    ...(isOffline() ? [] : [
+      { id: "stacks", label: "Parallel Stacks", render: () => stacksTab(recording) },
+      { id: "tasks", label: "Parallel Tasks", render: () => tasksTab(recording) },
+      { id: "providers", label: "Providers", render: () => providersTab(recording) },
+    ]),
+    hints(recording),
   ]);
 }

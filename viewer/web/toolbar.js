@@ -2,6 +2,7 @@
 
 import { address, change } from "./address.js";
 import { SORTS, arrange } from "./arrangement.js";
+import { switchPath } from "./critical-path.js";
 import { byId, element, inputById } from "./dom.js";
 import { invalidate } from "./frame.js";
 import { ZOOM_STEP } from "./gestures.js";
@@ -24,6 +25,7 @@ export function showToolbar(recording) {
   const { size } = arrange(recording).hidden;
   Object.assign(byId("show-all"), { hidden: size === 0, textContent: `${size} hidden: show all` });
   inputById("sort").value = address.sort;
+  byId("path").ariaPressed = `${address.path !== ""}`;
   showSearch(recording);
 }
 
@@ -33,6 +35,7 @@ export function watchToolbar() {
   byId("zoom-all").onclick = () => change({ from: "", to: "" });
   byId("zoom").oninput = () => (viewport.depth = inputById("zoom").valueAsNumber / 100);
   byId("ruler").onclick = switchRuler;
+  byId("path").onclick = switchPath;
   byId("show-all").onclick = () => change({ hide: "" });
   byId("sort").append(...SORTS.map(([value, label]) => element("option", { value }, `Sort by: ${label}`)));
   byId("sort").onchange = () => change({ sort: inputById("sort").value, moves: "" });

@@ -3,6 +3,7 @@
 import { getReport } from "./api.js";
 import { element, swatch } from "./dom.js";
 import { USERS, drawUtilization, getUtilization, userColour } from "./draw-utilization.js";
+import { hints } from "./findings.js";
 import { counted, formatDuration, formatTime } from "./format.js";
 import { memo, query } from "./frame.js";
 import { GLOSSARY, explained } from "./glossary.js";
@@ -30,6 +31,7 @@ const processesOf = memo((/** @type {import("./api.js").Recording} */ recording)
   title: "Processes", kind: "processes", absence: absenceIn(recording),
   columns: ["name", "pid", "role", "threads", "execution_ns", "cores"],
 }));
+const scaling = new Grid({ title: "Where the allowed cores' time went", kind: "scaling", columns: ["cause", "core_ns", "percent", "subject"] });
 
 /** @param {number} cores */
 function formatCores(cores) {
@@ -114,5 +116,7 @@ export function showUtilization(recording, height) {
   });
   showPanel(legend(means(viewport.range, 1)?.[0], theme.idle, recording.cores), [
     { id: "processes", label: "Processes", render: () => processesOf(recording).render(viewport.range) },
+    { id: "scaling", label: "Scaling", render: () => scaling.render(viewport.range) },
+    hints(recording),
   ]);
 }

@@ -102,6 +102,12 @@ class Viewport extends Scale {
     return this.addressOf(isInView ? this.from : from - Math.max(duration - (to - from), duration / 5) / 2, duration);
   }
 
+  /** @param {Range} range is cut to the recording */
+  clip({ from, to }) {
+    const [start, end] = [from, to].map((time) => clamp(time, this.bounds.from, this.bounds.to));
+    return { from: start, to: end };
+  }
+
   followAddress() {
     const from = Number(address.from) || 0;
     Object.assign(this, this.fit(from, Number(address.to) - from > 0 ? Number(address.to) - from : Infinity));
