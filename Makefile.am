@@ -6,7 +6,8 @@ AM_CFLAGS = -std=gnu11 -fvisibility=hidden $(WARNING_CFLAGS)
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md build-aux/count-tests build-aux/install-packages quickstart docs build-aux/packages.txt
+EXTRA_DIST = LICENSE README.md build-aux/count-tests build-aux/install-packages quickstart docs build-aux/packages.txt \
+	tests/programs/sharing.c
 
 include libcvmarkers/local.mk
 include examples/local.mk

@@ -99,12 +99,18 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/stacks/unwind.c viewer/record/stacks/unwind.h \
 	viewer/analysis/arrange.c viewer/analysis/arrange.h \
 	viewer/analysis/call-tree.c viewer/analysis/call-tree.h \
+	viewer/analysis/code-names.c viewer/analysis/code-names.h \
+	viewer/analysis/comparability.c viewer/analysis/comparability.h \
 	viewer/analysis/cores.c \
+	viewer/analysis/cpu-time.c viewer/analysis/cpu-time.h \
 	viewer/analysis/critical-path.c \
+	viewer/analysis/diff.c viewer/analysis/diff.h \
 	viewer/analysis/disk.c \
 	viewer/analysis/findings.c \
+	viewer/analysis/inflation.c viewer/analysis/inflation.h \
 	viewer/analysis/locks.c \
 	viewer/analysis/markers.c \
+	viewer/analysis/measures.c viewer/analysis/measures.h \
 	viewer/analysis/parallel-stacks.c \
 	viewer/analysis/parallel-tasks.c \
 	viewer/analysis/preemption.c \
@@ -114,6 +120,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/analysis/recording.c viewer/analysis/recording.h \
 	viewer/analysis/report-options.c viewer/analysis/report-options.h \
 	viewer/analysis/reports.c viewer/analysis/reports.h \
+	viewer/analysis/scale.c viewer/analysis/scale.h \
 	viewer/analysis/scaling.c \
 	viewer/analysis/segment-walk.c viewer/analysis/segment-walk.h \
 	viewer/analysis/segments.c \
@@ -126,6 +133,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/analysis/tally.c viewer/analysis/tally.h \
 	viewer/analysis/text-search.c viewer/analysis/text-search.h \
 	viewer/analysis/threads.c \
+	viewer/analysis/tracer-stalls.c viewer/analysis/tracer-stalls.h \
 	viewer/analysis/utilization.c \
 	viewer/analysis/diagnosis/accounts.c \
 	viewer/analysis/diagnosis/code.c viewer/analysis/diagnosis/code.h \
@@ -146,11 +154,13 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/analysis/diagnosis/waits.c viewer/analysis/diagnosis/waits.h \
 	viewer/output/chrome.c \
 	viewer/output/csv.c \
+	viewer/output/diff-text.c viewer/output/diff-text.h \
 	viewer/output/export.c viewer/output/export.h \
 	viewer/output/folded.c \
 	viewer/output/json-writer.c viewer/output/json-writer.h \
 	viewer/output/json.c \
 	viewer/output/output.c viewer/output/output.h \
+	viewer/output/scale-text.c viewer/output/scale-text.h \
 	viewer/output/sqlite.c \
 	viewer/output/svg-lanes.c viewer/output/svg-lanes.h \
 	viewer/output/svg-writer.c viewer/output/svg-writer.h \
@@ -185,6 +195,7 @@ viewer_cvviz_SOURCES = \
 	viewer/cli/arguments.c viewer/cli/arguments.h \
 	viewer/cli/commands.h \
 	viewer/cli/console.c viewer/cli/console.h \
+	viewer/cli/diff.c \
 	viewer/cli/export.c \
 	viewer/cli/main.c \
 	viewer/cli/parts.c viewer/cli/parts.h \
@@ -192,6 +203,8 @@ viewer_cvviz_SOURCES = \
 	viewer/cli/record.c \
 	viewer/cli/report.c \
 	viewer/cli/run.c \
+	viewer/cli/scale.c \
+	viewer/cli/trials.c viewer/cli/trials.h \
 	viewer/cli/view.c
 
 pkglibexec_PROGRAMS = viewer/cvviz-privileged

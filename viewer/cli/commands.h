@@ -8,6 +8,7 @@
 
 enum {
     EXIT_USAGE = 2,
+    EXIT_OVER_LIMIT = 3,
     EXIT_RECORDER_FAILED = 125,
     EXIT_NOT_EXECUTABLE = 126,
     EXIT_NOT_FOUND = 127
@@ -16,10 +17,22 @@ enum {
 /* Each takes the arguments from its own name on, and returns the exit status. */
 int command_run(int argc, char **argv);
 int command_record(int argc, char **argv);
+int command_scale(int argc, char **argv);
 int command_view(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_export(int argc, char **argv);
+int command_diff(int argc, char **argv);
 int command_providers(int argc, char **argv);
+
+/* What record's options ask for. */
+typedef struct RecordRequest RecordRequest;
+
+/* Parses record's options and those in `more`. The request borrows from `argv`. */
+RecordRequest *record_request_parse(int argc, char **argv, const char *help,
+                                    const GOptionEntry *more, GError **error);
+const RecorderOptions *record_request_options(const RecordRequest *request);
+void record_request_free(RecordRequest *request);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RecordRequest, record_request_free)
 
 /*
  * Parses record's options and those in `more`, and records. Sets `*directory`, which the caller

@@ -9,9 +9,11 @@ static const struct {
 } commands[] = {
     {"run", "record a program, print the summary and open the viewer", command_run},
     {"record", "record a program", command_record},
+    {"scale", "record a program at several thread counts, and compare the runs", command_scale},
     {"view", "open a recording in the browser", command_view},
     {"report", "print a report as text, CSV or JSON", command_report},
     {"export", "write a recording for Perfetto, a flame graph or SQLite", command_export},
+    {"diff", "show what changed between two recordings", command_diff},
     {"providers", "show how a provider file is understood", command_providers},
 };
 

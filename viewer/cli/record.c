@@ -24,7 +24,26 @@ static void texts_clear(Texts *texts)
     g_strfreev(texts->directories);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Texts, texts_clear)
+struct RecordRequest {
+    RecorderOptions options; /* borrows from the other members */
+    Texts texts;
+    char *helper, *module;
+};
+
+void record_request_free(RecordRequest *request)
+{
+    if (!request)
+        return;
+    texts_clear(&request->texts);
+    g_free(request->helper);
+    g_free(request->module);
+    g_free(request);
+}
+
+const RecorderOptions *record_request_options(const RecordRequest *request)
+{
+    return &request->options;
+}
 
 static void warn(const char *text)
 {
@@ -108,28 +127,40 @@ static int status_for(const GError *error)
                                                                      : EXIT_RECORDER_FAILED;
 }
 
+RecordRequest *record_request_parse(int argc, char **argv, const char *help,
+                                    const GOptionEntry *more, GError **error)
+{
+    g_autoptr(RecordRequest) request = g_new0(RecordRequest, 1);
+    RecorderOptions *options = &request->options;
+    request->helper = parts_find(PART_HELPER);
+    request->module = parts_find(PART_MODULE);
+    *options = (RecorderOptions){.stack_size = 16 << 10,
+                                 .frequency = 1000,
+                                 .helper_path = request->helper,
+                                 .module_path = request->module,
+                                 .warn = warn};
+    g_autoptr(GOptionContext) context = g_option_context_new("-- PROGRAM [ARG...]");
+    g_option_context_set_summary(context, help);
+    add_options(context, &request->texts, options);
+    g_option_context_add_main_entries(context, more, NULL);
+
+    if (!arguments_parse(context, &argc, &argv, G_MAXINT, error))
+        return NULL;
+    argv[argc] = NULL;
+    options->command = argv + 1;
+    if (!interpret(&request->texts, options, error) ||
+        !interpret_stacks(&request->texts, options, error))
+        return NULL;
+    return g_steal_pointer(&request);
+}
+
 int record_from_arguments(int argc, char **argv, const char *help, const GOptionEntry *more,
                           char **directory)
 {
-    g_autofree char *helper = parts_find(PART_HELPER), *module = parts_find(PART_MODULE);
-    RecorderOptions options = {.stack_size = 16 << 10,
-                               .frequency = 1000,
-                               .helper_path = helper,
-                               .module_path = module,
-                               .warn = warn};
-    g_auto(Texts) texts = {0};
-    g_autoptr(GOptionContext) context = g_option_context_new("-- PROGRAM [ARG...]");
-    g_option_context_set_summary(context, help);
-    add_options(context, &texts, &options);
-    g_option_context_add_main_entries(context, more, NULL);
-
     g_autoptr(GError) error = NULL;
+    g_autoptr(RecordRequest) request = record_request_parse(argc, argv, help, more, &error);
     RecorderResult result = {0};
-    gboolean ok = arguments_parse(context, &argc, &argv, G_MAXINT, &error);
-    argv[argc] = NULL;
-    options.command = argv + 1;
-    ok = ok && interpret(&texts, &options, &error) && interpret_stacks(&texts, &options, &error) &&
-         recorder_run(&options, &result, &error);
+    gboolean ok = request && recorder_run(&request->options, &result, &error);
     *directory = result.directory;
     if (ok)
         return result.exit_status;

@@ -1,6 +1,7 @@
 /* Flame-graph input: "thread;outermost;...;innermost;[state] microseconds". */
 #include "export.h"
 #include "output.h"
+#include "viewer/analysis/cpu-time.h"
 #include "viewer/analysis/segment-walk.h"
 #include "viewer/analysis/tally.h"
 
@@ -26,49 +27,27 @@ static void write_line(FILE *out, const Timeline *timeline, const TallyEntry *en
             (entry->total + 500) / 1000);
 }
 
-/* A thread's time on a core is known exactly, and its samples share it out. */
-static void add_execution(Tally *lines, const Selection *selection, const gint64 *execution)
+static void add_execution(Tally *lines, const Selection *selection)
 {
-    const Timeline *timeline = selection->timeline;
-    g_autofree gint64 *counts = g_new0(gint64, timeline->thread_count);
-    g_autoptr(Tally) samples = tally_new();
-    for (const Sample *sample = timeline->samples;
-         sample < timeline->samples + timeline->sample_count; sample++) {
-        if (selection_has_sample(selection, sample)) {
-            tally_add(samples, (TallyKey){{sample->thread, sample->stack}}, 1);
-            counts[sample->thread]++;
-        }
+    g_autoptr(Tally) stacks = cpu_time_by_stack(selection);
+    for (guint i = 0; i < stacks->entries->len; i++) {
+        const TallyEntry *entry = stacks->entries->pdata[i];
+        Text name = selection->timeline->threads[entry->key.parts[CPU_TIME_THREAD]].name;
+        tally_add(lines, (TallyKey){{name, entry->key.parts[CPU_TIME_STACK], STATE_EXECUTION}},
+                  entry->total);
     }
-    for (guint i = 0; i < samples->entries->len; i++) {
-        const TallyEntry *entry = samples->entries->pdata[i];
-        guint32 thread = entry->key.parts[0];
-        double share = (double)entry->count / (double)counts[thread];
-        tally_add(
-            lines,
-            (TallyKey){{timeline->threads[thread].name, entry->key.parts[STACK], STATE_EXECUTION}},
-            (gint64)(share * (double)execution[thread]));
-    }
-    for (gsize i = 0; i < timeline->thread_count; i++)
-        if (counts[i] == 0)
-            tally_add(lines, (TallyKey){{timeline->threads[i].name, 0, STATE_EXECUTION}},
-                      execution[i]);
 }
 
 void export_folded(FILE *out, const Selection *selection)
 {
     const Timeline *timeline = selection->timeline;
     g_autoptr(Tally) lines = tally_new();
-    g_autofree gint64 *execution = g_new0(gint64, timeline->thread_count);
-    for (SegmentWalk walk = {.selection = selection}; segment_walk_next(&walk);) {
-        gint64 duration = walk.time.to - walk.time.from;
-        if (walk.segment->state == STATE_EXECUTION)
-            execution[walk.thread - timeline->threads] += duration;
-        else
+    for (SegmentWalk walk = {.selection = selection}; segment_walk_next(&walk);)
+        if (walk.segment->state != STATE_EXECUTION)
             tally_add(lines,
                       (TallyKey){{walk.thread->name, walk.segment->stack, walk.segment->state}},
-                      duration);
-    }
-    add_execution(lines, selection, execution);
+                      walk.time.to - walk.time.from);
+    add_execution(lines, selection);
     tally_sort(lines);
     for (guint i = 0;
          i < lines->entries->len && ((TallyEntry *)lines->entries->pdata[i])->total >= 500; i++)

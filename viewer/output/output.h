@@ -21,6 +21,9 @@ void output_json(FILE *out, const Document *document);
 /* The selection's and the table's. The texts are borrowed. */
 GPtrArray *output_warnings(const Document *document);
 
+/* As the text of a table ends with them. */
+void output_text_warnings(FILE *out, const Document *document);
+
 /* `name` NULL is text. */
 OutputFormat output_find_format(const char *name, GError **error);
 

@@ -180,6 +180,11 @@ void output_text(FILE *out, const Document *document)
                                                           [SHAPE_OUTLINE] = write_outline,
                                                           [SHAPE_PARAGRAPHS] = write_paragraphs};
     writers[document->table->shape](out, document->table);
+    output_text_warnings(out, document);
+}
+
+void output_text_warnings(FILE *out, const Document *document)
+{
     g_autoptr(GPtrArray) warnings = output_warnings(document);
     for (guint i = 0; i < warnings->len; i++) {
         g_autofree char *warning = output_escape(warnings->pdata[i]);

@@ -1,0 +1,10 @@
+/* CPU time by stack. A thread's time on a core is known exactly, and its samples share it out. */
+#pragma once
+
+#include "selection.h"
+#include "tally.h"
+
+enum { CPU_TIME_THREAD, CPU_TIME_STACK };
+
+/* The keys' parts are those above. A thread that ran without a sample has the stack 0. */
+Tally *cpu_time_by_stack(const Selection *selection);

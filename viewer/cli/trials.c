@@ -1,0 +1,207 @@
+/*
+ * A recorder takes over its process: it reaps every child, swallows signals, and under plain sudo
+ * gives up root for good. So each step runs in a child of its own, and answers in shared memory.
+ */
+#include "trials.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "console.h"
+#include "viewer/format/error.h"
+#include "viewer/record/caller.h"
+#include "viewer/record/destination.h"
+
+typedef struct {
+    char folder[PATH_MAX];
+    gboolean created_folder;
+    char failure[2 * PATH_MAX];
+} Answer;
+
+typedef struct {
+    const Trials *trials;
+    guint index;
+    Answer *answer;
+    off_t input_start; /* -1 if standard input cannot be read again */
+    sigset_t signals, old_mask;
+    struct sigaction old_child_action;
+    gboolean is_interrupted;
+} Trialser;
+
+typedef gboolean (*Step)(const Trialser *sweeper, GError **error);
+
+static guint count_at(const Trials *trials, guint index)
+{
+    return g_array_index(trials->counts, guint, index);
+}
+
+char *trials_directory(const Trials *trials, const char *folder, guint index)
+{
+    /* With equal widths, a list by name is a list by count. */
+    int width = snprintf(NULL, 0, "%u", count_at(trials, trials->counts->len - 1));
+    g_autofree char *name = g_strdup_printf("threads-%0*u", width, count_at(trials, index));
+    return g_build_filename(folder, name, NULL);
+}
+
+static gboolean leave_sudo(GError **error)
+{
+    if (!caller_used_sudo())
+        return TRUE;
+    g_autofree char *user = caller_leave_sudo(error);
+    return user != NULL;
+}
+
+/* It is claimed as a recording is. Having no manifest, it is never taken for the newest one. */
+static gboolean claim_folder(const Trialser *sweeper, GError **error)
+{
+    const RecorderOptions *options = sweeper->trials->options;
+    g_autofree char *name = g_strconcat(options->command[0], "-scale", NULL);
+    Destination *destination =
+        leave_sudo(error) ? destination_claim(options->directory, name, error) : NULL;
+    if (!destination)
+        return FALSE;
+    rmdir(destination->kernel);
+    rmdir(destination->markers);
+    g_strlcpy(sweeper->answer->folder, destination->shown, sizeof sweeper->answer->folder);
+    sweeper->answer->created_folder = destination->created;
+    destination_free(destination);
+    return TRUE;
+}
+
+static GStrv fill_in(char **command, guint count)
+{
+    g_autofree char *number = g_strdup_printf("%u", count);
+    GStrv filled = g_new0(char *, g_strv_length(command) + 1);
+    for (guint i = 0; command[i]; i++) {
+        g_auto(GStrv) parts = g_strsplit(command[i], SWEEP_PLACEHOLDER, -1);
+        filled[i] = g_strjoinv(number, parts);
+    }
+    return filled;
+}
+
+static gboolean record_run(const Trialser *sweeper, GError **error)
+{
+    const Trials *trials = sweeper->trials;
+    g_auto(GStrv) command = fill_in(trials->options->command, count_at(trials, sweeper->index));
+    g_autofree char *directory = trials_directory(trials, sweeper->answer->folder, sweeper->index);
+    RecorderOptions options = *trials->options;
+    options.command = command;
+    options.directory = directory;
+    if (trials->diverts_output && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
+        return fail_errno(error, "cannot divert the program's output");
+    if (sweeper->input_start >= 0)
+        lseek(STDIN_FILENO, sweeper->input_start, SEEK_SET);
+
+    RecorderResult result;
+    gboolean ok = recorder_run(&options, &result, error);
+    g_free(result.directory);
+    return ok && (result.exit_status == 0 ||
+                  fail(error, "%s exited with status %d", command[0], result.exit_status));
+}
+
+static void watch_signals(Trialser *sweeper)
+{
+    static const int numbers[] = {SIGCHLD, SIGINT, SIGTERM, SIGQUIT};
+    sigemptyset(&sweeper->signals);
+    for (gsize i = 0; i < G_N_ELEMENTS(numbers); i++)
+        sigaddset(&sweeper->signals, numbers[i]);
+    /* nohup ignores SIGHUP, and a blocked signal is queued all the same. */
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaddset(&sweeper->signals, SIGHUP);
+    sigprocmask(SIG_BLOCK, &sweeper->signals, &sweeper->old_mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &sweeper->old_child_action);
+}
+
+static void restore_signals(const Trialser *sweeper)
+{
+    sigaction(SIGCHLD, &sweeper->old_child_action, NULL);
+    sigprocmask(SIG_SETMASK, &sweeper->old_mask, NULL);
+}
+
+static int wait_for(Trialser *sweeper, pid_t child)
+{
+    int status = 0;
+    siginfo_t signal;
+    while (waitpid(child, &status, WNOHANG) == 0) {
+        if (sigwaitinfo(&sweeper->signals, &signal) < 0 || signal.si_signo == SIGCHLD)
+            continue;
+        sweeper->is_interrupted = TRUE;
+        /* A signal from the terminal has reached the child too. */
+        if (signal.si_code != SI_KERNEL)
+            kill(child, signal.si_signo);
+    }
+    for (int number; (number = sigtimedwait(&sweeper->signals, NULL, &(struct timespec){0})) > 0;)
+        sweeper->is_interrupted |= number != SIGCHLD;
+    return status;
+}
+
+static gboolean run_in_child(Trialser *sweeper, Step step, GError **error)
+{
+    Answer *answer = sweeper->answer;
+    pid_t child = fork();
+    if (child < 0)
+        return fail_errno(error, "cannot fork");
+    if (child == 0) {
+        GError *failure = NULL;
+        restore_signals(sweeper);
+        if (!step(sweeper, &failure))
+            g_strlcpy(answer->failure, failure->message, sizeof answer->failure);
+        _exit(failure ? EXIT_FAILURE : EXIT_SUCCESS);
+    }
+    int status = wait_for(sweeper, child);
+    if (sweeper->is_interrupted)
+        return fail(error, "interrupted");
+    if (WIFSIGNALED(status))
+        return fail(error, "the recorder was ended by signal %d", WTERMSIG(status));
+    return WEXITSTATUS(status) == 0 || fail(error, "%s", answer->failure);
+}
+
+static gboolean record_all(Trialser *sweeper, GError **error)
+{
+    const Trials *trials = sweeper->trials;
+    for (; sweeper->index < trials->counts->len; sweeper->index++) {
+        guint count = count_at(trials, sweeper->index);
+        const char *noun = count == 1 ? "thread" : "threads";
+        console_say("run %u of %u, with %u %s", sweeper->index + 1, trials->counts->len, count,
+                    noun);
+        if (!run_in_child(sweeper, record_run, error)) {
+            g_prefix_error(error, "stopped at the run with %u %s: ", count, noun);
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+/* NULL if nothing was recorded. Only a folder that we made is removed then. */
+static char *keep_folder(const Answer *answer)
+{
+    g_autoptr(GDir) folder = g_dir_open(answer->folder, 0, NULL);
+    if (folder && g_dir_read_name(folder))
+        return g_strdup(answer->folder);
+    if (answer->created_folder)
+        rmdir(answer->folder);
+    return NULL;
+}
+
+gboolean trials_record(const Trials *trials, char **folder, GError **error)
+{
+    Answer *answer =
+        mmap(NULL, sizeof *answer, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (answer == MAP_FAILED)
+        return fail_errno(error, "cannot map memory");
+    Trialser sweeper = {
+        .trials = trials, .answer = answer, .input_start = lseek(STDIN_FILENO, 0, SEEK_CUR)};
+    watch_signals(&sweeper);
+    gboolean ok = run_in_child(&sweeper, claim_folder, error) && record_all(&sweeper, error);
+    gboolean is_caller = leave_sudo(ok ? error : NULL);
+    *folder = is_caller ? keep_folder(answer) : NULL;
+    restore_signals(&sweeper);
+    munmap(answer, sizeof *answer);
+    return ok && is_caller && (*folder || fail(error, "the recordings have been removed"));
+}
