@@ -54,6 +54,12 @@ typedef struct cv_span {
     uint64_t detail;
 } cv_span;
 
+/* Work that was handed over. Like a span, it owns nothing, and all zero means "no flow". */
+typedef struct cv_flow {
+    uint64_t id;
+    uint64_t detail;
+} cv_flow;
+
 #ifndef CVMARKERS_DISABLE
 
 /*
@@ -175,6 +181,19 @@ CV_EXPORT_ void cv_alert(cv_series *series, const char *format, ...) CV_PRINTF_(
 CV_EXPORT_ void cv_alert_v(cv_series *series, const char *format, va_list args) CV_PRINTF_(2, 0);
 CV_EXPORT_ void cv_alert_text(cv_series *series, const char *text);
 
+/* A counter is a value over time. The threads of a process share the one of each series and name.
+ */
+CV_EXPORT_ void cv_counter(cv_series *series, const char *name, double value);
+
+/* A flow begins where work is handed over, and ends where it is picked up, on any thread. */
+CV_EXPORT_ cv_flow cv_flow_begin(cv_series *series, const char *format, ...) CV_PRINTF_(2, 3);
+CV_EXPORT_ cv_flow cv_flow_begin_v(cv_series *series, const char *format, va_list args)
+    CV_PRINTF_(2, 0);
+CV_EXPORT_ cv_flow cv_flow_begin_text(cv_series *series, const char *text);
+
+/* Its argument is always evaluated. */
+CV_EXPORT_ void cv_flow_end(cv_flow flow);
+
 /* Define CVMARKERS_NO_MACROS to call the functions above directly. */
 #if !defined(CVMARKERS_NO_MACROS) || defined(CVMARKERS_DISABLE)
 
@@ -194,6 +213,22 @@ static inline void cv_span_leave_(cv_span span)
 #endif
 }
 
+static inline cv_flow cv_no_flow_(void)
+{
+    cv_flow none = {0, 0};
+    return none;
+}
+
+static inline void cv_flow_end_(cv_flow flow)
+{
+#ifdef CVMARKERS_DISABLE
+    (void)flow;
+#else
+    if (__builtin_expect(flow.id != 0, 0))
+        cv_flow_end(flow);
+#endif
+}
+
 static inline void cv_span_leave_scope_(const cv_span *span)
 {
     cv_span_leave_(*span);
@@ -201,10 +236,12 @@ static inline void cv_span_leave_scope_(const cv_span *span)
 
 #ifdef CVMARKERS_DISABLE
 /* Without optimization, clang keeps the dead branch of a ?: that gives a struct. */
-#define CV_ENTER_(call) ((void)(0 && ((void)(call), 0)), cv_no_span_())
+#define CV_START_(call, none) ((void)(0 && ((void)(call), 0)), none)
 #else
-#define CV_ENTER_(call) (CV_LISTENING_() ? (call) : cv_no_span_())
+#define CV_START_(call, none) (CV_LISTENING_() ? (call) : (none))
 #endif
+#define CV_ENTER_(call) CV_START_(call, cv_no_span_())
+#define CV_BEGIN_(call) CV_START_(call, cv_no_flow_())
 #define CV_EMIT_(call) (CV_LISTENING_() ? (call) : (void)0)
 #define CV_PASTE_(a, b) a##b
 #define CV_UNIQUE_(prefix, number) CV_PASTE_(prefix, number)
@@ -244,6 +281,12 @@ static inline void cv_span_leave_scope_(const cv_span *span)
 #define cv_alert(...) CV_EMIT_(cv_alert(__VA_ARGS__))
 #define cv_alert_v(...) CV_EMIT_(cv_alert_v(__VA_ARGS__))
 #define cv_alert_text(...) CV_EMIT_(cv_alert_text(__VA_ARGS__))
+#define cv_counter(...) CV_EMIT_(cv_counter(__VA_ARGS__))
+
+#define cv_flow_begin(...) CV_BEGIN_(cv_flow_begin(__VA_ARGS__))
+#define cv_flow_begin_v(...) CV_BEGIN_(cv_flow_begin_v(__VA_ARGS__))
+#define cv_flow_begin_text(...) CV_BEGIN_(cv_flow_begin_text(__VA_ARGS__))
+#define cv_flow_end(...) cv_flow_end_(__VA_ARGS__)
 
 #endif
 

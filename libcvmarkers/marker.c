@@ -32,7 +32,7 @@ static inline bool prepare(struct cv_marker *marker, enum cv_kind kind, cv_serie
         return false;
     if (kind != CV_KIND_SCENARIO && !cv_series_keeps(series, module, importance, category))
         return false;
-    *marker = (struct cv_marker){&series->source, kind, importance, category, "", ""};
+    *marker = (struct cv_marker){&series->source, kind, importance, category, "", "", 0};
     return true;
 }
 
@@ -106,6 +106,25 @@ void cv_span_leave(cv_span span)
     errno = saved_errno;
 }
 
+void cv_flow_end(cv_flow flow)
+{
+    cv_span_leave((cv_span){flow.id, flow.detail});
+}
+
+static cv_flow as_flow(cv_span span)
+{
+    return (cv_flow){span.id, span.detail};
+}
+
+void cv_counter(cv_series *series, const char *name, double value)
+{
+    struct cv_marker marker;
+    if (!prepare(&marker, CV_KIND_COUNTER, series, CV_IMPORTANCE_NORMAL, 0))
+        return;
+    marker.value = value;
+    send_text(&marker, name);
+}
+
 bool cv_is_enabled_ex(cv_series *series, cv_importance importance, int category)
 {
     struct cv_marker marker;
@@ -121,7 +140,7 @@ bool cv_is_enabled(cv_series *series)
 
 /*
  * Defines NAME, NAME_v and NAME_text. `parameters` are those before the text, each with its comma;
- * `what` are prepare()'s arguments; `finish` is `return` or a cast to void.
+ * `what` are prepare()'s arguments; `finish` returns the span, or casts it to void.
  */
 #define SPREAD(...) __VA_ARGS__
 #define DEFINE_FORMS(type, finish, name, parameters, what)                                         \
@@ -135,7 +154,7 @@ bool cv_is_enabled(cv_series *series)
             span = send_formatted(&marker, format, args);                                          \
             va_end(args);                                                                          \
         }                                                                                          \
-        finish span;                                                                               \
+        finish(span);                                                                              \
     }                                                                                              \
     type name##_v(SPREAD parameters const char *format, va_list args)                              \
     {                                                                                              \
@@ -155,6 +174,7 @@ bool cv_is_enabled(cv_series *series)
 DEFINE_FORMS(cv_span, return, cv_span_enter, PLAIN, (CV_KIND_SPAN, series, CV_IMPORTANCE_NORMAL, 0))
 DEFINE_FORMS(cv_span, return, cv_span_enter_ex, EXTENDED, (CV_KIND_SPAN, series, importance, category))
 DEFINE_FORMS(cv_span, return, cv_scenario_enter, (), (CV_KIND_SCENARIO, NULL, CV_IMPORTANCE_CRITICAL, 0))
+DEFINE_FORMS(cv_flow, return as_flow, cv_flow_begin, PLAIN, (CV_KIND_FLOW, series, CV_IMPORTANCE_NORMAL, 0))
 DEFINE_FORMS(void, (void), cv_flag, PLAIN, (CV_KIND_FLAG, series, CV_IMPORTANCE_NORMAL, 0))
 DEFINE_FORMS(void, (void), cv_flag_ex, EXTENDED, (CV_KIND_FLAG, series, importance, category))
 DEFINE_FORMS(void, (void), cv_message, PLAIN, (CV_KIND_MESSAGE, series, CV_IMPORTANCE_NORMAL, 0))

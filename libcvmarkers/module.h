@@ -6,7 +6,7 @@
 #define CV_MODULE_FILE "cvmarkers-lttng.so"
 
 /* The module's one export. Its name changes with any change to this file. */
-#define CV_MODULE_SYMBOL cv_module_1
+#define CV_MODULE_SYMBOL cv_module_2
 
 enum cv_kind {
     CV_KIND_SPAN,
@@ -14,6 +14,8 @@ enum cv_kind {
     CV_KIND_MESSAGE,
     CV_KIND_ALERT,
     CV_KIND_SCENARIO,
+    CV_KIND_COUNTER,
+    CV_KIND_FLOW,
     CV_KINDS
 };
 
@@ -31,13 +33,14 @@ struct cv_marker {
     int category;
     const char *text;
     const char *format; /* empty where it equals the text */
+    double value;       /* of a counter */
 };
 
 struct cv_module {
     /* LTTng's "enabled" word of each tracepoint, by kind and by importance less one. */
     const int *enabled[CV_KINDS][CV_IMPORTANCES];
 
-    /* Returns the id of a span or scenario, which is never 0, and 0 for the other kinds. */
+    /* Returns the id of a span, scenario or flow, which is never 0, and 0 for the other kinds. */
     uint64_t (*emit)(const struct cv_marker *marker);
     void (*leave)(enum cv_kind kind, cv_importance importance, uint64_t id);
 

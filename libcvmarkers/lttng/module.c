@@ -26,6 +26,8 @@ static uint64_t enter(struct cv_identity *self, const struct cv_marker *marker)
     uint64_t id = cv_identity_new_span(self);
     if (marker->kind == CV_KIND_SCENARIO)
         FIRE(scenario_enter, self, marker, id);
+    else if (marker->kind == CV_KIND_FLOW)
+        FIRE(flow_begin, self, marker, id);
     else
         FIRE_AT(marker->importance, span_enter, self, marker, id)
     return id;
@@ -44,6 +46,9 @@ static uint64_t emit(const struct cv_marker *marker)
     case CV_KIND_ALERT:
         FIRE(alert, self, marker);
         return 0;
+    case CV_KIND_COUNTER:
+        FIRE(counter, self, marker);
+        return 0;
     default:
         return enter(self, marker);
     }
@@ -54,6 +59,8 @@ static void leave(enum cv_kind kind, cv_importance importance, uint64_t id)
     const struct cv_identity *self = cv_identity();
     if (kind == CV_KIND_SCENARIO)
         FIRE(scenario_leave, self, id);
+    else if (kind == CV_KIND_FLOW)
+        FIRE(flow_end, self, id);
     else
         FIRE_AT(importance, span_leave, self, id)
 }
@@ -76,6 +83,8 @@ CV_EXPORT_ const struct cv_module CV_MODULE_SYMBOL = {
             [CV_KIND_MESSAGE] = {WORD_EACH(message)},
             [CV_KIND_ALERT] = {WORD_FOR_ALL(alert)},
             [CV_KIND_SCENARIO] = {WORD_FOR_ALL(scenario_enter)},
+            [CV_KIND_COUNTER] = {WORD_FOR_ALL(counter)},
+            [CV_KIND_FLOW] = {WORD_FOR_ALL(flow_begin)},
         },
     .emit = emit,
     .leave = leave,

@@ -75,6 +75,17 @@ CV_TRACEPOINTS(instant, message)
 CV_TRACEPOINT(instant, alert, CRIT)
 CV_TRACEPOINT(enter, scenario_enter, CRIT)
 CV_TRACEPOINT(leave, scenario_leave, CRIT)
+CV_TRACEPOINT(enter, flow_begin, INFO)
+CV_TRACEPOINT(leave, flow_end, INFO)
+
+LTTNG_UST_TRACEPOINT_EVENT(cvmarkers, counter, LTTNG_UST_TP_ARGS(CV_ARGS_instant),
+    LTTNG_UST_TP_FIELDS(
+        CV_FIELDS_OF_THREAD
+        CV_FIELDS_OF_PROVIDER(marker->source)
+        lttng_ust_field_string(series, marker->source->series)
+        lttng_ust_field_string(text, marker->text)
+        lttng_ust_field_float(double, value, marker->value)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(cvmarkers, counter, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
 
 LTTNG_UST_TRACEPOINT_EVENT(cvmarkers, provider,
     LTTNG_UST_TP_ARGS(const struct cv_identity *, self, const struct cv_source *, source),
