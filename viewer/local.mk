@@ -33,6 +33,7 @@ viewer_libtimeline_la_SOURCES = \
 	viewer/timeline/load.c viewer/timeline/load.h \
 	viewer/timeline/merge.c viewer/timeline/merge.h \
 	viewer/timeline/model.c viewer/timeline/model.h \
+	viewer/timeline/plots.c viewer/timeline/plots.h \
 	viewer/timeline/reasons.c viewer/timeline/reasons.h \
 	viewer/timeline/runs.c viewer/timeline/runs.h \
 	viewer/timeline/sites.c viewer/timeline/sites.h \
@@ -102,6 +103,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/analysis/code-names.c viewer/analysis/code-names.h \
 	viewer/analysis/comparability.c viewer/analysis/comparability.h \
 	viewer/analysis/cores.c \
+	viewer/analysis/counters.c \
 	viewer/analysis/cpu-time.c viewer/analysis/cpu-time.h \
 	viewer/analysis/critical-path.c \
 	viewer/analysis/diff.c viewer/analysis/diff.h \
@@ -180,12 +182,14 @@ viewer_cvviz_SOURCES = \
 	viewer/server/describe.c \
 	viewer/server/detail.c \
 	viewer/server/disk-lanes.c \
+	viewer/server/flow-arrows.c \
 	viewer/server/lanes.c \
 	viewer/server/manual.c \
 	viewer/server/offline-data.c viewer/server/offline-data.h \
 	viewer/server/opening.c viewer/server/opening.h \
 	viewer/server/page-files.h \
 	viewer/server/path-lane.c \
+	viewer/server/plot-lanes.c \
 	viewer/server/query.c viewer/server/query.h \
 	viewer/server/request.h \
 	viewer/server/server.c viewer/server/server.h \
@@ -227,6 +231,8 @@ PAGE_FILES = \
 	viewer/web/critical-path.js \
 	viewer/web/dom.js \
 	viewer/web/draw-axis.js \
+	viewer/web/draw-counters.js \
+	viewer/web/draw-flows.js \
 	viewer/web/draw-markers.js \
 	viewer/web/draw-segments.js \
 	viewer/web/draw-utilization.js \

@@ -1,4 +1,6 @@
 /* The reports "markers" and "channels". */
+#include <math.h>
+
 #include "reports.h"
 #include "text-search.h"
 
@@ -15,6 +17,10 @@ static const Column marker_columns[] = {
     {"open", "OPEN", TRUE},
     {"text", "TEXT", FALSE},
     {"format", NULL, FALSE},
+    {"value", "VALUE", TRUE},
+    {"receiver_pid", NULL, FALSE},
+    {"receiver_tid", "RECEIVER", TRUE},
+    {"receiver_thread", NULL, FALSE},
     {0},
 };
 
@@ -51,7 +57,11 @@ static void make_marker_row(const Table *table, gsize row, Cell *cell)
     *cell++ = cell_text(cv_importance_name(marker->importance));
     *cell++ = cell_boolean(marker->is_open);
     *cell++ = cell_text(timeline_text(selection->timeline, marker->text));
-    *cell = cell_text(timeline_text(selection->timeline, marker->format));
+    *cell++ = cell_text(timeline_text(selection->timeline, marker->format));
+    *cell++ = cell_if(marker->type == MARKER_COUNTER && isfinite(marker->value),
+                      cell_real(marker->value));
+    report_put_thread(cell, selection->timeline,
+                      timeline_thread(selection->timeline, marker->receiver));
 }
 
 static int compare_starts(const void *a, const void *b, void *data)

@@ -1,4 +1,5 @@
-/* The report "tasks": the spans that are open at one instant, and what their threads do. */
+/* The report "tasks": the spans and flows that are open at one instant, and what their threads do.
+ */
 #include "diagnosis/stuck.h"
 #include "reports.h"
 #include "stack-cells.h"
@@ -22,6 +23,7 @@ static const Column columns[] = {
     {"file", NULL, FALSE},
     {"line", NULL, FALSE},
     {"stack", NULL, FALSE},
+    {"type", NULL, FALSE},
     {0},
 };
 
@@ -45,7 +47,10 @@ static void add_row(Table *table, const Selection *selection, const Stuck *stuck
     const Channel *channel = &timeline->channels[span->channel];
     const Thread *thread = &timeline->threads[channel->thread];
     gint64 now = selection_instant(selection);
-    Moment moment = timeline_moment(timeline, thread, now);
+    /* A flow is on no thread: its ids are those of the one that handed it over. */
+    gboolean is_flow = span->type == MARKER_FLOW;
+    Moment moment =
+        is_flow ? (Moment){.state = STATE_UNKNOWN} : timeline_moment(timeline, thread, now);
     const WaitSite *site = &timeline->sites[moment.site];
     const Frame *frame = timeline_own_frame(timeline, moment.stack);
 
@@ -60,15 +65,17 @@ static void add_row(Table *table, const Selection *selection, const Stuck *stuck
     *cell++ = cell_boolean(span->is_open);
     cell = report_put_thread(cell, timeline, thread);
     *cell++ = cell_name(timeline_text(timeline, thread->name));
-    *cell++ = cell_text(
-        status_of(&moment, stuck->cycle[channel->thread] && now >= stuck->since[channel->thread]));
-    *cell++ = cell_text(state_names[moment.state]);
+    *cell++ = cell_text(is_flow ? "scheduled"
+                                : status_of(&moment, stuck->cycle[channel->thread] &&
+                                                         now >= stuck->since[channel->thread]));
+    *cell++ = cell_if(!is_flow, cell_text(state_names[moment.state]));
     *cell++ = cell_name(timeline_text(timeline, site->api));
     *cell++ = cell_name(timeline_text(timeline, timeline->objects[site->object].name));
     *cell++ = stack_place_cell(table, timeline, moment.stack);
     *cell++ = cell_name(timeline_text(timeline, frame->file));
     *cell++ = cell_if(frame->line > 0, cell_integer(frame->line));
-    *cell = stack_cell(table, timeline, moment.stack);
+    *cell++ = stack_cell(table, timeline, moment.stack);
+    *cell = cell_text(marker_type_names[span->type]);
     table_add_row(table, cells);
 }
 
@@ -80,5 +87,13 @@ Table *report_tasks(const Selection *selection)
     g_autoptr(GPtrArray) spans = selection_open_spans(selection);
     for (guint i = 0; i < spans->len; i++)
         add_row(table, selection, &stuck, spans->pdata[i]);
+
+    const Timeline *timeline = selection->timeline;
+    gint64 now = selection_instant(selection);
+    for (gsize i = 0, end = timeline_find_flow(timeline, now + 1); i < end; i++) {
+        const Marker *flow = &timeline->markers[timeline->flows[i]];
+        if (now < flow->start + flow->duration && selection_keeps_marker(flow, selection))
+            add_row(table, selection, &stuck, flow);
+    }
     return table;
 }

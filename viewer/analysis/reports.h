@@ -36,6 +36,7 @@ Table *report_scaling(const Selection *selection);
 Table *report_states(const Selection *selection);
 Table *report_threads(const Selection *selection);
 Table *report_markers(const Selection *selection);
+Table *report_counters(const Selection *selection);
 Table *report_channels(const Selection *selection);
 Table *report_segments(const Selection *selection);
 Table *report_utilization(const Selection *selection);

@@ -308,3 +308,20 @@ GPtrArray *selection_open_spans(const Selection *selection)
     g_ptr_array_sort(spans, compare_spans);
     return spans;
 }
+
+GPtrArray *selection_plots(const Selection *selection)
+{
+    const Timeline *timeline = selection->timeline;
+    const Plots *plots = &timeline->plots;
+    g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; plots->count > 0 && i < selection->threads->len; i++)
+        g_hash_table_add(processes, GINT_TO_POINTER(selection_thread(selection, i)->pid));
+    GPtrArray *shown = g_ptr_array_new();
+    for (const Plot *plot = plots->plots; plot < plots->plots + plots->count; plot++)
+        if (g_hash_table_contains(
+                processes,
+                GINT_TO_POINTER(timeline->threads[timeline->channels[plot->channel].thread].pid)) &&
+            marker_is_kept(plots_at(plots, plot->first), selection->channels[plot->channel].rule))
+            g_ptr_array_add(shown, (void *)plot);
+    return shown;
+}

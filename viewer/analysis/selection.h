@@ -68,6 +68,9 @@ gboolean selection_has_sample(const Selection *selection, const Sample *sample);
 /* Cuts `time` to the range. Returns FALSE if it lies outside. */
 gboolean selection_clip(const Selection *selection, Interval *time);
 
+/* The Plots of the shown processes that the provider file keeps. The caller frees the array. */
+GPtrArray *selection_plots(const Selection *selection);
+
 /* The instant that the options ask for. The range's end stands for its last nanosecond. */
 gint64 selection_instant(const Selection *selection);
 

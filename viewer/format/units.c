@@ -73,3 +73,11 @@ char *units_format_time(gint64 ns)
     return ns < 1000000000 ? g_strdup_printf("%.2f ms", (double)ns / 1e6)
                            : g_strdup_printf("%.3f s", (double)ns / 1e9);
 }
+
+const char *units_format_real(char text[G_ASCII_DTOSTR_BUF_SIZE], double value)
+{
+    g_ascii_formatd(text, G_ASCII_DTOSTR_BUF_SIZE, "%.15g", value);
+    return g_ascii_strtod(text, NULL) == value
+               ? text
+               : g_ascii_formatd(text, G_ASCII_DTOSTR_BUF_SIZE, "%.17g", value);
+}

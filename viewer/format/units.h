@@ -11,3 +11,6 @@ gboolean units_parse_size(const char *option, const char *text, guint64 *bytes, 
 
 /* With a unit that suits it, as "1.25 ms". */
 char *units_format_time(gint64 ns);
+
+/* The shortest text that reads back as the same number, whatever the locale. */
+const char *units_format_real(char text[G_ASCII_DTOSTR_BUF_SIZE], double value);

@@ -4,6 +4,8 @@
  * local id, and names it after its first event. Those must nest too, so a channel's spans are dealt
  * into lanes: one as long as they nest, and more where they overlap.
  */
+#include <math.h>
+
 #include "export.h"
 #include "json-writer.h"
 #include "viewer/analysis/segment-walk.h"
@@ -173,6 +175,45 @@ static void end_lanes(Json *json, const Selection *selection, Lane *lanes)
     }
 }
 
+static void write_counter(Json *json, const Timeline *timeline, const Marker *counter)
+{
+    const Channel *channel = &timeline->channels[counter->channel];
+    const char *series = timeline_text(timeline, channel->series);
+    g_autofree char *name =
+        g_strconcat(series, *series ? ": " : "", timeline_text(timeline, counter->text), NULL);
+    open_event(json, "C", name, &timeline->threads[channel->thread]);
+    json_thousandths(json, "ts", counter->start);
+    json_open(json, "args", '{');
+    json_cell(json, "value", cell_real(counter->value));
+    json_close(json, '}');
+    json_close(json, '}');
+}
+
+/* Each end binds to the segment that its thread is in. */
+static void write_flow(Json *json, const Timeline *timeline, const Marker *flow)
+{
+    const Thread *ends[] = {&timeline->threads[timeline->channels[flow->channel].thread],
+                            timeline_thread(timeline, flow->receiver)};
+    for (gsize i = 0; ends[1] && i < G_N_ELEMENTS(ends); i++) {
+        open_event(json, i ? "f" : "s", timeline_text(timeline, flow->text), ends[i]);
+        json_text(json, "cat", "flow");
+        json_text(json, "bp", "e");
+        json_integer(json, "id", flow - timeline->markers + 1);
+        json_thousandths(json, "ts", i ? end_of(flow) : flow->start);
+        json_close(json, '}');
+    }
+}
+
+static void write_instant(Json *json, const Selection *selection, const Marker *marker)
+{
+    if (marker->type != MARKER_COUNTER)
+        write_marker_event(json, selection, marker, "i", NULL);
+    else if (isfinite(marker->value))
+        write_counter(json, selection->timeline, marker);
+    if (marker->type == MARKER_FLOW)
+        write_flow(json, selection->timeline, marker);
+}
+
 static void write_markers(Json *json, const Selection *selection)
 {
     const Timeline *timeline = selection->timeline;
@@ -188,7 +229,7 @@ static void write_markers(Json *json, const Selection *selection)
                 write_span(json, selection, marker->type == MARKER_SPAN ? spans : scenarios,
                            marker);
             else
-                write_marker_event(json, selection, marker, "i", NULL);
+                write_instant(json, selection, marker);
         }
         end_lanes(json, selection, spans);
         end_lanes(json, selection, scenarios);

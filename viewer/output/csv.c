@@ -1,6 +1,7 @@
 #include <string.h>
 
 #include "output.h"
+#include "viewer/format/units.h"
 
 /* Line breaks stay, inside quotes. Other control characters are spelled out as in the terminal. */
 static char *clean(const char *text)
@@ -39,7 +40,7 @@ static void write_cell(FILE *out, const Cell *cell)
     else if (cell->type == CELL_BOOLEAN)
         fputs(cell->integer ? "true" : "false", out);
     else if (cell->type == CELL_REAL)
-        fprintf(out, "%.9g", cell->real);
+        fputs(units_format_real((char[G_ASCII_DTOSTR_BUF_SIZE]){0}, cell->real), out);
     else if (cell->type != CELL_UNKNOWN)
         fprintf(out, "%" G_GINT64_FORMAT, cell->integer);
 }

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "viewer/format/units.h"
+
 static void write_string(FILE *out, const char *text)
 {
     g_autofree char *mended = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
@@ -59,7 +61,7 @@ void json_cell(Json *json, const char *key, Cell cell)
     else if (cell.type == CELL_INTEGER || cell.type == CELL_TIME)
         fprintf(json->out, "%" G_GINT64_FORMAT, cell.integer);
     else if (cell.type == CELL_REAL && isfinite(cell.real))
-        fprintf(json->out, "%.9g", cell.real);
+        fputs(units_format_real((char[G_ASCII_DTOSTR_BUF_SIZE]){0}, cell.real), json->out);
     else
         fputs("null", json->out);
 }

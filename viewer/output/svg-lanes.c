@@ -27,23 +27,23 @@ const char svg_definitions[] =
     "<defs><pattern id=\"hatching\" width=\"6\" height=\"6\" patternUnits=\"userSpaceOnUse\">"
     "<path d=\"M0 6l6-6M-1 1l2-2M5 7l2-2\" stroke=\"#8a94a1\"/></pattern></defs>\n";
 
-static gint64 plot_length(const Plot *plot)
+static gint64 canvas_length(const Canvas *canvas)
 {
-    return plot->range.to - plot->range.from;
+    return canvas->range.to - canvas->range.from;
 }
 
-int plot_x(const Plot *plot, gint64 time)
+int canvas_x(const Canvas *canvas, gint64 time)
 {
-    gint64 offset = CLAMP(time, plot->range.from, plot->range.to) - plot->range.from;
-    return PLOT_LEFT + (int)((double)offset * PLOT_WIDTH / (double)plot_length(plot));
+    gint64 offset = CLAMP(time, canvas->range.from, canvas->range.to) - canvas->range.from;
+    return CANVAS_LEFT + (int)((double)offset * CANVAS_WIDTH / (double)canvas_length(canvas));
 }
 
 /* In two parts, so that no product overflows. */
-static gint64 column_start(const Plot *plot, int column)
+static gint64 column_start(const Canvas *canvas, int column)
 {
-    gint64 length = plot_length(plot);
-    return plot->range.from + length / PLOT_WIDTH * column +
-           length % PLOT_WIDTH * column / PLOT_WIDTH;
+    gint64 length = canvas_length(canvas);
+    return canvas->range.from + length / CANVAS_WIDTH * column +
+           length % CANVAS_WIDTH * column / CANVAS_WIDTH;
 }
 
 /* A column of pixels: filled by one segment, or a stack of the states in it. */
@@ -72,19 +72,19 @@ static void stack_states(Column *column, const Totals *totals)
     column->heights[longest] = MAX(BAR_HEIGHT - used, 1);
 }
 
-static Column read_column(const Plot *plot, const Thread *thread, int number)
+static Column read_column(const Canvas *canvas, const Thread *thread, int number)
 {
     Column column = {0};
-    gint64 start = column_start(plot, number);
-    Interval time = {start, MAX(column_start(plot, number + 1), start + 1)};
-    guint64 index = timeline_find_segment(plot->timeline, thread, time.from);
+    gint64 start = column_start(canvas, number);
+    Interval time = {start, MAX(column_start(canvas, number + 1), start + 1)};
+    guint64 index = timeline_find_segment(canvas->timeline, thread, time.from);
     if (index == thread->first_segment + thread->segment_count)
         return column;
-    Interval first = timeline_segment_time(plot->timeline, thread, index);
+    Interval first = timeline_segment_time(canvas->timeline, thread, index);
     if (first.from <= time.from && first.to >= time.to) {
-        column.segment = &plot->timeline->segments[index];
+        column.segment = &canvas->timeline->segments[index];
     } else if (first.from < time.to) {
-        Totals totals = totals_between(plot->timeline, thread, time);
+        Totals totals = totals_between(canvas->timeline, thread, time);
         stack_states(&column, &totals);
     }
     return column;
@@ -95,15 +95,16 @@ static gboolean columns_are_equal(const Column *a, const Column *b)
     return a->segment == b->segment && memcmp(a->heights, b->heights, sizeof a->heights) == 0;
 }
 
-static void draw_segment(const Plot *plot, const Thread *thread, const Segment *segment, Box box)
+static void draw_segment(const Canvas *canvas, const Thread *thread, const Segment *segment,
+                         Box box)
 {
-    const Timeline *timeline = plot->timeline;
+    const Timeline *timeline = canvas->timeline;
     Interval time = timeline_segment_time(timeline, thread, segment - timeline->segments);
     const char *api = timeline_text(timeline, timeline->sites[segment->site].api);
     g_autofree char *duration = svg_format_duration(time.to - time.from);
     g_autofree char *tip =
         g_strdup_printf("%s, %s%s%s", state_names[segment->state], duration, *api ? ", " : "", api);
-    svg_rect(plot->svg, box, svg_state_fills[segment->state],
+    svg_rect(canvas->svg, box, svg_state_fills[segment->state],
              box.width >= NARROWEST_TIP ? tip : NULL);
 }
 
@@ -119,22 +120,22 @@ static void add_stack(GString *paths[STATES], const Column *column, Box box)
     }
 }
 
-void plot_states(const Plot *plot, const Thread *thread, int top)
+void canvas_states(const Canvas *canvas, const Thread *thread, int top)
 {
     /* A part of a path takes a quarter of the bytes of a rectangle. */
     GString *paths[STATES];
     for (int state = 0; state < STATES; state++)
         paths[state] = g_string_new(NULL);
 
-    Column run = read_column(plot, thread, 0);
-    for (int first = 0, next = 1; next <= PLOT_WIDTH; next++) {
-        Column column = next < PLOT_WIDTH ? read_column(plot, thread, next) : (Column){0};
+    Column run = read_column(canvas, thread, 0);
+    for (int first = 0, next = 1; next <= CANVAS_WIDTH; next++) {
+        Column column = next < CANVAS_WIDTH ? read_column(canvas, thread, next) : (Column){0};
         if (columns_are_equal(&run, &column))
             continue;
-        Box box = {PLOT_LEFT + first, top + (THREAD_HEIGHT - BAR_HEIGHT) / 2, next - first,
+        Box box = {CANVAS_LEFT + first, top + (THREAD_HEIGHT - BAR_HEIGHT) / 2, next - first,
                    BAR_HEIGHT};
         if (run.segment)
-            draw_segment(plot, thread, run.segment, box);
+            draw_segment(canvas, thread, run.segment, box);
         else
             add_stack(paths, &run, box);
         run = column;
@@ -143,7 +144,7 @@ void plot_states(const Plot *plot, const Thread *thread, int top)
 
     for (int state = 0; state < STATES; state++) {
         if (paths[state]->len > 0)
-            g_string_append_printf(plot->svg, "<path fill=\"%s\" d=\"%s\"/>\n",
+            g_string_append_printf(canvas->svg, "<path fill=\"%s\" d=\"%s\"/>\n",
                                    svg_state_fills[state], paths[state]->str);
         g_string_free(paths[state], TRUE);
     }
@@ -165,27 +166,27 @@ static int glyph_size(const Marker *marker)
     return 3 + 3 * CLAMP(marker->importance, CV_IMPORTANCE_LOW, CV_IMPORTANCE_CRITICAL);
 }
 
-static int cluster_width(const Plot *plot, const Cluster *cluster)
+static int cluster_width(const Canvas *canvas, const Cluster *cluster)
 {
-    return plot_x(plot, cluster->time.to) - plot_x(plot, cluster->time.from);
+    return canvas_x(canvas, cluster->time.to) - canvas_x(canvas, cluster->time.from);
 }
 
 /* Spans overlap only in the last row of a channel. */
-static gboolean spans_touch(const Plot *plot, const Cluster *run, const Cluster *next)
+static gboolean spans_touch(const Canvas *canvas, const Cluster *run, const Cluster *next)
 {
     if (next->time.from < run->time.to)
         return TRUE;
-    return (run->count > 1 || cluster_width(plot, run) < NARROWEST_SPAN) &&
-           (next->count > 1 || cluster_width(plot, next) < NARROWEST_SPAN) &&
-           plot_x(plot, next->time.from) - plot_x(plot, run->time.to) <= 1;
+    return (run->count > 1 || cluster_width(canvas, run) < NARROWEST_SPAN) &&
+           (next->count > 1 || cluster_width(canvas, next) < NARROWEST_SPAN) &&
+           canvas_x(canvas, next->time.from) - canvas_x(canvas, run->time.to) <= 1;
 }
 
 /* A glyph needs room for its count too. */
-static gboolean instants_touch(const Plot *plot, const Cluster *run, const Cluster *next)
+static gboolean instants_touch(const Canvas *canvas, const Cluster *run, const Cluster *next)
 {
     g_autofree char *count = g_strdup_printf("(%u)", run->count);
     int needed = glyph_size(run->marker) + PADDING + (run->count > 1 ? svg_text_width(count) : 0);
-    return plot_x(plot, next->time.from) - plot_x(plot, run->time.from) < needed + PADDING;
+    return canvas_x(canvas, next->time.from) - canvas_x(canvas, run->time.from) < needed + PADDING;
 }
 
 static gboolean outranks(const Marker *a, const Marker *b)
@@ -193,15 +194,15 @@ static gboolean outranks(const Marker *a, const Marker *b)
     return b->type != MARKER_ALERT && (a->type == MARKER_ALERT || a->importance > b->importance);
 }
 
-static GArray *join_clusters(const Plot *plot, const Tracks *tracks, const Track *track)
+static GArray *join_clusters(const Canvas *canvas, const Tracks *tracks, const Track *track)
 {
     GArray *clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
-    tracks_cluster(tracks, track, plot->range, plot_length(plot) / PLOT_WIDTH, clusters);
+    tracks_cluster(tracks, track, canvas->range, canvas_length(canvas) / CANVAS_WIDTH, clusters);
     guint kept = MIN(clusters->len, 1);
     for (guint i = 1; i < clusters->len; i++) {
         Cluster *run = &g_array_index(clusters, Cluster, kept - 1);
         const Cluster *next = &g_array_index(clusters, Cluster, i);
-        if ((track->has_spans ? spans_touch : instants_touch)(plot, run, next)) {
+        if ((track->has_spans ? spans_touch : instants_touch)(canvas, run, next)) {
             run->time.to = MAX(run->time.to, next->time.to);
             run->count += next->count;
             run->marker = outranks(next->marker, run->marker) ? next->marker : run->marker;
@@ -212,85 +213,86 @@ static GArray *join_clusters(const Plot *plot, const Tracks *tracks, const Track
     return g_array_set_size(clusters, kept);
 }
 
-static char *cluster_label(const Plot *plot, const Cluster *cluster)
+static char *cluster_label(const Canvas *canvas, const Cluster *cluster)
 {
-    const char *text = timeline_text(plot->timeline, cluster->marker->text);
+    const char *text = timeline_text(canvas->timeline, cluster->marker->text);
     return cluster->count > 1 ? g_strdup_printf("(%u) %s", cluster->count, text) : g_strdup(text);
 }
 
-static void open_marker(const Plot *plot, const Cluster *cluster)
+static void open_marker(const Canvas *canvas, const Cluster *cluster)
 {
     const Marker *marker = cluster->marker;
-    g_autofree char *label = cluster_label(plot, cluster);
+    g_autofree char *label = cluster_label(canvas, cluster);
     g_autofree char *duration = svg_format_duration(marker->duration);
     g_autofree char *tip = NULL;
     if (cluster->count == 1 && marker_has_duration(marker))
         tip = g_strdup_printf("%s, %s", label, marker->is_open ? "never left" : duration);
-    svg_open_group(plot->svg, marker_type_names[marker->type], tip ? tip : label);
+    svg_open_group(canvas->svg, marker_type_names[marker->type], tip ? tip : label);
 }
 
 /* A count is shown whole or not at all: its first digits would read as another number. */
-static void draw_label(const Plot *plot, const Cluster *cluster, Box box, const char *colour)
+static void draw_label(const Canvas *canvas, const Cluster *cluster, Box box, const char *colour)
 {
-    g_autofree char *label = cluster_label(plot, cluster);
+    g_autofree char *label = cluster_label(canvas, cluster);
     g_autofree char *count = g_strdup_printf("(%u)", cluster->count);
     int spare = box.width - svg_text_width(count);
     if (cluster->count == 1 || spare >= 3 * SVG_FONT_SIZE)
-        svg_text(plot->svg, box, (TextStyle){.colour = colour}, label);
+        svg_text(canvas->svg, box, (TextStyle){.colour = colour}, label);
     else if (spare >= 0)
-        svg_text(plot->svg, box, (TextStyle){.colour = colour}, count);
+        svg_text(canvas->svg, box, (TextStyle){.colour = colour}, count);
 }
 
-static void draw_span(const Plot *plot, const Cluster *cluster, int top)
+static void draw_span(const Canvas *canvas, const Cluster *cluster, int top)
 {
     const char *colour = marker_colour(cluster->marker);
-    int width = cluster_width(plot, cluster);
+    int width = cluster_width(canvas, cluster);
     /* The last pixel stays white, to part it from the next span. */
-    Box box = {plot_x(plot, cluster->time.from), top + 1, MAX(width - 1, 1), SPAN_ROW_HEIGHT - 2};
-    svg_rect(plot->svg, box, colour, NULL);
+    Box box = {canvas_x(canvas, cluster->time.from), top + 1, MAX(width - 1, 1),
+               SPAN_ROW_HEIGHT - 2};
+    svg_rect(canvas->svg, box, colour, NULL);
     if (cluster->marker->is_open)
-        g_string_append_printf(plot->svg, "<path fill=\"%s\" d=\"M%d %dl%d %dl-%d %dz\"/>", colour,
-                               box.x + box.width, box.y, OPEN_END_WIDTH, box.height / 2,
+        g_string_append_printf(canvas->svg, "<path fill=\"%s\" d=\"M%d %dl%d %dl-%d %dz\"/>",
+                               colour, box.x + box.width, box.y, OPEN_END_WIDTH, box.height / 2,
                                OPEN_END_WIDTH, box.height / 2);
-    draw_label(plot, cluster, (Box){box.x + PADDING, box.y, box.width - PADDING - 1, box.height},
+    draw_label(canvas, cluster, (Box){box.x + PADDING, box.y, box.width - PADDING - 1, box.height},
                "#fff");
 }
 
 /* A flag is a pennant on a pole, and a message a dot on one. A foot spans what was joined. */
-static void draw_instant(const Plot *plot, const Cluster *cluster, int top, int limit)
+static void draw_instant(const Canvas *canvas, const Cluster *cluster, int top, int limit)
 {
     enum { POLE = 6 };
     const char *colour = marker_colour(cluster->marker);
-    int size = glyph_size(cluster->marker), x = plot_x(plot, cluster->time.from);
+    int size = glyph_size(cluster->marker), x = canvas_x(canvas, cluster->time.from);
     int bottom = top + INSTANT_ROW_HEIGHT - 1, y = bottom - size - POLE;
-    svg_rect(plot->svg, (Box){x, y, 1, size + POLE}, colour, NULL);
+    svg_rect(canvas->svg, (Box){x, y, 1, size + POLE}, colour, NULL);
     if (cluster->count > 1)
-        svg_rect(plot->svg, (Box){x, bottom - 2, cluster_width(plot, cluster) + 1, 2}, colour,
+        svg_rect(canvas->svg, (Box){x, bottom - 2, cluster_width(canvas, cluster) + 1, 2}, colour,
                  NULL);
     if (cluster->marker->type == MARKER_MESSAGE)
-        g_string_append_printf(plot->svg, "<circle cx=\"%d\" cy=\"%d\" r=\"%d\" fill=\"%s\"/>",
+        g_string_append_printf(canvas->svg, "<circle cx=\"%d\" cy=\"%d\" r=\"%d\" fill=\"%s\"/>",
                                x + size / 2 + 1, y + size / 2, size / 2, colour);
     else
-        g_string_append_printf(plot->svg, "<path fill=\"%s\" d=\"M%d %dh%dl%d %dL%d %dH%dz\"/>",
+        g_string_append_printf(canvas->svg, "<path fill=\"%s\" d=\"M%d %dh%dl%d %dL%d %dH%dz\"/>",
                                colour, x, y, size * 2 / 3, size / 3 + 1, size / 2, x + size * 2 / 3,
                                y + size, x);
     int left = x + size + PADDING;
-    draw_label(plot, cluster, (Box){left, top, limit - left, INSTANT_ROW_HEIGHT}, SVG_INK);
+    draw_label(canvas, cluster, (Box){left, top, limit - left, INSTANT_ROW_HEIGHT}, SVG_INK);
 }
 
-int plot_markers(const Plot *plot, const Tracks *tracks, const Track *track, int top)
+int canvas_markers(const Canvas *canvas, const Tracks *tracks, const Track *track, int top)
 {
-    g_autoptr(GArray) clusters = join_clusters(plot, tracks, track);
+    g_autoptr(GArray) clusters = join_clusters(canvas, tracks, track);
     for (guint i = 0; i < clusters->len; i++) {
         const Cluster *cluster = &g_array_index(clusters, Cluster, i);
-        int limit = i + 1 < clusters->len ? plot_x(plot, cluster[1].time.from) - PADDING
-                                          : PLOT_LEFT + PLOT_WIDTH + PLOT_OVERHANG;
-        open_marker(plot, cluster);
+        int limit = i + 1 < clusters->len ? canvas_x(canvas, cluster[1].time.from) - PADDING
+                                          : CANVAS_LEFT + CANVAS_WIDTH + CANVAS_OVERHANG;
+        open_marker(canvas, cluster);
         if (track->has_spans)
-            draw_span(plot, cluster, top);
+            draw_span(canvas, cluster, top);
         else
-            draw_instant(plot, cluster, top, limit);
-        svg_close_group(plot->svg);
+            draw_instant(canvas, cluster, top, limit);
+        svg_close_group(canvas->svg);
     }
     return track->has_spans ? SPAN_ROW_HEIGHT : INSTANT_ROW_HEIGHT;
 }

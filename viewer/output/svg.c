@@ -8,7 +8,7 @@ enum { TICK_SPACING = 110, SWATCH = 12 };
 
 typedef struct {
     const Selection *selection;
-    Plot plot;
+    Canvas canvas;
     Tracks tracks; /* of all but the scenarios */
     int y;         /* where the next part goes */
 } Picture;
@@ -24,13 +24,13 @@ static Box line_at(int y)
 static Box label_at(int y, int depth, int height)
 {
     int x = MARGIN + depth * INDENT;
-    return (Box){x, y, PLOT_LEFT - GAP - x, height};
+    return (Box){x, y, CANVAS_LEFT - GAP - x, height};
 }
 
 static void draw_heading(Picture *picture)
 {
     const Selection *selection = picture->selection;
-    GString *svg = picture->plot.svg;
+    GString *svg = picture->canvas.svg;
     Interval range = selection->range;
     gint64 length = range.to - range.from;
     g_autofree char *command = recording_command(selection->recording);
@@ -56,27 +56,27 @@ static void draw_heading(Picture *picture)
 static gint64 tick_step(Interval range)
 {
     static const int factors[] = {1, 2, 5};
-    gint64 least = (range.to - range.from) / (PLOT_WIDTH / TICK_SPACING);
+    gint64 least = (range.to - range.from) / (CANVAS_WIDTH / TICK_SPACING);
     for (gint64 power = 1;; power *= 10)
         for (gsize i = 0; i < G_N_ELEMENTS(factors); i++)
             if (factors[i] * power >= least)
                 return factors[i] * power;
 }
 
-static void draw_axis(const Plot *plot, int top, int bottom)
+static void draw_axis(const Canvas *canvas, int top, int bottom)
 {
-    gint64 step = tick_step(plot->range);
-    svg_open_group(plot->svg, "axis", NULL);
-    for (gint64 time = (plot->range.from + step - 1) / step * step; time <= plot->range.to;
+    gint64 step = tick_step(canvas->range);
+    svg_open_group(canvas->svg, "axis", NULL);
+    for (gint64 time = (canvas->range.from + step - 1) / step * step; time <= canvas->range.to;
          time += step) {
-        g_autofree char *label = svg_format_time(time, plot->range.to, step);
-        int x = plot_x(plot, time);
-        svg_rect(plot->svg, (Box){x, top + LINE_HEIGHT, 1, bottom - top - LINE_HEIGHT}, "#dde2e8",
+        g_autofree char *label = svg_format_time(time, canvas->range.to, step);
+        int x = canvas_x(canvas, time);
+        svg_rect(canvas->svg, (Box){x, top + LINE_HEIGHT, 1, bottom - top - LINE_HEIGHT}, "#dde2e8",
                  NULL);
-        svg_text(plot->svg, (Box){x - TICK_SPACING, top, 2 * TICK_SPACING, LINE_HEIGHT},
+        svg_text(canvas->svg, (Box){x - TICK_SPACING, top, 2 * TICK_SPACING, LINE_HEIGHT},
                  (TextStyle){.colour = SVG_FAINT, .alignment = ALIGN_MIDDLE}, label);
     }
-    svg_close_group(plot->svg);
+    svg_close_group(canvas->svg);
 }
 
 static gboolean is_scenario(const Marker *marker, const void *selection)
@@ -98,14 +98,14 @@ static void build_tracks(Tracks *tracks, const Selection *selection, MarkerFilte
 
 static void draw_scenarios(Picture *picture)
 {
-    GString *svg = picture->plot.svg;
+    GString *svg = picture->canvas.svg;
     Tracks tracks;
     build_tracks(&tracks, picture->selection, is_scenario);
     if (tracks.track_count > 0) {
         svg_open_group(svg, "scenarios", NULL);
         svg_text(svg, label_at(picture->y, 0, LINE_HEIGHT), bold, "Scenarios");
         for (gsize i = 0; i < tracks.track_count; i++)
-            picture->y += plot_markers(&picture->plot, &tracks, &tracks.tracks[i], picture->y);
+            picture->y += canvas_markers(&picture->canvas, &tracks, &tracks.tracks[i], picture->y);
         svg_close_group(svg);
         picture->y += GAP / 2;
     }
@@ -114,11 +114,12 @@ static void draw_scenarios(Picture *picture)
 
 static void draw_process(Picture *picture, const Thread *thread)
 {
-    GString *svg = picture->plot.svg;
-    const char *name = timeline_text(picture->plot.timeline, thread->process_name);
+    GString *svg = picture->canvas.svg;
+    const char *name = timeline_text(picture->canvas.timeline, thread->process_name);
     g_autofree char *label = thread->pid ? g_strdup_printf("%s (pid %d)", name, thread->pid)
                                          : g_strdup("Unknown process");
-    Box band = {MARGIN - GAP, picture->y, PLOT_LEFT + PLOT_WIDTH - MARGIN + GAP, PROCESS_HEIGHT};
+    Box band = {MARGIN - GAP, picture->y, CANVAS_LEFT + CANVAS_WIDTH - MARGIN + GAP,
+                PROCESS_HEIGHT};
     svg_open_group(svg, "process", NULL);
     svg_rect(svg, band, "#e7ebf0", NULL);
     svg_text(svg, (Box){MARGIN, band.y, band.width - GAP, band.height}, bold, g_strchug(label));
@@ -128,37 +129,38 @@ static void draw_process(Picture *picture, const Thread *thread)
 
 static void draw_thread(Picture *picture, const Thread *thread)
 {
-    const Plot *plot = &picture->plot;
+    const Canvas *canvas = &picture->canvas;
     g_autofree char *id = thread->life > 1 ? g_strdup_printf("%d#%u", thread->tid, thread->life)
                                            : g_strdup_printf("%d", thread->tid);
     Box label = label_at(picture->y, 1, THREAD_HEIGHT), name = label;
     name.width -= svg_text_width(id) + GAP;
-    svg_open_group(plot->svg, "thread", NULL);
-    svg_rect(plot->svg, (Box){label.x, label.y, PLOT_LEFT + PLOT_WIDTH - label.x, 1}, "#e7ebf0",
-             NULL);
-    svg_text(plot->svg, name, plain, timeline_text(plot->timeline, thread->name));
-    svg_text(plot->svg, label, (TextStyle){.colour = SVG_FAINT, .alignment = ALIGN_END}, id);
-    plot_states(plot, thread, picture->y);
-    svg_close_group(plot->svg);
+    svg_open_group(canvas->svg, "thread", NULL);
+    svg_rect(canvas->svg, (Box){label.x, label.y, CANVAS_LEFT + CANVAS_WIDTH - label.x, 1},
+             "#e7ebf0", NULL);
+    svg_text(canvas->svg, name, plain, timeline_text(canvas->timeline, thread->name));
+    svg_text(canvas->svg, label, (TextStyle){.colour = SVG_FAINT, .alignment = ALIGN_END}, id);
+    canvas_states(canvas, thread, picture->y);
+    svg_close_group(canvas->svg);
     picture->y += THREAD_HEIGHT;
 }
 
 /* `track` is the channel's first. */
 static void draw_channel(Picture *picture, const Track *track)
 {
-    const Plot *plot = &picture->plot;
+    const Canvas *canvas = &picture->canvas;
     const Tracks *tracks = &picture->tracks;
     guint32 channel = track->channel;
     const char *provider = picture->selection->channels[channel].provider;
-    const char *series = timeline_text(plot->timeline, plot->timeline->channels[channel].series);
+    const char *series =
+        timeline_text(canvas->timeline, canvas->timeline->channels[channel].series);
     g_autofree char *name = g_strconcat(provider, *provider && *series ? ": " : "", series, NULL);
     Box label = label_at(picture->y, 2, LINE_HEIGHT);
-    svg_open_group(plot->svg, "channel", NULL);
-    svg_text(plot->svg, label, faint,
+    svg_open_group(canvas->svg, "channel", NULL);
+    svg_text(canvas->svg, label, faint,
              *series && svg_text_width(name) > label.width ? series : name);
     for (; track < tracks->tracks + tracks->track_count && track->channel == channel; track++)
-        picture->y += plot_markers(plot, tracks, track, picture->y);
-    svg_close_group(plot->svg);
+        picture->y += canvas_markers(canvas, tracks, track, picture->y);
+    svg_close_group(canvas->svg);
     picture->y += GAP / 2;
 }
 
@@ -204,7 +206,7 @@ static char *format_share(const char *name, gint64 part, gint64 all)
 
 static void draw_legend(Picture *picture)
 {
-    GString *svg = picture->plot.svg;
+    GString *svg = picture->canvas.svg;
     const Selection *selection = picture->selection;
     Totals sum = {0};
     for (guint i = 0; i < selection->threads->len; i++) {
@@ -220,7 +222,7 @@ static void draw_legend(Picture *picture)
 
     svg_open_group(svg, "legend", NULL);
     svg_text(svg, label_at(picture->y, 0, LINE_HEIGHT), faint, "Share of thread time");
-    for (int state = 0, x = PLOT_LEFT; state < STATES; state++) {
+    for (int state = 0, x = CANVAS_LEFT; state < STATES; state++) {
         if (sum.ns[state] <= 0)
             continue;
         g_autofree char *label = format_share(state_names[state], sum.ns[state], all);
@@ -249,7 +251,7 @@ void export_svg(FILE *out, const Selection *selection)
     picture.y += LINE_HEIGHT + GAP / 2;
     draw_scenarios(&picture);
     draw_threads(&picture);
-    draw_axis(&(Plot){back, selection->timeline, range}, axis_top, picture.y);
+    draw_axis(&(Canvas){back, selection->timeline, range}, axis_top, picture.y);
     tracks_clear(&picture.tracks);
 
     int height = picture.y + MARGIN;

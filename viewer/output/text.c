@@ -19,7 +19,7 @@ static char *format_cell(const Cell *cell)
     case CELL_TIME:
         return units_format_time(cell->integer);
     case CELL_REAL:
-        return g_strdup_printf("%.2f", cell->real);
+        return g_strdup_printf(ABS(cell->real) < 1e15 ? "%.2f" : "%.6g", cell->real);
     case CELL_BOOLEAN:
         return g_strdup(cell->integer ? "yes" : "no");
     case CELL_TEXT:

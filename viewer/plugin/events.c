@@ -5,7 +5,7 @@
 #define TRACE_NAME "cvmarkers-timeline"
 
 enum { STATES_STREAM, MARKERS_STREAM, STREAMS };
-typedef enum { NUMBER, TEXT } Kind;
+typedef enum { NUMBER, TEXT, REAL } Kind;
 
 typedef struct {
     const char *name;
@@ -15,6 +15,7 @@ typedef struct {
 typedef union {
     gint64 number;
     const char *text;
+    double real;
 } Value;
 
 /* clang-format off */
@@ -24,9 +25,11 @@ typedef union {
 
 static const Field segment_fields[] = {COMMON_FIELDS, {"name", TEXT}, {"state", TEXT}, {"core", NUMBER},
     {"api", TEXT}, {"object", TEXT}, {"cause", TEXT}, {"other_tid", NUMBER}, {0}};
-static const Field marker_fields[] = {
-    COMMON_FIELDS, {"provider", TEXT}, {"guid", TEXT}, {"series", TEXT}, {"category", NUMBER},
-    {"importance", TEXT}, {"text", TEXT}, {"open", NUMBER}, {0}};
+#define MARKER_FIELDS COMMON_FIELDS, {"provider", TEXT}, {"guid", TEXT}, {"series", TEXT}, \
+    {"category", NUMBER}, {"importance", TEXT}, {"text", TEXT}, {"open", NUMBER}
+static const Field marker_fields[] = {MARKER_FIELDS, {0}};
+static const Field counter_fields[] = {MARKER_FIELDS, {"value", REAL}, {0}};
+static const Field flow_fields[] = {MARKER_FIELDS, {"receiver_tid", NUMBER}, {0}};
 static const Field loss_fields[] = {{"count", NUMBER}, {0}};
 /* clang-format on */
 
@@ -51,8 +54,9 @@ static EventClass add_class(Events *events, int stream, const char *name, const 
     bt_trace_class *trace_class = bt_stream_class_borrow_trace_class(stream_class);
     bt_field_class *payload = bt_field_class_structure_create(trace_class);
     for (const Field *field = fields; field->name; field++) {
-        bt_field_class *member = field->kind == TEXT
-                                     ? bt_field_class_string_create(trace_class)
+        bt_field_class *member = field->kind == TEXT ? bt_field_class_string_create(trace_class)
+                                 : field->kind == REAL
+                                     ? bt_field_class_real_double_precision_create(trace_class)
                                      : bt_field_class_integer_signed_create(trace_class);
         bt_field_class_structure_append_member(payload, field->name, member);
         bt_field_class_put_ref(member);
@@ -110,8 +114,10 @@ Events *events_new(bt_self_message_iterator *iterator, const bt_clock_class *mod
     make_streams(events, model);
     events->segment = add_class(events, STATES_STREAM, "segment", segment_fields);
     for (int type = 0; type < MARKER_TYPES; type++)
-        events->markers[type] =
-            add_class(events, MARKERS_STREAM, marker_type_names[type], marker_fields);
+        events->markers[type] = add_class(events, MARKERS_STREAM, marker_type_names[type],
+                                          type == MARKER_COUNTER ? counter_fields
+                                          : type == MARKER_FLOW  ? flow_fields
+                                                                 : marker_fields);
     for (int i = 0; i < STREAMS; i++) {
         events->losses[i] = add_class(events, i, "lost", loss_fields);
         g_queue_push_tail(queue, bt_message_stream_beginning_create(iterator, events->streams[i]));
@@ -136,6 +142,8 @@ static void add(Events *events, const EventClass *class, const Value *values)
         bt_field *field = bt_field_structure_borrow_member_field_by_index(payload, i);
         if (class->fields[i].kind == TEXT)
             bt_field_string_set_value(field, values[i].text);
+        else if (class->fields[i].kind == REAL)
+            bt_field_real_double_precision_set_value(field, values[i].real);
         else
             bt_field_integer_signed_set_value(field, values[i].number);
     }
@@ -164,6 +172,11 @@ void events_add_marker(Events *events, const Marker *marker, const char *provide
     const StringPool *strings = &events->merge->strings;
     const Channel *channel = &g_array_index(events->merge->channels, Channel, marker->channel);
     const Task *task = events->merge->tasks.threads->pdata[channel->thread];
+    const Task *receiver =
+        marker->receiver ? events->merge->tasks.threads->pdata[marker->receiver - 1] : NULL;
+    Value last = receiver                         ? (Value){receiver->tid}
+                 : marker->type == MARKER_COUNTER ? (Value){.real = marker->value}
+                                                  : (Value){0};
     add(events, &events->markers[marker->type],
         (Value[]){COMMON_VALUES(marker->start, marker->duration, task),
                   {.text = provider},
@@ -172,7 +185,8 @@ void events_add_marker(Events *events, const Marker *marker, const char *provide
                   {marker->category},
                   {.text = cv_importance_name(marker->importance)},
                   {.text = string_pool_get(strings, marker->text)},
-                  {marker->is_open}});
+                  {marker->is_open},
+                  last});
 }
 
 void events_add_loss(Events *events, const LossEvent *loss)

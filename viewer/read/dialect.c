@@ -5,10 +5,11 @@
 #include "libcvmarkers/providers.h"
 
 /* clang-format off */
-#define NUMBER(name, member) {name, offsetof(Event, member), FALSE, FALSE}
-#define TEXT(name, member) {name, offsetof(Event, member), TRUE, FALSE}
-#define OPTIONAL_NUMBER(name, member) {name, offsetof(Event, member), FALSE, TRUE}
-#define OPTIONAL_TEXT(name, member) {name, offsetof(Event, member), TRUE, TRUE}
+#define NUMBER(name, member) {name, offsetof(Event, member), KIND_NUMBER, FALSE}
+#define TEXT(name, member) {name, offsetof(Event, member), KIND_TEXT, FALSE}
+#define REAL(name, member) {name, offsetof(Event, member), KIND_REAL, FALSE}
+#define OPTIONAL_NUMBER(name, member) {name, offsetof(Event, member), KIND_NUMBER, TRUE}
+#define OPTIONAL_TEXT(name, member) {name, offsetof(Event, member), KIND_TEXT, TRUE}
 
 #define WAKEUP NUMBER("tid", task.tid), TEXT("comm", task.name)
 #define THREAD NUMBER("pid", marker.pid), NUMBER("tid", marker.tid)
@@ -86,6 +87,11 @@ static const struct {
     {"cvmarkers:alert", EVENT_MARKER, MARKER_ALERT, {INSTANT}},
     {"cvmarkers:scenario_enter", EVENT_MARKER, MARKER_SCENARIO, {INSTANT, SPAN_ID}},
     {"cvmarkers:scenario_leave", EVENT_LEAVE, MARKER_SCENARIO, {THREAD, SPAN_ID}},
+    {"cvmarkers:counter", EVENT_MARKER, MARKER_COUNTER,
+        {PROVIDER, TEXT("series", marker.series), TEXT("text", marker.text),
+         OPTIONAL_TEXT("format", marker.format), REAL("value", marker.value)}},
+    {"cvmarkers:flow_begin", EVENT_MARKER, MARKER_FLOW, {INSTANT, SPAN_ID}},
+    {"cvmarkers:flow_end", EVENT_LEAVE, MARKER_FLOW, {THREAD, SPAN_ID}},
     {"cvmarkers:provider", EVENT_PROVIDER, 0, {PROVIDER}},
 };
 /* clang-format on */
@@ -112,7 +118,9 @@ const FieldRule *dialect_find(const char *name, Event *event)
         event->type = rules[i].type;
         if (event->type == EVENT_MARKER) {
             event->marker.type = rules[i].marker_type;
-            event->marker.importance = importance;
+            gboolean is_plain =
+                rules[i].marker_type == MARKER_COUNTER || rules[i].marker_type == MARKER_FLOW;
+            event->marker.importance = is_plain ? CV_IMPORTANCE_NORMAL : importance;
         }
         return rules[i].fields;
     }

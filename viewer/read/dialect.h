@@ -3,10 +3,12 @@
 
 #include "event.h"
 
+typedef enum { KIND_NUMBER, KIND_TEXT, KIND_REAL } FieldKind;
+
 typedef struct {
     const char *name;
-    gsize offset; /* in Event, of a gint64 or a string */
-    gboolean is_text;
+    gsize offset; /* in Event, of a gint64, a string or a double */
+    FieldKind kind;
     gboolean is_optional; /* if absent, it reads as 0 or "" */
 } FieldRule;
 

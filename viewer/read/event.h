@@ -43,6 +43,8 @@ typedef enum {
     MARKER_MESSAGE,
     MARKER_ALERT,
     MARKER_SCENARIO,
+    MARKER_COUNTER,
+    MARKER_FLOW,
     MARKER_TYPES
 } MarkerType;
 
@@ -69,6 +71,7 @@ typedef struct {
     int importance;
     gint64 pid, tid, span_id, category;
     const char *guid, *provider, *series, *text, *format;
+    double value; /* of a counter */
 } MarkerEvent;
 
 /* For a waking, and for the stack of a wait, a waker or a sample. */

@@ -6,7 +6,7 @@
 
 #define SECOND G_GUINT64_CONSTANT(1000000000)
 
-typedef enum { AS_UNSIGNED, AS_SIGNED, AS_TEXT, AS_NOTHING } Access;
+typedef enum { AS_UNSIGNED, AS_SIGNED, AS_TEXT, AS_REAL, AS_NOTHING } Access;
 
 typedef struct {
     guint64 index;
@@ -44,10 +44,12 @@ void message_reader_free(MessageReader *reader)
     g_free(reader);
 }
 
-static Access access_for(const bt_field_class *field, gboolean is_text)
+static Access access_for(const bt_field_class *field, FieldKind kind)
 {
     bt_field_class_type type = bt_field_class_get_type(field);
-    if (is_text)
+    if (kind == KIND_REAL)
+        return type == BT_FIELD_CLASS_TYPE_DOUBLE_PRECISION_REAL ? AS_REAL : AS_NOTHING;
+    if (kind == KIND_TEXT)
         return type == BT_FIELD_CLASS_TYPE_STRING ? AS_TEXT : AS_NOTHING;
     if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
         return AS_SIGNED;
@@ -65,7 +67,7 @@ static Member find_member(const bt_field_class *structure, const FieldRule *rule
             return (Member){
                 i, rule->offset,
                 access_for(bt_field_class_structure_member_borrow_field_class_const(member),
-                           rule->is_text)};
+                           rule->kind)};
     }
     return (Member){.access = AS_NOTHING};
 }
@@ -91,7 +93,7 @@ static Plan *plan_new(const bt_event_class *class)
             plan->members[plan->member_count++] = member;
         else if (!rule->is_optional)
             return plan;
-        else if (rule->is_text)
+        else if (rule->kind == KIND_TEXT)
             G_STRUCT_MEMBER(const char *, &plan->prototype, rule->offset) = "";
     }
     plan->cpu = find_cpu(stream);
@@ -151,6 +153,10 @@ static gboolean decode_event(MessageReader *reader, const bt_message *message, E
          member++) {
         if (member->access == AS_TEXT)
             G_STRUCT_MEMBER(const char *, event, member->offset) = read_text(payload, member);
+        else if (member->access == AS_REAL)
+            G_STRUCT_MEMBER(double, event, member->offset) =
+                bt_field_real_double_precision_get_value(
+                    bt_field_structure_borrow_member_field_by_index_const(payload, member->index));
         else
             G_STRUCT_MEMBER(gint64, event, member->offset) = read_number(payload, member);
     }

@@ -128,10 +128,13 @@ static gboolean dispatch(Request *request, const char *path, GError **error)
         const char *name;
         gboolean (*answer)(Request *request, GError **error);
     } routes[] = {
-        {"recording", route_recording}, {"lanes", route_lanes},    {"scenarios", route_scenarios},
-        {"cores", route_cores},         {"disks", route_disks},    {"segment", route_segment},
-        {"source", route_source},       {"path", route_path},      {"manual", route_manual},
-        {"providers", route_providers}, {"report/", route_report},
+        {"recording", route_recording}, {"lanes", route_lanes},
+        {"scenarios", route_scenarios}, {"cores", route_cores},
+        {"disks", route_disks},         {"segment", route_segment},
+        {"source", route_source},       {"counters", route_counters},
+        {"flows", route_flows},         {"path", route_path},
+        {"manual", route_manual},       {"providers", route_providers},
+        {"report/", route_report},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(routes); i++) {
         const char *name = routes[i].name;

@@ -60,6 +60,35 @@ static void write_tracks(Request *request)
     json_close(json, ']');
 }
 
+static gint64 end_of_process(const Timeline *timeline, gint32 pid)
+{
+    gint64 end = 0;
+    for (gsize i = 0; i < timeline->thread_count; i++)
+        end = timeline->threads[i].pid == pid ? MAX(end, timeline->threads[i].end) : end;
+    return end;
+}
+
+static void write_counters(Json *json, const Selection *selection)
+{
+    const Timeline *timeline = selection->timeline;
+    g_autoptr(GPtrArray) plots = selection_plots(selection);
+    json_open(json, "counters", '[');
+    for (guint i = 0; i < plots->len; i++) {
+        const Plot *plot = plots->pdata[i];
+        gint32 pid = timeline->threads[timeline->channels[plot->channel].thread].pid;
+        json_open(json, NULL, '{');
+        json_integer(json, "counter", plot - timeline->plots.plots);
+        json_integer(json, "pid", pid);
+        write_channel(json, selection, plot->channel);
+        json_text(json, "name", timeline_text(timeline, plot->name));
+        json_cell(json, "min", cell_real(plot->extremes.least));
+        json_cell(json, "max", cell_real(plot->extremes.most));
+        json_integer(json, "end_ns", end_of_process(timeline, pid));
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
 static void write_rule(Json *json, const struct cv_rule *rule)
 {
     g_autofree char *categories = provider_file_categories(rule);
@@ -120,6 +149,8 @@ gboolean route_recording(Request *request, G_GNUC_UNUSED GError **error)
         write_thread(request, NULL, selection_thread(selection, i));
     json_close(json, ']');
     write_tracks(request);
+    write_counters(json, selection);
+    json_integer(json, "flows", (gint64)selection->timeline->flow_count);
     write_series(json, selection);
     json_open(json, "other_providers", '{');
     write_rule(json, cv_providers_match(selection->providers, "", ""));

@@ -154,6 +154,8 @@ void offline_data_write(FILE *out, const Selection *selection)
     write_route(&request, "disks", route_disks);
     write_route(&request, "path", route_path);
     write_route(&request, "manual", route_manual);
+    write_route(&request, "counters", route_counters);
+    write_route(&request, "flows", route_flows);
     write_lanes(&request);
     write_stacks(&request);
     write_reports(&request.json, selection);

@@ -23,6 +23,8 @@ gboolean route_lanes(Request *request, GError **error);
 gboolean route_scenarios(Request *request, GError **error);
 gboolean route_cores(Request *request, GError **error);
 gboolean route_disks(Request *request, GError **error);
+gboolean route_counters(Request *request, GError **error);
+gboolean route_flows(Request *request, GError **error);
 gboolean route_path(Request *request, GError **error);
 gboolean route_manual(Request *request, GError **error);
 gboolean route_segment(Request *request, GError **error);

@@ -255,6 +255,37 @@ static gboolean write_tracks(Builder *builder, const Marker *markers, GError **e
     return ok;
 }
 
+static int compare_indexed_starts(const void *a, const void *b, void *markers)
+{
+    return compare_starts((Marker *)markers + *(const guint32 *)a,
+                          (Marker *)markers + *(const guint32 *)b, NULL);
+}
+
+static gboolean write_flows(Builder *builder, Marker *markers, guint32 count, GError **error)
+{
+    g_autoptr(GArray) flows = g_array_new(FALSE, FALSE, sizeof(guint32));
+    for (guint32 i = 0; i < count; i++)
+        if (markers[i].type == MARKER_FLOW)
+            g_array_append_val(flows, i);
+    g_array_sort_with_data(flows, compare_indexed_starts, markers);
+    return index_writer_add_array(builder->writer, SECTION_FLOWS, flows, error);
+}
+
+static gboolean write_plots(Builder *builder, const Marker *markers, guint32 count, GError **error)
+{
+    GArray *built[] = {g_array_new(FALSE, FALSE, sizeof(Plot)),
+                       g_array_new(FALSE, FALSE, sizeof(guint32)),
+                       g_array_new(FALSE, FALSE, sizeof(Extremes))};
+    plots_build(markers, count, (Channel *)builder->merge->channels->data,
+                (Thread *)builder->threads->data, built);
+    gboolean ok = TRUE;
+    for (gsize i = 0; i < G_N_ELEMENTS(built); i++) {
+        ok = ok && index_writer_add_array(builder->writer, SECTION_PLOTS + i, built[i], error);
+        g_array_unref(built[i]);
+    }
+    return ok;
+}
+
 static gboolean write_markers(Builder *builder, GError **error)
 {
     GArray *list = builder->merge->channels;
@@ -280,7 +311,8 @@ static gboolean write_markers(Builder *builder, GError **error)
     sort_if_needed((Marker *)builder->scenarios->data, builder->scenarios->len);
     return index_writer_add_array(builder->writer, SECTION_CHANNELS, list, error) &&
            index_writer_add_array(builder->writer, SECTION_SCENARIOS, builder->scenarios, error) &&
-           write_tracks(builder, markers, error);
+           write_tracks(builder, markers, error) && write_flows(builder, markers, count, error) &&
+           write_plots(builder, markers, count, error);
 }
 
 static gboolean write_in_order(Builder *builder, FILE *scratch, Section section, GError **error)

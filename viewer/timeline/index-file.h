@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* Raise this with any change to what the index holds, or to how the merge makes it. */
-#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 5"
+#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 6"
 
 typedef enum {
     SECTION_FACTS,
@@ -28,6 +28,10 @@ typedef enum {
     SECTION_TRACK_ORDER,
     SECTION_TRACK_RANKS,
     SECTION_SCENARIOS,
+    SECTION_FLOWS,
+    SECTION_PLOTS,
+    SECTION_PLOT_ORDER,
+    SECTION_PLOT_BLOCKS,
     SECTION_FRAMES,
     SECTION_STACKS,
     SECTION_OBJECTS,

@@ -14,8 +14,8 @@ const char *const cause_names[CAUSES] = {NULL,        "thread", "timer",   "devi
 
 const char *const role_names[ROLES] = {"other", "target", "system", "tracer"};
 
-const char *const marker_type_names[MARKER_TYPES] = {"span", "flag", "message", "alert",
-                                                     "scenario"};
+const char *const marker_type_names[MARKER_TYPES] = {"span",     "flag",    "message", "alert",
+                                                     "scenario", "counter", "flow"};
 
 gboolean task_is_called(const char *name, const char *wanted)
 {

@@ -140,6 +140,8 @@ typedef struct {
     Text text, format;
     gint32 category;
     guint8 type, importance, is_open;
+    guint32 receiver; /* of a flow that has ended, as a reference */
+    double value;     /* of a counter */
 } Marker;
 
 typedef struct {
@@ -149,7 +151,7 @@ typedef struct {
 /* What holds for the recording as a whole. */
 typedef struct {
     gint64 duration;
-    gint64 longest_disk_request;
+    gint64 longest_disk_request, longest_flow; /* of those that ended */
     guint64 lost[LOSS_KINDS];
     guint64 stray_leaves; /* of spans whose enter is not in the trace */
     guint32 cores;        /* the highest CPU seen, plus one */
@@ -161,6 +163,7 @@ static inline gboolean state_is_wait(State state)
     return state != STATE_EXECUTION && state != STATE_PREEMPTION && state != STATE_UNKNOWN;
 }
 
+/* A flow has one too, but no thread works on it meanwhile, so it is laid out as an instant. */
 static inline gboolean marker_has_duration(const Marker *marker)
 {
     return marker->type == MARKER_SPAN || marker->type == MARKER_SCENARIO;

@@ -9,6 +9,7 @@ typedef struct {
     Marker marker;
     guint32 ordinal;
     gint64 left; /* -1 until some process has left it */
+    const Task *leaver;
 } Pending;
 
 struct Spans {
@@ -84,6 +85,11 @@ static void put_out(const Spans *spans, Pending *span, gint64 end, gboolean is_o
 {
     span->marker.duration = MAX(end - span->marker.start, 0);
     span->marker.is_open = is_open;
+    if (span->marker.type == MARKER_FLOW && !is_open) {
+        Facts *facts = &spans->merge->facts;
+        span->marker.receiver = task_reference(span->leaver);
+        facts->longest_flow = MAX(facts->longest_flow, span->marker.duration);
+    }
     spans->merge->output.marker(spans->merge->output.data, &span->marker, span->ordinal);
 }
 
@@ -112,17 +118,19 @@ void spans_add(Spans *spans, const MarkerEvent *event, gint64 time)
                            .text = string_pool_add(&merge->strings, event->text),
                            .category = (gint32)event->category,
                            .type = event->type,
-                           .importance = event->importance};
+                           .importance = event->importance,
+                           .value = event->value};
     span.marker.format =
         *event->format ? string_pool_add(&merge->strings, event->format) : span.marker.text;
     span.ordinal = g_array_index(merge->channels, Channel, span.marker.channel).marker_count++;
-    if (!marker_has_duration(&span.marker)) {
+    if (!marker_has_duration(&span.marker) && event->type != MARKER_FLOW) {
         put_out(spans, &span, time, FALSE);
         return;
     }
 
     Pending *earlier = g_hash_table_lookup(spans->pending, &span.id);
     if (earlier && !earlier->task) {
+        span.leaver = earlier->leaver;
         put_out(spans, &span, earlier->left, FALSE);
         g_hash_table_remove(spans->pending, &span.id);
         return;
@@ -134,11 +142,14 @@ void spans_add(Spans *spans, const MarkerEvent *event, gint64 time)
 
 void spans_leave(Spans *spans, const MarkerEvent *event, gint64 time)
 {
-    tasks_get_for_marker(&spans->merge->tasks, (gint32)event->pid, (gint32)event->tid, time);
+    const Task *task =
+        tasks_get_for_marker(&spans->merge->tasks, (gint32)event->pid, (gint32)event->tid, time);
     Pending *span = g_hash_table_lookup(spans->pending, &event->span_id);
     if (!span) {
-        keep_pending(spans, &(Pending){.id = event->span_id, .left = time});
-    } else if (span->task && span->task->process->pid == event->pid) {
+        keep_pending(spans, &(Pending){.id = event->span_id, .left = time, .leaver = task});
+    } else if (span->task &&
+               (span->task->process->pid == event->pid || span->marker.type == MARKER_FLOW)) {
+        span->leaver = task;
         put_out(spans, span, time, FALSE);
         g_hash_table_remove(spans->pending, &event->span_id);
     } else if (span->left < 0) {

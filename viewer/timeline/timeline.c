@@ -32,6 +32,10 @@ Timeline *timeline_open(const char *index_path, const char *fingerprint, GError 
     COLUMN(tracks.order, SECTION_TRACK_ORDER, NULL);
     COLUMN(tracks.ranks, SECTION_TRACK_RANKS, NULL);
     COLUMN(scenarios, SECTION_SCENARIOS, &timeline->scenario_count);
+    COLUMN(flows, SECTION_FLOWS, &timeline->flow_count);
+    COLUMN(plots.plots, SECTION_PLOTS, &timeline->plots.count);
+    COLUMN(plots.order, SECTION_PLOT_ORDER, NULL);
+    COLUMN(plots.blocks, SECTION_PLOT_BLOCKS, NULL);
     COLUMN(frames, SECTION_FRAMES, &timeline->frame_count);
     COLUMN(nodes, SECTION_STACKS, NULL);
     COLUMN(objects, SECTION_OBJECTS, NULL);
@@ -40,7 +44,7 @@ Timeline *timeline_open(const char *index_path, const char *fingerprint, GError 
     COLUMN(disk_requests, SECTION_DISK_REQUESTS, &timeline->disk_request_count);
     COLUMN(counters, SECTION_COUNTERS, &timeline->counter_count);
     COLUMN(gaps, SECTION_GAPS, &timeline->gap_count);
-    timeline->tracks.markers = timeline->markers;
+    timeline->tracks.markers = timeline->plots.markers = timeline->markers;
     return timeline;
 }
 
@@ -95,6 +99,13 @@ Moment timeline_moment(const Timeline *timeline, const Thread *thread, gint64 ti
         moment.stack = moment.sample ? moment.sample->stack : 0;
     }
     return moment;
+}
+
+gsize timeline_find_flow(const Timeline *timeline, gint64 time)
+{
+    gsize low = 0, high = timeline->flow_count;
+    BISECT(low, high, middle, timeline->markers[timeline->flows[middle]].start < time);
+    return low;
 }
 
 gsize timeline_find_disk_request(const Timeline *timeline, gint64 time)

@@ -1,6 +1,7 @@
 /* A merged recording: read-only columns in a mapped index. */
 #pragma once
 
+#include "plots.h"
 #include "tracks.h"
 
 typedef struct Totals Totals;
@@ -31,6 +32,9 @@ typedef struct {
     Tracks tracks;           /* of all markers */
     const Marker *scenarios; /* copies, by start */
     gsize scenario_count;
+    const guint32 *flows; /* indexes of markers, by start */
+    gsize flow_count;
+    Plots plots;
 
     const Frame *frames;
     gsize frame_count;
@@ -82,6 +86,9 @@ typedef struct {
 } Moment;
 
 Moment timeline_moment(const Timeline *timeline, const Thread *thread, gint64 time);
+
+/* The place in `flows` of the first that begins at `time` or later, or the count. */
+gsize timeline_find_flow(const Timeline *timeline, gint64 time);
 
 /* The index of the first disk request that ends at `time` or later, or the count. */
 gsize timeline_find_disk_request(const Timeline *timeline, gint64 time);

@@ -32,7 +32,7 @@ static void lay_out(Tracks *tracks, guint32 number, const Channel *channel, GArr
     for (guint32 i = channel->first_marker; i < channel->first_marker + channel->marker_count;
          i++) {
         const Marker *marker = &tracks->markers[i];
-        if (keep && !keep(marker, data))
+        if (marker->type == MARKER_COUNTER || (keep && !keep(marker, data)))
             continue;
         int row = marker_has_duration(marker) ? place_span(ends, depth, marker) : INSTANTS;
         depth = MAX(depth, row);
@@ -95,7 +95,7 @@ static const Marker *at(const Tracks *tracks, guint32 position)
 
 static gint64 end_of(const Marker *marker)
 {
-    return marker->start + marker->duration;
+    return marker->start + (marker_has_duration(marker) ? marker->duration : 0);
 }
 
 /* The first position from `low` to `high` whose marker ends at `time` or later. */

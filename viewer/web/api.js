@@ -10,6 +10,7 @@
  * @typedef {{directory: string, command: ?string, capture: string, cores: number,
  *   machine_cores: number, core_lanes: number, lost_events: number, scenario_rows: number,
  *   from_ns: number, to_ns: number, warnings: string[], threads: Thread[], tracks: Track[],
+ *   counters: Counter[], flows: number,
  *   series: (Source & Rule & {markers: number})[], other_providers: Rule}} Recording
  * @typedef {{name: string, link: string, command: ?string, started: ?string,
  *   duration_ns: ?number, bytes: number}} FolderEntry
@@ -24,6 +25,10 @@
  * @typedef {Item & {shares: [number, number][], estimated: boolean}} Runs
  * @typedef {{cores: Runs[][], threads: Thread[], gaps: (Item & {core: ?number})[]}} Cores
  * @typedef {Item & {bytes: number, thread: number, device: ?string, file: ?string}} Transfers
+ * @typedef {Source & {counter: number, pid: number, name: string, min: number, max: number,
+ *   end_ns: number}} Counter
+ * @typedef {Item & {min: number, max: number, value: number}} Point
+ * @typedef {Item & {thread: number, receiver: number, text: string}} Flow
  * @typedef {{function: string, module: ?string, file: ?string, line: ?number, inlined: boolean,
  *   own: boolean}} Frame
  * @typedef {Item & Cause & {thread: Thread, state: string, sample_ns: ?number, stack: Frame[],

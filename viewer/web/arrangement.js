@@ -2,7 +2,7 @@
 
 import { address, change, formatSet, parseSet } from "./address.js";
 import { get, getReport } from "./api.js";
-import { channelName, threadId, threadName } from "./format.js";
+import { channelName, formatNumber, threadId, threadName } from "./format.js";
 import { memo, query } from "./frame.js";
 import { STATES } from "./palette.js";
 import { bottomOf } from "./stage.js";
@@ -12,11 +12,12 @@ import { bottomOf } from "./stage.js";
  * @typedef {import("./api.js").Thread} Thread
  * @typedef {import("./api.js").Track} Track
  * @typedef {{track: Track, top: number, height: number}} TrackRow
- * @typedef {import("./stage.js").Lane & {thread?: Thread, rows?: TrackRow[]}} Lane
+ * @typedef {import("./stage.js").Lane & {thread?: Thread, rows?: TrackRow[],
+ *   counter?: import("./api.js").Counter}} Lane
  * @typedef {{recording: Recording, providers: string}} Filtered track numbers go with a provider file
  */
 
-const HEIGHTS = { disk: 17, process: 20, thread: 22, spans: 18, instants: 22, gap: 2 };
+const HEIGHTS = { disk: 17, process: 20, thread: 22, counter: 36, spans: 18, instants: 22, gap: 2 };
 
 /** @type {[key: string, label: string][]} */
 export const SORTS = [["", "Start time"], ["end", "End time"], ...Object.entries(STATES).map(([state, { label }]) => /** @type {[string, string]} */ ([state, label]))];
@@ -84,8 +85,9 @@ function addChannels(lanes, thread, tracks, id) {
  * @param {Set<number>} hidden
  * @param {boolean} gathers
  */
-function layOut({ tracks, core_lanes }, groups, hidden, gathers) {
+function layOut({ tracks, counters, core_lanes }, groups, hidden, gathers) {
   const tracksOf = groupBy(tracks, (track) => track.thread);
+  const countersOf = groupBy(counters, ({ pid }) => pid);
   const shown = groups.map((group) => group.filter(({ thread }) => !hidden.has(thread))).filter((group) => group.length > 0);
   /** @type {Lane[]} */
   const lanes = [];
@@ -96,6 +98,10 @@ function layOut({ tracks, core_lanes }, groups, hidden, gathers) {
   for (const members of shown) {
     const [first] = members;
     add("process", first.process || "process", first.pid ? `pid ${first.pid}` : "", first);
+    for (const counter of countersOf.get(first.pid) ?? []) {
+      const id = `${formatNumber(counter.min)} to ${formatNumber(counter.max)}`;
+      lanes.push({ kind: "counter", name: counter.name, id, counter, top: bottomOf(lanes), height: HEIGHTS.counter });
+    }
     for (const thread of members) {
       add("thread", threadName(thread), threadId(thread), thread);
       if (!gathers) addChannels(lanes, thread, tracksOf.get(thread.thread) ?? [], "");

@@ -1,7 +1,7 @@
 /** The reports' columns: the heading of each, what it means, and how its values are written. */
 
 import { element, styled } from "./dom.js";
-import { formatBytes, formatDuration, formatPercent, formatTime, lastPart } from "./format.js";
+import { formatBytes, formatDuration, formatNumber, formatPercent, formatTime, lastPart } from "./format.js";
 import { GLOSSARY } from "./glossary.js";
 import { STATES, stateBackground } from "./palette.js";
 
@@ -69,6 +69,7 @@ const MEANINGS = {
   duration_ns: ["Duration", "From the span's enter to its leave, or for one that was never left, to its process's end."],
   provider: ["Provider", "The writer that the marker came from."],
   series: ["Series", "The marker's series within its provider."],
+  value: ["Value", "The value that a counter was set to."],
   category: ["Category", "The number that the program gave the marker. It chooses the colour."],
   importance: ["Importance", "low, normal, high or critical."],
 
@@ -84,7 +85,7 @@ const MEANINGS = {
   preemptor_name: ["Core taken by", "The thread that got the core."],
   location: ["Location", "The innermost frame in the program's own code."],
   label: ["Who", "The threads, or the open spans, whose stacks go through this function."],
-  status: ["Status", "running, runnable but without a core, waiting, or deadlocked."],
+  status: ["Status", "running, runnable but without a core, waiting, or deadlocked. A flow that has not been picked up is scheduled."],
   age_ns: ["Age", "How long the span has been open at this instant."],
   "scaling.cause": ["Cause", "What the cores did, or why they stood idle. The rows sum to the allowed cores times the duration."],
   core_ns: ["Core time", "Time, summed over the cores."],
@@ -131,6 +132,7 @@ export function formatValue(name, value) {
   if (name.endsWith("_ns")) return formatDuration(value);
   if (name.endsWith("bytes")) return formatBytes(value);
   if (name.endsWith("percent")) return formatPercent(value);
+  if (name === "value") return formatNumber(value);
   if (name.endsWith("id")) return `${value}`;
   return Number.isInteger(value) && name !== "cores" ? value.toLocaleString("en") : value.toFixed(2);
 }

@@ -16,6 +16,9 @@ import { rangeOf } from "./viewport.js";
 /** @type {Record<string, number>} */
 const FLAG_SIZES = { low: 6, normal: 9, high: 12, critical: 15 };
 
+const PENNANT = [[0, 0], [0.75, 0], [1.15, 0.5], [0.75, 1], [0, 1]];
+const ARROWHEAD = [[0, 0], [1.15, 0.5], [0, 1], [0.35, 0.5]];
+
 /** @param {Cluster} marker */
 function labelOf({ count, text }) {
   return count > 1 ? `(${count}) ${text}` : text;
@@ -44,7 +47,8 @@ function drawSpan(scene, span, box) {
 }
 
 /**
- * A flag is a pennant on a pole, and a message a dot on one. Returns the box that it takes.
+ * A flag is a pennant on a pole, a message a dot, and a flow's start an arrowhead.
+ * Returns the box that it takes.
  * @param {Scene} scene
  * @param {Cluster} marker
  * @param {Box} pole
@@ -60,7 +64,7 @@ function drawInstant(scene, marker, pole, room) {
   context.fillRect(x, y, 1.5, size + 5);
   context.beginPath();
   if (marker.type === "message") context.arc(x + size / 2, y + size / 2, size / 2, 0, 2 * Math.PI);
-  else for (const [dx, dy] of [[0, 0], [0.75, 0], [1.15, 0.5], [0.75, 1], [0, 1]]) context.lineTo(x + dx * size, y + dy * size);
+  else for (const [dx, dy] of marker.type === "flow" ? ARROWHEAD : PENNANT) context.lineTo(x + dx * size, y + dy * size);
   context.fill();
 
   if (marker.importance === "critical") {
@@ -98,7 +102,7 @@ function describe(marker, row, pixel) {
       ["Importance", marker.importance],
       ["Category", marker.category],
       ["Start", formatTime(marker.start_ns, pixel / 10)],
-      ["Duration", marker.open ? `never left, open for ${duration ?? "0 ns"}` : duration],
+      ["Duration", marker.open && marker.type === "flow" ? "never picked up" : marker.open ? `never left, open for ${duration ?? "0 ns"}` : duration],
     ],
   };
 }

@@ -34,6 +34,11 @@ export function formatBytes(bytes) {
   return `${Number((bytes / 1024 ** power).toPrecision(4))} ${["B", "KiB", "MiB", "GiB", "TiB"][power]}`;
 }
 
+/** @param {number} value of any size */
+export function formatNumber(value) {
+  return Number.isSafeInteger(value) ? value.toLocaleString("en") : `${Number(value.toPrecision(6))}`;
+}
+
 /** @param {number} percent */
 export function formatPercent(percent) {
   return percent > 0 && percent < 0.05 ? "<0.1%" : `${percent.toFixed(1)}%`;

@@ -29,6 +29,8 @@ export const GLOSSARY = {
   flag: ["Flag", "An instant that the program marked. Its category chooses the colour, and its importance the size."],
   message: ["Message", "A note that the program wrote. Its category chooses the colour, and its importance the size."],
   alert: ["Alert", "A critical flag that the program raised with cv_alert."],
+  counter: ["Counter", "A value that the program set with cv_counter, from any of the process's threads. Beside its name are the least and the greatest value of the whole recording."],
+  flow: ["Flow", "Work that was handed over with cv_flow_begin. The arrow ends where cv_flow_end picked it up. Where over 200 cross the view, only some are drawn."],
   scenario: ["Scenario", "A phase of the whole program, from cv_scenario_enter. It shows above and below each view."],
 
   path: ["Critical path", "The chain of segments, through wake-ups, that set the length of the run, or of the picked span. Only work on this line shortens it."],

@@ -12,6 +12,7 @@ import { answerReport } from "./offline-reports.js";
  *   cores: import("./api.js").Cores, disks: Record<string, import("./api.js").Transfers[]>,
  *   slices: Map<number, Slice[]>, clusters: Map<number, Cluster[]>, samples: number[][],
  *   nodes: Map<number, number[]>, frames: Map<number, import("./api.js").Frame>,
+ *   counters: import("./api.js").Point[][], flows: import("./api.js").Flow[],
  *   path: (Item & {thread: number})[], manual: Record<string, string>,
  *   reports: Record<string, {table: import("./api.js").Table, csv: string}>}} Data
  */
@@ -88,6 +89,16 @@ const ROUTES = {
   status: () => ({ state: "ready", in_folder: false }),
   recording: ({ recording }) => recording,
   source: () => ({ text: null, problem: "An exported page holds no source code. Open the recording with cvviz view." }),
+  counters: ({ recording, counters }, question) => numbers(question.counters).map((number) => {
+    const points = counters[recording.counters.findIndex(({ counter }) => counter === number)];
+    const from = points.reduce((latest, { start_ns }) => (start_ns <= question.from ? start_ns : latest), 0);
+    return merge(points, { from, to: question.to }, question.pixel, (members) => members.reduce((all, point) =>
+      ({ ...point, min: Math.min(all.min, point.min), max: Math.max(all.max, point.max) })));
+  }),
+  flows({ flows }, { from, to, pixel }) {
+    const inView = flows.filter((flow) => endOf(flow) >= from && flow.start_ns <= to);
+    return inView.length <= 200 ? inView : [...new Map(inView.map((flow) => [Math.floor(flow.start_ns / (8 * pixel)), flow])).values()];
+  },
   manual: ({ manual }, { page }) => ({ text: manual[`${page}.md`] }),
   path: ({ path }, { from, to }) => path.filter((item) => endOf(item) >= from && item.start_ns <= to),
   scenarios: ({ scenarios }, question) => scenarios.map((row) => mergeMarkers(row, question)),

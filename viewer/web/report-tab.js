@@ -71,7 +71,7 @@ const reportsOf = memo((/** @type {Recording} */ recording) => {
     }),
     markers: () => new Grid({
       title: "Markers", kind: "markers", activate: (row) => goToMarker(recording, /** @type {import("./pick.js").Marker} */ (row)),
-      columns: ["text", "type", "start_ns", "duration_ns", "tid", "provider", "series", "category", "importance"],
+      columns: ["text", "type", "start_ns", "duration_ns", "tid", "provider", "series", "category", "importance", "value"], sparse: ["value"],
     }),
   };
   return new Map(Object.entries(makers).map(([name, make]) => [name, memo(make)]));

@@ -4,6 +4,8 @@ import { address, change } from "./address.js";
 import { get, isOffline } from "./api.js";
 import { arrange } from "./arrangement.js";
 import { drawPath } from "./critical-path.js";
+import { drawCounter } from "./draw-counters.js";
+import { drawFlows } from "./draw-flows.js";
 import { drawMarkers } from "./draw-markers.js";
 import { drawOutline, drawPicked, drawSlices, drawTransfers } from "./draw-segments.js";
 import { hints } from "./findings.js";
@@ -49,6 +51,11 @@ export async function getLanes(parameters, threads, tracks) {
 const contents = query(getLanes);
 const disks = query((/** @type {Parameters} */ parameters) =>
   /** @type {Promise<Record<string, import("./api.js").Transfers[]>>} */ (get("disks", parameters)));
+const points = query(async (/** @type {Parameters} */ parameters, /** @type {number[]} */ counters) => {
+  const answer = /** @type {import("./api.js").Point[][]} */ (await get("counters", { ...parameters, counters: counters.join() }));
+  return new Map(counters.map((counter, i) => [counter, answer[i]]));
+});
+const flows = query((/** @type {Parameters} */ parameters) => /** @type {Promise<import("./api.js").Flow[]>} */ (get("flows", parameters)));
 const threadsByNumber = memo((/** @type {Recording} */ { threads }) => new Map(threads.map((thread) => [thread.thread, thread])));
 
 /**
@@ -64,10 +71,11 @@ function holds(lane, marker) {
  * Outlines the marker that was gone to. Where it has merged with others, its text is shown.
  * @param {Scene} scene
  * @param {Lane} lane
- * @param {import("./pick.js").Marker} marker
+ * @param {import("./pick.js").Marker} whole
  * @param {Contents} answer
  */
-function drawAttention(scene, lane, marker, answer) {
+function drawAttention(scene, lane, whole, answer) {
+  const marker = whole.type === "flow" ? { ...whole, duration_ns: 0 } : whole;
   const found = (lane.rows ?? []).flatMap((row) => (answer.clusters.get(row.track.track) ?? []).map((item) => ({ row, item })))
     .filter(({ item }) => item.start_ns <= marker.start_ns && item.start_ns + item.duration_ns >= marker.start_ns + marker.duration_ns)
     .filter(({ row, item }) => row.track.spans === marker.duration_ns > 0 && (item.count > 1 || item.duration_ns === marker.duration_ns));
@@ -126,11 +134,14 @@ function draw(scene, recording, lanes, { top, height }) {
   const answer = contents({ ...view, providers: scope.providers }, threads, rows.map(({ track }) => track.track));
   if (answer && answer.providers !== scope.providers) answer.clusters.clear();
 
+  const counters = lanes.flatMap(({ counter }) => (counter ? [counter.counter] : []));
   for (const lane of lanes) {
     const noun = lane.top === 0 ? "read" : "write";
     if (lane.thread) drawLane(scene, lane, lane.thread, answer);
+    else if (lane.counter) drawCounter(scene, lane, lane.counter, points(view, counters)?.get(lane.counter.counter) ?? []);
     else drawTransfers(scene, lane, noun, disks({ ...view, hide: scope.hide })?.[`${noun}s`] ?? [], threadsByNumber(recording));
   }
+  if (recording.flows > 0) drawFlows(scene, flows({ ...view, ...scope }) ?? [], laneOf);
   const segment = pickedSegment(recording);
   const band = segment && laneOf.get(segment.thread.thread);
   if (segment && band) drawPicked(scene, segment, band, laneOf.get(segment.other?.thread));
