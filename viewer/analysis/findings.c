@@ -94,10 +94,9 @@ static void add_verdict(Table *summary, const Diagnosis *diagnosis)
         return;
     }
     add(summary, "findings", "verdict",
-        cell_text(
-            "The cores are busy, and no known fault shows. One recording cannot show work that "
-            "grows with the "
-            "number of threads, as from false sharing or a full memory bus: cvviz scale can."),
+        cell_text("The cores are busy, and no known fault shows. One recording cannot show work "
+                  "that grows with the number of threads, as from false sharing or a full memory "
+                  "bus: cvviz scale can."),
         cell_unknown());
     add_hottest_lines(summary, diagnosis);
 }

@@ -20,7 +20,7 @@ static const struct {
     {"other-processes", USE_OTHERS, USE_OTHERS},
     {"throttled", USE_THROTTLED, USE_THROTTLED},
     {"stolen", USE_STOLEN, USE_STOLEN},
-    {"queued", USE_QUEUED, USE_QUEUED},
+    {"queued", USE_QUEUED, USE_DELAYED},
     {"lock", USE_LOCK, USE_LOCK_CODE},
     {"imbalance", USE_IMBALANCE, USE_IMBALANCE},
     {"serial-phase", USE_SERIAL, USE_SERIAL},

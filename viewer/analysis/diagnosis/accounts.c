@@ -44,12 +44,12 @@ static int take(Books *books, int wanted)
 }
 
 /* Who keeps idle threads from having work, and how. NULL if nobody works. */
-static const Member *find_culprit(const Crew *crew, Use *use)
+static Member *find_culprit(const Crew *crew, Use *use)
 {
-    const Member *worker = NULL, *straggler = NULL;
+    Member *worker = NULL, *straggler = NULL;
     int workers = 0;
     for (guint i = 0; i < crew->running->len; i++) {
-        const Member *member = crew->running->pdata[i];
+        Member *member = crew->running->pdata[i];
         if (member->is_slow_stage) {
             *use = USE_STAGE;
             return member;
@@ -73,9 +73,9 @@ static const Member *find_culprit(const Crew *crew, Use *use)
 static void book_barrier_spin(Books *books, const Member *spinner)
 {
     Use use;
-    const Member *culprit = find_culprit(books->crew, &use);
+    Member *culprit = find_culprit(books->crew, &use);
     /* A sample stands for more than one short phase, so the code alone decides here. */
-    if (!culprit || books->crew->lateness > 0)
+    if (!culprit || crew_excuse(books->crew, culprit)->queued > 0)
         book(books, USE_LATE_SPIN, 0, length(books));
     else if (use == USE_STAGE)
         blame(books, USE_SPIN, spinner, length(books));
@@ -175,7 +175,9 @@ static Account *find_stall(const Books *books)
         [USE_UNKNOWN] = 3, [USE_SLEEP] = 2,  [USE_INPUT] = 1};
     Account *stall = NULL;
     int best = 0;
-    for (guint i = 0; i < books->crew->causes->len; i++) {
+    /* More causes than these leave no core to book. */
+    for (guint i = 0; i < MIN(books->crew->causes->len, (guint)books->diagnosis->cores + USES);
+         i++) {
         Account *account = books->crew->causes->pdata[i];
         int rank =
             ranks[account->use] ? ranks[account->use] + (account->wanting > 0 ? USES : 0) : 0;
@@ -185,15 +187,32 @@ static Account *find_stall(const Books *books)
     return stall;
 }
 
+/* A straggler that was kept from a core or a lock would have been done that much sooner. */
+static void book_behind(Books *books, Use use, Member *culprit, gint64 cores)
+{
+    Excuse *excuse = crew_excuse(books->crew, culprit);
+    gint64 queued = CLAMP(excuse->queued, 0, length(books));
+    gint64 locked_out = CLAMP(excuse->locked_out, 0, length(books) - queued);
+    excuse->queued -= queued;
+    excuse->locked_out -= locked_out;
+    if (use != USE_IMBALANCE)
+        queued = locked_out = 0;
+    book(books, USE_DELAYED, 0, cores * queued);
+    if (locked_out > 0)
+        ledger_book(books->ledger, culprit->last_lock, books->time, cores * locked_out);
+    blame(books, use, culprit, cores * (length(books) - queued - locked_out));
+}
+
 static void book_idle(Books *books)
 {
     Diagnosis *diagnosis = books->diagnosis;
     Crew *crew = books->crew;
-    gint64 idle = take(books, books->free - (diagnosis->cores - diagnosis->width)) * length(books);
+    int cores = take(books, books->free - (diagnosis->cores - diagnosis->width));
+    gint64 idle = cores * length(books);
     book(books, USE_SPARE, 0, take(books, books->free) * length(books));
 
     Use use;
-    const Member *culprit = find_culprit(crew, &use);
+    Member *culprit = find_culprit(crew, &use);
     Account *stall = crew->running->len + crew->runnable == 0 ? find_stall(books) : NULL;
     gboolean is_tracers = (stall && stall->use == USE_TRACER) ||
                           (culprit && crew->running->len == 1 && culprit->code.kind == CODE_TRACER);
@@ -203,13 +222,20 @@ static void book_idle(Books *books)
     else if (is_tracers)
         book(books, USE_TRACER, 0, idle);
     else if (!culprit)
-        book(books, crew->runnable > 0 ? USE_QUEUED : USE_NO_WORK, 0, idle);
-    else if (use == USE_IMBALANCE && crew->lateness > 0)
-        book(books, USE_QUEUED, 0, idle);
+        book(books, crew->runnable > 0 ? USE_DELAYED : USE_NO_WORK, 0, idle);
     else
-        blame(books, use, culprit, idle);
-    if (culprit)
-        crew->lateness -= MIN(crew->lateness, length(books));
+        book_behind(books, use, culprit, cores);
+}
+
+static void book_stretch(Books *books)
+{
+    books->free = books->diagnosis->cores;
+    if (books->time.from >= books->diagnosis->stuck.all_since)
+        book(books, USE_STUCK, 0, take(books, books->free) * length(books));
+    book_running(books);
+    book_runnable(books);
+    book_waiting(books);
+    book_idle(books);
 }
 
 static GArray *list_allowed_cores(const Diagnosis *diagnosis)
@@ -263,11 +289,7 @@ void diagnosis_keep_accounts(Diagnosis *diagnosis)
         gint64 next = MIN(sweep_next_time(&sweep), sampled);
         if (next > now) {
             books.time = (Interval){now, next};
-            books.free = diagnosis->cores;
-            book_running(&books);
-            book_runnable(&books);
-            book_waiting(&books);
-            book_idle(&books);
+            book_stretch(&books);
             now = next;
         } else if (sampled > now) {
             crew_change(&crew, sweep_take(&sweep));

@@ -13,13 +13,14 @@ enum { SEVERAL_THREADS = -1, SPIN_REACH = 6, COMPARED_LEVELS = 5 };
 
 typedef struct {
     Code code;
-    guint32 path; /* a hash of its functions, the same in every thread that runs this code */
-    Text leaf;
+    guint32 path;       /* a hash of its functions, the same in every thread that runs this code */
+    Text leaf, address; /* its innermost function, and innermost frame if that has no name */
 } StackInfo;
 
 typedef struct {
     gint64 work, parallel, spin;
     gboolean spins_at_barrier;
+    GSList *paths; /* its entries in `thread_paths` */
 } ThreadInfo;
 
 struct Codes {
@@ -31,7 +32,7 @@ struct Codes {
 };
 
 #define FOR_EACH_SAMPLE(sample, selection)                                                         \
-    for (const Sample *sample = selection_next_sample(selection, NULL); (sample);                  \
+    for (const Sample *(sample) = selection_next_sample(selection, NULL); (sample);                \
          (sample) = selection_next_sample(selection, sample))
 
 static const Sample *selection_next_sample(const Selection *selection, const Sample *after)
@@ -129,14 +130,14 @@ static void describe_path(StackInfo *info, const Timeline *timeline, guint32 sta
     path_of(&path, timeline, stack);
     if (path.count == 0)
         return;
-    /* Without a symbol, the innermost frame is another for each instruction. */
-    if (path.count > 1 && !frame_is_named(timeline, path.frames[path.count - 1]))
-        path.count--;
     int first = 0;
     while (first < path.count &&
            !g_hash_table_contains(entries, GUINT_TO_POINTER(path.frames[first]->function)))
         first++;
     first = first < path.count ? first : 0;
+    /* Without a symbol, the innermost frame is another for each instruction. */
+    if (path.count > first + 1 && !frame_is_named(timeline, path.frames[path.count - 1]))
+        info->address = path.frames[--path.count]->function;
     for (int i = first; i < MIN(path.count, first + COMPARED_LEVELS); i++)
         info->path = info->path * 1000003 + path.frames[i]->function;
     info->leaf = path.frames[path.count - 1]->function;
@@ -195,7 +196,10 @@ static void describe_stacks(Codes *codes, const Tally *samples, GHashTable *lock
         }
         if (info->code.kind == CODE_WORK && info->path) {
             note_thread(codes->path_threads, info->path, thread);
-            tally_add(codes->thread_paths, (TallyKey){{thread, info->path}}, entry->count);
+            TallyEntry *path = tally_get(codes->thread_paths, (TallyKey){{thread, info->path}});
+            if (path->total == 0)
+                codes->threads[thread].paths = g_slist_prepend(codes->threads[thread].paths, path);
+            path->total += entry->count;
         }
     }
 }
@@ -219,13 +223,17 @@ static void mark_parallel(Codes *codes)
     g_hash_table_iter_init(&stacks, codes->stacks);
     for (StackInfo *info; g_hash_table_iter_next(&stacks, NULL, (void **)&info);) {
         const TallyEntry *entry = tally_get(together, (TallyKey){{info->path}});
+        gboolean is_common = has_several(codes->function_threads, info->leaf) ||
+                             has_several(codes->function_threads, info->address);
         info->code.is_parallel = has_several(codes->path_threads, info->path) ||
-                                 (has_several(codes->function_threads, info->leaf) &&
-                                  entry->total * 100 >= entry->count * 15);
+                                 (is_common && entry->total * 100 >= entry->count * 15);
     }
 }
 
-/* At a barrier of no known name, a worker with less to do spins, and the busiest hardly does. */
+/*
+ * At a barrier of no known name, a worker with less to do spins, and the busiest hardly does. At an
+ * unfair lock, the busiest spins for as long as the other works.
+ */
 static void describe_threads(Codes *codes, const Tally *samples)
 {
     const ThreadInfo *busiest = NULL;
@@ -244,7 +252,8 @@ static void describe_threads(Codes *codes, const Tally *samples)
         ThreadInfo *thread = &codes->threads[i];
         thread->spins_at_barrier = thread->parallel * 20 >= busiest->parallel &&
                                    thread->parallel * 10 < busiest->parallel * 8 &&
-                                   thread->spin > 4 * busiest->spin && codes_is_worker(codes, i);
+                                   thread->spin > 4 * busiest->spin &&
+                                   thread->work > 2 * busiest->spin && codes_is_worker(codes, i);
     }
 }
 
@@ -272,6 +281,8 @@ void codes_free(Codes *codes)
     g_hash_table_unref(codes->function_threads);
     g_hash_table_unref(codes->path_threads);
     tally_free(codes->thread_paths);
+    for (gsize i = 0; i < codes->selection->timeline->thread_count; i++)
+        g_slist_free(codes->threads[i].paths);
     g_free(codes->threads);
     g_free(codes);
 }
@@ -296,12 +307,10 @@ gboolean codes_is_worker(const Codes *codes, guint32 thread)
 gboolean codes_shares_work(const Codes *codes, guint32 thread, guint32 other)
 {
     gint64 shared = 0;
-    for (guint i = 0; i < codes->thread_paths->entries->len; i++) {
-        const TallyEntry *entry = tally_entry(codes->thread_paths, i);
+    for (const GSList *link = codes->threads[thread].paths; link; link = link->next) {
+        const TallyEntry *entry = link->data;
         const TallyEntry *theirs =
-            entry->key.parts[0] == thread
-                ? tally_find(codes->thread_paths, (TallyKey){{other, entry->key.parts[1]}})
-                : NULL;
+            tally_find(codes->thread_paths, (TallyKey){{other, entry->key.parts[1]}});
         shared += theirs ? MIN(entry->total, theirs->total * 4) : 0;
     }
     return shared * 2 > codes->threads[thread].work;

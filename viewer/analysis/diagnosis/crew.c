@@ -23,6 +23,7 @@ void crew_init(Crew *crew, Diagnosis *diagnosis)
             .is_background = work * 100 * selection->threads->len <
                              diagnosis->execution * BACKGROUND_PERCENT * 4,
             .burst_start = MAX(thread->start, selection->range.from),
+            .excuse = {.as_of = crew->early_since},
         };
     }
 }
@@ -56,12 +57,20 @@ static void become_early(Crew *crew, Member *member, gint64 now, gint64 idle_tim
     member->is_early = TRUE;
     crew->early++;
     crew->early_since = now;
-    /* A straggler that had its core less would have been done that much sooner. */
-    gint64 most = 0;
-    for (guint i = 0; i < crew->running->len; i++)
-        most = MAX(most, totals_since(crew, crew->running->pdata[i], member->burst_start, now)
-                             .ns[STATE_PREEMPTION]);
-    crew->lateness = MAX(most - own.ns[STATE_PREEMPTION], 0);
+    crew->early_burst_start = member->burst_start;
+    crew->early_queued = own.ns[STATE_PREEMPTION];
+    crew->early_locked_out = member->locked_out;
+}
+
+Excuse *crew_excuse(const Crew *crew, Member *straggler)
+{
+    if (straggler->excuse.as_of != crew->early_since) {
+        Totals totals = totals_since(crew, straggler, crew->early_burst_start, crew->early_since);
+        straggler->excuse =
+            (Excuse){crew->early_since, totals.ns[STATE_PREEMPTION] - crew->early_queued,
+                     straggler->locked_out - crew->early_locked_out};
+    }
+    return &straggler->excuse;
 }
 
 static void begin_burst(Crew *crew, Member *member, gint64 now, gboolean is_prompted)
@@ -69,6 +78,7 @@ static void begin_burst(Crew *crew, Member *member, gint64 now, gboolean is_prom
     crew->early -= member->is_early;
     member->is_early = FALSE;
     member->burst_start = now;
+    member->locked_out = 0;
     member->is_prompted = is_prompted;
 }
 
@@ -83,11 +93,15 @@ static void count_waiter(Crew *crew, const Member *member, int step)
     Account *account = member->awaited;
     if (!account)
         return;
-    if (account->wanting + account->standing_by == 0)
+    if (account->wanting + account->standing_by == 0) {
+        account->place = crew->causes->len;
         g_ptr_array_add(crew->causes, account);
+    }
     *(stands_by(member) ? &account->standing_by : &account->wanting) += step;
-    if (account->wanting + account->standing_by == 0)
-        g_ptr_array_remove_fast(crew->causes, account);
+    if (account->wanting + account->standing_by == 0) {
+        ((Account *)crew->causes->pdata[crew->causes->len - 1])->place = account->place;
+        g_ptr_array_remove_index_fast(crew->causes, account->place);
+    }
 }
 
 static Account *account_for(Crew *crew, const Member *member)
@@ -115,6 +129,11 @@ static void end_wait(Crew *crew, Member *member, gint64 now)
     const Timeline *timeline = crew->diagnosis->timeline;
     const Segment *segment = &timeline->segments[member->index];
     member->released = member->wait == WAIT_LOCK ? member->awaited : NULL;
+    if (member->released) {
+        member->last_lock = member->released;
+        member->locked_out +=
+            now - MAX(timeline->segment_starts[member->index], member->burst_start);
+    }
     if (member->wait == WAIT_INPUT || member->wait == WAIT_SLEEP || member->wait == WAIT_UI)
         begin_burst(crew, member, now, TRUE);
     /* A timed wait that only runs out brings no new work. */
@@ -125,8 +144,10 @@ static void end_wait(Crew *crew, Member *member, gint64 now)
         waits_ends_by_prompt(&crew->diagnosis->waits, thread_of(crew, member), member->index));
     /* The last to reach a barrier does not wait, but its next phase begins too. */
     if (wait_waker(timeline, segment) &&
-        object_is(timeline, wait_object(timeline, segment), "barrier"))
+        object_is(timeline, wait_object(timeline, segment), "barrier")) {
         crew->members[segment->other - 1].burst_start = now;
+        crew->members[segment->other - 1].locked_out = 0;
+    }
 }
 
 static void leave_segment(Crew *crew, Member *member, gint64 now)

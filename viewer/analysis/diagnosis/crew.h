@@ -4,6 +4,12 @@
 #include "diagnosis.h"
 #include "sweep.h"
 
+/* How much longer than the latest early thread a straggler was held up, and is so much later. */
+typedef struct {
+    gint64 as_of; /* the crew's `early_since` */
+    gint64 queued, locked_out;
+} Excuse;
+
 typedef struct {
     guint32 thread;
     guint64 index; /* of its segment */
@@ -22,6 +28,9 @@ typedef struct {
     gint64 burst_start;
     gboolean is_prompted; /* the burst began with something from outside the program */
     gboolean is_early;    /* it has done its share of parallel work, and waits for the others */
+    gint64 locked_out;    /* how long it has waited for locks in the burst */
+    Account *last_lock;
+    Excuse excuse;
 } Member;
 
 typedef struct {
@@ -31,7 +40,7 @@ typedef struct {
     int living, runnable, yielding, early;
     Account *released;  /* of the latest runnable member that has one */
     gint64 early_since; /* when the latest member became early */
-    gint64 lateness; /* how much longer the running members were kept from a core than that one */
+    gint64 early_burst_start, early_queued, early_locked_out; /* of that member */
 } Crew;
 
 void crew_init(Crew *crew, Diagnosis *diagnosis);
@@ -40,3 +49,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Crew, crew_clear)
 
 void crew_change(Crew *crew, Change change);
 void crew_sample(Crew *crew, const Sample *sample);
+
+/* What is left of it. The caller takes off the time that it excuses. */
+Excuse *crew_excuse(const Crew *crew, Member *straggler);

@@ -30,17 +30,18 @@ static Tally *weigh_functions(const Timeline *timeline, const Tally *stacks)
 
 /*
  * The deepest function that has most of the weight. A helper says little, so its caller is taken
- * for one that is inlined, and for one that other threads' different work uses too.
+ * for one that is inlined, and for one that other threads' different work uses too. A team's
+ * work is common to its threads by nature.
  */
 static const Frame *choose_function(const Diagnosis *diagnosis, const Path *path, Tally *functions,
-                                    gint64 total)
+                                    gint64 total, gboolean is_teams_work)
 {
     int level = path->count - 1;
     while (level > 0 &&
            tally_get(functions, (TallyKey){{path->frames[level]->function}})->total * 100 <
                total * DOMINANT_PERCENT)
         level--;
-    int own = level;
+    int own = is_teams_work ? 0 : level;
     while (own > 0 && codes_is_common(diagnosis->codes, path->frames[own]->function))
         own--;
     level = own > 0 ? own : level;
@@ -75,8 +76,12 @@ Culprit culprit_find(const Diagnosis *diagnosis, Use first, Use second, guint32 
     Path path = {0};
     for (guint i = 0; path.count == 0 && i < stacks->entries->len; i++)
         path_of(&path, timeline, culprit.stack = tally_entry(stacks, i)->key.parts[0]);
+    /* A function that only reads the clock says less than the loop that calls it. */
+    if (path.count > 2 && g_str_equal(frames_api(timeline, culprit.stack), "clock_gettime"))
+        path.count--;
     if (path.count > 0)
-        culprit.function = choose_function(diagnosis, &path, functions, total);
+        culprit.function = choose_function(diagnosis, &path, functions, total,
+                                           first == USE_IMBALANCE || first == USE_EXECUTION);
     culprit.function_percent =
         100.0 * (double)tally_get(functions, (TallyKey){{culprit.function->function}})->total /
         (double)total;
@@ -88,7 +93,10 @@ char *culprit_subject(const Timeline *timeline, const Culprit *culprit)
     const char *thread = culprit->thread && culprit->thread->name
                              ? timeline_text(timeline, culprit->thread->name)
                              : "a thread";
-    return culprit->function->function
-               ? g_strconcat(thread, " in ", frame_name(timeline, culprit->function), NULL)
+    const Frame *call = frames_library_call(timeline, culprit->stack);
+    const Frame *frame =
+        call && !frame_is_named(timeline, culprit->function) ? call : culprit->function;
+    return frame->function && !g_str_equal(thread, frame_name(timeline, frame))
+               ? g_strconcat(thread, " in ", frame_name(timeline, frame), NULL)
                : g_strdup(thread);
 }

@@ -3,21 +3,34 @@
 #include "sweep.h"
 #include "viewer/timeline/totals.h"
 
-enum { LEAST_WIDE_PERCENT = 4 };
+enum { LEAST_WIDE_PERCENT = 4, LEAST_TEAM_NS = 5000000, MOST_HIDDEN_PERCENT = 10 };
 
-/* The most cores that were wanted for more than a moment. A thread at a lock or a disk wants one.
+/* The most cores that were wanted for longer than `least`, of the times by the number wanted. */
+static int find_widest(const gint64 *time_at, int cores, gint64 least)
+{
+    for (gint64 time = time_at[cores]; cores > 1 && time <= least;)
+        time += time_at[--cores];
+    return cores;
+}
+
+/*
+ * The most cores that were wanted for more than a moment. A thread at a lock or a disk wants one.
+ * Workers in the same code count sooner: they show that the program is meant to be that wide.
  */
 static int measure_width(const Diagnosis *diagnosis)
 {
     const Timeline *timeline = diagnosis->timeline;
-    g_autofree gint64 *time_at = g_new0(gint64, diagnosis->cores + 1);
+    int cores = diagnosis->cores;
+    g_autofree gint64 *time_at = g_new0(gint64, cores + 1),
+                      *team_time_at = g_new0(gint64, cores + 1);
     g_autofree guint8 *wants = g_new0(guint8, timeline->thread_count);
     g_auto(Sweep) sweep;
     sweep_init(&sweep, diagnosis->selection);
     gint64 now = diagnosis->selection->range.from, busy = 0;
-    for (int wanted = 0;;) {
+    for (int wanted = 0, workers = 0;;) {
         gint64 next = sweep_next_time(&sweep);
-        time_at[MIN(wanted, diagnosis->cores)] += next - now;
+        time_at[MIN(wanted, cores)] += next - now;
+        team_time_at[MIN(workers, cores)] += next - now;
         busy += wanted > 0 ? next - now : 0;
         if ((now = next) == diagnosis->selection->range.to)
             break;
@@ -26,16 +39,31 @@ static int measure_width(const Diagnosis *diagnosis)
             change.index == SWEEP_ENDED
                 ? WAIT_IDLE
                 : waits_kind(&diagnosis->waits, &timeline->threads[change.thread], change.index);
-        wanted -= wants[change.thread];
-        wants[change.thread] =
-            kind == WAIT_NONE || kind == WAIT_LOCK || kind == WAIT_DISK || kind == WAIT_PAGING;
-        wanted += wants[change.thread];
+        int step =
+            (kind == WAIT_NONE || kind == WAIT_LOCK || kind == WAIT_DISK || kind == WAIT_PAGING) -
+            wants[change.thread];
+        wants[change.thread] += step;
+        wanted += step;
+        workers += codes_is_worker(diagnosis->codes, change.thread) ? step : 0;
     }
-    int width = diagnosis->cores;
-    for (gint64 time = time_at[width]; width > 1 && time * 100 <= busy * LEAST_WIDE_PERCENT;)
-        time += time_at[--width];
-    return g_hash_table_size(diagnosis->slow_stages) > 0 ? MAX(width, MIN(diagnosis->cores, 2))
-                                                         : width;
+    int width = find_widest(time_at, cores, busy * LEAST_WIDE_PERCENT / 100);
+    int team = find_widest(team_time_at, cores, MAX(busy / 100, LEAST_TEAM_NS));
+    int stages = g_hash_table_size(diagnosis->slow_stages) > 0 ? MIN(cores, 2) : 0;
+    width = MAX(width, team);
+    return MAX(width, stages);
+}
+
+static void sum_execution(Diagnosis *diagnosis)
+{
+    const Timeline *timeline = diagnosis->timeline;
+    const Selection *selection = diagnosis->selection;
+    gint64 hidden = 0;
+    for (gsize i = 0; i < timeline->thread_count; i++)
+        if (selection->is_shown[i] || timeline->threads[i].role == ROLE_TARGET)
+            *(selection->is_shown[i] ? &diagnosis->execution : &hidden) +=
+                totals_between(timeline, &timeline->threads[i], selection->range)
+                    .ns[STATE_EXECUTION];
+    diagnosis->hides_work = hidden * 100 > (hidden + diagnosis->execution) * MOST_HIDDEN_PERCENT;
 }
 
 void diagnosis_init(Diagnosis *diagnosis, const Selection *selection)
@@ -43,10 +71,7 @@ void diagnosis_init(Diagnosis *diagnosis, const Selection *selection)
     *diagnosis = (Diagnosis){.selection = selection,
                              .timeline = selection->timeline,
                              .cores = MAX(recording_cores(selection->recording), 0)};
-    for (guint i = 0; i < selection->threads->len; i++)
-        diagnosis->execution +=
-            totals_between(selection->timeline, selection_thread(selection, i), selection->range)
-                .ns[STATE_EXECUTION];
+    sum_execution(diagnosis);
     waits_init(&diagnosis->waits, selection);
     diagnosis->codes = codes_new(selection, diagnosis->waits.lock_users);
     stuck_init(&diagnosis->stuck, selection->timeline);

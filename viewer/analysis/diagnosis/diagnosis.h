@@ -13,7 +13,8 @@ typedef struct {
     Codes *codes;
     Stuck stuck;
     GHashTable *slow_stages;
-    gint64 execution; /* of all shown threads */
+    gint64 execution;    /* of all shown threads */
+    gboolean hides_work; /* the program's other threads have a real part in it */
 
     int width;        /* how many cores the program had threads for, at its best */
     gint64 judged;    /* the wall time in which it lived, and did not wait for the tracer */

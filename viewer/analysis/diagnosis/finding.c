@@ -9,7 +9,8 @@ enum {
     LEAST_PERCENT = 10,
     LEAST_LOSS_NS = 20000000,
     LEAST_JUDGED_NS = 100000000,
-    MOST_UNKNOWN_PERCENT = 25
+    MOST_QUEUED_PERCENT = 25,
+    MOST_UNKNOWN_PERCENT = LEAST_PERCENT
 };
 
 static void finding_free(void *data)
@@ -36,6 +37,17 @@ static char *find_doubt(const Diagnosis *diagnosis)
         return g_strdup_printf(
             "For %.0f%% of the core time the cause is unknown, so findings may be missing.",
             MIN(unknown, 100));
+    double queued = percent_of(ledger_sum(&diagnosis->ledger, USE_QUEUED).total,
+                               diagnosis->width * diagnosis->judged);
+    if (queued > MOST_QUEUED_PERCENT)
+        return g_strdup_printf(
+            "For %.0f%% of the core time a thread was runnable beside an idle core. The threads "
+            "may be pinned to too few cores, or wake each other very often, or the kernel was slow "
+            "to spread them.",
+            MIN(queued, 100));
+    if (diagnosis->hides_work)
+        return g_strdup("Threads that are not shown did part of the work, and their cores count "
+                        "as idle here.");
     if (diagnosis->timeline->sample_count == 0 && diagnosis->execution > LEAST_JUDGED_NS)
         return g_strdup("Without execution samples, spinning looks like work, and a serial phase "
                         "may look like imbalance.");
@@ -146,6 +158,12 @@ static const char *keep_briefly(char *text)
 const char *say_time(gint64 ns)
 {
     return keep_briefly(units_format_time(ns));
+}
+
+const char *say_count(gint64 count, const char *noun)
+{
+    return keep_briefly(
+        g_strdup_printf("%" G_GINT64_FORMAT " %s%s", count, noun, count == 1 ? "" : "s"));
 }
 
 const char *say_thread(const Timeline *timeline, const Thread *thread)

@@ -46,6 +46,7 @@ void finding_name_phase(Finding *finding, const Diagnosis *diagnosis, const Acco
 
 /* These texts are for the arguments of one call, and last until a few more have been made. */
 const char *say_time(gint64 ns);
+const char *say_count(gint64 count, const char *noun);
 const char *say_thread(const Timeline *timeline, const Thread *thread);
 const char *say_place(const Timeline *timeline, guint32 stack);
 

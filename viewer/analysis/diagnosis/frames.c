@@ -4,6 +4,22 @@
 
 #include "viewer/format/directory.h"
 
+/* Every program has the first of these, and a static one has them all. */
+static gboolean starts_threads(const Timeline *timeline, const Frame *frame)
+{
+    static const char *const names[] = {"_start",
+                                        "__libc_start_main",
+                                        "__libc_start_main_impl",
+                                        "__libc_start_call_main",
+                                        "clone",
+                                        "clone3",
+                                        "__clone",
+                                        "__clone3",
+                                        "start_thread",
+                                        NULL};
+    return g_strv_contains(names, timeline_text(timeline, frame->function));
+}
+
 void path_of(Path *path, const Timeline *timeline, guint32 stack)
 {
     FrameOrigin wanted =
@@ -17,10 +33,25 @@ void path_of(Path *path, const Timeline *timeline, guint32 stack)
         if (timeline_frame(timeline, node)->origin == wanted && --place < PATH_MOST)
             path->frames[place] = timeline_frame(timeline, node);
 
-    /* Every main thread begins in these bytes of the program. */
-    if (path->count > 0 &&
-        g_str_equal(timeline_text(timeline, path->frames[0]->function), "_start"))
-        memmove(path->frames, path->frames + 1, --path->count * sizeof(const Frame *));
+    int skipped = 0;
+    while (skipped < path->count && starts_threads(timeline, path->frames[skipped]))
+        skipped++;
+    path->count -= skipped;
+    memmove(path->frames, path->frames + skipped, path->count * sizeof(const Frame *));
+}
+
+const Frame *frames_library_call(const Timeline *timeline, guint32 stack)
+{
+    const Frame *call = NULL;
+    for (; stack; stack = timeline->nodes[stack].caller) {
+        const Frame *frame = timeline_frame(timeline, stack);
+        if (frame->origin == ORIGIN_OWN)
+            return call;
+        if (frame->origin == ORIGIN_LIBRARY && frame_is_named(timeline, frame) &&
+            !frame->is_inlined)
+            call = frame;
+    }
+    return NULL;
 }
 
 const Frame *frames_place(const Timeline *timeline, guint32 stack)

@@ -16,6 +16,9 @@ void path_of(Path *path, const Timeline *timeline, guint32 stack);
 /* The innermost frame of that path, or the frame that is all zero. */
 const Frame *frames_place(const Timeline *timeline, guint32 stack);
 
+/* The named function of a library that the program's own code has called, or NULL. */
+const Frame *frames_library_call(const Timeline *timeline, guint32 stack);
+
 /* The function of libc that the stack is in, by the name that was called, or "". */
 const char *frames_api(const Timeline *timeline, guint32 stack);
 

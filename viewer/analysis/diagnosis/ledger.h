@@ -14,6 +14,7 @@ typedef enum {
     USE_THROTTLED,
     USE_STOLEN,
     USE_QUEUED,
+    USE_DELAYED,   /* idle, for a thread that is or was kept from a core */
     USE_LOCK,      /* by object */
     USE_LOCK_CODE, /* by object */
     USE_IMBALANCE,
@@ -39,6 +40,7 @@ typedef struct {
     gint64 total;
     gint64 bins[LEDGER_BINS]; /* the same, over equal parts of the range */
     int wanting, standing_by; /* while it is kept: the threads that wait for this cause */
+    guint place;              /* and its index among such causes */
 } Account;
 
 typedef struct {

@@ -76,13 +76,12 @@ static void describe_lock(Findings *findings, const Account *cost, gint64 in_cod
     Finding *finding =
         findings_add(findings, "lock-contention", cost, subject, advise(timeline, lock, subject));
     finding->thread = facts.longest.thread;
-    finding_say(
-        finding,
-        "%u %s blocked %" G_GINT64_FORMAT " times on the %s %s, for %s in all, mostly in %s.",
-        facts.threads, facts.threads == 1 ? "thread" : "threads", facts.waits,
-        object_is(timeline, lock, "libc") ? "lock of" : timeline_text(timeline, lock->lock_kind),
-        timeline_text(timeline, lock->name), say_time(facts.waited),
-        say_place(timeline, facts.stack));
+    finding_say(finding, "%s blocked %s on the %s %s, for %s in all, mostly in %s.",
+                say_count(facts.threads, "thread"), say_count(facts.waits, "time"),
+                object_is(timeline, lock, "libc") ? "lock of"
+                                                  : timeline_text(timeline, lock->lock_kind),
+                timeline_text(timeline, lock->name), say_time(facts.waited),
+                say_place(timeline, facts.stack));
     if (facts.waker_stack)
         finding_say(finding, " It is released in %s.", say_place(timeline, facts.waker_stack));
     finding_say(finding, " That left cores idle for %s", say_time(cost->total - in_code));
@@ -99,7 +98,7 @@ static void describe_lock(Findings *findings, const Account *cost, gint64 in_cod
         finding_say(finding,
                     " It is a convoy: the lock passes from waiter to waiter, and %.1f threads "
                     "queue for it on average.",
-                    percent_of(facts.waited, diagnosis->judged) / 100);
+                    percent_of(facts.waited, finding->time.to - finding->time.from) / 100);
     finding_name_phase(finding, diagnosis, cost);
 }
 
@@ -158,9 +157,12 @@ static void find_spinning(Findings *findings)
     Finding *finding = findings_add(
         findings, "spin-wait", &cost, g_strdup(frame_name(timeline, place)),
         "Block instead, on a mutex, condition or futex, perhaps after a short spin. If it is a "
-        "lock, also hold it for less time: blocking alone frees the cores but adds no speed.");
+        "lock, also hold it for less time: blocking alone frees the cores but adds no speed. If it "
+        "is a barrier, even out the work before it.");
     finding->thread = timeline_reference(timeline, culprit.thread);
     const char *api = frames_api(timeline, culprit.stack);
+    const Frame *call = frames_library_call(timeline, culprit.stack);
+    api = *api || !call ? api : frame_name(timeline, call);
     finding_say(finding, "%.0f%% of the time on the cores, %s, was spinning, mostly in %s%s at %s.",
                 percent_of(cost.total, diagnosis->execution), say_time(cost.total),
                 *api ? api : "a loop around a pause", *api ? ", called" : "",

@@ -6,17 +6,17 @@
 
 enum { LEAST_QUEUE_PERCENT = 75 };
 
-static void find_oversubscription(Findings *findings)
+typedef struct {
+    Totals sum;
+    gint64 threads; /* that have a real part in `queued` */
+    Text kind;      /* the start function or process of those that queue most */
+} Crowd;
+
+static Crowd study_crowd(const Selection *selection, gint64 queued)
 {
-    const Diagnosis *diagnosis = findings->diagnosis;
-    const Selection *selection = diagnosis->selection;
-    const Timeline *timeline = diagnosis->timeline;
-    Account queueing = diagnosis->queueing, cost = {0};
-    if (percent_of(queueing.total, diagnosis->cores * diagnosis->judged) < LEAST_QUEUE_PERCENT)
-        return;
-    Totals sum = {0};
+    const Timeline *timeline = selection->timeline;
+    Crowd crowd = {0};
     g_autoptr(Tally) kinds = tally_new();
-    gint64 threads = 0;
     for (guint i = 0; i < selection->threads->len; i++) {
         const Thread *thread = selection_thread(selection, i);
         Totals totals = totals_between(timeline, thread, selection->range);
@@ -24,27 +24,46 @@ static void find_oversubscription(Findings *findings)
                             !strstr(timeline_text(timeline, thread->start_function), "+0x");
         tally_add(kinds, (TallyKey){{is_named ? thread->start_function : thread->process_name}},
                   totals.ns[STATE_PREEMPTION]);
-        totals_add(&sum, &totals, 1);
-        threads += totals.ns[STATE_PREEMPTION] * selection->threads->len * 10 > queueing.total;
+        totals_add(&crowd.sum, &totals, 1);
+        crowd.threads += totals.ns[STATE_PREEMPTION] > queued / selection->threads->len / 10;
     }
     tally_sort(kinds);
+    crowd.kind = tally_entry(kinds, 0)->key.parts[0];
+    return crowd;
+}
 
-    /* No core stands idle, so its cost is the time that one of these threads spends in the queue.
-     */
-    account_transfer(&queueing, &cost, queueing.total / MAX(threads, 1));
+static gboolean is_oversubscribed(const Diagnosis *diagnosis)
+{
+    return percent_of(diagnosis->queueing.total, diagnosis->cores * diagnosis->judged) >=
+           LEAST_QUEUE_PERCENT;
+}
+
+static void find_oversubscription(Findings *findings)
+{
+    const Diagnosis *diagnosis = findings->diagnosis;
+    Account queueing = diagnosis->queueing, cost = {0},
+            spinning = ledger_sum(&diagnosis->ledger, USE_LATE_SPIN);
+    Crowd crowd = study_crowd(diagnosis->selection, queueing.total);
+
+    /* No core stands idle, so the cost is the time that one of these threads stands in line. */
+    gint64 each = queueing.total / MAX(crowd.threads, 1);
+    account_transfer(&queueing, &cost, each);
+    account_add(&cost, &spinning);
     Finding *finding = findings_add(
         findings, "oversubscription", &cost,
-        g_strdup(timeline_text(timeline, tally_entry(kinds, 0)->key.parts[0])),
+        g_strdup(timeline_text(diagnosis->timeline, crowd.kind)),
         "Run about as many working threads as there are cores, and queue the work instead of the "
         "threads. Look for pools that are nested, or sized for the whole machine.");
+    gint64 runnable = crowd.sum.ns[STATE_EXECUTION] + crowd.sum.ns[STATE_PREEMPTION];
     finding_say(finding,
-                "On average %.1f threads were runnable on %d %s. %" G_GINT64_FORMAT
-                " threads stood in the queue for %s each, and were preempted %" G_GINT64_FORMAT
-                " times. The cores are busy, so this costs latency, switches and cold caches.",
-                percent_of(sum.ns[STATE_EXECUTION] + sum.ns[STATE_PREEMPTION], diagnosis->judged) /
-                    100,
-                diagnosis->cores, diagnosis->cores == 1 ? "core" : "cores", threads,
-                say_time(cost.total), sum.preemptions);
+                "On average %.1f threads were runnable on %s. %s stood in the queue for %s each, "
+                "with %s. The cores are busy, so this costs latency, switches and cold caches.",
+                percent_of(runnable, diagnosis->judged) / 100, say_count(diagnosis->cores, "core"),
+                say_count(crowd.threads, "thread"), say_time(each),
+                say_count(crowd.sum.preemptions, "preemption"));
+    if (spinning.total * 10 > cost.total)
+        finding_say(finding, " For %s, threads spun while waiting for one that had no core.",
+                    say_time(spinning.total));
     finding_name_phase(finding, diagnosis, &cost);
 }
 
@@ -65,6 +84,16 @@ static void find_throttling(Findings *findings)
         finding_say(finding, " The quota is %.2f cores, and the program has work for %d.",
                     manifest->cpu_quota, diagnosis->width);
     finding_name_phase(finding, diagnosis, &cost);
+}
+
+/* While one thread is kept from its core, all the others can be left waiting for it. */
+static void add_knock_on(const Diagnosis *diagnosis, Account *cost)
+{
+    Account waiting = ledger_sum(&diagnosis->ledger, USE_DELAYED),
+            spinning = ledger_sum(&diagnosis->ledger, USE_LATE_SPIN);
+    if (!is_oversubscribed(diagnosis))
+        account_add(&waiting, &spinning);
+    account_transfer(&waiting, cost, cost->total * (diagnosis->width - 1));
 }
 
 static void find_competition(Findings *findings)
@@ -89,6 +118,8 @@ static void find_competition(Findings *findings)
         tally_get(rivals, (TallyKey){{thread->process_name ? thread->process_name : thread->name}})
             ->longest.thread = account->subject;
     }
+    gint64 taken = cost.total;
+    add_knock_on(diagnosis, &cost);
     if (!findings_matter(findings, cost.total))
         return;
     tally_sort(rivals);
@@ -100,7 +131,7 @@ static void find_competition(Findings *findings)
         "This is the machine's doing, and not the program's. Measure on a quiet machine, or keep "
         "the two apart with nice, taskset or cgroups.");
     finding_say(finding, "While the program had runnable threads, others had its cores for %s:",
-                say_time(cost.total));
+                say_time(taken));
     for (guint i = 0; i < MIN(rivals->entries->len, MOST_NAMED); i++)
         finding_say(finding, "%s %s (pid %d) %s", i ? "," : "",
                     timeline_text(timeline, tally_entry(rivals, i)->key.parts[0]),
@@ -110,12 +141,16 @@ static void find_competition(Findings *findings)
         finding_say(finding, "%s the hypervisor %s", rivals->entries->len ? "," : "",
                     say_time(stolen));
     finding_say(finding, ".");
+    if ((cost.total - taken) * 10 > cost.total)
+        finding_say(finding, " Waiting for the threads that were held up cost %s more.",
+                    say_time(cost.total - taken));
     finding_name_phase(finding, diagnosis, &cost);
 }
 
 void find_crowding(Findings *findings)
 {
-    find_oversubscription(findings);
+    if (is_oversubscribed(findings->diagnosis))
+        find_oversubscription(findings);
     find_throttling(findings);
     find_competition(findings);
 }

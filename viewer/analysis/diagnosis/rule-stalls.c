@@ -51,8 +51,8 @@ static void say_requests(Finding *finding, gint64 count, gint64 size)
     g_autoptr(GString) plain = g_string_new(amount);
     g_string_replace(plain, "\xc2\xa0", " ", 0);
     if (count > 0)
-        finding_say(finding, " The disks got %" G_GINT64_FORMAT " requests, of %s on average.",
-                    count, plain->str);
+        finding_say(finding, " The disks got %s, of %s on average.", say_count(count, "request"),
+                    plain->str);
 }
 
 static const char *advise_on_io(const char *api, gint64 size)
@@ -76,6 +76,7 @@ static void find_io(Findings *findings)
         return;
     g_autoptr(Tally) sites = tally_new();
     Stalls stalls = study(diagnosis, WAIT_DISK, sites);
+    g_assert(stalls.site);
     const WaitSite *site = &timeline->sites[stalls.site->key.parts[0]];
     const char *api = timeline_text(timeline, site->api),
                *file = timeline_text(timeline, timeline->objects[cost.subject].name);
@@ -87,10 +88,9 @@ static void find_io(Findings *findings)
     Finding *finding =
         findings_add(findings, "inefficient-io", &cost, subject, advise_on_io(api, size));
     finding->thread = stalls.site->longest.thread;
-    finding_say(finding,
-                "Threads blocked on files %" G_GINT64_FORMAT
-                " times, for %s in all, mostly in %s, called at %s.",
-                stalls.waits, say_time(stalls.waited), api, say_place(timeline, site->stack));
+    finding_say(finding, "Threads blocked on files %s, for %s in all, mostly in %s, called at %s.",
+                say_count(stalls.waits, "time"), say_time(stalls.waited), api,
+                say_place(timeline, site->stack));
     say_requests(finding, count, size);
     finding_say(finding, " Cores stood idle for %s meanwhile.", say_time(cost.total));
     finding_name_phase(finding, diagnosis, &cost);
@@ -121,7 +121,7 @@ static void find_paging(Findings *findings)
     g_autoptr(Tally) sites = tally_new();
     Stalls stalls = study(diagnosis, WAIT_PAGING, sites);
     Culprit culprit = culprit_find(diagnosis, USE_PAGING_CODE, USE_PAGING_CODE, 0);
-    gboolean mostly_blocks = idle >= code.total;
+    gboolean mostly_blocks = stalls.site && idle >= code.total;
     guint32 stack =
         mostly_blocks ? timeline->sites[stalls.site->key.parts[0]].stack : culprit.stack;
     gint64 count, size = measure_requests(diagnosis, &count);
@@ -130,11 +130,12 @@ static void find_paging(Findings *findings)
                                     advise_on_paging(count, stalls.waits, mostly_blocks));
     finding->thread =
         mostly_blocks ? stalls.site->longest.thread : timeline_reference(timeline, culprit.thread);
-    finding_say(
-        finding,
-        "The kernel worked on page faults for %s. Threads blocked on memory %" G_GINT64_FORMAT
-        " times, which left cores idle for %s. Most of it is at %s.",
-        say_time(code.total), stalls.waits, say_time(idle), say_place(timeline, stack));
+    if (code.total > 0)
+        finding_say(finding, "The kernel worked on page faults for %s. ", say_time(code.total));
+    if (stalls.waits > 0)
+        finding_say(finding, "Threads blocked on memory %s, which left cores idle for %s. ",
+                    say_count(stalls.waits, "time"), say_time(idle));
+    finding_say(finding, "Most of it is at %s.", say_place(timeline, stack));
     say_requests(finding, count, size);
     finding_name_phase(finding, diagnosis, &cost);
 }

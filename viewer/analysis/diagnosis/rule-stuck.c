@@ -77,6 +77,20 @@ static int compare_names(const void *a, const void *b)
     return g_strcmp0(*(char *const *)a, *(char *const *)b);
 }
 
+/* The first few, each once. */
+static char *join_names(GPtrArray *names)
+{
+    g_ptr_array_sort(names, compare_names);
+    GString *text = g_string_new(names->pdata[0]);
+    for (guint i = 1, told = 1; i < names->len && told < MOST_DESCRIBED; i++) {
+        if (g_str_equal(names->pdata[i], names->pdata[i - 1]))
+            continue;
+        g_string_append_printf(text, ", %s", (char *)names->pdata[i]);
+        told++;
+    }
+    return g_string_free(text, FALSE);
+}
+
 static void describe_cycle(Findings *findings, guint32 first, guint cycles)
 {
     const Diagnosis *diagnosis = findings->diagnosis;
@@ -89,13 +103,10 @@ static void describe_cycle(Findings *findings, guint32 first, guint cycles)
         is_shown |= diagnosis->selection->is_shown[at - 1];
     }
     guint length = names->len;
-    g_ptr_array_sort(names, compare_names);
-    g_ptr_array_set_size(names, (int)MIN(length, MOST_DESCRIBED));
-    g_ptr_array_add(names, NULL);
     Finding *finding =
         !is_shown
             ? NULL
-            : add_endless(findings, "deadlock", first, g_strjoinv(", ", (char **)names->pdata),
+            : add_endless(findings, "deadlock", first, join_names(names),
                           length == 1
                               ? "Release the lock before the call that takes it again, or split "
                                 "that function into one that locks and one that expects the lock."
@@ -111,8 +122,14 @@ static void describe_cycle(Findings *findings, guint32 first, guint cycles)
     else
         finding_say(finding, "%u threads wait for each other from %s on.", length,
                     say_time(diagnosis->stuck.since[first - 1]));
-    for (guint32 i = 0, at = first; i < length; i++, last = at, at = awaited[at - 1])
+    for (guint32 i = 0, at = first; i < MIN(length, MOST_DESCRIBED);
+         i++, last = at, at = awaited[at - 1])
         say_member(finding, diagnosis, at, last);
+    if (length > MOST_DESCRIBED)
+        finding_say(finding, " The cycle goes on through %s.",
+                    say_count(length - MOST_DESCRIBED, "more thread"));
+    if (cycles > MOST_DESCRIBED)
+        finding_say(finding, " It is one of %u cycles.", cycles);
     name_phase(finding, diagnosis);
 }
 
@@ -182,7 +199,7 @@ void find_stuck(Findings *findings)
     guint cycles = 0;
     for (guint32 i = 0; i < count; i++)
         cycles += stuck->cycle[i] == i + 1;
-    for (guint32 i = 0; cycles > 0 && i < count; i++)
+    for (guint32 i = 0; i < count && findings->list->len < MOST_DESCRIBED; i++)
         if (stuck->cycle[i] == i + 1)
             describe_cycle(findings, i + 1, cycles);
     if (stuck->hangs)

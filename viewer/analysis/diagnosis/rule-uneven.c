@@ -3,6 +3,9 @@
 #include "finding.h"
 #include "frames.h"
 
+/* Cores differ in speed, by their siblings' load or by design, so equal shares end a little apart.
+ */
+enum { LEAST_IMBALANCE_PERCENT = 15 };
 enum { LEAST_EFFICIENT_PERCENT = 70 };
 
 static Account sum_of(const Diagnosis *diagnosis, Use first, Use second)
@@ -37,7 +40,8 @@ static void find_imbalance(Findings *findings)
     const Diagnosis *diagnosis = findings->diagnosis;
     const Timeline *timeline = diagnosis->timeline;
     Account cost = sum_of(diagnosis, USE_IMBALANCE, USE_IMBALANCE_SPIN);
-    if (!findings_matter(findings, cost.total))
+    if (!findings_matter(findings, cost.total) ||
+        percent_of(cost.total, diagnosis->width * diagnosis->judged) < LEAST_IMBALANCE_PERCENT)
         return;
     Culprit culprit = culprit_find(diagnosis, USE_IMBALANCE, USE_IMBALANCE_SPIN, 0);
     Finding *finding =
@@ -117,8 +121,8 @@ static void find_too_few(Findings *findings)
                      : diagnosis->cores;
     gint64 useful = sum_of(diagnosis, USE_EXECUTION, USE_PAGING_CODE).total;
     gint64 wanted = useful + sum_of(diagnosis, USE_OTHERS, USE_STOLEN).total +
-                    ledger_sum(&diagnosis->ledger, USE_QUEUED).total;
-    if (usable <= diagnosis->width ||
+                    sum_of(diagnosis, USE_QUEUED, USE_DELAYED).total;
+    if (usable <= diagnosis->width || diagnosis->hides_work ||
         percent_of(wanted, diagnosis->width * diagnosis->judged) < LEAST_EFFICIENT_PERCENT)
         return;
     Account cost = {0}, spare = ledger_sum(&diagnosis->ledger, USE_SPARE);

@@ -35,14 +35,14 @@ static gint64 work_of(const Selection *selection, guint32 reference)
  * A thread that runs the same code is a peer at a barrier, and no neighbour. The exception is a
  * pipeline of like stages, whose threads wait at two places: to give, and to take.
  */
-static Stage weigh(const Selection *selection, const Codes *codes, const Tally *ended,
+static Stage weigh(const Selection *selection, const Codes *codes, const GSList *ended,
                    guint32 waker)
 {
     g_autoptr(Tally) others = tally_new(), peers = tally_new(), places = tally_new();
-    for (guint i = 0; i < ended->entries->len; i++) {
-        const TallyEntry *entry = tally_entry(ended, i);
+    for (; ended; ended = ended->next) {
+        const TallyEntry *entry = ended->data;
         const guint32 *parts = entry->key.parts;
-        if (parts[WAKER] != waker || entry->count < LEAST_WAKE_UPS / 2)
+        if (entry->count < LEAST_WAKE_UPS / 2)
             continue;
         gboolean is_peer = codes_shares_work(codes, parts[WAITER] - 1, waker - 1);
         TallyEntry *sum = tally_get(is_peer ? peers : others, (TallyKey){{parts[WAITER]}});
@@ -82,13 +82,21 @@ GHashTable *stages_find_slow(const Waits *waits, const Codes *codes)
             walk.time.to - walk.time.from);
         tally_add(wakers, (TallyKey){{segment->other}}, 1);
     }
+    g_autoptr(GHashTable) by_waker = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < ended->entries->len; i++) {
+        void *waker = GUINT_TO_POINTER(tally_entry(ended, i)->key.parts[WAKER]);
+        g_hash_table_insert(
+            by_waker, waker,
+            g_slist_prepend(g_hash_table_lookup(by_waker, waker), ended->entries->pdata[i]));
+    }
     GHashTable *slow = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     for (guint i = 0; i < wakers->entries->len; i++) {
         guint32 waker = tally_entry(wakers, i)->key.parts[0];
         const Thread *thread = timeline_thread(timeline, waker);
+        g_autoptr(GSList) its_own = g_hash_table_lookup(by_waker, GUINT_TO_POINTER(waker));
         if (tally_entry(wakers, i)->count < LEAST_WAKE_UPS || !is_always_busy(selection, thread))
             continue;
-        Stage stage = weigh(selection, codes, ended, waker);
+        Stage stage = weigh(selection, codes, its_own, waker);
         if (stage.wake_ups >= LEAST_WAKE_UPS &&
             stage.waited * 100 >= life_in(selection, thread) * LEAST_WAITED_PERCENT)
             g_hash_table_insert(slow, GUINT_TO_POINTER(waker), g_memdup2(&stage, sizeof stage));

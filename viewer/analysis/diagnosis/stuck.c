@@ -98,6 +98,7 @@ static void find_hang(Stuck *stuck, const Timeline *timeline)
     }
     if (since < 0 || timeline->facts->duration - since < LEAST_HANG_NS)
         return;
+    stuck->all_since = since;
     stuck->hangs = !stuck->has_cycle;
     for (gsize i = 0; i < timeline->thread_count; i++)
         if (lives_at_end(timeline, &timeline->threads[i]))
@@ -109,7 +110,8 @@ void stuck_init(Stuck *stuck, const Timeline *timeline)
     gsize count = timeline->thread_count;
     *stuck = (Stuck){.awaited = g_new0(guint32, count),
                      .cycle = g_new0(guint32, count),
-                     .since = g_new(gint64, count)};
+                     .since = g_new(gint64, count),
+                     .all_since = G_MAXINT64};
     for (gsize i = 0; i < count; i++)
         stuck->since[i] = G_MAXINT64;
     find_awaited(stuck, timeline);

@@ -4,11 +4,12 @@
 #include "viewer/timeline/timeline.h"
 
 typedef struct {
-    guint32 *
-        awaited; /* by thread: the holder of its lock or the thread that it joins, as a reference */
-    guint32 *cycle; /* by thread: 0, or the reference of the first thread of its cycle */
-    gint64 *since;  /* by thread: from when it is stuck, in a cycle, behind one or in a hang; or
-                       G_MAXINT64 */
+    /* By thread: the holder of its lock or the thread that it joins, as a reference. */
+    guint32 *awaited;
+    guint32 *cycle;   /* by thread: 0, or the reference of the first thread of its cycle */
+    gint64 *since;    /* by thread: from when it is stuck, in a cycle, behind one or in a hang; or
+                         G_MAXINT64 */
+    gint64 all_since; /* from when every thread is, or G_MAXINT64 */
     gboolean has_cycle;
     gboolean hangs; /* every thread waits without a timeout, and there is no cycle */
 } Stuck;

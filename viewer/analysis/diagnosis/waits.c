@@ -11,6 +11,7 @@ enum {
     MOST_HAND_OVERS = 2000,
     LEAST_HAND_OVERS = 6,
     MOST_HOLDERS = 8,
+    BARRIER_WEIGHT = 8,
     LONG_WAIT_NS = 1000000
 };
 
@@ -40,7 +41,21 @@ typedef struct {
     Tally *shares;          /* by object and thread */
 } HandOvers;
 
-/* After a barrier or a queue's signal, waker and woken both work. At a lock, the waker soon waits.
+/* A barrier waits and broadcasts in one function. A lock is taken in one and released in another.
+ */
+static gboolean ends_like_a_barrier(const Timeline *timeline, const Segment *segment)
+{
+    enum { REACH = 4 };
+    guint32 stack = segment->other_stack;
+    return frames_match(timeline, stack, REACH, PATTERNS("*barrier*")) ||
+           (frames_match(timeline, stack, REACH, PATTERNS("*broadcast*", "*notify_all*")) &&
+            frames_place(timeline, stack)->function ==
+                frames_place(timeline, segment->stack)->function);
+}
+
+/*
+ * After a barrier or a queue's signal, waker and woken both work. At a lock, the waker soon waits.
+ * So does the last at a barrier whose next share is small, and a little work is enough to show it.
  */
 static void weigh_hand_over(HandOvers *sums, const Timeline *timeline, const SegmentWalk *walk,
                             guint32 object)
@@ -52,6 +67,8 @@ static void weigh_hand_over(HandOvers *sums, const Timeline *timeline, const Seg
     gint64 time = timeline_segment_time(timeline, walk->thread, walk->index).to;
     gint64 work = work_until_wait(timeline, walk->thread, time, object, &waits_again);
     gint64 wakers = work_until_wait(timeline, waker, time, object, &waits_again);
+    if (ends_like_a_barrier(timeline, walk->segment))
+        wakers *= BARRIER_WEIGHT;
     tally_add(sums->work, (TallyKey){{object}}, work);
     tally_add(sums->parallel, (TallyKey){{object}}, waits_again ? MIN(wakers, work) : work);
     tally_add(sums->shares, (TallyKey){{object, timeline_reference(timeline, walk->thread)}}, work);
