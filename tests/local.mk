@@ -3,7 +3,9 @@ AM_TESTS_ENVIRONMENT = export CV_BUILD='$(abs_top_builddir)' CV_SOURCE='$(abs_to
 	PYTHON='$(PYTHON)' CC='$(CC)' CK_TAP_LOG_FILE_NAME=- CK_DEFAULT_TIMEOUT=60;
 
 UNIT_TESTS = \
+	tests/unit/test-arch \
 	tests/unit/test-cgroup \
+	tests/unit/test-diagnosis \
 	tests/unit/test-explaining \
 	tests/unit/test-guid \
 	tests/unit/test-metadata \
@@ -29,6 +31,7 @@ TESTS = $(UNIT_TESTS) tests/system/run.sh
 
 check_LIBRARIES = tests/unit/libharness.a
 tests_unit_libharness_a_SOURCES = tests/unit/main.c tests/unit/suite.h \
+	tests/unit/script.c tests/unit/script.h \
 	tests/unit/synthetic.c tests/unit/synthetic.h
 
 # Each test program is the one C file of its name.
