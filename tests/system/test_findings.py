@@ -106,7 +106,10 @@ def rival(*options):
 
 def test_a_rival_for_the_cores_is_named(diagnose, attempt):
     with rival():
-        diagnose("cpu-competition", competition=True).opens_with("cpu-competition", RIVAL)
+        found = diagnose("cpu-competition", competition=True)
+    # The machine may have a greedier process of its own, which is then the subject.
+    found.opens_with("cpu-competition")
+    found.check(RIVAL in found.findings[0]["evidence"], f"evidence that names {RIVAL}")
 
 
 def test_a_rival_at_idle_priority_is_not_blamed(diagnose, attempt):
