@@ -23,9 +23,12 @@ viewer_libtimeline_la_SOURCES = \
 	viewer/read/messages.c viewer/read/messages.h \
 	viewer/read/metadata.c viewer/read/metadata.h \
 	viewer/read/staging.c viewer/read/staging.h \
+	viewer/read/tracer.c viewer/read/tracer.h \
+	viewer/read/user-events.c viewer/read/user-events.h \
 	viewer/timeline/bisect.h \
 	viewer/timeline/builder.c viewer/timeline/builder.h \
 	viewer/timeline/cache.c viewer/timeline/cache.h \
+	viewer/timeline/calls.c viewer/timeline/calls.h \
 	viewer/timeline/causes.c viewer/timeline/causes.h \
 	viewer/timeline/disks.c viewer/timeline/disks.h \
 	viewer/timeline/gaps.c viewer/timeline/gaps.h \

@@ -52,7 +52,13 @@ typedef enum { FIELD_INT32, FIELD_INT64, FIELD_ADDRESS, FIELD_COMM, FIELD_STRING
 enum { COMM_SIZE = 16, KERNEL_EVENT_MAX_FIELDS = 12 };
 
 /* sched_switch's prev_state, as kernels report it from 4.14 on. 0 is runnable too. */
-enum { TASK_STATE_DEAD = 16, TASK_STATE_ZOMBIE = 32, TASK_STATE_PREEMPTED = 256 };
+enum {
+    TASK_STATE_INTERRUPTIBLE = 1,
+    TASK_STATE_UNINTERRUPTIBLE = 2,
+    TASK_STATE_DEAD = 16,
+    TASK_STATE_ZOMBIE = 32,
+    TASK_STATE_PREEMPTED = 256
+};
 
 /* sched_waking's source. The last is an interrupt of which no more is known. */
 typedef enum { WAKE_BY_THREAD, WAKE_BY_TIMER, WAKE_BY_DEVICE, WAKE_BY_INTERRUPT } WakeSource;

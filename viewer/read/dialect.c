@@ -3,6 +3,16 @@
 #include <string.h>
 
 #include "libcvmarkers/providers.h"
+#include "viewer/format/kernel-trace.h"
+
+typedef struct {
+    const char *name;
+    EventType type;
+    int variety; /* a marker's type, or what an interrupt is */
+    FieldRule fields[DIALECT_MAX_FIELDS + 1];
+} Rule;
+
+enum { CALL_EXIT = 1 };
 
 /* clang-format off */
 #define NUMBER(name, member) {name, offsetof(Event, member), KIND_NUMBER, FALSE}
@@ -24,12 +34,7 @@
 #define SPAN_ID NUMBER("span_id", marker.span_id)
 
 /* A name that ends in '_' goes on with an importance. */
-static const struct {
-    const char *name;
-    EventType type;
-    MarkerType marker_type;
-    FieldRule fields[DIALECT_MAX_FIELDS + 1];
-} rules[] = {
+static const Rule rules[] = {
     {"sched_switch", EVENT_SWITCH, 0,
         {NUMBER("prev_tid", sched_switch.prev_tid), NUMBER("prev_state", sched_switch.prev_state),
          NUMBER("next_tid", sched_switch.next_tid), TEXT("prev_comm", sched_switch.prev_name),
@@ -94,11 +99,58 @@ static const struct {
     {"cvmarkers:flow_end", EVENT_LEAVE, MARKER_FLOW, {THREAD, SPAN_ID}},
     {"cvmarkers:provider", EVENT_PROVIDER, 0, {PROVIDER}},
 };
+
+#define PERF_WAKEUP NUMBER("pid", task.tid), TEXT("comm", task.name), OPTIONAL_NUMBER("common_flags", task.flags)
+#define PERF_BLOCK NUMBER("dev", block.device), NUMBER("sector", block.sector), \
+    NUMBER("nr_sector", block.sectors), TEXT("rwbs", block.letters), NUMBER("common_pid", block.tid)
+#define ARGUMENTS OPTIONAL_NUMBER("fd", call.fd), OPTIONAL_NUMBER("epfd", call.fd), \
+    OPTIONAL_NUMBER("uaddr", call.address), OPTIONAL_NUMBER("op", call.operation), \
+    OPTIONAL_NUMBER("utime", call.timeout)
+
+/* For other tools' traces, these come before the rules above. After a '*' comes a call's name. */
+static const Rule foreign_rules[] = {
+    {"sched_waking", EVENT_WAKING, 0, {OF_STACK(tid)}},
+    {"block_rq_insert", EVENT_BIO_QUEUE, 0, {BLOCK}},
+    {"lttng_statedump_block_device", EVENT_DEVICE, 0, {NUMBER("dev", definition.id), NAMED_BY("diskname")}},
+    {"syscall_entry_*", EVENT_CALL, 0, {ARGUMENTS}},
+    {"compat_syscall_entry_*", EVENT_CALL, 0, {ARGUMENTS}},
+    {"sys_*", EVENT_CALL, 0, {ARGUMENTS}},
+    {"compat_sys_*", EVENT_CALL, 0, {ARGUMENTS}},
+    {"syscall_exit_*", EVENT_CALL, CALL_EXIT, {{0}}},
+    {"compat_syscall_exit_*", EVENT_CALL, CALL_EXIT, {{0}}},
+    {"exit_syscall", EVENT_CALL, CALL_EXIT, {{0}}},
+    {"x86_exceptions_page_fault_user", EVENT_FAULT, 0, {{0}}},
+    {"irq_handler_entry", EVENT_INTERRUPT, WAKE_BY_DEVICE, {{0}}},
+    {"irq_handler_exit", EVENT_INTERRUPT_END, WAKE_BY_INTERRUPT, {{0}}},
+    {"irq_softirq_entry", EVENT_INTERRUPT, WAKE_BY_INTERRUPT, {{0}}},
+    {"irq_softirq_exit", EVENT_INTERRUPT_END, WAKE_BY_INTERRUPT, {{0}}},
+    {"softirq_entry", EVENT_INTERRUPT, WAKE_BY_INTERRUPT, {{0}}},
+    {"softirq_exit", EVENT_INTERRUPT_END, WAKE_BY_INTERRUPT, {{0}}},
+    {"timer_hrtimer_expire_entry", EVENT_INTERRUPT, WAKE_BY_TIMER, {{0}}},
+    {"timer_hrtimer_expire_exit", EVENT_INTERRUPT_END, WAKE_BY_INTERRUPT, {{0}}},
+    {"hrtimer_expire_entry", EVENT_INTERRUPT, WAKE_BY_TIMER, {{0}}},
+    {"hrtimer_expire_exit", EVENT_INTERRUPT_END, WAKE_BY_INTERRUPT, {{0}}},
+
+    {"sched:sched_switch", EVENT_SWITCH, 0,
+        {NUMBER("prev_pid", sched_switch.prev_tid), NUMBER("prev_state", sched_switch.prev_state),
+         NUMBER("next_pid", sched_switch.next_tid), TEXT("prev_comm", sched_switch.prev_name),
+         TEXT("next_comm", sched_switch.next_name), OPTIONAL_NUMBER("perf_pid", sched_switch.prev_pid)}},
+    {"sched:sched_wakeup", EVENT_WAKEUP, 0, {PERF_WAKEUP}},
+    {"sched:sched_wakeup_new", EVENT_WAKEUP, 0, {PERF_WAKEUP}},
+    {"sched:sched_waking", EVENT_WAKING, 0,
+        {NUMBER("pid", stack.tid), OPTIONAL_NUMBER("common_flags", stack.flags)}},
+    {"sched:sched_process_exec", EVENT_EXEC, 0, {NUMBER("pid", task.tid), NUMBER("old_pid", task.old_tid)}},
+    {"block:block_bio_queue", EVENT_BIO_QUEUE, 0, {PERF_BLOCK}},
+    {"block:block_rq_issue", EVENT_REQUEST_ISSUE, 0, {PERF_BLOCK}},
+    {"block:block_rq_complete", EVENT_REQUEST_COMPLETE, 0, {PERF_BLOCK}},
+};
 /* clang-format on */
 
 /* The importance that `name` has by `pattern`, or 0 if it does not match. */
 static int match(const char *name, const char *pattern)
 {
+    if (g_str_has_suffix(pattern, "*"))
+        return strncmp(name, pattern, strlen(pattern) - 1) == 0 ? CV_IMPORTANCE_CRITICAL : 0;
     if (!g_str_has_suffix(pattern, "_"))
         return strcmp(name, pattern) == 0 ? CV_IMPORTANCE_CRITICAL : 0;
     for (int level = CV_IMPORTANCE_LOW; level <= CV_IMPORTANCE_CRITICAL; level++)
@@ -108,21 +160,38 @@ static int match(const char *name, const char *pattern)
     return 0;
 }
 
-const FieldRule *dialect_find(const char *name, Event *event)
+static void begin_event(Event *event, const Rule *rule, const char *name, int importance)
 {
-    for (gsize i = 0; name && i < G_N_ELEMENTS(rules); i++) {
-        int importance = match(name, rules[i].name);
-        if (!importance)
-            continue;
-        memset(event, 0, sizeof *event);
-        event->type = rules[i].type;
-        if (event->type == EVENT_MARKER) {
-            event->marker.type = rules[i].marker_type;
-            gboolean is_plain =
-                rules[i].marker_type == MARKER_COUNTER || rules[i].marker_type == MARKER_FLOW;
-            event->marker.importance = is_plain ? CV_IMPORTANCE_NORMAL : importance;
+    memset(event, 0, sizeof *event);
+    event->type = rule->type;
+    if (event->type == EVENT_MARKER) {
+        gboolean is_plain = rule->variety == MARKER_COUNTER || rule->variety == MARKER_FLOW;
+        event->marker.type = rule->variety;
+        event->marker.importance = is_plain ? CV_IMPORTANCE_NORMAL : importance;
+    } else if (event->type == EVENT_CALL) {
+        event->call.name =
+            rule->variety == CALL_EXIT ? NULL : g_intern_string(name + strlen(rule->name) - 1);
+        event->call.fd = -1;
+    } else if (event->type == EVENT_INTERRUPT || event->type == EVENT_INTERRUPT_END) {
+        event->stack.source = rule->variety;
+    }
+}
+
+static const FieldRule *find_among(const Rule *table, gsize count, const char *name, Event *event)
+{
+    for (const Rule *rule = table; name && rule < table + count; rule++) {
+        int importance = match(name, rule->name);
+        if (importance) {
+            begin_event(event, rule, name, importance);
+            return rule->fields;
         }
-        return rules[i].fields;
     }
     return NULL;
+}
+
+const FieldRule *dialect_find(const char *name, gboolean is_foreign, Event *event)
+{
+    const FieldRule *fields =
+        is_foreign ? find_among(foreign_rules, G_N_ELEMENTS(foreign_rules), name, event) : NULL;
+    return fields ? fields : find_among(rules, G_N_ELEMENTS(rules), name, event);
 }

@@ -16,4 +16,4 @@ enum { DIALECT_MAX_FIELDS = 12 };
 
 /* Sets what the name alone says in `event`. Returns its fields up to one without a name, or NULL.
  */
-const FieldRule *dialect_find(const char *name, Event *event);
+const FieldRule *dialect_find(const char *name, gboolean is_foreign, Event *event);

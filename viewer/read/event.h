@@ -35,6 +35,10 @@ typedef enum {
     EVENT_OBJECT_NAME,
     EVENT_SITE,
     EVENT_OWNER,
+    EVENT_CALL, /* a system call's entry, or without a name, its exit */
+    EVENT_FAULT,
+    EVENT_INTERRUPT,
+    EVENT_INTERRUPT_END,
 } EventType;
 
 typedef enum {
@@ -53,6 +57,7 @@ typedef enum { LOSS_SCHEDULER, LOSS_MARKERS, LOSS_STACKS, LOSS_OTHER, LOSS_KINDS
 typedef struct {
     gint64 prev_tid, prev_state, next_tid;
     const char *prev_name, *next_name;
+    gint64 prev_pid; /* if the trace has it here */
 } SwitchEvent;
 
 typedef struct {
@@ -61,7 +66,7 @@ typedef struct {
 
 /* For a wake-up, an exec, a task's description, and the events of the recorder itself. */
 typedef struct {
-    gint64 pid, tid, old_tid, is_kernel_thread;
+    gint64 pid, tid, old_tid, is_kernel_thread, flags;
     const char *name, *process_name;
 } TaskEvent;
 
@@ -76,11 +81,12 @@ typedef struct {
 
 /* For a waking, and for the stack of a wait, a waker or a sample. */
 typedef struct {
-    gint64 tid, waker_tid, source, site, stack;
+    gint64 tid, waker_tid, source, site, stack, flags;
 } StackEvent;
 
 typedef struct {
     gint64 device, sector, sectors, rwbs, tid, object;
+    const char *letters; /* perf's form of rwbs, or NULL */
 } BlockEvent;
 
 typedef struct {
@@ -94,6 +100,12 @@ typedef struct {
     gint64 flag; /* a symbol is in a spinning loop; a site has a timeout */
     const char *name, *file, *callee;
 } DefinitionEvent;
+
+typedef struct {
+    const char *name;                   /* it lasts as long as the process */
+    gint64 fd;                          /* -1 if it has none */
+    gint64 address, operation, timeout; /* of a futex */
+} CallEvent;
 
 /* Who holds the lock that a thread waits for, as each kind of lock would have it; 0 for nobody. */
 typedef struct {
@@ -122,5 +134,7 @@ typedef struct {
         Counters counters;
         DefinitionEvent definition;
         OwnerEvent owner;
+        CallEvent call;
     };
+    gboolean is_foreign; /* cvviz did not record it */
 } Event;

@@ -3,6 +3,9 @@
 #include <string.h>
 
 #include "dialect.h"
+#include "tracer.h"
+#include "user-events.h"
+#include "viewer/format/kernel-trace.h"
 
 #define SECOND G_GUINT64_CONSTANT(1000000000)
 
@@ -20,19 +23,30 @@ typedef struct {
     Event prototype;
     Member members[DIALECT_MAX_FIELDS];
     int member_count;
-    Member cpu; /* in the packet's context */
+    Member cpu;      /* in the packet's context */
+    Member perf_cpu; /* in the payload */
+    Tracer tracer;
+    UserEvents *user_events; /* for a class that is shown as messages */
     guint64 frequency;
 } Plan;
 
 struct MessageReader {
-    GHashTable *plans; /* by event class, of which it holds a reference */
+    GHashTable *plans;    /* by event class, of which it holds a reference */
+    GHashTable *channels; /* by trace and event name, the stream class that delivered it first */
 };
+
+static void plan_free(void *plan)
+{
+    user_events_free(((Plan *)plan)->user_events);
+    g_free(plan);
+}
 
 MessageReader *message_reader_new(void)
 {
     MessageReader *reader = g_new(MessageReader, 1);
     reader->plans =
-        g_hash_table_new_full(NULL, NULL, (GDestroyNotify)bt_event_class_put_ref, g_free);
+        g_hash_table_new_full(NULL, NULL, (GDestroyNotify)bt_event_class_put_ref, plan_free);
+    reader->channels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     return reader;
 }
 
@@ -41,6 +55,7 @@ void message_reader_free(MessageReader *reader)
     if (!reader)
         return;
     g_hash_table_unref(reader->plans);
+    g_hash_table_unref(reader->channels);
     g_free(reader);
 }
 
@@ -78,13 +93,34 @@ static Member find_cpu(const bt_stream_class *class)
                        &(FieldRule){.name = "cpu_id"});
 }
 
-static Plan *plan_new(const bt_event_class *class)
+/* Returns the channel that delivered this event first, or NULL. */
+static const bt_stream_class *first_channel(const MessageReader *reader,
+                                            const bt_stream_class *channel, const char *name,
+                                            gboolean claims)
+{
+    g_autofree char *key =
+        g_strdup_printf("%p %s", (void *)bt_stream_class_borrow_trace_class_const(channel), name);
+    if (claims && !g_hash_table_contains(reader->channels, key))
+        g_hash_table_insert(reader->channels, g_strdup(key), (void *)channel);
+    return g_hash_table_lookup(reader->channels, key);
+}
+
+static Plan *plan_new(const MessageReader *reader, const bt_event *source)
 {
     Plan *plan = g_new0(Plan, 1);
+    const bt_event_class *class = bt_event_borrow_class_const(source);
     const bt_stream_class *stream = bt_event_class_borrow_stream_class_const(class);
     const bt_clock_class *clock = bt_stream_class_borrow_default_clock_class_const(stream);
-    const FieldRule *rule = dialect_find(bt_event_class_get_name(class), &plan->prototype);
-    if (!rule || !clock)
+    const char *name = bt_event_class_get_name(class);
+    plan->tracer = tracer_of(bt_stream_borrow_trace_const(bt_event_borrow_stream_const(source)));
+    const FieldRule *rule = dialect_find(name, plan->tracer.is_foreign, &plan->prototype);
+    if (!rule && plan->tracer.is_user_space && (plan->user_events = user_events_new(class))) {
+        static const FieldRule none = {0};
+        rule = &none;
+        plan->prototype.type = EVENT_MARKER;
+    }
+    /* An event that is enabled in two channels arrives twice. */
+    if (!rule || !clock || first_channel(reader, stream, name, TRUE) != stream)
         return plan;
 
     for (; rule->name; rule++) {
@@ -96,7 +132,10 @@ static Plan *plan_new(const bt_event_class *class)
         else if (rule->kind == KIND_TEXT)
             G_STRUCT_MEMBER(const char *, &plan->prototype, rule->offset) = "";
     }
+    plan->prototype.is_foreign = plan->tracer.is_foreign;
     plan->cpu = find_cpu(stream);
+    plan->perf_cpu = find_member(bt_event_class_borrow_payload_field_class_const(class),
+                                 &(FieldRule){.name = "perf_cpu"});
     plan->frequency = bt_clock_class_get_frequency(clock);
     plan->is_known = TRUE;
     return plan;
@@ -127,13 +166,31 @@ static gint64 read_time(const bt_clock_snapshot *snapshot, guint64 frequency)
            (gint64)((double)(value % frequency) * SECOND / (double)frequency);
 }
 
+/* Puts what differs between tracers as cvviz's own traces have it. */
+static void translate(const Plan *plan, const bt_event *source, Event *event)
+{
+    if (plan->perf_cpu.access != AS_NOTHING)
+        event->cpu = (int)MIN(
+            read_number(bt_event_borrow_payload_field_const(source), &plan->perf_cpu), G_MAXINT32);
+    if (plan->user_events)
+        user_events_decode(plan->user_events, source, &event->marker);
+    else if (event->type == EVENT_SWITCH)
+        event->sched_switch.prev_state =
+            tracer_task_state(&plan->tracer, event->sched_switch.prev_state);
+    else if (event->type >= EVENT_BIO_QUEUE && event->type <= EVENT_REQUEST_COMPLETE &&
+             event->block.letters)
+        event->block.rwbs = strchr(event->block.letters, 'W')   ? RWBS_WRITE
+                            : strchr(event->block.letters, 'R') ? RWBS_READ
+                                                                : 0;
+}
+
 static gboolean decode_event(MessageReader *reader, const bt_message *message, Event *event)
 {
     const bt_event *source = bt_message_event_borrow_event_const(message);
     const bt_event_class *class = bt_event_borrow_class_const(source);
     Plan *plan = g_hash_table_lookup(reader->plans, class);
     if (!plan) {
-        plan = plan_new(class);
+        plan = plan_new(reader, source);
         bt_event_class_get_ref(class);
         g_hash_table_insert(reader->plans, (void *)class, plan);
     }
@@ -160,19 +217,23 @@ static gboolean decode_event(MessageReader *reader, const bt_message *message, E
         else
             G_STRUCT_MEMBER(gint64, event, member->offset) = read_number(payload, member);
     }
+    if (event->is_foreign)
+        translate(plan, source, event);
     return TRUE;
 }
 
-static LossKind kind_of_loss(const bt_stream_class *class)
+static LossKind kind_of_loss(const MessageReader *reader, const bt_stream_class *class)
 {
     for (guint64 i = 0; i < bt_stream_class_get_event_class_count(class); i++) {
         Event event;
-        if (!dialect_find(bt_event_class_get_name(
-                              bt_stream_class_borrow_event_class_by_index_const(class, i)),
-                          &event))
+        const char *name =
+            bt_event_class_get_name(bt_stream_class_borrow_event_class_by_index_const(class, i));
+        if (!dialect_find(name, TRUE, &event))
             continue;
+        const bt_stream_class *used =
+            event.type == EVENT_SWITCH ? first_channel(reader, class, name, FALSE) : NULL;
         if (event.type == EVENT_SWITCH)
-            return LOSS_SCHEDULER;
+            return !used || used == class ? LOSS_SCHEDULER : LOSS_OTHER;
         if (event.type == EVENT_MARKER)
             return LOSS_MARKERS;
         if (event.type == EVENT_WAIT)
@@ -193,19 +254,20 @@ static int cpu_of_stream(const bt_stream *stream)
                : -1;
 }
 
-static void make_loss(Event *event, const bt_stream *stream, const bt_clock_snapshot *from,
-                      const bt_clock_snapshot *to, guint64 count)
+static void make_loss(const MessageReader *reader, Event *event, const bt_stream *stream,
+                      const bt_clock_snapshot *from, const bt_clock_snapshot *to, guint64 count)
 {
     guint64 frequency =
         bt_clock_class_get_frequency(bt_clock_snapshot_borrow_clock_class_const(from));
     *event = (Event){.type = EVENT_LOSS,
                      .cpu = cpu_of_stream(stream),
                      .time = read_time(from, frequency),
-                     .loss = {kind_of_loss(bt_stream_borrow_class_const(stream)),
+                     .loss = {kind_of_loss(reader, bt_stream_borrow_class_const(stream)),
                               read_time(to, frequency), count}};
 }
 
-static gboolean decode_discarded_events(const bt_message *message, Event *event)
+static gboolean decode_discarded_events(const MessageReader *reader, const bt_message *message,
+                                        Event *event)
 {
     const bt_stream *stream = bt_message_discarded_events_borrow_stream_const(message);
     if (!bt_stream_class_discarded_events_have_default_clock_snapshots(
@@ -215,20 +277,21 @@ static gboolean decode_discarded_events(const bt_message *message, Event *event)
     if (bt_message_discarded_events_get_count(message, &count) !=
         BT_PROPERTY_AVAILABILITY_AVAILABLE)
         count = 1;
-    make_loss(event, stream,
+    make_loss(reader, event, stream,
               bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(message),
               bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message), count);
     return TRUE;
 }
 
 /* Nothing says how many events a lost packet held, so it counts as one. */
-static gboolean decode_discarded_packets(const bt_message *message, Event *event)
+static gboolean decode_discarded_packets(const MessageReader *reader, const bt_message *message,
+                                         Event *event)
 {
     const bt_stream *stream = bt_message_discarded_packets_borrow_stream_const(message);
     if (!bt_stream_class_discarded_packets_have_default_clock_snapshots(
             bt_stream_borrow_class_const(stream)))
         return FALSE;
-    make_loss(event, stream,
+    make_loss(reader, event, stream,
               bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const(message),
               bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(message), 1);
     return TRUE;
@@ -240,9 +303,9 @@ gboolean message_reader_decode(MessageReader *reader, const bt_message *message,
     case BT_MESSAGE_TYPE_EVENT:
         return decode_event(reader, message, event);
     case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
-        return decode_discarded_events(message, event);
+        return decode_discarded_events(reader, message, event);
     case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
-        return decode_discarded_packets(message, event);
+        return decode_discarded_packets(reader, message, event);
     default:
         return FALSE;
     }

@@ -24,6 +24,7 @@ typedef struct {
 typedef struct States States;
 typedef struct Spans Spans;
 typedef struct Disks Disks;
+typedef struct Calls Calls;
 
 /* Outputs may read the first group of members. */
 typedef struct {
@@ -42,6 +43,7 @@ typedef struct {
     States *states;
     Spans *spans;
     Disks *disks;
+    Calls *calls;
 } Merge;
 
 Merge *merge_new(const MergeOutput *output);

@@ -33,11 +33,15 @@ static const struct {
     State state;
     const char *const *calls;
 } by_call[] = {
-    {STATE_MEMORY, LIST("brk", "mmap*", "munmap", "mremap", "mprotect", "madvise", "mlock*")},
-    {STATE_SYNCHRONIZATION, LIST("futex*", "wait*", "vfork", "clone*", "flock")},
+    {STATE_MEMORY, LIST("brk", "mmap*", "munmap", "mremap", "mprotect", "madvise", "mlock*",
+        "page fault")},
+    {STATE_SYNCHRONIZATION, LIST("futex*", "wait*", "vfork", "clone*", "flock", "rt_sigsuspend",
+        "rt_sigtimedwait", "sem*op", "msgrcv", "msgsnd", "mq_timed*")},
+    {STATE_SLEEP, LIST("*nanosleep*", "pause")},
     {STATE_IO, LIST("*read*", "*write*", "recv*", "send*", "*poll*", "*select*", "*sync*", "*stat*",
         "open*", "close*", "mkdir*", "rmdir", "rename*", "*link*", "getdents*", "fallocate",
-        "fadvise*", "*truncate", "copy_file_range", "splice", "io_*", "fch*", "utime*")},
+        "fadvise*", "*truncate", "copy_file_range", "splice", "io_*", "fch*", "utime*", "accept*",
+        "connect", "ioctl")},
 };
 
 /* With no other cause in sight, the thread waits for one of the kernel's own locks. */

@@ -279,3 +279,10 @@ void states_finish(States *states)
         task->end = task->since;
     }
 }
+
+Task *states_occupant(const States *states, int cpu)
+{
+    return cpu >= 0 && (guint)cpu < states->cores->len
+               ? g_array_index(states->cores, Core, cpu).occupant
+               : NULL;
+}

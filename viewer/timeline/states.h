@@ -16,3 +16,6 @@ void states_fork(States *states, const ForkEvent *event);
 void states_exec(States *states, const TaskEvent *event);
 void states_describe(States *states, int cpu, const TaskEvent *event);
 void states_finish(States *states);
+
+/* NULL if the core is idle, or not known. */
+Task *states_occupant(const States *states, int cpu);

@@ -164,6 +164,11 @@ void tasks_describe(Tasks *tasks, const TaskEvent *event)
         task->process->role = ROLE_SYSTEM;
 }
 
+void tasks_note_process(Tasks *tasks, gint32 tid, gint32 pid)
+{
+    join(tasks_get(tasks, tid), get_process(tasks, pid));
+}
+
 void tasks_set_role(Tasks *tasks, gint32 pid, Role role)
 {
     get_process(tasks, pid)->role = role;
@@ -175,10 +180,10 @@ void tasks_set_role(Tasks *tasks, gint32 pid, Role role)
 
 Role tasks_role(const Tasks *tasks, const Task *task)
 {
+    if (!tasks->has_target)
+        return ROLE_TARGET;
     /* LTTng-UST names the threads that it starts in a program after it, with this ending. */
     if (!task_leads_process(task) && !task->has_markers && g_str_has_suffix(task->name, "-ust"))
         return ROLE_TRACER;
-    if (!tasks->has_target)
-        return ROLE_TARGET;
     return task->process ? task->process->role : ROLE_OTHER;
 }

@@ -65,6 +65,7 @@ void tasks_change_tid(Tasks *tasks, Task *task, gint32 tid);
 
 void tasks_fork(Tasks *tasks, const ForkEvent *fork);
 void tasks_describe(Tasks *tasks, const TaskEvent *event);
+void tasks_note_process(Tasks *tasks, gint32 tid, gint32 pid);
 void tasks_set_role(Tasks *tasks, gint32 pid, Role role);
 
 /* In a trace without a target, every thread is one. */
