@@ -1,13 +1,15 @@
 """What cvviz concludes from a live recording, and what the tests ask of that."""
 import os
 import re
+import shutil
 
 import pytest
 
-from product import report, rows
+from product import record, report, rows
 
 CORES = len(os.sched_getaffinity(0))
 BUSY_MACHINE_PERCENT = 25
+TRIES = 5
 UNTIL_STUCK = ["--duration", "1s"]
 
 LIVE = [pytest.mark.scheduler,
@@ -31,6 +33,9 @@ class Diagnosis:
                    f"scaling rows that sum to {whole}")
         costs = [finding["lost_ns"] for finding in self.reported]
         self.check(costs == sorted(costs, reverse=True), "the costliest finding first")
+    def is_crowded(self):
+        return BUSY_MACHINE_PERCENT < sum(row["percent"] for row in self.scaling
+                                          if row["cause"] in ("other-processes", "stolen"))
 
     def check(self, holds, expected):
         if not holds:
@@ -39,12 +44,7 @@ class Diagnosis:
 
     def opens_with(self, pattern, subject="", phase=""):
         """`subject` is a regular expression."""
-        is_first = self.findings and self.findings[0]["pattern"] == pattern
-        taken = sum(row["percent"] for row in self.scaling if row["cause"] == "other-processes")
-        # A program that is left one core cannot show what it would do with two.
-        if not is_first and pattern != "cpu-competition" and taken > BUSY_MACHINE_PERCENT:
-            pytest.skip(f"other processes took {taken:.0f}% of the cores")
-        self.check(is_first, f"{pattern} first")
+        self.check(self.findings and self.findings[0]["pattern"] == pattern, f"{pattern} first")
         first = self.findings[0]
         self.check(re.search(subject, first["subject"]), f"a subject that matches {subject}")
         self.check(phase in first["evidence"], f"evidence that names the phase {phase}")
@@ -55,6 +55,17 @@ class Diagnosis:
 
     def is_clean(self):
         self.check(not self.findings, "no finding")
+
+
+def diagnose_uncrowded(directory, *command, competition=False, **how):
+    """A program that is left one core cannot show what it would do with two, so it runs again."""
+    for _ in range(TRIES):
+        shutil.rmtree(directory, ignore_errors=True)
+        record(directory, *command, **how)
+        found = Diagnosis(directory, competition)
+        if competition or not found.is_crowded():
+            break
+    return found
 
 
 def all_of(*names):

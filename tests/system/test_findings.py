@@ -7,8 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from diagnosis import CORES, LIVE, UNTIL_STUCK, Diagnosis, all_of
-from product import BUILD, record, run
+from diagnosis import CORES, LIVE, UNTIL_STUCK, all_of, diagnose_uncrowded
+from product import BUILD, run
 
 pytestmark = LIVE
 
@@ -39,14 +39,14 @@ ON_DISK = {"inefficient-io", "paging"}
 
 @pytest.fixture
 def diagnose(out):
-    def record_example(pattern, *options, competition=False, **how):
+    def record_example(pattern, *options, **how):
         # The build directory is on a disk, which /tmp may not be.
         with tempfile.TemporaryDirectory(dir=BUILD) as disk:
             if pattern in ON_DISK and run("stat", "-fc%T", disk).stdout.strip() == "tmpfs":
                 pytest.skip("the build directory is not on a disk")
-            record(out, PATTERNS / pattern, *options, cwd=disk, **how)
+            found = diagnose_uncrowded(out, PATTERNS / pattern, *options, cwd=disk, **how)
             assert os.listdir(disk) == []
-        return Diagnosis(out, competition)
+        return found
 
     return record_example
 

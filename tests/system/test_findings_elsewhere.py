@@ -5,8 +5,8 @@ import sys
 
 import pytest
 
-from diagnosis import CORES, LIVE, UNTIL_STUCK, Diagnosis, all_of
-from product import BUILD, SOURCE, record, run
+from diagnosis import CORES, LIVE, UNTIL_STUCK, all_of, diagnose_uncrowded
+from product import BUILD, SOURCE, run
 
 pytestmark = LIVE
 
@@ -83,9 +83,8 @@ def workshop(tmp_path_factory):
 def diagnose(out, workshop, command):
     plain = {name: value for name, value in os.environ.items()
              if not name.startswith(("OMP_", "GOMP_", "XZ_", "PIGZ", "GZIP"))}
-    record(out, *command, flags=UNTIL_STUCK if ENDLESS & set(command) else [], cwd=workshop,
-           env=plain)
-    return Diagnosis(out)
+    return diagnose_uncrowded(out, *command, flags=UNTIL_STUCK if ENDLESS & set(command) else [],
+                              cwd=workshop, env=plain)
 
 
 @pytest.mark.parametrize("case", FAULTY)
