@@ -1,4 +1,6 @@
 /* The emitting calls: decide whether a marker is wanted, and only then make its text. */
+#include "marker.h"
+
 #include <errno.h>
 #include <string.h>
 
@@ -123,6 +125,23 @@ void cv_counter(cv_series *series, const char *name, double value)
         return;
     marker.value = value;
     send_text(&marker, name);
+}
+
+bool cv_marker_is_wanted(enum cv_kind kind, cv_series *series, cv_importance importance,
+                         int category)
+{
+    struct cv_marker marker;
+    return prepare(&marker, kind, series, importance, category);
+}
+
+cv_span cv_marker_send(enum cv_kind kind, cv_series *series, cv_importance importance, int category,
+                       const char *text, const char *format)
+{
+    struct cv_marker marker;
+    if (!prepare(&marker, kind, series, importance, category))
+        return no_span;
+    marker.format = format;
+    return send_text(&marker, text);
 }
 
 bool cv_is_enabled_ex(cv_series *series, cv_importance importance, int category)

@@ -8,6 +8,7 @@ struct cv_series {
     struct cv_source source;              /* points into the copies below */
     struct cv_writer writer;              /* a copy, so that the writer may go first */
     char name[CV_TEXT_BUFFER(CV_NAME_MAX)];
+    unsigned code_page; /* of narrow texts under Visual Studio's names; 0 is UTF-8 */
 };
 
 extern struct cv_series cv_default_series;
