@@ -295,3 +295,8 @@ static inline void cv_span_leave_scope_(const cv_span *span)
 #endif
 
 #endif
+
+/* Outside the guard, for a file that defines this after another header has included us. */
+#ifdef CVMARKERS_VS_COMPAT
+#include "cvmarkers-vs.h"
+#endif
