@@ -56,7 +56,7 @@ static gboolean load_description(Recording *recording, GError **error)
     g_autofree char *path = g_build_filename(recording->path, RECORDING_PROVIDERS, NULL);
     g_autoptr(GError) damage = NULL;
     if (g_file_test(path, G_FILE_TEST_EXISTS))
-        recording->providers = provider_file_load(path, &damage);
+        recording->providers = provider_file_load(path, NULL, &damage);
     if (damage)
         g_ptr_array_add(recording->warnings,
                         g_strdup_printf("Providers keep their own names: %s", damage->message));

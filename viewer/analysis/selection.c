@@ -149,7 +149,7 @@ ChannelView *selection_view_channels(const Recording *recording, const Providers
 
 static gboolean choose_markers(Selection *selection, const char *path, GError **error)
 {
-    selection->providers = path ? provider_file_load(path, error) : NULL;
+    selection->providers = path ? provider_file_load(path, selection->warnings, error) : NULL;
     if (path && !selection->providers)
         return FALSE;
     recording_warn_of_unmatched(selection->recording, selection->providers, selection->warnings);

@@ -20,12 +20,14 @@ int command_providers(int argc, char **argv)
         (argc < 2 && !fail_usage(&error, "name the provider file, as in: cvviz providers FILE")))
         return console_fail(error);
     OutputFormat format = output_find_format(format_name, &error);
-    g_autoptr(Providers) providers = format ? provider_file_load(argv[1], &error) : NULL;
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Providers) providers = format ? provider_file_load(argv[1], warnings, &error) : NULL;
     if (!providers)
         return console_fail(error);
 
     g_autoptr(Table) table = report_providers(providers);
-    return console_print(format, &(Document){"providers", NULL, table}, &error)
+    Selection envelope = {.warnings = warnings};
+    return console_print(format, &(Document){"providers", &envelope, table}, &error)
                ? EXIT_SUCCESS
                : console_fail(error);
 }

@@ -8,8 +8,12 @@
 typedef struct cv_providers Providers;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Providers, cv_providers_free)
 
-/* A mistake reads "FILE:LINE: what was expected". */
-Providers *provider_file_load(const char *path, GError **error);
+/*
+ * Takes a provider file or Visual Studio's settings file. A mistake reads "FILE:LINE: what was
+ * expected". `warnings`, unless NULL, gains a sentence to free for each setting that does not
+ * apply.
+ */
+Providers *provider_file_load(const char *path, GPtrArray *warnings, GError **error);
 
 /* Writes the canonical form. */
 gboolean provider_file_save(const Providers *providers, const char *path, GError **error);

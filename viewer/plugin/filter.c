@@ -47,7 +47,11 @@ static gboolean configure(Filter *filter, const bt_value *params, GError **error
         !params_get_text(params, "providers", &path, error) ||
         !params_get_text(params, "process", &filter->process, error))
         return FALSE;
-    filter->providers = path ? provider_file_load(path, error) : NULL;
+    g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
+    filter->providers = path ? provider_file_load(path, warnings, error) : NULL;
+    /* babeltrace2 gives a component no way to warn but its standard error. */
+    for (guint i = 0; i < warnings->len; i++)
+        g_printerr("cvmarkers: warning: %s\n", (char *)warnings->pdata[i]);
     return !path || filter->providers;
 }
 

@@ -92,7 +92,10 @@ static gboolean check_request(Recorder *recorder, GError **error)
     if (caller_used_sudo() && !leave_sudo(recorder, error))
         return FALSE;
     if (options->providers) {
-        recorder->providers = provider_file_load(options->providers, error);
+        g_autoptr(GPtrArray) warnings = g_ptr_array_new();
+        recorder->providers = provider_file_load(options->providers, warnings, error);
+        for (guint i = 0; i < warnings->len; i++)
+            warn(recorder, warnings->pdata[i]);
         if (!recorder->providers)
             return FALSE;
     }
