@@ -42,6 +42,7 @@ AS_IF([test "$enable_viewer" = yes], [
   CV_REQUIRE([LIBDW], [libdw >= 0.171 libelf zlib])
   AC_CHECK_LIB([stdc++], [__cxa_demangle], [LIBDW_LIBS="$LIBDW_LIBS -lstdc++"],
     [AC_MSG_ERROR([libstdc++, which demangles C++ names, was not found. Install g++.])])
+  CV_REQUIRE([EXPAT], [expat])
   CV_REQUIRE([SQLITE], [sqlite3])
   CV_REQUIRE([MICROHTTPD], [libmicrohttpd >= 0.9.71])
 ])
@@ -55,4 +56,5 @@ AC_ARG_VAR([PYTHON], [the Python, with pytest and selenium, that runs the system
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
 
 AC_CONFIG_FILES([Makefile cvmarkers.pc:build-aux/cvmarkers.pc.in])
+AC_CONFIG_FILES([cvmarkers-vs.pc:build-aux/cvmarkers-vs.pc.in])
 AC_OUTPUT

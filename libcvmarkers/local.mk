@@ -1,5 +1,6 @@
-include_HEADERS = include/cvmarkers.h
-pkgconfig_DATA = cvmarkers.pc
+include_HEADERS = include/cvmarkers.h include/cvmarkers.hpp include/cvmarkers-vs.h \
+	include/cvmarkersobj.h
+pkgconfig_DATA = cvmarkers.pc cvmarkers-vs.pc
 
 LIBRARY_CPPFLAGS = $(AM_CPPFLAGS) -DCVMARKERS_NO_MACROS -DPKGLIBDIR='"$(pkglibdir)"'
 
@@ -19,10 +20,13 @@ libcvmarkers_libcvmarkers_la_CPPFLAGS = $(LIBRARY_CPPFLAGS)
 libcvmarkers_libcvmarkers_la_LDFLAGS = -version-info 1:0:0 -no-undefined
 libcvmarkers_libcvmarkers_la_LIBADD = libcvmarkers/libproviders.la
 libcvmarkers_libcvmarkers_la_SOURCES = \
-	libcvmarkers/marker.c libcvmarkers/module.h \
+	libcvmarkers/marker.c libcvmarkers/marker.h libcvmarkers/module.h \
 	libcvmarkers/series.c libcvmarkers/series.h \
 	libcvmarkers/text.c libcvmarkers/text.h \
 	libcvmarkers/tracer.c libcvmarkers/tracer.h \
+	libcvmarkers/vs.c \
+	libcvmarkers/vs-spans.c libcvmarkers/vs-spans.h \
+	libcvmarkers/vs-text.c libcvmarkers/vs-text.h \
 	libcvmarkers/writer.c libcvmarkers/writer.h
 
 # LTTng keeps pointers into the module, so it must never be unloaded.

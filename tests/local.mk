@@ -51,9 +51,13 @@ tests_programs_window_LDADD = -lpthread -lX11
 # The tests compile these programs themselves, with flags of their own.
 EXTRA_DIST += tests/system \
 	tests/programs/contended.c \
+	tests/programs/every-call.c \
+	tests/programs/every-call.cc \
 	tests/programs/frames.cc \
 	tests/programs/gil.py \
 	tests/programs/healthy.c \
 	tests/programs/one-mutex.cc \
+	tests/programs/ported.c \
+	tests/programs/raii.cc \
 	tests/programs/stuck.c \
 	tests/programs/triangle.c

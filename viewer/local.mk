@@ -1,7 +1,7 @@
 plugindir = $(libdir)/babeltrace2/plugins
 
 VIEWER_CPPFLAGS = $(AM_CPPFLAGS) $(GLIB_CFLAGS) $(BABELTRACE_CFLAGS) $(LTTNG_CTL_CFLAGS) \
-	$(LTTNG_UST_CFLAGS) $(SQLITE_CFLAGS) \
+	$(LTTNG_UST_CFLAGS) $(SQLITE_CFLAGS) $(EXPAT_CFLAGS) \
 	$(TRACEEVENT_CFLAGS) $(LIBDW_CFLAGS) $(MICROHTTPD_CFLAGS) -DCVMARKERS_NO_MACROS \
 	-DBINDIR='"$(bindir)"' -DPKGLIBDIR='"$(pkglibdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	-DPLUGINDIR='"$(plugindir)"'
@@ -9,13 +9,15 @@ VIEWER_CPPFLAGS = $(AM_CPPFLAGS) $(GLIB_CFLAGS) $(BABELTRACE_CFLAGS) $(LTTNG_CTL
 # The stages that both the plugin and cvviz use.
 noinst_LTLIBRARIES += viewer/libtimeline.la
 viewer_libtimeline_la_CPPFLAGS = $(VIEWER_CPPFLAGS)
-viewer_libtimeline_la_LIBADD = libcvmarkers/libproviders.la $(GLIB_LIBS) $(BABELTRACE_LIBS)
+viewer_libtimeline_la_LIBADD = libcvmarkers/libproviders.la $(GLIB_LIBS) $(BABELTRACE_LIBS) \
+	$(EXPAT_LIBS)
 viewer_libtimeline_la_SOURCES = \
 	viewer/format/directory.c viewer/format/directory.h \
 	viewer/format/error.c viewer/format/error.h \
 	viewer/format/kernel-trace.c viewer/format/kernel-trace.h \
 	viewer/format/manifest.c viewer/format/manifest.h \
 	viewer/format/provider-file.c viewer/format/provider-file.h \
+	viewer/format/settings-file.c viewer/format/settings-file.h \
 	viewer/format/units.c viewer/format/units.h \
 	viewer/read/dialect.c viewer/read/dialect.h \
 	viewer/read/event.h \
