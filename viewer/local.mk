@@ -85,6 +85,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/owners.c viewer/record/owners.h \
 	viewer/record/proc.c viewer/record/proc.h \
 	viewer/record/program.c viewer/record/program.h \
+	viewer/record/readiness.c viewer/record/readiness.h \
 	viewer/record/recorder.c viewer/record/recorder.h \
 	viewer/record/ring-set.c viewer/record/ring-set.h \
 	viewer/record/ring.c viewer/record/ring.h \
@@ -205,6 +206,7 @@ viewer_cvviz_SOURCES = \
 	viewer/cli/commands.h \
 	viewer/cli/console.c viewer/cli/console.h \
 	viewer/cli/diff.c \
+	viewer/cli/doctor.c \
 	viewer/cli/export.c \
 	viewer/cli/main.c \
 	viewer/cli/parts.c viewer/cli/parts.h \

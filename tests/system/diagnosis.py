@@ -33,6 +33,7 @@ class Diagnosis:
                    f"scaling rows that sum to {whole}")
         costs = [finding["lost_ns"] for finding in self.reported]
         self.check(costs == sorted(costs, reverse=True), "the costliest finding first")
+
     def is_crowded(self):
         return BUSY_MACHINE_PERCENT < sum(row["percent"] for row in self.scaling
                                           if row["cause"] in ("other-processes", "stolen"))

@@ -92,3 +92,38 @@ def test_the_readmes_program_builds_and_records_against_an_installation(prefix, 
     run("cc", "-Wall", "-Werror", "frames.c", *flags, "-o", "frames", cwd=tmp_path)
     done = run(prefix / "bin/cvviz", "run", "--no-view", "./frames", cwd=tmp_path, env=environment)
     assert "spans             3" in done.stdout
+
+
+def checks(done):
+    return {row["check"]: row for row in json.loads(done.stdout)["rows"]}
+
+
+def lacks(done):
+    return {name: row["remedy"] for name, row in checks(done).items()
+            if row["verdict"] == "lacking"}
+
+
+@pytest.mark.root
+def test_the_doctor_prescribes_sudo_to_a_user_and_that_mends_it(as_user):
+    plain = as_user("cvviz doctor --format json", status=1)
+    assert lacks(plain) == {"privileges": "cvviz record --sudo -- PROGRAM"}
+    assert [checks(plain)[name]["verdict"] for name in ("tracefs", "trial")] == ["not-tried", "ok"]
+    mended = checks(as_user("cvviz doctor --sudo --format json"))
+    assert {name for name, row in mended.items() if row["verdict"] == "ok"} == {
+        "privileges", "tracefs", "perf-events", "locked-memory", "lttng", "lttng-module",
+        "shared-memory", "trial", "plugin"}
+
+
+@pytest.mark.root
+@pytest.mark.parametrize("harm, check, remedy", [
+    ("mount -t tmpfs -o size=64k none /dev/shm", "shared-memory", "remount,size="),
+    ("PATH=/nowhere", "lttng", "install lttng-tools"),
+    ('mount --bind /dev/null "$0"/lib/babeltrace2/plugins/*.so', "plugin", "make install"),
+    ("ulimit -l 0; under='setpriv --bounding-set -ipc_lock'", "locked-memory", "--buffer-size"),
+    ("under='setpriv --bounding-set -sys_admin,-perfmon'", "privileges", "--privileged"),
+])
+def test_the_doctor_names_what_is_lacking(prefix, harm, check, remedy):
+    done = run("unshare", "--mount", "bash", "-c",
+               f'{harm}; exec $under "$0/bin/cvviz" doctor --format json', prefix, status=1)
+    name, command = next(iter(lacks(done).items()))
+    assert name == check and remedy in command

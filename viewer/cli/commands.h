@@ -23,6 +23,7 @@ int command_report(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_diff(int argc, char **argv);
 int command_providers(int argc, char **argv);
+int command_doctor(int argc, char **argv);
 
 /* What record's options ask for. */
 typedef struct RecordRequest RecordRequest;

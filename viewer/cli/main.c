@@ -15,6 +15,7 @@ static const struct {
     {"export", "write a recording for Perfetto, a flame graph or SQLite", command_export},
     {"diff", "show what changed between two recordings", command_diff},
     {"providers", "show how a provider file is understood", command_providers},
+    {"doctor", "check what can be captured here, and how to get more", command_doctor},
 };
 
 static void print_usage(FILE *out)

@@ -54,6 +54,12 @@ static gboolean load_plugins(Plugins *plugins, const char *path, GError **error)
     return fail_in_babeltrace(error, what);
 }
 
+gboolean graph_try_plugins(const char *path, GError **error)
+{
+    g_auto(Plugins) plugins = {0};
+    return load_plugins(&plugins, path, error);
+}
+
 static gboolean add_source(bt_graph *graph, const Plugins *plugins, const StagedTrace *trace,
                            const bt_component_filter *muxer)
 {

@@ -21,3 +21,6 @@ typedef struct {
 } GraphOptions;
 
 gboolean graph_run(const GArray *staged_traces, const GraphOptions *options, GError **error);
+
+/* Loads the plugins that graph_run() needs, with ours from `path`, and lets them go. */
+gboolean graph_try_plugins(const char *path, GError **error);

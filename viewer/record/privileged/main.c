@@ -49,13 +49,13 @@ static bool send_reply(const Helper *helper, Reply *reply, int fd)
 }
 
 /* Reports errno, and returns false. */
-__attribute__((format(printf, 2, 3))) static bool give_up(const Helper *helper, const char *format,
-                                                          ...)
+__attribute__((format(printf, 3, 4))) static bool give_up(const Helper *helper, Stage stage,
+                                                          const char *format, ...)
 {
     int reason = errno;
     bool refused = reason == EACCES || reason == EPERM || reason == ENOSYS || reason == ENODEV ||
                    reason == ENOENT;
-    Reply reply = {.type = refused ? REPLY_REFUSED : REPLY_FAILED};
+    Reply reply = {.type = refused ? REPLY_REFUSED : REPLY_FAILED, .stage = stage};
     va_list args;
     va_start(args, format);
     int length = vsnprintf(reply.text, sizeof reply.text, format, args);
@@ -69,7 +69,7 @@ static bool send_formats(Helper *helper)
 {
     int events = tracefs_open_events();
     if (events < 0)
-        return give_up(helper, "cannot read tracefs");
+        return give_up(helper, STAGE_TRACEFS, "cannot read tracefs");
     for (SourceId id = 0; id < SOURCES; id++) {
         if (sources[id].attributes.type != PERF_TYPE_TRACEPOINT)
             continue;
@@ -79,7 +79,8 @@ static bool send_formats(Helper *helper)
         if (!number && sources[id].is_optional)
             continue;
         if (!number)
-            return give_up(helper, "cannot read the tracepoint %s", sources[id].name);
+            return give_up(helper, STAGE_TRACEFS, "cannot read the tracepoint %s",
+                           sources[id].name);
         helper->tracepoint_ids[id] = strtoull(number + strlen("\nID: "), NULL, 10);
         if (!send_reply(helper, &reply, -1))
             return false;
@@ -114,13 +115,14 @@ static bool send_events_of_cpu(const Helper *helper, int cpu)
         if (fd < 0 && id == 0 && errno == ENODEV)
             return true; /* The CPU is offline. */
         if (fd < 0 || (source->filter && ioctl(fd, PERF_EVENT_IOC_SET_FILTER, source->filter) < 0))
-            return give_up(helper, "cannot open the perf event %s", source->name);
+            return give_up(helper, STAGE_EVENTS, "cannot open the perf event %s", source->name);
         if (!attach_to_ring(helper, fd, source->ring, owners))
             return give_up(
-                helper,
+                helper, STAGE_MEMORY,
                 "cannot lock memory for the kernel's buffers (try a smaller --buffer-size)");
-        Reply reply = {
-            REPLY_EVENT, source->ring, cpu, {id, attributes.inherit, attributes.sample_type}, ""};
+        Reply reply = {REPLY_EVENT, source->ring,
+                       cpu,         {id, attributes.inherit, attributes.sample_type},
+                       0,           ""};
         if (!send_reply(helper, &reply, fd))
             return false;
     }
@@ -132,7 +134,7 @@ static bool serve(Helper *helper)
     ssize_t size = recv(helper->socket, &helper->request, sizeof helper->request, MSG_TRUNC);
     if (size != sizeof helper->request || helper->request.version != PROTOCOL_VERSION) {
         errno = EPROTO;
-        return give_up(helper, "cvviz and cvviz-privileged are of different versions");
+        return give_up(helper, STAGE_START, "cvviz and cvviz-privileged are of different versions");
     }
     struct rlimit files;
     getrlimit(RLIMIT_NOFILE, &files);

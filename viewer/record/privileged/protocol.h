@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-enum { PROTOCOL_VERSION = 1, REPLY_TEXT_SIZE = 8192 };
+enum { PROTOCOL_VERSION = 2, REPLY_TEXT_SIZE = 8192 };
 
 /* Each CPU has one ring of each kind, so that overload costs stacks before it costs states. */
 typedef enum { RING_STATE, RING_STACK, RING_KINDS } RingKind;
@@ -48,6 +48,8 @@ typedef enum {
     REPLY_FAILED,  /* `text` says why */
 } ReplyType;
 
+typedef enum { STAGE_START, STAGE_TRACEFS, STAGE_EVENTS, STAGE_MEMORY, STAGES } Stage;
+
 typedef struct {
     uint32_t source;
     uint32_t is_inherited; /* it follows the recorder's children, from their exec on */
@@ -57,5 +59,6 @@ typedef struct {
 typedef struct {
     uint32_t type, ring, cpu;
     EventInfo event;
+    uint32_t stage;             /* that was refused, or failed */
     char text[REPLY_TEXT_SIZE]; /* sent up to its terminator */
 } Reply;

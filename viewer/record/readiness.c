@@ -1,0 +1,155 @@
+#include "readiness.h"
+
+#include <linux/capability.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "helper.h"
+#include "shared-memory.h"
+#include "viewer/format/directory.h"
+#include "viewer/format/error.h"
+
+#define NOT_TRIED "it needs what is lacking above"
+#define REINSTALL "sudo make install"
+
+enum { FULL_BUFFER_SIZE = 8 << 20 };
+
+static void check_clear(void *check)
+{
+    g_free(((Check *)check)->detail);
+}
+
+static void add(GArray *checks, const char *name, Verdict verdict, const char *detail,
+                const char *remedy)
+{
+    Check check = {name, verdict, g_strdup(detail), verdict == VERDICT_LACKING ? remedy : NULL};
+    g_array_append_val(checks, check);
+}
+
+void readiness_add(GArray *checks, const char *name, const char *detail, const GError *error,
+                   const char *remedy)
+{
+    add(checks, name, error ? VERDICT_LACKING : VERDICT_OK, error ? error->message : detail,
+        remedy);
+}
+
+/* The events are closed unstarted. Returns the stage that failed, or STAGES. */
+static Stage open_kernel_events(const RecorderOptions *options, GError **error)
+{
+    Helper *helper = helper_start(options->helper_path, options->sudo, error);
+    Request request = {.version = PROTOCOL_VERSION,
+                       .registers = 1,
+                       .ring_size = {FULL_BUFFER_SIZE, 4ULL * FULL_BUFFER_SIZE}};
+    g_autofree Reply *reply = g_new0(Reply, 1);
+    int fd = -1;
+    if (helper && helper_send(helper, &request, error))
+        while (helper_receive(helper, reply, &fd, error) && reply->type != REPLY_DONE)
+            if (fd >= 0)
+                close(fd);
+    helper_free(helper);
+    if (reply->type == REPLY_REFUSED || reply->type == REPLY_FAILED)
+        return reply->stage;
+    return reply->type == REPLY_DONE ? STAGES : STAGE_START;
+}
+
+/* Says why the helper failed at `stage`, if that is for want of privileges. */
+static gboolean add_lacking_privileges(GArray *checks, const RecorderOptions *options, Stage stage)
+{
+    const char *detail = NULL, *remedy = "su -c 'cvviz record -- PROGRAM'";
+    g_autofree char *sudo = g_find_program_in_path("sudo");
+    if (stage == STAGE_START) {
+        if (options->sudo && g_file_test(options->helper_path, G_FILE_TEST_IS_EXECUTABLE))
+            detail = "sudo did not run cvviz-privileged";
+    } else if (stage < STAGE_MEMORY && prctl(PR_CAPBSET_READ, CAP_SYS_ADMIN) == 0) {
+        detail = "not even root may see the scheduler here, as in a container";
+        remedy = "docker run --privileged IMAGE";
+    } else if (stage < STAGES && !options->sudo && geteuid() != 0) {
+        detail = "this user may not see the scheduler, so only markers are recorded";
+        remedy = sudo ? "cvviz record --sudo -- PROGRAM" : remedy;
+    }
+    if (detail)
+        add(checks, "privileges", VERDICT_LACKING, detail, remedy);
+    return detail != NULL;
+}
+
+static void check_kernel(GArray *checks, const RecorderOptions *options)
+{
+    static const struct {
+        const char *name, *passed, *remedy;
+    } stages[STAGES] = {
+        [STAGE_START] = {"privileges", "cvviz-privileged has what it needs", REINSTALL},
+        [STAGE_TRACEFS] = {"tracefs", "the scheduler's tracepoints can be read",
+                           "sudo mount -t tracefs tracefs /sys/kernel/tracing"},
+        [STAGE_EVENTS] = {"perf-events", "the kernel grants its events on all CPUs",
+                          "docker run --privileged IMAGE"},
+        [STAGE_MEMORY] = {"locked-memory", "the kernel's buffers fit",
+                          "cvviz record --buffer-size 64K -- PROGRAM"},
+    };
+    g_autoptr(GError) error = NULL;
+    Stage failed = open_kernel_events(options, &error), stage = STAGE_START;
+    if (add_lacking_privileges(checks, options, failed))
+        failed = stage++;
+    for (; stage < STAGES; stage++)
+        if (stage > failed)
+            add(checks, stages[stage].name, VERDICT_NOT_TRIED, NOT_TRIED, NULL);
+        else
+            readiness_add(checks, stages[stage].name, stages[stage].passed,
+                          stage == failed ? error : NULL, stages[stage].remedy);
+}
+
+static gboolean check_shared_memory(GArray *checks)
+{
+    g_autoptr(GError) error = NULL;
+    guint64 size = 0;
+    shared_memory_choose_buffer_size(0, &size, &error);
+    g_autofree char *room =
+        g_strdup_printf("room for marker buffers of %" G_GUINT64_FORMAT " KiB a CPU", size >> 10);
+    readiness_add(checks, "shared-memory", room, error,
+                  "sudo mount -o remount,size=512m " SHARED_MEMORY);
+    return !error;
+}
+
+static void ignore(G_GNUC_UNUSED const char *warning)
+{
+}
+
+static void check_daemon(GArray *checks, const RecorderOptions *options)
+{
+    g_autofree char *unique = g_uuid_string_random();
+    g_autofree char *directory = g_strconcat(g_get_tmp_dir(), "/cvviz-doctor-", unique, NULL);
+    RecorderOptions trial = {.command = (char *[]){"/bin/true", NULL},
+                             .directory = directory,
+                             .buffer_size = 64 << 10,
+                             .stack_size = 1 << 10,
+                             .helper_path = options->helper_path,
+                             .module_path = options->module_path,
+                             .warn = ignore};
+    RecorderResult result = {0};
+    g_autoptr(GError) error = NULL;
+    recorder_run(&trial, &result, &error);
+    if (result.directory)
+        directory_remove(result.directory);
+    g_free(result.directory);
+    readiness_add(checks, "trial", "a recording of /bin/true succeeded", error, NULL);
+}
+
+GArray *readiness_check(const RecorderOptions *options)
+{
+    GArray *checks = g_array_new(FALSE, FALSE, sizeof(Check));
+    g_array_set_clear_func(checks, check_clear);
+    check_kernel(checks, options);
+
+    g_autofree char *daemon = g_find_program_in_path("lttng-sessiond");
+    add(checks, "lttng", daemon ? VERDICT_OK : VERDICT_LACKING,
+        daemon ? daemon : "lttng-sessiond is not in PATH", "sudo apt install lttng-tools");
+    gboolean has_module = g_file_test(options->module_path, G_FILE_TEST_IS_REGULAR);
+    g_autofree char *module =
+        g_strconcat(options->module_path, has_module ? "" : " is missing", NULL);
+    add(checks, "lttng-module", has_module ? VERDICT_OK : VERDICT_LACKING, module, REINSTALL);
+
+    if (check_shared_memory(checks) && daemon)
+        check_daemon(checks, options);
+    else
+        add(checks, "trial", VERDICT_NOT_TRIED, NOT_TRIED, NULL);
+    return checks;
+}
