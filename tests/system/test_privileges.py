@@ -119,7 +119,7 @@ def test_the_doctor_prescribes_sudo_to_a_user_and_that_mends_it(as_user):
     ("mount -t tmpfs -o size=64k none /dev/shm", "shared-memory", "remount,size="),
     ("PATH=/nowhere", "lttng", "install lttng-tools"),
     ('mount --bind /dev/null "$0"/lib/babeltrace2/plugins/*.so', "plugin", "make install"),
-    ("ulimit -l 0; under='setpriv --bounding-set -ipc_lock'", "locked-memory", "--buffer-size"),
+    ("ulimit -l 0; under='setpriv --bounding-set -ipc_lock'", "locked-memory", "--memlock"),
     ("under='setpriv --bounding-set -sys_admin,-perfmon'", "privileges", "--privileged"),
 ])
 def test_the_doctor_names_what_is_lacking(prefix, harm, check, remedy):

@@ -9,8 +9,8 @@
 
 static const Column columns[] = {{"check", "CHECK", FALSE},
                                  {"verdict", "VERDICT", FALSE},
-                                 {"detail", "DETAIL", FALSE},
                                  {"remedy", "REMEDY", TRUE},
+                                 {"detail", "DETAIL", FALSE},
                                  {0}};
 
 static const char *const verdict_names[] = {
@@ -58,7 +58,7 @@ int command_doctor(int argc, char **argv)
         const Check *check = &g_array_index(checks, Check, i);
         table_add_row(table,
                       (Cell[]){cell_text(check->name), cell_text(verdict_names[check->verdict]),
-                               cell_text(check->detail), cell_text(check->remedy)});
+                               cell_text(check->remedy), cell_text(check->detail)});
         status = check->verdict == VERDICT_LACKING ? EXIT_FAILURE : status;
     }
     g_autoptr(GPtrArray) warnings = g_ptr_array_new();

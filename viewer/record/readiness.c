@@ -83,7 +83,7 @@ static void check_kernel(GArray *checks, const RecorderOptions *options)
         [STAGE_EVENTS] = {"perf-events", "the kernel grants its events on all CPUs",
                           "docker run --privileged IMAGE"},
         [STAGE_MEMORY] = {"locked-memory", "the kernel's buffers fit",
-                          "cvviz record --buffer-size 64K -- PROGRAM"},
+                          "sudo prlimit --pid $$ --memlock=unlimited"},
     };
     g_autoptr(GError) error = NULL;
     Stage failed = open_kernel_events(options, &error), stage = STAGE_START;
