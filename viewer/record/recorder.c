@@ -125,9 +125,10 @@ static gboolean open_kernel(Recorder *recorder, GError **error)
     if (failure->code != CV_ERROR_REFUSED)
         return fail(error, "%s", failure->message);
 
-    const char *remedy = geteuid() == 0 || recorder->options->sudo
-                             ? "Even root is refused here; a container needs --privileged."
-                             : "Add --sudo to record what the threads do.";
+    const char *remedy =
+        geteuid() == 0 || recorder->options->sudo
+            ? "Even root is refused here; a container needs --privileged. See cvviz doctor."
+            : "Add --sudo to record what the threads do.";
     if (recorder->options->require_full)
         return fail(error, "cannot capture scheduler events (%s). %s", failure->message, remedy);
     warn_and_keep(recorder,
