@@ -8,6 +8,12 @@
  *
  * A call that formats has three forms: NAME takes printf arguments, NAME_v a va_list, and
  * NAME_text a plain string in which '%' means nothing.
+ *
+ * Safe in a signal handler, even one that interrupts a marker: the _text forms, cv_span_leave,
+ * cv_flow_end, cv_counter and cv_is_enabled. The condition is that the thread has loaded the
+ * module, recorded a marker or called the function (cv_is_enabled)(NULL) before, outside a handler:
+ * LTTng allocates on a thread's first use. The calls that format are as safe as vsnprintf().
+ * Creating, destroying and cv_enable are not safe there.
  */
 #ifndef CVMARKERS_H
 #define CVMARKERS_H
@@ -151,7 +157,10 @@ CV_EXPORT_ cv_span cv_scenario_enter(const char *format, ...) CV_PRINTF_(1, 2);
 CV_EXPORT_ cv_span cv_scenario_enter_v(const char *format, va_list args) CV_PRINTF_(1, 0);
 CV_EXPORT_ cv_span cv_scenario_enter_text(const char *text);
 
-/* Ends a span or scenario, in any order and on any thread. Its argument is always evaluated. */
+/*
+ * Ends a span or scenario, in any order and on any thread. Leaving one again, or a zeroed one, does
+ * no harm. Its argument is always evaluated.
+ */
 CV_EXPORT_ void cv_span_leave(cv_span span);
 
 /* A flag is a notable instant. */

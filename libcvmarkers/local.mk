@@ -15,7 +15,10 @@ libcvmarkers_libproviders_la_SOURCES = \
 	libcvmarkers/providers.c libcvmarkers/providers.h libcvmarkers/providers-parse.c \
 	libcvmarkers/sha1.c libcvmarkers/sha1.h
 
+# Only this library is also built as an archive.
+AM_LIBTOOLFLAGS = --tag=disable-static
 lib_LTLIBRARIES = libcvmarkers/libcvmarkers.la
+libcvmarkers_libcvmarkers_la_LIBTOOLFLAGS =
 libcvmarkers_libcvmarkers_la_CPPFLAGS = $(LIBRARY_CPPFLAGS)
 libcvmarkers_libcvmarkers_la_LDFLAGS = -version-info 1:0:0 -no-undefined
 libcvmarkers_libcvmarkers_la_LIBADD = libcvmarkers/libproviders.la
@@ -33,8 +36,14 @@ libcvmarkers_libcvmarkers_la_SOURCES = \
 pkglib_LTLIBRARIES = libcvmarkers/cvmarkers-lttng.la
 libcvmarkers_cvmarkers_lttng_la_CPPFLAGS = $(LIBRARY_CPPFLAGS) $(LTTNG_UST_CFLAGS)
 libcvmarkers_cvmarkers_lttng_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,nodelete
-libcvmarkers_cvmarkers_lttng_la_LIBADD = $(LTTNG_UST_LIBS)
+libcvmarkers_cvmarkers_lttng_la_LIBADD = libcvmarkers/libproviders.la $(LTTNG_UST_LIBS)
 libcvmarkers_cvmarkers_lttng_la_SOURCES = \
+	libcvmarkers/lttng/containment.c \
+	libcvmarkers/lttng/descriptors.c libcvmarkers/lttng/descriptors.h \
+	libcvmarkers/lttng/ending.c libcvmarkers/lttng/ending.h \
 	libcvmarkers/lttng/fork.c \
 	libcvmarkers/lttng/identity.c libcvmarkers/lttng/identity.h \
-	libcvmarkers/lttng/module.c libcvmarkers/lttng/tracepoints.h
+	libcvmarkers/lttng/listeners.c libcvmarkers/lttng/listeners.h \
+	libcvmarkers/lttng/module.c libcvmarkers/lttng/tracepoints.h \
+	libcvmarkers/lttng/object.c libcvmarkers/lttng/object.h \
+	libcvmarkers/lttng/registration.c libcvmarkers/lttng/registration.h

@@ -146,6 +146,13 @@ cv_span cv_marker_send(enum cv_kind kind, cv_series *series, cv_importance impor
 
 bool cv_is_enabled_ex(cv_series *series, cv_importance importance, int category)
 {
+    const struct cv_module *module = cv_tracer();
+    if (!module)
+        return false;
+    int saved_errno = errno;
+    module->prepare_thread();
+    errno = saved_errno;
+
     struct cv_marker marker;
     return prepare(&marker, CV_KIND_SPAN, series, importance, category) ||
            prepare(&marker, CV_KIND_FLAG, series, importance, category) ||

@@ -6,7 +6,7 @@
 #define CV_MODULE_FILE "cvmarkers-lttng.so"
 
 /* The module's one export. Its name changes with any change to this file. */
-#define CV_MODULE_SYMBOL cv_module_2
+#define CV_MODULE_SYMBOL cv_module_3
 
 enum cv_kind {
     CV_KIND_SPAN,
@@ -36,6 +36,10 @@ struct cv_marker {
     double value;       /* of a counter */
 };
 
+struct cv_providers;
+struct cv_rule;
+
+/* A process may have several copies of the library, which come and go. They share one module. */
 struct cv_module {
     /* LTTng's "enabled" word of each tracepoint, by kind and by importance less one. */
     const int *enabled[CV_KINDS][CV_IMPORTANCES];
@@ -44,6 +48,12 @@ struct cv_module {
     uint64_t (*emit)(const struct cv_marker *marker);
     void (*leave)(enum cv_kind kind, cv_importance importance, uint64_t id);
 
-    /* Says that a provider exists, though the provider file may reject all of its markers. */
-    void (*announce)(const struct cv_source *source);
+    /* Points to the provider file, or to NULL without a usable one. */
+    const struct cv_providers *const *providers;
+
+    /* What the provider file says of a series. The rule lasts as long as the process. */
+    const struct cv_rule *(*find_rule)(const struct cv_source *source);
+
+    /* Allocates what the calling thread's first marker would. */
+    void (*prepare_thread)(void);
 };

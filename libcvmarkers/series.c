@@ -23,18 +23,12 @@ void cv_series_destroy(cv_series *series)
     free(series);
 }
 
-/* A series can be older than the provider file's loading. Racing threads find the same rule. */
+/* A series can be older than the module. Racing threads find the same rule. */
 const struct cv_rule *cv_series_find_rule(struct cv_series *series, const struct cv_module *module)
 {
-    const struct cv_source *source = &series->source;
-    const struct cv_rule *rule =
-        cv_providers_match(cv_tracer_providers, source->guid, source->provider);
-    const struct cv_rule *own = cv_rule_for_series(rule, source->series);
-    atomic_store_explicit(&series->rule, own, memory_order_relaxed);
-    if (cv_rule_names_provider(rule)) {
-        int saved_errno = errno;
-        module->announce(source);
-        errno = saved_errno;
-    }
-    return own;
+    int saved_errno = errno;
+    const struct cv_rule *rule = module->find_rule(&series->source);
+    atomic_store_explicit(&series->rule, rule, memory_order_relaxed);
+    errno = saved_errno;
+    return rule;
 }

@@ -8,10 +8,7 @@
 
 extern _Atomic(const struct cv_module *) cv_tracer_module;
 
-/* NULL without a usable provider file. Read it only after cv_tracer() returned a module. */
-extern const struct cv_providers *cv_tracer_providers;
-
-/* Acquires what the loader released: the module's tables and cv_tracer_providers. */
+/* Acquires what the loader released: the module's tables and its provider file. */
 static inline const struct cv_module *cv_tracer(void)
 {
     return atomic_load_explicit(&cv_tracer_module, memory_order_acquire);

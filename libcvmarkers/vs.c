@@ -50,7 +50,7 @@ bool cv_vs_is_enabled(const cv_writer *writer, int level, const int *category)
         return false;
     cv_importance importance = importance_of(level);
     const struct cv_rule *rule =
-        cv_providers_match(cv_tracer_providers, writer->guid.text, writer->name);
+        cv_providers_match(*module->providers, writer->guid.text, writer->name);
     if (category ? !cv_rule_keeps(rule, importance, *category) : !rule->enabled)
         return false;
     return cv_tracepoint_is_on(module->enabled[CV_KIND_SPAN][importance - 1]) ||

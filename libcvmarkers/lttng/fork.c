@@ -3,6 +3,7 @@
  * threads that it does not have, and never registers with the daemon.
  */
 #include <dlfcn.h>
+#include <errno.h>
 #include <lttng/ust-fork.h>
 #include <pthread.h>
 #include <signal.h>
@@ -18,12 +19,16 @@ static void before_fork(void)
 
 static void after_fork_in_parent(void)
 {
+    int saved_errno = errno;
     lttng_ust_after_fork_parent(&saved_signals);
+    errno = saved_errno;
 }
 
 static void after_fork_in_child(void)
 {
+    int saved_errno = errno;
     lttng_ust_after_fork_child(&saved_signals);
+    errno = saved_errno;
 }
 
 __attribute__((constructor)) static void watch_forks(void)

@@ -1,11 +1,13 @@
 /* The calling thread's ids, without a system call for each marker. Safe in a signal handler. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 
 struct cv_identity {
     int32_t pid, tid;
     uint64_t next_span;
+    bool is_prepared; /* LTTng has allocated its data for the thread */
 };
 
 struct cv_identity *cv_identity(void);

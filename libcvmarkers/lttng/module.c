@@ -3,6 +3,13 @@
 #define LTTNG_UST_TRACEPOINT_DEFINE
 #include "libcvmarkers/lttng/tracepoints.h"
 
+#include <lttng/ust-thread.h>
+
+#include "ending.h"
+#include "libcvmarkers/providers.h"
+
+static const struct cv_providers *providers;
+
 #define FIRE(name, ...) lttng_ust_tracepoint(cvmarkers, name, __VA_ARGS__)
 
 #define FIRE_AT(importance, name, ...)                                                             \
@@ -65,9 +72,43 @@ static void leave(enum cv_kind kind, cv_importance importance, uint64_t id)
         FIRE_AT(importance, span_leave, self, id)
 }
 
-static void announce(const struct cv_source *source)
+/* A bad file must not stop the host, and a library has nowhere to say so: all is kept. */
+__attribute__((constructor)) static void load_providers(void)
 {
-    FIRE(provider, cv_identity(), source);
+    const char *path = secure_getenv("CVMARKERS_PROVIDERS");
+    struct cv_providers_error ignored;
+    if (path && *path)
+        providers = cv_providers_load(path, &ignored);
+}
+
+static const struct cv_rule *find_rule(const struct cv_source *source)
+{
+    const struct cv_rule *rule = cv_providers_match(providers, source->guid, source->provider);
+    /* The trace shows that the provider exists, though the file may reject all of its markers. */
+    if (cv_rule_names_provider(rule))
+        FIRE(provider, cv_identity(), source);
+    return cv_rule_for_series(rule, source->series);
+}
+
+static void prepare_thread(void)
+{
+    struct cv_identity *self = cv_identity();
+    if (!self->is_prepared)
+        lttng_ust_init_thread();
+    self->is_prepared = true;
+}
+
+/*
+ * A thread that has just passed `state` finds no probes. LTTng reads both with volatile loads,
+ * which ThreadSanitizer does not take for atomic.
+ */
+__attribute__((no_sanitize("thread"))) void cv_tracepoints_silence(void)
+{
+    for (struct lttng_ust_tracepoint *const *each = __start_lttng_ust_tracepoints_ptrs;
+         each < __stop_lttng_ust_tracepoints_ptrs; each++) {
+        CMM_STORE_SHARED((*each)->state, 0);
+        CMM_STORE_SHARED((*each)->probes, NULL);
+    }
 }
 
 #define WORD(name) &lttng_ust_tracepoint_cvmarkers___##name.state
@@ -88,5 +129,7 @@ CV_EXPORT_ const struct cv_module CV_MODULE_SYMBOL = {
         },
     .emit = emit,
     .leave = leave,
-    .announce = announce,
+    .providers = &providers,
+    .find_rule = find_rule,
+    .prepare_thread = prepare_thread,
 };

@@ -3,13 +3,12 @@ import collections
 import os
 import re
 import signal
-import subprocess
 import uuid
 
 import pytest
 
-from product import (BUILD, IS_ROOT, MARKERS, NOBODY, SOURCE, WEATHER, WEATHER_PROVIDERS, record,
-                     report, rows, run, wait_until)
+from plain_lttng import Daemon
+from product import BUILD, MARKERS, SOURCE, WEATHER, WEATHER_PROVIDERS, record, report, rows, run
 
 DEFAULT_GUID = "8d4925ab-505a-483b-a7e0-6f824a07a6f0"
 SILENT = "evaluated=0 span=0 enabled=0 high=0 errno=1\n"
@@ -133,25 +132,13 @@ int main(void) {
 @pytest.fixture
 def plain_session(public):
     """Records a command with the stock lttng command, on a daemon of the test's own."""
-    environment = {**os.environ, "LTTNG_HOME": str(public)}
-    user = {"env": environment, **({"user": NOBODY, "group": NOBODY} if IS_ROOT else {})}
-    daemon = subprocess.Popen(["lttng-sessiond", "--no-kernel", "--quiet"], **user)
-
-    def lttng(*arguments, **options):
-        return run("lttng", "--no-sessiond", "--group=none-such", *arguments, **user, **options)
-
     def trace(command, *event_options, **variables):
-        wait_until(lambda: lttng("list", status=None).returncode == 0)
-        lttng("create", "plain", "--output", public / "trace")
-        lttng("enable-event", "--userspace", "cvmarkers:*", *event_options)
-        lttng("start")
-        run(command, env={**environment, "CVMARKERS": "on", **variables})
-        lttng("destroy")
-        return public / "trace"
+        daemon.start_session(*event_options)
+        run(command, env={**daemon.environment, "CVMARKERS": "on", **variables})
+        return daemon.finish()
 
-    yield trace
-    daemon.terminate()
-    daemon.wait()
+    with Daemon(public) as daemon:
+        yield trace
 
 
 def event_names(trace):

@@ -6,6 +6,8 @@
  *   unfinished, and the daemon waits for it for ever, so every wait here has a deadline.
  * - Buffers in files can be read by lttng-crash once the daemon has gone.
  * - Without switch timers on the data and the metadata, a killed daemon leaves nothing readable.
+ *
+ * A read timer empties them, because a program that has closed every descriptor cannot call for it.
  */
 #include "lttng-session.h"
 
@@ -24,6 +26,9 @@
 #define STALL_TIME (2 * SECOND)
 
 enum { SWITCH_TIMER_US = 500000, SUB_BUFFERS = 8, MIN_SUB_BUFFER = 32 << 10 };
+
+/* A thread that does nothing but emit writes about half of this in a microsecond. */
+enum { BYTES_PER_US = 1024, MIN_READ_TIMER_US = 1000, MAX_READ_TIMER_US = 10000 };
 
 static struct lttng_domain domain = {.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID};
 static struct lttng_handle *handle;
@@ -55,6 +60,9 @@ static int enable_channel(const char *name, gsize buffer_size)
     g_strlcpy(channel->name, name, sizeof channel->name);
     channel->attr.overwrite = 0;
     channel->attr.switch_timer_interval = SWITCH_TIMER_US;
+    if (buffer_size)
+        channel->attr.read_timer_interval =
+            CLAMP(buffer_size / BYTES_PER_US, MIN_READ_TIMER_US, MAX_READ_TIMER_US);
     /* A sub-buffer must hold the longest marker. */
     channel->attr.subbuf_size = buffer_size ? MAX(buffer_size / SUB_BUFFERS, MIN_SUB_BUFFER) : 4096;
     channel->attr.num_subbuf = MAX(buffer_size / channel->attr.subbuf_size, 2);

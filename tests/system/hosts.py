@@ -1,0 +1,54 @@
+"""Builds the programs that test the library, and the library too if a sanitizer is to watch it."""
+import os
+import shutil
+
+from product import BUILD, SOURCE, run
+
+LIBRARY = SOURCE / "libcvmarkers"
+BUILT = BUILD / "libcvmarkers/.libs"
+TESTS = SOURCE / "tests/programs"
+MODULE = "cvmarkers-lttng.so"
+
+
+def compile_c(*arguments, **options):
+    return run(*os.environ.get("CC", "cc").split(), "-std=gnu11", "-D_GNU_SOURCE", "-g",
+               "-pthread", f"-I{SOURCE}", f"-I{SOURCE}/include", *arguments, **options)
+
+
+def library_flags(module_directory):
+    return ["-DCVMARKERS_NO_MACROS", f'-DPKGLIBDIR="{module_directory}"', "-fvisibility=hidden"]
+
+
+def build_library(directory, flags):
+    compile_c(*flags, *library_flags(directory), "-fPIC", "-c", *LIBRARY.glob("*.c"), cwd=directory)
+    objects = list(directory.glob("*.o"))
+    run("ar", "rcs", "libcvmarkers.a", *objects, cwd=directory)
+    compile_c(*flags, "-shared", "-Wl,-soname,libcvmarkers.so.1", *objects,
+              "-o", directory / "libcvmarkers.so.1")
+    lttng = run("pkg-config", "--cflags", "--libs", "lttng-ust").stdout.split()
+    compile_c(*flags, *library_flags(directory), "-fPIC", "-shared", "-Wl,-z,nodelete",
+              *LIBRARY.glob("lttng/*.c"), "libcvmarkers.a", *lttng, "-o", MODULE, cwd=directory)
+
+
+def build(directory, sanitizers=None):
+    """NAME links the shared library, and NAME-static has a copy of its own."""
+    flags = [f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all"] if sanitizers else []
+    if sanitizers:
+        build_library(directory, flags)
+    else:
+        for name in ("libcvmarkers.so.1", "libcvmarkers.a", MODULE):
+            shutil.copy(BUILT / name, directory)
+    sources = [TESTS / f"{name}.c" for name in ("host", "plugin", "markers")]
+    compile_c(*flags, "-fPIC", "-c", *sources, cwd=directory)
+    shared = ["libcvmarkers.so.1", f"-Wl,-rpath,{directory}"]
+    for output, words in {
+        "markers": ["markers.o", *shared],
+        "host": ["host.o", *shared],
+        "host-static": ["host.o", "libcvmarkers.a"],
+        "host-exporting": ["host.o", "libcvmarkers.a", "-rdynamic"],
+        "host-unmarked": ["-DCVMARKERS_DISABLE", TESTS / "host.c"],
+        "plugin": ["-shared", "plugin.o", *shared],
+        "plugin-static": ["-shared", "plugin.o", "libcvmarkers.a", "-Wl,--exclude-libs,ALL"],
+    }.items():
+        compile_c(*flags, *words, "-o", output, cwd=directory)
+    return directory
