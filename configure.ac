@@ -11,7 +11,8 @@ AC_PROG_CC
 AC_PROG_AWK
 AM_PROG_AR
 AC_SYS_LARGEFILE
-LT_INIT([disable-static])
+# Position-independent code lets the static library go into a plugin.
+LT_INIT([pic-only])
 PKG_PROG_PKG_CONFIG
 PKG_INSTALLDIR
 

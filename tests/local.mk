@@ -56,8 +56,10 @@ EXTRA_DIST += tests/system \
 	tests/programs/frames.cc \
 	tests/programs/gil.py \
 	tests/programs/healthy.c \
+	tests/programs/host.c \
 	tests/programs/one-mutex.cc \
 	tests/programs/ported.c \
 	tests/programs/raii.cc \
+	tests/programs/plugin.c tests/programs/plugin.h \
 	tests/programs/stuck.c \
 	tests/programs/triangle.c
