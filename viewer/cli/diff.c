@@ -102,6 +102,8 @@ int command_diff(int argc, char **argv)
     g_autoptr(GOptionContext) context = g_option_context_new("BEFORE AFTER");
     g_option_context_set_summary(
         context, "Shows what changed between two recordings. A selection applies to both.\n\n"
+                 "Examples:\n"
+                 "  cvviz diff before after\n"
                  "  cvviz diff before after --fail-over 10");
     g_option_context_add_main_entries(context, entries, NULL);
     reading_add_options(&reading, context);

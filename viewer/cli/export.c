@@ -33,7 +33,9 @@ int command_export(int argc, char **argv)
         g_strdup_printf("Writes a recording as a page, as a picture or for another tool. Without "
                         "DIR, it is the newest\n"
                         "one here. A page holds up to %d items; for more, narrow the selection.\n\n"
-                        "  cvviz export --format html -o slow.html --from 1s --to 2s",
+                        "Examples:\n"
+                        "  cvviz export --format html -o slow.html --from 1s --to 2s\n"
+                        "  cvviz export before --format folded -o -",
                         BUNDLE_MAX_ITEMS);
     g_option_context_set_summary(context, help);
     g_option_context_add_main_entries(context, entries, NULL);

@@ -23,9 +23,9 @@ static void print_usage(FILE *out)
     fputs("Usage: cvviz COMMAND [OPTION...]\n\nShows what the threads of a program do.\n\n", out);
     for (gsize i = 0; i < G_N_ELEMENTS(commands); i++)
         fprintf(out, "  %-10s %s\n", commands[i].name, commands[i].purpose);
-    fputs(
-        "\nStart with:  cvviz run --sudo -- PROGRAM [ARG...]\nOptions:     cvviz COMMAND --help\n",
-        out);
+    fputs("\nStart with:  cvviz run --sudo -- PROGRAM [ARG...]\nOptions:     cvviz COMMAND --help\n"
+          "Manual:      man cvviz\n",
+          out);
 }
 
 int main(int argc, char **argv)

@@ -12,7 +12,10 @@ int command_providers(int argc, char **argv)
         OPTION_TEXT("format", &format_name, "FORMAT", "text (the default), csv or json"), {0}};
     g_autoptr(GOptionContext) context = g_option_context_new("FILE");
     g_option_context_set_summary(context,
-                                 "Checks a provider file, and shows how it is understood.");
+                                 "Checks a provider file, and shows how it is understood.\n\n"
+                                 "Examples:\n"
+                                 "  cvviz providers quiet.providers\n"
+                                 "  cvviz providers quiet.providers --format json");
     g_option_context_add_main_entries(context, entries, NULL);
 
     g_autoptr(GError) error = NULL;

@@ -174,7 +174,9 @@ int command_record(int argc, char **argv)
     int status = record_from_arguments(
         argc, argv,
         "Records a program's markers and what its threads do, and exits with its status.\n\n"
-        "  cvviz record --sudo -o before -- ./server --threads 8",
+        "Examples:\n"
+        "  cvviz record --sudo -o baseline -- ./server --threads 8\n"
+        "  cvviz record --providers quiet.providers -- ./server",
         (GOptionEntry[]){{0}}, &directory);
     if (directory)
         console_say("the recording is in %s", directory);

@@ -11,7 +11,14 @@ static void describe(GOptionContext *context)
         "Prints a report. Without DIR, it is of the newest recording here. KIND is one of:\n\n");
     for (const Report *report = reports; report->name; report++)
         g_string_append_printf(text, "  %-14s %s\n", report->name, report->description);
-    g_string_append(text, "\n  cvviz report threads --from 1s --to 1.5s --format csv");
+    g_string_append(text, "\nSTATE is one of:");
+    for (const char *const *state = state_names; *state; state++)
+        g_string_append_printf(text, " %s%s", *state, state[1] ? "," : "\n");
+    g_string_append(text, "KEY is one of: format, text, thread, span\n\n"
+                          "Examples:\n"
+                          "  cvviz report findings\n"
+                          "  cvviz report blocking before --state io\n"
+                          "  cvviz report threads --from 1s --to 1.5s --format csv");
     g_option_context_set_summary(context, text->str);
 }
 

@@ -26,7 +26,9 @@ int command_run(int argc, char **argv)
     int status =
         record_from_arguments(argc, argv,
                               "Records a program, prints the summary and opens the viewer.\n\n"
-                              "  cvviz run --sudo -- xz -T4 -k big.tar",
+                              "Examples:\n"
+                              "  cvviz run --sudo -- xz -T4 -k big.tar\n"
+                              "  cvviz run --sudo --no-view --duration 10s -- ./server",
                               entries, &directory);
     g_autoptr(GError) error = NULL;
     if (!directory || show(directory, no_view, &view, &error))

@@ -99,6 +99,7 @@ int command_scale(int argc, char **argv)
         argc, argv,
         "Records a program once for each thread count, and shows how it scales. The recordings\n"
         "go into one folder: that of -o, or cvviz-PROGRAM-scale-N.\n\n"
+        "Examples:\n"
         "  cvviz scale --sudo --threads 1,2,4 -- xz -T{} -kf big.tar\n"
         "  cvviz scale --sudo --threads 1,2,4 -- env OMP_NUM_THREADS={} ./solver",
         entries, &error);

@@ -112,7 +112,9 @@ int command_view(int argc, char **argv)
         context,
         "Serves a recording's timeline on 127.0.0.1, and prints its URL.\n"
         "Without DIR, it is the newest recording here. A folder of recordings is listed.\n\n"
-        "  cvviz view --providers quiet.providers");
+        "Examples:\n"
+        "  cvviz view --providers quiet.providers\n"
+        "  cvviz view before --no-open");
     g_auto(GStrv) source_map = NULL;
     const GOptionEntry entries[] = {
         VIEW_OPTIONS(&options),
