@@ -6,11 +6,15 @@ AM_CFLAGS = -std=gnu11 -fvisibility=hidden $(WARNING_CFLAGS)
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = LICENSE README.md build-aux/count-tests build-aux/install-packages quickstart docs build-aux/packages.txt \
-	tests/programs/sharing.c
+
+# What is listed under a condition would be missing from the tarball of a tree that is configured
+# without it, so whole directories are listed here.
+EXTRA_DIST = LICENSE README.md build-aux docs include quickstart tests/consumer tests/system \
+	viewer/web libcvmarkers/libcvmarkers.abi libcvmarkers/libcvmarkers.map
 
 include libcvmarkers/local.mk
 include examples/local.mk
+include build-aux/packaging.mk
 
 if VIEWER
 include viewer/local.mk
