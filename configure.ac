@@ -19,6 +19,9 @@ PKG_INSTALLDIR
 AC_ARG_ENABLE([viewer],
   [AS_HELP_STRING([--disable-viewer], [build the library alone, without cvviz and the plugin])],
   [], [enable_viewer=yes])
+AC_ARG_ENABLE([system-tests],
+  [AS_HELP_STRING([--disable-system-tests], [let make check run the unit tests alone])])
+AM_CONDITIONAL([SYSTEM_TESTS], [test "$enable_system_tests" != no])
 AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
 
@@ -29,6 +32,10 @@ AC_SUBST([WARNING_CFLAGS])
 # Both are part of libc from glibc 2.34 on.
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([pthread_once], [pthread])
+
+# CMake passes over a library of another word size.
+AC_CHECK_SIZEOF([void *])
+AC_SUBST([POINTER_SIZE], [$ac_cv_sizeof_void_p])
 
 # CV_REQUIRE(VARIABLE, MODULES)
 AC_DEFUN([CV_REQUIRE], [PKG_CHECK_MODULES([$1], [$2], [],

@@ -20,7 +20,9 @@ AM_LIBTOOLFLAGS = --tag=disable-static
 lib_LTLIBRARIES = libcvmarkers/libcvmarkers.la
 libcvmarkers_libcvmarkers_la_LIBTOOLFLAGS =
 libcvmarkers_libcvmarkers_la_CPPFLAGS = $(LIBRARY_CPPFLAGS)
-libcvmarkers_libcvmarkers_la_LDFLAGS = -version-info 1:0:0 -no-undefined
+libcvmarkers_libcvmarkers_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
+	-Wl,--version-script=$(srcdir)/libcvmarkers/libcvmarkers.map
+EXTRA_libcvmarkers_libcvmarkers_la_DEPENDENCIES = libcvmarkers/libcvmarkers.map
 libcvmarkers_libcvmarkers_la_LIBADD = libcvmarkers/libproviders.la
 libcvmarkers_libcvmarkers_la_SOURCES = \
 	libcvmarkers/marker.c libcvmarkers/marker.h libcvmarkers/module.h \

@@ -26,8 +26,12 @@ WORKLOADS = \
 	tests/programs/waits \
 	tests/programs/window
 
-check_PROGRAMS = $(UNIT_TESTS) $(WORKLOADS)
-TESTS = $(UNIT_TESTS) tests/system/run.sh
+check_PROGRAMS = $(UNIT_TESTS)
+TESTS = $(UNIT_TESTS)
+if SYSTEM_TESTS
+check_PROGRAMS += $(WORKLOADS)
+TESTS += tests/system/run.sh
+endif
 
 check_LIBRARIES = tests/unit/libharness.a
 tests_unit_libharness_a_SOURCES = tests/unit/main.c tests/unit/suite.h \
@@ -47,19 +51,3 @@ tests_programs_showcase_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_locks_LDADD = -lpthread
 tests_programs_waits_LDADD = -lpthread
 tests_programs_window_LDADD = -lpthread -lX11
-
-# The tests compile these programs themselves, with flags of their own.
-EXTRA_DIST += tests/system \
-	tests/programs/contended.c \
-	tests/programs/every-call.c \
-	tests/programs/every-call.cc \
-	tests/programs/frames.cc \
-	tests/programs/gil.py \
-	tests/programs/healthy.c \
-	tests/programs/host.c \
-	tests/programs/one-mutex.cc \
-	tests/programs/ported.c \
-	tests/programs/raii.cc \
-	tests/programs/plugin.c tests/programs/plugin.h \
-	tests/programs/stuck.c \
-	tests/programs/triangle.c

@@ -304,4 +304,3 @@ viewer/server/page-files.c: $(PAGE_FILES) build-aux/embed-files Makefile
 	(cd $(srcdir) && $(SHELL) build-aux/embed-files $(PAGE_FILES)) >$@.tmp && mv $@.tmp $@
 
 CLEANFILES += viewer/server/page-files.c
-EXTRA_DIST += $(PAGE_FILES) build-aux/embed-files
