@@ -5,7 +5,13 @@ int main(void)
 {
     CV_SPAN_SCOPE(NULL, "frame %d", 1);
 #ifdef CVMARKERS_VS_COMPAT
-    cv_flag(NULL, "Visual Studio's names");
+    PCV_PROVIDER provider;
+    PCV_MARKERSERIES series;
+    if (CvCreateDefaultMarkerSeriesOfDefaultProvider(&provider, &series) != S_OK)
+        return 1;
+    CvWriteFlag(series, "Visual Studio's names");
+    CvReleaseMarkerSeries(series);
+    CvReleaseProvider(provider);
 #else
     cv_flag(NULL, "our names");
 #endif

@@ -223,5 +223,6 @@ def test_with_the_packages_man_pkg_config_and_bash_find_their_files(debian):
         f"/usr/share/man/man{page[-1]}/{page}.gz"
         for page in ("cvviz.1", "cvmarkers.3", "cvmarkers-providers.5")]
     assert debian("pkg-config --cflags --libs cvmarkers").split() == ["-lcvmarkers"]
+    assert debian("pkg-config --cflags cvmarkers-vs").split() == ["-DCVMARKERS_VS_COMPAT"]
     assert "-F _cvviz" in debian("bash -c '. /usr/share/bash-completion/bash_completion\n"
                                  "_completion_loader cvviz; complete -p cvviz'")

@@ -28,7 +28,9 @@ def test_a_page_is_installed_and_renders_without_a_warning(page, prefix):
 
 
 def test_each_function_leads_to_the_librarys_page(prefix):
-    names = exported_names() - {"cv_loaded", "cv_is_listening"} | {"CV_SPAN_SCOPE"}
+    only_for_the_headers = re.compile("cv_loaded|cv_is_listening|cv_vs_")
+    names = {name for name in exported_names() if not only_for_the_headers.match(name)}
+    names.add("CV_SPAN_SCOPE")
     pages = prefix / "share/man/man3"
     assert {path.stem for path in pages.iterdir()} == names | {"cvmarkers"}
     found = run("man", "-M", pages.parent, "--where", *names).stdout.splitlines()
