@@ -56,7 +56,7 @@ gboolean query_get_set(GHashTable *query, const char *name, gsize limit, guint8 
         char *dash = strchr(*item, '-');
         if (dash)
             *dash = '\0';
-        gint64 first, last;
+        gint64 first = 0, last = 0;
         if (!parse(name, *item, (Interval){0, (gint64)limit - 1}, &first, error) ||
             !parse(name, dash ? dash + 1 : *item, (Interval){first, (gint64)limit - 1}, &last,
                    error))
