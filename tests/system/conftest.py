@@ -81,7 +81,7 @@ def prefix():
     with tempfile.TemporaryDirectory(prefix="cv install ") as stage:
         os.chmod(stage, 0o755)
         plain = Path(stage.replace(" ", "-"))
-        run("make", "-C", BUILD, "install", f"DESTDIR={plain}", umask=0o022)
+        run("flock", BUILD, "make", "-C", BUILD, "install", f"DESTDIR={plain}", umask=0o022)
         next(plain.glob("**/bin/cvviz")).parents[1].rename(Path(stage) / "moved")
         shutil.rmtree(plain)
         yield Path(stage) / "moved"

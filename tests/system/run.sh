@@ -1,4 +1,25 @@
-#!/bin/sh
-# Runs the system tests for make check, which reads their results as TAP.
+#!/usr/bin/env bash
+# Runs the system tests for make check, which reads their results as TAP. Two groups ask nothing of
+# the cores' load, and run side by side. The others then have the machine to themselves.
+set -u
 export PYTHONDONTWRITEBYTECODE=1
-exec "$PYTHON" -m pytest --tap -p no:cacheprovider -qq --tb=short "$CV_SOURCE/tests/system"
+cd "$CV_SOURCE/tests/system" || exit
+pages=(test_page_{comfort,cores,lanes,moving,reports,stacks}.py test_{export,flows,html,server,svg}.py)
+library=(test_{completion,harmless,headers,imported,library,linking,manual,settings_file}.py)
+
+logs=$(mktemp -d)
+trap 'rm -r "$logs"' EXIT
+group() {
+    "$PYTHON" -m pytest --tap -p no:cacheprovider -qq --tb=short "${@:2}" >"$logs/$1" 2>&1
+}
+
+status=0
+group library "${library[@]}" &
+group pages "${pages[@]}" || status=1
+wait $! || status=1
+finished=("${pages[@]}" "${library[@]}")
+group others "${finished[@]/#/--ignore=}" || status=1
+
+grep -hv '^1\.\.[0-9]*$' "$logs"/*
+awk -F. '/^1\.\.[0-9]+$/ { planned += $3 } END { print "1.." planned }' "$logs"/*
+exit "$status"

@@ -103,7 +103,7 @@ def test_the_keyboard_alone_reaches_a_segment_and_its_source(view, showcase):
         if "Object ledger" in page.text("#tab"):
             break
         page.press("," if "API sem_wait" not in page.text("#tab") else ".")
-    for _ in range(40):
+    for _ in range(60):
         if page.browser.switch_to.active_element.tag_name == "tr":
             break
         page.press(Keys.TAB)

@@ -16,15 +16,14 @@ GROUND = "Calculating Ground Temperature"
                                   "utilization", "cores", "execution", "blocking", "preemption",
                                   "disk", "locks"])
 def test_the_three_formats_show_one_table(weather, kind):
-    document = report(kind, weather)
+    # Real numbers stay the text that they were written as.
+    document = json.loads(cvviz("report", kind, weather, "--format=json").stdout, parse_float=str)
     assert (document["schema"], document["report"], document["lost_events"]) == (1, kind, 0)
     assert document["cores"] == len(os.sched_getaffinity(0)) and document["duration_ns"] > 0
 
     def as_csv(value):
         if isinstance(value, list):
             return " < ".join(value)
-        if isinstance(value, float):
-            return f"{value:.9g}"
         return "" if value is None else value if isinstance(value, str) else json.dumps(value)
 
     table = csv.DictReader(io.StringIO(cvviz("report", kind, weather, "--format=csv").stdout))
