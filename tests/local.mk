@@ -20,6 +20,7 @@ UNIT_TESTS = \
 # What the system tests record.
 WORKLOADS = \
 	tests/programs/accounting \
+	tests/programs/habits \
 	tests/programs/locks \
 	tests/programs/markers \
 	tests/programs/showcase \
@@ -44,6 +45,9 @@ LDADD = tests/unit/libharness.a $(VIEWER_LIBS) $(CHECK_LIBS)
 WORKLOAD_FLAGS = -no-install -pthread
 tests_programs_accounting_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_accounting_LDADD = libcvmarkers/libcvmarkers.la
+tests_programs_habits_CFLAGS = $(AM_CFLAGS) -fno-omit-frame-pointer
+tests_programs_habits_LDFLAGS = $(WORKLOAD_FLAGS)
+tests_programs_habits_LDADD = $(MARKED_PATTERN_LIBS)
 tests_programs_markers_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_markers_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_showcase_LDFLAGS = $(WORKLOAD_FLAGS)

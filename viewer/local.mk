@@ -1,7 +1,7 @@
 plugindir = $(libdir)/babeltrace2/plugins
 
 VIEWER_CPPFLAGS = $(AM_CPPFLAGS) $(GLIB_CFLAGS) $(BABELTRACE_CFLAGS) $(LTTNG_CTL_CFLAGS) \
-	$(LTTNG_UST_CFLAGS) $(SQLITE_CFLAGS) $(EXPAT_CFLAGS) \
+	$(LTTNG_UST_CFLAGS) $(SQLITE_CFLAGS) $(EXPAT_CFLAGS) $(SECCOMP_CFLAGS) \
 	$(TRACEEVENT_CFLAGS) $(LIBDW_CFLAGS) $(MICROHTTPD_CFLAGS) -DCVMARKERS_NO_MACROS \
 	-DBINDIR='"$(bindir)"' -DPKGLIBDIR='"$(pkglibdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	-DPLUGINDIR='"$(plugindir)"'
@@ -70,39 +70,52 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/allowance.c viewer/record/allowance.h \
 	viewer/record/arch.c viewer/record/arch.h \
 	viewer/record/caller.c viewer/record/caller.h \
+	viewer/record/capture.c viewer/record/capture.h \
 	viewer/record/cgroup.c viewer/record/cgroup.h \
 	viewer/record/clock.h \
 	viewer/record/ctf-metadata.c viewer/record/ctf-metadata.h \
 	viewer/record/ctf-writer.c viewer/record/ctf-writer.h \
 	viewer/record/destination.c viewer/record/destination.h \
 	viewer/record/disks.c viewer/record/disks.h \
+	viewer/record/estimator.c viewer/record/estimator.h \
 	viewer/record/helper.c viewer/record/helper.h \
 	viewer/record/keeper.c viewer/record/keeper.h \
 	viewer/record/kernel.c viewer/record/kernel.h \
+	viewer/record/level-choice.c viewer/record/level-choice.h \
+	viewer/record/level.h \
 	viewer/record/lttng-daemon.c viewer/record/lttng-daemon.h \
 	viewer/record/lttng-session.c viewer/record/lttng-session.h \
 	viewer/record/machine.c viewer/record/machine.h \
+	viewer/record/own-switches.c viewer/record/own-switches.h \
 	viewer/record/owners.c viewer/record/owners.h \
+	viewer/record/prober.c viewer/record/prober.h \
+	viewer/record/privileged/task-files.c viewer/record/privileged/task-files.h \
 	viewer/record/proc.c viewer/record/proc.h \
 	viewer/record/program.c viewer/record/program.h \
 	viewer/record/readiness.c viewer/record/readiness.h \
 	viewer/record/recorder.c viewer/record/recorder.h \
 	viewer/record/ring-set.c viewer/record/ring-set.h \
 	viewer/record/ring.c viewer/record/ring.h \
+	viewer/record/roster.c viewer/record/roster.h \
 	viewer/record/scheduler.c viewer/record/scheduler.h \
 	viewer/record/shared-memory.c viewer/record/shared-memory.h \
+	viewer/record/target.c viewer/record/target.h \
 	viewer/record/task-ids.c viewer/record/task-ids.h \
 	viewer/record/tracepoints.c viewer/record/tracepoints.h \
 	viewer/record/stacks/binary.c viewer/record/stacks/binary.h \
 	viewer/record/stacks/catalog.c viewer/record/stacks/catalog.h \
 	viewer/record/stacks/debug-file.c viewer/record/stacks/debug-file.h \
+	viewer/record/stacks/frame-pointer.c viewer/record/stacks/frame-pointer.h \
 	viewer/record/stacks/kernel-chain.c viewer/record/stacks/kernel-chain.h \
+	viewer/record/stacks/maps.c viewer/record/stacks/maps.h \
 	viewer/record/stacks/names.c viewer/record/stacks/names.h \
+	viewer/record/stacks/onlooker.c viewer/record/stacks/onlooker.h \
 	viewer/record/stacks/rules.c viewer/record/stacks/rules.h \
 	viewer/record/stacks/sampler.c viewer/record/stacks/sampler.h \
 	viewer/record/stacks/source-lines.c viewer/record/stacks/source-lines.h \
 	viewer/record/stacks/spaces.c viewer/record/stacks/spaces.h \
 	viewer/record/stacks/symbol-table.c viewer/record/stacks/symbol-table.h \
+	viewer/record/stacks/system-call.c viewer/record/stacks/system-call.h \
 	viewer/record/stacks/unwind.c viewer/record/stacks/unwind.h \
 	viewer/analysis/arrange.c viewer/analysis/arrange.h \
 	viewer/analysis/call-tree.c viewer/analysis/call-tree.h \
@@ -175,7 +188,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/output/svg.c \
 	viewer/output/text.c
 VIEWER_LIBS = viewer/libcvviz.a viewer/libtimeline.la $(LTTNG_CTL_LIBS) $(TRACEEVENT_LIBS) \
-	$(LIBDW_LIBS) $(SQLITE_LIBS)
+	$(LIBDW_LIBS) $(SQLITE_LIBS) $(SECCOMP_LIBS)
 
 bin_PROGRAMS = viewer/cvviz
 viewer_cvviz_CPPFLAGS = $(VIEWER_CPPFLAGS)
@@ -221,9 +234,12 @@ viewer_cvviz_SOURCES = \
 pkglibexec_PROGRAMS = viewer/cvviz-privileged
 viewer_cvviz_privileged_LDADD =
 viewer_cvviz_privileged_SOURCES = \
+	viewer/record/privileged/channel.c viewer/record/privileged/channel.h \
+	viewer/record/privileged/events.c viewer/record/privileged/events.h \
 	viewer/record/privileged/main.c \
 	viewer/record/privileged/protocol.h \
 	viewer/record/privileged/sources.c viewer/record/privileged/sources.h \
+	viewer/record/privileged/task-files.c viewer/record/privileged/task-files.h \
 	viewer/record/privileged/tracefs.c viewer/record/privileged/tracefs.h
 
 PAGE_FILES = \

@@ -17,7 +17,7 @@ Table *report_cores(const Selection *selection)
     g_autoptr(Tally) threads = tally_new();
     for (guint i = 0; i < selection->threads->len; i++) {
         const Thread *thread = selection_thread(selection, i);
-        if (!thread->is_scheduled ||
+        if (!thread->is_scheduled || timeline->facts->is_sampled ||
             !selection_clip(selection, &(Interval){thread->start, thread->end}))
             continue;
         Totals totals = totals_between(timeline, thread, selection->range);

@@ -25,6 +25,7 @@ static const Column columns[] = {
     {"holder_tid", "HOLDER", TRUE},
     {"holder_thread", NULL, FALSE},
     {"holder_name", NULL, FALSE},
+    {"estimated", "ESTIMATED", TRUE},
     {"place", "PLACE", FALSE},
     {"waker_place", NULL, FALSE},
     {"stack", NULL, FALSE},
@@ -66,6 +67,7 @@ static void make_row(const Table *table, gsize index, Cell *cell)
     cell = put_other(cell, timeline, segment->cause == CAUSE_THREAD ? segment->other : 0);
     cell = put_other(cell, timeline, segment->cause == CAUSE_DISPLACED ? segment->other : 0);
     cell = put_other(cell, timeline, segment->cause == CAUSE_HELD ? segment->other : 0);
+    *cell++ = cell_boolean(segment->is_estimate);
     *cell++ = stack_place_cell(table, timeline, segment->stack);
     *cell++ = stack_place_cell(table, timeline, segment->other_stack);
     *cell++ = stack_cell(table, timeline, segment->stack);

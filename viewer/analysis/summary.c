@@ -28,6 +28,8 @@ static void add_recording(Table *table, const Selection *selection)
     }
     add(table, "recording", "duration_ns", cell_time(selection->range.to - selection->range.from));
     add(table, "recording", "capture", cell_text(recording_capture(recording)));
+    if (timeline_estimates(selection->timeline))
+        add(table, "recording", "estimated", cell_text(timeline_estimates(selection->timeline)));
     add(table, "recording", "lost_events", cell_integer((gint64)recording_lost_events(recording)));
     if (selection->timeline->facts->lost[LOSS_STACKS] > 0)
         add(table, "recording", "lost_stacks",
@@ -84,9 +86,10 @@ static void add_threads(Table *table, const Selection *selection)
         cell_if(is_known, cell_real((double)sum.ns[STATE_EXECUTION] / (double)duration)));
     add(table, "threads", "processes", cell_integer(g_hash_table_size(processes)));
     add(table, "threads", "threads", cell_integer(threads));
-    add(table, "threads", "switches", cell_if(is_known, cell_integer(sum.switches)));
-    add(table, "threads", "preemptions", cell_if(is_known, cell_integer(sum.preemptions)));
-    add(table, "threads", "migrations", cell_if(is_known, cell_integer(sum.migrations)));
+    gboolean is_counted = is_known && !selection->timeline->facts->is_sampled;
+    add(table, "threads", "switches", cell_if(is_counted, cell_integer(sum.switches)));
+    add(table, "threads", "preemptions", cell_if(is_counted, cell_integer(sum.preemptions)));
+    add(table, "threads", "migrations", cell_if(is_counted, cell_integer(sum.migrations)));
     add_states(table, &sum);
 }
 

@@ -47,9 +47,10 @@ Table *report_threads(const Selection *selection)
         *cell++ = cell_time(life.to);
         for (int state = 0; state < STATES; state++)
             *cell++ = cell_time(totals.ns[state]);
-        *cell++ = cell_if(thread->is_scheduled, cell_integer(totals.switches));
-        *cell++ = cell_if(thread->is_scheduled, cell_integer(totals.preemptions));
-        *cell = cell_if(thread->is_scheduled, cell_integer(totals.migrations));
+        gboolean is_counted = thread->is_scheduled && !timeline->facts->is_sampled;
+        *cell++ = cell_if(is_counted, cell_integer(totals.switches));
+        *cell++ = cell_if(is_counted, cell_integer(totals.preemptions));
+        *cell = cell_if(is_counted, cell_integer(totals.migrations));
         table_add_row(table, cells);
     }
     return table;

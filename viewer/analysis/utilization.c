@@ -96,6 +96,12 @@ static void make_row(const Selection *selection, const Corrections *corrections,
 
     /* Nothing says which task an interrupt fell on, so as much as fits is taken from idle. */
     Counters counters = timeline_counters_between(timeline, range);
+    if (timeline->facts->has_scheduler && !timeline->facts->sees_others) {
+        gint64 unseen = CLAMP(counters.busy_ns - target - other, 0, rest - unknown);
+        other += unseen;
+        rest -= unseen;
+        by_role[ROLE_TRACER] += MIN(counters.recorder_ns, unseen);
+    }
     gint64 interrupts = CLAMP(counters.interrupt_ns, 0, MAX(rest - unknown, 0));
     const gint64 shares[] = {target,
                              other,

@@ -24,7 +24,7 @@ static GArray *check_all(gboolean sudo)
     g_autofree char *plugin = parts_find(PART_PLUGIN);
     g_autoptr(GError) error = NULL;
     graph_try_plugins(plugin, &error);
-    readiness_add(checks, "plugin", plugin, error, "sudo make install");
+    readiness_add(checks, "plugin", plugin, error, readiness_reinstall());
     return checks;
 }
 

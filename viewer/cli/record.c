@@ -8,7 +8,9 @@
 enum { MAX_FREQUENCY = 20000, MIN_STACK_SIZE = 1 << 10, MAX_STACK_SIZE = 63 << 10 };
 
 typedef struct {
-    char *output, *providers, *duration, *buffer_size, *stack_size, *capture, *symbol_path;
+    char *output, *providers, *duration, *buffer_size, *stack_size, *capture, *symbol_path,
+        *process;
+    gboolean all;
     GStrv directories; /* of the symbol path */
 } Texts;
 
@@ -21,6 +23,7 @@ static void texts_clear(Texts *texts)
     g_free(texts->stack_size);
     g_free(texts->capture);
     g_free(texts->symbol_path);
+    g_free(texts->process);
     g_strfreev(texts->directories);
 }
 
@@ -57,10 +60,13 @@ static void add_options(GOptionContext *context, Texts *texts, RecorderOptions *
          "Record into this new directory (default: cvviz-PROGRAM-N)", "DIR"},
         OPTION_FLAG("sudo", &options->sudo,
                     "Use sudo to open the kernel's events, and for nothing else"),
+        OPTION_TEXT("pid", &texts->process, "PID|NAME",
+                    "Record this running process, in place of a PROGRAM"),
+        OPTION_FLAG("all", &texts->all, "Record the scheduling of the whole machine"),
         OPTION_TEXT("providers", &texts->providers, "FILE",
                     "Keep only the markers that this provider file allows"),
         OPTION_TEXT("duration", &texts->duration, "T",
-                    "Stop after this time, as 2s, and end the program"),
+                    "Stop after this time, as 2s, and end a launched program"),
         OPTION_TEXT("buffer-size", &texts->buffer_size, "SIZE",
                     "The size of each buffer on each CPU (default: 8M)"),
         {"frequency", 0, 0, G_OPTION_ARG_INT, &options->frequency,
@@ -69,7 +75,8 @@ static void add_options(GOptionContext *context, Texts *texts, RecorderOptions *
                     "How much of a stack is unwound, up to 63K (default: 16K)"),
         OPTION_TEXT("symbol-path", &texts->symbol_path, "DIR[:DIR]",
                     "Look for debug files here too"),
-        OPTION_TEXT("capture", &texts->capture, "full", "Fail if this level is not to be had"),
+        OPTION_TEXT("capture", &texts->capture, "LEVEL",
+                    "full, process or sampled (default: the highest that works)"),
         OPTION_FLAG("wait-children", &options->wait_children,
                     "Record until the processes that outlive the program end"),
         {0},
@@ -98,12 +105,30 @@ static gboolean interpret_stacks(Texts *texts, RecorderOptions *options, GError 
     return TRUE;
 }
 
+static gboolean interpret_subject(const Texts *texts, RecorderOptions *options, GError **error)
+{
+    int subjects = (options->command[0] != NULL) + (texts->process != NULL) + texts->all;
+    if (subjects == 0)
+        return fail_usage(error, "name the program, as in: %s -- ./program ARG, or give --pid",
+                          g_get_prgname());
+    if (subjects > 1)
+        return fail_usage(error, "give only one of a program to launch, --pid and --all");
+    options->command = options->command[0] ? options->command : NULL;
+    options->process = texts->process;
+
+    for (Level level = LEVEL_FULL; texts->capture && level <= LEVEL_SAMPLED; level++)
+        options->level = g_str_equal(texts->capture, level_name(level)) ? level : options->level;
+    if (texts->capture && !options->level)
+        return fail_usage(error, "--capture expects full, process or sampled, not \"%s\"",
+                          texts->capture);
+    return !texts->all || options->level <= LEVEL_FULL ||
+           fail_usage(error, "--all needs --capture full: no other level sees other processes");
+}
+
 static gboolean interpret(const Texts *texts, RecorderOptions *options, GError **error)
 {
-    if (!options->command[0])
-        return fail_usage(error, "name the program, as in: %s -- ./program ARG", g_get_prgname());
-    if (texts->capture && !g_str_equal(texts->capture, CAPTURE_FULL))
-        return fail_usage(error, "--capture expects full, not \"%s\"", texts->capture);
+    if (!interpret_subject(texts, options, error))
+        return FALSE;
     if (texts->duration &&
         !units_parse_time("--duration", texts->duration, &options->duration, error))
         return FALSE;
@@ -113,7 +138,6 @@ static gboolean interpret(const Texts *texts, RecorderOptions *options, GError *
     options->providers =
         texts->providers || !inherited || !*inherited ? texts->providers : inherited;
     options->directory = texts->output;
-    options->require_full = texts->capture != NULL;
     return !texts->buffer_size ||
            units_parse_size("--buffer-size", texts->buffer_size, &options->buffer_size, error);
 }
@@ -139,7 +163,8 @@ RecordRequest *record_request_parse(int argc, char **argv, const char *help,
                                  .helper_path = request->helper,
                                  .module_path = request->module,
                                  .warn = warn};
-    g_autoptr(GOptionContext) context = g_option_context_new("-- PROGRAM [ARG...]");
+    g_autoptr(GOptionContext) context =
+        g_option_context_new("-- PROGRAM [ARG...] | --pid PID|NAME | --all");
     g_option_context_set_summary(context, help);
     add_options(context, &request->texts, options);
     g_option_context_add_main_entries(context, more, NULL);
@@ -176,7 +201,8 @@ int command_record(int argc, char **argv)
         "Records a program's markers and what its threads do, and exits with its status.\n\n"
         "Examples:\n"
         "  cvviz record --sudo -o baseline -- ./server --threads 8\n"
-        "  cvviz record --providers quiet.providers -- ./server",
+        "  cvviz record --providers quiet.providers -- ./server\n"
+        "  cvviz record --sudo --all --duration 1s",
         (GOptionEntry[]){{0}}, &directory);
     if (directory)
         console_say("the recording is in %s", directory);

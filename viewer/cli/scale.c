@@ -38,6 +38,8 @@ static gboolean parse_counts(const char *text, GArray *counts, GError **error)
 
 static gboolean check_placeholder(char **command, GError **error)
 {
+    if (!command)
+        return fail_usage(error, "scale launches each run, so it takes neither --pid nor --all");
     for (; *command; command++)
         if (strstr(*command, SWEEP_PLACEHOLDER))
             return TRUE;

@@ -31,9 +31,9 @@ typedef struct {
     sigset_t signals, old_mask;
     struct sigaction old_child_action;
     gboolean is_interrupted;
-} Trialser;
+} Runner;
 
-typedef gboolean (*Step)(const Trialser *sweeper, GError **error);
+typedef gboolean (*Step)(const Runner *runner, GError **error);
 
 static guint count_at(const Trials *trials, guint index)
 {
@@ -57,9 +57,9 @@ static gboolean leave_sudo(GError **error)
 }
 
 /* It is claimed as a recording is. Having no manifest, it is never taken for the newest one. */
-static gboolean claim_folder(const Trialser *sweeper, GError **error)
+static gboolean claim_folder(const Runner *runner, GError **error)
 {
-    const RecorderOptions *options = sweeper->trials->options;
+    const RecorderOptions *options = runner->trials->options;
     g_autofree char *name = g_strconcat(options->command[0], "-scale", NULL);
     Destination *destination =
         leave_sudo(error) ? destination_claim(options->directory, name, error) : NULL;
@@ -67,8 +67,8 @@ static gboolean claim_folder(const Trialser *sweeper, GError **error)
         return FALSE;
     rmdir(destination->kernel);
     rmdir(destination->markers);
-    g_strlcpy(sweeper->answer->folder, destination->shown, sizeof sweeper->answer->folder);
-    sweeper->answer->created_folder = destination->created;
+    g_strlcpy(runner->answer->folder, destination->shown, sizeof runner->answer->folder);
+    runner->answer->created_folder = destination->created;
     destination_free(destination);
     return TRUE;
 }
@@ -84,18 +84,18 @@ static GStrv fill_in(char **command, guint count)
     return filled;
 }
 
-static gboolean record_run(const Trialser *sweeper, GError **error)
+static gboolean record_run(const Runner *runner, GError **error)
 {
-    const Trials *trials = sweeper->trials;
-    g_auto(GStrv) command = fill_in(trials->options->command, count_at(trials, sweeper->index));
-    g_autofree char *directory = trials_directory(trials, sweeper->answer->folder, sweeper->index);
+    const Trials *trials = runner->trials;
+    g_auto(GStrv) command = fill_in(trials->options->command, count_at(trials, runner->index));
+    g_autofree char *directory = trials_directory(trials, runner->answer->folder, runner->index);
     RecorderOptions options = *trials->options;
     options.command = command;
     options.directory = directory;
     if (trials->diverts_output && dup2(STDERR_FILENO, STDOUT_FILENO) < 0)
         return fail_errno(error, "cannot divert the program's output");
-    if (sweeper->input_start >= 0)
-        lseek(STDIN_FILENO, sweeper->input_start, SEEK_SET);
+    if (runner->input_start >= 0)
+        lseek(STDIN_FILENO, runner->input_start, SEEK_SET);
 
     RecorderResult result;
     gboolean ok = recorder_run(&options, &result, error);
@@ -104,73 +104,73 @@ static gboolean record_run(const Trialser *sweeper, GError **error)
                   fail(error, "%s exited with status %d", command[0], result.exit_status));
 }
 
-static void watch_signals(Trialser *sweeper)
+static void watch_signals(Runner *runner)
 {
     static const int numbers[] = {SIGCHLD, SIGINT, SIGTERM, SIGQUIT};
-    sigemptyset(&sweeper->signals);
+    sigemptyset(&runner->signals);
     for (gsize i = 0; i < G_N_ELEMENTS(numbers); i++)
-        sigaddset(&sweeper->signals, numbers[i]);
+        sigaddset(&runner->signals, numbers[i]);
     /* nohup ignores SIGHUP, and a blocked signal is queued all the same. */
     struct sigaction hangup;
     if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
-        sigaddset(&sweeper->signals, SIGHUP);
-    sigprocmask(SIG_BLOCK, &sweeper->signals, &sweeper->old_mask);
-    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &sweeper->old_child_action);
+        sigaddset(&runner->signals, SIGHUP);
+    sigprocmask(SIG_BLOCK, &runner->signals, &runner->old_mask);
+    sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &runner->old_child_action);
 }
 
-static void restore_signals(const Trialser *sweeper)
+static void restore_signals(const Runner *runner)
 {
-    sigaction(SIGCHLD, &sweeper->old_child_action, NULL);
-    sigprocmask(SIG_SETMASK, &sweeper->old_mask, NULL);
+    sigaction(SIGCHLD, &runner->old_child_action, NULL);
+    sigprocmask(SIG_SETMASK, &runner->old_mask, NULL);
 }
 
-static int wait_for(Trialser *sweeper, pid_t child)
+static int wait_for(Runner *runner, pid_t child)
 {
     int status = 0;
     siginfo_t signal;
     while (waitpid(child, &status, WNOHANG) == 0) {
-        if (sigwaitinfo(&sweeper->signals, &signal) < 0 || signal.si_signo == SIGCHLD)
+        if (sigwaitinfo(&runner->signals, &signal) < 0 || signal.si_signo == SIGCHLD)
             continue;
-        sweeper->is_interrupted = TRUE;
+        runner->is_interrupted = TRUE;
         /* A signal from the terminal has reached the child too. */
         if (signal.si_code != SI_KERNEL)
             kill(child, signal.si_signo);
     }
-    for (int number; (number = sigtimedwait(&sweeper->signals, NULL, &(struct timespec){0})) > 0;)
-        sweeper->is_interrupted |= number != SIGCHLD;
+    for (int number; (number = sigtimedwait(&runner->signals, NULL, &(struct timespec){0})) > 0;)
+        runner->is_interrupted |= number != SIGCHLD;
     return status;
 }
 
-static gboolean run_in_child(Trialser *sweeper, Step step, GError **error)
+static gboolean run_in_child(Runner *runner, Step step, GError **error)
 {
-    Answer *answer = sweeper->answer;
+    Answer *answer = runner->answer;
     pid_t child = fork();
     if (child < 0)
         return fail_errno(error, "cannot fork");
     if (child == 0) {
         GError *failure = NULL;
-        restore_signals(sweeper);
-        if (!step(sweeper, &failure))
+        restore_signals(runner);
+        if (!step(runner, &failure))
             g_strlcpy(answer->failure, failure->message, sizeof answer->failure);
         _exit(failure ? EXIT_FAILURE : EXIT_SUCCESS);
     }
-    int status = wait_for(sweeper, child);
-    if (sweeper->is_interrupted)
+    int status = wait_for(runner, child);
+    if (runner->is_interrupted)
         return fail(error, "interrupted");
     if (WIFSIGNALED(status))
         return fail(error, "the recorder was ended by signal %d", WTERMSIG(status));
     return WEXITSTATUS(status) == 0 || fail(error, "%s", answer->failure);
 }
 
-static gboolean record_all(Trialser *sweeper, GError **error)
+static gboolean record_all(Runner *runner, GError **error)
 {
-    const Trials *trials = sweeper->trials;
-    for (; sweeper->index < trials->counts->len; sweeper->index++) {
-        guint count = count_at(trials, sweeper->index);
+    const Trials *trials = runner->trials;
+    for (; runner->index < trials->counts->len; runner->index++) {
+        guint count = count_at(trials, runner->index);
         const char *noun = count == 1 ? "thread" : "threads";
-        console_say("run %u of %u, with %u %s", sweeper->index + 1, trials->counts->len, count,
+        console_say("run %u of %u, with %u %s", runner->index + 1, trials->counts->len, count,
                     noun);
-        if (!run_in_child(sweeper, record_run, error)) {
+        if (!run_in_child(runner, record_run, error)) {
             g_prefix_error(error, "stopped at the run with %u %s: ", count, noun);
             return FALSE;
         }
@@ -195,13 +195,13 @@ gboolean trials_record(const Trials *trials, char **folder, GError **error)
         mmap(NULL, sizeof *answer, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     if (answer == MAP_FAILED)
         return fail_errno(error, "cannot map memory");
-    Trialser sweeper = {
+    Runner runner = {
         .trials = trials, .answer = answer, .input_start = lseek(STDIN_FILENO, 0, SEEK_CUR)};
-    watch_signals(&sweeper);
-    gboolean ok = run_in_child(&sweeper, claim_folder, error) && record_all(&sweeper, error);
+    watch_signals(&runner);
+    gboolean ok = run_in_child(&runner, claim_folder, error) && record_all(&runner, error);
     gboolean is_caller = leave_sudo(ok ? error : NULL);
     *folder = is_caller ? keep_folder(answer) : NULL;
-    restore_signals(&sweeper);
+    restore_signals(&runner);
     munmap(answer, sizeof *answer);
     return ok && is_caller && (*folder || fail(error, "the recordings have been removed"));
 }

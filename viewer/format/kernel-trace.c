@@ -7,6 +7,7 @@
 #define STRING(name) {name, FIELD_STRING}
 #define ADDRESS(name) {name, FIELD_ADDRESS}
 #define BLOCK_FIELDS INT32("dev"), INT64("sector"), INT32("nr_sector"), INT32("rwbs"), INT32("tid")
+#define SEEN_FIELDS INT32("tid"), INT32("state"), INT32("cpu"), INT32("site")
 #define WAKE_FIELDS COMM("comm"), INT32("tid"), INT32("prio"), INT32("target_cpu")
 
 const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
@@ -25,7 +26,8 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
     [KERNEL_TRACER] = {"cvviz_tracer", STREAM_SESSION, {INT32("pid")}},
     [KERNEL_END] = {"cvviz_end", STREAM_SESSION, {INT32("pid")}},
     [KERNEL_COUNTERS] = {"cvviz_counters", STREAM_SESSION,
-        {INT64("interrupt_ns"), INT64("steal_ns"), INT64("throttled_ns")}},
+        {INT64("interrupt_ns"), INT64("steal_ns"), INT64("throttled_ns"), INT64("busy_ns"),
+         INT64("recorder_ns")}},
     [KERNEL_WAKING] = {"sched_waking", STREAM_SCHEDULER,
         {WAKE_FIELDS, INT32("waker_tid"), INT32("source")}},
     [KERNEL_BIO_QUEUE] = {"block_bio_queue", STREAM_SCHEDULER, {BLOCK_FIELDS}},
@@ -58,5 +60,13 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
     [KERNEL_DEVICE] = {"cvviz_device", STREAM_SYMBOLS, {INT32("dev"), STRING("name")}},
     [KERNEL_OWNER] = {"cvviz_owner", STREAM_SESSION,
         {INT32("tid"), INT32("mutex_owner"), INT32("rwlock_writer")}},
+
+    [KERNEL_MEMBER] = {"cvviz_member", STREAM_SESSION,
+        {INT32("tid"), INT32("pid"), COMM("name"), COMM("process_name")}},
+    [KERNEL_LOOK] = {"cvviz_look", STREAM_SESSION, {SEEN_FIELDS}},
+    [KERNEL_ARRIVE] = {"cvviz_arrive", STREAM_SCHEDULER,
+        {INT32("tid"), INT64("queued_ns"), INT32("site")}},
+    [KERNEL_DEPART] = {"cvviz_depart", STREAM_SCHEDULER, {INT32("tid"), INT32("prev_state")}},
+    [KERNEL_ESTIMATE] = {"cvviz_estimate", STREAM_SCHEDULER, {SEEN_FIELDS, INT32("pid")}},
 };
 /* clang-format on */

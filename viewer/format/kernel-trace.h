@@ -44,6 +44,11 @@ typedef enum {
     KERNEL_SITE,
     KERNEL_DEVICE,
     KERNEL_OWNER,
+    KERNEL_MEMBER,
+    KERNEL_LOOK,
+    KERNEL_ARRIVE,
+    KERNEL_DEPART,
+    KERNEL_ESTIMATE,
     KERNEL_EVENTS
 } KernelEvent;
 
@@ -60,6 +65,9 @@ enum {
     TASK_STATE_PREEMPTED = 256
 };
 
+/* The state of cvviz_look and cvviz_estimate. A look cannot tell the first two apart. */
+typedef enum { SEEN_RUNNING, SEEN_QUEUED, SEEN_BLOCKED, SEEN_ENDED } SeenState;
+
 /* sched_waking's source. The last is an interrupt of which no more is known. */
 typedef enum { WAKE_BY_THREAD, WAKE_BY_TIMER, WAKE_BY_DEVICE, WAKE_BY_INTERRUPT } WakeSource;
 
@@ -73,6 +81,9 @@ enum { RWBS_WRITE = 1, RWBS_READ = 4 };
 #define FRAME_KERNEL "[kernel]"
 #define FRAME_FAULT "[page fault]"
 #define FRAME_CUT "[stack cut]"
+
+/* In place of a system call, for a wait of which only this is known. */
+#define CALL_FAULT "page fault"
 
 /* Added to the id of a task outside the recorder's PID namespace. No real id is as large. */
 enum { FOREIGN_ID_BASE = 100000000 };

@@ -8,6 +8,7 @@ static void write_envelope(Json *json, const Selection *selection)
     const Recording *recording = selection ? selection->recording : NULL;
     Interval range = selection ? selection->range : (Interval){0};
     json_text(json, "capture", recording ? recording_capture(recording) : NULL);
+    json_text(json, "estimated", recording ? timeline_estimates(recording->timeline) : NULL);
     json_cell(json, "duration_ns", cell_if(recording != NULL, cell_time(range.to - range.from)));
     json_cell(json, "from_ns", cell_if(recording != NULL, cell_time(range.from)));
     json_cell(json, "to_ns", cell_if(recording != NULL, cell_time(range.to)));

@@ -31,6 +31,8 @@ enum { CALL_EXIT = 1 };
 #define OF_STACK(field) NUMBER(#field, stack.field)
 #define DEFINED(field) NUMBER(#field, definition.field)
 #define NAMED_BY(field) TEXT(field, definition.name)
+#define OF_THREAD(field) NUMBER(#field, thread.field)
+#define SEEN OF_THREAD(tid), OF_THREAD(state), OF_THREAD(cpu), OF_THREAD(site)
 #define SPAN_ID NUMBER("span_id", marker.span_id)
 
 /* A name that ends in '_' goes on with an importance. */
@@ -76,10 +78,18 @@ static const Rule rules[] = {
          DEFINED(operation), DEFINED(value), OPTIONAL_NUMBER("has_timeout", definition.flag)}},
     {"cvviz_counters", EVENT_COUNTERS, 0,
         {NUMBER("interrupt_ns", counters.interrupt_ns), NUMBER("steal_ns", counters.steal_ns),
-         NUMBER("throttled_ns", counters.throttled_ns)}},
+         NUMBER("throttled_ns", counters.throttled_ns), OPTIONAL_NUMBER("busy_ns", counters.busy_ns),
+         OPTIONAL_NUMBER("recorder_ns", counters.recorder_ns)}},
     {"cvviz_owner", EVENT_OWNER, 0,
         {NUMBER("tid", owner.tid), NUMBER("mutex_owner", owner.mutex_owner),
          NUMBER("rwlock_writer", owner.rwlock_writer)}},
+    {"cvviz_member", EVENT_MEMBER, 0,
+        {NUMBER("tid", task.tid), NUMBER("pid", task.pid), TEXT("name", task.name),
+         TEXT("process_name", task.process_name)}},
+    {"cvviz_look", EVENT_LOOK, 0, {SEEN}},
+    {"cvviz_estimate", EVENT_ESTIMATE, 0, {SEEN, OF_THREAD(pid)}},
+    {"cvviz_arrive", EVENT_ARRIVE, 0, {OF_THREAD(tid), OF_THREAD(queued_ns), OF_THREAD(site)}},
+    {"cvviz_depart", EVENT_DEPART, 0, {OF_THREAD(tid), NUMBER("prev_state", thread.state)}},
     {"cvviz_resume", EVENT_RESUME, 0, {NUMBER("tid", task.tid)}},
     {"cvviz_start", EVENT_START, 0, {NUMBER("pid", task.pid)}},
     {"cvviz_tracer", EVENT_TRACER, 0, {NUMBER("pid", task.pid)}},

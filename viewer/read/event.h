@@ -35,6 +35,11 @@ typedef enum {
     EVENT_OBJECT_NAME,
     EVENT_SITE,
     EVENT_OWNER,
+    EVENT_MEMBER,
+    EVENT_LOOK,
+    EVENT_ARRIVE,
+    EVENT_DEPART,
+    EVENT_ESTIMATE,
     EVENT_CALL, /* a system call's entry, or without a name, its exit */
     EVENT_FAULT,
     EVENT_INTERRUPT,
@@ -91,6 +96,7 @@ typedef struct {
 
 typedef struct {
     gint64 interrupt_ns, steal_ns, throttled_ns;
+    gint64 busy_ns, recorder_ns; /* on the cores: all tasks, and the recorder alone */
 } Counters;
 
 /* For all that the symbols stream defines. Each kind has some of the fields. */
@@ -111,6 +117,11 @@ typedef struct {
 typedef struct {
     gint64 tid, mutex_owner, rwlock_writer;
 } OwnerEvent;
+
+/* For what is known of one thread without the scheduler's events. Each kind has some fields. */
+typedef struct {
+    gint64 pid, tid, state, cpu, site, queued_ns;
+} ThreadEvent;
 
 /* It begins at the event's time. */
 typedef struct {
@@ -135,6 +146,7 @@ typedef struct {
         DefinitionEvent definition;
         OwnerEvent owner;
         CallEvent call;
+        ThreadEvent thread;
     };
     gboolean is_foreign; /* cvviz did not record it */
 } Event;

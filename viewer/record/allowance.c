@@ -77,7 +77,7 @@ static void add_affinities(Allowance *allowance, gint32 pid)
 
 void allowance_follow(Allowance *allowance, const Program *program)
 {
-    if (program_exit_status(program) >= 0)
+    if (program_exit_status(program) >= 0 || program_pid(program) == 0)
         return;
     follow_group(allowance, program_pid(program));
     if (is_narrower(allowance))

@@ -10,6 +10,7 @@ const Arch arch = {
     .register_count = 17,
     .stack_pointer = 7,
     .program_counter = 16,
+    .frame_pointer = 6,
     .arguments = {5, 4, 1, 10, 8},
     .system_call_size = 2,
     .address_mask = UINT64_MAX,
@@ -38,6 +39,35 @@ bool arch_decode_stub(const uint8_t code[ARCH_STUB_BYTES], uint64_t address, uin
     at += code[at] == 0xf2;                                       /* bnd */
     *slot = address + at + 6 + displacement(code + at + 2);
     return code[at] == 0xff && code[at + 1] == 0x25; /* jmp *disp(%rip) */
+}
+
+bool arch_ends_with_call(const uint8_t code[ARCH_CALL_BYTES])
+{
+    enum { REGISTER = 3, HAS_INDEX = 4, ABSOLUTE = 5 };
+    for (int at = 0; at < ARCH_CALL_BYTES - 1; at++) {
+        int mode = code[at + 1] >> 6, operand = code[at + 1] & 7;
+        int size = 2 + (mode != REGISTER && operand == HAS_INDEX) + (mode == 1) +
+                   4 * (mode == 2 || (mode == 0 && operand == ABSOLUTE));
+        if (code[at] == 0xff && (code[at + 1] & 0x38) == 0x10 && at + size == ARCH_CALL_BYTES)
+            return true;
+    }
+    return code[3] == 0xe8;
+}
+
+bool arch_measure_locals(const uint8_t *code, size_t size, uint64_t *locals)
+{
+    const uint8_t *at = memmem(code, size, "\x48\x89\xe5", 3); /* mov %rsp, %rbp */
+    if (!at)
+        return false;
+    for (*locals = 0; !*locals && at + 4 <= code + size; at++) {
+        if (memcmp(at, "\x48\x83\xec", 3) == 0) /* sub $byte, %rsp */
+            *locals = at[3];
+        else if (memcmp(at, "\x48\x83\xc4\x80", 4) == 0) /* add $-128, %rsp */
+            *locals = 128;
+        else if (at + 7 <= code + size && memcmp(at, "\x48\x81\xec", 3) == 0)
+            *locals = displacement(at + 3);
+    }
+    return true;
 }
 
 /* Returns the size of the jump at `code`, or 0 if there is none. */
@@ -171,6 +201,24 @@ bool arch_decode_stub(const uint8_t code[ARCH_STUB_BYTES], uint64_t address, uin
 {
     (void)code;
     *slot = address;
+    return false;
+}
+
+#endif
+
+#ifndef __x86_64__
+
+bool arch_ends_with_call(const uint8_t code[ARCH_CALL_BYTES])
+{
+    uint64_t target;
+    return arch_decode_call(code, 0, &target) != CALL_UNKNOWN;
+}
+
+bool arch_measure_locals(const uint8_t *code, size_t size, uint64_t *locals)
+{
+    (void)code;
+    (void)size;
+    *locals = 0;
     return false;
 }
 

@@ -11,6 +11,7 @@ enum { ARCH_MAX_REGISTERS = 33, ARCH_ARGUMENTS = 5, ARCH_CALL_BYTES = 8, ARCH_ST
 typedef struct {
     uint64_t perf_mask; /* for sample_regs_user; 0 on a processor that we cannot unwind */
     int register_count, stack_pointer, program_counter;
+    int frame_pointer;                     /* 0 where arch_measure_locals() knows no prologue */
     int arguments[ARCH_ARGUMENTS];         /* of a system call */
     int system_call_size;                  /* of its instruction */
     uint64_t address_mask;                 /* removes a signature from a return address */
@@ -28,6 +29,14 @@ CallKind arch_decode_call(const uint8_t code[ARCH_CALL_BYTES], uint64_t return_a
 /* If the code at `address` is a stub of the procedure linkage table: the slot that it jumps
  * through. */
 bool arch_decode_stub(const uint8_t code[ARCH_STUB_BYTES], uint64_t address, uint64_t *slot);
+
+/* The same for a call of any kind, through a register too. */
+bool arch_ends_with_call(const uint8_t code[ARCH_CALL_BYTES]);
+
+enum { ARCH_PROLOGUE_BYTES = 160 };
+
+/* If `code` begins a function that sets a frame pointer: the room that it then makes for locals. */
+bool arch_measure_locals(const uint8_t *code, size_t size, uint64_t *locals);
 
 /* A spinning loop reaches no further than this from its pause. */
 enum { ARCH_LOOP_REACH = 64 };

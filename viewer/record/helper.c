@@ -7,6 +7,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "privileged/task-files.h"
 #include "viewer/format/error.h"
 
 struct Helper {
@@ -55,7 +56,7 @@ static gboolean accept_root(Helper *helper, int listener, GError **error)
     }
     helper->pid = 0;
     return fail(error, "sudo did not run cvviz-privileged. Check your sudo rights, or leave out "
-                       "--sudo to record the markers alone.");
+                       "--sudo to record with less detail.");
 }
 
 static gboolean start_through_sudo(Helper *helper, const char *path, GError **error)
@@ -97,9 +98,10 @@ void helper_free(Helper *helper)
     g_free(helper);
 }
 
-gboolean helper_send(Helper *helper, const Request *request, GError **error)
+gboolean helper_send(Helper *helper, Request request, GError **error)
 {
-    return send(helper->socket, request, sizeof *request, MSG_NOSIGNAL) >= 0 ||
+    request.version = PROTOCOL_VERSION;
+    return send(helper->socket, &request, sizeof request, MSG_NOSIGNAL) >= 0 ||
            fail_errno(error, "cannot reach cvviz-privileged");
 }
 
@@ -118,15 +120,40 @@ gboolean helper_receive(Helper *helper, Reply *reply, int *fd, GError **error)
     if (recvmsg(helper->socket, &message, MSG_CMSG_CLOEXEC) <= (ssize_t)offsetof(Reply, text))
         return fail(error, "cvviz-privileged ended before it had opened the kernel's events");
     if (message.msg_flags & MSG_CTRUNC)
-        return fail(error,
-                    "too many open files for this many CPUs. Raise the limit with ulimit -n.");
+        return fail(error, "too many open files for this many CPUs and threads. Raise the limit "
+                           "with ulimit -n, or use --capture sampled.");
     if (CMSG_FIRSTHDR(&message))
         memcpy(fd, CMSG_DATA(&control.header), sizeof *fd);
 
+    reply->text[sizeof reply->text - 1] = '\0';
     if (reply->type != REPLY_REFUSED && reply->type != REPLY_FAILED)
         return TRUE;
     g_set_error_literal(error, CV_ERROR,
                         reply->type == REPLY_REFUSED ? CV_ERROR_REFUSED : CV_ERROR_FAILED,
                         reply->text);
     return FALSE;
+}
+
+static gboolean peek(Helper *helper, TaskQuery query, Reply *reply, int *fd)
+{
+    return helper_send(helper, (Request){.type = REQUEST_PEEK, .task = query}, NULL) &&
+           helper_receive(helper, reply, fd, NULL);
+}
+
+char *helper_read(Helper *helper, TaskQuery query)
+{
+    Reply reply;
+    int fd;
+    gboolean ok = helper ? peek(helper, query, &reply, &fd)
+                         : task_file_read(&query, reply.text, sizeof reply.text);
+    return ok ? g_strdup(reply.text) : NULL;
+}
+
+int helper_open(Helper *helper, TaskQuery query)
+{
+    Reply reply;
+    int fd;
+    if (!helper)
+        return task_file_open(&query);
+    return peek(helper, query, &reply, &fd) ? fd : -1;
 }

@@ -13,7 +13,11 @@ Helper *helper_start(const char *path, gboolean sudo, GError **error);
 /* Hangs up, and waits for it to exit. */
 void helper_free(Helper *helper);
 
-gboolean helper_send(Helper *helper, const Request *request, GError **error);
+gboolean helper_send(Helper *helper, Request request, GError **error);
 
 /* `*fd` is -1 if the reply carries none. The helper's refusal gives CV_ERROR_REFUSED. */
 gboolean helper_receive(Helper *helper, Reply *reply, int *fd, GError **error);
+
+/* A file of a thread, or NULL or -1. With `helper` NULL, we try with our own rights. */
+char *helper_read(Helper *helper, TaskQuery query);
+int helper_open(Helper *helper, TaskQuery query);

@@ -1,10 +1,12 @@
 #include "kernel.h"
 
 #include <poll.h>
+#include <unistd.h>
 
 #include "arch.h"
 #include "clock.h"
 #include "disks.h"
+#include "own-switches.h"
 #include "ring-set.h"
 #include "scheduler.h"
 #include "stacks/sampler.h"
@@ -19,22 +21,36 @@
 /* A sample takes the room of its whole stack copy, so the stack rings are the larger. */
 enum { STACK_RING_FACTOR = 4, MAX_STACK_RING = 512 << 20 };
 
+/* A user may lock 8 MiB, and half of one more for each CPU. */
+enum { MAX_USER_RING = 512 << 10 };
+
 struct Kernel {
+    EventPlan plan;
     Tracepoints tracepoints;
     SymbolTable symbols;
     TaskIds *ids;
     Scheduler *scheduler;
+    OwnSwitches *own_switches; /* in its place, without privileges */
     Sampler *sampler;
     Disks disks;
     RingSet sets[RING_KINDS];
     GPtrArray *state_streams; /* by CPU */
-    CtfStream *symbol_stream, *stack_stream;
+    CtfStream *stack_stream;
     gint64 start, end;
     guint64 lost[RING_KINDS];
 };
 
-static gboolean take_reply(Kernel *kernel, const Request *request, const Reply *reply, int fd,
-                           GError **error)
+EventPlan kernel_plan(Scope scope, gsize buffer_size, gsize stack_size, int frequency)
+{
+    gsize size = scope == SCOPE_PROCESS ? MIN(buffer_size, MAX_USER_RING) : buffer_size;
+    return (EventPlan){.scope = scope,
+                       .frequency = frequency,
+                       .stack_size = stack_size & ~(sizeof(guint64) - 1),
+                       .registers = arch.perf_mask,
+                       .ring_size = {size, MIN(size * STACK_RING_FACTOR, MAX_STACK_RING)}};
+}
+
+static gboolean take_reply(Kernel *kernel, const Reply *reply, int fd, GError **error)
 {
     if (reply->type == REPLY_FORMAT)
         return tracepoints_learn(&kernel->tracepoints, reply->event.source, reply->text, error);
@@ -44,54 +60,32 @@ static gboolean take_reply(Kernel *kernel, const Request *request, const Reply *
         return TRUE;
     }
     Ring *ring = ring_set_for_cpu(&kernel->sets[reply->ring], (int)reply->cpu,
-                                  request->ring_size[reply->ring]);
+                                  kernel->plan.ring_size[reply->ring]);
     return ring_add_event(ring, fd, &reply->event, error);
 }
 
-static gboolean request_events(Kernel *kernel, Helper *helper, const KernelOptions *options,
+static gboolean request_events(Kernel *kernel, Helper *helper, Request request, Stage *stage,
                                GError **error)
 {
-    Request request = {
-        .version = PROTOCOL_VERSION,
-        .frequency = options->frequency,
-        .stack_size = options->stack_size & ~(sizeof(guint64) - 1),
-        .registers = arch.perf_mask,
-        .ring_size = {options->buffer_size,
-                      MIN(options->buffer_size * STACK_RING_FACTOR, MAX_STACK_RING)},
-    };
-    if (!helper_send(helper, &request, error))
-        return FALSE;
-    g_autofree Reply *reply = g_new(Reply, 1);
-    for (int fd; helper_receive(helper, reply, &fd, error);) {
-        if (reply->type == REPLY_DONE)
-            return kernel->sets[RING_STATE].rings->len > 0 ||
-                   fail(error, "no CPU accepted a perf event");
-        if (!take_reply(kernel, &request, reply, fd, error))
-            return FALSE;
-    }
-    return FALSE;
+    Reply reply = {0};
+    int fd;
+    gboolean ok = helper_send(helper, request, error);
+    while (ok && (ok = helper_receive(helper, &reply, &fd, error)) && reply.type != REPLY_DONE)
+        ok = take_reply(kernel, &reply, fd, error);
+    *stage = reply.stage;
+    /* The helper's next answer must not begin with the rest of this one. */
+    while (reply.type < REPLY_DONE && helper_receive(helper, &reply, &fd, NULL))
+        if (fd >= 0)
+            close(fd);
+    return ok;
 }
 
-/* Definitions are flushed first, so that they are on disk before their uses. */
-static void add_streams(Kernel *kernel, CtfWriter *writer)
-{
-    kernel->symbol_stream = ctf_writer_add_stream(writer, STREAM_SYMBOLS, "symbols", 0);
-    kernel->stack_stream = ctf_writer_add_stream(writer, STREAM_STACKS, "stacks", 0);
-    const GPtrArray *rings = kernel->sets[RING_STATE].rings;
-    for (guint i = 0; i < rings->len; i++) {
-        int cpu = ring_cpu(rings->pdata[i]);
-        g_ptr_array_set_size(kernel->state_streams, cpu + 1);
-        kernel->state_streams->pdata[cpu] =
-            ctf_writer_add_stream(writer, STREAM_SCHEDULER, "scheduler", cpu);
-    }
-}
-
-Kernel *kernel_open(Helper *helper, CtfWriter *writer, const KernelOptions *options, GError **error)
+Kernel *kernel_open(Helper *helper, const EventPlan *plan, Stage *stage, GError **error)
 {
     Kernel *kernel = g_new0(Kernel, 1);
+    kernel->plan = *plan;
     symbol_table_init(&kernel->symbols);
     kernel->ids = task_ids_new();
-    kernel->scheduler = scheduler_new(&kernel->tracepoints, kernel->ids, &kernel->symbols);
     kernel->disks =
         (Disks){.tracepoints = &kernel->tracepoints, .named = g_hash_table_new(NULL, NULL)};
     kernel->state_streams = g_ptr_array_new();
@@ -99,31 +93,36 @@ Kernel *kernel_open(Helper *helper, CtfWriter *writer, const KernelOptions *opti
     for (int kind = 0; kind < RING_KINDS; kind++)
         ring_set_init(&kernel->sets[kind]);
 
-    if (!request_events(kernel, helper, options, error)) {
-        kernel_free(kernel);
-        return NULL;
-    }
-    add_streams(kernel, writer);
+    Request request = {.type = REQUEST_OPEN, .plan = *plan};
+    if (!request_events(kernel, helper, request, stage, error) ||
+        (kernel->sets[RING_STATE].rings->len == 0 && !fail(error, "no CPU accepted a perf event")))
+        g_clear_pointer(&kernel, kernel_free);
     return kernel;
 }
 
-static void *close_events(void *data)
+gboolean kernel_follow(Kernel *kernel, Helper *helper, gint32 tid, GError **error)
 {
-    Kernel *kernel = data;
+    Stage stage;
+    return request_events(kernel, helper, (Request){.type = REQUEST_FOLLOW, .task.tid = tid},
+                          &stage, error);
+}
+
+void kernel_close_events(Kernel *kernel)
+{
     for (int kind = 0; kind < RING_KINDS; kind++)
         ring_set_clear(&kernel->sets[kind]);
-    return NULL;
 }
 
 void kernel_free(Kernel *kernel)
 {
     if (!kernel)
         return;
-    close_events(kernel);
+    kernel_close_events(kernel);
     g_ptr_array_unref(kernel->state_streams);
     g_hash_table_unref(kernel->disks.named);
     sampler_free(kernel->sampler);
     scheduler_free(kernel->scheduler);
+    own_switches_free(kernel->own_switches);
     task_ids_free(kernel->ids);
     symbol_table_clear(&kernel->symbols);
     g_free(kernel);
@@ -133,7 +132,7 @@ const char *kernel_shortfall(const Kernel *kernel)
 {
     if (!arch.perf_mask)
         return "Stacks and the reasons for waits are captured only on x86-64 and aarch64.";
-    if (kernel->symbols.symbols->len == 0)
+    if (kernel->plan.scope != SCOPE_PROCESS && kernel->symbols.symbols->len == 0)
         return "/proc/kallsyms shows no addresses, so waits have no reason. It needs root, and "
                "kernel.kptr_restrict below 2.";
     return NULL;
@@ -158,7 +157,10 @@ static void translate(Kernel *kernel, RingKind kind, const Record *record)
 {
     if (kind == RING_STATE) {
         CtfStream *stream = kernel->state_streams->pdata[record->cpu];
-        scheduler_translate(kernel->scheduler, record, stream);
+        if (kernel->scheduler)
+            scheduler_translate(kernel->scheduler, record, stream);
+        else
+            own_switches_translate(kernel->own_switches, record, stream);
         disks_translate(&kernel->disks, record, stream);
         sampler_observe(kernel->sampler, record);
     } else if (record->type == PERF_RECORD_SAMPLE && record->tid > 0) {
@@ -182,23 +184,47 @@ static gboolean drain(Kernel *kernel, RingKind kind, gint64 horizon, gint64 dead
     return TRUE;
 }
 
-gint64 kernel_start(Kernel *kernel)
+void kernel_enable(Kernel *kernel)
 {
-    const GPtrArray *rings = kernel->sets[RING_STATE].rings;
-    for (guint i = 0; i < rings->len; i++)
-        ring_enable(rings->pdata[i]);
-    kernel->start = clock_now();
-    kernel->disks.symbols = kernel->symbol_stream;
-    kernel->disks.start = kernel->start;
-    kernel->sampler =
-        sampler_new(&(SamplerContext){kernel->symbol_stream, kernel->stack_stream, kernel->start,
-                                      &kernel->tracepoints, kernel->ids, &kernel->symbols});
-    return kernel->start;
+    for (const RingSet *set = kernel->sets; set < kernel->sets + RING_KINDS; set++)
+        for (guint i = 0; i < set->rings->len; i++)
+            ring_enable(set->rings->pdata[i]);
 }
 
-gboolean kernel_drain(Kernel *kernel)
+static void add_streams(Kernel *kernel, CtfWriter *writer)
 {
-    gint64 horizon = clock_now() - SETTLING_TIME;
+    kernel->stack_stream = ctf_writer_add_stream(writer, STREAM_STACKS, "stacks", 0);
+    const GPtrArray *rings = kernel->sets[RING_STATE].rings;
+    for (guint i = 0; i < rings->len; i++) {
+        int cpu = ring_cpu(rings->pdata[i]);
+        g_ptr_array_set_size(kernel->state_streams, cpu + 1);
+        kernel->state_streams->pdata[cpu] =
+            ctf_writer_add_stream(writer, STREAM_SCHEDULER, "scheduler", cpu);
+    }
+}
+
+void kernel_start(Kernel *kernel, const KernelOutput *output)
+{
+    add_streams(kernel, output->writer);
+    kernel->start = kernel->disks.start = output->start;
+    kernel->disks.symbols = output->symbols;
+    if (kernel->plan.scope == SCOPE_PROCESS)
+        kernel->own_switches = own_switches_new(output->roster);
+    else
+        kernel->scheduler = scheduler_new(&kernel->tracepoints, kernel->ids, &kernel->symbols);
+    kernel->sampler =
+        sampler_new(&(SamplerContext){output->catalog, kernel->stack_stream, &kernel->tracepoints,
+                                      kernel->ids, &kernel->symbols});
+}
+
+void kernel_adopt(Kernel *kernel, gint32 pid, const GArray *mappings)
+{
+    sampler_adopt(kernel->sampler, pid, mappings);
+}
+
+gboolean kernel_drain(Kernel *kernel, gint64 until)
+{
+    gint64 horizon = MIN(clock_now() - SETTLING_TIME, until);
     drain(kernel, RING_STATE, horizon, G_MAXINT64);
     if (!drain(kernel, RING_STACK, horizon, clock_now() + STACK_SLICE))
         return TRUE;
@@ -206,9 +232,9 @@ gboolean kernel_drain(Kernel *kernel)
     return FALSE;
 }
 
-gint64 kernel_stop(Kernel *kernel)
+void kernel_stop(Kernel *kernel, gint64 end)
 {
-    kernel->end = clock_now();
+    kernel->end = end;
     for (const RingSet *set = kernel->sets; set < kernel->sets + RING_KINDS; set++)
         for (guint i = 0; i < set->rings->len; i++)
             ring_disable(set->rings->pdata[i]);
@@ -222,15 +248,6 @@ gint64 kernel_stop(Kernel *kernel)
         }
     }
     sampler_advance(kernel->sampler, kernel->end);
-    return kernel->end;
-}
-
-/* Closing a tracepoint sleeps for tens of milliseconds, which naming can use. */
-void kernel_finish(Kernel *kernel, char *const *symbol_path, GPtrArray *warnings)
-{
-    GThread *closer = g_thread_new("cvviz-close", close_events, kernel);
-    sampler_finish(kernel->sampler, symbol_path, warnings);
-    g_thread_join(closer);
 }
 
 guint64 kernel_lost(const Kernel *kernel, RingKind kind)

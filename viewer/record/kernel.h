@@ -1,20 +1,21 @@
-/* Capture level "full": the kernel's events, from perf rings to kernel/. */
+/* The perf events of the capture levels "full" and "process", from their rings to kernel/. */
 #pragma once
 
-#include "ctf-writer.h"
 #include "helper.h"
+#include "roster.h"
+#include "stacks/catalog.h"
 
 typedef struct Kernel Kernel;
 
-typedef struct {
-    gsize buffer_size, stack_size;
-    int frequency;
-} KernelOptions;
+/* What `scope` would like to have, for a --buffer-size. */
+EventPlan kernel_plan(Scope scope, gsize buffer_size, gsize stack_size, int frequency);
 
-/* Gives CV_ERROR_REFUSED if the helper lacks the privileges. It borrows `writer`. */
-Kernel *kernel_open(Helper *helper, CtfWriter *writer, const KernelOptions *options,
-                    GError **error);
+/* Gives CV_ERROR_REFUSED if the helper lacks the privileges, and says at which stage. */
+Kernel *kernel_open(Helper *helper, const EventPlan *plan, Stage *stage, GError **error);
 void kernel_free(Kernel *kernel);
+
+/* Adds the events of a running thread and of what it starts, or for 0, of our next program. */
+gboolean kernel_follow(Kernel *kernel, Helper *helper, gint32 tid, GError **error);
 
 /* A sentence on what this machine keeps us from capturing, or NULL. */
 const char *kernel_shortfall(const Kernel *kernel);
@@ -22,14 +23,26 @@ const char *kernel_shortfall(const Kernel *kernel);
 /* Appends a struct pollfd for each ring. One is readable when its ring is filling. */
 void kernel_add_poll_fds(const Kernel *kernel, GArray *fds);
 
-/* Each returns a time, and all events between the two are captured or counted as lost. */
-gint64 kernel_start(Kernel *kernel);
-gint64 kernel_stop(Kernel *kernel);
+typedef struct {
+    CtfWriter *writer;
+    CtfStream *symbols;
+    Catalog *catalog;
+    const Roster *roster;
+    gint64 start; /* after kernel_enable(): all events from here are captured or counted as lost */
+} KernelOutput;
 
-/* Returns TRUE if stacks are left, for which it should be called again at once. */
-gboolean kernel_drain(Kernel *kernel);
+void kernel_enable(Kernel *kernel);
+void kernel_start(Kernel *kernel, const KernelOutput *output);
 
-/* After the stop: closes the events, and writes the names of what the stacks hold. */
-void kernel_finish(Kernel *kernel, char *const *symbol_path, GPtrArray *warnings);
+/* After the start, for a followed process that is older. `mappings` is an array of Mapping. */
+void kernel_adopt(Kernel *kernel, gint32 pid, const GArray *mappings);
+
+/* Returns TRUE if stacks up to `until` are left, for which it should be called again at once. */
+gboolean kernel_drain(Kernel *kernel, gint64 until);
+
+void kernel_stop(Kernel *kernel, gint64 end);
+
+/* After the stop. Closing a tracepoint sleeps for tens of milliseconds. */
+void kernel_close_events(Kernel *kernel);
 
 guint64 kernel_lost(const Kernel *kernel, RingKind kind);

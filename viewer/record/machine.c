@@ -31,7 +31,7 @@ void machine_describe(Manifest *manifest, const Allowance *allowance)
 
 void machine_write_counters(Allowance *allowance, CtfStream *stream, gint64 time)
 {
-    enum { IRQ = 5, SOFTIRQ, STEAL, FIELDS };
+    enum { USER, NICE, SYSTEM, IRQ = 5, SOFTIRQ, STEAL, FIELDS };
     char line[256], *cursor = line + strlen("cpu");
     FILE *file = fopen("/proc/stat", "re");
     gboolean ok = file && fgets(line, sizeof line, file) && g_str_has_prefix(line, "cpu ");
@@ -41,5 +41,7 @@ void machine_write_counters(Allowance *allowance, CtfStream *stream, gint64 time
         ns[i] = g_ascii_strtoll(cursor, &cursor, 10) * (SECOND / sysconf(_SC_CLK_TCK));
     if (ok)
         CTF_WRITE(stream, KERNEL_COUNTERS, time, NUMBER(ns[IRQ] + ns[SOFTIRQ]), NUMBER(ns[STEAL]),
-                  NUMBER(allowance_throttled_ns(allowance)));
+                  NUMBER(allowance_throttled_ns(allowance)),
+                  NUMBER(ns[USER] + ns[NICE] + ns[SYSTEM]),
+                  NUMBER(clock_read(CLOCK_PROCESS_CPUTIME_ID)));
 }

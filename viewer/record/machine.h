@@ -7,5 +7,5 @@
 
 void machine_describe(Manifest *manifest, const Allowance *allowance);
 
-/* Writes the running totals of interrupt, stolen and throttled time. */
+/* Writes the running totals of interrupt, stolen, throttled and busy time. */
 void machine_write_counters(Allowance *allowance, CtfStream *stream, gint64 time);

@@ -5,7 +5,7 @@
 #include "owners.h"
 
 #include <sys/syscall.h>
-#include <sys/uio.h>
+#include <unistd.h>
 
 #include "clock.h"
 #include "proc.h"
@@ -14,23 +14,22 @@
 enum { MUTEX_OWNER = 8, RWLOCK_WRITER = 16 };
 
 /* 0 unless the thread is blocked on a futex. */
-static guint64 find_awaited_word(gint32 tid)
+static guint64 find_awaited_word(Helper *helper, gint32 tid)
 {
-    g_autofree char *text = proc_read_file(tid, "syscall");
+    g_autofree char *text = helper_read(helper, (TaskQuery){TASK_SYSTEM_CALL, tid, 0});
     char *rest;
     return text && g_ascii_strtoll(text, &rest, 10) == SYS_futex ? g_ascii_strtoull(rest, NULL, 16)
                                                                  : 0;
 }
 
-static gint32 read_thread_id(gint32 tid, guint64 address, GHashTable *threads)
+static gint32 read_thread_id(int memory, guint64 address, GHashTable *threads)
 {
     gint32 id = 0;
-    struct iovec ours = {&id, sizeof id}, theirs = {GSIZE_TO_POINTER(address), sizeof id};
-    gboolean was_read = process_vm_readv(tid, &ours, 1, &theirs, 1, 0) == sizeof id;
+    gboolean was_read = pread(memory, &id, sizeof id, (off_t)address) == sizeof id;
     return was_read && g_hash_table_contains(threads, GINT_TO_POINTER(id)) ? id : 0;
 }
 
-void owners_write(const Program *program, CtfStream *stream)
+void owners_write(const Program *program, Helper *helper, CtfStream *stream)
 {
     g_autoptr(GArray) processes = program_list_processes(program);
     g_autoptr(GHashTable) threads = g_hash_table_new(NULL, NULL);
@@ -43,10 +42,13 @@ void owners_write(const Program *program, CtfStream *stream)
     g_hash_table_iter_init(&waiters, threads);
     for (void *key; g_hash_table_iter_next(&waiters, &key, NULL);) {
         gint32 tid = GPOINTER_TO_INT(key);
-        guint64 word = find_awaited_word(tid);
-        gint32 owner = word ? read_thread_id(tid, word + MUTEX_OWNER, threads) : 0;
-        gint32 writer =
-            word ? read_thread_id(tid, (word & ~(guint64)7) + RWLOCK_WRITER, threads) : 0;
+        guint64 word = find_awaited_word(helper, tid);
+        int memory = word ? helper_open(helper, (TaskQuery){TASK_MEMORY, tid, 0}) : -1;
+        if (memory < 0)
+            continue;
+        gint32 owner = read_thread_id(memory, word + MUTEX_OWNER, threads);
+        gint32 writer = read_thread_id(memory, (word & ~(guint64)7) + RWLOCK_WRITER, threads);
+        close(memory);
         if (owner || writer)
             CTF_WRITE(stream, KERNEL_OWNER, clock_now(), NUMBER(tid), NUMBER(owner),
                       NUMBER(writer));

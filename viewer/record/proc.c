@@ -2,6 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
+
+#include "clock.h"
 
 /* The kernel's PF_KTHREAD. */
 enum { FLAG_KERNEL_THREAD = 0x00200000 };
@@ -18,22 +21,50 @@ char *proc_read_file(gint32 pid, const char *name)
     return text;
 }
 
+gboolean proc_parse_stat(const char *text, ProcStat *stat)
+{
+    /* As proc(5) numbers them. */
+    enum { PARENT = 4, FLAGS = 9, USER = 14, SYSTEM, THREADS = 20, BIRTH = 22, SIZE };
+    enum { STACK = 28, CPU = 39 };
+    const char *open = strchr(text, '('), *close = strrchr(text, ')');
+    if (!open || close < open || strlen(close) < sizeof ") R")
+        return FALSE;
+    guint64 fields[CPU + 1];
+    char *cursor = (char *)close + strlen(") R");
+    for (int i = PARENT; i <= CPU; i++)
+        fields[i] = strtoull(cursor, &cursor, 10);
+    *stat = (ProcStat){.state = close[2],
+                       .parent = (gint32)fields[PARENT],
+                       .is_kernel_thread = (fields[FLAGS] & FLAG_KERNEL_THREAD) != 0,
+                       .cpu = (int)fields[CPU],
+                       .threads = (int)fields[THREADS],
+                       .cpu_time = (gint64)(fields[USER] + fields[SYSTEM]) *
+                                   (SECOND / sysconf(_SC_CLK_TCK)),
+                       .birth = fields[BIRTH],
+                       .size = fields[SIZE],
+                       .stack_start = fields[STACK]};
+    g_strlcpy(stat->name, open + 1, MIN(sizeof stat->name, (gsize)(close - open)));
+    return TRUE;
+}
+
 gboolean proc_read_stat(gint32 pid, ProcStat *stat)
 {
-    enum { PARENT = 1, FLAGS = 6, REST };
     g_autofree char *text = proc_read_file(pid, "stat");
-    char *open = text ? strchr(text, '(') : NULL, *close = text ? strrchr(text, ')') : NULL;
-    if (!open || !close || !close[1])
-        return FALSE;
-    g_auto(GStrv) fields = g_strsplit(close + 2, " ", REST + 1);
-    if (g_strv_length(fields) <= REST)
-        return FALSE;
+    return text && proc_parse_stat(text, stat);
+}
 
-    *close = '\0';
-    g_strlcpy(stat->name, open + 1, sizeof stat->name);
-    stat->parent = (gint32)strtol(fields[PARENT], NULL, 10);
-    stat->is_kernel_thread = (strtoul(fields[FLAGS], NULL, 10) & FLAG_KERNEL_THREAD) != 0;
-    return TRUE;
+gboolean proc_is_ours(void)
+{
+    g_autofree char *self = g_file_read_link("/proc/self", NULL);
+    return self && strtol(self, NULL, 10) == getpid();
+}
+
+gint32 proc_last_id(void)
+{
+    g_autofree char *text = NULL;
+    g_file_get_contents("/proc/loadavg", &text, NULL, NULL);
+    const char *last = text ? strrchr(text, ' ') : NULL;
+    return last ? (gint32)strtol(last, NULL, 10) : 0;
 }
 
 gint32 proc_read_pid(gint32 tid)
@@ -60,7 +91,7 @@ static GArray *read_links(void)
     for (const char *name; proc && (name = g_dir_read_name(proc));) {
         gint32 pid = (gint32)strtol(name, NULL, 10);
         ProcStat stat;
-        if (pid > 0 && proc_read_stat(pid, &stat))
+        if (pid > 0 && proc_read_stat(pid, &stat) && !stat.is_kernel_thread)
             g_array_append_vals(links, &(Link){pid, stat.parent}, 1);
     }
     return links;
@@ -72,7 +103,7 @@ GArray *proc_find_descendants(gint32 root, GHashTable *except)
     GArray *found = g_array_new(FALSE, FALSE, sizeof(gint32));
     g_array_append_val(found, root);
     /* The second bound ends a cycle, which ids reused during the scan could fake. */
-    for (guint i = 0; i < found->len && found->len <= links->len; i++) {
+    for (guint i = 0; i < found->len && found->len <= links->len + 1; i++) {
         for (guint j = 0; j < links->len; j++) {
             Link link = g_array_index(links, Link, j);
             if (link.parent == g_array_index(found, gint32, i) &&

@@ -5,8 +5,13 @@
 
 typedef struct {
     char name[COMM_SIZE];
+    char state;
     gint32 parent;
     gboolean is_kernel_thread;
+    int cpu, threads;
+    gint64 cpu_time;
+    guint64 birth;             /* in ticks since the boot */
+    guint64 size, stack_start; /* of its address space; the second differs after each exec */
 } ProcStat;
 
 /* The text of /proc/PID/NAME, or NULL. */
@@ -16,9 +21,19 @@ char *proc_read_file(gint32 pid, const char *name);
 GArray *proc_list_threads(gint32 pid);
 
 gboolean proc_read_stat(gint32 pid, ProcStat *stat);
+gboolean proc_parse_stat(const char *text, ProcStat *stat);
+
+/* Whether /proc is that of our PID namespace. */
+gboolean proc_is_ours(void);
+
+/* The id that the kernel gave out last, or 0. */
+gint32 proc_last_id(void);
 
 /* The process of a thread, or 0 if it has gone. */
 gint32 proc_read_pid(gint32 tid);
 
-/* The gint32 ids of the processes below `root`, less the keys of `except` and those below them. */
+/*
+ * The gint32 ids of the processes below `root`, less the keys of `except` and those below them.
+ * Below 0 are all but the kernel's own.
+ */
 GArray *proc_find_descendants(gint32 root, GHashTable *except);

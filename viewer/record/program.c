@@ -26,6 +26,8 @@ struct Program {
     GHashTable *strangers; /* our descendants from before the launch */
     int exit_status;
     int interruption;
+    gboolean is_attached;
+    guint64 birth;            /* of an attached process, whose id may come to be another's */
     gboolean has_descendants; /* known once the launched process has ended */
 };
 
@@ -94,16 +96,37 @@ static gboolean fail_to_execute(const char *name, int reason, GError **error)
     return FALSE;
 }
 
-void program_prepare(Program *program)
+GArray *program_prepare(Program *program)
 {
-    g_autoptr(GArray) before = proc_find_descendants(getpid(), NULL);
+    GArray *before = proc_find_descendants(getpid(), NULL);
     for (guint i = 0; i < before->len; i++)
         g_hash_table_add(program->strangers, GINT_TO_POINTER(g_array_index(before, gint32, i)));
+    return g_array_append_vals(before, &(gint32){getpid()}, 1);
 }
 
 GArray *program_list_processes(const Program *program)
 {
-    return proc_find_descendants(getpid(), program->strangers);
+    if (!program->is_attached)
+        return proc_find_descendants(getpid(), program->strangers);
+    GArray *processes = proc_find_descendants(program->pid, program->strangers);
+    return program->pid ? g_array_prepend_val(processes, program->pid) : processes;
+}
+
+gboolean program_attach(Program *program, GPid pid, GError **error)
+{
+    ProcStat stat = {0};
+    if (pid && !proc_read_stat(pid, &stat))
+        return fail(error, "process %d has ended", pid);
+    program->is_attached = TRUE;
+    program->pid = pid;
+    program->birth = stat.birth;
+    g_hash_table_add(program->strangers, GINT_TO_POINTER(getpid()));
+    return TRUE;
+}
+
+gboolean program_is_launched(const Program *program)
+{
+    return !program->is_attached;
 }
 
 gboolean program_launch(Program *program, char **command, char **environment, GError **error)
@@ -158,7 +181,8 @@ static void interrupt(Program *program, const struct signalfd_siginfo *signal)
     if (!program->interruption)
         program->interruption = (int)signal->ssi_signo;
     /* A signal from the terminal has reached the program too. */
-    if (signal->ssi_code != SI_KERNEL && program->pid > 0 && program->exit_status < 0)
+    if (signal->ssi_code != SI_KERNEL && !program->is_attached && program->pid > 0 &&
+        program->exit_status < 0)
         kill(program->pid, (int)signal->ssi_signo);
 }
 
@@ -175,7 +199,7 @@ void program_update(Program *program)
     struct signalfd_siginfo signal;
     while (read(program->signals, &signal, sizeof signal) == sizeof signal) {
         int number = (int)signal.ssi_signo;
-        if (number == SIGCHLD && program->pid > 0)
+        if (number == SIGCHLD && !program->is_attached && program->pid > 0)
             reap(program);
         else if (number != SIGCHLD && number != SIGPIPE && number != SIGXFSZ &&
                  !is_ignored_hangup(number))
@@ -195,7 +219,12 @@ int program_exit_status(const Program *program)
 
 gboolean program_is_alive(const Program *program)
 {
-    return program->exit_status < 0 || program->has_descendants;
+    ProcStat stat;
+    if (!program->is_attached)
+        return program->exit_status < 0 || program->has_descendants;
+    /* A process whose first thread has ended shows as a zombie while the others run. */
+    return !program->pid || (proc_read_stat(program->pid, &stat) && stat.birth == program->birth &&
+                             (stat.state != 'Z' || stat.threads > 1));
 }
 
 static void signal_and_wait(Program *program, int number)
@@ -212,6 +241,7 @@ static void signal_and_wait(Program *program, int number)
 
 void program_terminate(Program *program)
 {
+    g_assert(!program->is_attached);
     signal_and_wait(program, SIGTERM);
     if (program_is_alive(program))
         signal_and_wait(program, SIGKILL);

@@ -1,4 +1,5 @@
-/* The launched program and its descendants, and the signals that reach the recorder. */
+/* The program and its descendants, launched or attached to, and the signals that reach the
+ * recorder. */
 #pragma once
 
 #include <glib.h>
@@ -12,10 +13,17 @@ typedef struct Program Program;
 Program *program_new(GError **error);
 void program_free(Program *program);
 
-/* The descendants that we have by now, inherited ones too, are never taken for the program's. */
-void program_prepare(Program *program);
+/*
+ * The descendants that we have by now, inherited ones too, are never taken for the program's.
+ * Returns their gint32 ids, and ours.
+ */
+GArray *program_prepare(Program *program);
 
 gboolean program_launch(Program *program, char **command, char **environment, GError **error);
+
+/* In place of a launch. For 0, the program is every process but ours. */
+gboolean program_attach(Program *program, GPid pid, GError **error);
+gboolean program_is_launched(const Program *program);
 
 GPid program_pid(const Program *program);
 
@@ -28,14 +36,14 @@ void program_update(Program *program);
 /* The first signal that asked us to stop, or 0. */
 int program_interruption(const Program *program);
 
-/* As a shell gives it, or -1 while the launched process runs. */
+/* As a shell gives it, or -1 while the launched process runs, and for any other. */
 int program_exit_status(const Program *program);
 
-/* Whether the launched process or any of its descendants runs. */
+/* Whether the process runs, or any descendant of a launched one. */
 gboolean program_is_alive(const Program *program);
 
 /* Their gint32 ids. */
 GArray *program_list_processes(const Program *program);
 
-/* Sends them all SIGTERM, and SIGKILL if they last two more seconds. */
+/* Sends all of a launched program SIGTERM, and SIGKILL if they last 2 s more. */
 void program_terminate(Program *program);

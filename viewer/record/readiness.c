@@ -4,15 +4,19 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "helper.h"
+#include "kernel.h"
 #include "shared-memory.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
+#include "viewer/format/manifest.h"
 
 #define NOT_TRIED "it needs what is lacking above"
-#define REINSTALL "sudo make install"
 
-enum { FULL_BUFFER_SIZE = 8 << 20 };
+const char *readiness_reinstall(void)
+{
+    return g_str_equal(BINDIR, "/usr/bin") ? "sudo apt reinstall cvviz libcvmarkers1"
+                                           : "sudo make install";
+}
 
 static void check_clear(void *check)
 {
@@ -34,22 +38,15 @@ void readiness_add(GArray *checks, const char *name, const char *detail, const G
 }
 
 /* The events are closed unstarted. Returns the stage that failed, or STAGES. */
-static Stage open_kernel_events(const RecorderOptions *options, GError **error)
+static Stage open_kernel_events(Helper *helper, GError **error)
 {
-    Helper *helper = helper_start(options->helper_path, options->sudo, error);
-    Request request = {.version = PROTOCOL_VERSION,
-                       .registers = 1,
-                       .ring_size = {FULL_BUFFER_SIZE, 4ULL * FULL_BUFFER_SIZE}};
-    g_autofree Reply *reply = g_new0(Reply, 1);
-    int fd = -1;
-    if (helper && helper_send(helper, &request, error))
-        while (helper_receive(helper, reply, &fd, error) && reply->type != REPLY_DONE)
-            if (fd >= 0)
-                close(fd);
-    helper_free(helper);
-    if (reply->type == REPLY_REFUSED || reply->type == REPLY_FAILED)
-        return reply->stage;
-    return reply->type == REPLY_DONE ? STAGES : STAGE_START;
+    guint64 size = 64 << 10;
+    shared_memory_choose_buffer_size(0, &size, NULL);
+    EventPlan plan = kernel_plan(SCOPE_FULL, size, 0, 0);
+    Stage stage;
+    Kernel *kernel = kernel_open(helper, &plan, &stage, error);
+    kernel_free(kernel);
+    return kernel ? STAGES : stage;
 }
 
 /* Says why the helper failed at `stage`, if that is for want of privileges. */
@@ -64,7 +61,7 @@ static gboolean add_lacking_privileges(GArray *checks, const RecorderOptions *op
         detail = "not even root may see the scheduler here, as in a container";
         remedy = "docker run --privileged IMAGE";
     } else if (stage < STAGES && !options->sudo && geteuid() != 0) {
-        detail = "this user may not see the scheduler, so only markers are recorded";
+        detail = "this user may not see the scheduler, so thread states are estimates";
         remedy = sudo ? "cvviz record --sudo -- PROGRAM" : remedy;
     }
     if (detail)
@@ -74,10 +71,10 @@ static gboolean add_lacking_privileges(GArray *checks, const RecorderOptions *op
 
 static void check_kernel(GArray *checks, const RecorderOptions *options)
 {
-    static const struct {
+    const struct {
         const char *name, *passed, *remedy;
     } stages[STAGES] = {
-        [STAGE_START] = {"privileges", "cvviz-privileged has what it needs", REINSTALL},
+        [STAGE_START] = {"privileges", "cvviz-privileged has what it needs", readiness_reinstall()},
         [STAGE_TRACEFS] = {"tracefs", "the scheduler's tracepoints can be read",
                            "sudo mount -t tracefs tracefs /sys/kernel/tracing"},
         [STAGE_EVENTS] = {"perf-events", "the kernel grants its events on all CPUs",
@@ -86,7 +83,9 @@ static void check_kernel(GArray *checks, const RecorderOptions *options)
                           "sudo prlimit --pid $$ --memlock=unlimited"},
     };
     g_autoptr(GError) error = NULL;
-    Stage failed = open_kernel_events(options, &error), stage = STAGE_START;
+    Helper *helper = helper_start(options->helper_path, options->sudo, &error);
+    Stage failed = helper ? open_kernel_events(helper, &error) : STAGE_START, stage = STAGE_START;
+    helper_free(helper);
     if (add_lacking_privileges(checks, options, failed))
         failed = stage++;
     for (; stage < STAGES; stage++)
@@ -121,16 +120,20 @@ static void check_daemon(GArray *checks, const RecorderOptions *options)
                              .directory = directory,
                              .buffer_size = 64 << 10,
                              .stack_size = 1 << 10,
+                             .sudo = options->sudo,
                              .helper_path = options->helper_path,
                              .module_path = options->module_path,
                              .warn = ignore};
     RecorderResult result = {0};
     g_autoptr(GError) error = NULL;
     recorder_run(&trial, &result, &error);
+    g_autoptr(Manifest) manifest = error ? NULL : manifest_load(directory, &error);
+    g_autofree char *detail = g_strdup_printf("/bin/true was recorded at capture level %s",
+                                              manifest ? manifest->capture : "");
     if (result.directory)
         directory_remove(result.directory);
     g_free(result.directory);
-    readiness_add(checks, "trial", "a recording of /bin/true succeeded", error, NULL);
+    readiness_add(checks, "trial", detail, error, NULL);
 }
 
 GArray *readiness_check(const RecorderOptions *options)
@@ -145,7 +148,8 @@ GArray *readiness_check(const RecorderOptions *options)
     gboolean has_module = g_file_test(options->module_path, G_FILE_TEST_IS_REGULAR);
     g_autofree char *module =
         g_strconcat(options->module_path, has_module ? "" : " is missing", NULL);
-    add(checks, "lttng-module", has_module ? VERDICT_OK : VERDICT_LACKING, module, REINSTALL);
+    add(checks, "lttng-module", has_module ? VERDICT_OK : VERDICT_LACKING, module,
+        readiness_reinstall());
 
     if (check_shared_memory(checks) && daemon)
         check_daemon(checks, options);

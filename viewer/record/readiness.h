@@ -18,3 +18,6 @@ GArray *readiness_check(const RecorderOptions *options);
 /* Appends a check that passed with `detail`, or, if there is an `error`, one that failed. */
 void readiness_add(GArray *checks, const char *name, const char *detail, const GError *error,
                    const char *remedy);
+
+/* The command that brings back a missing part: the packages' under /usr, or else the build's. */
+const char *readiness_reinstall(void);

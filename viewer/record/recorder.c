@@ -4,21 +4,19 @@
 #include <unistd.h>
 
 #include "caller.h"
+#include "capture.h"
 #include "clock.h"
 #include "destination.h"
 #include "keeper.h"
-#include "kernel.h"
 #include "machine.h"
-#include "owners.h"
 #include "proc.h"
 #include "program.h"
 #include "shared-memory.h"
+#include "target.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 #include "viewer/format/provider-file.h"
 
-/* A descriptor that is closed within a tick of its first wait gets no name. */
-#define TICK (10 * MILLISECOND)
 #define COUNTER_PERIOD (100 * MILLISECOND)
 #define FLUSH_PERIOD (500 * MILLISECOND)
 
@@ -32,13 +30,14 @@ typedef struct {
     Providers *providers;
     char *stored_providers;
     Helper *helper;
+    gboolean is_privileged; /* the helper runs as root */
     Program *program;
     Destination *destination;
     Manifest *manifest;
     Keeper *keeper;
     CtfWriter *writer;
     CtfStream *session;
-    Kernel *kernel; /* NULL when only markers are recorded */
+    Capture *capture;
     Allowance *allowance;
     gint64 start, flushed, counted;
 } Recorder;
@@ -46,7 +45,7 @@ typedef struct {
 static void recorder_clear(Recorder *recorder)
 {
     helper_free(recorder->helper);
-    kernel_free(recorder->kernel);
+    capture_free(recorder->capture);
     keeper_free(recorder->keeper);
     ctf_writer_free(recorder->writer);
     manifest_free(recorder->manifest);
@@ -72,12 +71,20 @@ static void warn_and_keep(Recorder *recorder, char *text)
     g_ptr_array_add(recorder->manifest->warnings, text);
 }
 
+/* Takes `texts` too. */
+static void warn_and_keep_all(Recorder *recorder, GPtrArray *texts)
+{
+    for (guint i = 0; i < texts->len; i++)
+        warn_and_keep(recorder, texts->pdata[i]);
+    g_ptr_array_unref(texts);
+}
+
 /* The helper keeps root's rights. We give them up before we touch any file. */
 static gboolean leave_sudo(Recorder *recorder, GError **error)
 {
     recorder->helper = helper_start(recorder->options->helper_path, FALSE, error);
     g_autofree char *user = recorder->helper ? caller_leave_sudo(error) : NULL;
-    if (user)
+    if (user && recorder->options->command)
         warn(recorder,
              g_strdup_printf("The program runs as %s, but sudo has reset its environment (PATH, "
                              "LD_LIBRARY_PATH and more). To keep it, use cvviz record --sudo.",
@@ -89,6 +96,7 @@ static gboolean leave_sudo(Recorder *recorder, GError **error)
 static gboolean check_request(Recorder *recorder, GError **error)
 {
     const RecorderOptions *options = recorder->options;
+    recorder->is_privileged = options->sudo || geteuid() == 0;
     if (caller_used_sudo() && !leave_sudo(recorder, error))
         return FALSE;
     if (options->providers) {
@@ -108,43 +116,46 @@ static gboolean check_request(Recorder *recorder, GError **error)
     return recorder->helper != NULL;
 }
 
-static gboolean open_kernel(Recorder *recorder, GError **error)
+static gboolean choose_program(Recorder *recorder, GError **error)
 {
-    g_autoptr(GError) failure = NULL;
-    KernelOptions options = {recorder->manifest->buffer_size, recorder->options->stack_size,
-                             recorder->options->frequency};
-    recorder->kernel = kernel_open(recorder->helper, recorder->writer, &options, &failure);
-    g_clear_pointer(&recorder->helper, helper_free);
-    recorder->manifest->capture = g_strdup(recorder->kernel ? CAPTURE_FULL : CAPTURE_MARKERS);
-    if (recorder->kernel) {
-        recorder->manifest->frequency = options.frequency;
-        if (kernel_shortfall(recorder->kernel))
-            warn_and_keep(recorder, g_strdup(kernel_shortfall(recorder->kernel)));
-        return TRUE;
+    const RecorderOptions *options = recorder->options;
+    recorder->program = program_new(error);
+    if (!recorder->program || options->command) {
+        recorder->manifest->command = g_strdupv(options->command);
+        return recorder->program != NULL;
     }
-    if (failure->code != CV_ERROR_REFUSED)
-        return fail(error, "%s", failure->message);
+    GPid pid = options->process ? target_find(options->process, error) : 0;
+    if (options->process && (!pid || (!recorder->is_privileged && !target_check_owner(pid, error))))
+        return FALSE;
+    recorder->manifest->command = pid ? target_command(pid) : g_strsplit("all", " ", 1);
+    return program_attach(recorder->program, pid, error);
+}
 
-    const char *remedy =
-        geteuid() == 0 || recorder->options->sudo
-            ? "Even root is refused here; a container needs --privileged. See cvviz doctor."
-            : "Add --sudo to record what the threads do.";
-    if (recorder->options->require_full)
-        return fail(error, "cannot capture scheduler events (%s). %s", failure->message, remedy);
-    warn_and_keep(recorder,
-                  g_strdup_printf("Only markers are recorded, without scheduler events (%s). %s",
-                                  failure->message, remedy));
-    return TRUE;
+static gboolean open_capture(Recorder *recorder, GError **error)
+{
+    const RecorderOptions *options = recorder->options;
+    LevelRequest request = {.level = options->level,
+                            .is_for_machine = !options->command && !options->process,
+                            .is_privileged = recorder->is_privileged,
+                            .buffer_size = recorder->manifest->buffer_size,
+                            .stack_size = options->stack_size,
+                            .frequency = options->frequency};
+    GPtrArray *warnings = g_ptr_array_new();
+    recorder->capture = capture_open(g_steal_pointer(&recorder->helper), &request,
+                                     recorder->program, recorder->writer, warnings, error);
+    warn_and_keep_all(recorder, warnings);
+    recorder->session = recorder->capture ? capture_session(recorder->capture) : NULL;
+    return recorder->capture != NULL;
 }
 
 static gboolean store_description(Recorder *recorder, GError **error)
 {
     const char *directory = recorder->destination->path;
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
-    recorder->manifest->command = g_strdupv(recorder->options->command);
     recorder->manifest->started = g_date_time_format(now, "%Y-%m-%dT%H:%M:%S%:z");
     recorder->allowance = allowance_new();
     machine_describe(recorder->manifest, recorder->allowance);
+    capture_describe(recorder->capture, recorder->manifest);
     if (!manifest_save(recorder->manifest, directory, error))
         return FALSE;
     if (!recorder->providers)
@@ -161,8 +172,7 @@ static gboolean open_tracers(Recorder *recorder, GError **error)
     recorder->writer = recorder->keeper ? ctf_writer_new(destination->kernel, error) : NULL;
     if (!recorder->writer)
         return FALSE;
-    recorder->session = ctf_writer_add_stream(recorder->writer, STREAM_SESSION, "session", 0);
-    return open_kernel(recorder, error) && store_description(recorder, error) &&
+    return open_capture(recorder, error) && store_description(recorder, error) &&
            keeper_wait_until_ready(recorder->keeper, error);
 }
 
@@ -179,25 +189,24 @@ static GStrv make_environment(const Recorder *recorder)
     return environment;
 }
 
-static gboolean launch(Recorder *recorder, GError **error)
+static gboolean begin(Recorder *recorder, GError **error)
 {
-    program_update(recorder->program);
-    if (program_interruption(recorder->program))
-        return fail(error, "interrupted before the program was launched");
+    Program *program = recorder->program;
+    program_update(program);
+    if (program_interruption(program))
+        return fail(error, "interrupted before the recording began");
 
-    g_auto(GStrv) environment = make_environment(recorder);
-    g_autoptr(GArray) tracers = proc_find_descendants(keeper_pid(recorder->keeper), NULL);
-    g_array_append_vals(tracers, (gint32[]){getpid(), keeper_pid(recorder->keeper)}, 2);
-    program_prepare(recorder->program);
-
-    recorder->start = recorder->kernel ? kernel_start(recorder->kernel) : clock_now();
-    if (!program_launch(recorder->program, recorder->options->command, environment, error))
+    g_auto(GStrv) environment = program_is_launched(program) ? make_environment(recorder) : NULL;
+    g_autoptr(GArray) tracers = program_prepare(program);
+    recorder->start = capture_start(recorder->capture);
+    if (environment && !program_launch(program, recorder->options->command, environment, error))
         return FALSE;
-    CTF_WRITE(recorder->session, KERNEL_START, recorder->start,
-              NUMBER(program_pid(recorder->program)));
+    CTF_WRITE(recorder->session, KERNEL_START, recorder->start, NUMBER(program_pid(program)));
     for (guint i = 0; i < tracers->len; i++)
         CTF_WRITE(recorder->session, KERNEL_TRACER, recorder->start,
                   NUMBER(g_array_index(tracers, gint32, i)));
+    if (!program_is_launched(program))
+        capture_take_stock(recorder->capture);
     return TRUE;
 }
 
@@ -231,41 +240,39 @@ static Ending follow(Recorder *recorder)
     Program *program = recorder->program;
     g_autoptr(GArray) fds = g_array_new(FALSE, FALSE, sizeof(struct pollfd));
     g_array_append_vals(fds, &(struct pollfd){program_fd(program), POLLIN, 0}, 1);
-    if (recorder->kernel)
-        kernel_add_poll_fds(recorder->kernel, fds);
+    capture_add_poll_fds(recorder->capture, fds);
 
     Deadline deadline = {G_MAXINT64, ENDED_ITSELF};
     if (recorder->options->duration)
         bring_forward(&deadline, recorder->start + recorder->options->duration, ENDED_BY_DURATION);
-    gboolean is_behind = FALSE;
-    for (gint64 now; (now = clock_now()) < deadline.time;) {
+    for (gint64 now, due = 0; (now = clock_now()) < deadline.time;) {
         write_periodically(recorder, now);
-        struct timespec pause = {0, is_behind ? 0 : MIN(TICK, deadline.time - now)};
+        struct timespec pause = {0, MAX(MIN(due, deadline.time) - now, 0)};
         ppoll((struct pollfd *)fds->data, fds->len, &pause, NULL);
         program_update(program);
         if (!program_is_alive(program))
             return ENDED_ITSELF;
         if (program_interruption(program))
-            bring_forward(&deadline, now + GRACE, ENDED_BY_SIGNAL);
+            bring_forward(&deadline, now + (program_is_launched(program) ? GRACE : 0),
+                          ENDED_BY_SIGNAL);
         else if (program_exit_status(program) >= 0 && !recorder->options->wait_children)
             bring_forward(&deadline, now + GRACE, ENDED_WITH_CHILDREN);
 
-        is_behind = recorder->kernel && kernel_drain(recorder->kernel);
+        due = capture_advance(recorder->capture);
     }
     return deadline.ending;
 }
 
-static void finish_kernel(Recorder *recorder)
+static void finish_capture(Recorder *recorder)
 {
     static const char *const contents[RING_KINDS] = {"scheduler events", "stacks"};
-    g_autoptr(GPtrArray) warnings = g_ptr_array_new();
-    kernel_finish(recorder->kernel, recorder->options->symbol_path, warnings);
-    for (guint i = 0; i < warnings->len; i++)
-        warn_and_keep(recorder, warnings->pdata[i]);
+    GPtrArray *warnings = g_ptr_array_new();
+    capture_finish(recorder->capture, recorder->options->symbol_path, warnings);
+    warn_and_keep_all(recorder, warnings);
     for (RingKind kind = 0; kind < RING_KINDS; kind++)
-        if (kernel_lost(recorder->kernel, kind) > 0)
+        if (capture_lost(recorder->capture, kind) > 0)
             warn(recorder,
-                 manifest_describe_loss(recorder->manifest, kernel_lost(recorder->kernel, kind),
+                 manifest_describe_loss(recorder->manifest, capture_lost(recorder->capture, kind),
                                         contents[kind]));
 }
 
@@ -274,9 +281,7 @@ static void stop_tracers(Recorder *recorder, Ending ending)
     /* We hear of an exit just before the process leaves its core for the last time. */
     if (ending == ENDED_ITSELF)
         g_usleep(500);
-    else if (recorder->kernel)
-        owners_write(recorder->program, recorder->session);
-    gint64 end = recorder->kernel ? kernel_stop(recorder->kernel) : clock_now();
+    gint64 end = capture_stop(recorder->capture);
     recorder->manifest->duration = end - recorder->start;
     machine_describe(recorder->manifest, recorder->allowance);
     machine_write_counters(recorder->allowance, recorder->session, end);
@@ -297,10 +302,10 @@ static gboolean finish(Recorder *recorder, Ending ending, GError **error)
 {
     /* Tracing stops first: a thread that is killed inside a marker call wedges its buffer. */
     stop_tracers(recorder, ending);
-    if (ending == ENDED_BY_DURATION || ending == ENDED_BY_SIGNAL)
+    if (program_is_launched(recorder->program) &&
+        (ending == ENDED_BY_DURATION || ending == ENDED_BY_SIGNAL))
         program_terminate(recorder->program);
-    if (recorder->kernel)
-        finish_kernel(recorder);
+    finish_capture(recorder);
     if (ending == ENDED_WITH_CHILDREN)
         warn_and_keep(
             recorder,
@@ -319,14 +324,13 @@ gboolean recorder_run(const RecorderOptions *options, RecorderResult *result, GE
 {
     g_auto(Recorder) recorder = {.options = options, .manifest = manifest_new()};
     *result = (RecorderResult){0};
-    if (!check_request(&recorder, error))
+    if (!check_request(&recorder, error) || !choose_program(&recorder, error))
         return FALSE;
-    recorder.program = program_new(error);
     recorder.destination =
-        recorder.program ? destination_claim(options->directory, options->command[0], error) : NULL;
+        destination_claim(options->directory, recorder.manifest->command[0], error);
     if (!recorder.destination)
         return FALSE;
-    if (!open_tracers(&recorder, error) || !launch(&recorder, error)) {
+    if (!open_tracers(&recorder, error) || !begin(&recorder, error)) {
         g_clear_pointer(&recorder.helper, helper_free);
         g_clear_pointer(&recorder.keeper, keeper_free);
         destination_discard(recorder.destination);
@@ -338,7 +342,7 @@ gboolean recorder_run(const RecorderOptions *options, RecorderResult *result, GE
     int status = program_exit_status(recorder.program);
     result->directory = g_strdup(recorder.destination->shown);
     result->exit_status = status >= 0 ? status : 128 + program_interruption(recorder.program);
-    if (ending == ENDED_BY_DURATION)
+    if (ending == ENDED_BY_DURATION || !options->command)
         result->exit_status = 0;
     return ok;
 }

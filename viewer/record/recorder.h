@@ -1,10 +1,13 @@
-/* One recording of a launched program, from start to finish. */
+/* One recording of a launched or a running program, from start to finish. */
 #pragma once
 
 #include <glib.h>
 
+#include "level.h"
+
 typedef struct {
-    char **command;
+    char **command;        /* to launch; NULL to attach */
+    const char *process;   /* the id or name of the one to attach to; NULL for all */
     const char *directory; /* NULL: the next cvviz-PROGRAM-N */
     const char *providers; /* the path of a provider file, or NULL */
     gint64 duration;       /* 0: until the program ends */
@@ -13,7 +16,7 @@ typedef struct {
     int frequency;         /* of execution samples; 0 for none */
     char **symbol_path;    /* directories with debug files, or NULL */
     gboolean sudo;
-    gboolean require_full;  /* fail, rather than record the markers alone */
+    Level level;
     gboolean wait_children; /* follow the processes that outlive the program to their end */
     const char *helper_path, *module_path;
     void (*warn)(const char *text);

@@ -15,8 +15,10 @@ void ring_set_clear(RingSet *set)
 Ring *ring_set_for_cpu(RingSet *set, int cpu, gsize size)
 {
     GPtrArray *rings = set->rings;
-    if (rings->len == 0 || ring_cpu(rings->pdata[rings->len - 1]) != cpu)
-        g_ptr_array_add(rings, ring_new(cpu, size));
+    for (guint i = 0; i < rings->len; i++)
+        if (ring_cpu(rings->pdata[i]) == cpu)
+            return rings->pdata[i];
+    g_ptr_array_add(rings, ring_new(cpu, size));
     return rings->pdata[rings->len - 1];
 }
 

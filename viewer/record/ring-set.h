@@ -12,7 +12,7 @@ typedef struct {
 void ring_set_init(RingSet *set);
 void ring_set_clear(RingSet *set);
 
-/* The ring of `cpu`, made on first use. CPUs must come in order. */
+/* The ring of `cpu`, made on first use. */
 Ring *ring_set_for_cpu(RingSet *set, int cpu, gsize size);
 
 /* Begins a pass over the records up to `horizon`. */

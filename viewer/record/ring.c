@@ -26,8 +26,7 @@ struct Ring {
     struct perf_event_mmap_page *control;
     const guint8 *data;
     guint64 head, tail;
-    RingEvent events[SOURCES];
-    int event_count;
+    GArray *events; /* in the order of their ids, which is that of their opening */
     gboolean was_crowded;
     guint64 accounted; /* samples read, and records reported lost */
     Record record;
@@ -40,7 +39,13 @@ Ring *ring_new(int cpu, gsize size)
     Ring *ring = g_new0(Ring, 1);
     ring->cpu = cpu;
     ring->size = size;
+    ring->events = g_array_new(FALSE, FALSE, sizeof(RingEvent));
     return ring;
+}
+
+static RingEvent *event_at(const Ring *ring, guint index)
+{
+    return &g_array_index(ring->events, RingEvent, index);
 }
 
 void ring_free(Ring *ring)
@@ -49,16 +54,16 @@ void ring_free(Ring *ring)
         return;
     if (ring->control)
         munmap(ring->control, ring->size + getpagesize());
-    for (int i = 0; i < ring->event_count; i++)
-        close(ring->events[i].fd);
+    for (guint i = 0; i < ring->events->len; i++)
+        close(event_at(ring, i)->fd);
+    g_array_unref(ring->events);
     g_free(ring);
 }
 
 gboolean ring_add_event(Ring *ring, int fd, const EventInfo *info, GError **error)
 {
-    RingEvent *event = &ring->events[ring->event_count++];
-    *event = (RingEvent){.fd = fd, .info = *info};
-    if (ioctl(fd, PERF_EVENT_IOC_ID, &event->id) < 0)
+    g_array_append_vals(ring->events, &(RingEvent){.fd = fd, .info = *info}, 1);
+    if (ioctl(fd, PERF_EVENT_IOC_ID, &event_at(ring, ring->events->len - 1)->id) < 0)
         return fail_errno(error, "cannot identify a perf event");
     if (ring->control)
         return TRUE;
@@ -74,7 +79,7 @@ gboolean ring_add_event(Ring *ring, int fd, const EventInfo *info, GError **erro
 
 int ring_fd(const Ring *ring)
 {
-    return ring->events[0].fd;
+    return event_at(ring, 0)->fd;
 }
 
 int ring_cpu(const Ring *ring)
@@ -84,23 +89,28 @@ int ring_cpu(const Ring *ring)
 
 void ring_enable(Ring *ring)
 {
-    for (int i = 0; i < ring->event_count; i++)
-        if (!ring->events[i].info.is_inherited)
-            ioctl(ring->events[i].fd, PERF_EVENT_IOC_ENABLE, 0);
+    for (guint i = 1; i < ring->events->len; i++)
+        if (!event_at(ring, i)->info.enables_itself)
+            ioctl(event_at(ring, i)->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
 void ring_disable(Ring *ring)
 {
-    for (int i = 0; i < ring->event_count; i++)
-        ioctl(ring->events[i].fd, PERF_EVENT_IOC_DISABLE, 0);
+    for (guint i = 1; i < ring->events->len; i++)
+        ioctl(event_at(ring, i)->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
 static const RingEvent *find_event(const Ring *ring, guint64 id)
 {
-    const RingEvent *event = ring->events;
-    while (event->id != id && event < &ring->events[ring->event_count - 1])
-        event++;
-    return event;
+    guint low = 0, high = ring->events->len - 1;
+    while (low < high) {
+        guint middle = (low + high) / 2;
+        if (event_at(ring, middle)->id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return event_at(ring, low);
 }
 
 static void decode_user_state(Record *record, const guint64 *word, guint64 sample_type)
@@ -197,11 +207,11 @@ void ring_pop(Ring *ring)
 guint64 ring_unreported_loss(const Ring *ring)
 {
     guint64 hits = 0;
-    for (int i = 0; i < ring->event_count; i++) {
+    for (guint i = 0; i < ring->events->len; i++) {
         guint64 count;
         /* The clock counts nanoseconds. */
-        if (ring->events[i].info.source != SOURCE_CLOCK &&
-            read(ring->events[i].fd, &count, sizeof count) == sizeof count)
+        if (event_at(ring, i)->info.source != SOURCE_CLOCK &&
+            read(event_at(ring, i)->fd, &count, sizeof count) == sizeof count)
             hits += count;
     }
     /* An event that is being disabled can count a hit that it does not record. */

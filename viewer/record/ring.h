@@ -30,6 +30,12 @@ typedef struct {
     gint32 pid, parent_pid, tid, parent_tid;
 } ForkRecord;
 
+/* The body of PERF_RECORD_COMM. */
+typedef struct {
+    gint32 pid, tid;
+    char name[];
+} CommRecord;
+
 typedef struct Ring Ring;
 
 Ring *ring_new(int cpu, gsize size);
@@ -41,7 +47,7 @@ gboolean ring_add_event(Ring *ring, int fd, const EventInfo *info, GError **erro
 int ring_fd(const Ring *ring);
 int ring_cpu(const Ring *ring);
 
-/* Inherited events are left to enable themselves, so that they never follow the recorder. */
+/* Those for a launched program are left to enable themselves, so they never follow the recorder. */
 void ring_enable(Ring *ring);
 void ring_disable(Ring *ring);
 

@@ -11,11 +11,6 @@ struct Scheduler {
     GArray *occupants;      /* by CPU: the tid that its last switch gave it to */
 };
 
-typedef struct {
-    gint32 pid, tid;
-    char name[];
-} CommRecord;
-
 #define RAW_NUMBER(field) tracepoints_number(scheduler->tracepoints, record, field)
 #define RAW_TEXT(field) tracepoints_text(scheduler->tracepoints, record, field)
 

@@ -107,6 +107,21 @@ static void dispatch(Merge *merge, const Event *event, gint64 time)
     case EVENT_RESUME:
         states_resume(merge->states, event->cpu, &event->task);
         break;
+    case EVENT_ARRIVE:
+        states_arrive(merge->states, event->cpu, &event->thread);
+        break;
+    case EVENT_DEPART:
+        states_depart(merge->states, event->cpu, &event->thread);
+        break;
+    case EVENT_LOOK:
+        states_look(merge->states, &event->thread);
+        break;
+    case EVENT_ESTIMATE:
+        states_estimate(merge->states, &event->thread);
+        break;
+    case EVENT_MEMBER:
+        tasks_add_member(&merge->tasks, &event->task);
+        break;
     case EVENT_WAKEUP:
         states_wake(merge->states, &event->task);
         break;

@@ -52,7 +52,8 @@ enum {
 /* A stretch of one thread in one state. It lasts until the thread's next one. */
 typedef struct {
     guint8 state, flags, cause;
-    gint16 core; /* of execution; otherwise -1 */
+    guint8 is_estimate; /* its state, its site or its bounds come from sampling */
+    gint16 core;        /* of execution; otherwise -1 */
     guint32 site;
     guint32 stack; /* where it left the core; for execution, its first sample */
     guint32 other; /* the waker or the preemptor, as a reference: its number plus one, or 0 */
@@ -153,9 +154,11 @@ typedef struct {
     gint64 duration;
     gint64 longest_disk_request, longest_flow; /* of those that ended */
     guint64 lost[LOSS_KINDS];
-    guint64 stray_leaves; /* of spans whose enter is not in the trace */
-    guint32 cores;        /* the highest CPU seen, plus one */
-    gboolean has_scheduler;
+    guint64 stray_leaves;   /* of spans whose enter is not in the trace */
+    guint32 cores;          /* the highest CPU seen, plus one */
+    gboolean has_scheduler; /* thread states are known, exactly or not */
+    gboolean sees_others;   /* so is what else ran on the cores */
+    gboolean is_sampled;    /* no switch was seen: all states are estimates */
 } Facts;
 
 static inline gboolean state_is_wait(State state)

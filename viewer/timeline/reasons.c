@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "viewer/format/kernel-trace.h"
+
 /* In each list, a pattern may have '*'. */
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
 
@@ -34,7 +36,7 @@ static const struct {
     const char *const *calls;
 } by_call[] = {
     {STATE_MEMORY, LIST("brk", "mmap*", "munmap", "mremap", "mprotect", "madvise", "mlock*",
-        "page fault")},
+        CALL_FAULT)},
     {STATE_SYNCHRONIZATION, LIST("futex*", "wait*", "vfork", "clone*", "flock", "rt_sigsuspend",
         "rt_sigtimedwait", "sem*op", "msgrcv", "msgsnd", "mq_timed*")},
     {STATE_SLEEP, LIST("*nanosleep*", "pause")},
@@ -191,12 +193,13 @@ static void describe_futex(const Evidence *evidence, const char *api, Reason *re
 
 Reason reason_find(const Evidence *evidence)
 {
-    const char *api = *evidence->call ? find_api(evidence) : NULL;
+    const char *api =
+        *evidence->call && !g_str_equal(evidence->call, CALL_FAULT) ? find_api(evidence) : NULL;
     Reason reason = {.state = find_state(evidence),
                      .is_yield = g_str_equal(evidence->call, "sched_yield"),
                      .api = api ? api : evidence->call};
     if (!*reason.api && reason.state == STATE_MEMORY)
-        reason.api = "page fault";
+        reason.api = CALL_FAULT;
     if (reason.state == STATE_SYNCHRONIZATION && g_str_equal(evidence->call, "futex"))
         describe_futex(evidence, api, &reason);
     else if (chain_has(evidence, LIST("locks_lock_inode_wait", "fcntl_setlk")) ||

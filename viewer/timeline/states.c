@@ -72,6 +72,11 @@ static gboolean agrees(const Segment *believed, const Segment *proved)
 static void close_segment(const States *states, Task *task, Segment proved)
 {
     gint64 now = states->merge->now;
+    if (task->is_unproved && proved.state != STATE_UNKNOWN) {
+        task->segment.state = proved.state;
+        task->segment.core = proved.core;
+    }
+    task->is_unproved = FALSE;
     Segment believed = task->segment;
     Interval gap;
     if (find_gap(states, task, &gap)) {
@@ -96,7 +101,7 @@ static Task *get_scheduled(States *states, gint64 tid, const char *name, gint64 
 {
     Task *task = tasks_get(&states->merge->tasks, (gint32)tid);
     tasks_start(&states->merge->tasks, task, start);
-    if (name)
+    if (name && *name)
         task_rename(task, name);
     task->is_scheduled = TRUE;
     return task;
@@ -183,7 +188,7 @@ void states_switch(States *states, int cpu, const SwitchEvent *event)
 {
     if (cpu < 0)
         return;
-    states->merge->facts.has_scheduler = TRUE;
+    states->merge->facts.has_scheduler = states->merge->facts.sees_others = TRUE;
     Core *core = get_core(states, cpu);
     Task *leaver = find_leaver(states, core, cpu, event);
     vacate(states, core, cpu, leaver);
@@ -206,6 +211,87 @@ void states_resume(States *states, int cpu, const TaskEvent *event)
     vacate(states, core, cpu, NULL);
     core->occupant = get_scheduled(states, event->tid, NULL, states->merge->now);
     switch_in(states, core->occupant, cpu);
+}
+
+/* The recorder's estimates are for the wait that ends now: where it was, and when it was woken. */
+static void add_estimates(const States *states, Task *task, const ThreadEvent *event)
+{
+    Interval gap;
+    if (!state_is_wait(task->segment.state) || find_gap(states, task, &gap))
+        return;
+    if (event->site && !task->segment.site) {
+        causes_add_wait(states->merge, &(StackEvent){.tid = event->tid, .site = event->site});
+        task->segment.is_estimate = TRUE;
+    }
+    if (event->queued_ns <= 0)
+        return;
+    task->segment.is_estimate = TRUE;
+    put_out(states, task, task->segment, MAX(states->merge->now - event->queued_ns, task->since));
+    task->segment = (Segment){STATE_PREEMPTION, .cause = CAUSE_QUEUED, .is_estimate = TRUE,
+                              .core = -1, .stack = task->segment.stack};
+}
+
+void states_arrive(States *states, int cpu, const ThreadEvent *event)
+{
+    states->merge->facts.has_scheduler = TRUE;
+    add_estimates(states, get_scheduled(states, event->tid, NULL, states->merge->now), event);
+    states_resume(states, cpu, &(TaskEvent){.tid = event->tid});
+}
+
+void states_depart(States *states, int cpu, const ThreadEvent *event)
+{
+    if (cpu < 0)
+        return;
+    Task *task = get_scheduled(states, event->tid, NULL, states->merge->now);
+    vacate(states, get_core(states, cpu), cpu, task);
+    switch_out(states, task, cpu, event->state);
+}
+
+static void begin_seen(States *states, Task *task, const ThreadEvent *event)
+{
+    Facts *facts = &states->merge->facts;
+    facts->has_scheduler = TRUE;
+    task->segment = plain(event->state == SEEN_BLOCKED ? STATE_BLOCKED : STATE_PREEMPTION);
+    if (event->state == SEEN_RUNNING && event->cpu >= 0 && event->cpu < G_MAXINT16) {
+        task->segment = running_on((int)event->cpu);
+        facts->cores = MAX(facts->cores, (guint32)event->cpu + 1);
+    }
+}
+
+static void add_seen_site(const States *states, const ThreadEvent *event)
+{
+    if (event->site)
+        causes_add_wait(states->merge, &(StackEvent){.tid = event->tid, .site = event->site});
+}
+
+/* A thread that has had no event yet has been in this state since the recording began. */
+void states_look(States *states, const ThreadEvent *event)
+{
+    Tasks *tasks = &states->merge->tasks;
+    if (tasks_has_ended(tasks, (gint32)event->tid))
+        return;
+    if (!tasks_get(tasks, (gint32)event->tid)->is_scheduled) {
+        Task *task = get_scheduled(states, event->tid, NULL, 0);
+        begin_seen(states, task, event);
+        task->is_unproved = event->state != SEEN_BLOCKED;
+    }
+    add_seen_site(states, event);
+}
+
+void states_estimate(States *states, const ThreadEvent *event)
+{
+    Merge *merge = states->merge;
+    Task *task = get_scheduled(states, event->tid, NULL, merge->now);
+    tasks_note_process(&merge->tasks, task->tid, (gint32)event->pid);
+    merge->facts.is_sampled = TRUE;
+    put_out(states, task, task->segment, merge->now);
+    if (event->state == SEEN_ENDED) {
+        task_end(task, merge->now);
+        return;
+    }
+    begin_seen(states, task, event);
+    add_seen_site(states, event);
+    task->segment.is_estimate = TRUE;
 }
 
 void states_wake(States *states, const TaskEvent *event)
@@ -264,6 +350,13 @@ void states_describe(States *states, int cpu, const TaskEvent *event)
     tasks_describe(&states->merge->tasks, event);
 }
 
+/* A runnable thread without any event has had its core all along, unless others have had that. */
+static gboolean has_lost_its_core(States *states, const Task *task)
+{
+    return task->is_unproved && task->segment.core >= 0 &&
+           get_core(states, task->segment.core)->has_switched;
+}
+
 void states_finish(States *states)
 {
     GPtrArray *threads = states->merge->tasks.threads;
@@ -273,7 +366,9 @@ void states_finish(States *states)
             continue;
         /* Markers alone show a thread from its first to its last. */
         if (task->is_scheduled)
-            close_segment(states, task, plain(STATE_UNKNOWN));
+            close_segment(
+                states, task,
+                plain(has_lost_its_core(states, task) ? STATE_PREEMPTION : STATE_UNKNOWN));
         else
             put_out(states, task, plain(STATE_UNKNOWN), task->end);
         task->end = task->since;

@@ -11,6 +11,10 @@ void states_switch(States *states, int cpu, const SwitchEvent *event);
 /* A thread is on this core, though no switch said so. */
 void states_resume(States *states, int cpu, const TaskEvent *event);
 
+void states_arrive(States *states, int cpu, const ThreadEvent *event);
+void states_depart(States *states, int cpu, const ThreadEvent *event);
+void states_look(States *states, const ThreadEvent *event);
+void states_estimate(States *states, const ThreadEvent *event);
 void states_wake(States *states, const TaskEvent *event);
 void states_fork(States *states, const ForkEvent *event);
 void states_exec(States *states, const TaskEvent *event);

@@ -72,6 +72,12 @@ Task *tasks_find(const Tasks *tasks, gint32 tid)
     return task && task->has_started && !task->has_ended ? task : NULL;
 }
 
+gboolean tasks_has_ended(const Tasks *tasks, gint32 tid)
+{
+    const Task *task = g_hash_table_lookup(tasks->by_tid, GINT_TO_POINTER(tid));
+    return task && task->has_ended;
+}
+
 static Task *get_stranger(Tasks *tasks, gint32 pid, gint32 tid)
 {
     guint64 key = (guint64)(guint32)pid << 32 | (guint32)tid;
@@ -149,7 +155,10 @@ void tasks_fork(Tasks *tasks, const ForkEvent *fork)
         process->role = role;
     }
     Task *child = begin_life(tasks, (gint32)fork->child_tid);
-    child->parent = task_reference(tasks_find(tasks, (gint32)fork->parent_tid));
+    const Task *parent = tasks_find(tasks, (gint32)fork->parent_tid);
+    child->parent = task_reference(parent);
+    if (parent)
+        task_rename(child, parent->name);
     join(child, process);
 }
 
@@ -162,6 +171,14 @@ void tasks_describe(Tasks *tasks, const TaskEvent *event)
         g_strlcpy(task->process->name, event->process_name, sizeof task->process->name);
     if (event->is_kernel_thread)
         task->process->role = ROLE_SYSTEM;
+}
+
+void tasks_add_member(Tasks *tasks, const TaskEvent *event)
+{
+    if (tasks_has_ended(tasks, (gint32)event->tid))
+        return;
+    tasks_describe(tasks, event);
+    get_process(tasks, (gint32)event->pid)->role = ROLE_TARGET;
 }
 
 void tasks_note_process(Tasks *tasks, gint32 tid, gint32 pid)

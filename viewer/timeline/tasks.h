@@ -24,6 +24,7 @@ typedef struct {
 
     gint64 since; /* the segment in progress */
     Segment segment;
+    gboolean is_unproved; /* it was only seen runnable, so its end will say which state it is */
     int last_core;
 
     guint32 next_site; /* of the wait that is about to begin */
@@ -53,6 +54,9 @@ Task *tasks_get(Tasks *tasks, gint32 tid);
 /* The same, or NULL if none has started. */
 Task *tasks_find(const Tasks *tasks, gint32 tid);
 
+/* Whether the last thread with this id has ended. /proc shows one a little longer. */
+gboolean tasks_has_ended(const Tasks *tasks, gint32 tid);
+
 /* The thread that wrote a marker, which may arrive after the thread's end. */
 Task *tasks_get_for_marker(Tasks *tasks, gint32 pid, gint32 tid, gint64 time);
 
@@ -65,6 +69,7 @@ void tasks_change_tid(Tasks *tasks, Task *task, gint32 tid);
 
 void tasks_fork(Tasks *tasks, const ForkEvent *fork);
 void tasks_describe(Tasks *tasks, const TaskEvent *event);
+void tasks_add_member(Tasks *tasks, const TaskEvent *event);
 void tasks_note_process(Tasks *tasks, gint32 tid, gint32 pid);
 void tasks_set_role(Tasks *tasks, gint32 pid, Role role);
 

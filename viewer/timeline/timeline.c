@@ -118,7 +118,7 @@ gsize timeline_find_disk_request(const Timeline *timeline, gint64 time)
 
 Counters timeline_counters_between(const Timeline *timeline, Interval range)
 {
-    double interrupt = 0, steal = 0, throttled = 0;
+    double interrupt = 0, steal = 0, throttled = 0, busy = 0, recorder = 0;
     for (gsize i = 1; i < timeline->counter_count; i++) {
         const CounterReading *before = &timeline->counters[i - 1], *after = &timeline->counters[i];
         gint64 overlap = MIN(after->time, range.to) - MAX(before->time, range.from);
@@ -128,8 +128,11 @@ Counters timeline_counters_between(const Timeline *timeline, Interval range)
         interrupt += share * (double)(after->totals.interrupt_ns - before->totals.interrupt_ns);
         steal += share * (double)(after->totals.steal_ns - before->totals.steal_ns);
         throttled += share * (double)(after->totals.throttled_ns - before->totals.throttled_ns);
+        busy += share * (double)(after->totals.busy_ns - before->totals.busy_ns);
+        recorder += share * (double)(after->totals.recorder_ns - before->totals.recorder_ns);
     }
-    return (Counters){(gint64)interrupt, (gint64)steal, (gint64)throttled};
+    return (Counters){(gint64)interrupt, (gint64)steal, (gint64)throttled, (gint64)busy,
+                      (gint64)recorder};
 }
 
 const Frame *timeline_own_frame(const Timeline *timeline, guint32 stack)

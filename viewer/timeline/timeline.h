@@ -114,3 +114,11 @@ Counters timeline_counters_between(const Timeline *timeline, Interval range);
 
 /* The innermost frame in the program's own code, or the frame that is all zero. */
 const Frame *timeline_own_frame(const Timeline *timeline, guint32 stack);
+
+/* What of its thread states is estimated, in a few words, or NULL if all are measured. */
+static inline const char *timeline_estimates(const Timeline *timeline)
+{
+    if (!timeline->facts->has_scheduler || timeline->facts->sees_others)
+        return NULL;
+    return timeline->facts->is_sampled ? "all thread states" : "reasons for waits, queued time";
+}

@@ -151,7 +151,7 @@ static void book_runnable(Books *books)
          wanted > 0 && i < books->allowed->len && !(throttled && crew->running->len == 0); i++)
         wanted = book_strangers(books, g_array_index(books->allowed, guint32, i), wanted);
     /* A lock that has been handed to a thread does nothing until that thread is on a core. */
-    if (!throttled && crew->released)
+    if (!throttled && crew->released && books->diagnosis->timeline->facts->sees_others)
         ledger_book(books->ledger, crew->released, books->time, wanted);
     else
         book(books, throttled ? USE_THROTTLED : USE_QUEUED, 0, wanted);
@@ -271,6 +271,20 @@ static void book_stolen(Diagnosis *diagnosis)
     account_transfer(execution, ledger_account(ledger, USE_STOLEN, 0), stolen - of_queued);
 }
 
+/* Where only the program is seen, the machine's busy time says how much others ran meanwhile. */
+static void book_unseen_others(Diagnosis *diagnosis)
+{
+    Ledger *ledger = &diagnosis->ledger;
+    Counters counters = timeline_counters_between(diagnosis->timeline, ledger->range);
+    gint64 others = counters.busy_ns - counters.recorder_ns;
+    for (guint32 core = 0; core < diagnosis->timeline->facts->cores; core++)
+        for (int role = 0; role < ROLES; role++)
+            others -= runs_between(diagnosis->timeline, core, ledger->range).ns[role];
+    Account *queued = ledger_account(ledger, USE_QUEUED, 0);
+    account_transfer(queued, ledger_account(ledger, USE_TRACER, 0), counters.recorder_ns);
+    account_transfer(queued, ledger_account(ledger, USE_OTHERS, 0), MAX(others, 0));
+}
+
 void diagnosis_keep_accounts(Diagnosis *diagnosis)
 {
     const Selection *selection = diagnosis->selection;
@@ -297,5 +311,7 @@ void diagnosis_keep_accounts(Diagnosis *diagnosis)
             crew_sample(&crew, &timeline->samples[sample - 1]);
         }
     }
+    if (!timeline->facts->sees_others)
+        book_unseen_others(diagnosis);
     book_stolen(diagnosis);
 }

@@ -73,6 +73,9 @@ void findings_init(Findings *findings, const Diagnosis *diagnosis)
     }
     for (gsize i = 0; i < G_N_ELEMENTS(rules); i++)
         rules[i](findings);
+    for (guint i = 0; timeline_estimates(diagnosis->timeline) && i < findings->list->len; i++)
+        if (!((Finding *)findings->list->pdata[i])->is_endless)
+            finding_say(findings->list->pdata[i], " These figures are estimates.");
     g_ptr_array_sort(findings->list, compare_costs);
     findings->caveat = find_doubt(diagnosis);
 }

@@ -10,7 +10,7 @@ typedef enum {
     USE_SERIAL_SPIN,
     USE_LATE_SPIN, /* at a barrier, for a thread that has no core */
     USE_TRACER,
-    USE_OTHERS, /* by a thread of the process */
+    USE_OTHERS, /* by a thread of the process, or 0 for those that are not seen */
     USE_THROTTLED,
     USE_STOLEN,
     USE_QUEUED,

@@ -56,11 +56,12 @@ static void find_oversubscription(Findings *findings)
         "threads. Look for pools that are nested, or sized for the whole machine.");
     gint64 runnable = crowd.sum.ns[STATE_EXECUTION] + crowd.sum.ns[STATE_PREEMPTION];
     finding_say(finding,
-                "On average %.1f threads were runnable on %s. %s stood in the queue for %s each, "
-                "with %s. The cores are busy, so this costs latency, switches and cold caches.",
+                "On average %.1f threads were runnable on %s. %s stood in the queue for %s each",
                 percent_of(runnable, diagnosis->judged) / 100, say_count(diagnosis->cores, "core"),
-                say_count(crowd.threads, "thread"), say_time(each),
-                say_count(crowd.sum.preemptions, "preemption"));
+                say_count(crowd.threads, "thread"), say_time(each));
+    if (!diagnosis->timeline->facts->is_sampled)
+        finding_say(finding, ", with %s", say_count(crowd.sum.preemptions, "preemption"));
+    finding_say(finding, ". The cores are busy, so this costs latency, switches and cold caches.");
     if (spinning.total * 10 > cost.total)
         finding_say(finding, " For %s, threads spun while waiting for one that had no core.",
                     say_time(spinning.total));
@@ -118,6 +119,10 @@ static void find_competition(Findings *findings)
         tally_get(rivals, (TallyKey){{thread->process_name ? thread->process_name : thread->name}})
             ->longest.thread = account->subject;
     }
+    const Account *unseen = ledger_find(ledger, USE_OTHERS, 0);
+    gint64 unnamed = unseen ? unseen->total : 0;
+    if (unseen)
+        account_add(&cost, unseen);
     gint64 taken = cost.total;
     add_knock_on(diagnosis, &cost);
     if (!findings_matter(findings, cost.total))
@@ -126,8 +131,9 @@ static void find_competition(Findings *findings)
     gboolean is_host = rivals->entries->len == 0 || stolen > tally_entry(rivals, 0)->total;
     Finding *finding = findings_add(
         findings, "cpu-competition", &cost,
-        g_strdup(is_host ? "the hypervisor"
-                         : timeline_text(timeline, tally_entry(rivals, 0)->key.parts[0])),
+        g_strdup(unnamed > stolen ? "other processes"
+                 : is_host        ? "the hypervisor"
+                                  : timeline_text(timeline, tally_entry(rivals, 0)->key.parts[0])),
         "This is the machine's doing, and not the program's. Measure on a quiet machine, or keep "
         "the two apart with nice, taskset or cgroups.");
     finding_say(finding, "While the program had runnable threads, others had its cores for %s:",
@@ -137,8 +143,11 @@ static void find_competition(Findings *findings)
                     timeline_text(timeline, tally_entry(rivals, i)->key.parts[0]),
                     timeline_thread(timeline, tally_entry(rivals, i)->longest.thread)->pid,
                     say_time(tally_entry(rivals, i)->total));
+    if (unnamed > 0)
+        finding_say(finding, " processes that this capture level cannot name %s",
+                    say_time(unnamed));
     if (stolen > 0)
-        finding_say(finding, "%s the hypervisor %s", rivals->entries->len ? "," : "",
+        finding_say(finding, "%s the hypervisor %s", rivals->entries->len || unnamed ? "," : "",
                     say_time(stolen));
     finding_say(finding, ".");
     if ((cost.total - taken) * 10 > cost.total)

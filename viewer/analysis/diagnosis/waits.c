@@ -156,6 +156,9 @@ static WaitKind kind_of_io(const Timeline *timeline, const Segment *segment)
         strstr(name, ":[") || g_str_has_prefix(name, "anon_inode") ||
         g_str_has_prefix(name, "/dev/pts") || g_str_has_prefix(name, "/dev/tty"))
         return WAIT_INPUT;
+    /* With no waker to go by, it is a file that makes the difference. */
+    if (!timeline->facts->sees_others && name[0] == '/' && !g_str_has_prefix(name, "/dev/"))
+        return WAIT_DISK;
     const Thread *waker = timeline_thread(timeline, segment->other);
     return segment->cause == CAUSE_DEVICE || (waker && waker->role == ROLE_SYSTEM) ||
                    strstr(api, "sync")

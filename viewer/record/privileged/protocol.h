@@ -1,13 +1,13 @@
 /*
- * Between the recorder and cvviz-privileged, over a SOCK_SEQPACKET socket. The recorder sends one
- * Request. The helper answers with Replies up to REPLY_DONE or a failure, and exits when the
- * recorder hangs up. What is opened is the helper's choice, in sources.c.
+ * Between the recorder and cvviz-privileged, over a SOCK_SEQPACKET socket. The helper answers each
+ * Request with Replies up to REPLY_DONE or a failure, and exits when the recorder hangs up. What is
+ * opened is the helper's choice, in sources.c and task-files.c.
  */
 #pragma once
 
 #include <stdint.h>
 
-enum { PROTOCOL_VERSION = 2, REPLY_TEXT_SIZE = 8192 };
+enum { PROTOCOL_VERSION = 3, REPLY_TEXT_SIZE = 8192 };
 
 /* Each CPU has one ring of each kind, so that overload costs stacks before it costs states. */
 typedef enum { RING_STATE, RING_STACK, RING_KINDS } RingKind;
@@ -25,25 +25,61 @@ typedef enum {
     SOURCE_REQUEST_COMPLETE,
     SOURCE_CLOSE,
     SOURCE_WAIT_STACK,
+    SOURCE_WAIT_CHAIN,
     SOURCE_WAKER_STACK,
     SOURCE_CLOCK,
     SOURCE_BIO_CALL,
+    SOURCE_OWN_SWITCH,
+    SOURCE_RING, /* no events: it stands for a ring */
     SOURCES
 } SourceId;
 
+typedef enum {
+    SCOPE_FULL,    /* the whole machine's scheduling, and the stacks of the followed threads */
+    SCOPE_MACHINE, /* the whole machine's scheduling, with the kernel's side of every wait */
+    SCOPE_PROCESS, /* what needs no privilege */
+} Scope;
+
 typedef struct {
-    uint32_t version;
+    uint32_t scope;
     uint32_t frequency;             /* of execution samples; 0 for none */
     uint32_t stack_size;            /* the bytes of stack that a sample copies */
     uint64_t registers;             /* for sample_regs_user; 0 for no stacks */
     uint64_t ring_size[RING_KINDS]; /* bytes of data: a power of two, and a page at least */
+} EventPlan;
+
+typedef enum {
+    TASK_SYSTEM_CALL,
+    TASK_WAIT_CHANNEL,
+    TASK_KERNEL_STACK,
+    TASK_DESCRIPTOR, /* the name of one */
+    TASK_MAPS,       /* this one and the next are handed over open */
+    TASK_MEMORY,
+    TASK_FILES
+} TaskFile;
+
+typedef struct {
+    uint32_t file;
+    int32_t tid, descriptor;
+} TaskQuery;
+
+typedef enum {
+    REQUEST_OPEN,   /* the rings and the CPU-wide events of `plan`, in place of any before */
+    REQUEST_FOLLOW, /* the plan's other events, for `task.tid`; 0 is the recorder's next program */
+    REQUEST_PEEK,   /* the file `task` */
+} RequestType;
+
+typedef struct {
+    uint32_t version, type;
+    EventPlan plan;
+    TaskQuery task;
 } Request;
 
 typedef enum {
     REPLY_FORMAT, /* `text` is the tracefs format of `source` */
     REPLY_EVENT, /* with the descriptor of `source` on `cpu`; the first of a ring is to be mapped */
     REPLY_SYMBOLS, /* with a descriptor of /proc/kallsyms */
-    REPLY_DONE,
+    REPLY_DONE,    /* of a peek: with the file's `text` or its descriptor */
     REPLY_REFUSED, /* `text` says what we may not do */
     REPLY_FAILED,  /* `text` says why */
 } ReplyType;
@@ -52,7 +88,7 @@ typedef enum { STAGE_START, STAGE_TRACEFS, STAGE_EVENTS, STAGE_MEMORY, STAGES } 
 
 typedef struct {
     uint32_t source;
-    uint32_t is_inherited; /* it follows the recorder's children, from their exec on */
+    uint32_t enables_itself; /* at the exec of the recorder's child */
     uint64_t sample_type;
 } EventInfo;
 

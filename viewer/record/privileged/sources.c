@@ -5,6 +5,8 @@
 
 #define TRACEPOINT .type = PERF_TYPE_TRACEPOINT, .sample_period = 1
 #define RAW_TRACEPOINT TRACEPOINT, .sample_type = PERF_SAMPLE_RAW
+#define DUMMY .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY
+#define OWN_SWITCHES .inherit = 1, .context_switch = 1, .mmap = 1, .mmap2 = 1
 #define USER_STACK (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
 #define QUOTE(number) #number
@@ -13,53 +15,64 @@
 #define SYS_dup2 SYS_dup3
 #endif
 
+enum {
+    FULL = 1 << SCOPE_FULL,
+    MACHINE = 1 << SCOPE_MACHINE,
+    PROCESS = 1 << SCOPE_PROCESS,
+    ROOT = FULL | MACHINE
+};
+
 /* In common_flags, 8 is a hard interrupt and 16 a soft one. Their task is only a bystander. */
 /* clang-format off */
 const Source sources[SOURCES] = {
-    [SOURCE_SWITCH] = {"sched/sched_switch", RING_STATE, {RAW_TRACEPOINT, .task = 1, .comm = 1}},
-    [SOURCE_WAKEUP] = {"sched/sched_wakeup", RING_STATE, {RAW_TRACEPOINT}},
-    [SOURCE_WAKEUP_NEW] = {"sched/sched_wakeup_new", RING_STATE, {RAW_TRACEPOINT}},
-    [SOURCE_EXEC] = {"sched/sched_process_exec", RING_STATE, {RAW_TRACEPOINT}},
+    [SOURCE_SWITCH] = {"sched/sched_switch", ROOT, RING_STATE, {RAW_TRACEPOINT, .task = 1, .comm = 1}},
+    [SOURCE_WAKEUP] = {"sched/sched_wakeup", ROOT, RING_STATE, {RAW_TRACEPOINT}},
+    [SOURCE_WAKEUP_NEW] = {"sched/sched_wakeup_new", ROOT, RING_STATE, {RAW_TRACEPOINT}},
+    [SOURCE_EXEC] = {"sched/sched_process_exec", ROOT, RING_STATE, {RAW_TRACEPOINT}},
     /* A switch can go missing with no loss reported. This still says when a thread got its core. */
-    [SOURCE_RESUME] = {"context switches", RING_STATE,
-        {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY, .inherit = 1,
-         .context_switch = 1, .mmap = 1, .mmap2 = 1}},
-    [SOURCE_WAKING] = {"sched/sched_waking", RING_STATE, {RAW_TRACEPOINT}, "!(common_flags & 24)"},
+    [SOURCE_RESUME] = {"context switches", FULL, RING_STATE, {DUMMY, OWN_SWITCHES}},
+    [SOURCE_WAKING] = {"sched/sched_waking", ROOT, RING_STATE, {RAW_TRACEPOINT}, "!(common_flags & 24)"},
     /* The chain tells a timer from a device, and is not stored. */
-    [SOURCE_INTERRUPT_WAKING] = {"sched/sched_waking", RING_STATE,
+    [SOURCE_INTERRUPT_WAKING] = {"sched/sched_waking", ROOT, RING_STATE,
         {TRACEPOINT, .sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN, .sample_max_stack = 32},
         "common_flags & 24"},
-    [SOURCE_BIO_QUEUE] = {"block/block_bio_queue", RING_STATE, {RAW_TRACEPOINT}, NULL, true},
-    [SOURCE_REQUEST_ISSUE] = {"block/block_rq_issue", RING_STATE, {RAW_TRACEPOINT}, NULL, true},
-    [SOURCE_REQUEST_COMPLETE] = {"block/block_rq_complete", RING_STATE, {RAW_TRACEPOINT}, NULL, true},
-    [SOURCE_CLOSE] = {"raw_syscalls/sys_enter", RING_STATE, {RAW_TRACEPOINT, .inherit = 1},
+    [SOURCE_BIO_QUEUE] = {"block/block_bio_queue", ROOT, RING_STATE, {RAW_TRACEPOINT}, NULL, true},
+    [SOURCE_REQUEST_ISSUE] = {"block/block_rq_issue", ROOT, RING_STATE, {RAW_TRACEPOINT}, NULL, true},
+    [SOURCE_REQUEST_COMPLETE] = {"block/block_rq_complete", ROOT, RING_STATE, {RAW_TRACEPOINT}, NULL, true},
+    [SOURCE_CLOSE] = {"raw_syscalls/sys_enter", FULL, RING_STATE, {RAW_TRACEPOINT, .inherit = 1},
         IS_CALL(SYS_close) " || " IS_CALL(SYS_close_range) " || "
         IS_CALL(SYS_dup2) " || " IS_CALL(SYS_dup3), true},
+    [SOURCE_OWN_SWITCH] = {"context switches", PROCESS, RING_STATE,
+        {DUMMY, OWN_SWITCHES, .task = 1, .comm = 1}},
 
-    [SOURCE_WAIT_STACK] = {"sched/sched_switch", RING_STACK,
+    [SOURCE_WAIT_STACK] = {"sched/sched_switch", FULL, RING_STACK,
         {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN | USER_STACK, .inherit = 1}},
-    [SOURCE_WAKER_STACK] = {"sched/sched_waking", RING_STACK,
+    [SOURCE_WAIT_CHAIN] = {"sched/sched_switch", MACHINE, RING_STACK,
+        {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN}, "prev_pid != 0"},
+    [SOURCE_WAKER_STACK] = {"sched/sched_waking", FULL, RING_STACK,
         {TRACEPOINT, .sample_type = PERF_SAMPLE_RAW | USER_STACK, .inherit = 1},
         "!(common_flags & 8)"},
     /* The system call that queues a transfer has the descriptor of its file. */
-    [SOURCE_BIO_CALL] = {"block/block_bio_queue", RING_STACK,
+    [SOURCE_BIO_CALL] = {"block/block_bio_queue", FULL, RING_STACK,
         {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER,
          .inherit = 1}, NULL, true},
-    [SOURCE_CLOCK] = {"cpu-clock", RING_STACK,
-        {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK, .sample_type = PERF_SAMPLE_CALLCHAIN | USER_STACK,
-         .inherit = 1}},
+    [SOURCE_CLOCK] = {"cpu-clock", FULL | PROCESS, RING_STACK,
+        {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK,
+         .sample_type = PERF_SAMPLE_CALLCHAIN | USER_STACK, .inherit = 1}},
+    [SOURCE_RING] = {"dummy", 0, RING_STATE, {DUMMY}},
 };
 /* clang-format on */
 
-bool source_is_wanted(const Source *source, const Request *request)
+bool source_is_wanted(const Source *source, const EventPlan *plan)
 {
-    if (source == &sources[SOURCE_CLOCK] && request->frequency == 0)
+    if (source == &sources[SOURCE_CLOCK] && plan->frequency == 0)
         return false;
-    return source->ring != RING_STACK || request->registers != 0;
+    return plan->scope <= SCOPE_PROCESS && (source->scopes & 1U << plan->scope) &&
+           (source->ring != RING_STACK || plan->registers != 0);
 }
 
 struct perf_event_attr source_attributes(const Source *source, uint64_t tracepoint_id,
-                                         const Request *request)
+                                         const EventPlan *plan)
 {
     struct perf_event_attr attributes = source->attributes;
     attributes.size = sizeof attributes;
@@ -67,18 +80,19 @@ struct perf_event_attr source_attributes(const Source *source, uint64_t tracepoi
         attributes.config = tracepoint_id;
     attributes.sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
     if (source == &sources[SOURCE_CLOCK])
-        attributes.sample_period = 1000000000 / request->frequency;
+        attributes.sample_period = 1000000000 / plan->frequency;
     if (attributes.sample_type & PERF_SAMPLE_REGS_USER)
-        attributes.sample_regs_user = request->registers;
+        attributes.sample_regs_user = plan->registers;
     if (attributes.sample_type & PERF_SAMPLE_STACK_USER)
-        attributes.sample_stack_user = request->stack_size;
+        attributes.sample_stack_user = plan->stack_size;
+    if (plan->scope == SCOPE_PROCESS) {
+        attributes.exclude_kernel = attributes.exclude_hv = 1;
+        attributes.sample_type &= ~(uint64_t)PERF_SAMPLE_CALLCHAIN;
+    }
     attributes.exclude_callchain_user = 1;
     attributes.sample_id_all = 1;
     attributes.disabled = 1;
-    attributes.enable_on_exec = attributes.inherit;
     attributes.use_clockid = 1;
     attributes.clockid = CLOCK_MONOTONIC;
-    attributes.watermark = 1;
-    attributes.wakeup_watermark = (uint32_t)(request->ring_size[source->ring] / 4);
     return attributes;
 }

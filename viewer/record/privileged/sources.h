@@ -1,4 +1,4 @@
-/* The perf events of capture level "full". */
+/* The perf events of the capture levels "full" and "process". */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -8,6 +8,7 @@
 
 typedef struct {
     const char *name; /* of a tracepoint, as "system/name" */
+    unsigned scopes;  /* a bit for each Scope that has it */
     RingKind ring;
     struct perf_event_attr
         attributes; /* what sets it apart; `inherit` makes it the program's alone */
@@ -17,6 +18,6 @@ typedef struct {
 
 extern const Source sources[SOURCES];
 
-bool source_is_wanted(const Source *source, const Request *request);
+bool source_is_wanted(const Source *source, const EventPlan *plan);
 struct perf_event_attr source_attributes(const Source *source, uint64_t tracepoint_id,
-                                         const Request *request);
+                                         const EventPlan *plan);

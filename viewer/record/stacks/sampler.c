@@ -1,10 +1,9 @@
 #include "sampler.h"
 
-#include <linux/futex.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include "kernel-chain.h"
+#include "system-call.h"
 #include "unwind.h"
 
 struct Sampler {
@@ -26,7 +25,7 @@ Sampler *sampler_new(const SamplerContext *context)
 {
     Sampler *sampler = g_new(Sampler, 1);
     sampler->context = *context;
-    sampler->catalog = catalog_new(context->symbols, context->start);
+    sampler->catalog = context->catalog;
     sampler->spaces = spaces_new(
         sampler->catalog, tracepoints_has(context->tracepoints, SOURCE_CLOSE, RAW_ARGUMENTS));
     return sampler;
@@ -37,17 +36,19 @@ void sampler_free(Sampler *sampler)
     if (!sampler)
         return;
     spaces_free(sampler->spaces);
-    catalog_free(sampler->catalog);
     g_free(sampler);
 }
 
-static Mapping mapping_of(Sampler *sampler, const MapRecord *record)
+void sampler_adopt(Sampler *sampler, gint32 pid, const GArray *mappings)
 {
-    /* The kernel's name for code without a file, such as a JIT's. */
-    const char *path = g_str_equal(record->path, "//anon") ? "[anonymous]" : record->path;
-    Binary *binary = catalog_binary(sampler->catalog, path, record->pid, record->inode);
-    guint64 bias = record->address - binary_address_of(binary, record->inode ? record->offset : 0);
-    return (Mapping){record->address, record->address + record->length, bias, binary};
+    spaces_adopt(sampler->spaces, pid, mappings);
+}
+
+static Mapping mapping_from(const Sampler *sampler, const MapRecord *record)
+{
+    Region region = {record->address, record->address + record->length, record->offset,
+                     record->inode, record->path};
+    return mapping_of(sampler->catalog, record->pid, &region);
 }
 
 /* close and close_range close from their first argument on, and dup2 and dup3 their second. */
@@ -65,7 +66,7 @@ void sampler_observe(Sampler *sampler, const Record *record)
     Change change = {.time = record->time, .pid = record->pid};
     const ForkRecord *task = record->body;
     /* An event that asks for mappings gets a second copy of each fork and exit. */
-    gboolean is_first_copy = record->source == SOURCE_SWITCH;
+    gboolean is_first_copy = record->source != SOURCE_RESUME;
     if (record->type == PERF_RECORD_SAMPLE && record->source == SOURCE_CLOSE) {
         change.type = CHANGE_CLOSE;
         set_closed(&change, sampler->context.tracepoints, record);
@@ -73,7 +74,7 @@ void sampler_observe(Sampler *sampler, const Record *record)
         change.type = CHANGE_LOST;
     } else if (record->type == PERF_RECORD_MMAP2) {
         change.type = CHANGE_MAP;
-        change.mapping = mapping_of(sampler, record->body);
+        change.mapping = mapping_from(sampler, record->body);
     } else if (is_first_copy &&
                (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)) {
         change.type = record->type == PERF_RECORD_FORK ? CHANGE_FORK : CHANGE_EXIT;
@@ -96,67 +97,6 @@ static Machine machine_of(const Record *sample)
     return machine;
 }
 
-/* The system calls that wait on the descriptor in their first argument. */
-static const char *const descriptor_calls[] = {
-    "read",         "readv",      "pread64",        "preadv",          "preadv2",    "write",
-    "writev",       "pwrite64",   "pwritev",        "pwritev2",        "recvfrom",   "recvmsg",
-    "recvmmsg",     "sendto",     "sendmsg",        "sendmmsg",        "accept",     "accept4",
-    "connect",      "fsync",      "fdatasync",      "sync_file_range", "syncfs",     "ftruncate",
-    "fallocate",    "flock",      "fcntl",          "ioctl",           "epoll_wait", "epoll_pwait",
-    "epoll_pwait2", "getdents64", "io_uring_enter", "readahead",       "fadvise64",  NULL,
-};
-
-static gboolean has_timeout(const char *call, const guint64 *argument)
-{
-    static const struct {
-        const char *call;
-        int argument;
-        gboolean is_pointer; /* or else milliseconds, and negative for none */
-    } timeouts[] = {
-        {"futex", 3, TRUE},           {"futex_waitv", 3, TRUE},  {"poll", 2, FALSE},
-        {"ppoll", 2, TRUE},           {"select", 4, TRUE},       {"pselect6", 4, TRUE},
-        {"epoll_wait", 3, FALSE},     {"epoll_pwait", 3, FALSE}, {"epoll_pwait2", 3, TRUE},
-        {"rt_sigtimedwait", 2, TRUE}, {"semtimedop", 3, TRUE},   {"mq_timedreceive", 4, TRUE},
-        {"mq_timedsend", 4, TRUE},    {"nanosleep", 0, TRUE},    {"clock_nanosleep", 2, TRUE},
-    };
-    for (gsize i = 0; i < G_N_ELEMENTS(timeouts); i++) {
-        guint64 value = argument[timeouts[i].argument];
-        if (g_str_equal(call, timeouts[i].call))
-            return timeouts[i].is_pointer ? value != 0 : (int)value >= 0;
-    }
-    /* A wait that a signal broke off is restarted this way only if it has one. */
-    return g_str_equal(call, "restart_syscall");
-}
-
-/* While a thread is in a system call, its user registers still hold the arguments. */
-static void describe_call(Sampler *sampler, Space *space, gint32 tid, const Machine *machine,
-                          const char *call, Site *site)
-{
-    guint64 argument[ARCH_ARGUMENTS];
-    for (int i = 0; i < ARCH_ARGUMENTS; i++)
-        argument[i] = machine->registers[arch.arguments[i]];
-    site->has_timeout = has_timeout(call, argument);
-    int fd;
-    if (g_str_equal(call, "futex")) {
-        site->object = spaces_futex(sampler->spaces, space, argument[0]);
-        site->operation = argument[1];
-        /* A join waits, not privately, for a word that holds the thread's id. */
-        site->value = argument[1] & FUTEX_PRIVATE_FLAG ? 0 : argument[2];
-    } else if (g_strv_contains(descriptor_calls, call)) {
-        site->object = spaces_descriptor(sampler->spaces, space, tid, (int)argument[0]);
-    } else if (g_str_equal(call, "poll") || g_str_equal(call, "ppoll")) {
-        site->value = argument[1] > 0;
-        if (argument[1] == 1 && machine_read(machine, argument[0], &fd, sizeof fd))
-            site->object = spaces_descriptor(sampler->spaces, space, tid, fd);
-    } else if (g_str_equal(call, "select") || g_str_equal(call, "pselect6")) {
-        site->value = (int)argument[0] > 0;
-    } else if (g_str_equal(call, "wait4")) {
-        site->value = MAX((int)argument[0], 0);
-    } else if (g_str_equal(call, "waitid") && argument[0] == P_PID) {
-        site->value = argument[1];
-    }
-}
-
 static guint32 make_site(Sampler *sampler, Space *space, const Record *sample,
                          const Machine *machine, guint32 stack)
 {
@@ -169,8 +109,12 @@ static guint32 make_site(Sampler *sampler, Space *space, const Record *sample,
     Site site = {.stack = stack,
                  .kernel_stack = catalog_stack(sampler->catalog, locations, chain.count)};
     const char *call = chain_system_call(&chain);
-    if (sample->registers && space)
-        describe_call(sampler, space, sample->tid, machine, call, &site);
+    if (sample->registers && space) {
+        Awaited awaited = system_call_describe(call, machine, &site);
+        site.object = awaited.futex ? spaces_futex(sampler->spaces, space, awaited.futex)
+                                    : spaces_descriptor(sampler->spaces, space, sample->tid,
+                                                        awaited.descriptor);
+    }
     return catalog_site(sampler->catalog, &site, call);
 }
 
@@ -181,7 +125,7 @@ static void translate_transfer(Sampler *sampler, Space *space, const Record *sam
     Chain chain;
     chain_resolve(&chain, context->kernel_symbols, sample);
     if (!space || !sample->registers || chain_is_paging(&chain) ||
-        !g_strv_contains(descriptor_calls, chain_system_call(&chain)))
+        !system_call_takes_descriptor(chain_system_call(&chain)))
         return;
     CTF_WRITE(context->stacks, KERNEL_TRANSFER, sample->time,
               NUMBER(tracepoints_number(context->tracepoints, sample, RAW_DEV)),
@@ -220,7 +164,7 @@ void sampler_translate(Sampler *sampler, const Record *sample)
 
     if (sample->source == SOURCE_CLOCK)
         CTF_WRITE(context->stacks, KERNEL_SAMPLE, sample->time, NUMBER(sample->tid), NUMBER(stack));
-    else if (sample->source == SOURCE_WAIT_STACK)
+    else if (sample->source == SOURCE_WAIT_STACK || sample->source == SOURCE_WAIT_CHAIN)
         CTF_WRITE(context->stacks, KERNEL_WAIT, sample->time, NUMBER(sample->tid),
                   NUMBER(make_site(sampler, space, sample, &machine, stack)));
     else if (space)
@@ -233,9 +177,4 @@ void sampler_translate(Sampler *sampler, const Record *sample)
 void sampler_advance(Sampler *sampler, gint64 time)
 {
     spaces_advance(sampler->spaces, time);
-}
-
-void sampler_finish(Sampler *sampler, char *const *symbol_path, GPtrArray *warnings)
-{
-    catalog_finish(sampler->catalog, symbol_path, warnings);
 }

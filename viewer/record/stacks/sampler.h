@@ -2,16 +2,16 @@
  */
 #pragma once
 
+#include "catalog.h"
 #include "symbol-table.h"
-#include "viewer/record/ctf-writer.h"
 #include "viewer/record/task-ids.h"
 #include "viewer/record/tracepoints.h"
 
 typedef struct Sampler Sampler;
 
 typedef struct {
-    CtfStream *symbols, *stacks;
-    gint64 start;
+    Catalog *catalog;
+    CtfStream *stacks;
     const Tracepoints *tracepoints;
     const TaskIds *ids;
     const SymbolTable *kernel_symbols;
@@ -19,6 +19,9 @@ typedef struct {
 
 Sampler *sampler_new(const SamplerContext *context);
 void sampler_free(Sampler *sampler);
+
+/* For a process that is older than the recording. */
+void sampler_adopt(Sampler *sampler, gint32 pid, const GArray *mappings);
 
 /* Takes note of a record of the state rings, if it changes a process. */
 void sampler_observe(Sampler *sampler, const Record *record);
@@ -28,6 +31,3 @@ void sampler_translate(Sampler *sampler, const Record *sample);
 
 /* Says that all samples up to `time` have been taken. */
 void sampler_advance(Sampler *sampler, gint64 time);
-
-/* Writes the names of functions and variables. */
-void sampler_finish(Sampler *sampler, char *const *symbol_path, GPtrArray *warnings);

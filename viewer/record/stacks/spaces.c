@@ -7,6 +7,7 @@ struct Space {
     int thread_count;
     GArray *mappings;                  /* newest last; a newer one hides what it covers */
     GHashTable *futexes, *descriptors; /* their objects */
+    GHashTable *names;                 /* by descriptor, of those that came with one */
 };
 
 /*
@@ -34,6 +35,7 @@ static void space_free(void *data)
     g_array_unref(space->mappings);
     g_hash_table_unref(space->futexes);
     g_hash_table_unref(space->descriptors);
+    g_hash_table_unref(space->names);
     g_free(space);
 }
 
@@ -70,10 +72,37 @@ Space *spaces_find(const Spaces *spaces, gint32 pid)
 static Space *space_new(Spaces *spaces, gint32 pid)
 {
     Space *space = g_new(Space, 1);
-    *space = (Space){pid, 1, g_array_new(FALSE, FALSE, sizeof(Mapping)),
-                     g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
+    *space = (Space){pid,
+                     1,
+                     g_array_new(FALSE, FALSE, sizeof(Mapping)),
+                     g_hash_table_new(NULL, NULL),
+                     g_hash_table_new(NULL, NULL),
+                     g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     g_hash_table_insert(spaces->by_pid, GINT_TO_POINTER(pid), space);
     return space;
+}
+
+void spaces_adopt(Spaces *spaces, gint32 pid, const GArray *mappings)
+{
+    Space *space = spaces_find(spaces, pid);
+    space = space ? space : space_new(spaces, pid);
+    space->thread_count = G_MAXINT / 2;
+    g_array_append_vals(g_array_set_size(space->mappings, 0), mappings->data, mappings->len);
+}
+
+void spaces_drop(Spaces *spaces, gint32 pid)
+{
+    g_hash_table_remove(spaces->by_pid, GINT_TO_POINTER(pid));
+}
+
+Mapping mapping_of(Catalog *catalog, gint32 pid, const Region *region)
+{
+    /* The kernel's names for code without a file, such as a JIT's. */
+    gboolean is_anonymous = !*region->path || g_str_equal(region->path, "//anon");
+    Binary *binary =
+        catalog_binary(catalog, is_anonymous ? "[anonymous]" : region->path, pid, region->inode);
+    guint64 bias = region->from - binary_address_of(binary, region->inode ? region->offset : 0);
+    return (Mapping){region->from, region->to, bias, binary};
 }
 
 static void map(Space *space, const Mapping *mapping)
@@ -91,7 +120,7 @@ static void fork_space(Spaces *spaces, const Change *change)
 {
     Space *parent = spaces_find(spaces, change->parent_pid);
     if (!parent)
-        g_hash_table_remove(spaces->by_pid, GINT_TO_POINTER(change->pid));
+        spaces_drop(spaces, change->pid);
     else if (change->pid == change->parent_pid)
         parent->thread_count++;
     else
@@ -123,7 +152,7 @@ static void apply(Spaces *spaces, Change *change)
         return;
     else if (change->type == CHANGE_EXEC ||
              (change->type == CHANGE_EXIT && --space->thread_count == 0))
-        g_hash_table_remove(spaces->by_pid, GINT_TO_POINTER(change->pid));
+        spaces_drop(spaces, change->pid);
     else if (change->type == CHANGE_CLOSE && change->first_fd == change->last_fd)
         g_hash_table_remove(space->descriptors, GUINT_TO_POINTER(change->first_fd));
     else if (change->type == CHANGE_CLOSE)
@@ -206,5 +235,18 @@ guint32 spaces_descriptor(Spaces *spaces, Space *space, gint32 tid, int fd)
     Look look = {clock_now(), object, space->pid, fd, name};
     if (name)
         g_queue_push_tail(&spaces->looks, g_memdup2(&look, sizeof look));
+    return object;
+}
+
+guint32 spaces_named_descriptor(Spaces *spaces, Space *space, int fd, const char *name)
+{
+    void *key = GINT_TO_POINTER(fd);
+    guint32 object = GPOINTER_TO_UINT(g_hash_table_lookup(space->descriptors, key));
+    if (object && g_strcmp0(g_hash_table_lookup(space->names, key), name) == 0)
+        return object;
+    object = catalog_new_object(spaces->catalog, space->pid, OBJECT_DESCRIPTOR, fd);
+    catalog_name_object(spaces->catalog, object, name, 0);
+    g_hash_table_insert(space->descriptors, key, GUINT_TO_POINTER(object));
+    g_hash_table_insert(space->names, key, g_strdup(name));
     return object;
 }

@@ -17,6 +17,14 @@ typedef struct {
     Binary *binary;
 } Mapping;
 
+/* A mapping as the kernel describes it. */
+typedef struct {
+    guint64 from, to, offset, inode;
+    const char *path;
+} Region;
+
+Mapping mapping_of(Catalog *catalog, gint32 pid, const Region *region);
+
 typedef enum {
     CHANGE_MAP,
     CHANGE_FORK,
@@ -43,6 +51,10 @@ void spaces_queue(Spaces *spaces, const Change *change);
 /* Every change up to `time` must have been queued. */
 void spaces_advance(Spaces *spaces, gint64 time);
 
+/* Sets the array of Mapping of a process whose threads are not counted, so that no exit ends it. */
+void spaces_adopt(Spaces *spaces, gint32 pid, const GArray *mappings);
+void spaces_drop(Spaces *spaces, gint32 pid);
+
 /* NULL for a process that is not the program's. */
 Space *spaces_find(const Spaces *spaces, gint32 pid);
 
@@ -51,3 +63,6 @@ const Mapping *space_find_mapping(const Space *space, guint64 address);
 /* The objects of a wait. */
 guint32 spaces_futex(Spaces *spaces, Space *space, guint64 address);
 guint32 spaces_descriptor(Spaces *spaces, Space *space, gint32 tid, int fd);
+
+/* For a descriptor whose name was read during the wait. */
+guint32 spaces_named_descriptor(Spaces *spaces, Space *space, int fd, const char *name);

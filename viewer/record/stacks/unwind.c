@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "frame-pointer.h"
+
 enum { MAX_FRAMES = 512, ENTRY_CODE_SIZE = 128 };
 
 /* The loader's entry point, which is under every constructor, has no unwinding rules. */
@@ -44,6 +46,8 @@ guint32 unwind(Catalog *catalog, const Space *space, Machine machine, const char
             break;
         }
         step = rules_step(rules, &machine);
+        if (step == STEP_FAILED && frame_pointer_recover(space, location, &machine))
+            step = rules_step(rules, &machine);
         is_return = !rules_are_for_signal(rules);
     }
     if (step != STEP_OUTERMOST)

@@ -1,0 +1,249 @@
+#include "capture.h"
+
+#include <unistd.h>
+
+#include "clock.h"
+#include "estimator.h"
+#include "own-switches.h"
+#include "owners.h"
+#include "prober.h"
+#include "stacks/maps.h"
+#include "viewer/format/error.h"
+
+/* A descriptor that is closed within a tick of its first wait gets no name. */
+#define TICK (10 * MILLISECOND)
+
+struct Capture {
+    Level level;
+    LevelRequest request;
+    const Program *program;
+    Helper *helper; /* kept only where it may see more of the program than we do */
+    Kernel *kernel;
+    CtfWriter *writer;
+    CtfStream *symbols, *session, *estimates;
+    Catalog *catalog;
+    Roster *roster;
+    Onlooker *onlooker;
+    Prober *prober;
+    gint64 last_round;
+};
+
+static gboolean goes_round(const Capture *capture)
+{
+    return capture->level == LEVEL_PROCESS || capture->level == LEVEL_SAMPLED;
+}
+
+static gboolean follows_running_threads(const Capture *capture)
+{
+    return capture->kernel && !program_is_launched(capture->program) &&
+           !capture->request.is_for_machine;
+}
+
+/* A thread that begins meanwhile inherits its creator's events, if that has them by then. */
+static gboolean follow_program(Capture *capture, GError **error)
+{
+    if (!follows_running_threads(capture))
+        return !capture->kernel || capture->request.is_for_machine ||
+               kernel_follow(capture->kernel, capture->helper, 0, error);
+    g_autoptr(GArray) processes = program_list_processes(capture->program);
+    for (guint i = 0; i < processes->len; i++) {
+        g_autoptr(GArray) tids = proc_list_threads(g_array_index(processes, gint32, i));
+        for (guint j = 0; j < tids->len; j++) {
+            g_autoptr(GError) failure = NULL;
+            /* A descendant may have become another user's. */
+            if (kernel_follow(capture->kernel, capture->helper, g_array_index(tids, gint32, j),
+                              &failure) ||
+                (i > 0 && failure->code == CV_ERROR_REFUSED))
+                continue;
+            g_propagate_error(error, g_steal_pointer(&failure));
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+static void warn_if_hidden(const Capture *capture, GPtrArray *warnings)
+{
+    GPid pid = program_pid(capture->program);
+    g_autofree char *call = helper_read(capture->helper, (TaskQuery){TASK_SYSTEM_CALL, pid, 0});
+    if (!call)
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("We may not look into process %d, so waits lack their "
+                                        "stacks and locks. %s",
+                                        pid,
+                                        capture->request.is_privileged
+                                            ? "A container needs --cap-add SYS_PTRACE."
+                                            : "Add --sudo."));
+}
+
+Capture *capture_open(Helper *helper, const LevelRequest *request, const Program *program,
+                      CtfWriter *writer, GPtrArray *warnings, GError **error)
+{
+    Capture *capture = g_new(Capture, 1);
+    *capture =
+        (Capture){.request = *request, .program = program, .helper = helper, .writer = writer};
+    LevelChoice choice;
+    gboolean ok = level_choose(helper, request, &choice, error);
+    capture->level = choice.level;
+    capture->kernel = choice.kernel;
+    if (choice.notice)
+        g_ptr_array_add(warnings, choice.notice);
+    if (!ok || !follow_program(capture, error)) {
+        capture_free(capture);
+        return NULL;
+    }
+    if (program_is_launched(program) || !request->is_privileged || geteuid() == 0)
+        g_clear_pointer(&capture->helper, helper_free);
+    if (capture->kernel && kernel_shortfall(capture->kernel))
+        g_ptr_array_add(warnings, g_strdup(kernel_shortfall(capture->kernel)));
+    if (!program_is_launched(program) && !request->is_for_machine)
+        warn_if_hidden(capture, warnings);
+
+    /* Definitions are flushed first, so that they are on disk before their uses. */
+    capture->symbols = ctf_writer_add_stream(writer, STREAM_SYMBOLS, "symbols", 0);
+    capture->session = ctf_writer_add_stream(writer, STREAM_SESSION, "session", 0);
+    if (capture->level == LEVEL_SAMPLED)
+        capture->estimates = ctf_writer_add_stream(writer, STREAM_SCHEDULER, "scheduler", 0);
+    return capture;
+}
+
+void capture_free(Capture *capture)
+{
+    if (!capture)
+        return;
+    helper_free(capture->helper);
+    kernel_free(capture->kernel);
+    prober_free(capture->prober);
+    onlooker_free(capture->onlooker);
+    roster_free(capture->roster);
+    catalog_free(capture->catalog);
+    g_free(capture);
+}
+
+void capture_describe(const Capture *capture, Manifest *manifest)
+{
+    g_free(manifest->capture);
+    manifest->capture = g_strdup(level_name(capture->level));
+    manifest->frequency =
+        capture->kernel && !capture->request.is_for_machine ? capture->request.frequency : 0;
+}
+
+CtfStream *capture_session(const Capture *capture)
+{
+    return capture->session;
+}
+
+Catalog *capture_catalog(const Capture *capture)
+{
+    return capture->catalog;
+}
+
+void capture_add_poll_fds(const Capture *capture, GArray *fds)
+{
+    if (capture->kernel)
+        kernel_add_poll_fds(capture->kernel, fds);
+}
+
+static void adopt_processes(const Capture *capture)
+{
+    g_autoptr(GArray) processes = program_list_processes(capture->program);
+    for (guint i = 0; i < processes->len; i++) {
+        gint32 pid = g_array_index(processes, gint32, i);
+        /* The first thread may have ended, and shows no maps then. */
+        g_autoptr(GArray) tids = proc_list_threads(pid);
+        for (guint j = 0; j < tids->len; j++) {
+            g_autoptr(GArray) mappings =
+                maps_read(capture->catalog, capture->helper, pid, g_array_index(tids, gint32, j));
+            if (mappings->len > 0) {
+                kernel_adopt(capture->kernel, pid, mappings);
+                break;
+            }
+        }
+    }
+}
+
+gint64 capture_start(Capture *capture)
+{
+    if (capture->kernel)
+        kernel_enable(capture->kernel);
+    gint64 start = clock_now();
+    capture->catalog = catalog_new(capture->symbols, start);
+    capture->roster = roster_new(capture->program, capture->level == LEVEL_SAMPLED);
+    capture->onlooker =
+        onlooker_new(capture->catalog, capture->helper,
+                     capture->request.is_for_machine ? 0 : capture->request.stack_size);
+    capture->prober = prober_new(capture->roster, capture->onlooker, capture->session,
+                                 capture->level != LEVEL_SAMPLED);
+    if (capture->kernel)
+        kernel_start(capture->kernel, &(KernelOutput){capture->writer, capture->symbols,
+                                                      capture->catalog, capture->roster, start});
+    if (follows_running_threads(capture))
+        adopt_processes(capture);
+    capture->last_round = clock_now();
+    return start;
+}
+
+static void go_round(Capture *capture, gboolean stock)
+{
+    gint64 now = clock_now();
+    prober_go_round(capture->prober, stock);
+    if (capture->level == LEVEL_PROCESS)
+        own_switches_take_credit(capture->roster);
+    else if (capture->level == LEVEL_SAMPLED)
+        estimator_write(capture->roster, capture->estimates, capture->last_round, now, stock);
+    capture->last_round = now;
+}
+
+void capture_take_stock(Capture *capture)
+{
+    if (capture->level == LEVEL_MARKERS || !proc_is_ours())
+        return;
+    capture->last_round = clock_now();
+    go_round(capture, TRUE);
+}
+
+gint64 capture_advance(Capture *capture)
+{
+    gint64 now = clock_now(), next = now + TICK, until = now;
+    if (goes_round(capture)) {
+        if (now >= prober_next_round(capture->prober))
+            go_round(capture, FALSE);
+        next = MIN(next, prober_next_round(capture->prober));
+        /* A switch record is best read once the kernel's totals up to its time are known. */
+        until = MAX(capture->last_round, now - TICK);
+    }
+    return capture->kernel && kernel_drain(capture->kernel, until) ? now : next;
+}
+
+gint64 capture_stop(Capture *capture)
+{
+    if (goes_round(capture))
+        go_round(capture, FALSE);
+    if (capture->level != LEVEL_MARKERS && !capture->request.is_for_machine &&
+        program_is_alive(capture->program))
+        owners_write(capture->program, capture->helper, capture->session);
+    gint64 end = clock_now();
+    if (capture->kernel)
+        kernel_stop(capture->kernel, end);
+    return end;
+}
+
+static void *close_events(void *kernel)
+{
+    if (kernel)
+        kernel_close_events(kernel);
+    return NULL;
+}
+
+/* Closing sleeps, and naming can use that time. */
+void capture_finish(Capture *capture, char *const *symbol_path, GPtrArray *warnings)
+{
+    GThread *closer = g_thread_new("cvviz-close", close_events, capture->kernel);
+    catalog_finish(capture->catalog, symbol_path, warnings);
+    g_thread_join(closer);
+}
+
+guint64 capture_lost(const Capture *capture, RingKind kind)
+{
+    return capture->kernel ? kernel_lost(capture->kernel, kind) : 0;
+}

@@ -1,0 +1,44 @@
+/* What the threads do, at any capture level, from its sources to kernel/. */
+#pragma once
+
+#include "level-choice.h"
+#include "viewer/format/manifest.h"
+
+typedef struct Capture Capture;
+
+/*
+ * Takes `helper`, and borrows `program` and `writer`. An attached program must be so already.
+ * Adds to `warnings` what will be missing.
+ */
+Capture *capture_open(Helper *helper, const LevelRequest *request, const Program *program,
+                      CtfWriter *writer, GPtrArray *warnings, GError **error);
+void capture_free(Capture *capture);
+
+void capture_describe(const Capture *capture, Manifest *manifest);
+
+/* The stream for the recorder's own events. */
+CtfStream *capture_session(const Capture *capture);
+
+/* After the start. */
+Catalog *capture_catalog(const Capture *capture);
+
+/* Appends the descriptors that are readable when capture_advance() is due early. */
+void capture_add_poll_fds(const Capture *capture, GArray *fds);
+
+/* Each returns a time, and all between the two is captured or counted as lost. */
+gint64 capture_start(Capture *capture);
+gint64 capture_stop(Capture *capture);
+
+/*
+ * Writes the program's threads as they are now, with their names, states and blocking stacks. A
+ * trace that begins with this stands alone.
+ */
+void capture_take_stock(Capture *capture);
+
+/* Returns the time by which it wants to be called again. */
+gint64 capture_advance(Capture *capture);
+
+/* After the stop: closes the events, and writes the names of what the stacks hold. */
+void capture_finish(Capture *capture, char *const *symbol_path, GPtrArray *warnings);
+
+guint64 capture_lost(const Capture *capture, RingKind kind);

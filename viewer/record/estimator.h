@@ -1,0 +1,12 @@
+/* Capture level "sampled": thread states from the kernel's totals for each thread. */
+#pragma once
+
+#include "ctf-writer.h"
+#include "roster.h"
+
+/*
+ * Gives each thread its states for the time from `from` to `to`, at which the roster was updated
+ * and its looks were taken. Writes those that changed, or with `stock`, all.
+ */
+void estimator_write(const Roster *roster, CtfStream *stream, gint64 from, gint64 to,
+                     gboolean stock);

@@ -1,0 +1,102 @@
+#include "level-choice.h"
+
+#include "viewer/format/error.h"
+
+static const char *const shortfalls[LEVELS] = {
+    [LEVEL_PROCESS] =
+        "Capture level process: switches are exact, but the reasons for waits and the "
+        "time in the run queue are estimates.",
+    [LEVEL_SAMPLED] = "Capture level sampled: thread states are estimates from /proc.",
+    [LEVEL_MARKERS] = "Only markers are recorded: /proc is not that of this PID namespace.",
+};
+
+static const char *const gains[LEVELS] = {
+    [LEVEL_PROCESS] = "every wait's stack, its waker, other processes and disks",
+    [LEVEL_SAMPLED] = "every switch with its stack and waker, execution samples, other processes "
+                      "and disks",
+    [LEVEL_MARKERS] = "what the threads do",
+};
+
+/* A user may lock little memory, and other recordings may have some of that. */
+static Kernel *open_what_fits(Helper *helper, EventPlan plan, GError **error)
+{
+    enum { LEAST_STACK_RING = 128 << 10, LEAST_STATE_RING = 32 << 10 };
+    for (;; g_clear_error(error)) {
+        Stage stage;
+        Kernel *kernel = kernel_open(helper, &plan, &stage, error);
+        if (kernel || stage != STAGE_MEMORY || plan.scope != SCOPE_PROCESS ||
+            plan.ring_size[RING_STACK] <= LEAST_STACK_RING)
+            return kernel;
+        plan.ring_size[RING_STACK] /= 2;
+        plan.ring_size[RING_STATE] = MAX(plan.ring_size[RING_STATE] / 2, LEAST_STATE_RING);
+    }
+}
+
+static gboolean try_level(Helper *helper, const LevelRequest *request, LevelChoice *choice,
+                          GError **error)
+{
+    if (choice->level == LEVEL_MARKERS)
+        return TRUE;
+    if (choice->level != LEVEL_FULL && !proc_is_ours()) {
+        g_set_error_literal(error, CV_ERROR, CV_ERROR_REFUSED,
+                            "/proc is not that of this PID namespace");
+        return FALSE;
+    }
+    if (choice->level == LEVEL_SAMPLED)
+        return TRUE;
+    Scope scope = choice->level == LEVEL_PROCESS ? SCOPE_PROCESS
+                  : request->is_for_machine      ? SCOPE_MACHINE
+                                                 : SCOPE_FULL;
+    choice->kernel = open_what_fits(
+        helper, kernel_plan(scope, request->buffer_size, request->stack_size, request->frequency),
+        error);
+    return choice->kernel != NULL;
+}
+
+static char *describe(const LevelRequest *request, Level level, const GError *refusal)
+{
+    if (level == LEVEL_FULL)
+        return NULL;
+    if (!request->is_privileged)
+        return g_strdup_printf("%s --sudo%s adds %s.", shortfalls[level],
+                               request->level ? " with --capture full" : "", gains[level]);
+    if (!refusal)
+        return g_strdup_printf("%s --capture full adds %s.", shortfalls[level], gains[level]);
+    return g_strdup_printf("%s Even root is refused more (%s); a container needs --privileged. "
+                           "That adds %s.",
+                           shortfalls[level], refusal->message, gains[level]);
+}
+
+static gboolean refuse(const LevelRequest *request, Level level, const GError *refusal,
+                       GError **error)
+{
+    const char *remedy = request->is_privileged
+                             ? "Even root is refused here; a container needs --privileged."
+                             : "Add --sudo.";
+    if (request->is_for_machine)
+        return fail(error, "--all needs the scheduler's events (%s). %s", refusal->message, remedy);
+    return fail(error,
+                "cannot capture at level %s (%s). %s Without --capture, cvviz takes the highest "
+                "level that works.",
+                level_name(level), refusal->message, remedy);
+}
+
+gboolean level_choose(Helper *helper, const LevelRequest *request, LevelChoice *choice,
+                      GError **error)
+{
+    g_autoptr(GError) first_refusal = NULL;
+    for (*choice = (LevelChoice){MAX(request->level, LEVEL_FULL), NULL, NULL};; choice->level++) {
+        g_autoptr(GError) refusal = NULL;
+        if (try_level(helper, request, choice, &refusal))
+            break;
+        if (request->level || request->is_for_machine)
+            return refuse(request, choice->level, refusal, error);
+        /* What goes wrong for root is worth mending. A user's kernel may refuse in any words. */
+        if (refusal->code != CV_ERROR_REFUSED && request->is_privileged && !first_refusal)
+            return fail(error, "%s", refusal->message);
+        if (!first_refusal)
+            first_refusal = g_steal_pointer(&refusal);
+    }
+    choice->notice = describe(request, choice->level, first_refusal);
+    return TRUE;
+}

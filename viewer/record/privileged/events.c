@@ -1,0 +1,176 @@
+#include "events.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "sources.h"
+#include "tracefs.h"
+
+static size_t mapping_size(const Events *events, RingKind ring)
+{
+    return events->plan.ring_size[ring] + sysconf(_SC_PAGESIZE);
+}
+
+static void events_clear(Events *events)
+{
+    for (int cpu = 0; cpu < events->cpu_count; cpu++) {
+        for (RingKind ring = 0; ring < RING_KINDS; ring++) {
+            const RingOwner *owner = &events->rings[cpu][ring];
+            if (owner->mapping) {
+                munmap(owner->mapping, mapping_size(events, ring));
+                close(owner->fd);
+            }
+        }
+    }
+    free(events->rings);
+    *events = (Events){0};
+}
+
+static bool send_formats(Events *events, const Channel *channel, int tracefs)
+{
+    for (SourceId id = 0; id < SOURCES; id++) {
+        if (sources[id].attributes.type != PERF_TYPE_TRACEPOINT)
+            continue;
+        Reply reply = {.type = REPLY_FORMAT, .event.source = id};
+        bool found = tracefs_read_format(tracefs, sources[id].name, reply.text, sizeof reply.text);
+        const char *number = found ? strstr(reply.text, "\nID: ") : NULL;
+        if (!number && sources[id].is_optional)
+            continue;
+        if (!number)
+            return channel_give_up(channel, STAGE_TRACEFS, "cannot read the tracepoint %s",
+                                   sources[id].name);
+        events->tracepoint_ids[id] = strtoull(number + strlen("\nID: "), NULL, 10);
+        if (!channel_send(channel, &reply, -1))
+            return false;
+    }
+    return true;
+}
+
+static bool learn_tracepoints(Events *events, const Channel *channel)
+{
+    int tracefs = tracefs_open_events();
+    if (tracefs < 0)
+        return channel_give_up(channel, STAGE_TRACEFS, "cannot read tracefs");
+    bool ok = send_formats(events, channel, tracefs);
+    close(tracefs);
+    return ok;
+}
+
+/* Whether it shows addresses is decided by who opened it. */
+static bool send_symbols(const Channel *channel)
+{
+    int symbols = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+    if (symbols < 0)
+        return true;
+    bool ok = channel_send(channel, &(Reply){.type = REPLY_SYMBOLS}, symbols);
+    close(symbols);
+    return ok;
+}
+
+static int open_event(struct perf_event_attr *attributes, pid_t task, int cpu)
+{
+    return (int)syscall(SYS_perf_event_open, attributes, task, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+}
+
+static bool send_event(const Channel *channel, SourceId id, RingKind ring, int cpu,
+                       const struct perf_event_attr *attributes, int fd)
+{
+    Reply reply = {
+        REPLY_EVENT, ring, cpu, {id, attributes->enable_on_exec, attributes->sample_type}, 0, ""};
+    return channel_send(channel, &reply, fd);
+}
+
+/*
+ * A ring belongs to an event that outlives every thread of the program. The first to map it pays
+ * for it against the locked-memory limit, from which root is exempt.
+ */
+static bool open_ring(Events *events, const Channel *channel, int cpu, RingKind ring)
+{
+    struct perf_event_attr attributes = source_attributes(&sources[SOURCE_RING], 0, &events->plan);
+    attributes.watermark = 1;
+    attributes.wakeup_watermark = (uint32_t)(events->plan.ring_size[ring] / 4);
+    int fd =
+        open_event(&attributes, events->plan.scope == SCOPE_PROCESS ? channel->recorder : -1, cpu);
+    if (fd < 0 && errno == ENODEV)
+        return true; /* The CPU is offline. */
+    if (fd < 0)
+        return channel_give_up(channel, STAGE_EVENTS, "cannot open perf events");
+    void *mapping =
+        mmap(NULL, mapping_size(events, ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (mapping != MAP_FAILED) {
+        events->rings[cpu][ring] = (RingOwner){fd, mapping};
+        return send_event(channel, SOURCE_RING, ring, cpu, &attributes, fd);
+    }
+    channel_give_up(channel, STAGE_MEMORY,
+                    "cannot lock memory for the kernel's buffers (try a smaller --buffer-size)");
+    close(fd);
+    return false;
+}
+
+/* `task` is -1 for every task. */
+static bool add_source(const Events *events, const Channel *channel, SourceId id, pid_t task,
+                       int cpu)
+{
+    const Source *source = &sources[id];
+    struct perf_event_attr attributes =
+        source_attributes(source, events->tracepoint_ids[id], &events->plan);
+    attributes.enable_on_exec = task == channel->recorder;
+    int fd = open_event(&attributes, task, cpu);
+    if (fd < 0 && errno == ESRCH)
+        return true; /* The thread has ended. */
+    bool ok = (fd >= 0 &&
+               (!source->filter || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, source->filter) == 0) &&
+               ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, events->rings[cpu][source->ring].fd) == 0) ||
+              channel_give_up(channel, STAGE_EVENTS, "cannot open the perf event %s", source->name);
+    ok = ok && send_event(channel, id, source->ring, cpu, &attributes, fd);
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+static bool add_sources(const Events *events, const Channel *channel, pid_t task)
+{
+    for (int cpu = 0; cpu < events->cpu_count; cpu++) {
+        for (SourceId id = 0; id < SOURCES; id++) {
+            const Source *source = &sources[id];
+            if (events->rings[cpu][source->ring].mapping &&
+                source->attributes.inherit == (task > 0) &&
+                source_is_wanted(source, &events->plan) &&
+                (!source->is_optional || events->tracepoint_ids[id]) &&
+                !add_source(events, channel, id, task, cpu))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool events_open(Events *events, const Channel *channel, const EventPlan *plan)
+{
+    int count = (int)sysconf(_SC_NPROCESSORS_CONF);
+    events_clear(events);
+    events->plan = *plan;
+    events->rings = calloc(count, sizeof *events->rings);
+    if (!events->rings)
+        return channel_give_up(channel, STAGE_START, "cannot allocate memory");
+    events->cpu_count = count;
+
+    if (plan->scope != SCOPE_PROCESS && !learn_tracepoints(events, channel))
+        return false;
+    for (int cpu = 0; cpu < count; cpu++)
+        for (RingKind ring = 0; ring < RING_KINDS; ring++)
+            if (!open_ring(events, channel, cpu, ring))
+                return false;
+    return add_sources(events, channel, -1) &&
+           (plan->scope == SCOPE_PROCESS || send_symbols(channel));
+}
+
+bool events_follow(Events *events, const Channel *channel, pid_t tid)
+{
+    return add_sources(events, channel, tid > 0 ? tid : channel->recorder);
+}

@@ -1,0 +1,21 @@
+/* Opens the perf events of a plan, and sends them to the recorder. */
+#pragma once
+
+#include "channel.h"
+
+typedef struct {
+    int fd; /* of its first event; 0 until there is one */
+    void *mapping;
+} RingOwner;
+
+/* All zero is empty. */
+typedef struct {
+    EventPlan plan;
+    uint64_t tracepoint_ids[SOURCES];
+    RingOwner (*rings)[RING_KINDS]; /* by CPU */
+    int cpu_count;
+} Events;
+
+/* Each has told the recorder when it returns false. */
+bool events_open(Events *events, const Channel *channel, const EventPlan *plan);
+bool events_follow(Events *events, const Channel *channel, pid_t tid);

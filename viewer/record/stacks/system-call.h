@@ -1,0 +1,20 @@
+/* What a system call's arguments tell of a wait in it. */
+#pragma once
+
+#include "catalog.h"
+
+typedef struct {
+    guint64 futex;  /* 0 for none */
+    int descriptor; /* -1 for none */
+} Awaited;
+
+/* It lasts as long as the process. "" for a number that is not known. */
+const char *system_call_name(guint64 number);
+
+gboolean system_call_takes_descriptor(const char *call);
+
+/*
+ * While a thread is in a system call, its user registers still hold the arguments. Fills in `site`
+ * but for its stacks and its object.
+ */
+Awaited system_call_describe(const char *call, const Machine *machine, Site *site);
