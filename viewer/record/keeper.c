@@ -1,155 +1,110 @@
 #include "keeper.h"
 
+#include <errno.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <poll.h>
 #include <signal.h>
-#include <stdio.h>
-#include <sys/prctl.h>
+#include <string.h>
+#include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "caller.h"
-#include "lttng-daemon.h"
-#include "lttng-session.h"
+#include "keeper-process.h"
+#include "loan.h"
 #include "shared-memory.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 
 /* The keeper has its own deadlines. This one is for a keeper that is itself stopped. */
-enum { ANSWER_TIMEOUT_MS = 120000, NOBODY = 65534 };
+enum { ANSWER_TIMEOUT_MS = 120000 };
 
 struct Keeper {
+    KeeperPlan plan;
     GPid pid;
     int socket;
-    char *home, *markers;
-    gboolean changes_user;
+    Route route;
+    char *snapshot; /* the directory of the one that is under way */
     WaitFiles wait_files;
 };
 
-/* The keeper sends one when the session has started, and one when it has stopped. */
-typedef struct {
-    guint64 discarded;
-    char failure[512];
-} Answer;
-
-static void answer(int socket, guint64 discarded, const GError *failure)
+static gboolean make_plan(KeeperPlan *plan, const KeeperOptions *options, GError **error)
 {
-    Answer message = {.discarded = discarded};
-    g_strlcpy(message.failure, failure ? failure->message : "", sizeof message.failure);
-    send(socket, &message, sizeof message, MSG_NOSIGNAL);
-}
-
-/* Leaves the terminal's signals, and the descriptors whose other ends wait for the recorder. */
-static void detach(int socket)
-{
-    setsid();
-    prctl(PR_SET_NAME, "cvviz-keeper");
-    int null = open("/dev/null", O_RDWR);
-    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fd != socket)
-            dup2(null, fd);
-    g_autoptr(GPtrArray) open_files = directory_list("/proc/self/fd");
-    for (guint i = 0; i < open_files->len; i++) {
-        int fd =
-            (int)g_ascii_strtoll((char *)open_files->pdata[i] + sizeof "/proc/self/fd", NULL, 10);
-        if (fd > STDERR_FILENO && fd != socket)
-            close(fd);
-    }
-}
-
-static gboolean start_session(const Keeper *keeper, gsize buffer_size, GError **error)
-{
-    if (chdir(keeper->markers) < 0)
-        return fail_errno(error, "cannot enter %s", keeper->markers);
-    if (keeper->changes_user && !caller_become(NOBODY, NOBODY, NULL, error))
+    plan->directory = g_strdup(options->directory);
+    plan->buffer_size = options->buffer_size;
+    plan->is_ring = options->ring_size > 0;
+    if (plan->is_ring && !shared_memory_divide_ring(options->ring_size, &plan->buffer_size, error))
         return FALSE;
-    g_setenv("LTTNG_HOME", keeper->home, TRUE);
-    return lttng_daemon_start(keeper->home, error) &&
-           lttng_markers_start(keeper->home, buffer_size, error);
-}
-
-G_GNUC_NORETURN static void keep(const Keeper *keeper, int socket, gsize buffer_size)
-{
-    GError *error = NULL;
-    detach(socket);
-    gboolean ok = start_session(keeper, buffer_size, &error);
-    answer(socket, 0, error);
-    if (ok) {
-        /* The recorder's shutdown and its death both read as the end of the socket. */
-        char byte;
-        recv(socket, &byte, 1, 0);
-        guint64 discarded = 0;
-        ok = lttng_markers_stop(&discarded, &error);
-        answer(socket, discarded, error);
-    }
-    lttng_daemon_stop(ok);
-    directory_remove(keeper->home);
-    _exit(0);
-}
-
-static gboolean prepare_directories(Keeper *keeper, GError **error)
-{
+    if (options->watch_alerts && (plan->alerts = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0)
+        return fail_errno(error, "cannot make an event descriptor");
     /* Sockets live here, so the path must be short whatever TMPDIR is. */
-    g_autofree char *home = g_strdup(SHARED_MEMORY "/cvviz-XXXXXX");
-    if (!g_mkdtemp(home))
+    g_autofree char *scratch = g_strdup(SHARED_MEMORY "/cvviz-XXXXXX");
+    if (!g_mkdtemp(scratch))
         return fail_errno(error, "LTTng needs a writable " SHARED_MEMORY);
-    keeper->home = g_steal_pointer(&home);
-    if (keeper->changes_user &&
-        (chown(keeper->home, NOBODY, NOBODY) < 0 || chown(keeper->markers, NOBODY, NOBODY) < 0))
-        return fail_errno(error,
-                          "cannot lend %s to the user nobody, who runs LTTng for root (try "
-                          "-o on a local file system)",
-                          keeper->markers);
+    plan->scratch = g_steal_pointer(&scratch);
     return TRUE;
 }
 
-static gboolean fork_keeper(Keeper *keeper, gsize buffer_size, GError **error)
+static gboolean fork_keeper(Keeper *keeper, gboolean rescues, GError **error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return fail_errno(error, "cannot make a socket");
     keeper->socket = ends[0];
     keeper->pid = fork();
+    if (keeper->pid == 0 && rescues)
+        keeper_process_rescue(&keeper->plan, &keeper->route, ends[1]);
     if (keeper->pid == 0)
-        keep(keeper, ends[1], buffer_size);
+        keeper_process_run(&keeper->plan, ends[1]);
     gboolean ok = keeper->pid > 0 || fail_errno(error, "cannot fork");
     close(ends[1]);
     return ok;
 }
 
-Keeper *keeper_start(const char *markers_directory, gsize buffer_size, GError **error)
+static gboolean fail_to_start(const Keeper *keeper, const char *cause, GError **error)
 {
+    if (!keeper->plan.attachment)
+        return fail(error, "%s", cause);
+    return fail(error, "There are no markers: %s%s", cause,
+                g_str_has_suffix(cause, ".") ? "" : ".");
+}
+
+Keeper *keeper_start(const KeeperOptions *options, GError **error)
+{
+    Attachment *attachment = NULL;
+    if (options->attach_to != KEEPER_LAUNCH &&
+        !(attachment = attachment_find(MAX(options->attach_to, 0), error)))
+        return NULL;
     Keeper *keeper = g_new0(Keeper, 1);
-    keeper->socket = -1;
-    keeper->markers = g_strdup(markers_directory);
-    keeper->changes_user = geteuid() == 0;
+    keeper->plan.attachment = attachment;
+    keeper->socket = keeper->plan.alerts = -1;
     wait_files_prepare(&keeper->wait_files);
-    if (!prepare_directories(keeper, error) || !fork_keeper(keeper, buffer_size, error))
-        g_clear_pointer(&keeper, keeper_free);
-    return keeper;
+    g_autoptr(GError) failure = NULL;
+    if (make_plan(&keeper->plan, options, &failure) && fork_keeper(keeper, FALSE, &failure))
+        return keeper;
+    fail_to_start(keeper, failure->message, error);
+    keeper_free(keeper);
+    return NULL;
 }
 
-static gboolean is_readable_in_time(const Keeper *keeper)
+static gboolean receive(const Keeper *keeper, Answer *answer)
 {
-    return poll(&(struct pollfd){keeper->socket, POLLIN, 0}, 1, ANSWER_TIMEOUT_MS) > 0;
-}
-
-gboolean keeper_wait_until_saved(Keeper *keeper, guint64 *discarded, GError **error)
-{
-    Answer message;
-    if (!is_readable_in_time(keeper) ||
-        recv(keeper->socket, &message, sizeof message, 0) != sizeof message)
-        return fail(error, "the process that controls LTTng was killed or does not answer");
-    *discarded = message.discarded;
-    return !message.failure[0] || fail(error, "%s", message.failure);
+    int ready;
+    do
+        ready = poll(&(struct pollfd){keeper->socket, POLLIN, 0}, 1, ANSWER_TIMEOUT_MS);
+    while (ready < 0 && errno == EINTR);
+    if (ready > 0 && recv(keeper->socket, answer, sizeof *answer, 0) == sizeof *answer)
+        return TRUE;
+    *answer = (Answer){.failure = "the process that controls LTTng was killed or does not answer"};
+    return FALSE;
 }
 
 gboolean keeper_wait_until_ready(Keeper *keeper, GError **error)
 {
-    guint64 none;
-    return keeper_wait_until_saved(keeper, &none, error);
+    Answer answer;
+    receive(keeper, &answer);
+    keeper->route = answer.route;
+    return !answer.failure[0] || fail_to_start(keeper, answer.failure, error);
 }
 
 GPid keeper_pid(const Keeper *keeper)
@@ -159,7 +114,93 @@ GPid keeper_pid(const Keeper *keeper)
 
 const char *keeper_home(const Keeper *keeper)
 {
-    return keeper->home;
+    return keeper->plan.scratch;
+}
+
+/* If the keeper has gone, its answer says so. `fd` may be -1. */
+static void ask(const Keeper *keeper, Request request, int fd)
+{
+    union {
+        struct cmsghdr header;
+        char room[CMSG_SPACE(sizeof fd)];
+    } control = {.room = {0}};
+    control.header = (struct cmsghdr){
+        .cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
+    memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
+    struct msghdr message = {.msg_iov = &(struct iovec){&request, sizeof request},
+                             .msg_iovlen = 1,
+                             .msg_control = &control,
+                             .msg_controllen = fd < 0 ? 0 : sizeof control};
+    sendmsg(keeper->socket, &message, MSG_NOSIGNAL);
+}
+
+int keeper_alert_fd(const Keeper *keeper)
+{
+    return keeper->plan.alerts;
+}
+
+gboolean keeper_take_alert(Keeper *keeper)
+{
+    eventfd_t count;
+    return eventfd_read(keeper->plan.alerts, &count) == 0;
+}
+
+gboolean keeper_take_last_alert(Keeper *keeper)
+{
+    g_assert(!keeper->snapshot);
+    Answer answer;
+    ask(keeper, REQUEST_LOOK, -1);
+    receive(keeper, &answer);
+    return keeper_take_alert(keeper);
+}
+
+gboolean keeper_ask_for_snapshot(Keeper *keeper, const char *directory, GError **error)
+{
+    g_assert(keeper->plan.is_ring && !keeper->snapshot);
+    int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_errno(error, "cannot open %s", directory);
+    const Route *route = &keeper->route;
+    gboolean ok = route->uid == geteuid() || fchown(fd, route->uid, route->gid) == 0 ||
+                  fail_errno(error, "cannot lend %s to user %u, who runs LTTng for root", directory,
+                             route->uid);
+    if (ok) {
+        ask(keeper, REQUEST_SNAPSHOT, fd);
+        keeper->snapshot = g_strdup(directory);
+    }
+    close(fd);
+    return ok;
+}
+
+int keeper_snapshot_fd(const Keeper *keeper)
+{
+    return keeper->socket;
+}
+
+static void unpack(const Answer *answer, KeeperResult *result, GPtrArray *warnings)
+{
+    *result = answer->result;
+    g_auto(GStrv) lines = g_strsplit(answer->warnings, "\n", -1);
+    for (char **line = lines; *line; line++)
+        if (**line)
+            g_ptr_array_add(warnings, g_strdup(*line));
+}
+
+static void take_back(const char *directory)
+{
+    if (directory && geteuid() == 0)
+        loan_take_back(directory);
+}
+
+gboolean keeper_collect_snapshot(Keeper *keeper, KeeperResult *result, GPtrArray *warnings,
+                                 GError **error)
+{
+    Answer answer;
+    receive(keeper, &answer);
+    take_back(keeper->snapshot);
+    g_clear_pointer(&keeper->snapshot, g_free);
+    unpack(&answer, result, warnings);
+    return !answer.failure[0] || fail(error, "%s", answer.failure);
 }
 
 void keeper_stop(Keeper *keeper)
@@ -167,39 +208,60 @@ void keeper_stop(Keeper *keeper)
     shutdown(keeper->socket, SHUT_WR);
 }
 
-static void wait_for_exit(Keeper *keeper)
+/* It is killed only while it is still our child, so that its id cannot be another's. */
+static void reap(Keeper *keeper)
 {
-    Answer unread;
-    keeper_stop(keeper);
-    while (is_readable_in_time(keeper) && recv(keeper->socket, &unread, sizeof unread, 0) > 0)
-        continue;
-    /* It is killed only while it is still our child, so that its id cannot be another's. */
     if (waitpid(keeper->pid, NULL, WNOHANG) == 0) {
         kill(keeper->pid, SIGKILL);
         waitpid(keeper->pid, NULL, 0);
     }
 }
 
-static int take_back(const char *path, G_GNUC_UNUSED const struct stat *status,
-                     G_GNUC_UNUSED int type, G_GNUC_UNUSED struct FTW *walk)
+void keeper_wait_until_saved(Keeper *keeper, KeeperResult *result, GPtrArray *warnings)
 {
-    return lchown(path, geteuid(), getegid());
+    Answer answer;
+    if (!receive(keeper, &answer)) {
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("The last markers may be missing: %s.", answer.failure));
+        reap(keeper);
+        close(keeper->socket);
+        keeper->socket = keeper->pid = -1;
+        if (fork_keeper(keeper, TRUE, NULL))
+            receive(keeper, &answer);
+    }
+    unpack(&answer, result, warnings);
+}
+
+static void wait_for_exit(Keeper *keeper)
+{
+    Answer answer;
+    keeper_stop(keeper);
+    while (receive(keeper, &answer))
+        if (answer.stays)
+            return;
+    reap(keeper);
 }
 
 void keeper_free(Keeper *keeper)
 {
     if (!keeper)
         return;
+    KeeperPlan *plan = &keeper->plan;
     if (keeper->pid > 0)
         wait_for_exit(keeper);
     if (keeper->socket >= 0)
         close(keeper->socket);
-    if (keeper->changes_user)
-        nftw(keeper->markers, take_back, 16, FTW_PHYS | FTW_MOUNT);
-    if (keeper->home)
-        directory_remove(keeper->home);
+    if (plan->alerts >= 0)
+        close(plan->alerts);
+    take_back(plan->directory);
+    take_back(keeper->snapshot);
+    take_back(plan->scratch);
+    if (plan->scratch)
+        directory_remove(plan->scratch);
     wait_files_tidy(&keeper->wait_files);
-    g_free(keeper->home);
-    g_free(keeper->markers);
+    attachment_free(plan->attachment);
+    g_free(plan->scratch);
+    g_free(plan->directory);
+    g_free(keeper->snapshot);
     g_free(keeper);
 }

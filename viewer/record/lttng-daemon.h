@@ -1,19 +1,28 @@
-/* A private lttng-sessiond. Only the keeper process (keeper.h) uses this. */
+/* The lttng-sessiond that the keeper process (keeper.h) talks to: its own, or a borrowed one. */
 #pragma once
 
 #include <glib.h>
 
-/* Starts it in the current directory, with $LTTNG_HOME as its home, and waits until it is ready. */
-gboolean lttng_daemon_start(const char *home, GError **error);
+/* Sets up the deadlines. */
+void lttng_daemon_prepare(void);
 
 /*
- * Kills the daemon unless disarmed in time. liblttng-ctl has no timeouts, but a call that waits for
- * a dead daemon returns.
+ * Starts one in `directory`, with $LTTNG_HOME as its home, and waits until it is ready. It dies
+ * with this process, and so do its children. Its log goes to `scratch`.
  */
+gboolean lttng_daemon_start(const char *directory, const char *scratch, GError **error);
+
+/* liblttng-ctl has no timeouts, so the deadline shuts down the socket that it waits on. */
 void lttng_daemon_arm_deadline(void);
 
-/* Returns FALSE if the deadline has killed the daemon. */
+/* Returns FALSE if the deadline has passed. After that, deadlines are short. */
 gboolean lttng_daemon_disarm_deadline(void);
 
-/* Returns once the daemon and its children have gone. */
+/* A stalled one is alive. */
+gboolean lttng_daemon_is_alive(void);
+
+/* Whether we have started one and not stopped it. */
+gboolean lttng_daemon_is_ours(void);
+
+/* Returns once the daemon and its children have gone. It does nothing to a borrowed one. */
 void lttng_daemon_stop(gboolean gracefully);

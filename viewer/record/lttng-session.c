@@ -4,8 +4,8 @@
  * - Per-process buffers can then lose all their data silently, and cost 0.2 s for each process.
  * - Per-user buffers outlive the program. A kill inside a tracepoint leaves one sub-buffer
  *   unfinished, and the daemon waits for it for ever, so every wait here has a deadline.
- * - Buffers in files can be read by lttng-crash once the daemon has gone.
- * - Without switch timers on the data and the metadata, a killed daemon leaves nothing readable.
+ * - Buffers in files can be read without the daemon (lttng-buffer.h).
+ * - Without switch timers on the data and the metadata, nothing is readable if we are killed too.
  *
  * A read timer empties them, because a program that has closed every descriptor cannot call for it.
  */
@@ -14,24 +14,29 @@
 #include <lttng/lttng.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
+#include <unistd.h>
 
+#include "buffer-set.h"
 #include "clock.h"
 #include "lttng-daemon.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 
-#define SESSION "cvviz"
-#define CHANNEL "markers"
 #define STALL_TIME (2 * SECOND)
 
-enum { SWITCH_TIMER_US = 500000, SUB_BUFFERS = 8, MIN_SUB_BUFFER = 32 << 10 };
+/* A kill costs a part of a sub-buffer, so they are small. Each must hold the longest marker. */
+enum { SUB_BUFFERS = 32, MIN_SUB_BUFFER = 32 << 10, ALERT_BUFFER = 4 * MIN_SUB_BUFFER };
+enum { SWITCH_TIMER_US = 500000, METADATA_SUB_BUFFER = 4096 };
 
 /* A thread that does nothing but emit writes about half of this in a microsecond. */
 enum { BYTES_PER_US = 1024, MIN_READ_TIMER_US = 1000, MAX_READ_TIMER_US = 10000 };
 
+typedef struct lttng_handle Handle;
+typedef struct lttng_process_attr_tracker_handle Tracker;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Handle, lttng_destroy_handle)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tracker, lttng_process_attr_tracker_handle_destroy)
+
 static struct lttng_domain domain = {.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID};
-static struct lttng_handle *handle;
 
 static gboolean check(int result, const char *what, GError **error)
 {
@@ -44,109 +49,174 @@ static gboolean check(int result, const char *what, GError **error)
 /* Every call to the daemon goes through this. */
 #define CALL(call, what, error) (lttng_daemon_arm_deadline(), check(call, what, error))
 
-static int create_session(void)
+static int as_result(enum lttng_error_code code)
 {
-    /* Through this link the daemon reaches a directory whose parents it may not search. */
-    struct lttng_session_descriptor *descriptor =
-        lttng_session_descriptor_local_create(SESSION, "/proc/self/cwd");
-    enum lttng_error_code code = lttng_create_session_ext(descriptor);
-    lttng_session_descriptor_destroy(descriptor);
     return code == LTTNG_OK ? 0 : -(int)code;
 }
 
-static int enable_channel(const char *name, gsize buffer_size)
+static int create_session(const SessionOptions *options)
 {
+    struct lttng_session_descriptor *descriptor =
+        options->output ? lttng_session_descriptor_local_create(options->name, options->output)
+                        : lttng_session_descriptor_snapshot_create(options->name);
+    enum lttng_error_code code =
+        descriptor ? lttng_create_session_ext(descriptor) : LTTNG_ERR_INVALID;
+    lttng_session_descriptor_destroy(descriptor);
+    return as_result(code);
+}
+
+/* A size of 0 is for the metadata. */
+static int enable_channel(const SessionOptions *options, const char *name, gsize size)
+{
+    g_autoptr(Handle) handle = lttng_create_handle(options->name, &domain);
     struct lttng_channel *channel = lttng_channel_create(&domain);
+    struct lttng_channel_attr *attributes = &channel->attr;
     g_strlcpy(channel->name, name, sizeof channel->name);
-    channel->attr.overwrite = 0;
-    channel->attr.switch_timer_interval = SWITCH_TIMER_US;
-    if (buffer_size)
-        channel->attr.read_timer_interval =
-            CLAMP(buffer_size / BYTES_PER_US, MIN_READ_TIMER_US, MAX_READ_TIMER_US);
-    /* A sub-buffer must hold the longest marker. */
-    channel->attr.subbuf_size = buffer_size ? MAX(buffer_size / SUB_BUFFERS, MIN_SUB_BUFFER) : 4096;
-    channel->attr.num_subbuf = MAX(buffer_size / channel->attr.subbuf_size, 2);
+    attributes->overwrite = !options->output;
+    attributes->switch_timer_interval = options->output ? SWITCH_TIMER_US : 0;
+    if (size && options->output)
+        attributes->read_timer_interval =
+            CLAMP(size / BYTES_PER_US, MIN_READ_TIMER_US, MAX_READ_TIMER_US);
+    attributes->subbuf_size = size ? MAX(size / SUB_BUFFERS, MIN_SUB_BUFFER) : METADATA_SUB_BUFFER;
+    attributes->num_subbuf = MAX(size / attributes->subbuf_size, 2);
+    if (!options->output)
+        lttng_channel_set_monitor_timer_interval(channel, 0);
     int result = lttng_enable_channel(handle, channel);
     lttng_channel_destroy(channel);
     return result;
 }
 
-static int enable_events(void)
+static int enable_events(const char *session, const char *channel, const char *pattern)
 {
+    g_autoptr(Handle) handle = lttng_create_handle(session, &domain);
     struct lttng_event *event = lttng_event_create();
-    g_strlcpy(event->name, "cvmarkers:*", sizeof event->name);
+    g_strlcpy(event->name, pattern, sizeof event->name);
     event->type = LTTNG_EVENT_TRACEPOINT;
     event->loglevel_type = LTTNG_EVENT_LOGLEVEL_ALL;
     event->loglevel = -1;
-    int result = lttng_enable_event(handle, event, CHANNEL);
+    int result = lttng_enable_event(handle, event, channel);
     lttng_event_destroy(event);
     return result;
 }
 
-gboolean lttng_markers_start(const char *home, gsize buffer_size, GError **error)
+/* The first id that is added shuts out all others. */
+static int track(const char *session, enum lttng_process_attr attribute, guint32 id)
 {
-    /* liblttng-ctl would send a member of the group "tracing" to the system's daemon. */
-    lttng_set_tracing_group("cvviz-no-such-group");
-    handle = lttng_create_handle(SESSION, &domain);
-    g_autofree char *buffers = g_build_filename(home, "buffers", NULL);
-    return CALL(create_session(), "create a session", error) &&
-           CALL(lttng_set_session_shm_path(SESSION, buffers), "place its buffers", error) &&
-           CALL(enable_channel(CHANNEL, buffer_size), "create the marker channel", error) &&
-           CALL(enable_channel("metadata", 0), "set up the metadata channel", error) &&
-           CALL(enable_events(), "enable the markers", error) &&
-           CALL(lttng_start_tracing(SESSION), "start the session", error);
+    g_autoptr(Tracker) tracker = NULL;
+    int result =
+        as_result(lttng_session_get_tracker_handle(session, domain.type, attribute, &tracker));
+    if (result < 0)
+        return result;
+    enum lttng_process_attr_tracker_handle_status status =
+        lttng_process_attr_tracker_handle_set_tracking_policy(tracker,
+                                                              LTTNG_TRACKING_POLICY_INCLUDE_SET);
+    if (status == LTTNG_PROCESS_ATTR_TRACKER_HANDLE_STATUS_OK)
+        status =
+            attribute == LTTNG_PROCESS_ATTR_VIRTUAL_USER_ID
+                ? lttng_process_attr_virtual_user_id_tracker_handle_add_uid(tracker, id)
+                : lttng_process_attr_virtual_process_id_tracker_handle_add_pid(tracker, (pid_t)id);
+    return status >= 0 || status == LTTNG_PROCESS_ATTR_TRACKER_HANDLE_STATUS_EXISTS
+               ? 0
+               : -LTTNG_ERR_UNK;
 }
 
-static gint64 bytes_written(void)
+gboolean lttng_markers_add_process(const char *session, gint32 pid, GError **error)
 {
-    gint64 total = 0;
-    g_autoptr(GPtrArray) traces = directory_find_traces(".");
-    for (guint i = 0; i < traces->len; i++) {
-        g_autoptr(GPtrArray) files = directory_list(traces->pdata[i]);
-        struct stat status;
-        for (guint j = 0; j < files->len; j++)
-            total += stat(files->pdata[j], &status) == 0 ? status.st_size : 0;
-    }
-    return total;
+    return CALL(track(session, LTTNG_PROCESS_ATTR_VIRTUAL_PROCESS_ID, pid), "follow a process",
+                error);
+}
+
+static gboolean choose_processes(const SessionOptions *options, GError **error)
+{
+    for (guint i = 0; options->pids && i < options->pids->len; i++)
+        if (!lttng_markers_add_process(options->name, g_array_index(options->pids, gint32, i),
+                                       error))
+            return FALSE;
+    return !options->only_own_user ||
+           CALL(track(options->name, LTTNG_PROCESS_ATTR_VIRTUAL_USER_ID, getuid()),
+                "follow your processes", error);
+}
+
+gboolean lttng_markers_prepare(const SessionOptions *options, GError **error)
+{
+    return CALL(create_session(options), "create a session", error) &&
+           CALL(lttng_set_session_shm_path(options->name, options->buffers), "place its buffers",
+                error) &&
+           CALL(enable_channel(options, MARKER_CHANNEL, options->buffer_size),
+                "create the marker channel", error) &&
+           (!options->watch_alerts || CALL(enable_channel(options, ALERT_CHANNEL, ALERT_BUFFER),
+                                           "create the alert channel", error)) &&
+           (!options->output ||
+            CALL(enable_channel(options, "metadata", 0), "set up the metadata channel", error)) &&
+           choose_processes(options, error) &&
+           CALL(lttng_start_tracing(options->name), "start the session", error);
+}
+
+gboolean lttng_markers_enable(const char *session, gboolean watch_alerts, GError **error)
+{
+    return CALL(enable_events(session, MARKER_CHANNEL, "cvmarkers:*"), "enable the markers",
+                error) &&
+           (!watch_alerts || CALL(enable_events(session, ALERT_CHANNEL, "cvmarkers:alert"),
+                                  "enable the alerts", error));
+}
+
+gboolean lttng_markers_stop(const char *session, GError **error)
+{
+    return CALL(lttng_stop_tracing_no_wait(session), "stop the session", error);
 }
 
 /* A slow disk may take its time, as long as the trace grows. */
-static gboolean stop_and_wait(GError **error)
+static gboolean wait_for_consumer(const char *session, const char *directory, GError **error)
 {
-    if (!CALL(lttng_stop_tracing_no_wait(SESSION), "stop the session", error))
-        return FALSE;
-    gint64 size = -1, deadline = 0;
-    for (;; g_usleep(5000)) {
+    guint64 size = G_MAXUINT64;
+    for (gint64 deadline = 0;; g_usleep(5000)) {
         int pending;
-        if (!CALL(pending = lttng_data_pending(SESSION), "write the markers", error))
+        if (!CALL(pending = lttng_data_pending(session), "write the markers", error))
             return FALSE;
         if (!pending)
             return TRUE;
-        gint64 new_size = bytes_written();
+        guint64 new_size = directory_size(directory);
         if (new_size != size)
             deadline = clock_now() + STALL_TIME;
         else if (clock_now() > deadline)
-            return fail(error, "a marker buffer was left unfinished, as when a thread is killed "
-                               "inside a marker call or the disk is full");
+            return fail(error, "lttng-consumerd has stopped writing");
         size = new_size;
     }
 }
 
-static int count_discarded(guint64 *discarded)
+static int count_discarded(const char *session, guint64 *discarded)
 {
+    g_autoptr(Handle) handle = lttng_create_handle(session, &domain);
     struct lttng_channel *channels = NULL;
+    guint64 found = 0;
     int count = lttng_list_channels(handle, &channels);
     for (int i = 0; i < count; i++)
-        if (strcmp(channels[i].name, CHANNEL) == 0)
-            lttng_channel_get_discarded_event_count(&channels[i], discarded);
+        if (strcmp(channels[i].name, MARKER_CHANNEL) == 0)
+            lttng_channel_get_discarded_event_count(&channels[i], &found);
     free(channels);
     /* When racing threads leave a packet a lower count than the last, LTTng adds 2^63 for a wrap.
      */
-    *discarded &= G_MAXINT64;
+    *discarded += found & G_MAXINT64;
     return count;
 }
 
-gboolean lttng_markers_stop(guint64 *discarded, GError **error)
+gboolean lttng_markers_drain(const char *session, const char *directory, guint64 *discarded,
+                             GError **error)
 {
-    return stop_and_wait(error) && CALL(count_discarded(discarded), "count lost markers", error);
+    return wait_for_consumer(session, directory, error) &&
+           CALL(count_discarded(session, discarded), "count lost markers", error);
+}
+
+gboolean lttng_markers_destroy(const char *session, GError **error)
+{
+    return CALL(lttng_destroy_session_no_wait(session), "destroy the session", error);
+}
+
+int lttng_count_sessions(void)
+{
+    struct lttng_session *sessions = NULL;
+    int count;
+    gboolean ok = CALL(count = lttng_list_sessions(&sessions), "list its sessions", NULL);
+    free(sessions);
+    return ok ? count : -1;
 }

@@ -1,10 +1,13 @@
 #include "shared-memory.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <lttng/ust-abi.h>
 #include <signal.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <sys/statvfs.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "viewer/format/directory.h"
@@ -16,30 +19,53 @@
 /* 8 MiB a CPU keeps up with markers at full rate. LTTng zeroes its buffers, hence a total limit. */
 enum { DEFAULT_SIZE = 8 << 20, DEFAULT_TOTAL = 256 << 20, MIN_SIZE = 64 << 10 };
 
-/* LTTng adds one sub-buffer, an eighth, for the reader; the rest is margin. */
+/* A ring that has wrapped lacks up to a sub-buffer, which is a quarter of the least one. */
+enum { MIN_RING_SIZE = 128 << 10, MAX_RING_SIZE = 1 << 30 };
+
+/* LTTng adds one sub-buffer, at most a half, for the reader. */
 static guint64 total_for(guint64 size)
 {
     return (size + size / 2) * sysconf(_SC_NPROCESSORS_CONF);
 }
 
-gboolean shared_memory_choose_buffer_size(guint64 wanted, guint64 *size, GError **error)
+static gboolean measure_room(guint64 *room, GError **error)
 {
     struct statvfs space;
     if (statvfs(SHARED_MEMORY, &space) < 0)
         return fail_errno(error, "LTTng needs " SHARED_MEMORY);
-    guint64 room = space.f_blocks ? (guint64)space.f_bavail * space.f_frsize : G_MAXUINT64;
+    *room = space.f_blocks ? (guint64)space.f_bavail * space.f_frsize : G_MAXUINT64;
+    return TRUE;
+}
 
+static gboolean check_room(guint64 size, guint64 room, const char *option, GError **error)
+{
+    return total_for(size) <= room ||
+           fail(error,
+                "the marker buffers need %" G_GUINT64_FORMAT " KiB in " SHARED_MEMORY
+                ", which has %" G_GUINT64_FORMAT
+                " KiB free. Use a smaller %s, or enlarge it (Docker: --shm-size).",
+                total_for(size) >> 10, room >> 10, option);
+}
+
+gboolean shared_memory_choose_buffer_size(guint64 wanted, guint64 *size, GError **error)
+{
+    guint64 room = 0;
+    if (!measure_room(&room, error))
+        return FALSE;
     *size = MIN_SIZE;
     while (wanted ? *size < wanted
                   : *size < DEFAULT_SIZE && total_for(*size * 2) <= MIN(room / 2, DEFAULT_TOTAL))
         *size *= 2;
-    if (total_for(*size) <= room)
-        return TRUE;
-    return fail(error,
-                "the marker buffers need %" G_GUINT64_FORMAT " KiB in " SHARED_MEMORY
-                ", which has %" G_GUINT64_FORMAT
-                " KiB free. Use a smaller --buffer-size, or enlarge it (Docker: --shm-size).",
-                total_for(*size) >> 10, room >> 10);
+    return check_room(*size, room, "--buffer-size", error);
+}
+
+gboolean shared_memory_divide_ring(guint64 total, guint64 *size, GError **error)
+{
+    guint64 room = 0, share = MIN(total / sysconf(_SC_NPROCESSORS_CONF), MAX_RING_SIZE);
+    *size = MIN_RING_SIZE;
+    while (*size * 2 <= share)
+        *size *= 2;
+    return measure_room(&room, error) && check_room(*size, room, "--ring", error);
 }
 
 /* With the size and the mode that LTTng would give it. */
@@ -53,9 +79,14 @@ static int hold_wait_file(const char *path, mode_t mode)
     return fd;
 }
 
+static char *own_wait_file(void)
+{
+    return g_strdup_printf(WAIT_FILE "-%u", getuid());
+}
+
 void wait_files_prepare(WaitFiles *files)
 {
-    g_autofree char *own = g_strdup_printf(WAIT_FILE "-%u", getuid());
+    g_autofree char *own = own_wait_file();
     files->before = directory_list(SHARED_MEMORY);
     files->held[0] = hold_wait_file(WAIT_FILE, 0666);
     files->held[1] = hold_wait_file(own, 0640);
@@ -84,4 +115,20 @@ void wait_files_tidy(WaitFiles *files)
         if (g_str_has_prefix(now->pdata[i], WAIT_FILE) &&
             !g_ptr_array_find_with_equal_func(before, now->pdata[i], g_str_equal, NULL))
             remove_if_unused(now->pdata[i]);
+}
+
+void wait_files_wake_programs(void)
+{
+    g_autofree char *path = own_wait_file();
+    int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return;
+    const gint32 awake = 1;
+    void *word = mmap(NULL, sizeof awake, PROT_READ, MAP_SHARED, fd, 0);
+    if (word != MAP_FAILED) {
+        if (write(fd, &awake, sizeof awake) > 0)
+            syscall(SYS_futex, word, FUTEX_WAKE, G_MAXINT, NULL, NULL, 0);
+        munmap(word, sizeof awake);
+    }
+    close(fd);
 }

@@ -1,0 +1,43 @@
+/* The buffers of one LTTng session: those of each CPU, for each user whose programs it records. */
+#pragma once
+
+#include <glib.h>
+
+#define MARKER_CHANNEL "markers"
+
+/* A second channel with the alerts alone. Nothing reads it: that it moves is the news. */
+#define ALERT_CHANNEL "alerts"
+
+typedef struct BufferSet BufferSet;
+
+/* `root` is the session's shared memory path. */
+BufferSet *buffer_set_new(const char *root);
+void buffer_set_free(BufferSet *set);
+
+/* Finds the buffers that have appeared, and says whether there are any at all. */
+gboolean buffer_set_update(BufferSet *set);
+
+/* Whether there has been an alert since the last call. */
+gboolean buffer_set_take_alert(BufferSet *set);
+
+/* Since when an unfinished sub-buffer has stood in the writers' way, or 0. Call it regularly. */
+gint64 buffer_set_obstructed_since(BufferSet *set);
+
+/* Each says whether that is so of any buffer. See lttng-buffer.h. */
+gboolean buffer_set_is_blocked(const BufferSet *set);
+gboolean buffer_set_awaits_consumer(const BufferSet *set);
+
+typedef struct {
+    gint64 complete_since; /* 0 if nothing was consumed or overwritten */
+    guint unfinished;      /* sub-buffers whose rest is lost */
+    gsize sub_buffer_size;
+} Saved;
+
+/*
+ * Adds the markers that the buffers hold to the traces in `directory`, where the consumer would
+ * have put them, and adds to `saved`. The consumer must not be writing there.
+ */
+gboolean buffer_set_save(BufferSet *set, const char *directory, Saved *saved, GError **error);
+
+/* See lttng_buffer_mark_consumed(). */
+void buffer_set_mark_consumed(BufferSet *set);

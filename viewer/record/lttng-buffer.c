@@ -1,0 +1,222 @@
+#include "lttng-buffer.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "clock.h"
+#include "viewer/format/kernel-trace.h"
+
+/* Version 0.0 of the description. Each `_at` is an offset, of a word unless it is an array's. */
+typedef struct __attribute__((packed)) {
+    guint8 magic[16];
+    guint64 length;
+    guint16 byte_order, major, minor;
+    guint8 word_size, tracer;
+    guint32 reserved_at, consumed_at;
+    guint32 commits_at, whole_at; /* a record for each sub-buffer, and a word in it */
+    guint32 slots_at, storage_number_at;
+    guint32 storages_at, pages_at, data_at;
+    guint32 content_size_at, packet_size_at;
+    guint8 widths[8];
+    guint32 commit_stride, slot_stride, storage_stride;
+    guint64 size, sub_buffer_size, sub_buffers;
+    guint32 discards;
+} Layout;
+
+/* The program can write to all of the memory, so the layout is a copy and offsets are checked. */
+struct LttngBuffer {
+    Layout layout;
+    guint8 *memory;
+};
+
+static gboolean is_known(const Layout *layout, guint64 file_size)
+{
+    static const guint8 magic[] = {0x17, 0x7b, 0xf1, 0x77, 0xbf};
+    for (gsize i = 0; i < sizeof layout->magic; i++)
+        if (layout->magic[i] != magic[i % sizeof magic])
+            return FALSE;
+    return layout->byte_order == 0x1234 && layout->major == 0 && layout->minor == 0 &&
+           layout->word_size == sizeof(gulong) && layout->length <= file_size &&
+           layout->content_size_at == offsetof(PacketHeader, content_size) &&
+           layout->consumed_at + sizeof(gulong) <= layout->length &&
+           layout->sub_buffer_size > sizeof(PacketHeader) && layout->sub_buffers > 1 &&
+           layout->size <= layout->length &&
+           layout->size / layout->sub_buffers == layout->sub_buffer_size;
+}
+
+LttngBuffer *lttng_buffer_open(const char *path)
+{
+    int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    g_autofree LttngBuffer *buffer = g_new(LttngBuffer, 1);
+    Layout *layout = &buffer->layout;
+    struct stat file;
+    buffer->memory = read(fd, layout, sizeof *layout) == sizeof *layout && fstat(fd, &file) == 0 &&
+                             is_known(layout, file.st_size)
+                         ? mmap(NULL, layout->length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
+                         : MAP_FAILED;
+    close(fd);
+    return buffer->memory == MAP_FAILED ? NULL : g_steal_pointer(&buffer);
+}
+
+void lttng_buffer_free(LttngBuffer *buffer)
+{
+    if (buffer)
+        munmap(buffer->memory, buffer->layout.length);
+    g_free(buffer);
+}
+
+/* It acquires the bytes that a commit has released. */
+static gulong word_at(const LttngBuffer *buffer, guint64 offset)
+{
+    if (offset % sizeof(gulong) || offset > buffer->layout.length - sizeof(gulong))
+        return 0;
+    return __atomic_load_n((gulong *)(void *)(buffer->memory + offset), __ATOMIC_ACQUIRE);
+}
+
+gulong lttng_buffer_position(const LttngBuffer *buffer)
+{
+    return word_at(buffer, buffer->layout.reserved_at);
+}
+
+/* Positions wrap. */
+static gboolean is_before(gulong position, gulong other)
+{
+    return (glong)(other - position) > 0;
+}
+
+static gulong start_of(const LttngBuffer *buffer, gulong position)
+{
+    return position - position % buffer->layout.sub_buffer_size;
+}
+
+/* The first sub-buffer that is still there when the writers are at `position`. */
+static gulong oldest(const LttngBuffer *buffer, gulong position)
+{
+    const Layout *layout = &buffer->layout;
+    gulong consumed = start_of(buffer, word_at(buffer, layout->consumed_at));
+    gulong kept = start_of(buffer, position - 1) + layout->sub_buffer_size - layout->size;
+    return is_before(consumed, kept) ? kept : consumed;
+}
+
+static gulong index_of(const LttngBuffer *buffer, gulong start)
+{
+    return start / buffer->layout.sub_buffer_size % buffer->layout.sub_buffers;
+}
+
+/* The bytes at the start of a sub-buffer that are committed without a hole. */
+static gsize count_whole(const LttngBuffer *buffer, gulong start)
+{
+    const Layout *layout = &buffer->layout;
+    gulong of_all_laps = word_at(buffer, layout->commits_at + layout->whole_at +
+                                             index_of(buffer, start) * layout->commit_stride);
+    gulong whole = (of_all_laps - start / layout->size * layout->sub_buffer_size) &
+                   G_MAXULONG / layout->sub_buffers;
+    return whole <= layout->sub_buffer_size ? whole : 0;
+}
+
+static const guint8 *find_data(const LttngBuffer *buffer, gulong start)
+{
+    const Layout *layout = &buffer->layout;
+    /* The upper half of the word is for a reader's own use. */
+    gulong number = word_at(buffer, layout->slots_at + layout->storage_number_at +
+                                        index_of(buffer, start) * layout->slot_stride) &
+                    G_MAXULONG >> sizeof(gulong) * 4;
+    gulong pages =
+        word_at(buffer, layout->storages_at + layout->pages_at + number * layout->storage_stride);
+    gulong data = word_at(buffer, (guint64)pages + layout->data_at);
+    return data <= layout->length - layout->sub_buffer_size ? buffer->memory + data : NULL;
+}
+
+static gboolean is_whole(const LttngBuffer *buffer, gulong start, gulong position)
+{
+    return count_whole(buffer, start) >= MIN(buffer->layout.sub_buffer_size, position - start);
+}
+
+/* The first sub-buffer with a hole before `position`, or one that is not before it. */
+static gulong find_hole(const LttngBuffer *buffer, gulong position)
+{
+    gulong start = oldest(buffer, lttng_buffer_position(buffer));
+    for (guint64 i = 0; i < buffer->layout.sub_buffers && is_before(start, position) &&
+                        is_whole(buffer, start, position);
+         i++)
+        start += buffer->layout.sub_buffer_size;
+    return start;
+}
+
+gboolean lttng_buffer_is_settled(const LttngBuffer *buffer, gulong position)
+{
+    return !is_before(find_hole(buffer, position), position);
+}
+
+gboolean lttng_buffer_find_obstacle(const LttngBuffer *buffer, gulong *position)
+{
+    gulong writers = lttng_buffer_position(buffer);
+    *position = find_hole(buffer, writers);
+    return is_before(*position + buffer->layout.size / 2, writers);
+}
+
+gboolean lttng_buffer_is_blocked(const LttngBuffer *buffer)
+{
+    gulong writers = lttng_buffer_position(buffer);
+    gulong limit = find_hole(buffer, writers) + buffer->layout.size;
+    return !is_before(writers, limit - buffer->layout.sub_buffer_size);
+}
+
+gboolean lttng_buffer_awaits_consumer(const LttngBuffer *buffer)
+{
+    gulong next = word_at(buffer, buffer->layout.consumed_at);
+    return count_whole(buffer, next) == buffer->layout.sub_buffer_size;
+}
+
+/* LTTng completes a header when its sub-buffer is finished. Until then its end is 0. */
+static PacketHeader *copy_packet(const LttngBuffer *buffer, gulong start, gint64 end_time)
+{
+    gsize size = count_whole(buffer, start);
+    const guint8 *data = find_data(buffer, start);
+    if (!data || size < sizeof(PacketHeader))
+        return NULL;
+    PacketHeader header;
+    memcpy(&header, data, sizeof header);
+    if (header.timestamp_end && header.content_size / 8 <= buffer->layout.sub_buffer_size)
+        size = MAX(header.content_size / 8, sizeof header);
+    else
+        header.timestamp_end = end_time ? end_time : clock_now();
+    header.content_size = header.packet_size = size * 8;
+    return memcpy(g_memdup2(data, size), &header, sizeof header);
+}
+
+/* It goes from the newest to the oldest, and ends where it meets the writers. */
+void lttng_buffer_copy(const LttngBuffer *buffer, gulong position, BufferContents *contents)
+{
+    gsize step = buffer->layout.sub_buffer_size;
+    *contents = (BufferContents){.packets = g_ptr_array_new_with_free_func(g_free),
+                                 .sub_buffer_size = step};
+    gulong start = start_of(buffer, lttng_buffer_position(buffer) - 1);
+    gint64 next_begin = 0;
+    for (guint64 i = 0; i < buffer->layout.sub_buffers; i++, start -= step) {
+        gboolean has_hole = is_before(start, position) && !is_whole(buffer, start, position);
+        g_autofree PacketHeader *packet = copy_packet(buffer, start, next_begin);
+        /* The copy must be made before the position is read that vouches for it. */
+        __atomic_thread_fence(__ATOMIC_ACQUIRE);
+        if (is_before(start, oldest(buffer, lttng_buffer_position(buffer))))
+            break;
+        contents->unfinished += has_hole;
+        if (packet && packet->magic == PACKET_MAGIC) {
+            next_begin = (gint64)packet->timestamp_begin;
+            g_ptr_array_insert(contents->packets, 0, g_steal_pointer(&packet));
+        }
+    }
+    if (start + step != 0)
+        contents->complete_since = next_begin ? next_begin : clock_now();
+}
+
+void lttng_buffer_mark_consumed(LttngBuffer *buffer)
+{
+    gulong end = start_of(buffer, lttng_buffer_position(buffer));
+    memcpy(buffer->memory + buffer->layout.consumed_at, &end, sizeof end);
+}

@@ -1,0 +1,47 @@
+/*
+ * One CPU's ring buffer of an LTTng-UST channel, read straight from its file.
+ *
+ * The file begins with a description of its own layout, which LTTng publishes for lttng-crash. That
+ * tool gives up at a sub-buffer with nothing whole in it, and cannot read beside a running program.
+ *
+ * A position counts the bytes ever reserved. A writer reserves, writes and commits, and a
+ * sub-buffer is finished once all of it is committed. So one that a dead writer has reserved in is
+ * never finished: LTTng's consumer stops before it, and the writers do when they come round to it.
+ */
+#pragma once
+
+#include <glib.h>
+
+typedef struct LttngBuffer LttngBuffer;
+
+/* NULL if it is not a buffer, or not yet. It stays readable after its file is removed. */
+LttngBuffer *lttng_buffer_open(const char *path);
+void lttng_buffer_free(LttngBuffer *buffer);
+
+/* It moves with every event. */
+gulong lttng_buffer_position(const LttngBuffer *buffer);
+
+/* Whether all that was reserved before `position` is committed. */
+gboolean lttng_buffer_is_settled(const LttngBuffer *buffer, gulong position);
+
+/* Whether the writers are half a ring past an unfinished sub-buffer, and which. */
+gboolean lttng_buffer_find_obstacle(const LttngBuffer *buffer, gulong *position);
+
+/* Whether they have reached the last sub-buffer before it, and may be losing events. */
+gboolean lttng_buffer_is_blocked(const LttngBuffer *buffer);
+
+/* Whether a finished sub-buffer is next in line for the consumer. */
+gboolean lttng_buffer_awaits_consumer(const LttngBuffer *buffer);
+
+typedef struct {
+    GPtrArray *packets;    /* each begins with a PacketHeader; the oldest first */
+    gint64 complete_since; /* 0 if it begins with the buffer's first packet */
+    guint unfinished;      /* the sub-buffers of which only a part could be had */
+    gsize sub_buffer_size;
+} BufferContents;
+
+/* Copies what is not consumed or overwritten. Sub-buffers from `position` on are not counted. */
+void lttng_buffer_copy(const LttngBuffer *buffer, gulong position, BufferContents *contents);
+
+/* For a stopped session. Destroying one waits for ever unless its buffers are empty. */
+void lttng_buffer_mark_consumed(LttngBuffer *buffer);

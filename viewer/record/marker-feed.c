@@ -1,0 +1,287 @@
+#include "marker-feed.h"
+
+#include <unistd.h>
+
+#include "buffer-set.h"
+#include "clock.h"
+#include "lttng-daemon.h"
+#include "lttng-session.h"
+#include "viewer/format/directory.h"
+#include "viewer/format/error.h"
+
+/* A writer that has not committed after this long is taken for dead. If it is not, no harm is done.
+ */
+#define OBSTRUCTION_TIME (500 * MILLISECOND)
+#define FAMILY_PERIOD (500 * MILLISECOND)
+#define DESTRUCTION_TIME SECOND
+
+#define BUFFERS "buffers-"
+
+/* One session. The first writes to the directory itself, and each later one to a numbered part. */
+typedef struct {
+    guint number;
+    char *name, *buffers, *part;
+    BufferSet *set;
+    gint64 took_over; /* 0 for the first */
+} Generation;
+
+struct MarkerFeed {
+    const KeeperPlan *plan;
+    char *output;
+    Generation current;
+    Generation previous; /* of a ring: its markers stay until the current one has come round */
+    GHashTable *followed;
+    gint64 next_family_check;
+    gboolean cannot_renew;
+    guint64 discarded;
+    Saved salvaged;
+    gint64 interrupted; /* for how long in all the renewals may have lost markers */
+    GError *failure;    /* the first */
+};
+
+static Generation generation_make(const KeeperPlan *plan, guint number)
+{
+    char *buffers = g_strdup_printf("%s/" BUFFERS "%u", plan->scratch, number);
+    return (Generation){.number = number,
+                        .name = g_strdup_printf("%s-%u", path_last_part(plan->scratch), number),
+                        .buffers = buffers,
+                        .part = number ? g_strdup_printf("%u", number) : g_strdup("."),
+                        .set = buffer_set_new(buffers)};
+}
+
+static void generation_clear(Generation *generation)
+{
+    buffer_set_free(generation->set);
+    g_free(generation->name);
+    g_free(generation->buffers);
+    g_free(generation->part);
+    *generation = (Generation){0};
+}
+
+/* The daemon serves no other client until the buffers' directory has gone. */
+static void generation_destroy(const Generation *generation)
+{
+    gint64 deadline = clock_now() + DESTRUCTION_TIME;
+    if (lttng_markers_destroy(generation->name, NULL) && !lttng_daemon_is_ours())
+        while (access(generation->buffers, F_OK) == 0 && clock_now() < deadline)
+            g_usleep(5000);
+    directory_remove(generation->buffers);
+}
+
+static gboolean follows_family(const MarkerFeed *feed)
+{
+    return feed->plan->attachment && feed->plan->attachment->root;
+}
+
+static gboolean prepare(MarkerFeed *feed, const Generation *generation, GError **error)
+{
+    const KeeperPlan *plan = feed->plan;
+    g_autoptr(GArray) pids =
+        follows_family(feed) ? attachment_list_own_ids(plan->attachment) : NULL;
+    g_autofree char *output =
+        g_build_filename(feed->output, generation->number ? generation->part : NULL, NULL);
+    SessionOptions options = {
+        .name = generation->name,
+        .output = plan->is_ring ? NULL : output,
+        .buffers = generation->buffers,
+        .buffer_size = plan->buffer_size,
+        .watch_alerts = plan->alerts >= 0,
+        .pids = pids,
+        .only_own_user = plan->attachment && !pids && getuid() != 0,
+    };
+    g_hash_table_remove_all(feed->followed);
+    return lttng_markers_prepare(&options, error);
+}
+
+static gboolean enable(const MarkerFeed *feed, const Generation *generation, GError **error)
+{
+    return lttng_markers_enable(generation->name, feed->plan->alerts >= 0, error);
+}
+
+static MarkerFeed *feed_new(const KeeperPlan *plan, guint number)
+{
+    MarkerFeed *feed = g_new0(MarkerFeed, 1);
+    feed->plan = plan;
+    feed->current = generation_make(plan, number);
+    feed->followed = g_hash_table_new(NULL, NULL);
+    return feed;
+}
+
+MarkerFeed *marker_feed_start(const KeeperPlan *plan, const char *output, GError **error)
+{
+    MarkerFeed *feed = feed_new(plan, 0);
+    feed->output = g_strdup(output);
+    if (prepare(feed, &feed->current, error) && enable(feed, &feed->current, error))
+        return feed;
+    marker_feed_destroy_session(feed);
+    marker_feed_free(feed);
+    return NULL;
+}
+
+MarkerFeed *marker_feed_recover(const KeeperPlan *plan)
+{
+    guint64 latest = 0;
+    g_autoptr(GPtrArray) entries = directory_list(plan->scratch);
+    for (guint i = 0; i < entries->len; i++) {
+        const char *name = path_last_part(entries->pdata[i]);
+        if (g_str_has_prefix(name, BUFFERS))
+            latest = MAX(latest, g_ascii_strtoull(name + sizeof BUFFERS - 1, NULL, 10));
+    }
+    return feed_new(plan, (guint)latest);
+}
+
+void marker_feed_free(MarkerFeed *feed)
+{
+    if (!feed)
+        return;
+    generation_clear(&feed->current);
+    generation_clear(&feed->previous);
+    g_hash_table_unref(feed->followed);
+    g_clear_error(&feed->failure);
+    g_free(feed->output);
+    g_free(feed);
+}
+
+gboolean marker_feed_has_program(MarkerFeed *feed)
+{
+    return buffer_set_update(feed->current.set);
+}
+
+/* Where to put an error, so that the first is kept. */
+static GError **failure_of(MarkerFeed *feed)
+{
+    return feed->failure ? NULL : &feed->failure;
+}
+
+/* Once a session has stopped, this gets the rest of it to disk: by its consumer, and then by us. */
+static void save_rest(MarkerFeed *feed, const Generation *generation, gboolean has_stopped)
+{
+    gboolean is_drained = has_stopped && lttng_markers_drain(generation->name, generation->part,
+                                                             &feed->discarded, failure_of(feed));
+    if (!is_drained)
+        lttng_daemon_stop(FALSE);
+    buffer_set_update(generation->set);
+    if (is_drained && buffer_set_awaits_consumer(generation->set))
+        fail(failure_of(feed), "lttng-consumerd was killed, or the disk was full");
+    /* A borrowed daemon's consumer may still be at work. */
+    if (has_stopped || !lttng_daemon_is_alive())
+        buffer_set_save(generation->set, generation->part, &feed->salvaged, failure_of(feed));
+    buffer_set_mark_consumed(generation->set);
+}
+
+/* The new session has its buffers before the old one stops. An overlap would double markers. */
+static void renew(MarkerFeed *feed, gint64 obstructed_since)
+{
+    Generation old = feed->current, new = generation_make(feed->plan, old.number + 1);
+    if (!prepare(feed, &new, failure_of(feed))) {
+        generation_destroy(&new);
+        generation_clear(&new);
+        feed->cannot_renew = TRUE;
+        return;
+    }
+    gint64 since = buffer_set_is_blocked(old.set) ? obstructed_since : clock_now();
+    gboolean has_stopped = lttng_markers_stop(old.name, failure_of(feed));
+    enable(feed, &new, failure_of(feed));
+    new.took_over = clock_now();
+    feed->interrupted += new.took_over - since;
+    feed->current = new;
+    if (!feed->plan->is_ring)
+        save_rest(feed, &old, has_stopped);
+    generation_destroy(&old);
+    generation_clear(&feed->previous);
+    if (feed->plan->is_ring)
+        feed->previous = old;
+    else
+        generation_clear(&old);
+}
+
+/* LTTng's tracker does not follow children. */
+static void follow_family(MarkerFeed *feed)
+{
+    g_autoptr(GArray) pids = attachment_list_own_ids(feed->plan->attachment);
+    for (guint i = 0; i < pids->len; i++) {
+        gint32 pid = g_array_index(pids, gint32, i);
+        if (g_hash_table_add(feed->followed, GINT_TO_POINTER(pid)))
+            lttng_markers_add_process(feed->current.name, pid, NULL);
+    }
+    feed->next_family_check = clock_now() + FAMILY_PERIOD;
+}
+
+gboolean marker_feed_tend(MarkerFeed *feed)
+{
+    buffer_set_update(feed->current.set);
+    gboolean has_alert = buffer_set_take_alert(feed->current.set);
+    gint64 since = buffer_set_obstructed_since(feed->current.set);
+    if (since && clock_now() - since >= OBSTRUCTION_TIME && !feed->cannot_renew)
+        renew(feed, since);
+    if (follows_family(feed) && clock_now() >= feed->next_family_check)
+        follow_family(feed);
+    return has_alert;
+}
+
+static void describe_losses(const MarkerFeed *feed, const Saved *saved, GString *warnings)
+{
+    if (saved->unfinished)
+        g_string_append_printf(
+            warnings,
+            "A thread was killed or stopped inside a marker call. That cost the markers after it "
+            "in %u %s of %" G_GSIZE_FORMAT " KiB.\n",
+            saved->unfinished, saved->unfinished == 1 ? "sub-buffer" : "sub-buffers",
+            saved->sub_buffer_size >> 10);
+    if (feed->interrupted)
+        g_string_append_printf(warnings,
+                               "Markers may be missing for %" G_GINT64_FORMAT
+                               " ms in all, while a blocked buffer was replaced.\n",
+                               feed->interrupted / MILLISECOND + 1);
+    if (feed->failure)
+        g_string_append_printf(warnings, "The last markers may be missing: %s.\n",
+                               feed->failure->message);
+}
+
+static gboolean save_ring(const Generation *generation, const char *directory, Saved *saved,
+                          GError **error)
+{
+    g_autofree char *part = g_build_filename(directory, generation->part, NULL);
+    return buffer_set_save(generation->set, part, saved, error);
+}
+
+gboolean marker_feed_snapshot(MarkerFeed *feed, const char *directory, KeeperResult *result,
+                              GString *warnings, GError **error)
+{
+    Saved saved = {0};
+    if (!save_ring(&feed->current, directory, &saved, error))
+        return FALSE;
+    if (saved.complete_since) {
+        generation_clear(&feed->previous);
+        feed->interrupted = 0;
+    }
+    if (feed->previous.set && !save_ring(&feed->previous, directory, &saved, error))
+        return FALSE;
+    if (!lttng_daemon_is_alive())
+        fail(failure_of(feed), "lttng-sessiond has ended");
+    const Generation *oldest = feed->previous.set ? &feed->previous : &feed->current;
+    result->complete_since = MAX(saved.complete_since, oldest->took_over);
+    describe_losses(feed, &saved, warnings);
+    return TRUE;
+}
+
+void marker_feed_finish(MarkerFeed *feed, KeeperResult *result, GString *warnings)
+{
+    buffer_set_update(feed->current.set);
+    gboolean has_stopped =
+        (lttng_daemon_is_alive() || fail(failure_of(feed), "lttng-sessiond has ended")) &&
+        lttng_markers_stop(feed->current.name, failure_of(feed));
+    g_autoptr(GError) error = NULL;
+    if (!feed->plan->is_ring) {
+        save_rest(feed, &feed->current, has_stopped);
+        result->discarded = feed->discarded;
+        describe_losses(feed, &feed->salvaged, warnings);
+    } else if (!marker_feed_snapshot(feed, ".", result, warnings, &error)) {
+        g_string_append_printf(warnings, "Markers are missing: %s.\n", error->message);
+    }
+}
+
+void marker_feed_destroy_session(MarkerFeed *feed)
+{
+    generation_destroy(&feed->current);
+}

@@ -1,0 +1,103 @@
+#include "trace-append.h"
+
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "viewer/format/directory.h"
+#include "viewer/format/error.h"
+#include "viewer/format/kernel-trace.h"
+
+/* Readers know metadata that is not in packets by this. */
+#define TEXT_SIGNATURE "/* CTF 1.8 */\n"
+
+static gboolean save_metadata(const char *trace, int metadata, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(TEXT_SIGNATURE);
+    char part[4096];
+    ssize_t count;
+    for (off_t at = 0; (count = pread(metadata, part, sizeof part, at)) > 0; at += count)
+        g_string_append_len(text, part, count);
+    if (count < 0)
+        return fail_errno(error, "cannot read LTTng's metadata");
+    g_autofree char *path = g_build_filename(trace, TRACE_METADATA, NULL);
+    g_autofree char *draft = g_build_filename(trace, "." TRACE_METADATA, NULL);
+    if (g_file_set_contents_full(draft, text->str, (gssize)text->len, G_FILE_SET_CONTENTS_NONE,
+                                 0666, NULL) &&
+        rename(draft, path) == 0)
+        return TRUE;
+    fail_errno(error, "cannot write LTTng's metadata");
+    unlink(draft);
+    return FALSE;
+}
+
+/* Returns where the whole packets end. `last` is left alone if there are none. */
+static off_t find_last_packet(int fd, PacketHeader *last)
+{
+    off_t end = 0, size = lseek(fd, 0, SEEK_END);
+    PacketHeader header;
+    while (pread(fd, &header, sizeof header, end) == sizeof header &&
+           header.magic == PACKET_MAGIC && header.packet_size / 8 >= sizeof header &&
+           header.packet_size / 8 <= (guint64)(size - end)) {
+        *last = header;
+        end += (off_t)(header.packet_size / 8);
+    }
+    return end;
+}
+
+static gboolean write_at(int fd, const guint8 *data, gsize size, off_t at)
+{
+    for (gsize done = 0; done < size;) {
+        ssize_t count = pwrite(fd, data + done, size - done, at + (off_t)done);
+        if (count < 0)
+            return FALSE;
+        done += count;
+    }
+    return TRUE;
+}
+
+/*
+ * Readers take a step in either count for lost events. So packets are numbered without gaps, an
+ * unfinished one gets the count that it lacks, and a ring's losses before its oldest are left out.
+ */
+static gboolean append_packets(int fd, const GPtrArray *packets)
+{
+    PacketHeader last = {0};
+    off_t end = find_last_packet(fd, &last);
+    guint64 first_wanted = end > 0 ? last.packet_seq_num + 1 : 0;
+    const PacketHeader *oldest = packets->pdata[0];
+    guint64 forgotten = end == 0 && oldest->packet_seq_num > 0 ? oldest->events_discarded : 0;
+    gboolean ok = TRUE;
+    for (guint i = 0; ok && i < packets->len; i++) {
+        PacketHeader *packet = packets->pdata[i];
+        if (packet->packet_seq_num < first_wanted)
+            continue;
+        if (end > 0)
+            packet->packet_seq_num = last.packet_seq_num + 1;
+        packet->events_discarded =
+            MAX(packet->events_discarded, last.events_discarded + forgotten) - forgotten;
+        last = *packet;
+        ok = write_at(fd, packets->pdata[i], packet->packet_size / 8, end);
+        end += ok ? (off_t)(packet->packet_size / 8) : 0;
+    }
+    return ftruncate(fd, end) == 0 && ok;
+}
+
+gboolean trace_append(const char *stream_path, const GPtrArray *packets, int metadata,
+                      GError **error)
+{
+    g_autofree char *trace = g_path_get_dirname(stream_path);
+    g_autofree char *index = g_strdup_printf("%s/index/%s.idx", trace, path_last_part(stream_path));
+    if (g_mkdir_with_parents(trace, 0777) < 0)
+        return fail_errno(error, "cannot create a directory for the markers");
+    if (!save_metadata(trace, metadata, error))
+        return FALSE;
+    unlink(index);
+    int fd = open(stream_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
+    gboolean ok =
+        (fd >= 0 && append_packets(fd, packets)) || fail_errno(error, "cannot write the markers");
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
