@@ -20,6 +20,7 @@ UNIT_TESTS = \
 # What the system tests record.
 WORKLOADS = \
 	tests/programs/accounting \
+	tests/programs/emitter \
 	tests/programs/habits \
 	tests/programs/locks \
 	tests/programs/markers \
@@ -45,6 +46,8 @@ LDADD = tests/unit/libharness.a $(VIEWER_LIBS) $(CHECK_LIBS)
 WORKLOAD_FLAGS = -no-install -pthread
 tests_programs_accounting_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_accounting_LDADD = libcvmarkers/libcvmarkers.la
+tests_programs_emitter_LDFLAGS = $(WORKLOAD_FLAGS)
+tests_programs_emitter_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_habits_CFLAGS = $(AM_CFLAGS) -fno-omit-frame-pointer
 tests_programs_habits_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_habits_LDADD = $(MARKED_PATTERN_LIBS)

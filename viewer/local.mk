@@ -69,6 +69,8 @@ viewer_libcvviz_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
 viewer_libcvviz_a_SOURCES = \
 	viewer/record/allowance.c viewer/record/allowance.h \
 	viewer/record/arch.c viewer/record/arch.h \
+	viewer/record/attachment.c viewer/record/attachment.h \
+	viewer/record/buffer-set.c viewer/record/buffer-set.h \
 	viewer/record/caller.c viewer/record/caller.h \
 	viewer/record/capture.c viewer/record/capture.h \
 	viewer/record/cgroup.c viewer/record/cgroup.h \
@@ -79,16 +81,22 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/disks.c viewer/record/disks.h \
 	viewer/record/estimator.c viewer/record/estimator.h \
 	viewer/record/helper.c viewer/record/helper.h \
+	viewer/record/keeper-process.c viewer/record/keeper-process.h \
 	viewer/record/keeper.c viewer/record/keeper.h \
 	viewer/record/kernel.c viewer/record/kernel.h \
 	viewer/record/level-choice.c viewer/record/level-choice.h \
 	viewer/record/level.h \
+	viewer/record/loan.c viewer/record/loan.h \
+	viewer/record/lttng-buffer.c viewer/record/lttng-buffer.h \
 	viewer/record/lttng-daemon.c viewer/record/lttng-daemon.h \
+	viewer/record/lttng-route.c viewer/record/lttng-route.h \
 	viewer/record/lttng-session.c viewer/record/lttng-session.h \
 	viewer/record/machine.c viewer/record/machine.h \
+	viewer/record/marker-feed.c viewer/record/marker-feed.h \
 	viewer/record/own-switches.c viewer/record/own-switches.h \
 	viewer/record/owners.c viewer/record/owners.h \
 	viewer/record/prober.c viewer/record/prober.h \
+	viewer/record/trace-append.c viewer/record/trace-append.h \
 	viewer/record/privileged/task-files.c viewer/record/privileged/task-files.h \
 	viewer/record/proc.c viewer/record/proc.h \
 	viewer/record/program.c viewer/record/program.h \

@@ -38,6 +38,7 @@ static void redirect_imports(void)
         {"lttng_ust_add_fd_to_tracker", (cv_function)cv_descriptor_adopt},
         {"pthread_create", (cv_function)cv_listener_create},
         {"sem_timedwait", (cv_function)cv_registration_wait},
+        {"sleep", (cv_function)cv_registration_pause},
     };
     struct cv_object lttng;
     if (cv_object_find(&lttng, (cv_function)lttng_ust_before_fork))

@@ -30,6 +30,13 @@ void cv_registration_note_answer(void)
     has_answer = true;
 }
 
+unsigned cv_registration_pause(unsigned seconds)
+{
+    (void)seconds;
+    nanosleep(&(struct timespec){.tv_nsec = SECOND_NS / 4}, NULL);
+    return 0;
+}
+
 static int wait_a_moment(sem_t *done)
 {
     struct timespec deadline;

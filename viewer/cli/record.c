@@ -134,7 +134,10 @@ static gboolean interpret(const Texts *texts, RecorderOptions *options, GError *
         return FALSE;
     if (texts->duration && options->duration == 0)
         return fail_usage(error, "--duration must be above zero");
-    const char *inherited = g_getenv("CVMARKERS_PROVIDERS");
+    if (texts->providers && !options->command)
+        return fail_usage(error, "a running process keeps its own provider file. Give --providers "
+                                 "to view, report or export instead.");
+    const char *inherited = options->command ? g_getenv("CVMARKERS_PROVIDERS") : NULL;
     options->providers =
         texts->providers || !inherited || !*inherited ? texts->providers : inherited;
     options->directory = texts->output;

@@ -164,16 +164,36 @@ static gboolean store_description(Recorder *recorder, GError **error)
     return provider_file_save(recorder->providers, recorder->stored_providers, error);
 }
 
+/* Takes `failure`. A running process is recorded all the same, and a launched one is not. */
+static gboolean do_without_markers(Recorder *recorder, GError *failure, GError **error)
+{
+    g_clear_pointer(&recorder->keeper, keeper_free);
+    if (program_is_launched(recorder->program)) {
+        g_propagate_error(error, failure);
+        return FALSE;
+    }
+    warn_and_keep(recorder, g_strdup(failure->message));
+    g_error_free(failure);
+    return TRUE;
+}
+
 /* The keeper starts LTTng while we open the kernel's events. */
 static gboolean open_tracers(Recorder *recorder, GError **error)
 {
-    const Destination *destination = recorder->destination;
-    recorder->keeper = keeper_start(destination->markers, recorder->manifest->buffer_size, error);
-    recorder->writer = recorder->keeper ? ctf_writer_new(destination->kernel, error) : NULL;
-    if (!recorder->writer)
+    GPid pid = program_pid(recorder->program);
+    KeeperOptions options = {.directory = recorder->destination->markers,
+                             .buffer_size = recorder->manifest->buffer_size};
+    if (!program_is_launched(recorder->program))
+        options.attach_to = pid ? pid : KEEPER_ATTACH_ALL;
+    GError *failure = NULL;
+    recorder->keeper = keeper_start(&options, &failure);
+    if (!recorder->keeper && !do_without_markers(recorder, g_steal_pointer(&failure), error))
         return FALSE;
-    return open_capture(recorder, error) && store_description(recorder, error) &&
-           keeper_wait_until_ready(recorder->keeper, error);
+    recorder->writer = ctf_writer_new(recorder->destination->kernel, error);
+    return recorder->writer && open_capture(recorder, error) &&
+           (!recorder->keeper || keeper_wait_until_ready(recorder->keeper, &failure) ||
+            do_without_markers(recorder, failure, error)) &&
+           store_description(recorder, error);
 }
 
 static GStrv make_environment(const Recorder *recorder)
@@ -276,6 +296,18 @@ static void finish_capture(Recorder *recorder)
                                         contents[kind]));
 }
 
+static void save_markers(Recorder *recorder)
+{
+    KeeperResult result;
+    GPtrArray *warnings = g_ptr_array_new();
+    keeper_stop(recorder->keeper);
+    keeper_wait_until_saved(recorder->keeper, &result, warnings);
+    warn_and_keep_all(recorder, warnings);
+    if (result.discarded)
+        warn(recorder,
+             manifest_describe_loss(recorder->manifest, result.discarded, "marker events"));
+}
+
 static void stop_tracers(Recorder *recorder, Ending ending)
 {
     /* We hear of an exit just before the process leaves its core for the last time. */
@@ -287,15 +319,8 @@ static void stop_tracers(Recorder *recorder, Ending ending)
     machine_write_counters(recorder->allowance, recorder->session, end);
     CTF_WRITE(recorder->session, KERNEL_END, end, NUMBER(program_pid(recorder->program)));
     ctf_writer_flush(recorder->writer);
-    keeper_stop(recorder->keeper);
-
-    guint64 lost = 0;
-    g_autoptr(GError) failure = NULL;
-    if (!keeper_wait_until_saved(recorder->keeper, &lost, &failure))
-        warn_and_keep(recorder,
-                      g_strdup_printf("The last markers may be missing: %s.", failure->message));
-    else if (lost)
-        warn(recorder, manifest_describe_loss(recorder->manifest, lost, "marker events"));
+    if (recorder->keeper)
+        save_markers(recorder);
 }
 
 static gboolean finish(Recorder *recorder, Ending ending, GError **error)
