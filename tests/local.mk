@@ -21,7 +21,6 @@ UNIT_TESTS = \
 WORKLOADS = \
 	tests/programs/accounting \
 	tests/programs/emitter \
-	tests/programs/habits \
 	tests/programs/locks \
 	tests/programs/markers \
 	tests/programs/showcase \
@@ -48,9 +47,6 @@ tests_programs_accounting_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_accounting_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_emitter_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_emitter_LDADD = libcvmarkers/libcvmarkers.la
-tests_programs_habits_CFLAGS = $(AM_CFLAGS) -fno-omit-frame-pointer
-tests_programs_habits_LDFLAGS = $(WORKLOAD_FLAGS)
-tests_programs_habits_LDADD = $(MARKED_PATTERN_LIBS)
 tests_programs_markers_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_markers_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_showcase_LDFLAGS = $(WORKLOAD_FLAGS)

@@ -9,7 +9,7 @@ import pytest
 
 import product
 from page import Page, set_screen, start_browser
-from product import BUILD, CVVIZ, IS_ROOT, PROGRAMS, WEATHER, record, run
+from product import BUILD, CVVIZ, IS_ROOT, PROGRAMS, SOURCE, WEATHER, record, run
 
 tap_lines = []
 
@@ -85,6 +85,45 @@ def prefix():
         next(plain.glob("**/bin/cvviz")).parents[1].rename(Path(stage) / "moved")
         shutil.rmtree(plain)
         yield Path(stage) / "moved"
+
+
+@pytest.fixture(scope="session")
+def programs(prefix):
+    """A directory of programs that other users can run."""
+    directory, example = prefix / "programs", SOURCE / "examples/patterns/example.c"
+    directory.mkdir()
+    directory.chmod(0o755)
+    marked = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lcvmarkers"]
+    builds = {"examples/weather": [*marked, "-lm"],
+              "examples/patterns/deadlock": [example],
+              "tests/programs/habits": [example, *marked, "-fno-omit-frame-pointer"],
+              "tests/programs/no-perf": ["-lseccomp"],
+              "tests/programs/waits": []}
+    for source, flags in builds.items():
+        run("cc", "-O2", "-g", "-D_GNU_SOURCE", "-I", SOURCE, f"{SOURCE / source}.c", *flags,
+            "-pthread", "-o", directory / Path(source).name, umask=0o022)
+    return directory
+
+
+@pytest.fixture
+def limited_to():
+    """Given a number of cores, the words that run a command in a control group with that quota."""
+    version_1 = Path("/sys/fs/cgroup/cpu")
+    group = (version_1 if version_1.exists() else version_1.parent) / f"cvviz-test-{os.getpid()}"
+    quota = group / ("cpu.cfs_quota_us" if version_1.exists() else "cpu.max")
+    try:
+        group.mkdir()
+    except OSError as refusal:
+        pytest.skip(f"cannot make a control group: {refusal}")
+
+    def limit(cores):
+        if not quota.exists():
+            pytest.skip("new control groups have no cpu controller")
+        quota.write_text(str(round(100_000 * cores)))
+        return ["sh", "-c", f'echo $$ >{group}/cgroup.procs; exec "$@"', "sh"]
+
+    yield limit
+    group.rmdir()
 
 
 @pytest.fixture

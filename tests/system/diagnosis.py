@@ -58,11 +58,11 @@ class Diagnosis:
         self.check(not self.findings, "no finding")
 
 
-def diagnose_uncrowded(directory, *command, competition=False, **how):
+def diagnose_uncrowded(directory, *command, competition=False, recorder=record, **how):
     """A program that is left one core cannot show what it would do with two, so it runs again."""
     for _ in range(TRIES):
         shutil.rmtree(directory, ignore_errors=True)
-        record(directory, *command, **how)
+        recorder(directory, *command, **how)
         found = Diagnosis(directory, competition)
         if competition or not found.is_crowded():
             break

@@ -87,26 +87,10 @@ def test_an_unthrottled_ping_pong_loses_no_state_event(out):
     assert report("summary", out)["lost_events"] == 0
 
 
-@pytest.fixture
-def limited_group():
-    """A new control group with a fifth of a core."""
-    version_1 = Path("/sys/fs/cgroup/cpu")
-    group = (version_1 if version_1.exists() else version_1.parent) / f"cvviz-test-{os.getpid()}"
-    try:
-        group.mkdir()
-    except OSError as refusal:
-        pytest.skip(f"cannot make a control group: {refusal}")
-    try:
-        (group / ("cpu.cfs_quota_us" if version_1.exists() else "cpu.max")).write_text("20000")
-        yield group
-    finally:
-        group.rmdir()
-
-
 @pytest.mark.root
-def test_a_quota_and_its_throttling_are_shown(out, limited_group):
+def test_a_quota_and_its_throttling_are_shown(out, limited_to):
     record(out, "sh", "-c", "while :; do :; done", flags=["--duration", "700ms"],
-           under=["sh", "-c", f'echo $$ >{limited_group}/cgroup.procs; exec "$@"', "sh"])
+           under=limited_to(0.2))
     facts = summary(out)
     assert facts["cpu_quota"] == 0.2 and facts["throttled_ns"] > 0
     assert sum(row["throttled"] * row["duration_ns"] for row in rows("utilization", out)

@@ -3,7 +3,6 @@ import contextlib
 import os
 import subprocess
 import tempfile
-from pathlib import Path
 
 import pytest
 
@@ -64,33 +63,14 @@ def test_a_fixed_example_lacks_its_pattern(diagnose, command, attempt):
     diagnose(pattern, *options, "--fixed").lacks(pattern)
 
 
-@pytest.fixture
-def under_quota():
-    """Runs a command in a new control group that has three fifths of the cores."""
-    version_1 = Path("/sys/fs/cgroup/cpu")
-    group = (version_1 if version_1.exists() else version_1.parent) / f"cvviz-test-{os.getpid()}"
-    try:
-        group.mkdir()
-    except OSError as refusal:
-        pytest.skip(f"cannot make a control group: {refusal}")
-    try:
-        quota = group / ("cpu.cfs_quota_us" if version_1.exists() else "cpu.max")
-        if not quota.exists():
-            pytest.skip("new control groups have no cpu controller")
-        quota.write_text(str(60_000 * CORES))
-        yield ["sh", "-c", f'echo $$ >{group}/cgroup.procs; exec "$@"', "sh"]
-    finally:
-        group.rmdir()
+@pytest.mark.root
+def test_a_pool_larger_than_its_quota_is_throttled(diagnose, limited_to, attempt):
+    diagnose("cpu-throttling", under=limited_to(0.6 * CORES)).opens_with("cpu-throttling", "quota")
 
 
 @pytest.mark.root
-def test_a_pool_larger_than_its_quota_is_throttled(diagnose, under_quota, attempt):
-    diagnose("cpu-throttling", under=under_quota).opens_with("cpu-throttling", "quota")
-
-
-@pytest.mark.root
-def test_a_pool_sized_to_its_quota_is_not_throttled(diagnose, under_quota, attempt):
-    diagnose("cpu-throttling", "--fixed", under=under_quota).lacks("cpu-throttling")
+def test_a_pool_sized_to_its_quota_is_not_throttled(diagnose, limited_to, attempt):
+    diagnose("cpu-throttling", "--fixed", under=limited_to(0.6 * CORES)).lacks("cpu-throttling")
 
 
 @contextlib.contextmanager

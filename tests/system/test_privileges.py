@@ -1,32 +1,24 @@
 """An installed cvviz, as other users, through the real sudo and in a PID namespace."""
 import json
 import os
-import pwd
 import shlex
+import shutil
 
 import pytest
 
-from product import SOURCE, WEATHER, documented_block, record_command, rows, run, summary
-
-USER = pwd.getpwnam("daemon")
+from product import WEATHER, documented_block, record_command, rows, run, summary
+from users import AS_USER, IN_PID_NAMESPACE, USER, USERS_LEVEL, as_sudoer
 
 
 @pytest.fixture
-def as_user(prefix, public):
-    """Runs a shell line as a user who may use sudo: a right that only that line's mounts grant."""
-    (public / "sudoers").write_text(f"{USER.pw_name} ALL=(ALL) NOPASSWD: ALL\n")
-    (public / "sudoers").chmod(0o440)
-    run("cc", "-D_GNU_SOURCE", SOURCE / "examples/weather.c", f"-I{prefix}/include",
-        f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lcvmarkers", "-lm", "-pthread",
-        "-o", public / "weather", umask=0o022)
+def as_user(prefix, public, programs):
+    """Runs a shell line as a user who may use sudo."""
+    shutil.copy(programs / "weather", public)
 
     def execute(line, **options):
         line = line.replace("cvviz", shlex.quote(f"{prefix}/bin/cvviz"))
-        return run("unshare", "--mount", "sh", "-c",
-                   'mount --bind sudoers /etc/sudoers && exec setpriv "$@"', "sh",
-                   f"--reuid={USER.pw_uid}", f"--regid={USER.pw_gid}", "--clear-groups",
-                   "sh", "-c", line, cwd=public, env={"PATH": "/usr/bin:/bin", "MINE": "kept"},
-                   **options)
+        return run(*as_sudoer(public), "sh", "-c", line, cwd=public,
+                   env={"PATH": "/usr/bin:/bin", "MINE": "kept"}, **options)
 
     return execute
 
@@ -59,26 +51,36 @@ def test_under_plain_sudo_it_writes_only_where_the_caller_may(as_user, public):
 
 
 @pytest.mark.root
-def test_without_privileges_it_records_the_markers_alone_and_says_so(as_user, public):
+def test_without_privileges_it_records_less_and_says_so(as_user, public):
     done = as_user("cvviz record -o r -- ./weather && cvviz report threads r --format json >t")
     read = json.loads((public / "t").read_text())
     for text in (done.stderr, read["warnings"][0]):
-        assert "Only markers are recorded" in text and "--sudo" in text
-    assert_is_the_users(public / "r", "markers")
-    assert len(read["rows"]) == 3
-    for thread in read["rows"]:
-        assert thread["unknown_ns"] == thread["end_ns"] - thread["start_ns"]
-        assert thread["switches"] is None
+        assert f"Capture level {USERS_LEVEL}" in text and "--sudo adds" in text
+    assert_is_the_users(public / "r", USERS_LEVEL)
     assert "--sudo" in as_user("cvviz record --capture full true", status=125).stderr
 
 
 @pytest.mark.root
-def test_in_a_pid_namespace_markers_land_on_scheduled_threads(out):
-    run("unshare", "--pid", "--fork", "--mount-proc", *record_command(out, WEATHER))
+@pytest.mark.parametrize("level", ["full", "process", "sampled"])
+def test_in_a_pid_namespace_markers_land_on_scheduled_threads(out, level):
+    run(*IN_PID_NAMESPACE, *record_command(out, WEATHER, flags=["--capture", level]))
     threads = rows("threads", out)
     assert [thread["name"] for thread in threads] == ["weather", "worker 0", "worker 1"]
     assert all(thread["execution_ns"] > 0 and thread["tid"] < 1000 for thread in threads)
     assert {row["thread"] for row in rows("markers", out)} == {t["thread"] for t in threads}
+
+
+@pytest.mark.root
+def test_with_another_namespaces_proc_a_user_gets_the_markers_alone(prefix, programs, public):
+    done = run("unshare", "--pid", "--fork", *AS_USER, prefix / "bin/cvviz", "record", "-o", "r",
+               programs / "weather", cwd=public)
+    assert "Only markers are recorded" in done.stderr
+    assert_is_the_users(public / "r", "markers")
+    threads = rows("threads", public / "r")
+    assert len(threads) == 3
+    for thread in threads:
+        assert thread["unknown_ns"] == thread["end_ns"] - thread["start_ns"]
+        assert thread["switches"] is None
 
 
 def test_the_readmes_program_builds_and_records_against_an_installation(prefix, tmp_path):

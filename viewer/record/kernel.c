@@ -72,7 +72,7 @@ static gboolean request_events(Kernel *kernel, Helper *helper, Request request, 
     gboolean ok = helper_send(helper, request, error);
     while (ok && (ok = helper_receive(helper, &reply, &fd, error)) && reply.type != REPLY_DONE)
         ok = take_reply(kernel, &reply, fd, error);
-    *stage = reply.stage;
+    *stage = reply.type == REPLY_EVENT ? STAGE_MEMORY : reply.stage;
     /* The helper's next answer must not begin with the rest of this one. */
     while (reply.type < REPLY_DONE && helper_receive(helper, &reply, &fd, NULL))
         if (fd >= 0)

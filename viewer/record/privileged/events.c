@@ -22,10 +22,10 @@ static void events_clear(Events *events)
     for (int cpu = 0; cpu < events->cpu_count; cpu++) {
         for (RingKind ring = 0; ring < RING_KINDS; ring++) {
             const RingOwner *owner = &events->rings[cpu][ring];
-            if (owner->mapping) {
+            if (owner->mapping)
                 munmap(owner->mapping, mapping_size(events, ring));
+            if (owner->fd)
                 close(owner->fd);
-            }
         }
     }
     free(events->rings);
@@ -88,7 +88,8 @@ static bool send_event(const Channel *channel, SourceId id, RingKind ring, int c
 
 /*
  * A ring belongs to an event that outlives every thread of the program. The first to map it pays
- * for it against the locked-memory limit, from which root is exempt.
+ * for it against the locked-memory limit, from which root is exempt. Some kernels charge a second
+ * mapping too, so without privileges the recorder's is the only one.
  */
 static bool open_ring(Events *events, const Channel *channel, int cpu, RingKind ring)
 {
@@ -102,7 +103,9 @@ static bool open_ring(Events *events, const Channel *channel, int cpu, RingKind 
     if (fd < 0)
         return channel_give_up(channel, STAGE_EVENTS, "cannot open perf events");
     void *mapping =
-        mmap(NULL, mapping_size(events, ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        events->plan.scope == SCOPE_PROCESS
+            ? NULL
+            : mmap(NULL, mapping_size(events, ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (mapping != MAP_FAILED) {
         events->rings[cpu][ring] = (RingOwner){fd, mapping};
         return send_event(channel, SOURCE_RING, ring, cpu, &attributes, fd);
@@ -139,8 +142,7 @@ static bool add_sources(const Events *events, const Channel *channel, pid_t task
     for (int cpu = 0; cpu < events->cpu_count; cpu++) {
         for (SourceId id = 0; id < SOURCES; id++) {
             const Source *source = &sources[id];
-            if (events->rings[cpu][source->ring].mapping &&
-                source->attributes.inherit == (task > 0) &&
+            if (events->rings[cpu][source->ring].fd && source->attributes.inherit == (task > 0) &&
                 source_is_wanted(source, &events->plan) &&
                 (!source->is_optional || events->tracepoint_ids[id]) &&
                 !add_source(events, channel, id, task, cpu))

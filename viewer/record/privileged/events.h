@@ -4,8 +4,8 @@
 #include "channel.h"
 
 typedef struct {
-    int fd; /* of its first event; 0 until there is one */
-    void *mapping;
+    int fd;        /* of its first event; 0 until there is one */
+    void *mapping; /* NULL where the recorder alone maps it */
 } RingOwner;
 
 /* All zero is empty. */
