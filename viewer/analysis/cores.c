@@ -17,7 +17,7 @@ Table *report_cores(const Selection *selection)
     g_autoptr(Tally) threads = tally_new();
     for (guint i = 0; i < selection->threads->len; i++) {
         const Thread *thread = selection_thread(selection, i);
-        if (!thread->is_scheduled || timeline->facts->is_sampled ||
+        if (!thread->is_scheduled ||
             !selection_clip(selection, &(Interval){thread->start, thread->end}))
             continue;
         Totals totals = totals_between(timeline, thread, selection->range);
@@ -33,10 +33,11 @@ Table *report_cores(const Selection *selection)
         const Thread *thread = selection_thread(selection, entry->key.parts[0]);
         Cell cells[TABLE_MAX_COLUMNS], *cell = report_put_thread(cells, timeline, thread);
         *cell++ = cell_name(timeline_text(timeline, thread->name));
-        *cell++ = cell_integer(entry->count);
-        *cell++ = cell_integer(entry->total);
-        *cell = cell_real(100.0 * (double)entry->total /
-                          (double)MAX(entry->count, MAX(entry->total, 1)));
+        gboolean is_counted = !timeline->facts->is_sampled;
+        *cell++ = cell_if(is_counted, cell_integer(entry->count));
+        *cell++ = cell_if(is_counted, cell_integer(entry->total));
+        *cell = cell_if(is_counted, cell_real(100.0 * (double)entry->total /
+                                              (double)MAX(entry->count, MAX(entry->total, 1))));
         table_add_row(table, cells);
     }
     return table;

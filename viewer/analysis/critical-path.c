@@ -201,7 +201,10 @@ static void make_row(const Table *table, gsize row, Cell *cell)
 Table *report_critical_path(const Selection *selection)
 {
     const Thread *chosen = timeline_thread(selection->timeline, selection->options.thread);
-    return table_new_lazy(columns,
-                          find_path(selection, chosen ? chosen : find_last_thread(selection)),
-                          make_row, selection->timeline);
+    Table *table =
+        table_new_lazy(columns, find_path(selection, chosen ? chosen : find_last_thread(selection)),
+                       make_row, selection->timeline);
+    if (timeline_estimates(selection->timeline))
+        table->caveat = "This capture level sees no wakers, so the path stays on one thread.";
+    return table;
 }

@@ -56,5 +56,8 @@ Table *report_disk(const Selection *selection)
         report_put_example(cell, entry->longest);
         table_add_row(table, cells);
     }
+    if (timeline_estimates(timeline))
+        table->caveat =
+            "This capture level sees no disks. The waits for files are in report blocking.";
     return table;
 }

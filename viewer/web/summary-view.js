@@ -54,7 +54,7 @@ function cardsOf({ cores }, rows) {
   return [
     ["utilization", "Utilization", used === null ? unknown : `The program used ${used.toFixed(2)} of its ${counted(cores, "core")} on average.`],
     ["threads", "Threads", most ? `${counted(threads, "thread")}, with ${formatPercent(most.percent)} of the time in ${most.item.replace(/_ns$/, "")}.` : "No thread has any time."],
-    ["cores", "Cores", switches === null ? unknown : `Context switches: ${switches.toLocaleString("en")}. Across cores: ${migrations.toLocaleString("en")}.`],
+    ["cores", "Cores", switches === null ? "Context switches were not counted." : `Context switches: ${switches.toLocaleString("en")}. Across cores: ${migrations.toLocaleString("en")}.`],
   ].map(([view, title, text]) =>
     element("button", { className: "card", onclick: () => change({ view }) }, element("strong", "", title), element("canvas", ""), text));
 }
