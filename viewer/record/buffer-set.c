@@ -13,26 +13,39 @@
 /* For a thread that has lost its core inside a marker call to get it back. */
 #define SETTLING_TIME (100 * MILLISECOND)
 
+/* A name is a path below the root. The consumer writes to the same one below its output. */
 typedef struct {
-    char *name; /* its path below the root, which is also its stream's below the trace's */
+    char *name;
+    int metadata; /* the text that the daemon keeps beside the buffers */
+} Trace;
+
+typedef struct {
+    char *name;
+    const Trace *trace;
     LttngBuffer *buffer;
-    int metadata; /* the text that the daemon keeps beside it */
-    gulong seen;  /* its position when we last looked */
+    gulong seen; /* its position when we last looked */
     gulong obstacle;
     gint64 obstructed_since;
 } Stream;
 
 struct BufferSet {
     char *root;
-    GHashTable *known; /* the streams' names */
-    GPtrArray *markers, *alerts;
+    GHashTable *known; /* each trace and stream, by name */
+    GPtrArray *traces, *markers, *alerts;
 };
+
+static void trace_free(void *data)
+{
+    Trace *trace = data;
+    close(trace->metadata);
+    g_free(trace->name);
+    g_free(trace);
+}
 
 static void stream_free(void *data)
 {
     Stream *stream = data;
     lttng_buffer_free(stream->buffer);
-    close(stream->metadata);
     g_free(stream->name);
     g_free(stream);
 }
@@ -42,6 +55,7 @@ BufferSet *buffer_set_new(const char *root)
     BufferSet *set = g_new0(BufferSet, 1);
     set->root = g_strdup(root);
     set->known = g_hash_table_new(g_str_hash, g_str_equal);
+    set->traces = g_ptr_array_new_with_free_func(trace_free);
     set->markers = g_ptr_array_new_with_free_func(stream_free);
     set->alerts = g_ptr_array_new_with_free_func(stream_free);
     return set;
@@ -52,13 +66,28 @@ void buffer_set_free(BufferSet *set)
     if (!set)
         return;
     g_hash_table_unref(set->known);
+    g_ptr_array_unref(set->traces);
     g_ptr_array_unref(set->markers);
     g_ptr_array_unref(set->alerts);
     g_free(set->root);
     g_free(set);
 }
 
-static void add_stream(BufferSet *set, const char *trace, const char *path)
+static const Trace *add_trace(BufferSet *set, const char *path)
+{
+    Trace *trace = g_hash_table_lookup(set->known, path + strlen(set->root));
+    if (trace)
+        return trace;
+    g_autofree char *metadata = g_build_filename(path, TRACE_METADATA, NULL);
+    trace = g_new0(Trace, 1);
+    trace->name = g_strdup(path + strlen(set->root));
+    trace->metadata = open(metadata, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    g_hash_table_insert(set->known, trace->name, trace);
+    g_ptr_array_add(set->traces, trace);
+    return trace;
+}
+
+static void add_stream(BufferSet *set, const Trace *trace, const char *path)
 {
     const char *file = path_last_part(path), *name = path + strlen(set->root);
     GPtrArray *channel = g_str_has_prefix(file, MARKER_CHANNEL)  ? set->markers
@@ -68,12 +97,11 @@ static void add_stream(BufferSet *set, const char *trace, const char *path)
         channel && !g_hash_table_contains(set->known, name) ? lttng_buffer_open(path) : NULL;
     if (!buffer)
         return;
-    g_autofree char *metadata = g_build_filename(trace, TRACE_METADATA, NULL);
     Stream *stream = g_new0(Stream, 1);
     stream->name = g_strdup(name);
     stream->buffer = buffer;
-    stream->metadata = open(metadata, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-    g_hash_table_add(set->known, stream->name);
+    stream->trace = trace;
+    g_hash_table_insert(set->known, stream->name, stream);
     g_ptr_array_add(channel, stream);
 }
 
@@ -81,9 +109,10 @@ gboolean buffer_set_update(BufferSet *set)
 {
     g_autoptr(GPtrArray) traces = directory_find_traces(set->root);
     for (guint i = 0; i < traces->len; i++) {
+        const Trace *trace = add_trace(set, traces->pdata[i]);
         g_autoptr(GPtrArray) files = directory_list(traces->pdata[i]);
         for (guint j = 0; j < files->len; j++)
-            add_stream(set, traces->pdata[i], files->pdata[j]);
+            add_stream(set, trace, files->pdata[j]);
     }
     return set->markers->len > 0;
 }
@@ -142,6 +171,18 @@ gboolean buffer_set_awaits_consumer(const BufferSet *set)
     return holds_for_any(set, lttng_buffer_awaits_consumer);
 }
 
+static gboolean save_metadata(const Trace *trace, const char *directory, GError **error)
+{
+    g_autofree char *path = g_build_filename(directory, trace->name, NULL);
+    return trace_save_metadata(path, trace->metadata, error);
+}
+
+void buffer_set_save_metadata(const BufferSet *set, const char *directory)
+{
+    for (guint i = 0; i < set->traces->len; i++)
+        save_metadata(set->traces->pdata[i], directory, NULL);
+}
+
 static gboolean save_stream(const Stream *stream, const char *directory, gint64 deadline,
                             Saved *saved, GError **error)
 {
@@ -154,7 +195,8 @@ static gboolean save_stream(const Stream *stream, const char *directory, gint64 
     saved->unfinished += contents.unfinished;
     saved->sub_buffer_size = contents.sub_buffer_size;
     g_autofree char *path = g_build_filename(directory, stream->name, NULL);
-    return packets->len == 0 || trace_append(path, packets, stream->metadata, error);
+    return packets->len == 0 ||
+           (save_metadata(stream->trace, directory, error) && trace_append(path, packets, error));
 }
 
 gboolean buffer_set_save(BufferSet *set, const char *directory, Saved *saved, GError **error)

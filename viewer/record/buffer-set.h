@@ -39,5 +39,8 @@ typedef struct {
  */
 gboolean buffer_set_save(BufferSet *set, const char *directory, Saved *saved, GError **error);
 
+/* A consumer that ends with its daemon writes the last markers, but not their declarations. */
+void buffer_set_save_metadata(const BufferSet *set, const char *directory);
+
 /* See lttng_buffer_mark_consumed(). */
 void buffer_set_mark_consumed(BufferSet *set);

@@ -38,6 +38,12 @@ static void send_answer(const Process *process, Answer *answer, const GString *w
     send(process->socket, answer, sizeof *answer, MSG_NOSIGNAL);
 }
 
+static gboolean is_needed(const Process *process, int fd)
+{
+    return fd == process->socket || fd == process->plan->alerts ||
+           fd == process->plan->scratch.lock;
+}
+
 /* Leaves the terminal's signals, and the descriptors whose other ends wait for the recorder. */
 static void detach(const Process *process)
 {
@@ -47,11 +53,11 @@ static void detach(const Process *process)
     int null = open("/dev/null", O_RDWR);
     g_autoptr(GPtrArray) open_files = directory_list("/proc/self/fd");
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
-        if (fd != process->socket && fd != process->plan->alerts)
+        if (!is_needed(process, fd))
             dup2(null, fd);
     for (guint i = 0; i < open_files->len; i++) {
         int fd = (int)g_ascii_strtoll(path_last_part(open_files->pdata[i]), NULL, 10);
-        if (fd > STDERR_FILENO && fd != process->socket && fd != process->plan->alerts)
+        if (fd > STDERR_FILENO && !is_needed(process, fd))
             close(fd);
     }
     lttng_daemon_prepare();
@@ -61,16 +67,18 @@ static gboolean settle_in(const Process *process, GError **error)
 {
     const KeeperPlan *plan = process->plan;
     return (chdir(plan->directory) == 0 || fail_errno(error, "cannot enter %s", plan->directory)) &&
-           route_take(&process->route, plan->attachment, plan->scratch, error);
+           route_take(&process->route, plan->attachment, plan->scratch.path, error);
 }
 
 static gboolean start_feed(Process *process, GError **error)
 {
     const KeeperPlan *plan = process->plan;
-    if (!route_choose(plan->attachment, plan->scratch, &process->route, error) ||
+    if (!route_choose(plan->attachment, plan->scratch.path, &process->route, error) ||
         !settle_in(process, error))
         return FALSE;
-    g_autofree char *output = route_reach_daemon(plan->attachment, plan->scratch, error);
+    g_autofree char *output = route_reach_daemon(plan->attachment, plan->scratch.path, error);
+    if (output && !lttng_daemon_is_ours())
+        lttng_destroy_sessions_if(scratch_is_session_abandoned);
     process->feed = output ? marker_feed_start(plan, output, error) : NULL;
     return process->feed != NULL;
 }
@@ -200,7 +208,7 @@ G_GNUC_NORETURN static void leave(Process *process)
         marker_feed_destroy_session(process->feed);
     g_clear_pointer(&process->feed, marker_feed_free);
     route_release_directory();
-    directory_remove(process->plan->scratch);
+    directory_remove(process->plan->scratch.path);
     if (lttng_daemon_is_ours())
         stay(process);
     _exit(0);

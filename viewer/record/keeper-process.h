@@ -4,10 +4,11 @@
 #include "attachment.h"
 #include "keeper.h"
 #include "lttng-route.h"
+#include "scratch.h"
 
 typedef struct {
     char *directory;
-    char *scratch; /* in shared memory. Its name is the session's too. */
+    Scratch scratch;
     guint64 buffer_size;
     gboolean is_ring;
     int alerts;             /* an eventfd, or -1 */

@@ -13,7 +13,6 @@
 #include "keeper-process.h"
 #include "loan.h"
 #include "shared-memory.h"
-#include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 
 /* The keeper has its own deadlines. This one is for a keeper that is itself stopped. */
@@ -37,12 +36,7 @@ static gboolean make_plan(KeeperPlan *plan, const KeeperOptions *options, GError
         return FALSE;
     if (options->watch_alerts && (plan->alerts = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0)
         return fail_errno(error, "cannot make an event descriptor");
-    /* Sockets live here, so the path must be short whatever TMPDIR is. */
-    g_autofree char *scratch = g_strdup(SHARED_MEMORY "/cvviz-XXXXXX");
-    if (!g_mkdtemp(scratch))
-        return fail_errno(error, "LTTng needs a writable " SHARED_MEMORY);
-    plan->scratch = g_steal_pointer(&scratch);
-    return TRUE;
+    return scratch_create(&plan->scratch, error);
 }
 
 static gboolean fork_keeper(Keeper *keeper, gboolean rescues, GError **error)
@@ -114,7 +108,7 @@ GPid keeper_pid(const Keeper *keeper)
 
 const char *keeper_home(const Keeper *keeper)
 {
-    return keeper->plan.scratch;
+    return keeper->plan.scratch.path;
 }
 
 /* If the keeper has gone, its answer says so. `fd` may be -1. */
@@ -255,12 +249,9 @@ void keeper_free(Keeper *keeper)
         close(plan->alerts);
     take_back(plan->directory);
     take_back(keeper->snapshot);
-    take_back(plan->scratch);
-    if (plan->scratch)
-        directory_remove(plan->scratch);
+    scratch_clear(&plan->scratch);
     wait_files_tidy(&keeper->wait_files);
     attachment_free(plan->attachment);
-    g_free(plan->scratch);
     g_free(plan->directory);
     g_free(keeper->snapshot);
     g_free(keeper);

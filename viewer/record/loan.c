@@ -6,30 +6,52 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_DEPTH = 12 };
+enum { MAX_DEPTH = 12, OPENING = O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC };
 
-/* A directory is taken before it is read, so that its entries can no longer change. */
-static void take_back(int parent, const char *name, int depth)
+typedef void Visit(int parent, const char *name, int depth);
+
+/* Takes `fd`, which need not be a directory's. Going by descriptors, it follows no link. */
+static void visit_entries(int fd, int depth, Visit *visit)
 {
-    int fd = openat(parent, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return;
-    struct stat status;
-    gboolean is_taken =
-        fstat(fd, &status) == 0 && (S_ISDIR(status.st_mode) || status.st_nlink == 1) &&
-        fchown(fd, geteuid(), getegid()) == 0 && fchmod(fd, status.st_mode & 0755) == 0;
-    DIR *entries = is_taken && depth < MAX_DEPTH ? fdopendir(fd) : NULL;
+    DIR *entries = depth < MAX_DEPTH ? fdopendir(fd) : NULL;
     if (!entries) {
         close(fd);
         return;
     }
     for (const struct dirent *entry; (entry = readdir(entries));)
         if (!g_str_equal(entry->d_name, ".") && !g_str_equal(entry->d_name, ".."))
-            take_back(fd, entry->d_name, depth + 1);
+            visit(fd, entry->d_name, depth + 1);
     closedir(entries);
+}
+
+/* A file with a second name could be anyone's. */
+static void take_back(int parent, const char *name, int depth)
+{
+    int fd = openat(parent, name, OPENING);
+    struct stat status;
+    if (fd < 0)
+        return;
+    if (fstat(fd, &status) == 0 && (S_ISDIR(status.st_mode) || status.st_nlink == 1) &&
+        fchown(fd, geteuid(), getegid()) == 0 && fchmod(fd, status.st_mode & 0755) == 0)
+        visit_entries(fd, depth, take_back);
+    else
+        close(fd);
 }
 
 void loan_take_back(const char *directory)
 {
     take_back(AT_FDCWD, directory, 0);
+}
+
+static void remove_tree(int parent, const char *name, int depth)
+{
+    int fd = openat(parent, name, OPENING | O_DIRECTORY);
+    if (fd >= 0)
+        visit_entries(fd, depth, remove_tree);
+    unlinkat(parent, name, fd >= 0 ? AT_REMOVEDIR : 0);
+}
+
+void loan_remove(const char *directory)
+{
+    remove_tree(AT_FDCWD, directory, 0);
 }

@@ -42,6 +42,8 @@ static gboolean check(int result, const char *what, GError **error)
 {
     if (!lttng_daemon_disarm_deadline())
         return fail(error, "lttng-sessiond did not answer in time when asked to %s", what);
+    if (result == -LTTNG_ERR_NO_USTCONSUMERD)
+        return fail(error, "lttng-consumerd has ended");
     return result >= 0 ||
            fail(error, "lttng-sessiond could not %s: %s", what, lttng_strerror(result));
 }
@@ -212,11 +214,22 @@ gboolean lttng_markers_destroy(const char *session, GError **error)
     return CALL(lttng_destroy_session_no_wait(session), "destroy the session", error);
 }
 
+static int list_sessions(struct lttng_session **sessions)
+{
+    int count;
+    return CALL(count = lttng_list_sessions(sessions), "list its sessions", NULL) ? count : -1;
+}
+
+void lttng_destroy_sessions_if(gboolean (*is_chosen)(const char *name))
+{
+    g_autofree struct lttng_session *sessions = NULL;
+    for (int i = 0, count = list_sessions(&sessions); i < count; i++)
+        if (is_chosen(sessions[i].name))
+            lttng_markers_destroy(sessions[i].name, NULL);
+}
+
 int lttng_count_sessions(void)
 {
-    struct lttng_session *sessions = NULL;
-    int count;
-    gboolean ok = CALL(count = lttng_list_sessions(&sessions), "list its sessions", NULL);
-    free(sessions);
-    return ok ? count : -1;
+    g_autofree struct lttng_session *sessions = NULL;
+    return list_sessions(&sessions);
 }

@@ -28,5 +28,8 @@ gboolean lttng_markers_drain(const char *session, const char *directory, guint64
 /* It does not wait for the daemon to finish. */
 gboolean lttng_markers_destroy(const char *session, GError **error);
 
+/* Destroys each session whose name is chosen. */
+void lttng_destroy_sessions_if(gboolean (*is_chosen)(const char *name));
+
 /* How many sessions of anyone's the daemon shows us, or -1 if it does not answer. */
 int lttng_count_sessions(void);

@@ -41,9 +41,9 @@ struct MarkerFeed {
 
 static Generation generation_make(const KeeperPlan *plan, guint number)
 {
-    char *buffers = g_strdup_printf("%s/" BUFFERS "%u", plan->scratch, number);
+    char *buffers = g_strdup_printf("%s/" BUFFERS "%u", plan->scratch.path, number);
     return (Generation){.number = number,
-                        .name = g_strdup_printf("%s-%u", path_last_part(plan->scratch), number),
+                        .name = scratch_name_session(&plan->scratch, number),
                         .buffers = buffers,
                         .part = number ? g_strdup_printf("%u", number) : g_strdup("."),
                         .set = buffer_set_new(buffers)};
@@ -121,7 +121,7 @@ MarkerFeed *marker_feed_start(const KeeperPlan *plan, const char *output, GError
 MarkerFeed *marker_feed_recover(const KeeperPlan *plan)
 {
     guint64 latest = 0;
-    g_autoptr(GPtrArray) entries = directory_list(plan->scratch);
+    g_autoptr(GPtrArray) entries = directory_list(plan->scratch.path);
     for (guint i = 0; i < entries->len; i++) {
         const char *name = path_last_part(entries->pdata[i]);
         if (g_str_has_prefix(name, BUFFERS))
@@ -158,14 +158,17 @@ static void save_rest(MarkerFeed *feed, const Generation *generation, gboolean h
 {
     gboolean is_drained = has_stopped && lttng_markers_drain(generation->name, generation->part,
                                                              &feed->discarded, failure_of(feed));
-    if (!is_drained)
+    if (!is_drained && !feed->plan->attachment)
         lttng_daemon_stop(FALSE);
+    /* The consumer of a stalled daemon that is not ours to kill may still be at work. */
+    if (!has_stopped && lttng_daemon_is_alive())
+        return;
     buffer_set_update(generation->set);
     if (is_drained && buffer_set_awaits_consumer(generation->set))
         fail(failure_of(feed), "lttng-consumerd was killed, or the disk was full");
-    /* A borrowed daemon's consumer may still be at work. */
-    if (has_stopped || !lttng_daemon_is_alive())
-        buffer_set_save(generation->set, generation->part, &feed->salvaged, failure_of(feed));
+    if (!is_drained)
+        buffer_set_save_metadata(generation->set, generation->part);
+    buffer_set_save(generation->set, generation->part, &feed->salvaged, failure_of(feed));
     buffer_set_mark_consumed(generation->set);
 }
 

@@ -12,8 +12,10 @@
 /* Readers know metadata that is not in packets by this. */
 #define TEXT_SIGNATURE "/* CTF 1.8 */\n"
 
-static gboolean save_metadata(const char *trace, int metadata, GError **error)
+gboolean trace_save_metadata(const char *trace, int metadata, GError **error)
 {
+    if (g_mkdir_with_parents(trace, 0777) < 0)
+        return fail_errno(error, "cannot create a directory for the markers");
     g_autoptr(GString) text = g_string_new(TEXT_SIGNATURE);
     char part[4096];
     ssize_t count;
@@ -84,15 +86,10 @@ static gboolean append_packets(int fd, const GPtrArray *packets)
     return ftruncate(fd, end) == 0 && ok;
 }
 
-gboolean trace_append(const char *stream_path, const GPtrArray *packets, int metadata,
-                      GError **error)
+gboolean trace_append(const char *stream_path, const GPtrArray *packets, GError **error)
 {
     g_autofree char *trace = g_path_get_dirname(stream_path);
     g_autofree char *index = g_strdup_printf("%s/index/%s.idx", trace, path_last_part(stream_path));
-    if (g_mkdir_with_parents(trace, 0777) < 0)
-        return fail_errno(error, "cannot create a directory for the markers");
-    if (!save_metadata(trace, metadata, error))
-        return FALSE;
     unlink(index);
     int fd = open(stream_path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     gboolean ok =

@@ -1,11 +1,10 @@
-/* Carries on a stream of an LTTng trace where its consumer left off, or begins one. */
+/* Carries on an LTTng trace where its consumer left off, or begins one. */
 #pragma once
 
 #include <glib.h>
 
-/*
- * Appends those of `packets` that the stream lacks, in place of a last packet that is cut. Gives
- * the trace the text of the file `metadata`, which declares all that its own does.
- */
-gboolean trace_append(const char *stream_path, const GPtrArray *packets, int metadata,
-                      GError **error);
+/* Creates the directory `trace` if need be, and gives it the text of the file `metadata`. */
+gboolean trace_save_metadata(const char *trace, int metadata, GError **error);
+
+/* Appends those of `packets` that the stream lacks, in place of a last packet that is cut. */
+gboolean trace_append(const char *stream_path, const GPtrArray *packets, GError **error);

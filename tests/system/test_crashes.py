@@ -1,0 +1,162 @@
+"""What a recording keeps when the program or a part of the recorder dies, or the disk fills."""
+import array
+import os
+import re
+import shutil
+import signal
+import time
+
+import pytest
+
+from emitter import (EMITTER, Emitter, descendants, is_running, lttng_home, numbers,
+                     record_emitter)
+from plain_lttng import Daemon
+from product import marker, report, rows, run, summary, wait_until
+
+INSIDE = r"inside a marker call.* in (\d+) sub-buffers? of (\d+) KiB"
+
+
+def warnings(directory):
+    return " ".join(report("summary", directory)["warnings"])
+
+
+@pytest.mark.parametrize("number", [signal.SIGSEGV, signal.SIGKILL])
+def test_a_crash_keeps_every_marker_and_leaves_spans_open(out, number):
+    recorder = record_emitter(out)
+    os.kill(recorder.do("open 1", "flags 1000"), number)
+    assert "marker" not in recorder.end().replace("Only markers", "")
+    assert recorder.returncode == 128 + number
+    assert numbers(out) == list(range(1000)) and marker(out, "open 1")["open"]
+
+
+def test_a_death_inside_a_marker_call_keeps_what_came_before_and_is_reported(out):
+    recorder = record_emitter(out)
+    recorder.do("pin", "open 1", "flags 10000")
+    recorder.tell("die")
+    assert re.search(INSIDE, recorder.end())[1] == "1"
+    assert recorder.returncode == 128 + signal.SIGSEGV
+    assert numbers(out) == list(range(10000)) and marker(out, "open 1")["open"]
+    assert marker(out, "last words 0") and re.search(INSIDE, warnings(out))
+    assert run("babeltrace2", out / "markers").stdout.count("cvmarkers:flag_") == 10000
+
+
+def test_a_child_that_dies_inside_a_marker_call_does_not_silence_its_parent(out):
+    recorder = record_emitter(out, flags=["--buffer-size", "1M"])
+    home = lttng_home(recorder.emitter)
+    recorder.do("pin", "flags 100", "lose-child", "flags 9000")
+    wait_until(lambda: not (home / "buffers-0").exists())
+    # More than the blocked buffer had room for.
+    recorder.do("flags 9000")
+    recorder.end()
+    found = numbers(out)
+    after_the_hole = found[100]
+    assert found == [*range(100), *range(after_the_hole, 18100)]
+    assert (after_the_hole - 100) * 60 < int(re.search(INSIDE, warnings(out))[2]) * 1024
+    assert "while a blocked buffer was replaced" in warnings(out)
+
+
+def test_twenty_kills_of_a_program_that_emits_flat_out(tmp_path):
+    threads, least_event_size = 2, 60
+    for kill in range(20):
+        out, counters = tmp_path / "recording", tmp_path / f"counters-{kill}"
+        recorder = record_emitter(out, counters, flags=["--frequency", "0"])
+        recorder.do(f"flood {threads}")
+
+        def counted():
+            return sum(array.array("l", counters.read_bytes()))
+
+        wait_until(lambda: counted() > 5000 * (kill + 1))
+        os.kill(recorder.emitter, signal.SIGKILL)
+        recorder.end()
+        assert recorder.returncode == 128 + signal.SIGKILL
+
+        read = report("channels", out)
+        said = " ".join(read["warnings"])
+        discarded = re.search(r"(\d+) marker events were lost", said)
+        found = sum(row["markers"] for row in read["rows"]) + int(discarded[1] if discarded else 0)
+        cut = re.search(INSIDE, said)
+        allowed = int(cut[1]) * int(cut[2]) * 1024 // least_event_size if cut else 0
+        # A thread can die between a marker and its count.
+        assert -threads <= counted() - found <= allowed, said
+        assert not cut or int(cut[1]) <= threads
+        shutil.rmtree(out)
+
+
+def test_the_program_outlives_a_recorder_that_is_killed_with_its_keeper(out):
+    recorder = record_emitter(out)
+    home, family = lttng_home(recorder.emitter), descendants(recorder.pid)
+    keeper = next(pid for pid, name in family.items() if name == "cvviz-keeper")
+    recorder.do("flags 100")
+    wait_until(lambda: any(path.stat().st_size for path in out.glob("markers/**/markers_?")))
+    time.sleep(1)
+    for pid in (keeper, recorder.pid):
+        os.kill(pid, signal.SIGSTOP)
+    for pid in (keeper, recorder.pid):
+        os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: [pid for pid in family if is_running(pid)] == [recorder.emitter])
+    assert recorder.do("flags 100") == recorder.emitter
+    recorder.end()
+    assert numbers(out) == list(range(100)) and "not finished" in warnings(out)
+
+    record_emitter(out.with_name("next")).end()
+    assert not home.exists()
+
+
+@pytest.mark.parametrize("victim, cause", [("cvviz-keeper", "controls LTTng was killed"),
+                                           ("lttng-sessiond", "lttng-sessiond has ended"),
+                                           ("lttng-consumerd", "lttng-consumerd")])
+def test_a_killed_part_of_the_tracer_costs_no_earlier_marker(out, victim, cause):
+    recorder = record_emitter(out)
+    home, family = lttng_home(recorder.emitter), descendants(recorder.pid)
+    recorder.do("flags 10000")
+    pid = next(pid for pid, name in family.items() if name == victim)
+    os.kill(pid, signal.SIGKILL)
+    wait_until(lambda: not is_running(pid))
+    if victim == "cvviz-keeper":
+        wait_until(lambda: [pid for pid in family if is_running(pid)] == [recorder.emitter])
+    recorder.do("flags 10000")
+    assert cause in recorder.end() and recorder.returncode == 0
+    found = numbers(out)
+    assert len(found) >= 10000 and found == list(range(len(found))) and cause in warnings(out)
+    assert not any(map(is_running, family)) and not home.exists()
+
+
+@pytest.mark.root
+def test_a_full_disk_harms_neither_the_program_nor_what_was_written(tmp_path):
+    disk, copy = tmp_path / "disk", tmp_path / "copy"
+    disk.mkdir()
+    script = ('mount -t tmpfs -o size=2M none "$0" && "$@"; status=$?;'
+              f'cp -r "$0/recording" "{copy}"; exit $status')
+    recorder = record_emitter(disk / "recording",
+                              under=["unshare", "--mount", "sh", "-c", script, disk])
+    family, inside = descendants(recorder.pid), f"/proc/{recorder.emitter}/root{disk}"
+    recorder.do("pin", "flags 1000")
+    time.sleep(1)
+    recorder.do("flags 50000")
+    wait_until(lambda: shutil.disk_usage(inside).free == 0)
+    assert recorder.do("flags 50000") == recorder.emitter
+    assert "No space left on device" in recorder.end() and recorder.returncode == 125
+    assert not any(map(is_running, family))
+    found = numbers(copy)
+    assert len(found) > 10000 and found == list(range(len(found)))
+    assert "not finished" in warnings(copy)
+    assert rows("threads", copy)[0]["execution_ns"] > 0
+
+
+def test_two_recordings_and_a_plain_session_disturb_none(public):
+    with Daemon(public) as daemon:
+        daemon.start_session()
+        plain = Emitter([EMITTER],
+                        **{**daemon.user, "env": {**daemon.environment, "CVMARKERS": "on"}})
+        sound, crashing = (record_emitter(public / name, env=daemon.environment)
+                           for name in ("sound", "crashing"))
+        for count, emitter in enumerate((plain, sound, crashing), 1):
+            emitter.do(f"flags {count}")
+        crashing.tell("die")
+        assert re.search(INSIDE, crashing.end())
+        for emitter in (sound, plain):
+            emitter.do("flags 10")
+            assert not re.search(INSIDE, emitter.end())
+        assert numbers(daemon.finish()) == list(range(11))
+    assert numbers(public / "sound") == list(range(12))
+    assert summary(public / "crashing")["flags"] == 3

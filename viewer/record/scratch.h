@@ -1,0 +1,24 @@
+/*
+ * A recording's directory in shared memory, for LTTng's buffers and a private daemon's home. The
+ * recorder and the keeper hold a lock in it, so a later recording can tell that both were killed.
+ */
+#pragma once
+
+#include <glib.h>
+
+typedef struct {
+    char *path;
+    int lock;
+} Scratch;
+
+/* It first removes those that were abandoned. */
+gboolean scratch_create(Scratch *scratch, GError **error);
+
+/* Removes it. One that was never created is all zero. */
+void scratch_clear(Scratch *scratch);
+
+/* A name that no other LTTng session has. */
+char *scratch_name_session(const Scratch *scratch, guint number);
+
+/* Whether that is such a name, and its directory has gone. */
+gboolean scratch_is_session_abandoned(const char *name);
