@@ -38,8 +38,10 @@ static void alert(long number)
 /* Waits until a session listens, or until none does. */
 static void await(long listens)
 {
+    alarm(30);
     while (cv_is_enabled(NULL) != (listens != 0))
         usleep(1000);
+    alarm(0);
 }
 
 static void stay_on_this_cpu(long unused)

@@ -1,5 +1,7 @@
 """Drives tests/programs/emitter, and looks at the processes around it."""
 import contextlib
+import os
+import signal
 import subprocess
 from pathlib import Path
 
@@ -55,6 +57,13 @@ def is_running(pid):
     with contextlib.suppress(OSError):
         return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0] != "Z"
     return False
+
+
+def kill_together(*pids):
+    """None of them sees another die."""
+    for number in (signal.SIGSTOP, signal.SIGKILL):
+        for pid in pids:
+            os.kill(pid, number)
 
 
 def lttng_home(pid):

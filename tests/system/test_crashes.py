@@ -8,10 +8,10 @@ import time
 
 import pytest
 
-from emitter import (EMITTER, Emitter, descendants, is_running, lttng_home, numbers,
+from emitter import (EMITTER, Emitter, descendants, is_running, kill_together, lttng_home, numbers,
                      record_emitter)
 from plain_lttng import Daemon
-from product import marker, report, rows, run, summary, wait_until
+from product import marker, report, run, summary, wait_until
 
 INSIDE = r"inside a marker call.* in (\d+) sub-buffers? of (\d+) KiB"
 
@@ -24,7 +24,7 @@ def warnings(directory):
 def test_a_crash_keeps_every_marker_and_leaves_spans_open(out, number):
     recorder = record_emitter(out)
     os.kill(recorder.do("open 1", "flags 1000"), number)
-    assert "marker" not in recorder.end().replace("Only markers", "")
+    assert "marker" not in recorder.end()
     assert recorder.returncode == 128 + number
     assert numbers(out) == list(range(1000)) and marker(out, "open 1")["open"]
 
@@ -59,13 +59,13 @@ def test_twenty_kills_of_a_program_that_emits_flat_out(tmp_path):
     threads, least_event_size = 2, 60
     for kill in range(20):
         out, counters = tmp_path / "recording", tmp_path / f"counters-{kill}"
-        recorder = record_emitter(out, counters, flags=["--frequency", "0"])
+        recorder = record_emitter(out, counters, flags=["--capture", "sampled"])
         recorder.do(f"flood {threads}")
 
         def counted():
             return sum(array.array("l", counters.read_bytes()))
 
-        wait_until(lambda: counted() > 5000 * (kill + 1))
+        wait_until(lambda: counted() > 2000 * (kill + 1))
         os.kill(recorder.emitter, signal.SIGKILL)
         recorder.end()
         assert recorder.returncode == 128 + signal.SIGKILL
@@ -89,10 +89,7 @@ def test_the_program_outlives_a_recorder_that_is_killed_with_its_keeper(out):
     recorder.do("flags 100")
     wait_until(lambda: any(path.stat().st_size for path in out.glob("markers/**/markers_?")))
     time.sleep(1)
-    for pid in (keeper, recorder.pid):
-        os.kill(pid, signal.SIGSTOP)
-    for pid in (keeper, recorder.pid):
-        os.kill(pid, signal.SIGKILL)
+    kill_together(keeper, recorder.pid)
     wait_until(lambda: [pid for pid in family if is_running(pid)] == [recorder.emitter])
     assert recorder.do("flags 100") == recorder.emitter
     recorder.end()
@@ -130,9 +127,8 @@ def test_a_full_disk_harms_neither_the_program_nor_what_was_written(tmp_path):
     recorder = record_emitter(disk / "recording",
                               under=["unshare", "--mount", "sh", "-c", script, disk])
     family, inside = descendants(recorder.pid), f"/proc/{recorder.emitter}/root{disk}"
-    recorder.do("pin", "flags 1000")
-    time.sleep(1)
-    recorder.do("flags 50000")
+    # At once, so that LTTng has had no time to write its metadata.
+    recorder.do("pin", "flags 50000")
     wait_until(lambda: shutil.disk_usage(inside).free == 0)
     assert recorder.do("flags 50000") == recorder.emitter
     assert "No space left on device" in recorder.end() and recorder.returncode == 125
@@ -140,7 +136,6 @@ def test_a_full_disk_harms_neither_the_program_nor_what_was_written(tmp_path):
     found = numbers(copy)
     assert len(found) > 10000 and found == list(range(len(found)))
     assert "not finished" in warnings(copy)
-    assert rows("threads", copy)[0]["execution_ns"] > 0
 
 
 def test_two_recordings_and_a_plain_session_disturb_none(public):

@@ -153,22 +153,23 @@ gint64 buffer_set_obstructed_since(BufferSet *set)
     return MIN(markers, alerts) == G_MAXINT64 ? 0 : MIN(markers, alerts);
 }
 
-static gboolean holds_for_any(const BufferSet *set, gboolean (*holds)(const LttngBuffer *))
+gboolean buffer_set_is_blocked(const BufferSet *set)
 {
     for (guint i = 0; i < set->markers->len; i++)
-        if (holds(((Stream *)set->markers->pdata[i])->buffer))
+        if (lttng_buffer_is_blocked(((Stream *)set->markers->pdata[i])->buffer))
             return TRUE;
     return FALSE;
 }
 
-gboolean buffer_set_is_blocked(const BufferSet *set)
+gboolean buffer_set_has_consumer_failed(const BufferSet *set, const char *directory)
 {
-    return holds_for_any(set, lttng_buffer_is_blocked);
-}
-
-gboolean buffer_set_awaits_consumer(const BufferSet *set)
-{
-    return holds_for_any(set, lttng_buffer_awaits_consumer);
+    for (guint i = 0; i < set->markers->len; i++) {
+        const Stream *stream = set->markers->pdata[i];
+        g_autofree char *path = g_build_filename(directory, stream->name, NULL);
+        if (lttng_buffer_has_finished_more(stream->buffer, trace_count_packets(path)))
+            return TRUE;
+    }
+    return FALSE;
 }
 
 static gboolean save_metadata(const Trace *trace, const char *directory, GError **error)

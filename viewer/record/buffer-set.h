@@ -23,9 +23,11 @@ gboolean buffer_set_take_alert(BufferSet *set);
 /* Since when an unfinished sub-buffer has stood in the writers' way, or 0. Call it regularly. */
 gint64 buffer_set_obstructed_since(BufferSet *set);
 
-/* Each says whether that is so of any buffer. See lttng-buffer.h. */
+/* Whether writers have come up against such a sub-buffer. */
 gboolean buffer_set_is_blocked(const BufferSet *set);
-gboolean buffer_set_awaits_consumer(const BufferSet *set);
+
+/* For a session that is drained. A consumer that cannot write a packet drops it in silence. */
+gboolean buffer_set_has_consumer_failed(const BufferSet *set, const char *directory);
 
 typedef struct {
     gint64 complete_since; /* 0 if nothing was consumed or overwritten */

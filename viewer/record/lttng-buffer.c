@@ -167,10 +167,11 @@ gboolean lttng_buffer_is_blocked(const LttngBuffer *buffer)
     return !is_before(writers, limit - buffer->layout.sub_buffer_size);
 }
 
-gboolean lttng_buffer_awaits_consumer(const LttngBuffer *buffer)
+gboolean lttng_buffer_has_finished_more(const LttngBuffer *buffer, guint64 packets)
 {
-    gulong next = word_at(buffer, buffer->layout.consumed_at);
-    return count_whole(buffer, next) == buffer->layout.sub_buffer_size;
+    gulong next = (gulong)(packets * buffer->layout.sub_buffer_size);
+    return is_before(next, word_at(buffer, buffer->layout.consumed_at)) ||
+           count_whole(buffer, next) == buffer->layout.sub_buffer_size;
 }
 
 /* LTTng completes a header when its sub-buffer is finished. Until then its end is 0. */

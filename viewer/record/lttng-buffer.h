@@ -30,8 +30,8 @@ gboolean lttng_buffer_find_obstacle(const LttngBuffer *buffer, gulong *position)
 /* Whether they have reached the last sub-buffer before it, and may be losing events. */
 gboolean lttng_buffer_is_blocked(const LttngBuffer *buffer);
 
-/* Whether a finished sub-buffer is next in line for the consumer. */
-gboolean lttng_buffer_awaits_consumer(const LttngBuffer *buffer);
+/* Whether its consumer should have written more than so many packets. */
+gboolean lttng_buffer_has_finished_more(const LttngBuffer *buffer, guint64 packets);
 
 typedef struct {
     GPtrArray *packets;    /* each begins with a PacketHeader; the oldest first */

@@ -1,5 +1,7 @@
 #include "marker-feed.h"
 
+#include <fcntl.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include "buffer-set.h"
@@ -17,6 +19,8 @@
 
 #define BUFFERS "buffers-"
 
+enum { RESERVE_SIZE = 128 << 10 };
+
 /* One session. The first writes to the directory itself, and each later one to a numbered part. */
 typedef struct {
     guint number;
@@ -28,6 +32,7 @@ typedef struct {
 struct MarkerFeed {
     const KeeperPlan *plan;
     char *output;
+    int reserve; /* a file without a name, or -1 */
     Generation current;
     Generation previous; /* of a ring: its markers stay until the current one has come round */
     GHashTable *followed;
@@ -102,15 +107,39 @@ static MarkerFeed *feed_new(const KeeperPlan *plan, guint number)
 {
     MarkerFeed *feed = g_new0(MarkerFeed, 1);
     feed->plan = plan;
+    feed->reserve = -1;
     feed->current = generation_make(plan, number);
     feed->followed = g_hash_table_new(NULL, NULL);
     return feed;
+}
+
+/* A program can fill the disk before LTTng has written the metadata, without which all is lost. */
+static void reserve_room(MarkerFeed *feed)
+{
+    feed->reserve = open(".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0600);
+    if (feed->reserve >= 0)
+        posix_fallocate(feed->reserve, 0, RESERVE_SIZE);
+}
+
+static void release_room(MarkerFeed *feed)
+{
+    if (feed->reserve >= 0)
+        close(feed->reserve);
+    feed->reserve = -1;
+}
+
+static gboolean is_disk_full(void)
+{
+    struct statvfs disk;
+    return statvfs(".", &disk) == 0 && disk.f_blocks > 0 && disk.f_bavail == 0;
 }
 
 MarkerFeed *marker_feed_start(const KeeperPlan *plan, const char *output, GError **error)
 {
     MarkerFeed *feed = feed_new(plan, 0);
     feed->output = g_strdup(output);
+    if (!plan->is_ring)
+        reserve_room(feed);
     if (prepare(feed, &feed->current, error) && enable(feed, &feed->current, error))
         return feed;
     marker_feed_destroy_session(feed);
@@ -136,6 +165,7 @@ void marker_feed_free(MarkerFeed *feed)
         return;
     generation_clear(&feed->current);
     generation_clear(&feed->previous);
+    release_room(feed);
     g_hash_table_unref(feed->followed);
     g_clear_error(&feed->failure);
     g_free(feed->output);
@@ -164,10 +194,12 @@ static void save_rest(MarkerFeed *feed, const Generation *generation, gboolean h
     if (!has_stopped && lttng_daemon_is_alive())
         return;
     buffer_set_update(generation->set);
-    if (is_drained && buffer_set_awaits_consumer(generation->set))
-        fail(failure_of(feed), "lttng-consumerd was killed, or the disk was full");
-    if (!is_drained)
+    if (is_drained && buffer_set_has_consumer_failed(generation->set, generation->part))
+        fail(failure_of(feed), "lttng-consumerd could not write them, as when the disk is full");
+    if (feed->failure) {
+        release_room(feed);
         buffer_set_save_metadata(generation->set, generation->part);
+    }
     buffer_set_save(generation->set, generation->part, &feed->salvaged, failure_of(feed));
     buffer_set_mark_consumed(generation->set);
 }
@@ -268,12 +300,20 @@ gboolean marker_feed_snapshot(MarkerFeed *feed, const char *directory, KeeperRes
     return TRUE;
 }
 
+static gboolean stop_session(MarkerFeed *feed)
+{
+    if (!lttng_daemon_is_alive())
+        return fail(failure_of(feed), "lttng-sessiond has ended");
+    /* It would wait until the deadline for its metadata to be written. */
+    if (!feed->plan->attachment && !feed->plan->is_ring && is_disk_full())
+        return fail(failure_of(feed), "the disk is full");
+    return lttng_markers_stop(feed->current.name, failure_of(feed));
+}
+
 void marker_feed_finish(MarkerFeed *feed, KeeperResult *result, GString *warnings)
 {
     buffer_set_update(feed->current.set);
-    gboolean has_stopped =
-        (lttng_daemon_is_alive() || fail(failure_of(feed), "lttng-sessiond has ended")) &&
-        lttng_markers_stop(feed->current.name, failure_of(feed));
+    gboolean has_stopped = stop_session(feed);
     g_autoptr(GError) error = NULL;
     if (!feed->plan->is_ring) {
         save_rest(feed, &feed->current, has_stopped);

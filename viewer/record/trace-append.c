@@ -48,6 +48,17 @@ static off_t find_last_packet(int fd, PacketHeader *last)
     return end;
 }
 
+guint64 trace_count_packets(const char *stream_path)
+{
+    int fd = open(stream_path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    if (fd < 0)
+        return 0;
+    PacketHeader last = {0};
+    guint64 count = find_last_packet(fd, &last) > 0 ? last.packet_seq_num + 1 : 0;
+    close(fd);
+    return count;
+}
+
 static gboolean write_at(int fd, const guint8 *data, gsize size, off_t at)
 {
     for (gsize done = 0; done < size;) {

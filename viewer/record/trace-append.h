@@ -6,5 +6,8 @@
 /* Creates the directory `trace` if need be, and gives it the text of the file `metadata`. */
 gboolean trace_save_metadata(const char *trace, int metadata, GError **error);
 
+/* The number of the packet that would follow the stream's last whole one. */
+guint64 trace_count_packets(const char *stream_path);
+
 /* Appends those of `packets` that the stream lacks, in place of a last packet that is cut. */
 gboolean trace_append(const char *stream_path, const GPtrArray *packets, GError **error);

@@ -1,0 +1,203 @@
+"""The markers of a running process, and the daemons that cvviz borrows or starts for them."""
+import os
+import pwd
+import re
+import shutil
+import signal
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from emitter import EMITTER, Emitter, descendants, is_running, kill_together, numbers
+from product import report, rows, run, wait_until
+
+pytestmark = pytest.mark.root
+
+USER = 40000
+
+
+class Machine:
+    """Runs programs with a /dev/shm and a /run of their own, so no real system daemon is in play."""
+
+    def __init__(self, prefix, home):
+        self.prefix, self.home, self.started = prefix, home, []
+        shutil.copy(EMITTER, home)
+        script = "mount -t tmpfs none /dev/shm && mount -t tmpfs none /run && exec cat"
+        self.holder = subprocess.Popen(["unshare", "--mount", "sh", "-c", script],
+                                       stdin=subprocess.PIPE)
+        wait_until(lambda: Path(f"/proc/{self.holder.pid}/comm").read_text() == "cat\n")
+
+    def command(self, user, *words):
+        return [str(word) for word in (
+            "nsenter", f"--target={self.holder.pid}", "--mount", f"--setuid={user}",
+            f"--setgid={user}", "env", "-i", "PATH=/usr/bin:/bin", f"HOME={self.home}",
+            f"LD_LIBRARY_PATH={self.prefix}/lib", *words)]
+
+    def emitter(self, user=USER, markers="on"):
+        command = self.command(user, f"CVMARKERS={markers}", self.home / "emitter")
+        self.started.append(Emitter(command))
+        return self.started[-1]
+
+    def attach(self, emitter, out, user=0, flags=()):
+        """Returns once the recording has begun."""
+        target = ["--pid", emitter.pid] if emitter else []
+        command = self.command(user, self.prefix / "bin/cvviz", "record", "-o", out, *target, *flags)
+        recorder = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
+        self.started.append(recorder)
+        wait_until(lambda: any(out.glob("kernel/session_*")) or recorder.poll() is not None)
+        recorder.family = descendants(recorder.pid)
+        return recorder
+
+    def start_daemon(self, user):
+        daemon = subprocess.Popen(self.command(user, "lttng-sessiond", "--no-kernel", "--quiet"))
+        self.started.append(daemon)
+        wait_until(lambda: self.lttng(user, "list", status=None).returncode == 0)
+        return daemon
+
+    def lttng(self, user, *arguments, **options):
+        return run(*self.command(user, "lttng", "--no-sessiond", *arguments), **options)
+
+    def sessions(self, user):
+        listed = self.lttng(user, "--mi=xml", "list").stdout
+        return re.findall(r"<session><name>([^<]*)", listed)
+
+    def leftovers(self):
+        return list(Path(f"/proc/{self.holder.pid}/root/dev/shm").glob("cvviz-*"))
+
+    def close(self):
+        for process in [*reversed(self.started), self.holder]:
+            process.send_signal(signal.SIGCONT)
+            process.terminate()
+            process.wait(timeout=30)
+
+
+@pytest.fixture
+def machine(prefix, public):
+    made = Machine(prefix, public)
+    yield made
+    made.close()
+
+
+def detach(recorder):
+    recorder.send_signal(signal.SIGINT)
+    errors = recorder.communicate(timeout=60)[1]
+    assert recorder.returncode == 0, errors
+    return errors
+
+
+def pid_of(recorder, name):
+    return next(pid for pid, found in recorder.family.items() if found == name)
+
+
+def test_a_process_is_attached_to_again_and_again_by_its_user_and_by_root(machine, public, out):
+    emitter, bystander = machine.emitter(), machine.emitter()
+    for turn, (user, directory) in enumerate([(USER, public / "own"), (0, out)]):
+        recorder = machine.attach(emitter, directory, user)
+        assert Path(f"/proc/{pid_of(recorder, 'lttng-sessiond')}").stat().st_uid == USER
+        emitter.do("flags 10")
+        bystander.do("flags 1")
+        assert "markers" not in detach(recorder)
+        assert numbers(directory) == list(range(turn * 10, turn * 10 + 10))
+        assert {path.stat().st_uid for path in directory.rglob("*")} == {user}
+        assert not any(map(is_running, recorder.family)) and not machine.leftovers()
+        emitter.do("await 0")
+
+
+def test_children_old_and_new_are_included(machine, out):
+    emitter = machine.emitter()
+    old = emitter.do("fork")
+    recorder = machine.attach(emitter, out)
+    new = emitter.do("await 1", "flags 1", "fork", "await 1", "flags 1")
+    detach(recorder)
+    assert [row["pid"] for row in rows("markers", out)] == [old, new]
+    emitter.end()
+
+
+def test_overlapping_attaches_share_a_daemon_until_the_last_ends(machine, tmp_path):
+    emitter = machine.emitter()
+    first = machine.attach(emitter, tmp_path / "first")
+    emitter.do("flags 1")
+    second = machine.attach(emitter, tmp_path / "second")
+    assert "lttng-sessiond" not in second.family.values()
+    emitter.do("flags 1")
+    detach(first)
+    emitter.do("flags 1")
+    detach(second)
+    assert (numbers(tmp_path / "first"), numbers(tmp_path / "second")) == ([0, 1], [1, 2])
+    wait_until(lambda: not any(map(is_running, first.family)))
+
+
+def test_a_borrowed_daemon_is_left_as_it_was_whoever_dies(machine, public, tmp_path):
+    daemon = machine.start_daemon(USER)
+    machine.lttng(USER, "create", "mine", "--output", public / "mine")
+    machine.lttng(USER, "enable-event", "--userspace", "cvmarkers:flag_*")
+    machine.lttng(USER, "start")
+    emitter = machine.emitter()
+
+    for turn, victim in enumerate(["cvviz", "cvviz-keeper"]):
+        recorder = machine.attach(emitter, tmp_path / victim)
+        emitter.do("flags 1")
+        assert len(machine.sessions(USER)) == 2
+        os.kill(recorder.pid if victim == "cvviz" else pid_of(recorder, victim), signal.SIGKILL)
+        recorder.terminate()
+        recorder.communicate(timeout=60)
+        wait_until(lambda: not any(map(is_running, recorder.family)))
+        assert machine.sessions(USER) == ["mine"] and not machine.leftovers()
+        assert numbers(tmp_path / victim) == [turn]
+
+    abandoned = machine.attach(emitter, tmp_path / "abandoned")
+    kill_together(abandoned.pid, pid_of(abandoned, "cvviz-keeper"))
+    wait_until(lambda: not any(map(is_running, abandoned.family)))
+    machine.lttng(USER, "destroy", "mine")
+    (left,) = machine.sessions(USER)
+    assert numbers(public / "mine") == [0, 1]
+
+    recorder = machine.attach(emitter, tmp_path / "wedged")
+    assert left not in machine.sessions(USER)
+    emitter.do("flags 1")
+    emitter.tell("die")
+    assert "inside a marker call" in recorder.communicate(timeout=60)[1]
+    assert numbers(tmp_path / "wedged") == [2]
+    # It would wait for ever for a session with an unfinished buffer.
+    daemon.terminate()
+    assert daemon.wait(timeout=30) == 0
+
+
+def test_a_stalled_borrowed_daemon_is_not_killed_and_loses_our_session(machine, out):
+    daemon, emitter = machine.start_daemon(USER), machine.emitter()
+    recorder = machine.attach(emitter, out)
+    daemon.send_signal(signal.SIGSTOP)
+    assert "did not answer in time" in detach(recorder)
+    daemon.send_signal(signal.SIGCONT)
+    wait_until(lambda: machine.sessions(USER) == [])
+
+
+def test_root_starts_or_borrows_the_systems_daemon(machine, tmp_path):
+    roots, users = machine.emitter(user=0), machine.emitter()
+    everything = machine.attach(None, tmp_path / "all", flags=["--all"])
+    one = machine.attach(users, tmp_path / "one")
+    assert "lttng-sessiond" not in one.family.values()
+    roots.do("await 1", "flags 2")
+    users.do("flags 1")
+    detach(one)
+    detach(everything)
+    assert (numbers(tmp_path / "all"), numbers(tmp_path / "one")) == ([0, 1, 0], [0])
+    wait_until(lambda: not any(map(is_running, everything.family)))
+
+
+def test_without_the_module_no_daemon_is_started_and_the_recording_goes_on(machine, out):
+    recorder = machine.attach(machine.emitter(markers="off"), out)
+    assert recorder.family == {}
+    assert "start it with CVMARKERS=on" in detach(recorder)
+    read = report("threads", out)
+    assert len(read["rows"]) == 1 and "CVMARKERS=on" in " ".join(read["warnings"])
+
+
+def test_sudo_does_not_reach_another_users_markers_and_says_so(machine, public):
+    caller = pwd.getpwnam("daemon")
+    (public / "sudoers").write_text(f"{caller.pw_name} ALL=(ALL) NOPASSWD: ALL\n")
+    (public / "sudoers").chmod(0o440)
+    run(*machine.command(0, "mount", "--bind", public / "sudoers", "/etc/sudoers"))
+    recorder = machine.attach(machine.emitter(), public / "r", caller.pw_uid, ["--sudo"])
+    assert "is another user's" in detach(recorder) and rows("threads", public / "r")
