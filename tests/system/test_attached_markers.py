@@ -18,7 +18,7 @@ USER = 40000
 
 
 class Machine:
-    """Runs programs with a /dev/shm and a /run of their own, so no real system daemon is in play."""
+    """Runs programs with a /dev/shm and a /run of their own, away from any real system daemon."""
 
     def __init__(self, prefix, home):
         self.prefix, self.home, self.started = prefix, home, []
@@ -41,8 +41,8 @@ class Machine:
 
     def attach(self, emitter, out, user=0, flags=()):
         """Returns once the recording has begun."""
-        target = ["--pid", emitter.pid] if emitter else []
-        command = self.command(user, self.prefix / "bin/cvviz", "record", "-o", out, *target, *flags)
+        command = self.command(user, self.prefix / "bin/cvviz", "record", "-o", out, "--pid",
+                               emitter.pid, *flags)
         recorder = subprocess.Popen(command, stderr=subprocess.PIPE, text=True)
         self.started.append(recorder)
         wait_until(lambda: any(out.glob("kernel/session_*")) or recorder.poll() is not None)
@@ -175,15 +175,23 @@ def test_a_stalled_borrowed_daemon_is_not_killed_and_loses_our_session(machine, 
 
 def test_root_starts_or_borrows_the_systems_daemon(machine, tmp_path):
     roots, users = machine.emitter(user=0), machine.emitter()
-    everything = machine.attach(None, tmp_path / "all", flags=["--all"])
-    one = machine.attach(users, tmp_path / "one")
-    assert "lttng-sessiond" not in one.family.values()
-    roots.do("await 1", "flags 2")
+    starter = machine.attach(roots, tmp_path / "root")
+    borrower = machine.attach(users, tmp_path / "user")
+    assert "lttng-sessiond" not in borrower.family.values()
+    roots.do("flags 2")
     users.do("flags 1")
-    detach(one)
-    detach(everything)
-    assert (numbers(tmp_path / "all"), numbers(tmp_path / "one")) == ([0, 1, 0], [0])
-    wait_until(lambda: not any(map(is_running, everything.family)))
+    detach(borrower)
+    detach(starter)
+    assert (numbers(tmp_path / "root"), numbers(tmp_path / "user")) == ([0, 1], [0])
+    wait_until(lambda: not any(map(is_running, starter.family)))
+
+
+def test_all_takes_the_markers_of_a_process_that_it_was_not_given(machine, out):
+    script = (r'printf "\nawait 1\nflags 2\n" | CVMARKERS=on "$HOME/emitter" |'
+              '{ read ready; "$0" record -o "$1" --all --duration 300ms; }')
+    run(*machine.command(0, "unshare", "--pid", "--fork", "--mount-proc", "sh", "-c", script,
+                         machine.prefix / "bin/cvviz", out))
+    assert numbers(out / "markers") == [0, 1]
 
 
 def test_without_the_module_no_daemon_is_started_and_the_recording_goes_on(machine, out):

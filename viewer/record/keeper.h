@@ -77,5 +77,5 @@ void keeper_stop(Keeper *keeper);
 /* Adds a sentence to `warnings` for each reason why markers may be missing. */
 void keeper_wait_until_saved(Keeper *keeper, KeeperResult *result, GPtrArray *warnings);
 
-/* Returns once its files and its daemon have gone. A daemon that others now use is left to them. */
+/* Returns once its files and its daemon have gone, unless others now have sessions on that. */
 void keeper_free(Keeper *keeper);

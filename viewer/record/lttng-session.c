@@ -117,9 +117,7 @@ static int track(const char *session, enum lttng_process_attr attribute, guint32
             attribute == LTTNG_PROCESS_ATTR_VIRTUAL_USER_ID
                 ? lttng_process_attr_virtual_user_id_tracker_handle_add_uid(tracker, id)
                 : lttng_process_attr_virtual_process_id_tracker_handle_add_pid(tracker, (pid_t)id);
-    return status >= 0 || status == LTTNG_PROCESS_ATTR_TRACKER_HANDLE_STATUS_EXISTS
-               ? 0
-               : -LTTNG_ERR_UNK;
+    return status >= 0 ? 0 : -LTTNG_ERR_UNK;
 }
 
 gboolean lttng_markers_add_process(const char *session, gint32 pid, GError **error)
