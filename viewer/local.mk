@@ -106,6 +106,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/ring.c viewer/record/ring.h \
 	viewer/record/roster.c viewer/record/roster.h \
 	viewer/record/scheduler.c viewer/record/scheduler.h \
+	viewer/record/scratch.c viewer/record/scratch.h \
 	viewer/record/shared-memory.c viewer/record/shared-memory.h \
 	viewer/record/target.c viewer/record/target.h \
 	viewer/record/task-ids.c viewer/record/task-ids.h \

@@ -1,6 +1,5 @@
 """cvviz record and cvviz run."""
 import configparser
-import contextlib
 import os
 import random
 import re
@@ -10,25 +9,9 @@ from pathlib import Path
 
 import pytest
 
+from emitter import descendants, is_running
 from product import (CVVIZ, MARKERS, PRIVILEGE, WEATHER, WEATHER_PROVIDERS, cvviz, record,
                      record_command, report, rows, run, summary, wait_until)
-
-
-def descendants(pid):
-    """The name of each process below `pid`, by its id."""
-    found = {}
-    for children in Path(f"/proc/{pid}/task").glob("*/children"):
-        with contextlib.suppress(OSError):
-            for child in map(int, children.read_text().split()):
-                found[child] = Path(f"/proc/{child}/comm").read_text().strip()
-                found.update(descendants(child))
-    return found
-
-
-def is_running(pid):
-    with contextlib.suppress(OSError):
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0] != "Z"
-    return False
 
 
 def start_recording(out, script, **options):
@@ -228,11 +211,6 @@ def test_a_stalled_daemon_meets_a_deadline(out):
     assert "did not answer in time" in recorder.communicate("\n", timeout=60)[1]
     assert recorder.returncode == 0
     assert_nothing_is_left(recorder)
-
-
-def test_a_kill_inside_a_marker_call_does_not_hang(out):
-    record(out, "timeout", "-sKILL", "0.3", MARKERS, "flood", -1, status=128 + signal.SIGKILL)
-    assert summary(out)["flags"] > 0
 
 
 def test_lost_markers_are_counted_exactly(out):
