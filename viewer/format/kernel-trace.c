@@ -24,6 +24,7 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
     [KERNEL_RESUME] = {"cvviz_resume", STREAM_SCHEDULER, {INT32("tid")}},
     [KERNEL_START] = {"cvviz_start", STREAM_SESSION, {INT32("pid")}},
     [KERNEL_TRACER] = {"cvviz_tracer", STREAM_SESSION, {INT32("pid")}},
+    [KERNEL_WINDOW] = {"cvviz_window", STREAM_SESSION, {INT64("begin"), INT64("markers_begin")}},
     [KERNEL_END] = {"cvviz_end", STREAM_SESSION, {INT32("pid")}},
     [KERNEL_COUNTERS] = {"cvviz_counters", STREAM_SESSION,
         {INT64("interrupt_ns"), INT64("steal_ns"), INT64("throttled_ns"), INT64("busy_ns"),

@@ -1,6 +1,10 @@
 /*
  * Writes kernel/. A stream's file only ever grows by whole packets, so a killed recorder leaves a
  * readable trace. After a failed write, such as on a full disk, all further writes are dropped.
+ *
+ * A ring's trace is in numbered chunks, and a stream has a part in each: the file NAME_CPU.CHUNK.
+ * To a reader each part is a stream of its own, because babeltrace2 2.0 orders the packets of one
+ * stream's files by their time alone, which those of the definitions share.
  */
 #pragma once
 
@@ -28,6 +32,45 @@ void ctf_writer_flush(CtfWriter *writer);
  * its own, and a difference of microseconds would make babeltrace2 misorder events.
  */
 gboolean ctf_writer_finish(CtfWriter *writer, const char *markers, GError **error);
+
+/* The first failure to write, or NULL. */
+const GError *ctf_writer_failure(const CtfWriter *writer);
+
+/* The events that such streams have lost, in dropped chunks too. */
+guint64 ctf_writer_lost(const CtfWriter *writer, StreamClass class);
+
+/* The bytes of all that is kept, whether written or not yet. */
+guint64 ctf_writer_size(const CtfWriter *writer);
+
+/* Has the trace written in chunks. It comes before the first stream. */
+void ctf_writer_use_chunks(CtfWriter *writer);
+
+/*
+ * Begins the next chunk, and returns the time for its definitions: after every use of the last
+ * chunk's. An event that uses one of its own is raised to a later time, if need be.
+ */
+gint64 ctf_writer_cut(CtfWriter *writer, gint64 earliest);
+
+/* Removes the oldest chunk's files, in the order that their streams were added. */
+void ctf_writer_drop_chunk(CtfWriter *writer);
+
+/* What a stream held of one chunk when it was opened. It outlasts the writer and the file. */
+typedef struct {
+    char *name;
+    int fd;
+    guint64 size;
+} CtfPart;
+
+/* Flushes, and gives the CtfParts of all streams but one, each stream's in order. */
+GArray *ctf_writer_open_parts(CtfWriter *writer, const CtfStream *except, GError **error);
+
+/* Adds another writer's parts to this one's trace, each stream's as one file. */
+gboolean ctf_writer_join(CtfWriter *writer, const GArray *parts, GError **error);
+
+/* The chunk that the stream writes to. It can be turned to any that it still has. */
+guint ctf_stream_chunk(const CtfStream *stream);
+gboolean ctf_stream_has_chunk(const CtfStream *stream, guint chunk);
+void ctf_stream_turn_to(CtfStream *stream, guint chunk);
 
 /* `values` follow the event's fields. A time before the stream's last is raised to it. */
 void ctf_stream_write(CtfStream *stream, KernelEvent event, gint64 time, const CtfValue *values);

@@ -18,37 +18,46 @@ static int open_if_same(const char *path, guint64 inode)
     return open(path, O_RDONLY | O_CLOEXEC);
 }
 
-static Elf *open_file(Binary *binary, gint32 pid, guint64 inode)
+static int open_file(const char *path, gint32 pid, guint64 inode)
 {
-    g_autofree char *in_its_root = g_strdup_printf("/proc/%d/root%s", pid, binary->path);
+    g_autofree char *in_its_root = g_strdup_printf("/proc/%d/root%s", pid, path);
     g_autofree char *executable = g_strdup_printf("/proc/%d/exe", pid);
-    const char *places[] = {binary->path, in_its_root, executable};
-    for (gsize i = 0; binary->fd < 0 && i < G_N_ELEMENTS(places); i++)
-        binary->fd = open_if_same(places[i], inode);
-    /* Read and not mapped, since a mapped file that someone truncates would kill us. */
-    return binary->fd >= 0 && fstat(binary->fd, &binary->opened) == 0
-               ? elf_begin(binary->fd, ELF_C_READ, NULL)
-               : NULL;
+    const char *places[] = {path, in_its_root, executable};
+    int fd = -1;
+    for (gsize i = 0; fd < 0 && i < G_N_ELEMENTS(places); i++)
+        fd = open_if_same(places[i], inode);
+    return fd;
 }
 
 /* Every process of our word size has the same one as we have. */
-static Elf *open_vdso(Binary *binary)
+static void copy_vdso(Binary *binary)
 {
     const ElfW(Ehdr) *header = (const void *)getauxval(AT_SYSINFO_EHDR);
     if (!header)
-        return NULL;
-    gsize size = header->e_shoff + (gsize)header->e_shnum * header->e_shentsize;
-    binary->image = g_memdup2(header, size);
-    return elf_memory(binary->image, size);
+        return;
+    binary->image_size = header->e_shoff + (gsize)header->e_shnum * header->e_shentsize;
+    binary->image = g_memdup2(header, binary->image_size);
 }
 
-Binary *binary_open(const char *path, gint32 pid, guint64 inode)
+Elf *binary_open_elf(const Binary *binary)
+{
+    if (binary->image)
+        return elf_memory(binary->image, binary->image_size);
+    /* Read and not mapped, since a mapped file that someone truncates would kill us. */
+    return binary->fd >= 0 ? elf_begin(binary->fd, ELF_C_READ, NULL) : NULL;
+}
+
+Binary *binary_from_file(const char *path, int fd)
 {
     elf_version(EV_CURRENT);
-    Binary *binary = g_new(Binary, 1);
+    Binary *binary = g_atomic_rc_box_new(Binary);
     *binary = (Binary){
-        .path = g_strdup(path), .fd = -1, .loads = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr))};
-    binary->elf = g_str_equal(path, "[vdso]") ? open_vdso(binary) : open_file(binary, pid, inode);
+        .path = g_strdup(path), .fd = fd, .loads = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr))};
+    if (g_str_equal(path, "[vdso]"))
+        copy_vdso(binary);
+    else if (fd >= 0)
+        fstat(fd, &binary->opened);
+    binary->elf = binary_open_elf(binary);
 
     GElf_Ehdr header;
     size_t count;
@@ -67,8 +76,14 @@ Binary *binary_open(const char *path, gint32 pid, guint64 inode)
     return binary;
 }
 
-void binary_free(Binary *binary)
+Binary *binary_open(const char *path, gint32 pid, guint64 inode)
 {
+    return binary_from_file(path, g_str_equal(path, "[vdso]") ? -1 : open_file(path, pid, inode));
+}
+
+static void binary_clear(void *data)
+{
+    Binary *binary = data;
     dwarf_cfi_end(binary->eh_frame);
     dwarf_end(binary->debug_frame);
     elf_end(binary->elf);
@@ -77,7 +92,16 @@ void binary_free(Binary *binary)
     g_array_unref(binary->loads);
     g_free(binary->image);
     g_free(binary->path);
-    g_free(binary);
+}
+
+Binary *binary_ref(Binary *binary)
+{
+    return g_atomic_rc_box_acquire(binary);
+}
+
+void binary_unref(Binary *binary)
+{
+    g_atomic_rc_box_release_full(binary, binary_clear);
 }
 
 gboolean binary_was_overwritten(const Binary *binary)

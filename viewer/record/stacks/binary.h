@@ -15,8 +15,10 @@ typedef struct {
     int fd;
     struct stat opened; /* the file as it was then */
     void *image;        /* of the vDSO */
-    Elf *elf;           /* NULL if the file could not be had */
-    GArray *loads;      /* its PT_LOAD headers */
+    gsize image_size;
+    Elf *elf;              /* NULL if the file could not be had */
+    gboolean was_replaced; /* on disk, and so could not be had */
+    GArray *loads;         /* its PT_LOAD headers */
     guint64 entry;
     Dwarf_CFI *eh_frame;
     Dwarf *debug_frame;
@@ -25,7 +27,16 @@ typedef struct {
 
 /* `path` is as process `pid` sees it. A file with another inode than was mapped is not taken. */
 Binary *binary_open(const char *path, gint32 pid, guint64 inode);
-void binary_free(Binary *binary);
+
+/* Takes `fd`, which may be -1. */
+Binary *binary_from_file(const char *path, int fd);
+
+/* Another thread may hold a reference, and use all but `elf` and the unwinding rules. */
+Binary *binary_ref(Binary *binary);
+void binary_unref(Binary *binary);
+
+/* Another handle on its file, since libelf's are for one thread each. It may be NULL. */
+Elf *binary_open_elf(const Binary *binary);
 
 /* Whether its file was written to in place, as cp does, since it was opened. */
 gboolean binary_was_overwritten(const Binary *binary);

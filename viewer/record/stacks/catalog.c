@@ -2,28 +2,27 @@
 
 #include <string.h>
 
-#include "names.h"
+#include "naming.h"
 #include "viewer/record/arch.h"
 
 typedef struct {
-    guint32 object;
-    guint64 address;
-} Global;
-
-/* What is to be named in one binary. */
-typedef struct {
     Binary *binary;
+    char *build_id;
     GHashTable *locations; /* by address, doubled, plus is_return */
-    GArray *globals;
+    GHashTable *spinning;  /* the addresses in loops around a pause */
+    gboolean is_in_use;
 } Module;
 
 struct Catalog {
     CtfStream *stream;
     gint64 start;
-    GPtrArray *modules; /* by a binary's id, less one */
+    Naming *naming;
+    NameDetail detail;
+    GPtrArray *modules; /* by a binary's id, less one; NULL where one was closed */
+    GPtrArray *mapped;  /* their binaries, in the order in which they came */
     GHashTable *binaries, *named_locations, *stacks, *sites;
-    GHashTable *exporters; /* by a function's name, the first binary that exports it */
     guint32 location_count, object_count;
+    guint32 last_requested; /* of the locations */
 };
 
 #define DEFINE(event, ...) CTF_WRITE(catalog->stream, event, catalog->start, __VA_ARGS__)
@@ -37,9 +36,12 @@ static void location_free(void *location)
 static void module_free(void *data)
 {
     Module *module = data;
+    if (!module)
+        return;
     g_hash_table_unref(module->locations);
-    g_array_unref(module->globals);
-    binary_free(module->binary);
+    g_hash_table_unref(module->spinning);
+    binary_unref(module->binary);
+    g_free(module->build_id);
     g_free(module);
 }
 
@@ -68,9 +70,11 @@ Catalog *catalog_new(CtfStream *stream, gint64 start)
     *catalog = (Catalog){
         .stream = stream,
         .start = start,
+        .naming = naming_new(stream),
+        .detail = NAME_FUNCTIONS,
+        .mapped = g_ptr_array_new(),
         .modules = g_ptr_array_new_with_free_func(module_free),
         .binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
-        .exporters = g_hash_table_new(g_str_hash, g_str_equal),
         .named_locations = g_hash_table_new(NULL, NULL),
         .stacks = g_hash_table_new_full(hash_pair, g_int64_equal, g_free, NULL),
         .sites = g_hash_table_new_full(hash_site, equal_sites, g_free, NULL),
@@ -82,7 +86,8 @@ void catalog_free(Catalog *catalog)
 {
     if (!catalog)
         return;
-    g_hash_table_unref(catalog->exporters);
+    naming_free(catalog->naming);
+    g_ptr_array_unref(catalog->mapped);
     g_hash_table_unref(catalog->binaries);
     g_hash_table_unref(catalog->named_locations);
     g_hash_table_unref(catalog->stacks);
@@ -91,39 +96,103 @@ void catalog_free(Catalog *catalog)
     g_free(catalog);
 }
 
+static Module *module_of(const Catalog *catalog, const Binary *binary)
+{
+    return catalog->modules->pdata[binary->id - 1];
+}
+
+/* Numbers must have no holes, so a free one is defined too. */
+static void define_module(Catalog *catalog, guint32 id)
+{
+    const Module *module = catalog->modules->pdata[id - 1];
+    DEFINE(KERNEL_MODULE, NUMBER(id), TEXT(module ? module->binary->path : ""),
+           TEXT(module ? module->build_id : ""));
+}
+
+static char *key_of(const char *path, guint64 inode)
+{
+    return g_strdup_printf("%" G_GUINT64_FORMAT " %s", inode, path);
+}
+
+void catalog_add_binary(Catalog *catalog, Binary *binary, guint64 inode)
+{
+    g_hash_table_insert(catalog->binaries, key_of(binary->path, inode), binary);
+    Module *module = g_new(Module, 1);
+    *module = (Module){binary, elf_build_id(binary->elf),
+                       g_hash_table_new_full(NULL, NULL, NULL, location_free),
+                       g_hash_table_new(NULL, NULL), TRUE};
+    guint slot = catalog->modules->len;
+    if (catalog->mapped->len == slot || !g_ptr_array_find(catalog->modules, NULL, &slot))
+        g_ptr_array_add(catalog->modules, NULL);
+    catalog->modules->pdata[slot] = module;
+    g_ptr_array_add(catalog->mapped, binary);
+    binary->id = slot + 1;
+    define_module(catalog, binary->id);
+}
+
+Binary *catalog_find_binary(const Catalog *catalog, const char *path, guint64 inode)
+{
+    g_autofree char *key = key_of(path, inode);
+    Binary *binary = g_hash_table_lookup(catalog->binaries, key);
+    return binary && !binary_was_overwritten(binary) ? binary : NULL;
+}
+
 Binary *catalog_binary(Catalog *catalog, const char *path, gint32 pid, guint64 inode)
 {
-    g_autofree char *key = g_strdup_printf("%" G_GUINT64_FORMAT " %s", inode, path);
-    Binary *binary = g_hash_table_lookup(catalog->binaries, key);
-    if (binary && !binary_was_overwritten(binary))
-        return binary;
-    binary = binary_open(path, pid, inode);
-    Module *module = g_new(Module, 1);
-    *module = (Module){binary, g_hash_table_new_full(NULL, NULL, NULL, location_free),
-                       g_array_new(FALSE, FALSE, sizeof(Global))};
-    g_ptr_array_add(catalog->modules, module);
-    g_hash_table_insert(catalog->binaries, g_steal_pointer(&key), binary);
-    binary->id = catalog->modules->len;
-    g_autofree char *build_id = elf_build_id(binary->elf);
-    DEFINE(KERNEL_MODULE, NUMBER(binary->id), TEXT(path), TEXT(build_id));
+    Binary *binary = catalog_find_binary(catalog, path, inode);
+    if (!binary)
+        catalog_add_binary(catalog, binary = binary_open(path, pid, inode), inode);
+    catalog_keep_binary(catalog, binary);
     return binary;
+}
+
+static void ask_for_name(Catalog *catalog, const Location *location, gboolean is_repeated)
+{
+    const Module *module = module_of(catalog, location->binary);
+    naming_ask(catalog->naming,
+               &(Question){.binary = location->binary,
+                           .address = location->address,
+                           .kind = location->is_return ? ASK_RETURN : ASK_CODE,
+                           .id = location->id,
+                           .spins = !location->is_return &&
+                                    g_hash_table_contains(module->spinning,
+                                                          GSIZE_TO_POINTER(location->address)),
+                           .is_repeated = is_repeated});
+}
+
+/* A loop spins only if a sample fell on its pause: a lock that is always free never gets there. */
+static void look_for_spinning(Catalog *catalog, Module *module, guint64 address)
+{
+    guint8 code[2 * ARCH_LOOP_REACH];
+    int from, to;
+    if (!binary_read(module->binary, address - ARCH_LOOP_REACH, code, sizeof code) ||
+        !arch_find_pause_loop(code, &from, &to))
+        return;
+    for (guint64 inside = address + from; inside != address + to; inside++) {
+        const Location *known =
+            g_hash_table_lookup(module->locations, GSIZE_TO_POINTER(inside * 2));
+        if (g_hash_table_add(module->spinning, GSIZE_TO_POINTER(inside)) && known)
+            ask_for_name(catalog, known, TRUE);
+    }
 }
 
 const Location *catalog_location(Catalog *catalog, Binary *binary, guint64 address,
                                  gboolean is_return)
 {
-    Module *module = catalog->modules->pdata[binary->id - 1];
+    Module *module = module_of(catalog, binary);
     void *key = GSIZE_TO_POINTER(address * 2 + is_return);
     Location *location = g_hash_table_lookup(module->locations, key);
     if (location)
         return location;
+    if (!is_return)
+        look_for_spinning(catalog, module, address);
     Dwarf_Frame *frame = binary_find_frame(binary, address);
     location = g_new(Location, 1);
-    *location = (Location){
-        binary, address, is_return, ++catalog->location_count, frame ? rules_new(frame) : NULL,
-        FALSE};
+    *location = (Location){binary, address, is_return, ++catalog->location_count,
+                           frame ? rules_new(frame) : NULL};
     g_hash_table_insert(module->locations, key, location);
     DEFINE(KERNEL_LOCATION, NUMBER(location->id), NUMBER(binary->id), NUMBER(address));
+    ask_for_name(catalog, location, FALSE);
     return location;
 }
 
@@ -183,90 +252,88 @@ void catalog_name_object(Catalog *catalog, guint32 object, const char *name, gui
 
 void catalog_note_global(Catalog *catalog, guint32 object, Binary *binary, guint64 address)
 {
-    Module *module = catalog->modules->pdata[binary->id - 1];
-    g_array_append_vals(module->globals, &(Global){object, address}, 1);
+    naming_ask(
+        catalog->naming,
+        &(Question){.binary = binary, .address = address, .kind = ASK_VARIABLE, .id = object});
 }
 
-static void name_location(Catalog *catalog, const Names *names, const Location *location)
+void catalog_configure(Catalog *catalog, char *const *symbol_path, NameDetail detail)
 {
-    g_autoptr(GArray) frames = source_lines_find(names->lines, location->address);
-    const Symbol *symbol = symbol_table_find(&names->symbols, location->address);
-    const char *import =
-        location->is_return ? names_find_callee(names, location->address + 1) : NULL;
-    g_autofree char *callee = symbol_readable_name(import ? import : "");
-    guint32 exporter =
-        import ? GPOINTER_TO_UINT(g_hash_table_lookup(catalog->exporters, import)) : 0;
-    for (guint i = 0; i < frames->len; i++) {
-        const SourceFrame *frame = &g_array_index(frames, SourceFrame, i);
-        /* The symbol has the public name of a function that DWARF knows by its internal one. */
-        const char *name = i + 1 == frames->len && symbol ? symbol->name : frame->function;
-        g_autofree char *function = symbol_readable_name(name ? name : "");
-        DEFINE(KERNEL_SYMBOL, NUMBER(location->id), TEXT(function),
-               TEXT(frame->file ? frame->file : ""), NUMBER(frame->line),
-               TEXT(i == 0 ? callee : ""), NUMBER(i == 0 ? exporter : 0), NUMBER(location->spins));
-    }
+    catalog->detail = detail;
+    naming_configure(catalog->naming, symbol_path, detail);
 }
 
-/* A loop spins only if a sample fell on its pause: a lock that is always free never gets there. */
-static void mark_spinning(const Module *module)
+guint64 catalog_request_names(Catalog *catalog)
 {
-    GHashTableIter locations;
-    g_hash_table_iter_init(&locations, module->locations);
-    for (void *value; g_hash_table_iter_next(&locations, NULL, &value);) {
-        const Location *location = value;
-        guint8 code[2 * ARCH_LOOP_REACH];
-        int from, to;
-        if (location->is_return ||
-            !binary_read(module->binary, location->address - ARCH_LOOP_REACH, code, sizeof code) ||
-            !arch_find_pause_loop(code, &from, &to))
-            continue;
-        for (int offset = from; offset < to; offset++) {
-            Location *inside = g_hash_table_lookup(
-                module->locations, GSIZE_TO_POINTER((location->address + offset) * 2));
-            if (inside)
-                inside->spins = TRUE;
-        }
-    }
+    catalog->last_requested = catalog->location_count;
+    return naming_close_round(catalog->naming, catalog->start, catalog->mapped);
 }
 
-static void name_module(Catalog *catalog, const Module *module, char *const *symbol_path)
+guint64 catalog_collect_names(Catalog *catalog)
 {
-    mark_spinning(module);
-    Names *names = names_load(module->binary, symbol_path);
-    GHashTableIter locations;
-    g_hash_table_iter_init(&locations, module->locations);
-    for (void *location; g_hash_table_iter_next(&locations, NULL, &location);)
-        name_location(catalog, names, location);
-    for (guint i = 0; i < module->globals->len; i++) {
-        const Global *global = &g_array_index(module->globals, Global, i);
-        const Symbol *symbol = symbol_table_find(&names->symbols, global->address);
-        g_autofree char *name =
-            symbol ? symbol_readable_name(symbol->name) : g_path_get_basename(module->binary->path);
-        catalog_name_object(catalog, global->object, name,
-                            global->address - (symbol ? symbol->address : 0));
+    return naming_advance(catalog->naming, FALSE);
+}
+
+static void ask_again(Catalog *catalog)
+{
+    for (guint i = 0; i < catalog->mapped->len; i++) {
+        GHashTableIter locations;
+        g_hash_table_iter_init(&locations,
+                               module_of(catalog, catalog->mapped->pdata[i])->locations);
+        for (void *location; g_hash_table_iter_next(&locations, NULL, &location);)
+            if (((const Location *)location)->id <= catalog->last_requested)
+                ask_for_name(catalog, location, TRUE);
     }
-    names_free(names);
 }
 
 void catalog_finish(Catalog *catalog, char *const *symbol_path, GPtrArray *warnings)
 {
-    for (guint i = catalog->modules->len; i-- > 0;) {
-        const Binary *binary = ((const Module *)catalog->modules->pdata[i])->binary;
-        if (!binary_was_overwritten(binary))
-            names_add_exports(catalog->exporters, binary);
+    if (catalog->detail < NAME_LINES)
+        ask_again(catalog);
+    catalog_configure(catalog, symbol_path, NAME_LINES);
+    catalog_request_names(catalog);
+    naming_advance(catalog->naming, TRUE);
+    catalog_add_warnings(catalog, warnings);
+}
+
+void catalog_add_warnings(const Catalog *catalog, GPtrArray *warnings)
+{
+    naming_add_warnings(catalog->naming, warnings);
+}
+
+void catalog_keep_binary(Catalog *catalog, const Binary *binary)
+{
+    module_of(catalog, binary)->is_in_use = TRUE;
+}
+
+static gboolean is_binary(G_GNUC_UNUSED void *key, void *binary, void *wanted)
+{
+    return binary == wanted;
+}
+
+static void renew_module(Catalog *catalog, Module **slot)
+{
+    Module *module = *slot;
+    if (module->is_in_use) {
+        g_hash_table_remove_all(module->locations);
+        module->is_in_use = FALSE;
+        return;
     }
+    g_hash_table_foreach_remove(catalog->binaries, is_binary, module->binary);
+    g_ptr_array_remove(catalog->mapped, module->binary);
+    g_clear_pointer(slot, module_free);
+}
+
+void catalog_renew(Catalog *catalog, gint64 start)
+{
+    catalog->start = start;
+    catalog->location_count = catalog->object_count = catalog->last_requested = 0;
+    g_hash_table_remove_all(catalog->named_locations);
+    g_hash_table_remove_all(catalog->stacks);
+    g_hash_table_remove_all(catalog->sites);
     for (guint i = 0; i < catalog->modules->len; i++) {
-        const Module *module = catalog->modules->pdata[i];
-        if (g_hash_table_size(module->locations) == 0 && module->globals->len == 0)
-            continue;
-        if (!binary_was_overwritten(module->binary))
-            name_module(catalog, module, symbol_path);
-        else
-            g_ptr_array_add(
-                warnings,
-                g_strdup_printf(
-                    "%s was overwritten during the recording, so its frames have no names. "
-                    "Remove it before you write it anew.",
-                    module->binary->path));
+        if (catalog->modules->pdata[i])
+            renew_module(catalog, (Module **)&catalog->modules->pdata[i]);
+        define_module(catalog, i + 1);
     }
 }

@@ -2,10 +2,13 @@
  * Gives each module, code location, stack, object and wait site a number, and defines it once in
  * the symbols stream. Every definition is stamped with the recording's start, whenever it is
  * written, so that a reader has them all before their first use. Number 0 is always "none".
+ *
+ * A ring renews the catalog for each chunk. It then forgets all but the binaries in use, and its
+ * numbers start again. So a chunk needs no other, and the catalog is never larger than one.
  */
 #pragma once
 
-#include "binary.h"
+#include "names.h"
 #include "rules.h"
 #include "viewer/record/ctf-writer.h"
 
@@ -15,7 +18,6 @@ typedef struct {
     gboolean is_return; /* then `address` is one less than the return address: within the call */
     guint32 id;
     Rules *rules;
-    gboolean spins; /* it is in a loop around a pause; known only at the end */
 } Location;
 
 typedef struct {
@@ -28,6 +30,11 @@ Catalog *catalog_new(CtfStream *stream, gint64 start);
 void catalog_free(Catalog *catalog);
 
 Binary *catalog_binary(Catalog *catalog, const char *path, gint32 pid, guint64 inode);
+
+/* Its two halves, for a file that its path no longer leads to. The second takes `binary`. */
+Binary *catalog_find_binary(const Catalog *catalog, const char *path, guint64 inode);
+void catalog_add_binary(Catalog *catalog, Binary *binary, guint64 inode);
+
 const Location *catalog_location(Catalog *catalog, Binary *binary, guint64 address,
                                  gboolean is_return);
 
@@ -46,6 +53,26 @@ void catalog_name_object(Catalog *catalog, guint32 object, const char *name, gui
 /* Has the object named after the variable at `address` of `binary`. */
 void catalog_note_global(Catalog *catalog, guint32 object, Binary *binary, guint64 address);
 
-/* Writes the names of all locations and globals, and adds a warning for each binary that has gone
- * bad. */
+/* The detail of the names that are written while the recording runs. It borrows `symbol_path`. */
+void catalog_configure(Catalog *catalog, char *const *symbol_path, NameDetail detail);
+
+/* Asks for the names of all that is defined by now, and returns a ticket for them. */
+guint64 catalog_request_names(Catalog *catalog);
+
+/* Writes the names that have been found, without waiting. Returns the last ticket served. */
+guint64 catalog_collect_names(Catalog *catalog);
+
+/* Writes all names, with their lines, and adds a warning for each binary that has gone bad. */
 void catalog_finish(Catalog *catalog, char *const *symbol_path, GPtrArray *warnings);
+
+/* Those warnings, so far. */
+void catalog_add_warnings(const Catalog *catalog, GPtrArray *warnings);
+
+/* Says that the binary is still mapped. A renewal closes those not heard of since the last. */
+void catalog_keep_binary(Catalog *catalog, const Binary *binary);
+
+/*
+ * Voids every number and Location that it gave out, but for a binary's. New definitions are stamped
+ * `start`. The names must have been requested before the writer's cut, and this comes after it.
+ */
+void catalog_renew(Catalog *catalog, gint64 start);

@@ -23,40 +23,67 @@ static void add_imports(Names *names, Elf *elf, Elf_Scn *section, const GElf_Shd
     }
 }
 
-Names *names_load(const Binary *binary, char *const *symbol_path)
+static void add_exports(Names *names, Elf_Scn *section, const GElf_Shdr *header)
+{
+    Elf_Data *data = elf_getdata(section, NULL);
+    GElf_Sym symbol;
+    for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
+        char *name = elf_strptr(names->elf, header->sh_link, symbol.st_name);
+        if (name && symbol.st_shndx != SHN_UNDEF)
+            g_hash_table_add(names->exports, name);
+    }
+}
+
+Names *names_new(Binary *binary)
 {
     Names *names = g_new(Names, 1);
-    *names = (Names){.binary = binary,
+    *names = (Names){.binary = binary_ref(binary),
+                     .elf = binary_open_elf(binary),
                      .debug_fd = -1,
-                     .lines = source_lines_new(binary->elf),
-                     .imports = g_hash_table_new(NULL, NULL)};
-    if (!names->lines) {
-        names->debug_file = debug_file_open(binary, symbol_path, &names->debug_fd);
-        names->lines = source_lines_new(names->debug_file);
-    }
+                     .imports = g_hash_table_new(NULL, NULL),
+                     .exports = g_hash_table_new(g_str_hash, g_str_equal)};
     symbol_table_init(&names->symbols);
-    symbol_table_add_elf(&names->symbols, binary->elf);
-    symbol_table_add_elf(&names->symbols, names->debug_file);
-    symbol_table_sort(&names->symbols);
-
+    Elf *elf = names->elf;
     GElf_Shdr header;
-    for (Elf_Scn *section = NULL; binary->elf && (section = elf_nextscn(binary->elf, section));)
-        if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
-            (header.sh_flags & SHF_ALLOC))
-            add_imports(names, binary->elf, section, &header);
+    for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
+        if (!gelf_getshdr(section, &header))
+            continue;
+        if (header.sh_type == SHT_RELA && (header.sh_flags & SHF_ALLOC))
+            add_imports(names, elf, section, &header);
+        else if (header.sh_type == SHT_DYNSYM)
+            add_exports(names, section, &header);
+    }
     return names;
+}
+
+void names_load(Names *names, char *const *symbol_path, NameDetail detail)
+{
+    if (names->detail < NAME_FUNCTIONS) {
+        Binary own = {.path = names->binary->path, .elf = names->elf};
+        names->debug_file = debug_file_open(&own, symbol_path, &names->debug_fd);
+        symbol_table_add_elf(&names->symbols, names->elf);
+        symbol_table_add_elf(&names->symbols, names->debug_file);
+        symbol_table_sort(&names->symbols);
+    }
+    if (names->detail < NAME_LINES && detail == NAME_LINES) {
+        names->lines = source_lines_new(names->elf);
+        if (!names->lines)
+            names->lines = source_lines_new(names->debug_file);
+    }
+    names->detail = MAX(names->detail, detail);
 }
 
 void names_free(Names *names)
 {
-    if (!names)
-        return;
     g_hash_table_unref(names->imports);
+    g_hash_table_unref(names->exports);
     symbol_table_clear(&names->symbols);
     source_lines_free(names->lines);
     elf_end(names->debug_file);
     if (names->debug_fd >= 0)
         close(names->debug_fd);
+    elf_end(names->elf);
+    binary_unref(names->binary);
     g_free(names);
 }
 
@@ -72,20 +99,4 @@ const char *names_find_callee(const Names *names, guint64 return_address)
         kind = CALL_THROUGH_SLOT;
     return kind == CALL_THROUGH_SLOT ? g_hash_table_lookup(names->imports, GSIZE_TO_POINTER(target))
                                      : NULL;
-}
-
-void names_add_exports(GHashTable *exporters, const Binary *binary)
-{
-    GElf_Shdr header;
-    for (Elf_Scn *section = NULL; binary->elf && (section = elf_nextscn(binary->elf, section));) {
-        Elf_Data *data = gelf_getshdr(section, &header) && header.sh_type == SHT_DYNSYM
-                             ? elf_getdata(section, NULL)
-                             : NULL;
-        GElf_Sym symbol;
-        for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
-            char *name = elf_strptr(binary->elf, header.sh_link, symbol.st_name);
-            if (name && symbol.st_shndx != SHN_UNDEF)
-                g_hash_table_insert(exporters, name, GUINT_TO_POINTER(binary->id));
-        }
-    }
 }

@@ -1,27 +1,33 @@
-/* All that names the addresses of one binary. Loading it is slow, so it waits for the end. */
+/* All that names the addresses of one binary. Loading it is slow, so the namer's thread does it. */
 #pragma once
 
 #include "binary.h"
 #include "source-lines.h"
 #include "symbol-table.h"
 
+/* Symbol tables take milliseconds to read. Debug information can take seconds. */
+typedef enum { NAME_NOTHING, NAME_FUNCTIONS, NAME_LINES } NameDetail;
+
 typedef struct {
-    const Binary *binary;
+    Binary *binary;
+    Elf *elf, *debug_file;
     int debug_fd;
-    Elf *debug_file;
+    NameDetail detail; /* that has been loaded */
     SymbolTable symbols;
     SourceLines *lines;
     GHashTable *imports; /* by the address of their slot */
+    GHashTable *exports; /* a set of names */
 } Names;
 
-Names *names_load(const Binary *binary, char *const *symbol_path);
+/* It has the imports and the exports. */
+Names *names_new(Binary *binary);
 void names_free(Names *names);
+
+/* Reads what it still lacks for this detail. */
+void names_load(Names *names, char *const *symbol_path, NameDetail detail);
 
 /*
  * The imported function that the call before `return_address` names, or NULL. It finds the public
  * name of a function that left the stack by a tail call, as pthread_join and sem_wait do.
  */
 const char *names_find_callee(const Names *names, guint64 return_address);
-
-/* Maps the name of each function that `binary` exports to its id. The names are the binary's. */
-void names_add_exports(GHashTable *exporters, const Binary *binary);
