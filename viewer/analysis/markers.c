@@ -15,6 +15,7 @@ static const Column marker_columns[] = {
     {"category", "CATEGORY", FALSE},
     {"importance", "IMPORTANCE", FALSE},
     {"open", "OPEN", TRUE},
+    {"cut", "CUT", TRUE},
     {"text", "TEXT", FALSE},
     {"format", NULL, FALSE},
     {"value", "VALUE", TRUE},
@@ -53,9 +54,11 @@ static void make_marker_row(const Table *table, gsize row, Cell *cell)
     *cell++ = cell_time(marker->start);
     *cell++ = cell_time(marker->duration);
     cell = put_channel(cell, selection, marker->channel);
-    *cell++ = cell_integer(marker->category);
+    *cell++ = cell_if(!marker->is_cut || selection->timeline->channels[marker->channel].guid,
+                      cell_integer(marker->category));
     *cell++ = cell_text(cv_importance_name(marker->importance));
     *cell++ = cell_boolean(marker->is_open);
+    *cell++ = cell_boolean(marker->is_cut);
     *cell++ = cell_text(timeline_text(selection->timeline, marker->text));
     *cell++ = cell_text(timeline_text(selection->timeline, marker->format));
     *cell++ = cell_if(marker->type == MARKER_COUNTER && isfinite(marker->value),

@@ -13,6 +13,7 @@ typedef enum {
     EVENT_START,
     EVENT_TRACER,
     EVENT_END,
+    EVENT_WINDOW,
     EVENT_MARKER,
     EVENT_LEAVE,
     EVENT_PROVIDER,
@@ -123,6 +124,11 @@ typedef struct {
     gint64 pid, tid, state, cpu, site, queued_ns;
 } ThreadEvent;
 
+/* From when a ring has the kernel's events, and all markers; 0 if it overwrote none of those. */
+typedef struct {
+    gint64 begin, markers_begin;
+} WindowEvent;
+
 /* It begins at the event's time. */
 typedef struct {
     LossKind kind;
@@ -140,6 +146,7 @@ typedef struct {
         TaskEvent task;
         MarkerEvent marker;
         LossEvent loss;
+        WindowEvent window;
         StackEvent stack;
         BlockEvent block;
         Counters counters;

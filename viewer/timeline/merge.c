@@ -5,6 +5,7 @@
 #include "disks.h"
 #include "spans.h"
 #include "states.h"
+#include "window.h"
 
 Merge *merge_new(const MergeOutput *output)
 {
@@ -29,6 +30,7 @@ void merge_free(Merge *merge)
 {
     if (!merge)
         return;
+    window_free(merge->window);
     spans_free(merge->spans);
     states_free(merge->states);
     disks_free(merge->disks);
@@ -48,8 +50,9 @@ static void add_loss(Merge *merge, const Event *event)
 {
     merge->facts.lost[event->loss.kind] += event->loss.count;
     if (event->loss.kind == LOSS_SCHEDULER && merge->has_begun)
-        gaps_add(&merge->gaps, MAX(event->cpu, ANY_CPU),
-                 (Interval){event->time - merge->origin, event->loss.until - merge->origin});
+        gaps_add(
+            &merge->gaps, MAX(event->cpu, ANY_CPU),
+            (Interval){MAX(event->time - merge->origin, 0), event->loss.until - merge->origin});
 }
 
 static void dispatch_detail(Merge *merge, const Event *event)
@@ -200,6 +203,10 @@ void merge_add(Merge *merge, const Event *event)
 {
     if (event->cpu > G_MAXINT16)
         return;
+    if (event->type == EVENT_WINDOW && !merge->has_begun)
+        merge->window = window_new(merge);
+    if (merge->window && window_take(merge->window, event))
+        return;
     /* The recorder dates a loss at its start exactly, and it may sort before the first event. */
     if (!merge->has_begun && (event->type != EVENT_LOSS || event->loss.kind == LOSS_SCHEDULER)) {
         merge->has_begun = TRUE;
@@ -225,6 +232,8 @@ void merge_add(Merge *merge, const Event *event)
 void merge_finish(Merge *merge)
 {
     merge->facts.duration = merge->now;
+    if (merge->window)
+        window_finish(merge->window);
     spans_finish(merge->spans);
     states_finish(merge->states);
 }

@@ -25,6 +25,7 @@ typedef struct States States;
 typedef struct Spans Spans;
 typedef struct Disks Disks;
 typedef struct Calls Calls;
+typedef struct Window Window;
 
 /* Outputs may read the first group of members. */
 typedef struct {
@@ -44,6 +45,7 @@ typedef struct {
     Spans *spans;
     Disks *disks;
     Calls *calls;
+    Window *window; /* NULL unless the recording is a ring's */
 } Merge;
 
 Merge *merge_new(const MergeOutput *output);

@@ -141,6 +141,7 @@ typedef struct {
     Text text, format;
     gint32 category;
     guint8 type, importance, is_open;
+    guint8 is_cut;    /* it began before `start`, where a ring's markers begin */
     guint32 receiver; /* of a flow that has ended, as a reference */
     double value;     /* of a counter */
 } Marker;
@@ -159,6 +160,9 @@ typedef struct {
     gboolean has_scheduler; /* thread states are known, exactly or not */
     gboolean sees_others;   /* so is what else ran on the cores */
     gboolean is_sampled;    /* no switch was seen: all states are estimates */
+
+    gint64 markers_from;              /* a ring has overwritten the markers before this time */
+    gboolean has_overwritten_markers; /* perhaps only from before the recording's start */
 } Facts;
 
 static inline gboolean state_is_wait(State state)
@@ -167,9 +171,14 @@ static inline gboolean state_is_wait(State state)
 }
 
 /* A flow has one too, but no thread works on it meanwhile, so it is laid out as an instant. */
+static inline gboolean marker_type_has_duration(MarkerType type)
+{
+    return type == MARKER_SPAN || type == MARKER_SCENARIO;
+}
+
 static inline gboolean marker_has_duration(const Marker *marker)
 {
-    return marker->type == MARKER_SPAN || marker->type == MARKER_SCENARIO;
+    return marker_type_has_duration(marker->type);
 }
 
 static inline gboolean marker_is_kept(const Marker *marker, const struct cv_rule *rule)

@@ -108,7 +108,7 @@ static void keep_pending(Spans *spans, const Pending *span)
     g_hash_table_replace(spans->pending, &copy->id, copy);
 }
 
-void spans_add(Spans *spans, const MarkerEvent *event, gint64 time)
+static void add(Spans *spans, const MarkerEvent *event, gint64 time, gboolean is_cut)
 {
     Merge *merge = spans->merge;
     Pending span = {.id = event->span_id, .left = -1};
@@ -119,6 +119,7 @@ void spans_add(Spans *spans, const MarkerEvent *event, gint64 time)
                            .category = (gint32)event->category,
                            .type = event->type,
                            .importance = event->importance,
+                           .is_cut = is_cut,
                            .value = event->value};
     span.marker.format =
         *event->format ? string_pool_add(&merge->strings, event->format) : span.marker.text;
@@ -140,13 +141,33 @@ void spans_add(Spans *spans, const MarkerEvent *event, gint64 time)
     keep_pending(spans, &span);
 }
 
+void spans_add(Spans *spans, const MarkerEvent *event, gint64 time)
+{
+    add(spans, event, time, FALSE);
+}
+
+void spans_add_cut(Spans *spans, const MarkerEvent *event)
+{
+    add(spans, event, MIN(spans->merge->facts.markers_from, spans->merge->now), TRUE);
+}
+
+gboolean spans_has_leave(const Spans *spans, gint64 id)
+{
+    const Pending *span = g_hash_table_lookup(spans->pending, &id);
+    return span && !span->task;
+}
+
 void spans_leave(Spans *spans, const MarkerEvent *event, gint64 time)
 {
     const Task *task =
         tasks_get_for_marker(&spans->merge->tasks, (gint32)event->pid, (gint32)event->tid, time);
     Pending *span = g_hash_table_lookup(spans->pending, &event->span_id);
     if (!span) {
-        keep_pending(spans, &(Pending){.id = event->span_id, .left = time, .leaver = task});
+        keep_pending(spans,
+                     &(Pending){.id = event->span_id,
+                                .marker = {.type = event->type, .importance = event->importance},
+                                .left = time,
+                                .leaver = task});
     } else if (span->task &&
                (span->task->process->pid == event->pid || span->marker.type == MARKER_FLOW)) {
         span->leaver = task;
@@ -158,9 +179,25 @@ void spans_leave(Spans *spans, const MarkerEvent *event, gint64 time)
     }
 }
 
+/* A leave has only its ids, so such a span has no provider, series or text. */
+static void put_out_nameless(Spans *spans, Pending *span)
+{
+    MarkerEvent nameless = {.guid = "", .provider = "", .series = ""};
+    span->marker.start = spans->merge->facts.markers_from;
+    span->marker.channel = find_channel(spans, span->leaver, &nameless);
+    span->marker.importance = MAX(span->marker.importance, CV_IMPORTANCE_LOW);
+    span->marker.is_cut = TRUE;
+    span->ordinal =
+        g_array_index(spans->merge->channels, Channel, span->marker.channel).marker_count++;
+    put_out(spans, span, span->left, FALSE);
+}
+
+/* Of those that have no start, the last to be left is the outermost. */
 static int compare_starts(const void *a, const void *b)
 {
     const Pending *left = a, *right = b;
+    if (left->marker.start == right->marker.start)
+        return (left->left < right->left) - (left->left > right->left);
     return (left->marker.start > right->marker.start) - (left->marker.start < right->marker.start);
 }
 
@@ -171,6 +208,10 @@ void spans_finish(Spans *spans)
         Pending *span = link->data;
         if (span->task)
             put_out_unfinished(spans, span);
+        else if (span->marker.type == MARKER_FLOW && spans->merge->window)
+            continue;
+        else if (spans->merge->facts.has_overwritten_markers)
+            put_out_nameless(spans, span);
         else
             spans->merge->facts.stray_leaves++;
     }

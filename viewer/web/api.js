@@ -10,7 +10,7 @@
  * @typedef {{directory: string, command: ?string, capture: string, cores: number,
  *   machine_cores: number, core_lanes: number, lost_events: number, scenario_rows: number,
  *   from_ns: number, to_ns: number, warnings: string[], threads: Thread[], tracks: Track[],
- *   counters: Counter[], flows: number,
+ *   markers_from_ns: number, counters: Counter[], flows: number,
  *   series: (Source & Rule & {markers: number})[], other_providers: Rule}} Recording
  * @typedef {{name: string, link: string, command: ?string, started: ?string,
  *   duration_ns: ?number, bytes: number}} FolderEntry
@@ -21,7 +21,7 @@
  *   other?: Thread}} Cause
  * @typedef {Item & Cause & {states: Record<string, number>}} Slice
  * @typedef {Item & {type: string, importance: string, category: number, text: string,
- *   format: string, open: boolean}} Cluster
+ *   format: string, open: boolean, cut: boolean}} Cluster
  * @typedef {Item & {shares: [number, number][], estimated: boolean}} Runs
  * @typedef {{cores: Runs[][], threads: Thread[], gaps: (Item & {core: ?number})[]}} Cores
  * @typedef {Item & {bytes: number, thread: number, device: ?string, file: ?string}} Transfers

@@ -71,6 +71,8 @@ const MEANINGS = {
   series: ["Series", "The marker's series within its provider."],
   value: ["Value", "The value that a counter was set to."],
   category: ["Category", "The number that the program gave the marker. It chooses the colour."],
+  cut: ["Cut", "The span began before the snapshot's markers do. Its start and duration are those of what is left."],
+  "spans.cut": ["Cut", "How many of these spans began before the snapshot's markers do. Only what is left of them counts."],
   importance: ["Importance", "low, normal, high or critical."],
 
   kind_of_span: ["Span", "The format or the text that these spans share. A click goes to the longest."],
@@ -115,7 +117,7 @@ export function stateBar(row) {
  */
 const COMPOSED = {
   states: stateBar,
-  kind_of_span: ({ text, format }) => text ?? format ?? "",
+  kind_of_span: ({ text, format, cut }) => (text ?? format) || (cut ? "(start overwritten)" : ""),
   location: ({ location, place }) => location ?? place ?? "–",
   place: ({ file, line }) => (file ? `${lastPart(file)}:${line ?? ""}` : ""),
 };
@@ -127,6 +129,7 @@ const COMPOSED = {
 export function formatValue(name, value) {
   if ((value ?? null) === null) return "–";
   if (name === "started") return value.replace("T", " ").replace(/(?=[+-]\d\d:\d\d$)/, " ");
+  if (typeof value === "boolean") return value ? "yes" : "";
   if (typeof value !== "number") return `${value}`;
   if (name === "start_ns") return formatTime(value, value < 1e6 ? 1 : 1e3);
   if (name.endsWith("_ns")) return formatDuration(value);

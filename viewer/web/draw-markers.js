@@ -1,8 +1,8 @@
 /** Draws a row of spans, or of flags and messages. */
 
 import { formatDuration, formatTime } from "./format.js";
-import { markerColour, theme } from "./palette.js";
-import { boxOf, drawLabel } from "./scene.js";
+import { markerColour, stateFill, theme } from "./palette.js";
+import { boxOf, drawLabel, fillBox } from "./scene.js";
 import { rangeOf } from "./viewport.js";
 
 /**
@@ -16,12 +16,16 @@ import { rangeOf } from "./viewport.js";
 /** @type {Record<string, number>} */
 const FLAG_SIZES = { low: 6, normal: 9, high: 12, critical: 15 };
 
+/** The width of the jagged edge of a span whose start was overwritten. */
+const TEAR = 5;
+
 const PENNANT = [[0, 0], [0.75, 0], [1.15, 0.5], [0.75, 1], [0, 1]];
 const ARROWHEAD = [[0, 0], [1.15, 0.5], [0, 1], [0.35, 0.5]];
 
 /** @param {Cluster} marker */
-function labelOf({ count, text }) {
-  return count > 1 ? `(${count}) ${text}` : text;
+function labelOf({ count, cut, text }) {
+  const label = cut ? `… ${text || "(start overwritten)"}` : text;
+  return count > 1 ? `(${count}) ${label}` : label;
 }
 
 /**
@@ -41,9 +45,15 @@ function drawSpan(scene, span, box) {
     context.fillStyle = fade;
   }
   context.beginPath();
-  context.roundRect(box.x, box.y, Math.max(box.width - 1, 2), box.height, box.width > 8 ? 3 : 0);
+  const torn = span.cut && box.width > 2 * TEAR ? TEAR : 0;
+  const radius = box.width > 8 ? 3 : 0;
+  context.roundRect(box.x + torn, box.y, Math.max(box.width - 1 - torn, 2), box.height, torn ? [0, radius, radius, 0] : radius);
+  if (torn) {
+    context.moveTo(box.x + torn, box.y);
+    for (let i = 1; i <= 6; i++) context.lineTo(box.x + (i % 2 ? 0 : torn), box.y + (box.height * i) / 6);
+  }
   context.fill();
-  if (box.height > 10) drawLabel(scene, labelOf(span), box, "#fff");
+  if (box.height > 10) drawLabel(scene, labelOf(span), { ...box, x: box.x + torn, width: box.width - torn }, "#fff");
 }
 
 /**
@@ -92,19 +102,33 @@ function drawInstant(scene, marker, pole, room) {
  * @returns {import("./scene.js").Description}
  */
 function describe(marker, row, pixel) {
-  const duration = marker.duration_ns > 0 ? formatDuration(marker.duration_ns) : null;
+  const duration = marker.duration_ns > 0 ? `${marker.cut ? "over " : ""}${formatDuration(marker.duration_ns)}` : null;
+  const isNameless = marker.cut && !marker.text;
   return {
-    title: marker.text || "(no text)",
+    title: marker.text || (isNameless ? "(text overwritten)" : "(no text)"),
     facts: [
       ["Markers", marker.count > 1 ? `the most important of ${marker.count}: zoom in to see each` : null],
       ["Type", marker.type],
       ...row.facts,
       ["Importance", marker.importance],
-      ["Category", marker.category],
-      ["Start", formatTime(marker.start_ns, pixel / 10)],
+      ["Category", isNameless ? null : marker.category],
+      ["Start", `${marker.cut ? "overwritten, before " : ""}${formatTime(marker.start_ns, pixel / 10)}`],
       ["Duration", marker.open && marker.type === "flow" ? "never picked up" : marker.open ? `never left, open for ${duration ?? "0 ns"}` : duration],
     ],
   };
+}
+
+/**
+ * Hatches the time whose markers a ring has overwritten.
+ * @param {Scene} scene
+ * @param {{top: number, height: number}} lane
+ * @param {number} until
+ */
+export function drawOverwritten(scene, { top, height }, until) {
+  if (until <= scene.scale.from) return;
+  const box = boxOf(scene, { start_ns: 0, duration_ns: until }, top + 1, height - 2);
+  fillBox(scene, box, stateFill(scene.context, "unknown"));
+  scene.targets.push({ ...box, topic: "overwritten", describe: () => ({ title: "Markers overwritten", facts: [["Until", formatTime(until, scene.scale.pixel / 10)]] }) });
 }
 
 /**

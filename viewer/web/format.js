@@ -59,7 +59,7 @@ export function lastPart(path) {
 
 /** @param {import("./api.js").Source} source */
 export function channelName({ provider, series }) {
-  return series ? `${provider} / ${series}` : provider;
+  return series ? `${provider} / ${series}` : provider || "(start overwritten)";
 }
 
 /** @param {Thread} thread */

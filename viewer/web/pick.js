@@ -11,7 +11,7 @@ import { rangeOf, viewport } from "./viewport.js";
  * @typedef {import("./api.js").Recording} Recording
  * @typedef {import("./api.js").Segment} Segment
  * @typedef {{thread: number, guid: string, series: string, start_ns: number, duration_ns: number,
- *   text: string, format?: string, type?: string}} Marker
+ *   text: string, format?: string, type?: string, cut?: boolean}} Marker
  */
 
 /**

@@ -58,9 +58,9 @@ const reportsOf = memo((/** @type {Recording} */ recording) => {
       columns: ["object", "kind", "waits", "wait_ns", "max_wait_ns", "waiter_place", "waker_place"],
     }),
     spans: () => new Grid({
-      title: "Spans", kind: "spans", sparse: [...STATE_COLUMNS, "name"],
+      title: "Spans", kind: "spans", sparse: [...STATE_COLUMNS, "name", "cut"],
       choice: { name: "by", options: isOffline() ? [] : [["format", "By format"], ["text", "By text"], ["thread", "By thread"]] },
-      columns: ["kind_of_span", "name", "count", "total_ns", "median_ns", "p99_ns", "max_ns", "states", ...STATE_COLUMNS],
+      columns: ["kind_of_span", "name", "count", "cut", "total_ns", "median_ns", "p99_ns", "max_ns", "states", ...STATE_COLUMNS],
       activate: ({ guid, series, format, example_thread: thread, example_ns: start_ns, example_duration_ns: duration_ns, example_text: text }) =>
         goToMarker(recording, { guid, series, format, thread, start_ns, duration_ns, text }, { tab: "span" }),
     }),
@@ -71,7 +71,7 @@ const reportsOf = memo((/** @type {Recording} */ recording) => {
     }),
     markers: () => new Grid({
       title: "Markers", kind: "markers", activate: (row) => goToMarker(recording, /** @type {import("./pick.js").Marker} */ (row)),
-      columns: ["text", "type", "start_ns", "duration_ns", "tid", "provider", "series", "category", "importance", "value"], sparse: ["value"],
+      columns: ["text", "type", "start_ns", "duration_ns", "tid", "provider", "series", "category", "importance", "value", "cut"], sparse: ["value", "cut"],
     }),
   };
   return new Map(Object.entries(makers).map(([name, make]) => [name, memo(make)]));

@@ -67,7 +67,7 @@ function verdictOf({ span, states, kind, waits, hottest }) {
     : `Most of it is ${label}: ${formatPercent(most.percent)}.`;
   const wait = waits.find(({ state }) => state === most.state);
   const detail = wait ? describeWait(wait) : most.state === "execution" && hottest ? ` It runs mostly in ${hottest.function}.` : "";
-  return `It took ${formatDuration(span.duration_ns)}${comparison}. ${cause}${detail}`;
+  return `${span.cut ? "Its start was overwritten. What is left of it" : "It"} took ${formatDuration(span.duration_ns)}${comparison}. ${cause}${detail}`;
 }
 
 const contents = memo((/** @type {Recording} */ recording, /** @type {Study | undefined} */ found, /** @type {string} */ path) => {
@@ -79,7 +79,7 @@ const contents = memo((/** @type {Recording} */ recording, /** @type {Study | un
     kind: "segments", columns: ["state", "duration_ns", "api", "object", "waker_name", "preemptor_name", "location"],
     activate: (row) => goToSegment(recording, row.thread, rangeOf({ start_ns: row.start_ns, duration_ns: row.duration_ns })),
   });
-  return element("div", "tab", element("div", "tools", element("h2", "note", span.text), bar, pathButton),
+  return element("div", "tab", element("div", "tools", element("h2", "note", span.text || (span.cut ? "(text overwritten)" : "")), bar, pathButton),
     element("div", "contents", element("p", "verdict", verdictOf(found)), waits.length > 0 ? longest : ""));
 });
 

@@ -6,7 +6,7 @@ import { arrange } from "./arrangement.js";
 import { drawPath } from "./critical-path.js";
 import { drawCounter } from "./draw-counters.js";
 import { drawFlows } from "./draw-flows.js";
-import { drawMarkers } from "./draw-markers.js";
+import { drawMarkers, drawOverwritten } from "./draw-markers.js";
 import { drawOutline, drawPicked, drawSlices, drawTransfers } from "./draw-segments.js";
 import { hints } from "./findings.js";
 import { threadTitle } from "./format.js";
@@ -137,6 +137,7 @@ function draw(scene, recording, lanes, { top, height }) {
   const counters = lanes.flatMap(({ counter }) => (counter ? [counter.counter] : []));
   for (const lane of lanes) {
     const noun = lane.top === 0 ? "read" : "write";
+    if (lane.rows?.length || lane.counter) drawOverwritten(scene, lane, recording.markers_from_ns);
     if (lane.thread) drawLane(scene, lane, lane.thread, answer);
     else if (lane.counter) drawCounter(scene, lane, lane.counter, points(view, counters)?.get(lane.counter.counter) ?? []);
     else drawTransfers(scene, lane, noun, disks({ ...view, hide: scope.hide })?.[`${noun}s`] ?? [], threadsByNumber(recording));

@@ -1,0 +1,138 @@
+#include "window.h"
+
+#include <string.h>
+
+#include "spans.h"
+
+/* A span that was entered before the markers begin, or a leave from then that came first. */
+typedef struct {
+    gint64 time;
+    gboolean is_leave;
+    MarkerEvent marker;
+    char texts[];
+} Early;
+
+struct Window {
+    Merge *merge;
+    gint64 complete_since; /* on the raw clock; G_MAXINT64 until the first window event */
+    GHashTable *early;     /* by span id */
+};
+
+Window *window_new(Merge *merge)
+{
+    Window *window = g_new(Window, 1);
+    *window = (Window){merge, G_MAXINT64,
+                       g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free)};
+    return window;
+}
+
+void window_free(Window *window)
+{
+    if (!window)
+        return;
+    g_hash_table_unref(window->early);
+    g_free(window);
+}
+
+/* A ring that is still in chunks has an event for each, and the oldest counts. */
+static void widen(Window *window, const WindowEvent *event)
+{
+    Merge *merge = window->merge;
+    merge->origin = merge->has_begun ? MIN(merge->origin, event->begin) : event->begin;
+    merge->has_begun = TRUE;
+    window->complete_since = MIN(window->complete_since, event->markers_begin);
+    merge->facts.markers_from = MAX(window->complete_since - merge->origin, 0);
+    merge->facts.has_overwritten_markers = window->complete_since > 0;
+}
+
+static Early *early_new(const Event *event)
+{
+    MarkerEvent marker = event->marker;
+    const char **texts[] = {&marker.guid, &marker.provider, &marker.series, &marker.text,
+                            &marker.format};
+    gsize count = event->type == EVENT_LEAVE ? 0 : G_N_ELEMENTS(texts), size = 0;
+    for (gsize i = 0; i < count; i++)
+        size += strlen(*texts[i]) + 1;
+    Early *early = g_malloc(sizeof *early + size);
+    char *next = early->texts;
+    for (gsize i = 0; i < count; i++) {
+        const char *text = *texts[i];
+        *texts[i] = next;
+        next = g_stpcpy(next, text) + 1;
+    }
+    early->time = event->time;
+    early->is_leave = event->type == EVENT_LEAVE;
+    early->marker = marker;
+    return early;
+}
+
+static void hold_back(Window *window, const Event *event)
+{
+    if (event->type == EVENT_MARKER && !marker_type_has_duration(event->marker.type))
+        return;
+    const Early *other = g_hash_table_lookup(window->early, &event->marker.span_id);
+    if (other && other->is_leave != (event->type == EVENT_LEAVE)) {
+        g_hash_table_remove(window->early, &event->marker.span_id);
+        return;
+    }
+    Early *early = early_new(event);
+    g_hash_table_replace(window->early, &early->marker.span_id, early);
+}
+
+/* The oldest chunk begins with what the recorder had yet to write when it took stock. */
+static gboolean has_lasting_effect(EventType type)
+{
+    static const EventType types[] = {EVENT_FORK,   EVENT_TASK,        EVENT_PROVIDER, EVENT_DEVICE,
+                                      EVENT_MODULE, EVENT_LOCATION,    EVENT_SYMBOL,   EVENT_STACK,
+                                      EVENT_OBJECT, EVENT_OBJECT_NAME, EVENT_SITE};
+    for (gsize i = 0; i < G_N_ELEMENTS(types); i++)
+        if (types[i] == type)
+            return TRUE;
+    return FALSE;
+}
+
+gboolean window_take(Window *window, const Event *event)
+{
+    const Merge *merge = window->merge;
+    gint64 markers_begin = merge->origin + merge->facts.markers_from;
+    switch (event->type) {
+    case EVENT_WINDOW:
+        widen(window, &event->window);
+        return TRUE;
+    case EVENT_LOSS:
+        return event->loss.until <=
+               (event->loss.kind == LOSS_MARKERS ? markers_begin : merge->origin);
+    case EVENT_MARKER:
+    case EVENT_LEAVE:
+        if (event->time < markers_begin)
+            hold_back(window, event);
+        return event->time < markers_begin;
+    default:
+        return event->time < merge->origin && !has_lasting_effect(event->type);
+    }
+}
+
+static int compare_times(const void *a, const void *b)
+{
+    const Early *left = a, *right = b;
+    return (left->time > right->time) - (left->time < right->time);
+}
+
+/* Without its leave, a span is known to be open only if nothing since its enter was overwritten. */
+static void settle(Window *window, const Early *span)
+{
+    Merge *merge = window->merge;
+    gboolean was_left = spans_has_leave(merge->spans, span->marker.span_id);
+    gboolean is_alive =
+        g_hash_table_contains(merge->tasks.by_pid, GINT_TO_POINTER(span->marker.pid));
+    if (was_left || (is_alive && span->time >= window->complete_since))
+        spans_add_cut(merge->spans, &span->marker);
+}
+
+void window_finish(Window *window)
+{
+    g_autoptr(GList) all = g_list_sort(g_hash_table_get_values(window->early), compare_times);
+    for (GList *link = all; link; link = link->next)
+        if (!((const Early *)link->data)->is_leave)
+            settle(window, link->data);
+}
