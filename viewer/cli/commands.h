@@ -9,6 +9,7 @@
 enum {
     EXIT_USAGE = 2,
     EXIT_OVER_LIMIT = 3,
+    EXIT_NOT_RECORDING = 3,
     EXIT_RECORDER_FAILED = 125,
     EXIT_NOT_EXECUTABLE = 126,
     EXIT_NOT_FOUND = 127
@@ -18,6 +19,10 @@ enum {
 int command_run(int argc, char **argv);
 int command_record(int argc, char **argv);
 int command_scale(int argc, char **argv);
+int command_start(int argc, char **argv);
+int command_status(int argc, char **argv);
+int command_snapshot(int argc, char **argv);
+int command_stop(int argc, char **argv);
 int command_view(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_export(int argc, char **argv);

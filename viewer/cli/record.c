@@ -10,6 +10,7 @@ enum { MAX_FREQUENCY = 20000, MIN_STACK_SIZE = 1 << 10, MAX_STACK_SIZE = 63 << 1
 typedef struct {
     char *output, *providers, *duration, *buffer_size, *stack_size, *capture, *symbol_path,
         *process;
+    char *ring, *snapshot_limit, *snapshot_spacing;
     gboolean all;
     GStrv directories; /* of the symbol path */
 } Texts;
@@ -24,6 +25,9 @@ static void texts_clear(Texts *texts)
     g_free(texts->capture);
     g_free(texts->symbol_path);
     g_free(texts->process);
+    g_free(texts->ring);
+    g_free(texts->snapshot_limit);
+    g_free(texts->snapshot_spacing);
     g_strfreev(texts->directories);
 }
 
@@ -53,6 +57,11 @@ static void warn(const char *text)
     console_say("warning: %s", text);
 }
 
+static void say(const char *text)
+{
+    console_say("%s", text);
+}
+
 static void add_options(GOptionContext *context, Texts *texts, RecorderOptions *options)
 {
     const GOptionEntry entries[] = {
@@ -79,6 +88,13 @@ static void add_options(GOptionContext *context, Texts *texts, RecorderOptions *
                     "full, process or sampled (default: the highest that works)"),
         OPTION_FLAG("wait-children", &options->wait_children,
                     "Record until the processes that outlive the program end"),
+        OPTION_TEXT("ring", &texts->ring, "SIZE", "Keep only the latest data, as much as this"),
+        OPTION_FLAG("snapshot-on-alert", &options->ring.snapshot_on_alert,
+                    "Save the ring when the program raises an alert"),
+        OPTION_TEXT("snapshot-limit", &texts->snapshot_limit, "N",
+                    "The most snapshots that alerts may leave (default: 10)"),
+        OPTION_TEXT("snapshot-spacing", &texts->snapshot_spacing, "T",
+                    "The least time between the snapshots of alerts (default: 10s)"),
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
@@ -105,6 +121,26 @@ static gboolean interpret_stacks(Texts *texts, RecorderOptions *options, GError 
     return TRUE;
 }
 
+static gboolean interpret_ring(const Texts *texts, FlightOptions *ring, GError **error)
+{
+    enum { LEAST_SIZE = 64 << 10 };
+    if (texts->ring && !units_parse_size("--ring", texts->ring, &ring->size, error))
+        return FALSE;
+    if (texts->ring && ring->size < LEAST_SIZE)
+        return fail_usage(error, "--ring expects 64K or more, as in --ring 64M");
+    if (ring->snapshot_on_alert && !texts->ring)
+        return fail_usage(error, "--snapshot-on-alert needs a ring, as in --ring 64M");
+    if ((texts->snapshot_limit || texts->snapshot_spacing) && !ring->snapshot_on_alert)
+        return fail_usage(error,
+                          "--snapshot-limit and --snapshot-spacing need --snapshot-on-alert");
+    const char *limit = texts->snapshot_limit ? texts->snapshot_limit : "10";
+    if (!g_ascii_string_to_unsigned(limit, 10, 1, G_MAXINT, &ring->snapshot_limit, NULL))
+        return fail_usage(error, "--snapshot-limit expects 1 or more, not \"%s\"", limit);
+    return units_parse_time("--snapshot-spacing",
+                            texts->snapshot_spacing ? texts->snapshot_spacing : "10s",
+                            &ring->snapshot_spacing, error);
+}
+
 static gboolean interpret_subject(const Texts *texts, RecorderOptions *options, GError **error)
 {
     int subjects = (options->command[0] != NULL) + (texts->process != NULL) + texts->all;
@@ -127,7 +163,7 @@ static gboolean interpret_subject(const Texts *texts, RecorderOptions *options, 
 
 static gboolean interpret(const Texts *texts, RecorderOptions *options, GError **error)
 {
-    if (!interpret_subject(texts, options, error))
+    if (!interpret_subject(texts, options, error) || !interpret_ring(texts, &options->ring, error))
         return FALSE;
     if (texts->duration &&
         !units_parse_time("--duration", texts->duration, &options->duration, error))
@@ -165,7 +201,8 @@ RecordRequest *record_request_parse(int argc, char **argv, const char *help,
                                  .frequency = 1000,
                                  .helper_path = request->helper,
                                  .module_path = request->module,
-                                 .warn = warn};
+                                 .warn = warn,
+                                 .say = say};
     g_autoptr(GOptionContext) context =
         g_option_context_new("-- PROGRAM [ARG...] | --pid PID|NAME | --all");
     g_option_context_set_summary(context, help);

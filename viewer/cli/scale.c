@@ -36,8 +36,11 @@ static gboolean parse_counts(const char *text, GArray *counts, GError **error)
     return TRUE;
 }
 
-static gboolean check_placeholder(char **command, GError **error)
+static gboolean check_options(const RecorderOptions *options, GError **error)
 {
+    char **command = options->command;
+    if (options->ring.size)
+        return fail_usage(error, "scale compares whole runs, so it takes no --ring");
     if (!command)
         return fail_usage(error, "scale launches each run, so it takes neither --pid nor --all");
     for (; *command; command++)
@@ -110,8 +113,7 @@ int command_scale(int argc, char **argv)
         return console_fail(error);
     g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(guint));
     Trials trials = {record_request_options(request), counts, format != output_text};
-    gboolean ok = parse_counts(threads, counts, &error) &&
-                  check_placeholder(trials.options->command, &error) &&
+    gboolean ok = parse_counts(threads, counts, &error) && check_options(trials.options, &error) &&
                   trials_record(&trials, &folder, &error) &&
                   report(&trials, folder, format, &error);
     int status = ok ? EXIT_SUCCESS : console_fail(error);

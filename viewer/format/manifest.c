@@ -45,6 +45,10 @@ gboolean manifest_save(const Manifest *manifest, const char *directory, GError *
     g_key_file_set_string(file, "recording", "capture", manifest->capture);
     g_key_file_set_uint64(file, "recording", "buffer_size", manifest->buffer_size);
     g_key_file_set_integer(file, "recording", "frequency", manifest->frequency);
+    if (manifest->ring_size)
+        g_key_file_set_uint64(file, "recording", "ring_size", manifest->ring_size);
+    if (manifest->snapshot)
+        g_key_file_set_string(file, "recording", "snapshot", manifest->snapshot);
     g_key_file_set_boolean(file, "recording", "finished", manifest->finished);
     if (manifest->duration > 0)
         g_key_file_set_int64(file, "recording", "duration_ns", manifest->duration);
@@ -62,6 +66,13 @@ gboolean manifest_save(const Manifest *manifest, const char *directory, GError *
     return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666, error);
 }
 
+char *manifest_format_time(gint64 ns)
+{
+    g_autoptr(GDateTime) now = g_date_time_new_now_local();
+    g_autoptr(GDateTime) then = g_date_time_add(now, ns / 1000 - g_get_monotonic_time());
+    return g_date_time_format(then, "%Y-%m-%dT%H:%M:%S%:z");
+}
+
 gboolean manifest_exists(const char *directory)
 {
     g_autofree char *path = g_build_filename(directory, RECORDING_MANIFEST, NULL);
@@ -75,6 +86,9 @@ static Manifest *manifest_from(GKeyFile *file)
     manifest->started = g_key_file_get_string(file, "recording", "started", NULL);
     manifest->capture = g_key_file_get_string(file, "recording", "capture", NULL);
     manifest->buffer_size = g_key_file_get_uint64(file, "recording", "buffer_size", NULL);
+    manifest->ring_size = g_key_file_get_uint64(file, "recording", "ring_size", NULL);
+    g_autofree char *snapshot = g_key_file_get_string(file, "recording", "snapshot", NULL);
+    manifest->snapshot = g_intern_string(snapshot);
     manifest->finished = g_key_file_get_boolean(file, "recording", "finished", NULL);
     manifest->duration = g_key_file_get_int64(file, "recording", "duration_ns", NULL);
     if (g_key_file_has_key(file, "recording", "exit_status", NULL))

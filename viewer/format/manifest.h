@@ -17,9 +17,11 @@ typedef struct {
     int cores;           /* online */
     char *affinity;      /* the CPUs that the program was allowed, as "0-3,8" */
     int affinity_count;
-    double cpu_quota; /* the cgroup's limit in cores; 0 for none */
-    char *siblings;   /* the groups of CPUs that share a physical core, as "0,4 1,5" */
-    int frequency;    /* of execution samples */
+    double cpu_quota;     /* the cgroup's limit in cores; 0 for none */
+    char *siblings;       /* the groups of CPUs that share a physical core, as "0,4 1,5" */
+    int frequency;        /* of execution samples */
+    guint64 ring_size;    /* 0 unless it is the last window of a longer recording */
+    const char *snapshot; /* what asked for it, if it is one: "request" or "alert". Interned. */
     gboolean finished;
     gint64 duration;     /* once finished, for a list of recordings; otherwise 0 */
     int exit_status;     /* once finished; -1 if the program outlived the recording */
@@ -32,6 +34,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manifest, manifest_free)
 
 /* Replaces the file in one step. */
 gboolean manifest_save(const Manifest *manifest, const char *directory, GError **error);
+
+/* The ISO 8601 form of a time by CLOCK_MONOTONIC, for `started`. The caller frees it. */
+char *manifest_format_time(gint64 ns);
 
 gboolean manifest_exists(const char *directory);
 

@@ -25,7 +25,8 @@ struct Capture {
     Roster *roster;
     Onlooker *onlooker;
     Prober *prober;
-    gint64 last_round;
+    gint64 start;
+    gint64 last_round, last_look; /* when the last round began, and when it ended */
 };
 
 static gboolean goes_round(const Capture *capture)
@@ -65,7 +66,7 @@ static gboolean follow_program(Capture *capture, GError **error)
 static void warn_if_hidden(const Capture *capture, GPtrArray *warnings)
 {
     GPid pid = program_pid(capture->program);
-    g_autofree char *call = helper_read(capture->helper, (TaskQuery){TASK_SYSTEM_CALL, pid, 0});
+    g_autofree char *call = helper_read(capture->helper, (TaskQuery){TASK_SYSTEM_CALL, .tid = pid});
     if (!call)
         g_ptr_array_add(warnings,
                         g_strdup_printf("We may not look into process %d, so waits lack their "
@@ -166,7 +167,7 @@ gint64 capture_start(Capture *capture)
 {
     if (capture->kernel)
         kernel_enable(capture->kernel);
-    gint64 start = clock_now();
+    gint64 start = capture->start = clock_now();
     capture->catalog = catalog_new(capture->symbols, start);
     capture->roster = roster_new(capture->program, capture->level == LEVEL_SAMPLED);
     capture->onlooker =
@@ -192,6 +193,7 @@ static void go_round(Capture *capture, gboolean stock)
     else if (capture->level == LEVEL_SAMPLED)
         estimator_write(capture->roster, capture->estimates, capture->last_round, now, stock);
     capture->last_round = now;
+    capture->last_look = clock_now();
 }
 
 void capture_take_stock(Capture *capture)
@@ -200,6 +202,39 @@ void capture_take_stock(Capture *capture)
         return;
     capture->last_round = clock_now();
     go_round(capture, TRUE);
+}
+
+/* Numbers change at one instant, so the records before the last look must have the old ones too. */
+void capture_renew(Capture *capture)
+{
+    while (capture->kernel && kernel_drained(capture->kernel) < capture->last_look)
+        kernel_drain(capture->kernel, capture->last_look);
+    catalog_request_names(capture->catalog);
+    gint64 stamp = ctf_writer_cut(capture->writer, capture->start);
+    if (capture->kernel)
+        kernel_renew(capture->kernel, stamp);
+    onlooker_renew(capture->onlooker);
+    catalog_renew(capture->catalog, stamp);
+}
+
+void capture_write_owners(const Capture *capture, CtfStream *stream)
+{
+    if (capture->level != LEVEL_MARKERS && !capture->request.is_for_machine &&
+        program_is_alive(capture->program))
+        owners_write(capture->program, capture->helper, stream);
+}
+
+gint64 capture_drained(const Capture *capture)
+{
+    if (capture->kernel)
+        return kernel_drained(capture->kernel);
+    return goes_round(capture) ? capture->last_round : clock_now();
+}
+
+void capture_detach(Capture *capture)
+{
+    if (capture->helper)
+        helper_detach(capture->helper);
 }
 
 gint64 capture_advance(Capture *capture)
@@ -219,9 +254,7 @@ gint64 capture_stop(Capture *capture)
 {
     if (goes_round(capture))
         go_round(capture, FALSE);
-    if (capture->level != LEVEL_MARKERS && !capture->request.is_for_machine &&
-        program_is_alive(capture->program))
-        owners_write(capture->program, capture->helper, capture->session);
+    capture_write_owners(capture, capture->session);
     gint64 end = clock_now();
     if (capture->kernel)
         kernel_stop(capture->kernel, end);

@@ -35,6 +35,18 @@ gint64 capture_stop(Capture *capture);
  */
 void capture_take_stock(Capture *capture);
 
+/* Begins a ring's next chunk, with definitions of its own. Stock must be taken next. */
+void capture_renew(Capture *capture);
+
+/* For a snapshot, as capture_stop() does for the recording: who holds the awaited locks. */
+void capture_write_owners(const Capture *capture, CtfStream *stream);
+
+/* All up to this time has been written. */
+gint64 capture_drained(const Capture *capture);
+
+/* Has a helper that stays with us leave the terminal. */
+void capture_detach(Capture *capture);
+
 /* Returns the time by which it wants to be called again. */
 gint64 capture_advance(Capture *capture);
 

@@ -1,6 +1,7 @@
 #include "destination.h"
 
 #include <errno.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -11,12 +12,13 @@
 /* A recording names other people's processes, so it is private to its owner. */
 enum { PRIVATE = 0700 };
 
-static gboolean create_numbered(Destination *destination, const char *program, GError **error)
+/* Its path is `stem` and a number above all that are there. */
+static gboolean create_numbered(Destination *destination, const char *stem, GError **error)
 {
-    g_autofree char *base = g_path_get_basename(program);
-    g_autofree char *prefix = g_strdup_printf(RECORDING_NAME_PREFIX "%.100s-", base);
+    g_autofree char *parent = g_path_get_dirname(stem);
+    const char *prefix = path_last_part(stem);
     guint64 number = 0;
-    g_autoptr(GDir) here = g_dir_open(".", 0, NULL);
+    g_autoptr(GDir) here = g_dir_open(parent, 0, NULL);
     for (const char *name; here && (name = g_dir_read_name(here));) {
         guint64 taken;
         if (g_str_has_prefix(name, prefix) &&
@@ -25,7 +27,7 @@ static gboolean create_numbered(Destination *destination, const char *program, G
     }
     do {
         g_free(destination->shown);
-        destination->shown = g_strdup_printf("%s%" G_GUINT64_FORMAT, prefix, ++number);
+        destination->shown = g_strdup_printf("%s%" G_GUINT64_FORMAT, stem, ++number);
         destination->created = mkdir(destination->shown, PRIVATE) == 0;
     } while (!destination->created && errno == EEXIST);
     return destination->created ||
@@ -69,20 +71,55 @@ static gboolean create_traces(Destination *destination, GError **error)
                            : fail_errno(error, "cannot write to %s", destination->shown);
 }
 
-Destination *destination_claim(const char *wanted, const char *program, GError **error)
+static Destination *claim(const char *wanted, const char *stem, GError **error)
 {
     Destination *destination = g_new0(Destination, 1);
     gboolean ok = wanted ? create_wanted(destination, wanted, error)
-                         : create_numbered(destination, program, error);
+                         : create_numbered(destination, stem, error);
     if (!ok || !create_traces(destination, error))
         g_clear_pointer(&destination, destination_free);
     return destination;
 }
 
+Destination *destination_claim(const char *wanted, const char *program, GError **error)
+{
+    g_autofree char *base = g_path_get_basename(program);
+    g_autofree char *stem = g_strdup_printf(RECORDING_NAME_PREFIX "%.100s-", base);
+    return claim(wanted, stem, error);
+}
+
+/* `path` need not exist. */
+static gboolean lies_within(const char *path, const char *real_directory)
+{
+    g_autofree char *real = realpath(path, NULL);
+    g_autofree char *parent = g_path_get_dirname(path);
+    if (!real)
+        return !g_str_equal(parent, path) && lies_within(parent, real_directory);
+    return g_str_has_prefix(real, real_directory) && strchr("/", real[strlen(real_directory)]);
+}
+
+Destination *destination_claim_snapshot(const Destination *ring, const char *wanted, GError **error)
+{
+    g_autofree char *real = realpath(ring->path, NULL);
+    if (!real) {
+        fail_errno(error, "the ring's directory %s was moved or removed", ring->path);
+        return NULL;
+    }
+    if (wanted && lies_within(wanted, real)) {
+        fail(error,
+             "%s is within the ring's directory, where it would be read as part of the "
+             "ring. Choose another with -o.",
+             wanted);
+        return NULL;
+    }
+    g_autofree char *stem = g_strconcat(real, "-snapshot-", NULL);
+    return claim(wanted, stem, error);
+}
+
 void destination_discard(const Destination *destination)
 {
     static const char *const names[] = {RECORDING_KERNEL, RECORDING_MARKERS, RECORDING_MANIFEST,
-                                        RECORDING_PROVIDERS};
+                                        RECORDING_PROVIDERS, RECORDING_LOG};
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *path = g_build_filename(destination->path, names[i], NULL);
         directory_remove(path);

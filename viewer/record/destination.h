@@ -12,6 +12,10 @@ typedef struct {
 /* Claims `wanted`, which must be new or empty; or for NULL, the next cvviz-PROGRAM-N. */
 Destination *destination_claim(const char *wanted, const char *program, GError **error);
 
+/* The same for a snapshot of `ring`. For NULL it is the next RING-snapshot-N. */
+Destination *destination_claim_snapshot(const Destination *ring, const char *wanted,
+                                        GError **error);
+
 /* Removes what was written, for a recording that never began. */
 void destination_discard(const Destination *destination);
 void destination_free(Destination *destination);

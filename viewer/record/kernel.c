@@ -37,6 +37,7 @@ struct Kernel {
     GPtrArray *state_streams; /* by CPU */
     CtfStream *stack_stream;
     gint64 start, end;
+    gint64 drained[RING_KINDS];
     guint64 lost[RING_KINDS];
 };
 
@@ -176,11 +177,13 @@ static gboolean drain(Kernel *kernel, RingKind kind, gint64 horizon, gint64 dead
     for (const Record *record; (record = ring_set_peek(set)); ring_set_pop(set)) {
         if (deadline != G_MAXINT64 && clock_now() > deadline)
             return FALSE;
+        kernel->drained[kind] = record->time;
         if (record->type == PERF_RECORD_LOST)
             note_loss(kernel, kind, record->cpu, record_lost_count(record), record->time);
         if (record->time > kernel->start && record->time < kernel->end)
             translate(kernel, kind, record);
     }
+    kernel->drained[kind] = MAX(kernel->drained[kind], horizon);
     return TRUE;
 }
 
@@ -222,6 +225,15 @@ void kernel_adopt(Kernel *kernel, gint32 pid, const GArray *mappings)
     sampler_adopt(kernel->sampler, pid, mappings);
 }
 
+void kernel_renew(Kernel *kernel, gint64 stamp)
+{
+    kernel->disks.start = stamp;
+    g_hash_table_remove_all(kernel->disks.named);
+    if (kernel->scheduler)
+        scheduler_renew(kernel->scheduler);
+    sampler_renew(kernel->sampler);
+}
+
 gboolean kernel_drain(Kernel *kernel, gint64 until)
 {
     gint64 horizon = MIN(clock_now() - SETTLING_TIME, until);
@@ -230,6 +242,11 @@ gboolean kernel_drain(Kernel *kernel, gint64 until)
         return TRUE;
     sampler_advance(kernel->sampler, horizon);
     return FALSE;
+}
+
+gint64 kernel_drained(const Kernel *kernel)
+{
+    return kernel->drained[RING_STACK];
 }
 
 void kernel_stop(Kernel *kernel, gint64 end)

@@ -37,8 +37,14 @@ void kernel_start(Kernel *kernel, const KernelOutput *output);
 /* After the start, for a followed process that is older. `mappings` is an array of Mapping. */
 void kernel_adopt(Kernel *kernel, gint32 pid, const GArray *mappings);
 
+/* Comes before catalog_renew(). What was written only once is written again as it is needed. */
+void kernel_renew(Kernel *kernel, gint64 stamp);
+
 /* Returns TRUE if stacks up to `until` are left, for which it should be called again at once. */
 gboolean kernel_drain(Kernel *kernel, gint64 until);
+
+/* All records up to this time have been written. */
+gint64 kernel_drained(const Kernel *kernel);
 
 void kernel_stop(Kernel *kernel, gint64 end);
 

@@ -3,6 +3,7 @@
 
 #include <glib.h>
 
+#include "flight-options.h"
 #include "level.h"
 
 typedef struct {
@@ -19,7 +20,16 @@ typedef struct {
     Level level;
     gboolean wait_children; /* follow the processes that outlive the program to their end */
     const char *helper_path, *module_path;
+    FlightOptions ring;
     void (*warn)(const char *text);
+    void (*say)(const char *text);
+
+    /*
+     * For the background; otherwise NULL. The first is called once sudo has had its password and
+     * before any other process starts, and the second once the recording has begun.
+     */
+    gboolean (*detach)(const char *directory, GError **error);
+    void (*announce)(const char *directory);
 } RecorderOptions;
 
 typedef struct {

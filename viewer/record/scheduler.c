@@ -32,6 +32,11 @@ void scheduler_free(Scheduler *scheduler)
     g_free(scheduler);
 }
 
+void scheduler_renew(Scheduler *scheduler)
+{
+    g_hash_table_remove_all(scheduler->introduced);
+}
+
 static gint32 *occupant_of(Scheduler *scheduler, int cpu)
 {
     if (scheduler->occupants->len <= (guint)cpu)

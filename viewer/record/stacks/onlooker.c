@@ -75,6 +75,12 @@ void onlooker_free(Onlooker *onlooker)
     g_free(onlooker);
 }
 
+void onlooker_renew(Onlooker *onlooker)
+{
+    g_hash_table_remove_all(onlooker->memories);
+    spaces_renew(onlooker->spaces);
+}
+
 void onlooker_forget(Onlooker *onlooker, gint32 tid)
 {
     g_hash_table_remove(onlooker->memories, GINT_TO_POINTER(tid));
@@ -86,7 +92,8 @@ void onlooker_forget(Onlooker *onlooker, gint32 tid)
 static gboolean read_halt(const Onlooker *onlooker, gint32 tid, Halt *halt)
 {
     enum { ALL_ARGUMENTS = 6 };
-    g_autofree char *text = helper_read(onlooker->helper, (TaskQuery){TASK_SYSTEM_CALL, tid, 0});
+    g_autofree char *text =
+        helper_read(onlooker->helper, (TaskQuery){TASK_SYSTEM_CALL, .tid = tid});
     char *cursor = text;
     *halt = (Halt){.number = text ? strtoll(text, &cursor, 10) : 0};
     if (cursor == text)
@@ -115,8 +122,9 @@ static const View *find_view(Onlooker *onlooker, gint32 pid, gint32 tid, const P
     if (!view || view->stack_start != stat->stack_start) {
         onlooker_forget(onlooker, pid);
         view = g_new(View, 1);
-        *view = (View){.memory = helper_open(onlooker->helper, (TaskQuery){TASK_MEMORY, tid, 0}),
-                       .stack_start = stat->stack_start};
+        *view =
+            (View){.memory = helper_open(onlooker->helper, (TaskQuery){TASK_MEMORY, .tid = tid}),
+                   .stack_start = stat->stack_start};
         g_hash_table_insert(onlooker->views, GINT_TO_POINTER(pid), view);
     }
     const Space *space = spaces_find(onlooker->spaces, pid);
@@ -166,7 +174,7 @@ static guint32 find_kernel_stack(Onlooker *onlooker, gint32 tid)
     g_autofree char *text =
         onlooker->lacks_kernel_stacks
             ? NULL
-            : helper_read(onlooker->helper, (TaskQuery){TASK_KERNEL_STACK, tid, 0});
+            : helper_read(onlooker->helper, (TaskQuery){TASK_KERNEL_STACK, .tid = tid});
     g_auto(GStrv) parts = g_strsplit(text ? text : "", "] ", CHAIN_MAX + 1);
     guint32 locations[CHAIN_MAX];
     int count = 0;
@@ -177,7 +185,8 @@ static guint32 find_kernel_stack(Onlooker *onlooker, gint32 tid)
 
 static guint32 find_wait_channel(const Onlooker *onlooker, gint32 tid)
 {
-    g_autofree char *name = helper_read(onlooker->helper, (TaskQuery){TASK_WAIT_CHANNEL, tid, 0});
+    g_autofree char *name =
+        helper_read(onlooker->helper, (TaskQuery){TASK_WAIT_CHANNEL, .tid = tid});
     if (!name || !*name || g_ascii_isdigit(*name))
         return 0;
     return catalog_stack(onlooker->catalog, &(guint32){name_kernel_function(onlooker, name)}, 1);
@@ -189,8 +198,8 @@ static guint32 find_object(Onlooker *onlooker, Space *space, gint32 tid, Awaited
         return spaces_futex(onlooker->spaces, space, awaited.futex);
     if (awaited.descriptor < 0)
         return 0;
-    g_autofree char *name =
-        helper_read(onlooker->helper, (TaskQuery){TASK_DESCRIPTOR, tid, awaited.descriptor});
+    g_autofree char *name = helper_read(
+        onlooker->helper, (TaskQuery){TASK_DESCRIPTOR, tid, .descriptor = awaited.descriptor});
     return spaces_named_descriptor(onlooker->spaces, space, awaited.descriptor, name ? name : "");
 }
 

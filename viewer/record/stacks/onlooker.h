@@ -14,5 +14,8 @@ void onlooker_free(Onlooker *onlooker);
 /* The catalog's number for the site, or 0 if the thread runs again or may not be looked at. */
 guint32 onlooker_find_site(Onlooker *onlooker, gint32 pid, gint32 tid, const ProcStat *stat);
 
+/* Comes before catalog_renew(). */
+void onlooker_renew(Onlooker *onlooker);
+
 /* For a thread that has ended. */
 void onlooker_forget(Onlooker *onlooker, gint32 tid);

@@ -39,6 +39,11 @@ void sampler_free(Sampler *sampler)
     g_free(sampler);
 }
 
+void sampler_renew(Sampler *sampler)
+{
+    spaces_renew(sampler->spaces);
+}
+
 void sampler_adopt(Sampler *sampler, gint32 pid, const GArray *mappings)
 {
     spaces_adopt(sampler->spaces, pid, mappings);

@@ -20,6 +20,9 @@ typedef struct {
 Sampler *sampler_new(const SamplerContext *context);
 void sampler_free(Sampler *sampler);
 
+/* Comes before catalog_renew(). */
+void sampler_renew(Sampler *sampler);
+
 /* For a process that is older than the recording. */
 void sampler_adopt(Sampler *sampler, gint32 pid, const GArray *mappings);
 

@@ -95,6 +95,24 @@ void spaces_drop(Spaces *spaces, gint32 pid)
     g_hash_table_remove(spaces->by_pid, GINT_TO_POINTER(pid));
 }
 
+void spaces_renew(Spaces *spaces)
+{
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, spaces->by_pid);
+    for (void *value; g_hash_table_iter_next(&all, NULL, &value);) {
+        Space *space = value;
+        g_hash_table_remove_all(space->futexes);
+        g_hash_table_remove_all(space->descriptors);
+        g_hash_table_remove_all(space->names);
+        for (guint i = 0; i < space->mappings->len; i++)
+            catalog_keep_binary(spaces->catalog, g_array_index(space->mappings, Mapping, i).binary);
+    }
+    for (const GList *link = spaces->changes.head; link; link = link->next)
+        if (((const Change *)link->data)->type == CHANGE_MAP)
+            catalog_keep_binary(spaces->catalog, ((const Change *)link->data)->mapping.binary);
+    g_queue_clear_full(&spaces->looks, look_free);
+}
+
 Mapping mapping_of(Catalog *catalog, gint32 pid, const Region *region)
 {
     /* The kernel's names for code without a file, such as a JIT's. */

@@ -55,6 +55,9 @@ void spaces_advance(Spaces *spaces, gint64 time);
 void spaces_adopt(Spaces *spaces, gint32 pid, const GArray *mappings);
 void spaces_drop(Spaces *spaces, gint32 pid);
 
+/* Comes before catalog_renew(). It forgets all objects, and tells which binaries are mapped. */
+void spaces_renew(Spaces *spaces);
+
 /* NULL for a process that is not the program's. */
 Space *spaces_find(const Spaces *spaces, gint32 pid);
 

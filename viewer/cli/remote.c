@@ -1,0 +1,173 @@
+#include "remote.h"
+
+#include <stdlib.h>
+
+#include "arguments.h"
+#include "console.h"
+#include "viewer/format/error.h"
+#include "viewer/record/caller.h"
+#include "viewer/record/service.h"
+
+gboolean remote_parse(int argc, char **argv, const char *help, const GOptionEntry *entries,
+                      const char **directory, GError **error)
+{
+    g_autoptr(GOptionContext) context = g_option_context_new("[DIR]");
+    g_option_context_set_summary(context, help);
+    g_option_context_add_main_entries(context, entries, NULL);
+    if (!arguments_parse(context, &argc, &argv, 1, error))
+        return FALSE;
+    *directory = argc > 1 ? argv[1] : NULL;
+    /* A recorder that was started under sudo is the caller's too. */
+    if (!caller_used_sudo())
+        return TRUE;
+    g_autofree char *user = caller_leave_sudo(error);
+    return user != NULL;
+}
+
+const char *remote_text(GVariant *reply, const char *key)
+{
+    const char *text = NULL;
+    g_variant_lookup(reply, key, "^&ay", &text);
+    return text;
+}
+
+static GVariant *make_request(const char *verb, const char *output)
+{
+    g_auto(GVariantDict) request = G_VARIANT_DICT_INIT(NULL);
+    g_variant_dict_insert(&request, "verb", "s", verb);
+    if (output)
+        g_variant_dict_insert(&request, "output", "^ay", output);
+    return g_variant_dict_end(&request);
+}
+
+static gboolean is_absent(const GError *failure)
+{
+    return g_error_matches(failure, CV_ERROR, CV_ERROR_NOT_FOUND);
+}
+
+static GVariant *read_manifest(const char *directory, GError **error)
+{
+    g_autofree char *path = realpath(directory, NULL);
+    if (!path || !manifest_exists(path)) {
+        fail(error, "%s is not a recording that you can read", directory);
+        return NULL;
+    }
+    g_autoptr(Manifest) manifest = manifest_load(path, error);
+    if (!manifest)
+        return NULL;
+    g_auto(GVariantDict) reply = G_VARIANT_DICT_INIT(NULL);
+    service_describe(&reply, path, manifest);
+    return g_variant_ref_sink(g_variant_dict_end(&reply));
+}
+
+static GVariant *ask_named(const char *name, const char *directory, GVariant *request,
+                           gboolean *has_answered, GError **error)
+{
+    GError *failure = NULL;
+    GVariant *reply = control_ask(name, request, &failure);
+    *has_answered = reply != NULL;
+    if (is_absent(failure)) {
+        g_error_free(failure);
+        return read_manifest(directory, error);
+    }
+    if (failure)
+        g_propagate_error(error, failure);
+    return reply;
+}
+
+typedef struct {
+    GPtrArray *names, *replies; /* of those that answered */
+    GPtrArray *troubles;        /* of the others that are alive */
+} Census;
+
+static void census_clear(Census *census)
+{
+    g_clear_pointer(&census->names, g_ptr_array_unref);
+    g_ptr_array_unref(census->replies);
+    g_ptr_array_unref(census->troubles);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Census, census_clear)
+
+static gboolean census_take(Census *census, GError **error)
+{
+    *census = (Census){control_list(error),
+                       g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref),
+                       g_ptr_array_new_with_free_func(g_free)};
+    while (census->names && census->replies->len < census->names->len) {
+        guint next = census->replies->len;
+        g_autoptr(GError) failure = NULL;
+        GVariant *reply =
+            control_ask(census->names->pdata[next], make_request("status", NULL), &failure);
+        if (reply)
+            g_ptr_array_add(census->replies, reply);
+        else
+            g_ptr_array_remove_index(census->names, next);
+        if (failure && !is_absent(failure))
+            g_ptr_array_add(census->troubles, g_strdup(failure->message));
+    }
+    return census->names != NULL;
+}
+
+GPtrArray *remote_list(const char *directory, GPtrArray *warnings, GError **error)
+{
+    if (directory) {
+        gboolean has_answered;
+        GVariant *reply = remote_ask(directory, "status", NULL, &has_answered, error);
+        GPtrArray *replies =
+            reply ? g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref) : NULL;
+        if (reply)
+            g_ptr_array_add(replies, reply);
+        return replies;
+    }
+    g_auto(Census) census;
+    if (!census_take(&census, error))
+        return NULL;
+    for (guint i = 0; i < census.troubles->len; i++)
+        g_ptr_array_add(warnings, g_strdup(census.troubles->pdata[i]));
+    return g_ptr_array_ref(census.replies);
+}
+
+static gboolean check_only_one(const Census *census, GError **error)
+{
+    if (census->troubles->len > 0)
+        return fail(error, "%s", (char *)census->troubles->pdata[0]);
+    if (census->replies->len == 0)
+        return fail(error, "no recording runs for this user. Begin one with cvviz start.");
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint i = 0; i < census->replies->len; i++)
+        g_string_append_printf(list, "%s%s", i ? ", " : "",
+                               remote_text(census->replies->pdata[i], "directory"));
+    return census->replies->len == 1 ||
+           fail(error, "%u recordings run. Name one of them: %s", census->replies->len, list->str);
+}
+
+GVariant *remote_ask(const char *directory, const char *verb, const char *output,
+                     gboolean *has_answered, GError **error)
+{
+    if (directory) {
+        g_autofree char *name = control_name(directory, error);
+        return name ? ask_named(name, directory, make_request(verb, output), has_answered, error)
+                    : NULL;
+    }
+    g_auto(Census) census;
+    if (!census_take(&census, error) || !check_only_one(&census, error))
+        return NULL;
+    return ask_named(census.names->pdata[0], remote_text(census.replies->pdata[0], "directory"),
+                     make_request(verb, output), has_answered, error);
+}
+
+int remote_conclude(GVariant *reply)
+{
+    g_autofree const char **warnings = NULL;
+    g_variant_lookup(reply, "warnings", "^a&ay", &warnings);
+    for (const char **warning = warnings; warning && *warning; warning++)
+        console_say("warning: %s", *warning);
+    const char *directory = remote_text(reply, "directory");
+    const char *failure = remote_text(reply, "failure");
+    if (directory)
+        puts(directory);
+    if (failure)
+        console_say("%s", failure);
+    return failure ? EXIT_FAILURE : EXIT_SUCCESS;
+}

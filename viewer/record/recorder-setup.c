@@ -1,0 +1,200 @@
+/* A recording up to its beginning: the checks, the tracers and the launch. */
+#include <unistd.h>
+
+#include "caller.h"
+#include "clock.h"
+#include "machine.h"
+#include "recorder-state.h"
+#include "shared-memory.h"
+#include "target.h"
+#include "viewer/format/directory.h"
+#include "viewer/format/error.h"
+
+/* The helper keeps root's rights. We give them up before we touch any file. */
+static gboolean leave_sudo(Recorder *recorder, GError **error)
+{
+    recorder->helper = helper_start(recorder->options->helper_path, FALSE, error);
+    g_autofree char *user = recorder->helper ? caller_leave_sudo(error) : NULL;
+    if (user && recorder->options->command)
+        recorder_warn(
+            recorder,
+            g_strdup_printf("The program runs as %s, but sudo has reset its environment (PATH, "
+                            "LD_LIBRARY_PATH and more). To keep it, use cvviz record --sudo.",
+                            user));
+    return user != NULL;
+}
+
+/* All that can fail for a mistake of the user's, before anything is created. */
+static gboolean check_request(Recorder *recorder, GError **error)
+{
+    const RecorderOptions *options = recorder->options;
+    recorder->is_privileged = options->sudo || geteuid() == 0;
+    if (caller_used_sudo() && !leave_sudo(recorder, error))
+        return FALSE;
+    if (options->providers) {
+        g_autoptr(GPtrArray) warnings = g_ptr_array_new();
+        recorder->providers = provider_file_load(options->providers, warnings, error);
+        for (guint i = 0; i < warnings->len; i++)
+            recorder_warn(recorder, warnings->pdata[i]);
+        if (!recorder->providers)
+            return FALSE;
+    }
+    if (!shared_memory_choose_buffer_size(options->buffer_size, &recorder->manifest->buffer_size,
+                                          error))
+        return FALSE;
+    if (!recorder->helper)
+        recorder->helper =
+            helper_start(options->helper_path, options->sudo && geteuid() != 0, error);
+    return recorder->helper != NULL;
+}
+
+static gboolean choose_program(Recorder *recorder, GError **error)
+{
+    const RecorderOptions *options = recorder->options;
+    recorder->program = program_new(error);
+    if (!recorder->program || options->command) {
+        recorder->manifest->command = g_strdupv(options->command);
+        return recorder->program != NULL;
+    }
+    GPid pid = options->process ? target_find(options->process, error) : 0;
+    if (options->process && (!pid || (!recorder->is_privileged && !target_check_owner(pid, error))))
+        return FALSE;
+    recorder->manifest->command = pid ? target_command(pid) : g_strsplit("all", " ", 1);
+    return program_attach(recorder->program, pid, error);
+}
+
+static gboolean open_capture(Recorder *recorder, GError **error)
+{
+    const RecorderOptions *options = recorder->options;
+    LevelRequest request = {.level = options->level,
+                            .is_for_machine = !options->command && !options->process,
+                            .is_privileged = recorder->is_privileged,
+                            .buffer_size = recorder->manifest->buffer_size,
+                            .stack_size = options->stack_size,
+                            .frequency = options->frequency};
+    GPtrArray *warnings = g_ptr_array_new();
+    recorder->capture = capture_open(g_steal_pointer(&recorder->helper), &request,
+                                     recorder->program, recorder->writer, warnings, error);
+    recorder_warn_and_keep_all(recorder, warnings);
+    if (recorder->capture && options->detach)
+        capture_detach(recorder->capture);
+    recorder->session = recorder->capture ? capture_session(recorder->capture) : NULL;
+    return recorder->capture != NULL;
+}
+
+static gboolean store_description(Recorder *recorder, GError **error)
+{
+    const char *directory = recorder->destination->path;
+    recorder->manifest->started = manifest_format_time(clock_now());
+    recorder->manifest->ring_size = recorder->options->ring.size;
+    recorder->allowance = allowance_new();
+    machine_describe(recorder->manifest, recorder->allowance);
+    capture_describe(recorder->capture, recorder->manifest);
+    if (!manifest_save(recorder->manifest, directory, error))
+        return FALSE;
+    if (!recorder->providers)
+        return TRUE;
+    recorder->stored_providers = g_build_filename(directory, RECORDING_PROVIDERS, NULL);
+    return provider_file_save(recorder->providers, recorder->stored_providers, error);
+}
+
+/* Takes `failure`. A running process is recorded all the same, and a launched one is not. */
+static gboolean do_without_markers(Recorder *recorder, GError *failure, GError **error)
+{
+    g_clear_pointer(&recorder->keeper, keeper_free);
+    if (program_is_launched(recorder->program)) {
+        g_propagate_error(error, failure);
+        return FALSE;
+    }
+    recorder_warn_and_keep(recorder, g_strdup(failure->message));
+    g_error_free(failure);
+    return TRUE;
+}
+
+static gboolean open_output(Recorder *recorder, GError **error)
+{
+    const RecorderOptions *options = recorder->options;
+    const Destination *destination = recorder->destination;
+    if (!flight_check(&options->ring, destination, error) ||
+        (options->detach && !options->detach(destination->path, error)))
+        return FALSE;
+    if ((options->detach || options->ring.size) &&
+        !(recorder->service = service_open(destination, error)))
+        return FALSE;
+    recorder->writer = ctf_writer_new(destination->kernel, error);
+    if (recorder->writer && options->ring.size)
+        recorder->chunks = chunks_new(recorder->writer, flight_share(&options->ring));
+    return recorder->writer != NULL;
+}
+
+/* The keeper starts LTTng while we open the kernel's events. */
+static gboolean open_tracers(Recorder *recorder, GError **error)
+{
+    GPid pid = program_pid(recorder->program);
+    KeeperOptions options = {.directory = recorder->destination->markers,
+                             .buffer_size = recorder->manifest->buffer_size,
+                             .ring_size = flight_share(&recorder->options->ring),
+                             .watch_alerts = recorder->options->ring.snapshot_on_alert};
+    if (!program_is_launched(recorder->program))
+        options.attach_to = pid ? pid : KEEPER_ATTACH_ALL;
+    GError *failure = NULL;
+    recorder->keeper = keeper_start(&options, &failure);
+    if (!recorder->keeper && !do_without_markers(recorder, g_steal_pointer(&failure), error))
+        return FALSE;
+    return open_capture(recorder, error) &&
+           (!recorder->keeper || keeper_wait_until_ready(recorder->keeper, &failure) ||
+            do_without_markers(recorder, failure, error)) &&
+           store_description(recorder, error);
+}
+
+static GStrv make_environment(const Recorder *recorder)
+{
+    GStrv environment = g_get_environ();
+    environment = g_environ_setenv(environment, "CVMARKERS", "on", TRUE);
+    environment =
+        g_environ_setenv(environment, "CVMARKERS_MODULE", recorder->options->module_path, FALSE);
+    environment = g_environ_setenv(environment, "LTTNG_HOME", keeper_home(recorder->keeper), TRUE);
+    if (recorder->stored_providers)
+        environment =
+            g_environ_setenv(environment, "CVMARKERS_PROVIDERS", recorder->stored_providers, TRUE);
+    return environment;
+}
+
+static gboolean begin(Recorder *recorder, GError **error)
+{
+    Program *program = recorder->program;
+    program_update(program);
+    if (program_interruption(program))
+        return fail(error, "interrupted before the recording began");
+
+    g_auto(GStrv) environment = program_is_launched(program) ? make_environment(recorder) : NULL;
+    recorder->tracers = program_prepare(program);
+    recorder->start = capture_start(recorder->capture);
+    if (environment && !program_launch(program, recorder->options->command, environment, error))
+        return FALSE;
+    recorder_write_roles(recorder, recorder->start);
+    if (!program_is_launched(program))
+        capture_take_stock(recorder->capture);
+    /* Lines would take a core from the program, so they wait for the end. A ring has no end. */
+    catalog_configure(capture_catalog(recorder->capture), recorder->options->symbol_path,
+                      recorder->chunks ? NAME_LINES : NAME_FUNCTIONS);
+    if (recorder->chunks)
+        recorder_start_ring(recorder);
+    return TRUE;
+}
+
+gboolean recorder_begin(Recorder *recorder, GError **error)
+{
+    if (!check_request(recorder, error) || !choose_program(recorder, error))
+        return FALSE;
+    recorder->destination =
+        destination_claim(recorder->options->directory, recorder->manifest->command[0], error);
+    if (!recorder->destination)
+        return FALSE;
+    if (open_output(recorder, error) && open_tracers(recorder, error) && begin(recorder, error))
+        return TRUE;
+    g_clear_pointer(&recorder->helper, helper_free);
+    g_clear_pointer(&recorder->keeper, keeper_free);
+    destination_discard(recorder->destination);
+    return FALSE;
+}
