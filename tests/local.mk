@@ -15,7 +15,8 @@ UNIT_TESTS = \
 	tests/unit/test-spans \
 	tests/unit/test-states \
 	tests/unit/test-summaries \
-	tests/unit/test-weather
+	tests/unit/test-weather \
+	tests/unit/test-window
 
 # What the system tests record.
 WORKLOADS = \
@@ -23,6 +24,7 @@ WORKLOADS = \
 	tests/programs/emitter \
 	tests/programs/locks \
 	tests/programs/markers \
+	tests/programs/service \
 	tests/programs/showcase \
 	tests/programs/waits \
 	tests/programs/window
@@ -51,6 +53,8 @@ tests_programs_markers_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_markers_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_showcase_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_showcase_LDADD = libcvmarkers/libcvmarkers.la
+tests_programs_service_LDFLAGS = $(WORKLOAD_FLAGS)
+tests_programs_service_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_locks_LDADD = -lpthread
 tests_programs_waits_LDADD = -lpthread
 tests_programs_window_LDADD = -lpthread -lX11

@@ -48,6 +48,7 @@ viewer_libtimeline_la_SOURCES = \
 	viewer/timeline/string-pool.c viewer/timeline/string-pool.h \
 	viewer/timeline/tasks.c viewer/timeline/tasks.h \
 	viewer/timeline/timeline.c viewer/timeline/timeline.h \
+	viewer/timeline/window.c viewer/timeline/window.h \
 	viewer/timeline/totals.c viewer/timeline/totals.h \
 	viewer/timeline/tracks.c viewer/timeline/tracks.h
 
@@ -74,12 +75,15 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/caller.c viewer/record/caller.h \
 	viewer/record/capture.c viewer/record/capture.h \
 	viewer/record/cgroup.c viewer/record/cgroup.h \
+	viewer/record/chunks.c viewer/record/chunks.h \
 	viewer/record/clock.h \
+	viewer/record/control.c viewer/record/control.h \
 	viewer/record/ctf-metadata.c viewer/record/ctf-metadata.h \
 	viewer/record/ctf-writer.c viewer/record/ctf-writer.h \
 	viewer/record/destination.c viewer/record/destination.h \
 	viewer/record/disks.c viewer/record/disks.h \
 	viewer/record/estimator.c viewer/record/estimator.h \
+	viewer/record/flight.c viewer/record/flight.h viewer/record/flight-options.h \
 	viewer/record/helper.c viewer/record/helper.h \
 	viewer/record/keeper-process.c viewer/record/keeper-process.h \
 	viewer/record/keeper.c viewer/record/keeper.h \
@@ -102,12 +106,15 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/program.c viewer/record/program.h \
 	viewer/record/readiness.c viewer/record/readiness.h \
 	viewer/record/recorder.c viewer/record/recorder.h \
+	viewer/record/recorder-ring.c viewer/record/recorder-setup.c viewer/record/recorder-state.h \
 	viewer/record/ring-set.c viewer/record/ring-set.h \
 	viewer/record/ring.c viewer/record/ring.h \
 	viewer/record/roster.c viewer/record/roster.h \
 	viewer/record/scheduler.c viewer/record/scheduler.h \
 	viewer/record/scratch.c viewer/record/scratch.h \
+	viewer/record/service.c viewer/record/service.h \
 	viewer/record/shared-memory.c viewer/record/shared-memory.h \
+	viewer/record/snapshot.c viewer/record/snapshot.h \
 	viewer/record/target.c viewer/record/target.h \
 	viewer/record/task-ids.c viewer/record/task-ids.h \
 	viewer/record/tracepoints.c viewer/record/tracepoints.h \
@@ -117,6 +124,8 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/stacks/frame-pointer.c viewer/record/stacks/frame-pointer.h \
 	viewer/record/stacks/kernel-chain.c viewer/record/stacks/kernel-chain.h \
 	viewer/record/stacks/maps.c viewer/record/stacks/maps.h \
+	viewer/record/stacks/namer.c viewer/record/stacks/namer.h \
+	viewer/record/stacks/naming.c viewer/record/stacks/naming.h \
 	viewer/record/stacks/names.c viewer/record/stacks/names.h \
 	viewer/record/stacks/onlooker.c viewer/record/stacks/onlooker.h \
 	viewer/record/stacks/rules.c viewer/record/stacks/rules.h \
@@ -234,9 +243,14 @@ viewer_cvviz_SOURCES = \
 	viewer/cli/parts.c viewer/cli/parts.h \
 	viewer/cli/providers.c \
 	viewer/cli/record.c \
+	viewer/cli/remote.c viewer/cli/remote.h \
 	viewer/cli/report.c \
 	viewer/cli/run.c \
 	viewer/cli/scale.c \
+	viewer/cli/snapshot.c \
+	viewer/cli/start.c \
+	viewer/cli/status.c \
+	viewer/cli/stop.c \
 	viewer/cli/trials.c viewer/cli/trials.h \
 	viewer/cli/view.c
 

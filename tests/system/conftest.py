@@ -50,6 +50,7 @@ def plain_environment(tmp_path_factory):
     # A shell's background job ignores Ctrl-C, and every program that we start would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
+    os.environ["CVVIZ_RUNTIME_DIR"] = str(tmp_path_factory.mktemp("sockets"))
     for name in list(os.environ):
         if name.startswith(("SUDO_", "SSH_", "CVMARKERS")) or name.endswith("DISPLAY"):
             del os.environ[name]

@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from background import console_in
 from manual import (PAGES, commands, exported_names, help_examples, options, page_examples, reports,
                     roff)
 from product import SOURCE, STATES, documented_block, record, rows, run
@@ -94,13 +95,15 @@ def follow(props, prefix, tmp_path):
         assert lines
         shutil.rmtree(here, ignore_errors=True)
         shutil.copytree(props, here, symlinks=True)
-        for line in lines:
-            with subprocess.Popen(f"exec {line}", shell=True, cwd=here, env=environment, text=True,
-                                  stdout=subprocess.PIPE) as process:
-                for printed in process.stdout:
-                    if printed.startswith("http://127.0.0.1"):
-                        process.send_signal(signal.SIGINT)
-            assert process.returncode == 0, line
+        with console_in(tmp_path) as console:
+            environment["CVVIZ_RUNTIME_DIR"] = str(console.sockets)
+            for line in lines:
+                with subprocess.Popen(f"exec {line}", shell=True, cwd=here, env=environment,
+                                      text=True, stdout=subprocess.PIPE) as process:
+                    for printed in process.stdout:
+                        if printed.startswith("http://127.0.0.1"):
+                            process.send_signal(signal.SIGINT)
+                assert process.returncode == 0, line
         return here
 
     return type_in
@@ -112,7 +115,8 @@ def test_help_has_examples_that_run(command, follow):
     examples = help_examples(command)
     assert examples and all(example.split()[1] == command for example in examples)
     for example in examples:
-        follow([example])
+        running = ["cvviz start --ring 8M -o flight -- sleep 600"]
+        follow(running * (command in ("status", "snapshot", "stop")) + [example])
 
 
 @pytest.mark.scheduler

@@ -103,7 +103,9 @@ def test_a_binary_that_is_overwritten_gets_no_wrong_names(program, tmp_path, out
     shutil.copy(program, tmp_path)
     done = record(out, "sh", "-c", "./frames; cp /bin/sleep frames; ./frames 0.05", cwd=tmp_path)
     assert "frames was overwritten" in done.stderr
-    assert not any(OUTER in stack for stack in sleeping_stacks(out))
+    # The first may have been named in time, and the second is another program.
+    second = rows("segments", out, "--state", "sleep")[-1]["stack"]
+    assert "clock_nanosleep" in second and not any("shapes::" in name for name in second)
 
 
 @pytest.fixture

@@ -5,9 +5,6 @@
 #include "suite.h"
 #include "viewer/timeline/builder.h"
 
-/* Raw clocks do not begin at zero. */
-enum { ORIGIN = 1000000 };
-
 static Builder *builder;
 static char *path;
 
@@ -17,12 +14,17 @@ void add(Event event)
     builder_add(builder, &event);
 }
 
-void begin(void)
+void begin_empty(void)
 {
     g_free(path);
     path = g_strdup_printf("%s/cvviz-test-%d", g_get_tmp_dir(), getpid());
     builder = builder_new(path, NULL);
     ck_assert_ptr_nonnull(builder);
+}
+
+void begin(void)
+{
+    begin_empty();
     add((Event){EVENT_START, .task = {.pid = PID}});
     spawn(0, 1, PID, PID);
 }

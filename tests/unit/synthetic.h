@@ -5,7 +5,11 @@
 
 enum { PID = 10, RUNNABLE = 0, SLEEPING = 1, DEAD = 16 };
 
+/* Raw clocks do not begin at zero. */
+enum { ORIGIN = 1000000 };
+
 void begin(void);
+void begin_empty(void); /* without the target's start */
 void add(Event event);
 void spawn(gint64 time, int parent_pid, int pid, int tid);
 void wake(gint64 time, int tid);

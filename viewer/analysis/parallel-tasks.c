@@ -13,6 +13,7 @@ static const Column columns[] = {
     {"duration_ns", NULL, FALSE},
     {"age_ns", "AGE", FALSE},
     {"open", NULL, FALSE},
+    {"cut", "CUT", TRUE},
     THREAD_COLUMNS,
     {"name", "NAME", FALSE},
     {"status", "STATUS", FALSE},
@@ -63,6 +64,7 @@ static void add_row(Table *table, const Selection *selection, const Stuck *stuck
     *cell++ = cell_time(span->duration);
     *cell++ = cell_time(now - span->start);
     *cell++ = cell_boolean(span->is_open);
+    *cell++ = cell_boolean(span->is_cut);
     cell = report_put_thread(cell, timeline, thread);
     *cell++ = cell_name(timeline_text(timeline, thread->name));
     *cell++ = cell_text(is_flow ? "scheduled"

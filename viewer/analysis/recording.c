@@ -7,6 +7,7 @@
 
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
+#include "viewer/format/units.h"
 
 static char *find_newest(GError **error)
 {
@@ -72,6 +73,22 @@ static void warn_of_loss(Recording *recording, LossKind kind, const char *what, 
     g_ptr_array_add(recording->warnings, g_strconcat(loss, effect, NULL));
 }
 
+static void warn_of_overwriting(Recording *recording)
+{
+    const Facts *facts = recording->timeline->facts;
+    const Manifest *manifest = recording->manifest;
+    g_autofree char *from = units_format_time(facts->markers_from);
+    if (facts->markers_from > 0)
+        g_ptr_array_add(recording->warnings,
+                        g_strdup_printf("The ring has overwritten the markers before %s. To keep "
+                                        "them longer, raise --ring, or filter with --providers.",
+                                        from));
+    if (manifest && manifest->ring_size && !manifest->finished)
+        g_ptr_array_add(recording->warnings,
+                        g_strdup("It is not known how far back the ring's markers are complete. A "
+                                 "span that shows as open may have lost its leave."));
+}
+
 static void collect_warnings(Recording *recording)
 {
     const Timeline *timeline = recording->timeline;
@@ -95,6 +112,7 @@ static void collect_warnings(Recording *recording)
                  " A span that lost its leave shows as open.");
     warn_of_loss(recording, LOSS_STACKS, "stacks", " A wait that lost its stack shows as blocked.");
     warn_of_loss(recording, LOSS_OTHER, "other events", "");
+    warn_of_overwriting(recording);
     if (timeline->facts->stray_leaves)
         g_ptr_array_add(
             warnings,
@@ -123,6 +141,9 @@ Recording *recording_open(const char *path, const LoadOptions *options, GError *
     if (options->progress && recording->manifest)
         options->progress->total = recording->manifest->duration;
     recording->timeline = timeline_load(absolute, options, error);
+    if (!recording->timeline && recording->manifest && recording->manifest->ring_size &&
+        !recording->manifest->finished)
+        g_prefix_error(error, "if this ring still turns, read a cvviz snapshot of it: ");
     if (!recording->timeline)
         return NULL;
     collect_warnings(recording);

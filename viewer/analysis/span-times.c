@@ -16,7 +16,7 @@
     {"io_ns", "I/O", TRUE}, {"sleep_ns", "SLEEP", TRUE}, {"memory_ns", "MEMORY", TRUE}, \
     {"preemption_ns", "PREEMPTION", TRUE}, {"ui_ns", "UI", TRUE}, \
     {"blocked_ns", "BLOCKED", TRUE}, {"unknown_ns", "UNKNOWN", TRUE}, \
-    {"open", "OPEN", TRUE}, EXAMPLE_COLUMNS, {"example_text", NULL, FALSE}
+    {"open", "OPEN", TRUE}, {"cut", "CUT", TRUE}, EXAMPLE_COLUMNS, {"example_text", NULL, FALSE}
 /* clang-format on */
 
 static const Column format_columns[] = {SPAN_COLUMNS("FORMAT", NULL), {0}};
@@ -36,7 +36,7 @@ typedef struct {
 
 typedef struct {
     GArray *durations;
-    gint64 total, open, state_ns[STATES];
+    gint64 total, open, cut, state_ns[STATES];
     const Marker *longest;
     gboolean texts_differ, formats_differ;
 } Group;
@@ -75,6 +75,7 @@ static void group_add(Group *group, const Timeline *timeline, const Marker *span
     g_array_append_vals(group->durations, &span->duration, 1);
     group->total += span->duration;
     group->open += span->is_open;
+    group->cut += span->is_cut;
     group->texts_differ |= span->text != group->longest->text;
     group->formats_differ |= span->format != group->longest->format;
     if (span->duration > group->longest->duration)
@@ -143,6 +144,7 @@ static void make_row(const Table *table, gsize row, Cell *cell)
     for (int state = 0; state < STATES; state++)
         *cell++ = cell_time(group->state_ns[state]);
     *cell++ = cell_integer(group->open);
+    *cell++ = cell_integer(group->cut);
     cell = report_put_example(
         cell, (Example){{span->start, span->start + span->duration}, channel->thread + 1});
     *cell = cell_text(timeline_text(timeline, span->text));

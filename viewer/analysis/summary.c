@@ -96,13 +96,14 @@ static void add_threads(Table *table, const Selection *selection)
 static void add_markers(Table *table, const Selection *selection)
 {
     const Timeline *timeline = selection->timeline;
-    gint64 counts[MARKER_TYPES] = {0}, all = 0, open = 0;
+    gint64 counts[MARKER_TYPES] = {0}, all = 0, open = 0, cut = 0;
     for (const Marker *marker = timeline->markers;
          marker < timeline->markers + timeline->marker_count; marker++) {
         if (!selection_has_marker(selection, marker))
             continue;
         counts[marker->type]++;
         open += marker->is_open;
+        cut += marker->is_cut;
         all++;
     }
     add(table, "markers", "markers", cell_integer(all));
@@ -112,6 +113,8 @@ static void add_markers(Table *table, const Selection *selection)
                 cell_integer(counts[type]));
     if (open > 0)
         add(table, "markers", "never_left", cell_integer(open));
+    if (cut > 0)
+        add(table, "markers", "start_overwritten", cell_integer(cut));
 }
 
 Table *report_summary(const Selection *selection)

@@ -5,6 +5,7 @@
 
 #define RECORDING_MANIFEST "manifest.ini"
 #define RECORDING_PROVIDERS "providers.ini"
+#define RECORDING_LOG "output.log"
 #define RECORDING_KERNEL "kernel"
 #define RECORDING_MARKERS "markers"
 #define RECORDING_NAME_PREFIX "cvviz-"

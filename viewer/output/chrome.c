@@ -108,6 +108,8 @@ static void write_marker_event(Json *json, const Selection *selection, const Mar
     json_integer(json, "tid", timeline->threads[channel->thread].tid);
     if (marker->is_open)
         json_cell(json, "open", cell_boolean(TRUE));
+    if (marker->is_cut)
+        json_cell(json, "cut", cell_boolean(TRUE));
     json_close(json, '}');
     json_close(json, '}');
 }

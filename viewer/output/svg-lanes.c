@@ -226,7 +226,8 @@ static void open_marker(const Canvas *canvas, const Cluster *cluster)
     g_autofree char *duration = svg_format_duration(marker->duration);
     g_autofree char *tip = NULL;
     if (cluster->count == 1 && marker_has_duration(marker))
-        tip = g_strdup_printf("%s, %s", label, marker->is_open ? "never left" : duration);
+        tip = g_strdup_printf("%s, %s%s", label, marker->is_open ? "never left" : duration,
+                              marker->is_cut ? ", start overwritten" : "");
     svg_open_group(canvas->svg, marker_type_names[marker->type], tip ? tip : label);
 }
 

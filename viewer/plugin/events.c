@@ -26,7 +26,8 @@ typedef union {
 static const Field segment_fields[] = {COMMON_FIELDS, {"name", TEXT}, {"state", TEXT}, {"core", NUMBER},
     {"api", TEXT}, {"object", TEXT}, {"cause", TEXT}, {"other_tid", NUMBER}, {0}};
 #define MARKER_FIELDS COMMON_FIELDS, {"provider", TEXT}, {"guid", TEXT}, {"series", TEXT}, \
-    {"category", NUMBER}, {"importance", TEXT}, {"text", TEXT}, {"open", NUMBER}
+    {"category", NUMBER}, {"importance", TEXT}, {"text", TEXT}, {"open", NUMBER}, \
+    {"cut", NUMBER}
 static const Field marker_fields[] = {MARKER_FIELDS, {0}};
 static const Field counter_fields[] = {MARKER_FIELDS, {"value", REAL}, {0}};
 static const Field flow_fields[] = {MARKER_FIELDS, {"receiver_tid", NUMBER}, {0}};
@@ -186,6 +187,7 @@ void events_add_marker(Events *events, const Marker *marker, const char *provide
                   {.text = cv_importance_name(marker->importance)},
                   {.text = string_pool_get(strings, marker->text)},
                   {marker->is_open},
+                  {marker->is_cut},
                   last});
 }
 

@@ -93,6 +93,8 @@ static const Rule rules[] = {
     {"cvviz_resume", EVENT_RESUME, 0, {NUMBER("tid", task.tid)}},
     {"cvviz_start", EVENT_START, 0, {NUMBER("pid", task.pid)}},
     {"cvviz_tracer", EVENT_TRACER, 0, {NUMBER("pid", task.pid)}},
+    {"cvviz_window", EVENT_WINDOW, 0,
+        {NUMBER("begin", window.begin), NUMBER("markers_begin", window.markers_begin)}},
     {"cvviz_end", EVENT_END, 0, {NUMBER("pid", task.pid)}},
 
     {"cvmarkers:span_enter_", EVENT_MARKER, MARKER_SPAN, {INSTANT, SPAN_ID}},
@@ -174,7 +176,7 @@ static void begin_event(Event *event, const Rule *rule, const char *name, int im
 {
     memset(event, 0, sizeof *event);
     event->type = rule->type;
-    if (event->type == EVENT_MARKER) {
+    if (event->type == EVENT_MARKER || event->type == EVENT_LEAVE) {
         gboolean is_plain = rule->variety == MARKER_COUNTER || rule->variety == MARKER_FLOW;
         event->marker.type = rule->variety;
         event->marker.importance = is_plain ? CV_IMPORTANCE_NORMAL : importance;

@@ -123,7 +123,8 @@ gboolean buffer_set_take_alert(BufferSet *set)
     for (guint i = 0; i < set->alerts->len; i++) {
         Stream *stream = set->alerts->pdata[i];
         gulong position = lttng_buffer_position(stream->buffer);
-        has_moved |= position != stream->seen && position > sizeof(PacketHeader);
+        has_moved |=
+            position != stream->seen && lttng_buffer_ends_with_event(stream->buffer, position);
         stream->seen = position;
     }
     return has_moved;

@@ -13,6 +13,7 @@
 struct Helper {
     GPid pid;
     int socket;
+    gboolean is_under_sudo;
 };
 
 static gboolean spawn(Helper *helper, const char *const *argv, int input, GError **error)
@@ -82,6 +83,7 @@ Helper *helper_start(const char *path, gboolean sudo, GError **error)
 {
     Helper *helper = g_new0(Helper, 1);
     helper->socket = -1;
+    helper->is_under_sudo = sudo;
     if (!(sudo ? start_through_sudo : start_directly)(helper, path, error))
         g_clear_pointer(&helper, helper_free);
     return helper;
@@ -132,6 +134,17 @@ gboolean helper_receive(Helper *helper, Reply *reply, int *fd, GError **error)
                         reply->type == REPLY_REFUSED ? CV_ERROR_REFUSED : CV_ERROR_FAILED,
                         reply->text);
     return FALSE;
+}
+
+void helper_detach(Helper *helper)
+{
+    Reply reply;
+    int fd;
+    if (helper_send(helper, (Request){.type = REQUEST_DETACH}, NULL) &&
+        helper_receive(helper, &reply, &fd, NULL) && helper->is_under_sudo) {
+        waitpid(helper->pid, NULL, 0);
+        helper->pid = 0;
+    }
 }
 
 static gboolean peek(Helper *helper, TaskQuery query, Reply *reply, int *fd)

@@ -13,6 +13,9 @@ Helper *helper_start(const char *path, gboolean sudo, GError **error);
 /* Hangs up, and waits for it to exit. */
 void helper_free(Helper *helper);
 
+/* Has it leave the terminal, our standard streams and sudo. */
+void helper_detach(Helper *helper);
+
 gboolean helper_send(Helper *helper, Request request, GError **error);
 
 /* `*fd` is -1 if the reply carries none. The helper's refusal gives CV_ERROR_REFUSED. */

@@ -83,6 +83,11 @@ gulong lttng_buffer_position(const LttngBuffer *buffer)
     return word_at(buffer, buffer->layout.reserved_at);
 }
 
+gboolean lttng_buffer_ends_with_event(const LttngBuffer *buffer, gulong position)
+{
+    return position % buffer->layout.sub_buffer_size > sizeof(PacketHeader);
+}
+
 /* Positions wrap. */
 static gboolean is_before(gulong position, gulong other)
 {

@@ -21,6 +21,9 @@ void lttng_buffer_free(LttngBuffer *buffer);
 /* It moves with every event. */
 gulong lttng_buffer_position(const LttngBuffer *buffer);
 
+/* It also moves, to the next sub-buffer, when a session starts on a process that runs. */
+gboolean lttng_buffer_ends_with_event(const LttngBuffer *buffer, gulong position);
+
 /* Whether all that was reserved before `position` is committed. */
 gboolean lttng_buffer_is_settled(const LttngBuffer *buffer, gulong position);
 

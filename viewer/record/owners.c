@@ -16,7 +16,7 @@ enum { MUTEX_OWNER = 8, RWLOCK_WRITER = 16 };
 /* 0 unless the thread is blocked on a futex. */
 static guint64 find_awaited_word(Helper *helper, gint32 tid)
 {
-    g_autofree char *text = helper_read(helper, (TaskQuery){TASK_SYSTEM_CALL, tid, 0});
+    g_autofree char *text = helper_read(helper, (TaskQuery){TASK_SYSTEM_CALL, .tid = tid});
     char *rest;
     return text && g_ascii_strtoll(text, &rest, 10) == SYS_futex ? g_ascii_strtoull(rest, NULL, 16)
                                                                  : 0;
@@ -43,7 +43,7 @@ void owners_write(const Program *program, Helper *helper, CtfStream *stream)
     for (void *key; g_hash_table_iter_next(&waiters, &key, NULL);) {
         gint32 tid = GPOINTER_TO_INT(key);
         guint64 word = find_awaited_word(helper, tid);
-        int memory = word ? helper_open(helper, (TaskQuery){TASK_MEMORY, tid, 0}) : -1;
+        int memory = word ? helper_open(helper, (TaskQuery){TASK_MEMORY, .tid = tid}) : -1;
         if (memory < 0)
             continue;
         gint32 owner = read_thread_id(memory, word + MUTEX_OWNER, threads);

@@ -26,9 +26,9 @@ struct Ring {
     struct perf_event_mmap_page *control;
     const guint8 *data;
     guint64 head, tail;
-    GArray *events; /* in the order of their ids, which is that of their opening */
-    gboolean was_crowded;
-    guint64 accounted; /* samples read, and records reported lost */
+    GArray *events;       /* in the order of their ids, which is that of their opening */
+    guint64 crowded_head; /* the head when the ring was last seen over half full */
+    guint64 accounted;    /* samples read, and records reported lost */
     Record record;
     gsize record_size; /* 0: `record` is not decoded yet */
     guint64 unwrapped[(G_MAXUINT16 + 1) / sizeof(guint64)];
@@ -166,7 +166,8 @@ const Record *ring_peek(Ring *ring)
         return &ring->record;
     /* Acquire: the kernel wrote the records before it moved the head. */
     ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-    ring->was_crowded |= ring->head - ring->tail > ring->size / 2;
+    if (ring->head - ring->tail > ring->size / 2)
+        ring->crowded_head = ring->head;
     if (ring->tail == ring->head)
         return NULL;
 
@@ -214,6 +215,9 @@ guint64 ring_unreported_loss(const Ring *ring)
             read(event_at(ring, i)->fd, &count, sizeof count) == sizeof count)
             hits += count;
     }
-    /* An event that is being disabled can count a hit that it does not record. */
-    return ring->was_crowded && hits > ring->accounted ? hits - ring->accounted : 0;
+    /* An event that is being disabled can count a hit that it does not record. And any record that
+     * came after the ring was last crowded has reported the loss before it. */
+    return ring->crowded_head && ring->crowded_head == ring->head && hits > ring->accounted
+               ? hits - ring->accounted
+               : 0;
 }

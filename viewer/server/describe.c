@@ -139,6 +139,7 @@ gboolean route_recording(Request *request, G_GNUC_UNUSED GError **error)
     json_integer(json, "core_lanes",
                  selection->timeline->facts->has_scheduler ? selection->timeline->facts->cores : 0);
     json_integer(json, "lost_events", (gint64)recording_lost_events(recording));
+    json_integer(json, "markers_from_ns", selection->timeline->facts->markers_from);
     json_integer(json, "scenario_rows", (gint64)request->scenarios->track_count);
     json_integer(json, "from_ns", selection->range.from);
     json_integer(json, "to_ns", selection->range.to);

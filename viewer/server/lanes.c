@@ -77,6 +77,7 @@ void write_clusters(Request *request, const Tracks *tracks, const Track *track)
         json_text(json, "format",
                   timeline_text(request->selection.timeline, cluster->marker->format));
         json_cell(json, "open", cell_boolean(cluster->marker->is_open));
+        json_cell(json, "cut", cell_boolean(cluster->marker->is_cut));
         json_close(json, '}');
     }
     json_close(json, ']');

@@ -8,7 +8,7 @@
 #include <stdio.h>
 
 /* Raise this with any change to what the index holds, or to how the merge makes it. */
-#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 8"
+#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 9"
 
 typedef enum {
     SECTION_FACTS,

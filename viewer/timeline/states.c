@@ -278,12 +278,25 @@ void states_look(States *states, const ThreadEvent *event)
     add_seen_site(states, event);
 }
 
+/* Each chunk of a ring says again where a blocked thread waits. */
+static gboolean is_repeated(const States *states, const Task *task, const ThreadEvent *event)
+{
+    Sites *sites = &states->merge->sites;
+    if (event->state != SEEN_BLOCKED || !state_is_wait(task->segment.state))
+        return FALSE;
+    guint32 site = sites_resolve(sites, event->site);
+    return memcmp(sites_get(sites, site), sites_get(sites, task->segment.site), sizeof(WaitSite)) ==
+           0;
+}
+
 void states_estimate(States *states, const ThreadEvent *event)
 {
     Merge *merge = states->merge;
     Task *task = get_scheduled(states, event->tid, NULL, merge->now);
     tasks_note_process(&merge->tasks, task->tid, (gint32)event->pid);
     merge->facts.is_sampled = TRUE;
+    if (is_repeated(states, task, event))
+        return;
     put_out(states, task, task->segment, merge->now);
     if (event->state == SEEN_ENDED) {
         task_end(task, merge->now);

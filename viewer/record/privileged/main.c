@@ -6,6 +6,7 @@
  * an abstract socket to connect to.
  */
 #include <errno.h>
+#include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/socket.h>
@@ -27,10 +28,31 @@ static void peek(const Channel *channel, const TaskQuery *query)
         close(fd);
 }
 
+/* sudo holds the terminal and the standard streams until its own child exits. */
+static void detach(const Channel *channel)
+{
+    signal(SIGHUP, SIG_IGN);
+    pid_t child = channel->socket == STDIN_FILENO ? 0 : fork();
+    if (child < 0) {
+        channel_give_up(channel, STAGE_START, "cannot fork");
+        return;
+    }
+    if (child > 0)
+        _exit(0);
+    setsid();
+    int null = open("/dev/null", O_RDWR | O_CLOEXEC);
+    for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
+        if (fd != channel->socket)
+            dup2(null, fd);
+    channel_send(channel, &(Reply){.type = REPLY_DONE}, -1);
+}
+
 static void serve(const Channel *channel, Events *events, const Request *request)
 {
     if (request->type == REQUEST_PEEK)
         peek(channel, &request->task);
+    else if (request->type == REQUEST_DETACH)
+        detach(channel);
     else if (request->type == REQUEST_OPEN ? events_open(events, channel, &request->plan)
                                            : events_follow(events, channel, request->task.tid))
         channel_send(channel, &(Reply){.type = REPLY_DONE}, -1);

@@ -53,20 +53,23 @@ typedef enum {
     TASK_WAIT_CHANNEL,
     TASK_KERNEL_STACK,
     TASK_DESCRIPTOR, /* the name of one */
-    TASK_MAPS,       /* this one and the next are handed over open */
+    TASK_MAPS,       /* this one and those below are handed over open */
     TASK_MEMORY,
+    TASK_MAPPED_FILE, /* the one from `from` to `to` */
     TASK_FILES
 } TaskFile;
 
 typedef struct {
     uint32_t file;
     int32_t tid, descriptor;
+    uint64_t from, to;
 } TaskQuery;
 
 typedef enum {
     REQUEST_OPEN,   /* the rings and the CPU-wide events of `plan`, in place of any before */
     REQUEST_FOLLOW, /* the plan's other events, for `task.tid`; 0 is the recorder's next program */
     REQUEST_PEEK,   /* the file `task` */
+    REQUEST_DETACH, /* leave the terminal, for a recorder in the background */
 } RequestType;
 
 typedef struct {

@@ -2,10 +2,24 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-enum { PATH_SIZE = 64 };
+enum { PATH_SIZE = 80 };
+
+/* A device can be mapped too, and opening one could have effects. */
+static int open_mapped_file(const TaskQuery *query)
+{
+    char path[PATH_SIZE];
+    struct stat status;
+    snprintf(path, sizeof path, "/proc/%d/map_files/%" PRIx64 "-%" PRIx64, query->tid, query->from,
+             query->to);
+    errno = EINVAL;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) ? open(path, O_RDONLY | O_CLOEXEC)
+                                                               : -1;
+}
 
 int task_file_open(const TaskQuery *query)
 {
@@ -14,6 +28,8 @@ int task_file_open(const TaskQuery *query)
                                                   [TASK_KERNEL_STACK] = "stack",
                                                   [TASK_MAPS] = "maps",
                                                   [TASK_MEMORY] = "mem"};
+    if (query->file == TASK_MAPPED_FILE)
+        return open_mapped_file(query);
     if (query->file >= TASK_FILES || !names[query->file]) {
         errno = EINVAL;
         return -1;
