@@ -13,7 +13,8 @@ from emitter import (EMITTER, Emitter, descendants, is_running, kill_together, l
 from plain_lttng import Daemon
 from product import marker, report, run, summary, wait_until
 
-INSIDE = r"inside a marker call.* in (\d+) sub-buffers? of (\d+) KiB"
+INSIDE = "inside a marker call"
+ONLY_ITS_OWN = INSIDE + ". That cost its marker."
 
 
 def warnings(directory):
@@ -33,10 +34,10 @@ def test_a_death_inside_a_marker_call_keeps_what_came_before_and_is_reported(out
     recorder = record_emitter(out)
     recorder.do("pin", "open 1", "flags 10000")
     recorder.tell("die")
-    assert re.search(INSIDE, recorder.end())[1] == "1"
+    assert ONLY_ITS_OWN in recorder.end()
     assert recorder.returncode == 128 + signal.SIGSEGV
     assert numbers(out) == list(range(10000)) and marker(out, "open 1")["open"]
-    assert marker(out, "last words 0") and re.search(INSIDE, warnings(out))
+    assert marker(out, "last words 0") and ONLY_ITS_OWN in warnings(out)
     assert run("babeltrace2", out / "markers").stdout.count("cvmarkers:flag_") == 10000
 
 
@@ -48,37 +49,42 @@ def test_a_child_that_dies_inside_a_marker_call_does_not_silence_its_parent(out)
     # More than the blocked buffer had room for.
     recorder.do("flags 9000")
     recorder.end()
-    found = numbers(out)
-    after_the_hole = found[100]
-    assert found == [*range(100), *range(after_the_hole, 18100)]
-    assert (after_the_hole - 100) * 60 < int(re.search(INSIDE, warnings(out))[2]) * 1024
+    assert numbers(out) == list(range(18100)) and ONLY_ITS_OWN in warnings(out)
+    assert run("babeltrace2", out / "markers").stdout.count("cvmarkers:flag_") == 18100
     assert "while a blocked buffer was replaced" in warnings(out)
 
 
+def number_in(text, pattern):
+    found = re.search(pattern, text)
+    return int(found[1]) if found else 0
+
+
 def test_twenty_kills_of_a_program_that_emits_flat_out(tmp_path):
-    threads, least_event_size = 2, 60
+    cpus, in_a_sub_buffer = len(os.sched_getaffinity(0)), 256 * 1024 // 60
     for kill in range(20):
+        threads = min(4 * cpus, 64) if kill % 4 == 3 else 2
         out, counters = tmp_path / "recording", tmp_path / f"counters-{kill}"
         recorder = record_emitter(out, counters, flags=["--capture", "sampled"])
         recorder.do(f"flood {threads}")
 
-        def counted():
-            return sum(array.array("l", counters.read_bytes()))
+        def counts():
+            return array.array("l", counters.read_bytes())
 
-        wait_until(lambda: counted() > 2000 * (kill + 1))
+        wait_until(lambda: all(counts()) and sum(counts()) > 1000 * (kill + 1))
         os.kill(recorder.emitter, signal.SIGKILL)
         recorder.end()
         assert recorder.returncode == 128 + signal.SIGKILL
 
         read = report("channels", out)
         said = " ".join(read["warnings"])
-        discarded = re.search(r"(\d+) marker events were lost", said)
-        found = sum(row["markers"] for row in read["rows"]) + int(discarded[1] if discarded else 0)
-        cut = re.search(INSIDE, said)
-        allowed = int(cut[1]) * int(cut[2]) * 1024 // least_event_size if cut else 0
+        lost = (sum(counts()) - sum(row["markers"] for row in read["rows"])
+                - number_in(said, r"(\d+) marker events were lost"))
+        admitted = (number_in(said, r"up to (\d+) more")
+                    + number_in(said, r"after it in (\d+) sub-buffer") * in_a_sub_buffer)
         # A thread can die between a marker and its count.
-        assert -threads <= counted() - found <= allowed, said
-        assert not cut or int(cut[1]) <= threads
+        assert lost >= -threads, said
+        if "than were counted" not in said:
+            assert lost <= min(admitted, cpus * in_a_sub_buffer), said
         shutil.rmtree(out)
 
 
@@ -148,10 +154,10 @@ def test_two_recordings_and_a_plain_session_disturb_none(public):
         for count, emitter in enumerate((plain, sound, crashing), 1):
             emitter.do(f"flags {count}")
         crashing.tell("die")
-        assert re.search(INSIDE, crashing.end())
+        assert INSIDE in crashing.end()
         for emitter in (sound, plain):
             emitter.do("flags 10")
-            assert not re.search(INSIDE, emitter.end())
+            assert INSIDE not in emitter.end()
         assert numbers(daemon.finish()) == list(range(11))
     assert numbers(public / "sound") == list(range(12))
     assert summary(public / "crashing")["flags"] == 3

@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "clock.h"
-#include "lttng-buffer.h"
 #include "trace-append.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/kernel-trace.h"
@@ -185,16 +184,28 @@ void buffer_set_save_metadata(const BufferSet *set, const char *directory)
         save_metadata(set->traces->pdata[i], directory, NULL);
 }
 
+static EventSizes *read_event_sizes(const Trace *trace)
+{
+    g_autofree char *text = trace_read_metadata(trace->metadata, NULL);
+    return text ? event_sizes_parse(text) : NULL;
+}
+
 static gboolean save_stream(const Stream *stream, const char *directory, gint64 deadline,
                             Saved *saved, GError **error)
 {
     while (!lttng_buffer_is_settled(stream->buffer, stream->seen) && clock_now() < deadline)
         g_usleep(200);
+    g_autoptr(EventSizes) sizes = lttng_buffer_is_settled(stream->buffer, stream->seen)
+                                      ? NULL
+                                      : read_event_sizes(stream->trace);
     BufferContents contents;
-    lttng_buffer_copy(stream->buffer, stream->seen, &contents);
+    lttng_buffer_copy(stream->buffer, stream->seen, sizes, &contents);
     g_autoptr(GPtrArray) packets = contents.packets;
     saved->complete_since = MAX(saved->complete_since, contents.complete_since);
-    saved->unfinished += contents.unfinished;
+    saved->costs.unfinished += contents.costs.unfinished;
+    saved->costs.cut += contents.costs.cut;
+    saved->costs.doubted += contents.costs.doubted;
+    saved->costs.uncounted += contents.costs.uncounted;
     saved->sub_buffer_size = contents.sub_buffer_size;
     g_autofree char *path = g_build_filename(directory, stream->name, NULL);
     return packets->len == 0 ||

@@ -1,7 +1,7 @@
 /* The buffers of one LTTng session: those of each CPU, for each user whose programs it records. */
 #pragma once
 
-#include <glib.h>
+#include "lttng-buffer.h"
 
 #define MARKER_CHANNEL "markers"
 
@@ -31,7 +31,7 @@ gboolean buffer_set_has_consumer_failed(const BufferSet *set, const char *direct
 
 typedef struct {
     gint64 complete_since; /* 0 if nothing was consumed or overwritten */
-    guint unfinished;      /* sub-buffers whose rest is lost */
+    HoleCosts costs;
     gsize sub_buffer_size;
 } Saved;
 

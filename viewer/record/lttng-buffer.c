@@ -7,7 +7,7 @@
 #include <unistd.h>
 
 #include "clock.h"
-#include "viewer/format/kernel-trace.h"
+#include "packet-repair.h"
 
 /* Version 0.0 of the description. Each `_at` is an offset, of a word unless it is an array's. */
 typedef struct __attribute__((packed)) {
@@ -25,6 +25,13 @@ typedef struct __attribute__((packed)) {
     guint64 size, sub_buffer_size, sub_buffers;
     guint32 discards;
 } Layout;
+
+/*
+ * Two words that the description leaves out: all that is committed in a sub-buffer, and the size of
+ * its contents. They are used only if the words beside them are described as in LTTng-UST 2.13.
+ */
+enum { COMMITTED_AT = 0, WHOLE_AT = sizeof(gulong) };
+enum { DATA_SIZE_AT = 3 * sizeof(gulong), DATA_AT = 5 * sizeof(gulong) };
 
 /* The program can write to all of the memory, so the layout is a copy and offsets are checked. */
 struct LttngBuffer {
@@ -113,27 +120,38 @@ static gulong index_of(const LttngBuffer *buffer, gulong start)
     return start / buffer->layout.sub_buffer_size % buffer->layout.sub_buffers;
 }
 
+/* One of a sub-buffer's two counters, less its earlier laps. */
+static gsize count_of(const LttngBuffer *buffer, gulong start, guint32 counter_at)
+{
+    const Layout *layout = &buffer->layout;
+    gulong of_all_laps = word_at(buffer, layout->commits_at + counter_at +
+                                             index_of(buffer, start) * layout->commit_stride);
+    gulong count = (of_all_laps - start / layout->size * layout->sub_buffer_size) &
+                   G_MAXULONG / layout->sub_buffers;
+    return count <= layout->sub_buffer_size ? count : 0;
+}
+
 /* The bytes at the start of a sub-buffer that are committed without a hole. */
 static gsize count_whole(const LttngBuffer *buffer, gulong start)
 {
-    const Layout *layout = &buffer->layout;
-    gulong of_all_laps = word_at(buffer, layout->commits_at + layout->whole_at +
-                                             index_of(buffer, start) * layout->commit_stride);
-    gulong whole = (of_all_laps - start / layout->size * layout->sub_buffer_size) &
-                   G_MAXULONG / layout->sub_buffers;
-    return whole <= layout->sub_buffer_size ? whole : 0;
+    return count_of(buffer, start, buffer->layout.whole_at);
 }
 
-static const guint8 *find_data(const LttngBuffer *buffer, gulong start)
+static guint64 find_pages(const LttngBuffer *buffer, gulong start)
 {
     const Layout *layout = &buffer->layout;
     /* The upper half of the word is for a reader's own use. */
     gulong number = word_at(buffer, layout->slots_at + layout->storage_number_at +
                                         index_of(buffer, start) * layout->slot_stride) &
                     G_MAXULONG >> sizeof(gulong) * 4;
-    gulong pages =
-        word_at(buffer, layout->storages_at + layout->pages_at + number * layout->storage_stride);
-    gulong data = word_at(buffer, (guint64)pages + layout->data_at);
+    return word_at(buffer,
+                   layout->storages_at + layout->pages_at + number * layout->storage_stride);
+}
+
+static const guint8 *find_data(const LttngBuffer *buffer, gulong start)
+{
+    const Layout *layout = &buffer->layout;
+    gulong data = word_at(buffer, find_pages(buffer, start) + layout->data_at);
     return data <= layout->length - layout->sub_buffer_size ? buffer->memory + data : NULL;
 }
 
@@ -180,9 +198,9 @@ gboolean lttng_buffer_has_finished_more(const LttngBuffer *buffer, guint64 packe
 }
 
 /* LTTng completes a header when its sub-buffer is finished. Until then its end is 0. */
-static PacketHeader *copy_packet(const LttngBuffer *buffer, gulong start, gint64 end_time)
+static PacketHeader *copy_packet(const LttngBuffer *buffer, gulong start, gsize size,
+                                 gint64 end_time)
 {
-    gsize size = count_whole(buffer, start);
     const guint8 *data = find_data(buffer, start);
     if (!data || size < sizeof(PacketHeader))
         return NULL;
@@ -196,8 +214,74 @@ static PacketHeader *copy_packet(const LttngBuffer *buffer, gulong start, gint64
     return memcpy(g_memdup2(data, size), &header, sizeof header);
 }
 
+/* The counts are read before the position, so a living writer can only add to what is missing. */
+static gboolean measure_holes(const LttngBuffer *buffer, gulong start, TornPacket *torn)
+{
+    const Layout *layout = &buffer->layout;
+    torn->whole = count_whole(buffer, start);
+    gsize committed = count_of(buffer, start, COMMITTED_AT);
+    gsize reserved = MIN(lttng_buffer_position(buffer) - start, layout->sub_buffer_size);
+    /* The writer that closes a sub-buffer notes where its events end, and commits the padding. */
+    torn->size = reserved < layout->sub_buffer_size
+                     ? reserved
+                     : word_at(buffer, find_pages(buffer, start) + DATA_SIZE_AT);
+    torn->missing = reserved - committed;
+    return layout->whole_at == WHOLE_AT && layout->data_at == DATA_AT && torn->whole <= committed &&
+           committed <= reserved && torn->size <= reserved;
+}
+
+/* A writer that dies as it opens a sub-buffer leaves no header. That of the one before will do. */
+static gboolean borrow_header(const LttngBuffer *buffer, gulong start, PacketHeader *header)
+{
+    gulong before = start - buffer->layout.sub_buffer_size;
+    const guint8 *data = find_data(buffer, before);
+    if (!data || count_whole(buffer, before) < sizeof *header)
+        return FALSE;
+    memcpy(header, data, sizeof *header);
+    header->timestamp_begin = MAX(header->timestamp_begin, header->timestamp_end);
+    header->packet_seq_num++;
+    return TRUE;
+}
+
+static PacketHeader *copy_repaired(const LttngBuffer *buffer, gulong start, TornPacket torn,
+                                   const EventSizes *sizes, guint *doubted)
+{
+    const guint8 *data = find_data(buffer, start);
+    if (!sizes || !data || torn.size < MAX(torn.whole, sizeof(PacketHeader)))
+        return NULL;
+    g_autofree void *copy = g_memdup2(data, torn.size);
+    torn.bytes = copy;
+    if (torn.whole < sizeof(PacketHeader) && !borrow_header(buffer, start, copy))
+        return NULL;
+    GByteArray *packet = packet_repair(&torn, sizes, doubted);
+    if (!packet)
+        return NULL;
+    PacketHeader *header = (PacketHeader *)packet->data;
+    header->timestamp_end = torn.until;
+    header->content_size = header->packet_size = (guint64)packet->len * 8;
+    return (PacketHeader *)g_byte_array_free(packet, FALSE);
+}
+
+static PacketHeader *copy_unfinished(const LttngBuffer *buffer, gulong start, gint64 end_time,
+                                     const EventSizes *sizes, HoleCosts *costs)
+{
+    TornPacket torn;
+    gboolean is_measured = measure_holes(buffer, start, &torn);
+    torn.until = end_time ? end_time : clock_now();
+    costs->unfinished++;
+    if (is_measured && torn.missing == 0)
+        return copy_packet(buffer, start, torn.size, end_time);
+    PacketHeader *packet =
+        is_measured ? copy_repaired(buffer, start, torn, sizes, &costs->doubted) : NULL;
+    if (packet)
+        return packet;
+    costs->cut += !is_measured || torn.whole + torn.missing < torn.size;
+    return copy_packet(buffer, start, torn.whole, end_time);
+}
+
 /* It goes from the newest to the oldest, and ends where it meets the writers. */
-void lttng_buffer_copy(const LttngBuffer *buffer, gulong position, BufferContents *contents)
+void lttng_buffer_copy(const LttngBuffer *buffer, gulong position, const EventSizes *sizes,
+                       BufferContents *contents)
 {
     gsize step = buffer->layout.sub_buffer_size;
     *contents = (BufferContents){.packets = g_ptr_array_new_with_free_func(g_free),
@@ -206,12 +290,16 @@ void lttng_buffer_copy(const LttngBuffer *buffer, gulong position, BufferContent
     gint64 next_begin = 0;
     for (guint64 i = 0; i < buffer->layout.sub_buffers; i++, start -= step) {
         gboolean has_hole = is_before(start, position) && !is_whole(buffer, start, position);
-        g_autofree PacketHeader *packet = copy_packet(buffer, start, next_begin);
+        HoleCosts costs = contents->costs;
+        g_autofree PacketHeader *packet =
+            has_hole ? copy_unfinished(buffer, start, next_begin, sizes, &costs)
+                     : copy_packet(buffer, start, count_whole(buffer, start), next_begin);
         /* The copy must be made before the position is read that vouches for it. */
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
         if (is_before(start, oldest(buffer, lttng_buffer_position(buffer))))
             break;
-        contents->unfinished += has_hole;
+        costs.uncounted += i == 0 && has_hole && lttng_buffer_is_blocked(buffer);
+        contents->costs = costs;
         if (packet && packet->magic == PACKET_MAGIC) {
             next_begin = (gint64)packet->timestamp_begin;
             g_ptr_array_insert(contents->packets, 0, g_steal_pointer(&packet));

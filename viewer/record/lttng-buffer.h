@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include <glib.h>
+#include "event-sizes.h"
 
 typedef struct LttngBuffer LttngBuffer;
 
@@ -37,14 +37,25 @@ gboolean lttng_buffer_is_blocked(const LttngBuffer *buffer);
 gboolean lttng_buffer_has_finished_more(const LttngBuffer *buffer, guint64 packets);
 
 typedef struct {
+    guint unfinished; /* sub-buffers with holes */
+    guint cut;        /* those of them that are lost from their first hole on */
+    guint doubted;    /* events in the others that are left out, because they might be holes */
+    guint uncounted;  /* full buffers that end in one, and so never tell how much they discarded */
+} HoleCosts;
+
+typedef struct {
     GPtrArray *packets;    /* each begins with a PacketHeader; the oldest first */
     gint64 complete_since; /* 0 if it begins with the buffer's first packet */
-    guint unfinished;      /* the sub-buffers of which only a part could be had */
+    HoleCosts costs;
     gsize sub_buffer_size;
 } BufferContents;
 
-/* Copies what is not consumed or overwritten. Sub-buffers from `position` on are not counted. */
-void lttng_buffer_copy(const LttngBuffer *buffer, gulong position, BufferContents *contents);
+/*
+ * Copies what is not consumed or overwritten. Holes from `position` on are not counted. Without
+ * `sizes`, no sub-buffer is repaired.
+ */
+void lttng_buffer_copy(const LttngBuffer *buffer, gulong position, const EventSizes *sizes,
+                       BufferContents *contents);
 
 /* For a stopped session. Destroying one waits for ever unless its buffers are empty. */
 void lttng_buffer_mark_consumed(LttngBuffer *buffer);

@@ -254,15 +254,29 @@ gboolean marker_feed_tend(MarkerFeed *feed)
     return has_alert;
 }
 
+static void describe_holes(const Saved *saved, GString *warnings)
+{
+    const HoleCosts *costs = &saved->costs;
+    g_string_append(warnings,
+                    "A thread was killed or stopped inside a marker call. That cost its marker");
+    if (costs->doubted)
+        g_string_append_printf(warnings, ", and up to %u more that could not be proved whole",
+                               costs->doubted);
+    if (costs->cut)
+        g_string_append_printf(
+            warnings, ", and the markers after it in %u %s of %" G_GSIZE_FORMAT " KiB", costs->cut,
+            costs->cut == 1 ? "sub-buffer" : "sub-buffers", saved->sub_buffer_size >> 10);
+    g_string_append(warnings, ".\n");
+    if (costs->uncounted)
+        g_string_append(warnings,
+                        "A marker buffer was full by then, so more markers may be missing "
+                        "than were counted.\n");
+}
+
 static void describe_losses(const MarkerFeed *feed, const Saved *saved, GString *warnings)
 {
-    if (saved->unfinished)
-        g_string_append_printf(
-            warnings,
-            "A thread was killed or stopped inside a marker call. That cost the markers after it "
-            "in %u %s of %" G_GSIZE_FORMAT " KiB.\n",
-            saved->unfinished, saved->unfinished == 1 ? "sub-buffer" : "sub-buffers",
-            saved->sub_buffer_size >> 10);
+    if (saved->costs.unfinished)
+        describe_holes(saved, warnings);
     if (feed->interrupted)
         g_string_append_printf(warnings,
                                "Markers may be missing for %" G_GINT64_FORMAT

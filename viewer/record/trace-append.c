@@ -12,21 +12,29 @@
 /* Readers know metadata that is not in packets by this. */
 #define TEXT_SIGNATURE "/* CTF 1.8 */\n"
 
-gboolean trace_save_metadata(const char *trace, int metadata, GError **error)
+char *trace_read_metadata(int metadata, GError **error)
 {
-    if (g_mkdir_with_parents(trace, 0777) < 0)
-        return fail_errno(error, "cannot create a directory for the markers");
     g_autoptr(GString) text = g_string_new(TEXT_SIGNATURE);
     char part[4096];
     ssize_t count;
     for (off_t at = 0; (count = pread(metadata, part, sizeof part, at)) > 0; at += count)
         g_string_append_len(text, part, count);
-    if (count < 0)
-        return fail_errno(error, "cannot read LTTng's metadata");
+    if (count == 0)
+        return g_string_free(g_steal_pointer(&text), FALSE);
+    fail_errno(error, "cannot read LTTng's metadata");
+    return NULL;
+}
+
+gboolean trace_save_metadata(const char *trace, int metadata, GError **error)
+{
+    if (g_mkdir_with_parents(trace, 0777) < 0)
+        return fail_errno(error, "cannot create a directory for the markers");
+    g_autofree char *text = trace_read_metadata(metadata, error);
+    if (!text)
+        return FALSE;
     g_autofree char *path = g_build_filename(trace, TRACE_METADATA, NULL);
     g_autofree char *draft = g_build_filename(trace, "." TRACE_METADATA, NULL);
-    if (g_file_set_contents_full(draft, text->str, (gssize)text->len, G_FILE_SET_CONTENTS_NONE,
-                                 0666, NULL) &&
+    if (g_file_set_contents_full(draft, text, -1, G_FILE_SET_CONTENTS_NONE, 0666, NULL) &&
         rename(draft, path) == 0)
         return TRUE;
     fail_errno(error, "cannot write LTTng's metadata");

@@ -3,6 +3,9 @@
 
 #include <glib.h>
 
+/* The text of the file that the daemon keeps beside the buffers. The caller frees it. */
+char *trace_read_metadata(int metadata, GError **error);
+
 /* Creates the directory `trace` if need be, and gives it the text of the file `metadata`. */
 gboolean trace_save_metadata(const char *trace, int metadata, GError **error);
 

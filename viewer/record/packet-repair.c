@@ -1,0 +1,190 @@
+/*
+ * A hole holds zeros or the ring's previous lap, under as much of an event as its writer got to.
+ * LTTng counts the bytes in holes, but marks only the first. So we look for all that reads as an
+ * event of this lap, by its id, its time and its length, and the count must agree with the rest.
+ *
+ * If that rest is one hole of the counted size, every event is committed. Otherwise a hole may read
+ * as an event, such as a new header on an old body. Then an event is kept only if its thread went
+ * on to write the next one, and so had committed it. A tid can be old too, so the next must also
+ * come too soon for a switch of threads, unless the count is used up by a first hole whose thread
+ * is not seen again.
+ */
+#include "packet-repair.h"
+
+#include <string.h>
+
+/* LTTng's large event header. The short form has the low bits of the time. */
+typedef struct __attribute__((packed)) {
+    guint16 id;
+    guint32 time;
+} ShortHeader;
+
+typedef struct __attribute__((packed)) {
+    guint16 escape;
+    guint32 id;
+    guint64 time;
+} LongHeader;
+
+enum { ESCAPE = G_MAXUINT16, PID_LIMIT = 1 << 22 };
+
+/* In ns. To interrupt a thread and run another, or a signal handler, takes longer. */
+enum { SWITCH_TIME = 1000 };
+
+typedef struct {
+    gsize start, fields, end;
+    guint64 time;
+    guint32 id, tid;
+} Record;
+
+typedef enum { HOLE_IS_PLAIN, HOLE_READS_AS_EVENT, HOLES_ARE_ANYWHERE } Finding;
+
+typedef struct {
+    TornPacket torn;
+    const EventSizes *sizes;
+    guint64 time_before; /* of the last event before the first hole */
+    GArray *records;     /* what reads as an event from there on */
+    gsize unread;        /* the bytes from there on that are in none of them */
+} Survey;
+
+static const PacketHeader *header_of(const Survey *survey)
+{
+    return (const PacketHeader *)survey->torn.bytes;
+}
+
+/* `since` is the time of an earlier event. */
+static gboolean read_record(const Survey *survey, gsize start, guint64 since, Record *record)
+{
+    const TornPacket *torn = &survey->torn;
+    guint32 ids[2];
+    if (torn->size - start < sizeof(ShortHeader) + sizeof ids)
+        return FALSE;
+    const ShortHeader *brief = (const ShortHeader *)(torn->bytes + start);
+    const LongHeader *full = (const LongHeader *)brief;
+    gboolean is_long = brief->id == ESCAPE;
+    *record = (Record){.start = start,
+                       .fields = start + (is_long ? sizeof *full : sizeof *brief),
+                       .time = is_long ? full->time : since + (guint32)(brief->time - since),
+                       .id = is_long ? full->id : brief->id};
+    if (record->time < since || record->time > torn->until)
+        return FALSE;
+    gsize size = event_sizes_measure(survey->sizes, header_of(survey)->stream_id, record->id,
+                                     torn->bytes + record->fields, torn->size - record->fields);
+    if (size < sizeof ids)
+        return FALSE;
+    memcpy(ids, torn->bytes + record->fields, sizeof ids);
+    record->end = record->fields + size;
+    record->tid = ids[1];
+    return MIN(ids[0], ids[1]) > 0 && MAX(ids[0], ids[1]) < PID_LIMIT;
+}
+
+/* Commits out of order can carry LTTng's mark past a hole, so it may have to move back. */
+static void read_up_to_hole(Survey *survey)
+{
+    gsize at = sizeof(PacketHeader);
+    survey->time_before = header_of(survey)->timestamp_begin;
+    for (Record record;
+         read_record(survey, at, survey->time_before, &record) && record.end <= survey->torn.whole;
+         at = record.end)
+        survey->time_before = record.time;
+    survey->torn.whole = MIN(survey->torn.whole, at);
+}
+
+/* A record that no other follows may be torn. Then neither its length nor its time holds. */
+static void read_from_hole(Survey *survey)
+{
+    guint64 time = survey->time_before;
+    gsize covered = survey->torn.whole, size = survey->torn.size;
+    for (gsize at = MAX(covered, sizeof(PacketHeader)); at < size;) {
+        Record record, next;
+        if (!read_record(survey, at++, time, &record))
+            continue;
+        g_array_append_val(survey->records, record);
+        survey->unread += record.start - MIN(covered, record.start);
+        covered = MAX(covered, record.end);
+        if (record.end == size || read_record(survey, record.end, record.time, &next)) {
+            at = record.end;
+            time = record.time;
+        }
+    }
+    survey->unread += size - covered;
+}
+
+static const Record *record_at(const Survey *survey, guint i)
+{
+    return &g_array_index(survey->records, Record, i);
+}
+
+static Finding find_holes(const Survey *survey)
+{
+    const TornPacket *torn = &survey->torn;
+    const Record *in_hole = survey->records->len && record_at(survey, 0)->start == torn->whole
+                                ? record_at(survey, 0)
+                                : NULL;
+    gsize at = torn->whole + torn->missing;
+    for (guint i = in_hole ? 1 : 0; i < survey->records->len; i++) {
+        const Record *record = record_at(survey, i);
+        if (record->start != at || (in_hole && record->tid == in_hole->tid))
+            return HOLES_ARE_ANYWHERE;
+        at = record->end;
+    }
+    if (at != torn->size)
+        return HOLES_ARE_ANYWHERE;
+    return in_hole ? HOLE_READS_AS_EVENT : HOLE_IS_PLAIN;
+}
+
+static gboolean is_continued(const Survey *survey, guint i)
+{
+    return i + 1 < survey->records->len &&
+           record_at(survey, i + 1)->start == record_at(survey, i)->end &&
+           record_at(survey, i + 1)->tid == record_at(survey, i)->tid;
+}
+
+static gboolean is_committed(const Survey *survey, Finding finding, guint i)
+{
+    if (finding == HOLE_IS_PLAIN)
+        return TRUE;
+    if (record_at(survey, i)->start == survey->torn.whole || !is_continued(survey, i))
+        return FALSE;
+    return record_at(survey, i + 1)->time - record_at(survey, i)->time < SWITCH_TIME ||
+           (finding == HOLE_READS_AS_EVENT && is_continued(survey, i - 1));
+}
+
+static void append_record(GByteArray *packet, const Survey *survey, const Record *record)
+{
+    /* Without a header of its own, the packet has only a bound for its beginning. */
+    if (survey->torn.whole == 0 && packet->len == sizeof(PacketHeader))
+        ((PacketHeader *)packet->data)->timestamp_begin = record->time;
+    g_byte_array_append(packet, survey->torn.bytes + record->start, record->end - record->start);
+}
+
+GByteArray *packet_repair(const TornPacket *torn, const EventSizes *sizes, guint *doubted)
+{
+    g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(Record));
+    Survey survey = {.torn = *torn, .sizes = sizes, .records = records};
+    read_up_to_hole(&survey);
+    /* Over a longer time, a hole could hide that the short times have wrapped. */
+    if (torn->until - survey.time_before > G_MAXUINT32)
+        return NULL;
+    read_from_hole(&survey);
+    Finding finding = find_holes(&survey);
+
+    g_autoptr(GByteArray) packet = g_byte_array_new();
+    g_byte_array_append(packet, torn->bytes, MAX(survey.torn.whole, sizeof(PacketHeader)));
+    gsize left_out = torn->size - survey.torn.whole;
+    guint kept = 0;
+    for (guint i = 0; i < records->len; i++) {
+        const Record *record = record_at(&survey, i);
+        if (!is_committed(&survey, finding, i))
+            continue;
+        append_record(packet, &survey, record);
+        left_out -= record->end - record->start;
+        kept++;
+    }
+    /* With no event, nothing says when a packet with a borrowed header begins. */
+    if (torn->whole == 0 && kept == 0)
+        return NULL;
+    if (survey.unread > torn->missing || torn->missing > left_out)
+        return NULL;
+    *doubted += left_out > torn->missing ? records->len - kept : 0;
+    return g_steal_pointer(&packet);
+}
