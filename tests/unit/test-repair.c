@@ -136,9 +136,10 @@ END_TEST
 
 START_TEST(a_mark_that_has_passed_a_hole_moves_back)
 {
-    g_autofree Drawing *drawing = draw("A.BC", SLOW);
+    g_autofree Drawing *drawing = draw("A.BBB", QUICK);
     drawing->torn.whole += 2 * sizeof(Flag);
-    expect_of(drawing, "ABC 0");
+    expect_of(drawing, "ABB 1");
+    expect("A?aBB", SLOW, "A 3");
 }
 END_TEST
 

@@ -166,7 +166,8 @@ GByteArray *packet_repair(const TornPacket *torn, const EventSizes *sizes, guint
     if (torn->until - survey.time_before > G_MAXUINT32)
         return NULL;
     read_from_hole(&survey);
-    Finding finding = find_holes(&survey);
+    /* What made the mark move need not be a hole. */
+    Finding finding = survey.torn.whole < torn->whole ? HOLES_ARE_ANYWHERE : find_holes(&survey);
 
     g_autoptr(GByteArray) packet = g_byte_array_new();
     g_byte_array_append(packet, torn->bytes, MAX(survey.torn.whole, sizeof(PacketHeader)));
