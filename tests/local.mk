@@ -12,6 +12,7 @@ UNIT_TESTS = \
 	tests/unit/test-output \
 	tests/unit/test-providers \
 	tests/unit/test-reasons \
+	tests/unit/test-repair \
 	tests/unit/test-spans \
 	tests/unit/test-states \
 	tests/unit/test-summaries \

@@ -84,6 +84,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/disks.c viewer/record/disks.h \
 	viewer/record/estimator.c viewer/record/estimator.h \
 	viewer/record/flight.c viewer/record/flight.h viewer/record/flight-options.h \
+	viewer/record/event-sizes.c viewer/record/event-sizes.h \
 	viewer/record/helper.c viewer/record/helper.h \
 	viewer/record/keeper-process.c viewer/record/keeper-process.h \
 	viewer/record/keeper.c viewer/record/keeper.h \
@@ -99,6 +100,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/marker-feed.c viewer/record/marker-feed.h \
 	viewer/record/own-switches.c viewer/record/own-switches.h \
 	viewer/record/owners.c viewer/record/owners.h \
+	viewer/record/packet-repair.c viewer/record/packet-repair.h \
 	viewer/record/prober.c viewer/record/prober.h \
 	viewer/record/trace-append.c viewer/record/trace-append.h \
 	viewer/record/privileged/task-files.c viewer/record/privileged/task-files.h \
