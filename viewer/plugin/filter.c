@@ -3,6 +3,7 @@
 #include "events.h"
 #include "viewer/format/provider-file.h"
 #include "viewer/read/messages.h"
+#include "viewer/timeline/symbol-files.h"
 
 /*
  * A new thread has its parent's name at first, and its own name decides whether it is shown. So
@@ -14,6 +15,7 @@ typedef struct {
     bt_self_component_port_input *input;
     Providers *providers;
     char *process;
+    SymbolFiles *symbols;
 } Filter;
 
 typedef struct {
@@ -36,17 +38,20 @@ typedef struct {
 static void filter_free(Filter *filter)
 {
     cv_providers_free(filter->providers);
+    symbol_files_free(filter->symbols);
     g_free(filter->process);
     g_free(filter);
 }
 
 static gboolean configure(Filter *filter, const bt_value *params, GError **error)
 {
-    g_autofree char *path = NULL;
-    if (!params_check(params, (const char *[]){"providers", "process", NULL}, error) ||
+    g_autofree char *path = NULL, *symbols = NULL;
+    if (!params_check(params, (const char *[]){"providers", "process", "symbols", NULL}, error) ||
+        !params_get_text(params, "symbols", &symbols, error) ||
         !params_get_text(params, "providers", &path, error) ||
         !params_get_text(params, "process", &filter->process, error))
         return FALSE;
+    filter->symbols = symbol_files_new(symbols);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     filter->providers = path ? provider_file_load(path, warnings, error) : NULL;
     /* babeltrace2 gives a component no way to warn but its standard error. */
@@ -149,7 +154,7 @@ filter_iterator_initialize(bt_self_message_iterator *self,
         (Iterator){.filter = filter,
                    .self = self,
                    .upstream = upstream,
-                   .reader = message_reader_new(),
+                   .reader = message_reader_new(filter->symbols),
                    .merge = merge_new(&(MergeOutput){on_segment, on_marker, iterator, NULL, NULL}),
                    .held = g_ptr_array_new()};
     bt_self_message_iterator_set_data(self, iterator);

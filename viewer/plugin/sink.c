@@ -5,10 +5,12 @@
 #include "viewer/read/graph.h"
 #include "viewer/read/messages.h"
 #include "viewer/timeline/builder.h"
+#include "viewer/timeline/symbol-files.h"
 
 typedef struct {
     bt_message_iterator *upstream;
     MessageReader *reader;
+    SymbolFiles *symbols;
     Builder *builder;
     char *fingerprint;
     Progress *progress; /* NULL in a graph that is not cvviz's */
@@ -19,6 +21,7 @@ static void sink_free(Sink *sink)
     bt_message_iterator_put_ref(sink->upstream);
     message_reader_free(sink->reader);
     builder_free(sink->builder);
+    symbol_files_free(sink->symbols);
     g_free(sink->fingerprint);
     g_free(sink);
 }
@@ -30,13 +33,16 @@ static Sink *sink_of(bt_self_component_sink *self)
 
 static gboolean configure(Sink *sink, const bt_value *params, GError **error)
 {
-    g_autofree char *path = NULL;
-    if (!params_check(params, (const char *[]){"path", "fingerprint", "warnings", NULL}, error) ||
+    g_autofree char *path = NULL, *symbols = NULL;
+    if (!params_check(params, (const char *[]){"path", "fingerprint", "warnings", "symbols", NULL},
+                      error) ||
+        !params_get_text(params, "symbols", &symbols, error) ||
         !params_get_text(params, "path", &path, error) ||
         !params_get_text(params, "fingerprint", &sink->fingerprint, error))
         return FALSE;
     if (!path)
         return fail(error, "expected the parameter path=\"FILE\", the index to write");
+    sink->symbols = symbol_files_new(symbols);
     sink->builder = builder_new(path, error);
     if (!sink->builder)
         return FALSE;
@@ -67,7 +73,7 @@ sink_initialize(bt_self_component_sink *self,
         component_report(component, error);
         return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
     }
-    sink->reader = message_reader_new();
+    sink->reader = message_reader_new(sink->symbols);
     sink->progress = data;
     bt_self_component_set_data(component, sink);
     return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
@@ -105,6 +111,14 @@ static gboolean take(Sink *sink, bt_message_array_const messages, guint64 count,
                                      "flt.cvmarkers.timeline out of this graph");
 }
 
+static gboolean finish(Sink *sink, GError **error)
+{
+    g_autoptr(GPtrArray) warnings = symbol_files_warnings(sink->symbols);
+    for (guint i = 0; i < warnings->len; i++)
+        builder_add_warning(sink->builder, warnings->pdata[i]);
+    return builder_finish(sink->builder, sink->fingerprint ? sink->fingerprint : "", error);
+}
+
 bt_component_class_sink_consume_method_status sink_consume(bt_self_component_sink *self)
 {
     Sink *sink = sink_of(self);
@@ -117,7 +131,7 @@ bt_component_class_sink_consume_method_status sink_consume(bt_self_component_sin
             return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
         break;
     case BT_MESSAGE_ITERATOR_NEXT_STATUS_END:
-        if (builder_finish(sink->builder, sink->fingerprint ? sink->fingerprint : "", &error))
+        if (finish(sink, &error))
             return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_END;
         break;
     case BT_MESSAGE_ITERATOR_NEXT_STATUS_AGAIN:

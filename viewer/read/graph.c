@@ -95,6 +95,7 @@ static gboolean add_sink(bt_graph *graph, const Plugins *plugins, const GraphOpt
     bt_value *warnings;
     bt_value_map_insert_string_entry(params, "path", options->index_path);
     bt_value_map_insert_string_entry(params, "fingerprint", options->fingerprint);
+    bt_value_map_insert_string_entry(params, "symbols", options->recording);
     bt_value_map_insert_empty_array_entry(params, "warnings", &warnings);
     for (guint i = 0; i < options->warnings->len; i++)
         bt_value_array_append_string_element(warnings, options->warnings->pdata[i]);
@@ -130,7 +131,8 @@ gboolean graph_run(const GArray *staged_traces, const GraphOptions *options, GEr
     g_auto(Plugins) plugins = {0};
     if (!load_plugins(&plugins, options->plugin_path, error))
         return FALSE;
-    g_autoptr(bt_graph) graph = bt_graph_create(0);
+    g_autoptr(bt_graph) graph =
+        bt_graph_create(MIN(bt_get_maximal_mip_version(), GRAPH_LAST_MIP_VERSION));
     if (!assemble(graph, &plugins, staged_traces, options))
         return fail_in_babeltrace(error, "babeltrace2 cannot open the traces");
 

@@ -5,6 +5,9 @@
 
 #include "staging.h"
 
+/* Of babeltrace2's message protocol. Version 1 came with babeltrace2 2.1, and CTF 2 needs it. */
+enum { GRAPH_LAST_MIP_VERSION = 1 };
+
 /* Shared with a signal handler or another thread. It orders nothing else. */
 typedef struct {
     _Atomic gint64 reached;  /* nanoseconds from the start of the recording */
@@ -18,6 +21,7 @@ typedef struct {
     const char *fingerprint;
     const GPtrArray *warnings; /* to be kept in the index */
     Progress *progress;
+    const char *recording; /* its directory may hold what names another tool's call stacks */
 } GraphOptions;
 
 gboolean graph_run(const GArray *staged_traces, const GraphOptions *options, GError **error);

@@ -3,9 +3,8 @@
 #include <string.h>
 
 #include "dialect.h"
-#include "tracer.h"
+#include "translator.h"
 #include "user-events.h"
-#include "viewer/format/kernel-trace.h"
 
 #define SECOND G_GUINT64_CONSTANT(1000000000)
 
@@ -23,9 +22,8 @@ typedef struct {
     Event prototype;
     Member members[DIALECT_MAX_FIELDS];
     int member_count;
-    Member cpu;      /* in the packet's context */
-    Member perf_cpu; /* in the payload */
-    Tracer tracer;
+    Member cpu;              /* in the packet's context */
+    Translator *translator;  /* for another tool's class */
     UserEvents *user_events; /* for a class that is shown as messages */
     guint64 frequency;
 } Plan;
@@ -33,20 +31,23 @@ typedef struct {
 struct MessageReader {
     GHashTable *plans;    /* by event class, of which it holds a reference */
     GHashTable *channels; /* by trace and event name, the stream class that delivered it first */
+    SymbolFiles *symbols;
 };
 
 static void plan_free(void *plan)
 {
     user_events_free(((Plan *)plan)->user_events);
+    translator_free(((Plan *)plan)->translator);
     g_free(plan);
 }
 
-MessageReader *message_reader_new(void)
+MessageReader *message_reader_new(SymbolFiles *symbols)
 {
     MessageReader *reader = g_new(MessageReader, 1);
     reader->plans =
         g_hash_table_new_full(NULL, NULL, (GDestroyNotify)bt_event_class_put_ref, plan_free);
     reader->channels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    reader->symbols = symbols;
     return reader;
 }
 
@@ -112,16 +113,21 @@ static Plan *plan_new(const MessageReader *reader, const bt_event *source)
     const bt_stream_class *stream = bt_event_class_borrow_stream_class_const(class);
     const bt_clock_class *clock = bt_stream_class_borrow_default_clock_class_const(stream);
     const char *name = bt_event_class_get_name(class);
-    plan->tracer = tracer_of(bt_stream_borrow_trace_const(bt_event_borrow_stream_const(source)));
-    const FieldRule *rule = dialect_find(name, plan->tracer.is_foreign, &plan->prototype);
-    if (!rule && plan->tracer.is_user_space && (plan->user_events = user_events_new(class))) {
+    Tracer tracer = tracer_of(bt_stream_borrow_trace_const(bt_event_borrow_stream_const(source)));
+    const FieldRule *rule = dialect_find(name, tracer.is_foreign, &plan->prototype);
+    if (!rule && tracer.is_user_space && (plan->user_events = user_events_new(class))) {
         static const FieldRule none = {0};
         rule = &none;
         plan->prototype.type = EVENT_MARKER;
     }
-    /* An event that is enabled in two channels arrives twice. */
-    if (!rule || !clock || first_channel(reader, stream, name, TRUE) != stream)
+    if (!rule || !clock)
         return plan;
+    /* An event that is enabled in two channels arrives twice. */
+    if (first_channel(reader, stream, name, TRUE) != stream) {
+        if (plan->prototype.type != EVENT_SWITCH || !translator_finds_stacks(source))
+            return plan;
+        plan->prototype.type = EVENT_SWITCH_STACKS;
+    }
 
     for (; rule->name; rule++) {
         Member member = find_member(bt_event_class_borrow_payload_field_class_const(class), rule);
@@ -132,10 +138,10 @@ static Plan *plan_new(const MessageReader *reader, const bt_event *source)
         else if (rule->kind == KIND_TEXT)
             G_STRUCT_MEMBER(const char *, &plan->prototype, rule->offset) = "";
     }
-    plan->prototype.is_foreign = plan->tracer.is_foreign;
+    plan->prototype.is_foreign = tracer.is_foreign;
     plan->cpu = find_cpu(stream);
-    plan->perf_cpu = find_member(bt_event_class_borrow_payload_field_class_const(class),
-                                 &(FieldRule){.name = "perf_cpu"});
+    if (tracer.is_foreign)
+        plan->translator = translator_new(&tracer, source, reader->symbols);
     plan->frequency = bt_clock_class_get_frequency(clock);
     plan->is_known = TRUE;
     return plan;
@@ -164,24 +170,6 @@ static gint64 read_time(const bt_clock_snapshot *snapshot, guint64 frequency)
         return (gint64)value;
     return (gint64)(value / frequency * SECOND) +
            (gint64)((double)(value % frequency) * SECOND / (double)frequency);
-}
-
-/* Puts what differs between tracers as cvviz's own traces have it. */
-static void translate(const Plan *plan, const bt_event *source, Event *event)
-{
-    if (plan->perf_cpu.access != AS_NOTHING)
-        event->cpu = (int)MIN(
-            read_number(bt_event_borrow_payload_field_const(source), &plan->perf_cpu), G_MAXINT32);
-    if (plan->user_events)
-        user_events_decode(plan->user_events, source, &event->marker);
-    else if (event->type == EVENT_SWITCH)
-        event->sched_switch.prev_state =
-            tracer_task_state(&plan->tracer, event->sched_switch.prev_state);
-    else if (event->type >= EVENT_BIO_QUEUE && event->type <= EVENT_REQUEST_COMPLETE &&
-             event->block.letters)
-        event->block.rwbs = strchr(event->block.letters, 'W')   ? RWBS_WRITE
-                            : strchr(event->block.letters, 'R') ? RWBS_READ
-                                                                : 0;
 }
 
 static gboolean decode_event(MessageReader *reader, const bt_message *message, Event *event)
@@ -217,8 +205,10 @@ static gboolean decode_event(MessageReader *reader, const bt_message *message, E
         else
             G_STRUCT_MEMBER(gint64, event, member->offset) = read_number(payload, member);
     }
-    if (event->is_foreign)
-        translate(plan, source, event);
+    if (plan->user_events)
+        user_events_decode(plan->user_events, source, &event->marker);
+    else if (plan->translator)
+        translator_complete(plan->translator, source, event);
     return TRUE;
 }
 

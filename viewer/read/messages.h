@@ -3,11 +3,12 @@
 
 #include <babeltrace2/babeltrace.h>
 
-#include "event.h"
+#include "call-stacks.h"
 
 typedef struct MessageReader MessageReader;
 
-MessageReader *message_reader_new(void);
+/* Each call stack that it reads refers to `symbols`. */
+MessageReader *message_reader_new(SymbolFiles *symbols);
 void message_reader_free(MessageReader *reader);
 
 /* Returns FALSE for a message that says nothing to us. The event borrows from the message. */

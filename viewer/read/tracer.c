@@ -32,11 +32,12 @@ Tracer tracer_for_kernel(gint64 kernel, gint64 modules)
     gboolean is_raw = modules && modules < RELEASE(2, 10, 12) &&
                       (modules < RELEASE(2, 9, 15) || modules >= RELEASE(2, 10, 0));
     if (!kernel || (kernel >= raw[0].since && !is_raw))
-        return (Tracer){TRUE, FALSE, TASK_STATE_PREEMPTED, TASK_STATE_DEAD | TASK_STATE_ZOMBIE};
+        return (Tracer){TRUE, FALSE, TASK_STATE_PREEMPTED, TASK_STATE_DEAD | TASK_STATE_ZOMBIE,
+                        NULL};
     gsize i = 0;
     while (kernel < raw[i].since)
         i++;
-    return (Tracer){TRUE, FALSE, raw[i].preempted, raw[i].dead};
+    return (Tracer){TRUE, FALSE, raw[i].preempted, raw[i].dead, NULL};
 }
 
 Tracer tracer_of(const bt_trace *trace)
@@ -54,6 +55,7 @@ Tracer tracer_of(const bt_trace *trace)
     Tracer tracer = tracer_for_kernel(RELEASE(MIN(major, 999), MIN(minor, 999), 0), modules);
     tracer.is_foreign = g_strcmp0(name, "cvviz") != 0;
     tracer.is_user_space = g_strcmp0(text_of(trace, "domain"), "ust") == 0;
+    tracer.machine = text_of(trace, "machine");
     return tracer;
 }
 

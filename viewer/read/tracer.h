@@ -8,6 +8,7 @@ typedef struct {
     gboolean is_foreign; /* cvviz did not write it */
     gboolean is_user_space;
     gint64 preempted, dead; /* as sched_switch's prev_state has them; `dead` is a mask */
+    const char *machine;    /* as uname has it, or NULL; it is the trace's */
 } Tracer;
 
 Tracer tracer_of(const bt_trace *trace);
