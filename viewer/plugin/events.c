@@ -95,13 +95,14 @@ static void make_streams(Events *events, const bt_clock_class *model)
     bt_trace_class *trace_class = bt_trace_class_create(component);
     bt_trace *trace = bt_trace_create(trace_class);
     bt_trace_set_name(trace, TRACE_NAME);
+    /* babeltrace2 2.1.1 writes CTF 2 that it cannot read if two stream classes share a clock. */
+    bt_stream_class *class = bt_stream_class_create(trace_class);
+    bt_stream_class_set_default_clock_class(class, clock);
     for (int i = 0; i < STREAMS; i++) {
-        bt_stream_class *class = bt_stream_class_create(trace_class);
-        bt_stream_class_set_default_clock_class(class, clock);
         events->streams[i] = bt_stream_create(class, trace);
         bt_stream_set_name(events->streams[i], names[i]);
-        bt_stream_class_put_ref(class);
     }
+    bt_stream_class_put_ref(class);
     bt_trace_put_ref(trace);
     bt_trace_class_put_ref(trace_class);
     bt_clock_class_put_ref(clock);
@@ -119,8 +120,9 @@ Events *events_new(bt_self_message_iterator *iterator, const bt_clock_class *mod
                                           type == MARKER_COUNTER ? counter_fields
                                           : type == MARKER_FLOW  ? flow_fields
                                                                  : marker_fields);
+    EventClass loss = add_class(events, STATES_STREAM, "lost", loss_fields);
     for (int i = 0; i < STREAMS; i++) {
-        events->losses[i] = add_class(events, i, "lost", loss_fields);
+        events->losses[i] = (EventClass){loss.class, loss.fields, i};
         g_queue_push_tail(queue, bt_message_stream_beginning_create(iterator, events->streams[i]));
     }
     return events;
