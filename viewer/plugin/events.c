@@ -5,6 +5,7 @@
 #define TRACE_NAME "cvmarkers-timeline"
 
 enum { STATES_STREAM, MARKERS_STREAM, STREAMS };
+enum { EVENTS_IN_PACKET = 1 << 15 };
 typedef enum { NUMBER, TEXT, REAL } Kind;
 
 typedef struct {
@@ -40,11 +41,17 @@ typedef struct {
     int stream;
 } EventClass;
 
+typedef struct {
+    bt_packet *open; /* NULL between packets */
+    int events;
+} Packet;
+
 struct Events {
     bt_self_message_iterator *iterator;
     const Merge *merge;
     GQueue *queue;
     bt_stream *streams[STREAMS];
+    Packet packets[STREAMS];
     EventClass segment, markers[MARKER_TYPES], losses[STREAMS];
 };
 
@@ -95,9 +102,13 @@ static void make_streams(Events *events, const bt_clock_class *model)
     bt_trace_class *trace_class = bt_trace_class_create(component);
     bt_trace *trace = bt_trace_create(trace_class);
     bt_trace_set_name(trace, TRACE_NAME);
-    /* babeltrace2 2.1.1 writes CTF 2 that it cannot read if two stream classes share a clock. */
+    /*
+     * babeltrace2 2.1.1 writes CTF 2 that it cannot read if two stream classes share a clock, or if
+     * packets have no times.
+     */
     bt_stream_class *class = bt_stream_class_create(trace_class);
     bt_stream_class_set_default_clock_class(class, clock);
+    bt_stream_class_set_supports_packets(class, BT_TRUE, BT_TRUE, BT_TRUE);
     for (int i = 0; i < STREAMS; i++) {
         events->streams[i] = bt_stream_create(class, trace);
         bt_stream_set_name(events->streams[i], names[i]);
@@ -130,16 +141,45 @@ Events *events_new(bt_self_message_iterator *iterator, const bt_clock_class *mod
 
 void events_free(Events *events)
 {
-    for (int i = 0; events && i < STREAMS; i++)
+    for (int i = 0; events && i < STREAMS; i++) {
+        bt_packet_put_ref(events->packets[i].open);
         bt_stream_put_ref(events->streams[i]);
+    }
     g_free(events);
+}
+
+static guint64 present(const Events *events)
+{
+    return events->merge->origin + events->merge->now;
+}
+
+static void end_packet(Events *events, Packet *packet)
+{
+    if (packet->open)
+        g_queue_push_tail(events->queue, bt_message_packet_end_create_with_default_clock_snapshot(
+                                             events->iterator, packet->open, present(events)));
+    bt_packet_put_ref(packet->open);
+    *packet = (Packet){0};
+}
+
+static bt_packet *packet_for_event(Events *events, int stream)
+{
+    Packet *packet = &events->packets[stream];
+    if (packet->events == EVENTS_IN_PACKET)
+        end_packet(events, packet);
+    if (packet->events++ == 0) {
+        packet->open = bt_packet_create(events->streams[stream]);
+        g_queue_push_tail(events->queue,
+                          bt_message_packet_beginning_create_with_default_clock_snapshot(
+                              events->iterator, packet->open, present(events)));
+    }
+    return packet->open;
 }
 
 static void add(Events *events, const EventClass *class, const Value *values)
 {
-    bt_message *message = bt_message_event_create_with_default_clock_snapshot(
-        events->iterator, class->class, events->streams[class->stream],
-        events->merge->origin + events->merge->now);
+    bt_message *message = bt_message_event_create_with_packet_and_default_clock_snapshot(
+        events->iterator, class->class, packet_for_event(events, class->stream), present(events));
     bt_field *payload = bt_event_borrow_payload_field(bt_message_event_borrow_event(message));
     for (guint64 i = 0; class->fields[i].name; i++) {
         bt_field *field = bt_field_structure_borrow_member_field_by_index(payload, i);
@@ -201,9 +241,11 @@ void events_add_loss(Events *events, const LossEvent *loss)
 
 void events_end(Events *events)
 {
-    for (int i = 0; i < STREAMS; i++)
+    for (int i = 0; i < STREAMS; i++) {
+        end_packet(events, &events->packets[i]);
         g_queue_push_tail(events->queue,
                           bt_message_stream_end_create(events->iterator, events->streams[i]));
+    }
 }
 
 gboolean events_begin_stream(const bt_message *message)

@@ -12,7 +12,7 @@ typedef struct {
     FieldRule fields[DIALECT_MAX_FIELDS + 1];
 } Rule;
 
-enum { CALL_EXIT = 1 };
+enum { CALL_EXIT = 1, CALL_BY_NUMBER };
 
 /* clang-format off */
 #define NUMBER(name, member) {name, offsetof(Event, member), KIND_NUMBER, FALSE}
@@ -115,22 +115,43 @@ static const Rule rules[] = {
 #define PERF_WAKEUP NUMBER("pid", task.tid), TEXT("comm", task.name), OPTIONAL_NUMBER("common_flags", task.flags)
 #define PERF_BLOCK NUMBER("dev", block.device), NUMBER("sector", block.sector), \
     NUMBER("nr_sector", block.sectors), TEXT("rwbs", block.letters), NUMBER("common_pid", block.tid)
-#define ARGUMENTS OPTIONAL_NUMBER("fd", call.fd), OPTIONAL_NUMBER("epfd", call.fd), \
-    OPTIONAL_NUMBER("uaddr", call.address), OPTIONAL_NUMBER("op", call.operation), \
-    OPTIONAL_NUMBER("utime", call.timeout)
+#define OF_CALL(name, field) OPTIONAL_NUMBER(name, call.field)
+#define ARGUMENTS OF_CALL("fd", fd), OF_CALL("epfd", fd), OF_CALL("oldfd", fd), OF_CALL("fildes", fd), \
+    OF_CALL("dfd", directory), OF_CALL("nfds", fd_count), OF_CALL("n", fd_count), \
+    OF_CALL("uaddr", address), OF_CALL("op", operation), OF_CALL("cmd", operation), \
+    OF_CALL("utime", timeout), OF_CALL("val", value), OF_CALL("upid", value)
+#define LTTNG_ARGUMENTS ARGUMENTS, OPTIONAL_TEXT("filename", call.path), OPTIONAL_TEXT("pathname", call.path)
+#define RESULT OF_CALL("ret", result)
+#define PERF_CALLER OF_CALL("perf_pid", pid), OF_CALL("common_pid", tid)
+#define BASE NUMBER("baddr", mapping.base)
+#define BINARY BASE, NUMBER("memsz", mapping.size), TEXT("path", mapping.path), \
+    OPTIONAL_NUMBER("is_pic", mapping.is_relocated)
 
 /* For other tools' traces, these come before the rules above. After a '*' comes a call's name. */
 static const Rule foreign_rules[] = {
     {"sched_waking", EVENT_WAKING, 0, {OF_STACK(tid)}},
     {"block_rq_insert", EVENT_BIO_QUEUE, 0, {BLOCK}},
     {"lttng_statedump_block_device", EVENT_DEVICE, 0, {NUMBER("dev", definition.id), NAMED_BY("diskname")}},
-    {"syscall_entry_*", EVENT_CALL, 0, {ARGUMENTS}},
-    {"compat_syscall_entry_*", EVENT_CALL, 0, {ARGUMENTS}},
-    {"sys_*", EVENT_CALL, 0, {ARGUMENTS}},
-    {"compat_sys_*", EVENT_CALL, 0, {ARGUMENTS}},
-    {"syscall_exit_*", EVENT_CALL, CALL_EXIT, {{0}}},
-    {"compat_syscall_exit_*", EVENT_CALL, CALL_EXIT, {{0}}},
-    {"exit_syscall", EVENT_CALL, CALL_EXIT, {{0}}},
+    {"lttng_statedump_process_state", EVENT_TASK, 0,
+        {NUMBER("tid", task.tid), NUMBER("pid", task.pid), TEXT("name", task.name),
+         OPTIONAL_NUMBER("type", task.is_kernel_thread), OPTIONAL_TEXT("process_name", task.process_name),
+         OPTIONAL_NUMBER("vtid", task.inner_tid), OPTIONAL_NUMBER("file_table_address", task.file_table)}},
+    {"lttng_statedump_process_pid_ns", EVENT_INNER_ID, 0, {NUMBER("tid", task.tid), NUMBER("vtid", task.inner_tid)}},
+    {"lttng_statedump_file_descriptor", EVENT_DESCRIPTOR, 0,
+        {NUMBER("fd", descriptor.fd), TEXT("filename", descriptor.path), OPTIONAL_NUMBER("pid", descriptor.pid),
+         OPTIONAL_NUMBER("file_table_address", descriptor.file_table)}},
+    {"lttng_ust_statedump:bin_info", EVENT_MAPPING, 0, {BINARY}},
+    {"lttng_ust_statedump:build_id", EVENT_MAPPING, 0, {BASE}},
+    {"lttng_ust_lib:load", EVENT_MAPPING, 0, {BINARY}},
+    {"lttng_ust_lib:build_id", EVENT_MAPPING, 0, {BASE}},
+    {"lttng_ust_lib:unload", EVENT_MAPPING, 0, {BASE}},
+    {"syscall_entry_*", EVENT_CALL, 0, {LTTNG_ARGUMENTS}},
+    {"compat_syscall_entry_*", EVENT_CALL, 0, {LTTNG_ARGUMENTS}},
+    {"sys_*", EVENT_CALL, 0, {LTTNG_ARGUMENTS}},
+    {"compat_sys_*", EVENT_CALL, 0, {LTTNG_ARGUMENTS}},
+    {"syscall_exit_*", EVENT_CALL, CALL_EXIT, {RESULT}},
+    {"compat_syscall_exit_*", EVENT_CALL, CALL_EXIT, {RESULT}},
+    {"exit_syscall", EVENT_CALL, CALL_EXIT, {RESULT}},
     {"x86_exceptions_page_fault_user", EVENT_FAULT, 0, {{0}}},
     {"irq_handler_entry", EVENT_INTERRUPT, WAKE_BY_DEVICE, {{0}}},
     {"irq_handler_exit", EVENT_INTERRUPT_END, WAKE_BY_INTERRUPT, {{0}}},
@@ -152,6 +173,14 @@ static const Rule foreign_rules[] = {
     {"sched:sched_waking", EVENT_WAKING, 0,
         {NUMBER("pid", stack.tid), OPTIONAL_NUMBER("common_flags", stack.flags)}},
     {"sched:sched_process_exec", EVENT_EXEC, 0, {NUMBER("pid", task.tid), NUMBER("old_pid", task.old_tid)}},
+    {"sched:sched_process_fork", EVENT_FORK, 0,
+        {NUMBER("parent_pid", fork.parent_tid), NUMBER("child_pid", fork.child_tid),
+         OPTIONAL_NUMBER("perf_pid", fork.parent_pid)}},
+    {"syscalls:sys_enter_*", EVENT_CALL, 0, {PERF_CALLER, ARGUMENTS, OPTIONAL_TEXT("_filename_val", call.path)}},
+    {"syscalls:sys_exit_*", EVENT_CALL, CALL_EXIT, {PERF_CALLER, RESULT}},
+    {"raw_syscalls:sys_enter", EVENT_CALL, CALL_BY_NUMBER, {PERF_CALLER}},
+    {"raw_syscalls:sys_exit", EVENT_CALL, CALL_EXIT, {PERF_CALLER, RESULT}},
+    {"exceptions:page_fault_user", EVENT_FAULT, 0, {PERF_CALLER}},
     {"block:block_bio_queue", EVENT_BIO_QUEUE, 0, {PERF_BLOCK}},
     {"block:block_rq_issue", EVENT_REQUEST_ISSUE, 0, {PERF_BLOCK}},
     {"block:block_rq_complete", EVENT_REQUEST_COMPLETE, 0, {PERF_BLOCK}},
@@ -181,9 +210,11 @@ static void begin_event(Event *event, const Rule *rule, const char *name, int im
         event->marker.type = rule->variety;
         event->marker.importance = is_plain ? CV_IMPORTANCE_NORMAL : importance;
     } else if (event->type == EVENT_CALL) {
-        event->call.name =
-            rule->variety == CALL_EXIT ? NULL : g_intern_string(name + strlen(rule->name) - 1);
-        event->call.fd = -1;
+        const char *call = rule->variety ? CALL_UNNAMED : name + strlen(rule->name) - 1;
+        event->call.name = rule->variety == CALL_EXIT ? NULL : g_intern_string(call);
+        event->call.fd = event->call.directory = event->call.fd_count = event->call.result = -1;
+    } else if (event->type == EVENT_MAPPING) {
+        event->mapping.is_relocated = TRUE;
     } else if (event->type == EVENT_INTERRUPT || event->type == EVENT_INTERRUPT_END) {
         event->stack.source = rule->variety;
     }

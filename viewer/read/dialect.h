@@ -12,7 +12,10 @@ typedef struct {
     gboolean is_optional; /* if absent, it reads as 0 or "" */
 } FieldRule;
 
-enum { DIALECT_MAX_FIELDS = 12 };
+/* The name of a system call of which the event has only the number and the raw arguments. */
+#define CALL_UNNAMED "unknown"
+
+enum { DIALECT_MAX_FIELDS = 16 };
 
 /* Sets what the name alone says in `event`. Returns its fields up to one without a name, or NULL.
  */

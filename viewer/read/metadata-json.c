@@ -4,7 +4,6 @@
  */
 #include "metadata-json.h"
 
-#include <babeltrace2/babeltrace.h>
 #include <string.h>
 
 #include "viewer/format/error.h"
@@ -83,7 +82,7 @@ static gboolean measure_fields(Metadata *metadata, const char *structure)
         const char *field = member(item, "field-class"), *order = member(field, "byte-order");
         gboolean is_blob = is_text(member(field, "type"), "static-length-blob");
         guint64 bits = (guint64)CLAMP(number(field, "length"), 0, 64) * (is_blob ? 8 : 1);
-        guint64 alignment = (guint64)CLAMP(number(field, "alignment"), 8, 64) / 8;
+        guint64 alignment = MAX((guint64)number(field, "alignment") / 8, 1);
         if ((!is_blob && !order) || bits == 0 || bits % 8 || metadata->size_offset % alignment)
             return FALSE;
         if (order && has_role(field, "packet-total-length")) {
@@ -117,9 +116,6 @@ static void find_clock_offset(Metadata *metadata, const char *clock)
 
 gboolean metadata_read_json(Metadata *metadata, const char *text, GError **error)
 {
-    if (bt_get_maximal_mip_version() < 1)
-        return fail(error, "it is CTF 2, which needs babeltrace2 2.1 or later. Install that, or "
-                           "have the tracer write CTF 1.8");
     const char *trace = NULL, *clock = NULL, *stream = NULL, *end = text;
     while (*end == JSON_RECORD_SEPARATOR) {
         const char *fragment = end + 1 + strspn(end + 1, SPACE);

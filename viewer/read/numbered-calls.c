@@ -3,6 +3,8 @@
 #include <seccomp.h>
 #include <stdlib.h>
 
+#include "viewer/format/descriptor-calls.h"
+
 /* From Linux 5.1 on, a new call has one number on every machine but MIPS and Alpha. */
 enum { FIRST_SHARED_NUMBER = 424, NUMBERS = 8192 };
 
@@ -43,26 +45,16 @@ void numbered_calls_free(NumberedCalls *calls)
 
 static Signature signature_of(const char *name)
 {
-    /* clang-format off */
     static const struct {
+        const char *pattern;
         Signature signature;
-        const char *names;
-    } signatures[] = {
-        {TAKES_FUTEX, "futex(_time64)?"},
-        {TAKES_CHILD, "wait(4|pid)"},
-        {POLLS, "p?poll(_time64)?"},
-        {SELECTS, "_newselect|pselect6(_time64)?|select"},
-        {TAKES_FD, "p?(read|write)(v2?|64)?|(recv|send)(from|to|m?msg)?|accept4?|connect|f(data)?sync|"
-            "sync(fs|_file_range)|f(truncate|cntl|advise)(64)?|fallocate|flock|ioctl|readahead|"
-            "epoll_p?wait2?|getdents(64)?|io_uring_enter|close(_range)?|dup[23]?"},
-    };
-    /* clang-format on */
-    for (gsize i = 0; i < G_N_ELEMENTS(signatures); i++) {
-        g_autofree char *whole = g_strdup_printf("^(%s)$", signatures[i].names);
-        if (g_regex_match_simple(whole, name, 0, 0))
+    } signatures[] = {{"futex", TAKES_FUTEX}, {"wait4", TAKES_CHILD}, {"poll", POLLS},
+                      {"ppoll*", POLLS},      {"*select*", SELECTS},  {"close*", TAKES_FD},
+                      {"dup*", TAKES_FD}};
+    for (gsize i = 0; i < G_N_ELEMENTS(signatures); i++)
+        if (g_pattern_match_simple(signatures[i].pattern, name))
             return signatures[i].signature;
-    }
-    return TAKES_NOTHING;
+    return system_call_takes_descriptor(name) ? TAKES_FD : TAKES_NOTHING;
 }
 
 static Call look_up(const NumberedCalls *calls, gint32 number)

@@ -176,8 +176,7 @@ static const char *find_call_name(const Caller *caller, const SwitchEvent *event
         return caller->call.name;
     if (caller->kernel.stack)
         return caller->kernel.call;
-    return caller->has_faulted && event->prev_state == TASK_STATE_UNINTERRUPTIBLE ? "page fault"
-                                                                                  : "";
+    return caller->has_faulted && event->prev_state == TASK_STATE_UNINTERRUPTIBLE ? CALL_FAULT : "";
 }
 
 static guint32 find_site(Calls *calls, const Task *task, const Caller *caller, const char *name)

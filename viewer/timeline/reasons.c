@@ -145,8 +145,9 @@ static const char *find_api(const Evidence *evidence)
         return g_str_equal(evidence->call, "futex") ? find_known_api(evidence) : NULL;
     const char *name = function_at(stacks, outermost);
     gboolean was_called = node && stacks_frame(stacks, node)->origin != ORIGIN_NOTE;
-    if (!was_called || strstr(name, "+0x") || g_str_equal(name, "syscall") ||
-        is_among(name, entry_points))
+    if (!was_called)
+        return g_str_equal(evidence->call, "futex") ? find_known_api(evidence) : NULL;
+    if (strstr(name, "+0x") || g_str_equal(name, "syscall") || is_among(name, entry_points))
         return NULL;
     /* Another library's tail call can lead straight to one of libc's inner functions. */
     const char *known =

@@ -147,7 +147,8 @@ static char *describe_missing(const GPtrArray *missing)
         g_string_append_printf(text, "%s%s", i ? ", " : "", (char *)missing->pdata[i]);
     if (missing->len > MOST_LISTED)
         g_string_append_printf(text, " and %u more", missing->len - MOST_LISTED);
-    g_string_append(text, ". For names, copy the files that ran into " BINARIES_DIRECTORY "/ in the trace's directory.");
+    g_string_append(text, ". For names, copy the files that ran into " BINARIES_DIRECTORY
+                          "/ in the trace's directory.");
     return g_string_free(text, FALSE);
 }
 
