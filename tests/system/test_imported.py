@@ -8,8 +8,9 @@ from pathlib import Path
 
 import pytest
 
+from every_command import check_every_command
 from plain_lttng import Daemon
-from product import SOURCE, STATES, WEATHER, cvviz, report, rows, run, wait_until
+from product import SOURCE, STATES, WEATHER, report, rows, run, wait_until
 
 TRACES = Path(os.environ.get("CV_TRACES", SOURCE / "../shared/traces"))
 NAMES = ["arm32-modules-2.5", "big-endian", "perf-converted", "rotated-files", "no-switches",
@@ -32,10 +33,8 @@ def test_threads_agree_with_the_switches_of_a_kernel_trace(name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_kernel_trace_opens_in_the_other_commands(name, tmp_path):
-    assert "imported" in cvviz("report", "summary", trace(name)).stdout
-    cvviz("export", "--format", "chrome", trace(name), "-o", tmp_path / "out.json")
-    assert "traceEvents" in json.loads((tmp_path / "out.json").read_text())
+def test_a_kernel_trace_opens_in_every_command(name, tmp_path, serve):
+    check_every_command(trace(name), tmp_path, serve)
 
 
 @pytest.mark.parametrize("thread, state", [
@@ -58,6 +57,11 @@ def test_a_kernel_trace_has_wakers_disks_and_processes():
     assert "lttng-sessiond" in {row["name"] for row in rows("processes", debian)}
 
 
+def test_the_state_dump_of_an_old_tracer_names_files():
+    reads = rows("segments", trace("arm32-modules-2.5"), "--state", "io")
+    assert ("read", "/dev/pts/1") in {(row["api"], row["object"]) for row in reads}
+
+
 def test_other_user_space_events_are_messages_of_their_threads():
     sleeper, = rows("threads", trace("debian-6.1"), "--thread", "sleeper0")
     assert [(row["type"], row["provider"], row["text"]) for row in rows(
@@ -75,7 +79,7 @@ def run_weather(daemon):
     run(WEATHER, env={**daemon.environment, "CVMARKERS": "on"})
 
 
-def test_rotated_chunks_are_one_trace(daemon):
+def test_rotated_chunks_are_one_trace(daemon, tmp_path, serve):
     daemon.start_session()
     for _ in range(2):
         run_weather(daemon)
@@ -83,6 +87,7 @@ def test_rotated_chunks_are_one_trace(daemon):
     chunks = daemon.finish()
     assert len(list((chunks / "archives").iterdir())) >= 2
     assert len(rows("markers", chunks)) == 2 * WEATHER_MARKERS
+    check_every_command(chunks, tmp_path, serve)
 
 
 def free_ports(count):

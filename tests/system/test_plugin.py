@@ -5,9 +5,11 @@ import re
 import pytest
 
 from product import BUILD, SOURCE, documented_block, rows, run
+from scripted_trace import ScriptedTrace
 
 PLUGIN = f"--plugin-path={BUILD}/viewer/plugin/.libs"
 FILTER = "--component=flt.cvmarkers.timeline"
+SWITCHES = 33000
 
 
 def count_events(printed):
@@ -47,6 +49,17 @@ def test_the_timeline_can_be_written_as_ctf(weather, out):
     run("babeltrace2", PLUGIN, weather, FILTER, "--output-format=ctf", f"--output={out}")
     counts = count_events(run("babeltrace2", out).stdout)
     assert (counts["span"], counts["flag"], counts["alert"]) == (16, 2, 1)
+
+
+def test_a_long_timeline_is_whole_across_its_packets(tmp_path, out):
+    script = ScriptedTrace()
+    for _ in range(SWITCHES // 2):
+        script.switch(0, 7)
+        script.switch(7, 0)
+    run("babeltrace2", PLUGIN, script.write(tmp_path / "trace"), FILTER, "--output-format=ctf",
+        f"--output={out}")
+    counted = run("babeltrace2", out, "--component=sink.utils.counter", "--params=step=+0").stdout
+    assert f" {SWITCHES - 1} Event messages" in counted and " 2 Packet end messages" in counted
 
 
 def test_the_sink_writes_an_index_and_replaces_nothing_else(weather, tmp_path):
