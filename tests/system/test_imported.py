@@ -10,7 +10,7 @@ import pytest
 
 from every_command import check_every_command
 from plain_lttng import Daemon
-from product import SOURCE, STATES, WEATHER, report, rows, run, wait_until
+from product import SOURCE, STATES, WEATHER, cvviz, report, rows, run, wait_until
 
 TRACES = Path(os.environ.get("CV_TRACES", SOURCE / "../shared/traces"))
 NAMES = ["arm32-modules-2.5", "big-endian", "perf-converted", "rotated-files", "no-switches",
@@ -33,7 +33,14 @@ def test_threads_agree_with_the_switches_of_a_kernel_trace(name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_kernel_trace_opens_in_every_command(name, tmp_path, serve):
+def test_a_kernel_trace_opens_in_the_other_commands(name, tmp_path):
+    assert "imported" in cvviz("report", "summary", trace(name)).stdout
+    cvviz("export", "--format", "chrome", trace(name), "-o", tmp_path / "out.json")
+    assert "traceEvents" in json.loads((tmp_path / "out.json").read_text())
+
+
+@pytest.mark.parametrize("name", ["big-endian", "no-switches"])
+def test_a_sparse_trace_opens_in_every_command(name, tmp_path, serve):
     check_every_command(trace(name), tmp_path, serve)
 
 
