@@ -162,10 +162,10 @@ static guint32 find_object(Calls *calls, const Task *task, const CallEvent *call
 /* As cvviz_site has it: a joined thread, a child, or whether there are descriptors to poll. */
 static gint32 find_value(const CallEvent *call, const char *name)
 {
-    if (is_futex(call))
+    if (g_str_equal(name, "futex"))
         return call->operation & FUTEX_PRIVATE_FLAG ? 0 : (gint32)call->value;
     if (g_str_has_prefix(name, "wait"))
-        return MAX((gint32)call->value, 0);
+        return g_str_equal(name, "wait4") ? MAX((gint32)call->value, 0) : 0;
     return !call->name || call->fd_count != 0;
 }
 

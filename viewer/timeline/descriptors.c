@@ -86,8 +86,6 @@ void descriptors_note_open_file(Descriptors *descriptors, const DescriptorEvent 
 
 void descriptors_note_fork(Descriptors *descriptors, const ForkEvent *event)
 {
-    if (event->child_tid == event->parent_pid)
-        return;
     g_hash_table_remove(descriptors->tables, GINT_TO_POINTER(event->child_tid));
     GHashTable *table = find_table(descriptors, event->parent_pid);
     if (!table || event->child_pid != event->child_tid)
