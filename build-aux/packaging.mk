@@ -74,4 +74,4 @@ check-installs:
 
 CLEANFILES += installs.log installs.trs
 
-.PHONY: abi-baseline abi-check check-installs deb
+.PHONY: abi-baseline abi-check check-installs check-qemu deb

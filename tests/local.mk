@@ -59,3 +59,10 @@ tests_programs_service_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_locks_LDADD = -lpthread
 tests_programs_waits_LDADD = -lpthread
 tests_programs_window_LDADD = -lpthread -lX11
+
+# Minutes long, and for Debian alone, so it is no part of make check.
+check-qemu: all
+	@MAKE='$(MAKE)' CC='$(CC)' PYTHON='$(PYTHON)' $(srcdir)/tests/qemu/run
+
+clean-local:
+	rm -rf qemu

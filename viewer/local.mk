@@ -10,8 +10,9 @@ VIEWER_CPPFLAGS = $(AM_CPPFLAGS) $(GLIB_CFLAGS) $(BABELTRACE_CFLAGS) $(LTTNG_CTL
 noinst_LTLIBRARIES += viewer/libtimeline.la
 viewer_libtimeline_la_CPPFLAGS = $(VIEWER_CPPFLAGS)
 viewer_libtimeline_la_LIBADD = libcvmarkers/libproviders.la $(GLIB_LIBS) $(BABELTRACE_LIBS) \
-	$(EXPAT_LIBS)
+	$(EXPAT_LIBS) $(LIBDW_LIBS) $(SECCOMP_LIBS)
 viewer_libtimeline_la_SOURCES = \
+	viewer/format/descriptor-calls.c viewer/format/descriptor-calls.h \
 	viewer/format/directory.c viewer/format/directory.h \
 	viewer/format/error.c viewer/format/error.h \
 	viewer/format/kernel-trace.c viewer/format/kernel-trace.h \
@@ -19,25 +20,39 @@ viewer_libtimeline_la_SOURCES = \
 	viewer/format/provider-file.c viewer/format/provider-file.h \
 	viewer/format/settings-file.c viewer/format/settings-file.h \
 	viewer/format/units.c viewer/format/units.h \
+	viewer/record/arch.c viewer/record/arch.h \
+	viewer/record/stacks/binary.c viewer/record/stacks/binary.h \
+	viewer/record/stacks/debug-file.c viewer/record/stacks/debug-file.h \
+	viewer/record/stacks/kernel-chain.c viewer/record/stacks/kernel-chain.h \
+	viewer/record/stacks/names.c viewer/record/stacks/names.h \
+	viewer/record/stacks/source-lines.c viewer/record/stacks/source-lines.h \
+	viewer/record/stacks/symbol-table.c viewer/record/stacks/symbol-table.h \
+	viewer/read/call-stacks.h \
 	viewer/read/dialect.c viewer/read/dialect.h \
 	viewer/read/event.h \
 	viewer/read/graph.c viewer/read/graph.h \
 	viewer/read/messages.c viewer/read/messages.h \
 	viewer/read/metadata.c viewer/read/metadata.h \
+	viewer/read/metadata-json.c viewer/read/metadata-json.h \
+	viewer/read/numbered-calls.c viewer/read/numbered-calls.h \
 	viewer/read/staging.c viewer/read/staging.h \
 	viewer/read/tracer.c viewer/read/tracer.h \
+	viewer/read/translator.c viewer/read/translator.h \
 	viewer/read/user-events.c viewer/read/user-events.h \
 	viewer/timeline/bisect.h \
 	viewer/timeline/builder.c viewer/timeline/builder.h \
 	viewer/timeline/cache.c viewer/timeline/cache.h \
 	viewer/timeline/calls.c viewer/timeline/calls.h \
 	viewer/timeline/causes.c viewer/timeline/causes.h \
+	viewer/timeline/descriptors.c viewer/timeline/descriptors.h \
 	viewer/timeline/disks.c viewer/timeline/disks.h \
+	viewer/timeline/frames.c viewer/timeline/frames.h \
 	viewer/timeline/gaps.c viewer/timeline/gaps.h \
 	viewer/timeline/index-file.c viewer/timeline/index-file.h \
 	viewer/timeline/load.c viewer/timeline/load.h \
 	viewer/timeline/merge.c viewer/timeline/merge.h \
 	viewer/timeline/model.c viewer/timeline/model.h \
+	viewer/timeline/namespaces.c viewer/timeline/namespaces.h \
 	viewer/timeline/plots.c viewer/timeline/plots.h \
 	viewer/timeline/reasons.c viewer/timeline/reasons.h \
 	viewer/timeline/runs.c viewer/timeline/runs.h \
@@ -46,6 +61,7 @@ viewer_libtimeline_la_SOURCES = \
 	viewer/timeline/stacks.c viewer/timeline/stacks.h \
 	viewer/timeline/states.c viewer/timeline/states.h \
 	viewer/timeline/string-pool.c viewer/timeline/string-pool.h \
+	viewer/timeline/symbol-files.c viewer/timeline/symbol-files.h \
 	viewer/timeline/tasks.c viewer/timeline/tasks.h \
 	viewer/timeline/timeline.c viewer/timeline/timeline.h \
 	viewer/timeline/window.c viewer/timeline/window.h \
@@ -69,7 +85,6 @@ noinst_LIBRARIES = viewer/libcvviz.a
 viewer_libcvviz_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
 viewer_libcvviz_a_SOURCES = \
 	viewer/record/allowance.c viewer/record/allowance.h \
-	viewer/record/arch.c viewer/record/arch.h \
 	viewer/record/attachment.c viewer/record/attachment.h \
 	viewer/record/buffer-set.c viewer/record/buffer-set.h \
 	viewer/record/caller.c viewer/record/caller.h \
@@ -120,21 +135,15 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/target.c viewer/record/target.h \
 	viewer/record/task-ids.c viewer/record/task-ids.h \
 	viewer/record/tracepoints.c viewer/record/tracepoints.h \
-	viewer/record/stacks/binary.c viewer/record/stacks/binary.h \
 	viewer/record/stacks/catalog.c viewer/record/stacks/catalog.h \
-	viewer/record/stacks/debug-file.c viewer/record/stacks/debug-file.h \
 	viewer/record/stacks/frame-pointer.c viewer/record/stacks/frame-pointer.h \
-	viewer/record/stacks/kernel-chain.c viewer/record/stacks/kernel-chain.h \
 	viewer/record/stacks/maps.c viewer/record/stacks/maps.h \
 	viewer/record/stacks/namer.c viewer/record/stacks/namer.h \
 	viewer/record/stacks/naming.c viewer/record/stacks/naming.h \
-	viewer/record/stacks/names.c viewer/record/stacks/names.h \
 	viewer/record/stacks/onlooker.c viewer/record/stacks/onlooker.h \
 	viewer/record/stacks/rules.c viewer/record/stacks/rules.h \
 	viewer/record/stacks/sampler.c viewer/record/stacks/sampler.h \
-	viewer/record/stacks/source-lines.c viewer/record/stacks/source-lines.h \
 	viewer/record/stacks/spaces.c viewer/record/stacks/spaces.h \
-	viewer/record/stacks/symbol-table.c viewer/record/stacks/symbol-table.h \
 	viewer/record/stacks/system-call.c viewer/record/stacks/system-call.h \
 	viewer/record/stacks/unwind.c viewer/record/stacks/unwind.h \
 	viewer/analysis/arrange.c viewer/analysis/arrange.h \

@@ -5,7 +5,8 @@ set -u
 export PYTHONDONTWRITEBYTECODE=1
 cd "$CV_SOURCE/tests/system" || exit
 pages=(test_page_{comfort,cores,lanes,moving,reports,stacks}.py test_{export,flows,html,server,svg}.py)
-library=(test_{completion,harmless,headers,imported,library,linking,manual,settings_file}.py)
+library=(test_{completion,guest_traces,harmless,headers,imported,imported_names}.py
+    test_{library,linking,manual,settings_file}.py)
 
 logs=$(mktemp -d)
 trap 'rm -r "$logs"' EXIT

@@ -1,7 +1,7 @@
 #include <string.h>
 
 #include "suite.h"
-#include "viewer/read/metadata.h"
+#include "viewer/read/metadata-json.h"
 
 /* A packet is a magic, two bytes, and its size in bits. */
 #define DECLARATIONS                                                                               \
@@ -46,5 +46,37 @@ START_TEST(metadata_without_a_stream_is_refused)
 }
 END_TEST
 
-TESTS(a_stream_is_kept_to_its_last_whole_packet, metadata_is_kept_to_its_last_whole_declaration,
-      metadata_without_a_stream_is_refused)
+/* The same packets. Quotes are written as apostrophes. */
+#define FRAGMENTS                                                                                  \
+    "\x1e{'type': 'preamble', 'version': 2, 'attributes': {'a': {'type': 'clock-class \\' }'}}}\n" \
+    "\x1e{'packet-header-field-class': {'member-classes': ["                                       \
+    "{'field-class': {'length': 32, 'byte-order': 'big-endian', 'roles': "                         \
+    "['packet-magic-number']}},"                                                                   \
+    "{'field-class': {'type': 'static-length-blob', 'length': 2}}]}, 'type': 'trace-class'}"       \
+    "\x1e{'type':'clock-class','frequency':1000000000,'offset-from-origin':{'cycles':5,'seconds':" \
+    "2}}"                                                                                          \
+    "\x1e{'type': 'data-stream-class', 'packet-context-field-class': {'member-classes': ["         \
+    "{'field-class': {'roles': ['packet-total-length'], 'byte-order': 'big-endian', 'length': "    \
+    "32}}]}}"
+
+START_TEST(ctf_2_metadata_is_kept_to_its_last_whole_fragment)
+{
+    g_autofree char *text = g_strdelimit(g_strdup(FRAGMENTS "\x1e{'name': 'a}'}"), "'", '"');
+    const gsize whole = strlen(FRAGMENTS);
+    for (gsize size = 0; size < strlen(text); size++) {
+        g_autofree char *cut = g_strndup(text, size);
+        g_autoptr(Metadata) metadata = g_new0(Metadata, 1);
+        ck_assert_int_eq(metadata_read_json(metadata, cut, NULL), size >= whole);
+        if (size < whole)
+            continue;
+        ck_assert_int_eq(strlen(metadata->text), whole);
+        ck_assert_int_eq(metadata->was_cut, size > whole);
+        ck_assert_int_eq(metadata->clock_offset, 2000000005);
+        ck_assert(metadata->size_offset == 6 && metadata->size_width == 4 &&
+                  metadata->is_big_endian);
+    }
+}
+END_TEST
+
+TESTS(ctf_2_metadata_is_kept_to_its_last_whole_fragment, a_stream_is_kept_to_its_last_whole_packet,
+      metadata_is_kept_to_its_last_whole_declaration, metadata_without_a_stream_is_refused)

@@ -45,6 +45,10 @@ typedef enum {
     EVENT_FAULT,
     EVENT_INTERRUPT,
     EVENT_INTERRUPT_END,
+    EVENT_SWITCH_STACKS, /* another channel's copy of a switch, which has its call stacks */
+    EVENT_DESCRIPTOR,
+    EVENT_MAPPING,
+    EVENT_INNER_ID,
 } EventType;
 
 typedef enum {
@@ -60,20 +64,25 @@ typedef enum {
 
 typedef enum { LOSS_SCHEDULER, LOSS_MARKERS, LOSS_STACKS, LOSS_OTHER, LOSS_KINDS } LossKind;
 
+typedef struct CallStacks CallStacks;
+
 typedef struct {
     gint64 prev_tid, prev_state, next_tid;
     const char *prev_name, *next_name;
-    gint64 prev_pid; /* if the trace has it here */
+    gint64 prev_pid;          /* if the trace has it here */
+    const CallStacks *stacks; /* the same */
 } SwitchEvent;
 
 typedef struct {
     gint64 parent_tid, parent_pid, child_tid, child_pid;
+    gint64 inner_tid; /* the child's id in its own PID namespace, if the trace has it */
 } ForkEvent;
 
 /* For a wake-up, an exec, a task's description, and the events of the recorder itself. */
 typedef struct {
     gint64 pid, tid, old_tid, is_kernel_thread, flags;
     const char *name, *process_name;
+    gint64 inner_tid, file_table; /* as LTTng's state dump has them */
 } TaskEvent;
 
 /* For a leave and a provider too, which have some of the fields. */
@@ -110,9 +119,25 @@ typedef struct {
 
 typedef struct {
     const char *name;                   /* it lasts as long as the process */
-    gint64 fd;                          /* -1 if it has none */
-    gint64 address, operation, timeout; /* of a futex */
+    gint64 pid, tid;                    /* 0 if the trace leaves it to the scheduler */
+    gint64 fd, directory, fd_count;     /* -1 if it has none */
+    gint64 address, operation, timeout; /* of a futex; the operation is fcntl's too */
+    gint64 value;                       /* that a futex is to have, or the child to wait for */
+    const char *path;
+    gint64 result; /* at its exit */
 } CallEvent;
+
+/* A file that was open when the trace began. It has either its process or its table. */
+typedef struct {
+    gint64 pid, file_table, fd;
+    const char *path;
+} DescriptorEvent;
+
+/* A binary was loaded; or without a path, its build id; or with neither, it was unloaded. */
+typedef struct {
+    gint64 pid, tid, base, size, is_relocated;
+    const char *path, *build_id;
+} MappingEvent;
 
 /* Who holds the lock that a thread waits for, as each kind of lock would have it; 0 for nobody. */
 typedef struct {
@@ -154,6 +179,8 @@ typedef struct {
         OwnerEvent owner;
         CallEvent call;
         ThreadEvent thread;
+        DescriptorEvent descriptor;
+        MappingEvent mapping;
     };
     gboolean is_foreign; /* cvviz did not record it */
 } Event;

@@ -1,7 +1,9 @@
 #include "metadata.h"
 
+#include <babeltrace2/babeltrace.h>
 #include <string.h>
 
+#include "metadata-json.h"
 #include "viewer/format/error.h"
 #include "viewer/format/kernel-trace.h"
 
@@ -130,6 +132,13 @@ static void find_layout(Metadata *metadata)
         !__builtin_add_overflow(seconds, find_number("offset", clock, 0), &metadata->clock_offset);
 }
 
+static gboolean can_read_ctf2(GError **error)
+{
+    return bt_get_maximal_mip_version() >= 1 ||
+           fail(error, "it is CTF 2, which needs babeltrace2 2.1 or later. Install that, or have "
+                       "the tracer write CTF 1.8");
+}
+
 Metadata *metadata_parse(const guint8 *data, gsize size, GError **error)
 {
     g_autoptr(Metadata) metadata = g_new0(Metadata, 1);
@@ -139,6 +148,11 @@ Metadata *metadata_parse(const guint8 *data, gsize size, GError **error)
         metadata->was_cut = !unpack(text, data, size, big);
     else
         g_string_append_len(text, (const char *)data, (gssize)size);
+
+    if (text->str[0] == JSON_RECORD_SEPARATOR)
+        return can_read_ctf2(error) && metadata_read_json(metadata, text->str, error)
+                   ? g_steal_pointer(&metadata)
+                   : NULL;
 
     const char *end = end_of_last_declaration(text->str);
     metadata->was_cut |= end + strspn(end, " \t\r\n") != text->str + text->len;

@@ -7,7 +7,7 @@
 #include <glib.h>
 
 typedef struct {
-    char *text;          /* TSDL, up to its last whole declaration */
+    char *text;          /* TSDL or JSON, up to its last whole declaration */
     gboolean was_cut;    /* the file went on, damaged or unfinished */
     gint64 clock_offset; /* nanoseconds from the clock's origin to its zero */
     gboolean has_clock_offset;

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "symbol-files.h"
 #include "viewer/format/directory.h"
 
 /* Beside KEY.index, KEY.source is a symbolic link to the recording. */
@@ -15,15 +16,15 @@ char *cache_fingerprint(const char *recording)
 {
     g_autoptr(GString) listing = g_string_new(NULL);
     g_autoptr(GPtrArray) traces = directory_find_traces(recording);
-    for (guint i = 0; i < traces->len; i++) {
-        g_autoptr(GPtrArray) files = directory_list(traces->pdata[i]);
-        struct stat status;
-        for (guint j = 0; j < files->len; j++)
-            if (stat(files->pdata[j], &status) == 0)
-                g_string_append_printf(listing, "%s %jd %jd.%ld\n", (char *)files->pdata[j],
-                                       (intmax_t)status.st_size, (intmax_t)status.st_ctim.tv_sec,
-                                       status.st_ctim.tv_nsec);
-    }
+    g_autoptr(GPtrArray) files = symbol_files_list(recording);
+    for (guint i = 0; i < traces->len; i++)
+        g_ptr_array_extend_and_steal(files, directory_list(traces->pdata[i]));
+    struct stat status;
+    for (guint i = 0; i < files->len; i++)
+        if (stat(files->pdata[i], &status) == 0)
+            g_string_append_printf(listing, "%s %jd %jd.%ld\n", (char *)files->pdata[i],
+                                   (intmax_t)status.st_size, (intmax_t)status.st_ctim.tv_sec,
+                                   status.st_ctim.tv_nsec);
     return g_compute_checksum_for_string(G_CHECKSUM_SHA256, listing->str, -1);
 }
 

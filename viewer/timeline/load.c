@@ -72,7 +72,8 @@ Timeline *timeline_load(const char *recording, const LoadOptions *options, GErro
     if (unusable && unusable->domain != G_FILE_ERROR)
         unlink(cached);
 
-    GraphOptions graph = {options->plugin_path, cached, fingerprint, NULL, options->progress};
+    GraphOptions graph = {options->plugin_path, cached,   fingerprint, NULL,
+                          options->progress,    recording};
     timeline = graph.progress ? merge(recording, &graph, error)
                               : merge_until_signal(recording, graph, error);
     if (timeline && cached)

@@ -160,45 +160,6 @@ static void dispatch(Merge *merge, const Event *event, gint64 time)
     }
 }
 
-/* Returns whether the event needs no more. */
-static gboolean dispatch_foreign(Merge *merge, const Event *event)
-{
-    switch (event->type) {
-    case EVENT_SWITCH:
-        if (event->sched_switch.prev_pid > 0 && event->sched_switch.prev_tid > 0)
-            tasks_note_process(&merge->tasks, (gint32)event->sched_switch.prev_tid,
-                               (gint32)event->sched_switch.prev_pid);
-        calls_note_switch(merge->calls, event->cpu, &event->sched_switch);
-        return FALSE;
-    case EVENT_WAKEUP:
-        calls_note_wakeup(merge->calls, event->cpu, &event->task);
-        return FALSE;
-    case EVENT_WAKING:
-        calls_note_waking(merge->calls, event->cpu, &event->stack);
-        return TRUE;
-    case EVENT_CALL:
-    case EVENT_FAULT:
-    case EVENT_INTERRUPT:
-    case EVENT_INTERRUPT_END:
-        calls_add(merge->calls, event);
-        return TRUE;
-    default:
-        return FALSE;
-    }
-}
-
-/* A session that adds no context leaves it to the scheduler to say whose event it is. */
-static Event with_its_thread(const Merge *merge, Event event)
-{
-    const Task *task = event.marker.tid ? tasks_find(&merge->tasks, (gint32)event.marker.tid)
-                                        : states_occupant(merge->states, event.cpu);
-    if (task && task->process) {
-        event.marker.pid = task->process->pid;
-        event.marker.tid = task->tid;
-    }
-    return event;
-}
-
 void merge_add(Merge *merge, const Event *event)
 {
     if (event->cpu > G_MAXINT16)
@@ -221,12 +182,8 @@ void merge_add(Merge *merge, const Event *event)
         return;
     merge->now = MAX(merge->now, time);
     merge->facts.cores = MAX(merge->facts.cores, (guint32)(event->cpu + 1));
-    if (event->type == EVENT_MARKER && (!event->marker.tid || !event->marker.pid)) {
-        Event completed = with_its_thread(merge, *event);
-        dispatch(merge, &completed, time);
-    } else if (!event->is_foreign || !dispatch_foreign(merge, event)) {
+    if (!event->is_foreign || (event = calls_take(merge->calls, event)))
         dispatch(merge, event, time);
-    }
 }
 
 void merge_finish(Merge *merge)

@@ -18,21 +18,6 @@ const char *system_call_name(guint64 number)
     return names[number];
 }
 
-/* The system calls that wait on the descriptor in their first argument. */
-static const char *const descriptor_calls[] = {
-    "read",         "readv",      "pread64",        "preadv",          "preadv2",    "write",
-    "writev",       "pwrite64",   "pwritev",        "pwritev2",        "recvfrom",   "recvmsg",
-    "recvmmsg",     "sendto",     "sendmsg",        "sendmmsg",        "accept",     "accept4",
-    "connect",      "fsync",      "fdatasync",      "sync_file_range", "syncfs",     "ftruncate",
-    "fallocate",    "flock",      "fcntl",          "ioctl",           "epoll_wait", "epoll_pwait",
-    "epoll_pwait2", "getdents64", "io_uring_enter", "readahead",       "fadvise64",  NULL,
-};
-
-gboolean system_call_takes_descriptor(const char *call)
-{
-    return g_strv_contains(descriptor_calls, call);
-}
-
 static gboolean has_timeout(const char *call, const guint64 *argument)
 {
     static const struct {

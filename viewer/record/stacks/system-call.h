@@ -2,6 +2,7 @@
 #pragma once
 
 #include "catalog.h"
+#include "viewer/format/descriptor-calls.h"
 
 typedef struct {
     guint64 futex;  /* 0 for none */
@@ -10,8 +11,6 @@ typedef struct {
 
 /* It lasts as long as the process. "" for a number that is not known. */
 const char *system_call_name(guint64 number);
-
-gboolean system_call_takes_descriptor(const char *call);
 
 /*
  * While a thread is in a system call, its user registers still hold the arguments. Fills in `site`
