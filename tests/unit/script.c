@@ -1,7 +1,6 @@
 #include "script.h"
 
-#include <string.h>
-
+#include "definitions.h"
 #include "suite.h"
 #include "synthetic.h"
 #include "viewer/analysis/reports.h"
@@ -15,23 +14,10 @@ typedef struct {
     Turn turn;
 } Cue;
 
-typedef struct {
-    const char *pattern, *call, *chain;
-} Call;
-
-static const Call calls[] = {
-    {"*usleep", "clock_nanosleep", "do_nanosleep"},
-    {"*fsync", "fsync", "io_schedule"},
-    {"*poll", "poll", "do_sys_poll"},
-    {"*touch", "", "handle_mm_fault"},
-    {"*", "futex", "futex_wait"},
-};
-
 static GArray *cues, *owners;
 static GPtrArray *actors;
-static GHashTable *ids; /* of what is defined, by a text that tells it apart */
-static gint64 last_frame, last_object, last_site;
-static Recording recording;
+static int core_count;
+static const Recording *recording;
 static Selection *selection;
 
 static void cue(gint64 time, Turn turn, Event event)
@@ -58,7 +44,7 @@ static void cue_switch(const Actor *actor, Turn turn, int core, gboolean arrives
 static void leave_core(Actor *actor, int state, gint64 site)
 {
     Turn turn = actor->is_on_core ? LEAVING : PASSING;
-    int core = actor->is_on_core ? actor->core : recording.manifest->cores;
+    int core = actor->is_on_core ? actor->core : core_count;
     if (!actor->is_on_core)
         cue_switch(actor, turn, core, TRUE, RUNNABLE);
     if (site)
@@ -95,85 +81,10 @@ Actor *script_begin(int cores)
     cues = g_array_new(FALSE, FALSE, sizeof(Cue));
     owners = g_array_new(FALSE, FALSE, sizeof(OwnerEvent));
     actors = g_ptr_array_new_with_free_func(g_free);
-    ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    last_frame = last_object = last_site = 0;
-    manifest_free(recording.manifest);
-    recording.manifest = manifest_new();
-    recording.manifest->cores = recording.manifest->affinity_count = cores;
-    recording.manifest->affinity = g_strdup_printf("0-%d", cores - 1);
+    core_count = cores;
     begin();
+    definitions_begin();
     return script_thread("main", 0, 0);
-}
-
-/* Takes `key`. Returns whether it is new, and has got the number after `last`. */
-static gboolean number(char *key, gint64 *last, gint64 *id)
-{
-    *id = GPOINTER_TO_INT(g_hash_table_lookup(ids, key));
-    gboolean is_new = *id == 0;
-    *id = is_new ? ++*last : *id;
-    g_hash_table_insert(ids, key, GINT_TO_POINTER(*id));
-    return is_new;
-}
-
-static const char *module_of(const char *function)
-{
-    static const char *const libc[] = {"usleep", "fsync", "poll", "sched_yield", "sem_wait", NULL};
-    if (g_str_has_prefix(function, "pthread") || g_strv_contains(libc, function))
-        return "/lib/libc.so.6";
-    if (g_str_has_prefix(function, "lttng"))
-        return "/lib/liblttng-ust.so.1";
-    return function[0] == 'X' ? "/lib/libX11.so.6" : "/app";
-}
-
-static gint64 define_stack(const char *text)
-{
-    g_auto(GStrv) functions = g_strsplit(text, " ", -1);
-    gint64 id = 0;
-    for (char **name = functions; *name; name++) {
-        gint64 caller = id;
-        if (!number(g_strdup_printf("frame %d %s", (int)caller, *name), &last_frame, &id))
-            continue;
-        gboolean spins = g_str_has_suffix(*name, "!");
-        g_strdelimit(*name, "!", '\0');
-        add((Event){EVENT_MODULE, .definition = {id, .name = module_of(*name)}});
-        add((Event){EVENT_LOCATION, .definition = {id, .module = id}});
-        add((Event){EVENT_SYMBOL, .definition = {id, .line = 7, .flag = spins, .name = *name,
-                                                 .file = "app.c", .callee = ""}});
-        add((Event){EVENT_STACK, .definition = {id, .caller = caller, .location = id}});
-    }
-    return id;
-}
-
-static gint64 define_object(const char *name)
-{
-    enum { SPACING = 256, CONDITION_WORDS = 40 };
-    gint64 id = 0;
-    if (!name || !number(g_strconcat("object ", name, NULL), &last_object, &id))
-        return id;
-    add((Event){EVENT_OBJECT,
-                .definition = {id, .address = id * SPACING + CONDITION_WORDS, .pid = PID,
-                               .kind = name[0] == '/' ? OBJECT_DESCRIPTOR : OBJECT_FUTEX}});
-    add((Event){EVENT_OBJECT_NAME, .definition = {id, .name = name}});
-    return id;
-}
-
-static gint64 define_site(const char *stack, const char *object, int value)
-{
-    const Call *call = calls;
-    while (!g_pattern_match_simple(call->pattern, stack))
-        call++;
-    /* FUTEX_WAIT_BITSET, since a plain wait inside a condition's is for its mutex. */
-    DefinitionEvent site = {.stack = define_stack(stack),
-                            .kernel_stack = define_stack(call->chain),
-                            .object = define_object(object),
-                            .operation = 9,
-                            .value = value,
-                            .flag = strstr(stack, "timed") || strstr(stack, "sleep"),
-                            .name = call->call};
-    if (number(g_strdup_printf("site %s %d %d", stack, (int)site.object, value), &last_site,
-               &site.id))
-        add((Event){EVENT_SITE, .definition = site});
-    return site.id;
 }
 
 void work(Actor *actor, int ms, const char *stack)
@@ -274,16 +185,14 @@ void script_end(int time)
     g_array_unref(cues);
     g_array_unref(owners);
     g_ptr_array_unref(actors);
-    g_hash_table_unref(ids);
-    recording.warnings = recording.warnings ? recording.warnings : g_ptr_array_new();
-    recording.timeline = (Timeline *)finish(end);
+    recording = recording_of(finish(end), core_count);
     script_select((SelectionRequest){0});
 }
 
 void script_select(SelectionRequest request)
 {
     selection_free(selection);
-    selection = selection_new(&recording, &request, NULL);
+    selection = selection_new(recording, &request, NULL);
     ck_assert_ptr_nonnull(selection);
 }
 
@@ -298,14 +207,6 @@ static GString *fresh_text(void)
     return text = text ? g_string_truncate(text, 0) : g_string_new(NULL);
 }
 
-static const Cell *find_cell(const Table *table, const Cell *cells, const char *name)
-{
-    gsize column = 0;
-    while (!g_str_equal(table->columns[column].name, name))
-        column++;
-    return &cells[column];
-}
-
 /* Both reports begin with a name and a time. Takes `table`. */
 static const char *describe_rows(Table *table)
 {
@@ -313,7 +214,7 @@ static const char *describe_rows(Table *table)
     for (gsize row = 0; row < table->row_count; row++) {
         Cell cells[TABLE_MAX_COLUMNS];
         table->make_row(table, row, cells);
-        const Cell *subject = find_cell(table, cells, "subject");
+        const Cell *subject = &cells[table_column(table, "subject")];
         g_string_append_printf(text, "%s%s %.12g", row ? "; " : "", cells[0].text,
                                (double)cells[1].integer / MS);
         if (subject->type == CELL_TEXT)
@@ -339,7 +240,7 @@ const char *first_evidence(void)
     ck_assert_uint_gt(table->row_count, 0);
     Cell cells[TABLE_MAX_COLUMNS];
     table->make_row(table, 0, cells);
-    return g_string_append(fresh_text(), find_cell(table, cells, "evidence")->text)->str;
+    return g_string_append(fresh_text(), cells[table_column(table, "evidence")].text)->str;
 }
 
 const char *caveat(void)

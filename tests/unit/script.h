@@ -1,9 +1,7 @@
 /*
  * Timelines for the diagnosis, written one thread at a time, in milliseconds. Each step begins
  * where the thread's last one ended. A thread exits after its last step, unless that lasts FOREVER.
- *
- * A stack is its functions, outermost first. One that ends in "!" is in a loop around a pause.
- * Those of libc and of the tracer are known by their names.
+ * Stacks are written as definitions.h says.
  */
 #pragma once
 

@@ -22,10 +22,15 @@ void begin_empty(void)
     ck_assert_ptr_nonnull(builder);
 }
 
-void begin(void)
+void begin_attached(void)
 {
     begin_empty();
     add((Event){EVENT_START, .task = {.pid = PID}});
+}
+
+void begin(void)
+{
+    begin_attached();
     spawn(0, 1, PID, PID);
 }
 
@@ -85,6 +90,18 @@ const Timeline *finish(gint64 time)
     unlink(path);
     ck_assert_ptr_nonnull(timeline);
     return timeline;
+}
+
+const Recording *recording_of(const Timeline *timeline, int cores)
+{
+    static Recording recording;
+    manifest_free(recording.manifest);
+    recording.manifest = manifest_new();
+    recording.manifest->cores = recording.manifest->affinity_count = cores;
+    recording.manifest->affinity = g_strdup_printf("0-%d", cores - 1);
+    recording.warnings = recording.warnings ? recording.warnings : g_ptr_array_new();
+    recording.timeline = (Timeline *)timeline;
+    return &recording;
 }
 
 const Thread *find_thread(const Timeline *timeline, int tid, guint life)

@@ -1,6 +1,7 @@
 /* Small timelines, written event by event. Process 10 is the target, and starts at time 0. */
 #pragma once
 
+#include "viewer/analysis/recording.h"
 #include "viewer/timeline/totals.h"
 
 enum { PID = 10, RUNNABLE = 0, SLEEPING = 1, DEAD = 16 };
@@ -10,6 +11,10 @@ enum { ORIGIN = 1000000 };
 
 void begin(void);
 void begin_empty(void); /* without the target's start */
+
+/* For a process that is running already: nothing is known of its threads. */
+void begin_attached(void);
+
 void add(Event event);
 void spawn(gint64 time, int parent_pid, int pid, int tid);
 void wake(gint64 time, int tid);
@@ -21,6 +26,9 @@ void leave(gint64 time, int pid, int tid, int id);
 
 /* The timeline lasts until the test ends. */
 const Timeline *finish(gint64 time);
+
+/* As if recorded on a machine with this many cores. Good until the next call. */
+const Recording *recording_of(const Timeline *timeline, int cores);
 
 const Thread *find_thread(const Timeline *timeline, int tid, guint life);
 
