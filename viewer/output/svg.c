@@ -1,7 +1,7 @@
 /* The timeline as a picture, laid out from the top down. */
 #include "export.h"
 #include "svg-lanes.h"
-#include "viewer/timeline/totals.h"
+#include "viewer/analysis/reports.h"
 
 enum { WIDTH = 1400, MARGIN = 16, INDENT = 10, GAP = 8, LINE_HEIGHT = 18, PROCESS_HEIGHT = 22 };
 enum { TICK_SPACING = 110, SWATCH = 12 };
@@ -197,9 +197,9 @@ static void draw_threads(Picture *picture)
     }
 }
 
-static char *format_share(const char *name, gint64 part, gint64 all)
+static char *format_share(const char *name, double percent)
 {
-    int permille = (int)((2000.0 * (double)part / (double)all + 1) / 2);
+    int permille = (int)((20 * percent + 1) / 2);
     return permille ? g_strdup_printf("%s %d.%d%%", name, permille / 10, permille % 10)
                     : g_strdup_printf("%s <0.1%%", name);
 }
@@ -207,25 +207,24 @@ static char *format_share(const char *name, gint64 part, gint64 all)
 static void draw_legend(Picture *picture)
 {
     GString *svg = picture->canvas.svg;
-    const Selection *selection = picture->selection;
-    Totals sum = {0};
-    for (guint i = 0; i < selection->threads->len; i++) {
-        Totals totals =
-            totals_between(selection->timeline, selection_thread(selection, i), selection->range);
-        totals_add(&sum, &totals, 1);
+    g_autoptr(Table) states = report_states(picture->selection);
+    double percents[STATES];
+    gboolean has_any = FALSE;
+    for (int state = 0; state < STATES; state++) {
+        Cell cells[TABLE_MAX_COLUMNS];
+        states->make_row(states, state, cells);
+        percents[state] = cells[table_column(states, "percent")].real;
+        has_any |= percents[state] > 0;
     }
-    gint64 all = 0;
-    for (int state = 0; state < STATES; state++)
-        all += sum.ns[state];
-    if (all <= 0)
+    if (!has_any)
         return;
 
     svg_open_group(svg, "legend", NULL);
     svg_text(svg, label_at(picture->y, 0, LINE_HEIGHT), faint, "Share of thread time");
     for (int state = 0, x = CANVAS_LEFT; state < STATES; state++) {
-        if (sum.ns[state] <= 0)
+        if (percents[state] <= 0)
             continue;
-        g_autofree char *label = format_share(state_names[state], sum.ns[state], all);
+        g_autofree char *label = format_share(state_names[state], percents[state]);
         int width = svg_text_width(label);
         svg_rect(svg, (Box){x, picture->y + (LINE_HEIGHT - SWATCH) / 2, SWATCH, SWATCH},
                  svg_state_fills[state], NULL);
