@@ -45,8 +45,7 @@ int command_export(int argc, char **argv)
     if (!arguments_parse(context, &argc, &argv, 1, &error) ||
         (!path && !fail_usage(&error, "name the file to write with -o FILE")))
         return console_fail(error);
-    /* Past a limit on file sizes, a write must fail and not kill us, so that the draft is removed.
-     */
+    /* Past a limit on file sizes, a write must fail and not kill us, so that we can say why. */
     signal(SIGXFSZ, SIG_IGN);
     const ExportFormat *format = choose("--format", format_name, formats, sizeof *formats, &error);
     if (!format || !reading_open(&reading, argc > 1 ? argv[1] : NULL, &error) ||

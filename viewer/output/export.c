@@ -1,9 +1,8 @@
 #include "export.h"
 
-#include <fcntl.h>
-#include <stdlib.h>
 #include <unistd.h>
 
+#include "draft.h"
 #include "viewer/format/error.h"
 
 static gboolean write_in_place(const ExportFormat *format, const Selection *selection,
@@ -22,19 +21,9 @@ static gboolean write_in_place(const ExportFormat *format, const Selection *sele
 static gboolean write_and_rename(const ExportFormat *format, const Selection *selection,
                                  const char *path, GError **error)
 {
-    /* A symbolic link stays, and what it points to is replaced. */
-    g_autofree char *resolved = realpath(path, NULL);
-    const char *target = resolved ? resolved : path;
-    g_autofree char *draft = g_strconcat(target, ".XXXXXX", NULL);
-    int fd = g_mkstemp_full(draft, O_WRONLY | O_CLOEXEC, 0666);
-    if (fd < 0)
-        return fail_errno(error, "cannot create it");
-    close(fd);
-    gboolean ok = write_in_place(format, selection, draft, error) &&
-                  (rename(draft, target) == 0 || fail_errno(error, "cannot replace it"));
-    if (!ok)
-        unlink(draft);
-    return ok;
+    g_autoptr(Draft) draft = draft_new(path, error);
+    return draft && write_in_place(format, selection, draft_path(draft), error) &&
+           draft_commit(draft, error);
 }
 
 gboolean export_write(const ExportFormat *format, const Selection *selection, const char *path,
