@@ -1,5 +1,6 @@
 #include "suite.h"
 #include "synthetic.h"
+#include "viewer/format/kernel-trace.h"
 
 START_TEST(a_thread_runs_blocks_queues_and_dies)
 {
@@ -56,6 +57,32 @@ START_TEST(a_loss_is_unknown_and_the_next_event_proves_the_rest)
 }
 END_TEST
 
+START_TEST(a_thread_that_may_have_left_its_core_may_have_got_any_other)
+{
+    begin();
+    swap(0, 0, 0, RUNNABLE, PID);
+    swap(0, 1, 0, RUNNABLE, 99);
+    lose(10, 20, 0);
+    swap(22, 1, 99, SLEEPING, 0);
+    lose(25, 30, 1);
+    swap(35, 1, PID, SLEEPING, 0);
+    ck_assert_str_eq(states_of(finish(40), PID, 1),
+                     "0 execution 10 unknown 30 execution 35 blocked 40");
+}
+END_TEST
+
+START_TEST(what_is_first_seen_after_a_loss_holds_only_since_then)
+{
+    begin();
+    lose(2, 5, 0);
+    swap(7, 0, 99, SLEEPING, 0);
+    add((Event){EVENT_LOOK, -1, 8, .thread = {.tid = 98, .state = SEEN_BLOCKED}});
+    const Timeline *timeline = finish(9);
+    ck_assert_str_eq(states_of(timeline, 99, 1), "5 execution 7 blocked 9");
+    ck_assert_str_eq(states_of(timeline, 98, 1), "0 unknown 5 blocked 9");
+}
+END_TEST
+
 START_TEST(a_broken_chain_is_unknown_until_the_threads_are_seen)
 {
     begin();
@@ -108,5 +135,7 @@ END_TEST
 TESTS(a_thread_runs_blocks_queues_and_dies, a_wake_up_of_a_running_thread_changes_nothing,
       a_thread_that_first_leaves_a_core_had_it_from_the_start,
       a_loss_is_unknown_and_the_next_event_proves_the_rest,
+      a_thread_that_may_have_left_its_core_may_have_got_any_other,
+      what_is_first_seen_after_a_loss_holds_only_since_then,
       a_broken_chain_is_unknown_until_the_threads_are_seen, a_resume_stands_in_for_a_missing_switch,
       a_reused_id_is_a_new_thread, children_of_the_target_are_targets)

@@ -54,11 +54,24 @@ static void put_out(const States *states, Task *task, Segment segment, gint64 en
     task->since = end;
 }
 
-/* A running thread leaves its core only by an event there. Any core could take any other thread. */
+/*
+ * A running thread leaves its core only by an event there. Any core could take any other thread, or
+ * one that may have left its own.
+ */
 static gboolean find_gap(const States *states, const Task *task, Interval *gap)
 {
-    return gaps_find(&states->merge->gaps, task->segment.core,
-                     (Interval){task->since, states->merge->now}, gap);
+    const Merge *merge = states->merge;
+    int core = task->is_unproved ? ANY_CPU : task->segment.core;
+    return gaps_find(&merge->gaps, core, (Interval){task->since, merge->now}, gap) &&
+           gaps_find(&merge->gaps, ANY_CPU, (Interval){gap->from, merge->now}, gap);
+}
+
+/* When the last loss on a core, or on ANY_CPU, ended; or 0. */
+static gint64 complete_since(const States *states, int cpu)
+{
+    Interval gap;
+    return gaps_find(&states->merge->gaps, cpu, (Interval){0, states->merge->now}, &gap) ? gap.to
+                                                                                         : 0;
 }
 
 static gboolean agrees(const Segment *believed, const Segment *proved)
@@ -72,19 +85,23 @@ static gboolean agrees(const Segment *believed, const Segment *proved)
 static void close_segment(const States *states, Task *task, Segment proved)
 {
     gint64 now = states->merge->now;
-    if (task->is_unproved && proved.state != STATE_UNKNOWN) {
+    Interval gap;
+    gboolean has_gap = find_gap(states, task, &gap);
+    if (task->is_unproved && has_gap) {
+        task->segment = plain(STATE_UNKNOWN);
+        gap.from = task->since;
+    } else if (task->is_unproved && proved.state != STATE_UNKNOWN) {
         task->segment.state = proved.state;
         task->segment.core = proved.core;
     }
     task->is_unproved = FALSE;
     Segment believed = task->segment;
-    Interval gap;
-    if (find_gap(states, task, &gap)) {
+    if (has_gap) {
         /* The wake-up that we saw may have ended a later wait. */
         if (state_is_wait(believed.state) && believed.cause != CAUSE_YIELDED)
             believed.cause = believed.other = believed.other_stack = 0;
         put_out(states, task, believed, gap.from);
-        put_out(states, task, plain(STATE_UNKNOWN), gap.to);
+        put_out(states, task, plain(STATE_UNKNOWN), proved.state == STATE_UNKNOWN ? now : gap.to);
         put_out(states, task, proved, now);
         return;
     }
@@ -157,12 +174,12 @@ static Task *find_leaver(States *states, const Core *core, int cpu, const Switch
         return NULL;
     follow_changed_tid(states, core->occupant, (gint32)event->prev_tid);
 
-    /* Before a core's first switch, its thread has had it since the recording began. */
+    /* Before a core's first switch, its thread has had it since the start or a loss. */
     Tasks *tasks = &states->merge->tasks;
     gboolean from_start =
         !core->has_switched && !tasks_get(tasks, (gint32)event->prev_tid)->has_started;
     Task *task = get_scheduled(states, event->prev_tid, event->prev_name,
-                               from_start ? 0 : states->merge->now);
+                               from_start ? complete_since(states, cpu) : states->merge->now);
     if (from_start)
         task->segment = running_on(cpu);
     return task;
@@ -216,9 +233,6 @@ void states_resume(States *states, int cpu, const TaskEvent *event)
 /* The recorder's estimates are for the wait that ends now: where it was, and when it was woken. */
 static void add_estimates(const States *states, Task *task, const ThreadEvent *event)
 {
-    Interval gap;
-    if (!state_is_wait(task->segment.state) || find_gap(states, task, &gap))
-        return;
     if (event->site && !task->segment.site) {
         causes_add_wait(states->merge, &(StackEvent){.tid = event->tid, .site = event->site});
         task->segment.is_estimate = TRUE;
@@ -234,7 +248,15 @@ static void add_estimates(const States *states, Task *task, const ThreadEvent *e
 void states_arrive(States *states, int cpu, const ThreadEvent *event)
 {
     states->merge->facts.has_scheduler = TRUE;
-    add_estimates(states, get_scheduled(states, event->tid, NULL, states->merge->now), event);
+    Task *task = get_scheduled(states, event->tid, NULL, states->merge->now);
+    Interval gap;
+    /* No wake-up is seen, so after a loss the thread may have been blocked as well as runnable. */
+    if (find_gap(states, task, &gap)) {
+        close_segment(states, task, plain(STATE_UNKNOWN));
+        task->segment = plain(STATE_UNKNOWN);
+    } else if (state_is_wait(task->segment.state)) {
+        add_estimates(states, task, event);
+    }
     states_resume(states, cpu, &(TaskEvent){.tid = event->tid});
 }
 
@@ -264,7 +286,7 @@ static void add_seen_site(const States *states, const ThreadEvent *event)
         causes_add_wait(states->merge, &(StackEvent){.tid = event->tid, .site = event->site});
 }
 
-/* A thread that has had no event yet has been in this state since the recording began. */
+/* A thread that has had no event yet has been in this state since the start, or since a loss. */
 void states_look(States *states, const ThreadEvent *event)
 {
     Tasks *tasks = &states->merge->tasks;
@@ -272,6 +294,8 @@ void states_look(States *states, const ThreadEvent *event)
         return;
     if (!tasks_get(tasks, (gint32)event->tid)->is_scheduled) {
         Task *task = get_scheduled(states, event->tid, NULL, 0);
+        put_out(states, task, plain(STATE_UNKNOWN),
+                MAX(complete_since(states, ANY_CPU), task->since));
         begin_seen(states, task, event);
         task->is_unproved = event->state != SEEN_BLOCKED;
     }
@@ -363,25 +387,43 @@ void states_describe(States *states, int cpu, const TaskEvent *event)
     tasks_describe(&states->merge->tasks, event);
 }
 
-/* A runnable thread without any event has had its core all along, unless others have had that. */
-static gboolean has_lost_its_core(States *states, const Task *task)
+/* By core: how many threads were seen runnable there, and have had no event since. */
+static guint *count_unproved(const States *states)
 {
-    return task->is_unproved && task->segment.core >= 0 &&
-           get_core(states, task->segment.core)->has_switched;
+    const GPtrArray *threads = states->merge->tasks.threads;
+    guint *counts = g_new0(guint, states->merge->facts.cores + 1);
+    for (guint i = 0; i < threads->len; i++) {
+        const Task *task = threads->pdata[i];
+        if (task->is_unproved && task->segment.core >= 0)
+            counts[task->segment.core]++;
+    }
+    return counts;
+}
+
+/* Such a thread has had its core all along, unless others have had that or might have. */
+static void settle_unproved(States *states, Task *task, const guint *counts)
+{
+    int core = task->segment.core;
+    if (!task->is_unproved || core < 0)
+        return;
+    if (get_core(states, core)->has_switched)
+        task->segment = plain(STATE_PREEMPTION);
+    else if (counts[core] > 1)
+        task->segment = plain(STATE_UNKNOWN);
 }
 
 void states_finish(States *states)
 {
     GPtrArray *threads = states->merge->tasks.threads;
+    g_autofree guint *unproved = count_unproved(states);
     for (guint i = 0; i < threads->len; i++) {
         Task *task = threads->pdata[i];
         if (task->has_ended)
             continue;
+        settle_unproved(states, task, unproved);
         /* Markers alone show a thread from its first to its last. */
         if (task->is_scheduled)
-            close_segment(
-                states, task,
-                plain(has_lost_its_core(states, task) ? STATE_PREEMPTION : STATE_UNKNOWN));
+            close_segment(states, task, plain(STATE_UNKNOWN));
         else
             put_out(states, task, plain(STATE_UNKNOWN), task->end);
         task->end = task->since;

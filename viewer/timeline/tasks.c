@@ -92,11 +92,23 @@ static Task *get_stranger(Tasks *tasks, gint32 pid, gint32 tid)
     return task;
 }
 
+/* A late marker can be older than the thread that has its id now. */
+static Task *find_life_at(const Tasks *tasks, Task *latest, gint64 time)
+{
+    for (guint i = latest->is_scheduled && time < latest->start ? latest->number : 0; i-- > 0;) {
+        Task *task = tasks->threads->pdata[i];
+        if (task->tid == latest->tid && task->start <= time)
+            return time <= task->end ? task : latest;
+    }
+    return latest;
+}
+
 Task *tasks_get_for_marker(Tasks *tasks, gint32 pid, gint32 tid, gint64 time)
 {
     Task *task = g_hash_table_lookup(tasks->by_tid, GINT_TO_POINTER(tid));
     if (!task || (task->has_ended && time > task->end))
         task = begin_life(tasks, tid);
+    task = find_life_at(tasks, task, time);
     if (!task->process)
         join(task, get_process(tasks, pid));
     else if (task->process->pid != pid || task->process->role == ROLE_SYSTEM)
