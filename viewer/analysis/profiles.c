@@ -60,8 +60,8 @@ Table *report_execution(const Selection *selection)
          sample < timeline->samples + timeline->sample_count && sample->time <= selection->range.to;
          sample++)
         if (selection_has_sample(selection, sample))
-            tally_add_example(stacks, (TallyKey){{sample->stack}},
-                              (Example){{sample->time, sample->time}, sample->thread + 1});
+            tally_count_example(stacks, (TallyKey){{sample->stack}},
+                                (Example){{sample->time, sample->time}, sample->thread + 1});
     return make_tree(selection, execution_columns, stacks);
 }
 

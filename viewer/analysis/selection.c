@@ -43,10 +43,11 @@ static gboolean is_thread(const Timeline *timeline, const Thread *thread, const 
 }
 
 /* Marks what `wanted` names: among the program's threads, or if it names none there, among all. */
-static gboolean mark_named(const Selection *selection, ThreadTest test, const char *wanted,
+static gboolean mark_named(const Selection *selection, ThreadTest test, const char *raw,
                            guint8 *marks)
 {
     const Timeline *timeline = selection->timeline;
+    g_autofree char *wanted = g_utf8_make_valid(raw, -1); /* as the timeline's texts are */
     gboolean found = FALSE;
     for (int pass = 0; pass < 2 && !found; pass++) {
         for (gsize i = 0; i < timeline->thread_count; i++) {
@@ -178,8 +179,10 @@ static GPtrArray *find_spans(const Selection *selection, const char *text)
     return spans;
 }
 
-static gboolean choose_span(Selection *selection, const char *wanted, GError **error)
+static gboolean choose_span(Selection *selection, const char *raw, GError **error)
 {
+    g_autofree char *wanted = g_utf8_make_valid(raw, -1);
+
     /* A span's own text may end in "#N". */
     guint64 number = 0;
     g_autoptr(GPtrArray) whole = find_spans(selection, wanted);

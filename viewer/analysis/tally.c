@@ -52,13 +52,21 @@ void tally_add(Tally *tally, TallyKey key, gint64 amount)
     add(tally_get(tally, key), amount);
 }
 
-void tally_add_example(Tally *tally, TallyKey key, Example example)
+static void add_example(TallyEntry *entry, Example example, gint64 amount)
 {
-    TallyEntry *entry = tally_get(tally, key);
-    gint64 amount = MAX(example.time.to - example.time.from, 1);
-    if (amount > entry->most)
+    if (!entry->longest.thread || amount > entry->most)
         entry->longest = example;
     add(entry, amount);
+}
+
+void tally_add_example(Tally *tally, TallyKey key, Example example)
+{
+    add_example(tally_get(tally, key), example, example.time.to - example.time.from);
+}
+
+void tally_count_example(Tally *tally, TallyKey key, Example example)
+{
+    add_example(tally_get(tally, key), example, 1);
 }
 
 static int compare_totals(const void *a, const void *b)

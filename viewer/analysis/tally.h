@@ -32,8 +32,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
 TallyEntry *tally_get(Tally *tally, TallyKey key);
 void tally_add(Tally *tally, TallyKey key, gint64 amount);
 
-/* Adds the example's duration, or 1 for an instant. */
+/* The first adds the example's duration, and the second adds 1. */
 void tally_add_example(Tally *tally, TallyKey key, Example example);
+void tally_count_example(Tally *tally, TallyKey key, Example example);
 
 /* The largest total first. */
 void tally_sort(Tally *tally);

@@ -33,9 +33,10 @@ Table *report_threads(const Selection *selection)
     for (guint i = 0; i < selection->threads->len; i++) {
         const Thread *thread = selection_thread(selection, i);
         Interval life = {thread->start, thread->end};
-        if (!selection_clip(selection, &life))
-            continue;
         Totals totals = totals_between(timeline, thread, selection->range);
+        /* A thread that begins as the range ends can have a switch in it. */
+        if (!selection_clip(selection, &life) && totals.switches == 0)
+            continue;
 
         Cell cells[TABLE_MAX_COLUMNS], *cell = report_put_thread(cells, timeline, thread);
         *cell++ = cell_name(timeline_text(timeline, thread->name));
