@@ -97,6 +97,8 @@ const Recording *recording_of(const Timeline *timeline, int cores)
     static Recording recording;
     manifest_free(recording.manifest);
     recording.manifest = manifest_new();
+    recording.manifest->command = g_strsplit("test", " ", 1);
+    recording.manifest->capture = g_strdup("full");
     recording.manifest->cores = recording.manifest->affinity_count = cores;
     recording.manifest->affinity = g_strdup_printf("0-%d", cores - 1);
     recording.warnings = recording.warnings ? recording.warnings : g_ptr_array_new();
