@@ -156,6 +156,11 @@ void script_loss(int from, int to, int core)
         (Event){EVENT_LOSS, core, .loss = {LOSS_SCHEDULER, (gint64)to * MS, 1}});
 }
 
+void script_event(int time, Event event)
+{
+    cue((gint64)time * MS, RUNNING, event);
+}
+
 static int compare_cues(const void *a, const void *b)
 {
     const Cue *left = a, *right = b;

@@ -44,6 +44,7 @@ void starve(Actor *actor, const char *stack, const char *mutex, const Actor *own
 
 void script_throttled(int time, int total);
 void script_loss(int from, int to, int core);
+void script_event(int time, Event event);
 
 /* Selects all of the recording, which lasts until the next script begins. */
 void script_end(int time);
