@@ -9,6 +9,7 @@
 #include <cvmarkers.h>
 
 static pthread_mutex_t crowded_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic long arrivals;
 
 static void *take_name(void *name)
 {
@@ -58,6 +59,7 @@ static void short_threads(char **arguments)
 
 static void *queue_up(void *unused)
 {
+    arrivals++;
     pthread_mutex_lock(&crowded_lock);
     usleep(500);
     pthread_mutex_unlock(&crowded_lock);
@@ -72,7 +74,9 @@ static void crowd(char **arguments)
     for (long i = 0; i < count; i++)
         if (pthread_create(&threads[i], NULL, queue_up, NULL) != 0)
             abort();
-    usleep(100000);
+    do
+        usleep(20000);
+    while (arrivals < count);
     pthread_mutex_unlock(&crowded_lock);
     for (long i = 0; i < count; i++)
         pthread_join(threads[i], NULL);

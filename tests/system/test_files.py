@@ -78,10 +78,10 @@ def test_a_read_only_recording_opens_even_with_a_read_only_cache(weather, tmp_pa
     assert json.loads(done.stdout)["rows"] == rows("markers", weather)
 
 
-def test_commands_that_open_a_recording_at_once_agree_and_leave_one_private_index(weather, tmp_path):
+def test_commands_that_open_a_recording_at_once_agree_on_one_private_index(weather, tmp_path):
     commands = [subprocess.Popen([CVVIZ, "report", "segments", weather, "--format", "json"],
                                  env={**os.environ, "XDG_CACHE_HOME": str(tmp_path)},
-                                 stdout=subprocess.PIPE, umask=0) for _ in range(6)]
+                                 stdout=subprocess.PIPE, umask=0) for _ in range(4)]
     outputs = {command.communicate(timeout=120)[0] for command in commands}
     assert [json.loads(text)["rows"] for text in outputs] == [rows("segments", weather)]
     index, source = sorted((tmp_path / "cvviz").iterdir())

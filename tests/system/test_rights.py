@@ -1,9 +1,9 @@
 """With --sudo or under sudo, the recorder reads and writes only what its caller could."""
-import shutil
+import os
 
 import pytest
 
-from product import record, rows, run
+from product import rows, run
 from users import USER, as_sudoer
 
 pytestmark = pytest.mark.root
@@ -47,24 +47,21 @@ def test_the_symbol_path_is_looked_at_as_the_caller(record_as_user, roots):
 
 def test_debug_files_are_read_as_the_caller_into_a_private_recording(record_as_user, public,
                                                                      programs):
-    def has_names(recording):
-        record_as_user("--symbol-path", "symbols", "-o", recording, "./stripped", 1, 1)
-        assert (public / recording).stat().st_mode & 0o777 == 0o700
-        return "update_solar_input" in {row["function"] for row in rows("execution",
-                                                                         public / recording)}
-
-    debug = public / "symbols/stripped.debug"
-    debug.parent.mkdir()
-    debug.parent.chmod(0o755)
-    run("objcopy", "--only-keep-debug", programs / "weather", debug)
-    run("strip", "-o", public / "stripped", programs / "weather", umask=0o022)
-    debug.chmod(0o640)
-    assert not has_names("refused")
-    shutil.chown(debug, USER.pw_uid)
-    assert has_names("allowed")
+    (public / "symbols").mkdir()
+    (public / "symbols").chmod(0o755)
+    for name, owner in [("mine", USER.pw_uid), ("roots", 0)]:
+        debug = public / f"symbols/{name}.debug"
+        run("objcopy", "--only-keep-debug", programs / "weather", debug)
+        run("strip", "-o", public / name, programs / "weather", umask=0o022)
+        debug.chmod(0o640)
+        os.chown(debug, owner, 0)
+    record_as_user("--symbol-path", "symbols", "-o", "r", "sh", "-c", "./mine 1 1; ./roots 1 1")
+    frames = {(row["module"], row["function"] == "update_solar_input")
+              for row in rows("execution", public / "r")}
+    assert frames >= {("mine", True), ("roots", False)} and ("roots", True) not in frames
+    assert (public / "r").stat().st_mode & 0o777 == 0o700
 
 
-def test_a_recording_in_a_shared_directory_is_private_too(public):
-    record(public, "true", umask=0)
-    assert {path.name: path.stat().st_mode & 0o077 for path in public.iterdir()} == {
+def test_in_a_directory_that_was_there_before_each_part_is_private(weather):
+    assert {path.name: path.stat().st_mode & 0o077 for path in weather.iterdir()} == {
         "kernel": 0, "markers": 0, "manifest.ini": 0}

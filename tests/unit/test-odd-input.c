@@ -89,12 +89,12 @@ START_TEST(a_leave_without_an_enter_is_counted_and_is_no_span)
 }
 END_TEST
 
-static void live_and_mark(gint64 start, const char *text)
+static void live_and_mark(gint64 start, int tid, const char *text)
 {
-    spawn(start, PID, PID, 11);
-    swap(start, 0, 0, RUNNABLE, 11);
-    mark(start + 1, 11, MARKER_FLAG, CV_IMPORTANCE_LOW, text);
-    swap(start + 2, 0, 11, DEAD, 0);
+    spawn(start, PID, PID, tid);
+    swap(start, 0, 0, RUNNABLE, tid);
+    mark(start + 1, tid, MARKER_FLAG, CV_IMPORTANCE_LOW, text);
+    swap(start + 2, 0, tid, DEAD, 0);
 }
 
 static const char *texts_of(const Timeline *timeline, int tid, guint life)
@@ -112,8 +112,8 @@ static const char *texts_of(const Timeline *timeline, int tid, guint life)
 START_TEST(each_life_of_a_thread_id_has_its_own_markers_even_late_ones)
 {
     begin();
-    live_and_mark(1, "a");
-    live_and_mark(5, "b");
+    live_and_mark(1, 11, "a");
+    live_and_mark(5, 11, "b");
     mark(2, 11, MARKER_FLAG, CV_IMPORTANCE_LOW, "A");
     mark(6, 11, MARKER_FLAG, CV_IMPORTANCE_LOW, "B");
     const Timeline *timeline = finish(9);
@@ -122,6 +122,21 @@ START_TEST(each_life_of_a_thread_id_has_its_own_markers_even_late_ones)
     g_autoptr(Selection) second = selection_new(
         recording_of(timeline, 1), &(SelectionRequest){.threads = (char *[]){"11#2", NULL}}, NULL);
     ck_assert_int_eq(sum_of(report_threads(second), "start_ns"), 5);
+}
+END_TEST
+
+START_TEST(ten_thousand_short_threads_each_have_their_life_and_their_marker)
+{
+    enum { COUNT = 10000, LIFE = 2 };
+    begin();
+    for (gint64 i = 0; i < COUNT; i++)
+        live_and_mark(i * LIFE, 11 + (int)(i % 1000), "x");
+    g_autoptr(Selection) selection = select_between(finish((gint64)COUNT * LIFE), NULL, NULL);
+    g_autoptr(Table) channels = report_channels(selection);
+    ck_assert_int_eq(channels->row_count, COUNT);
+    ck_assert_int_eq(selection->threads->len, 1 + COUNT);
+    ck_assert_int_eq(sum_of(report_threads(selection), "execution_ns"), (gint64)COUNT * LIFE);
+    ck_assert_int_eq(sum_of(report_scaling(selection), "core_ns"), (gint64)COUNT * LIFE * 2);
 }
 END_TEST
 
@@ -182,5 +197,6 @@ TESTS(switches_at_one_instant_all_count_and_on_one_side_of_it,
       markers_of_one_instant_keep_their_order, a_recording_of_one_instant_has_every_report,
       a_leave_without_an_enter_is_counted_and_is_no_span,
       each_life_of_a_thread_id_has_its_own_markers_even_late_ones,
+      ten_thousand_short_threads_each_have_their_life_and_their_marker,
       a_million_distinct_texts_stay_distinct, a_waking_before_its_switch_out_names_the_waker,
       a_wake_up_that_averts_a_wait_is_not_blamed_for_the_next)

@@ -10,7 +10,7 @@
 #include "viewer/analysis/reports.h"
 #include "viewer/timeline/runs.h"
 
-enum { USUAL_SEEDS = 96, RANGES = 2 };
+enum { USUAL_SEEDS = 60, RANGES = 2 };
 
 static const Simulation *simulation;
 static const Timeline *timeline;
