@@ -8,13 +8,18 @@ UNIT_TESTS = \
 	tests/unit/test-diagnosis \
 	tests/unit/test-explaining \
 	tests/unit/test-guid \
+	tests/unit/test-levels \
 	tests/unit/test-metadata \
+	tests/unit/test-odd-input \
 	tests/unit/test-output \
+	tests/unit/test-patterns \
+	tests/unit/test-properties \
 	tests/unit/test-providers \
 	tests/unit/test-reasons \
 	tests/unit/test-repair \
 	tests/unit/test-spans \
 	tests/unit/test-states \
+	tests/unit/test-stuck \
 	tests/unit/test-summaries \
 	tests/unit/test-weather \
 	tests/unit/test-window
@@ -26,6 +31,7 @@ WORKLOADS = \
 	tests/programs/locks \
 	tests/programs/markers \
 	tests/programs/service \
+	tests/programs/odd \
 	tests/programs/showcase \
 	tests/programs/waits \
 	tests/programs/window
@@ -39,8 +45,11 @@ endif
 
 check_LIBRARIES = tests/unit/libharness.a
 tests_unit_libharness_a_SOURCES = tests/unit/main.c tests/unit/suite.h \
+	tests/unit/definitions.c tests/unit/definitions.h \
 	tests/unit/script.c tests/unit/script.h \
-	tests/unit/synthetic.c tests/unit/synthetic.h
+	tests/unit/simulation.c tests/unit/simulation.h \
+	tests/unit/synthetic.c tests/unit/synthetic.h \
+	tests/unit/team.c tests/unit/team.h
 
 # Each test program is the one C file of its name.
 AM_CPPFLAGS += $(GLIB_CFLAGS) $(CHECK_CFLAGS)
@@ -52,6 +61,8 @@ tests_programs_emitter_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_emitter_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_markers_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_markers_LDADD = libcvmarkers/libcvmarkers.la
+tests_programs_odd_LDFLAGS = $(WORKLOAD_FLAGS)
+tests_programs_odd_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_showcase_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_showcase_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_service_LDFLAGS = $(WORKLOAD_FLAGS)

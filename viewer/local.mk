@@ -205,6 +205,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/output/chrome.c \
 	viewer/output/csv.c \
 	viewer/output/diff-text.c viewer/output/diff-text.h \
+	viewer/output/draft.c viewer/output/draft.h \
 	viewer/output/export.c viewer/output/export.h \
 	viewer/output/folded.c \
 	viewer/output/json-writer.c viewer/output/json-writer.h \

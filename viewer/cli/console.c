@@ -1,5 +1,6 @@
 #include "console.h"
 
+#include <signal.h>
 #include <stdlib.h>
 
 #include "commands.h"
@@ -12,7 +13,11 @@ void console_say(const char *format, ...)
     g_autofree char *text = g_strdup_vprintf(format, args);
     va_end(args);
     g_autofree char *escaped = output_escape(text);
+    /* A remark that nobody reads must not end a recording, or change its exit status. */
+    struct sigaction before;
+    sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
     fprintf(stderr, "cvviz: %s\n", escaped);
+    sigaction(SIGPIPE, &before, NULL);
 }
 
 int console_fail(const GError *error)

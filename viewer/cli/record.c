@@ -4,6 +4,7 @@
 #include "parts.h"
 #include "viewer/format/error.h"
 #include "viewer/format/units.h"
+#include "viewer/record/caller.h"
 
 enum { MAX_FREQUENCY = 20000, MIN_STACK_SIZE = 1 << 10, MAX_STACK_SIZE = 63 << 10 };
 
@@ -115,7 +116,7 @@ static gboolean interpret_stacks(Texts *texts, RecorderOptions *options, GError 
     options->symbol_path = texts->directories =
         g_strsplit(texts->symbol_path ? texts->symbol_path : "", ":", -1);
     for (char **directory = texts->directories; *directory; directory++)
-        if (**directory && !g_file_test(*directory, G_FILE_TEST_IS_DIR))
+        if (**directory && !caller_sees_directory(*directory))
             return fail_usage(error, "--symbol-path expects directories, and %s is none",
                               *directory);
     return TRUE;

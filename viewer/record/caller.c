@@ -2,6 +2,7 @@
 
 #include <grp.h>
 #include <pwd.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "viewer/format/error.h"
@@ -38,4 +39,16 @@ char *caller_leave_sudo(GError **error)
     if (!caller_become(uid, id_in("SUDO_GID"), name, error))
         return NULL;
     return name ? g_steal_pointer(&name) : g_strdup_printf("user %u", uid);
+}
+
+gboolean caller_sees_directory(const char *path)
+{
+    if (!caller_used_sudo())
+        return g_file_test(path, G_FILE_TEST_IS_DIR);
+    /* Root's rights are still needed, so a child gives them up. */
+    pid_t child = fork();
+    if (child == 0)
+        _exit(!caller_leave_sudo(NULL) || !g_file_test(path, G_FILE_TEST_IS_DIR));
+    int status;
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
 }
