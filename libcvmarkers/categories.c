@@ -6,6 +6,7 @@
 
 #include "cvmarkers.h"
 #include "ini.h"
+#include "keywords.h"
 
 #define BLANKS " \t"
 #define SEPARATORS ",;" BLANKS
@@ -75,12 +76,16 @@ static void merge_ranges(struct cv_categories *list)
     list->count = (size_t)(kept - list->ranges) + 1;
 }
 
-static bool reject_item(const char *item, char *problem, size_t size)
+static bool reject_item(const char *start, char *problem, size_t size)
 {
-    size_t length = strcspn(item, ",;");
-    snprintf(problem, size,
-             "expected categories such as 0,1,100-200 or alert or all, found \"%.*s\"",
-             (int)(length < 40 ? length : 40), item);
+    char item[41];
+    snprintf(item, sizeof item, "%.*s", (int)strcspn(start, ",;"), start);
+    if (cv_ini_is_word(item, "all"))
+        snprintf(problem, size, "expected either all or a list of categories, found both");
+    else
+        snprintf(problem, size,
+                 "expected categories such as 0,1,100-200 or alert or all, found \"%s\"%s", item,
+                 cv_keyword_hint(item, (const char *[]){"alert", "all", NULL}).text);
     return false;
 }
 
@@ -134,11 +139,22 @@ bool cv_categories_hold(const struct cv_categories *list, int category)
     return list->count == 0;
 }
 
-bool cv_categories_continue(const char *text)
+static bool begins_with_item(const char *text)
 {
     struct cv_category_range range;
     text += strspn(text, BLANKS);
     return read_range(&text, &range);
+}
+
+/* A slip in a list such as 0;1;2 must be a mistake, and not a comment that drops the rest. */
+char *cv_categories_find_comment(char *text)
+{
+    for (char *mark = strchr(text, ';'); mark; mark = strchr(mark + 1, ';')) {
+        bool is_slip = mark > text && !strchr(BLANKS, mark[-1]) && is_digit(mark[1]);
+        if (!is_slip && !begins_with_item(mark + 1))
+            return mark;
+    }
+    return NULL;
 }
 
 void cv_categories_write(const struct cv_categories *list, FILE *out)

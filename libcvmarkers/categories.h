@@ -21,7 +21,7 @@ void cv_categories_clear(struct cv_categories *list);
 
 bool cv_categories_hold(const struct cv_categories *list, int category);
 
-/* Whether `text` begins, after blanks, with something that a list could go on with. */
-bool cv_categories_continue(const char *text);
+/* The first ';' of `text` that does not separate two items, or NULL. */
+char *cv_categories_find_comment(char *text);
 
 void cv_categories_write(const struct cv_categories *list, FILE *out);

@@ -38,9 +38,10 @@ static char *put_utf16(char *out, const uint8_t *bytes, size_t size, bool big_en
 {
     for (size_t i = 0; i + 1 < size; i += 2) {
         uint32_t point = utf16_unit(bytes + i, big_endian);
-        if ((point & 0xfc00) == 0xd800 && i + 3 < size) {
+        uint32_t next = i + 3 < size ? utf16_unit(bytes + i + 2, big_endian) : 0;
+        if ((point & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
             i += 2;
-            point = 0x10000 + ((point & 0x3ff) << 10) + (utf16_unit(bytes + i, big_endian) & 0x3ff);
+            point = 0x10000 + ((point & 0x3ff) << 10) + (next & 0x3ff);
         }
         out = put_utf8(out, point);
     }
@@ -52,7 +53,8 @@ static void normalize(char *text)
     enum { COUNT = sizeof replacements / sizeof *replacements };
     char *out = text;
     while (*text) {
-        size_t i = 0;
+        bool is_plain = *text != '\r' && !(*text & 0x80);
+        size_t i = is_plain ? COUNT : 0;
         while (i < COUNT && strncmp(text, replacements[i].from, strlen(replacements[i].from)) != 0)
             i++;
         if (i == COUNT) {
@@ -96,7 +98,7 @@ static char *trim(char *text)
     return text;
 }
 
-static bool is_comment_or_empty(const char *text)
+bool cv_ini_is_blank(const char *text)
 {
     return strchr("#;", text[strspn(text, BLANKS)]) != NULL;
 }
@@ -104,11 +106,11 @@ static bool is_comment_or_empty(const char *text)
 struct cv_ini_line cv_ini_split(char *line)
 {
     line = trim(line);
-    if (is_comment_or_empty(line))
+    if (cv_ini_is_blank(line))
         return (struct cv_ini_line){.kind = CV_INI_BLANK};
 
     char *end = line[0] == '[' ? strchr(line, ']') : strpbrk(line, "=:");
-    while (line[0] == '[' && end && !is_comment_or_empty(end + 1))
+    while (line[0] == '[' && end && !cv_ini_is_blank(end + 1))
         end = strchr(end + 1, ']');
     if (!end)
         return (struct cv_ini_line){.kind = CV_INI_MALFORMED, .name = line};
@@ -119,27 +121,46 @@ struct cv_ini_line cv_ini_split(char *line)
     return (struct cv_ini_line){.kind = CV_INI_SETTING, .name = trim(line), .value = end + 1};
 }
 
-char *cv_ini_value(char *value, bool (*continues)(const char *rest))
+/* What is between the quotes, if only a comment follows them. */
+static char *unquote(char *value)
+{
+    /* Curly single quotes are not among the replacements, as a name may have the apostrophe. */
+    static const char *const pairs[][2] = {
+        {"\"", "\""}, {"'", "'"}, {"\xe2\x80\x98", "\xe2\x80\x99"}};
+    for (size_t i = 0; i < sizeof pairs / sizeof *pairs; i++) {
+        size_t length = strlen(pairs[i][0]);
+        char *closing =
+            cv_ini_starts_with(value, pairs[i][0]) ? strstr(value + length, pairs[i][1]) : NULL;
+        if (closing && cv_ini_is_blank(closing + length)) {
+            *closing = '\0';
+            return trim(value + length);
+        }
+    }
+    return NULL;
+}
+
+char *cv_ini_value(char *value, char *(*find_comment)(char *value))
 {
     value = trim(value);
-    char *closing = *value == '"' || *value == '\'' ? strchr(value + 1, *value) : NULL;
-    if (closing && is_comment_or_empty(closing + 1)) {
-        *closing = '\0';
-        return trim(value + 1);
-    }
+    char *quoted = unquote(value);
+    if (quoted)
+        return quoted;
     value[strcspn(value, "#")] = '\0';
-    char *comment = strchr(value, ';');
-    while (comment && continues && continues(comment + 1))
-        comment = strchr(comment + 1, ';');
+    char *comment = find_comment ? find_comment(value) : strchr(value, ';');
     if (comment)
         *comment = '\0';
     return trim(value);
 }
 
+char cv_ini_lower(char letter)
+{
+    return (char)(letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter);
+}
+
 bool cv_ini_starts_with(const char *text, const char *word)
 {
     for (; *word; text++, word++)
-        if (*word != (*text >= 'A' && *text <= 'Z' ? *text - 'A' + 'a' : *text))
+        if (cv_ini_lower(*word) != cv_ini_lower(*text))
             return false;
     return true;
 }

@@ -18,12 +18,16 @@ struct cv_ini_line {
  */
 char *cv_ini_decode(const void *data, size_t size);
 
+/* Whether it has nothing, or only a comment. */
+bool cv_ini_is_blank(const char *text);
+
 /* Splits one line, in place. */
 struct cv_ini_line cv_ini_split(char *line);
 
-/* Removes a value's comment and quotes, in place. A ';' stays if `continues` takes what follows. */
-char *cv_ini_value(char *value, bool (*continues)(const char *rest));
+/* Removes a value's comment and quotes, in place. `find_comment` may be NULL, for the first ';'. */
+char *cv_ini_value(char *value, char *(*find_comment)(char *value));
 
-/* These ignore the case of ASCII letters, whatever the host's locale. `word` is in lower case. */
+/* These ignore the case of ASCII letters, whatever the host's locale. */
+char cv_ini_lower(char letter);
 bool cv_ini_starts_with(const char *text, const char *word);
 bool cv_ini_is_word(const char *text, const char *word);

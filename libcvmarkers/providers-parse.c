@@ -1,10 +1,17 @@
 /* The provider file's grammar: sections, keys and values. */
 #include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
+#include <unistd.h>
 
 #include "ini.h"
+#include "keywords.h"
 #include "providers.h"
+
+enum { PIPE_WAIT_MS = 1000 };
 
 struct parser {
     struct cv_providers *providers;
@@ -40,26 +47,20 @@ static bool set_guid(struct parser *parser, const char *value)
 
 static bool set_enabled(struct parser *parser, const char *value)
 {
-    static const char *const words[] = {"no", "yes", "false", "true", "off", "on", "0", "1"};
-    for (size_t i = 0; i < sizeof words / sizeof *words; i++) {
-        if (cv_ini_is_word(value, words[i])) {
-            parser->rule->enabled = i % 2;
-            return true;
-        }
-    }
-    return fail(parser->error, "expected enabled to be yes or no, found \"%.60s\"", value);
+    int found = cv_keyword_find(value, cv_switch_words);
+    parser->rule->enabled = found % 2;
+    return found >= 0 || fail(parser->error, "expected enabled to be yes or no, found \"%.60s\"%s",
+                              value, cv_keyword_hint(value, cv_switch_words).text);
 }
 
 static bool set_importance(struct parser *parser, const char *value)
 {
-    for (cv_importance level = CV_IMPORTANCE_LOW; level <= CV_IMPORTANCE_CRITICAL; level++) {
-        if (cv_ini_is_word(value, cv_importance_name(level))) {
-            parser->rule->importance = level;
-            return true;
-        }
-    }
-    return fail(parser->error,
-                "expected importance to be low, normal, high or critical, found \"%.60s\"", value);
+    int found = cv_keyword_find(value, cv_importance_names);
+    parser->rule->importance = CV_IMPORTANCE_LOW + found;
+    return found >= 0 ||
+           fail(parser->error,
+                "expected importance to be low, normal, high or critical, found \"%.60s\"%s", value,
+                cv_keyword_hint(value, cv_importance_names).text);
 }
 
 static bool set_categories(struct parser *parser, const char *value)
@@ -77,37 +78,49 @@ static bool skip_series(struct parser *parser, const char *value)
     return cv_names_add(names, value) || fail(parser->error, "out of memory");
 }
 
+enum { GUID, ENABLED, IMPORTANCE, CATEGORIES, SKIP_SERIES, KEYS };
+
+static const char *const key_names[KEYS + 1] = {"guid", "enabled", "importance", "categories",
+                                                "skip_series"};
+
 static const struct {
-    const char *name;
     bool (*set)(struct parser *parser, const char *value);
-    bool (*continues)(const char *rest);
+    char *(*find_comment)(char *value);
     bool repeats;
-} keys[] = {
-    {"guid", set_guid, NULL, false},
-    {"enabled", set_enabled, NULL, false},
-    {"importance", set_importance, NULL, false},
-    {"categories", set_categories, cv_categories_continue, false},
-    {"skip_series", skip_series, NULL, true},
+} keys[KEYS] = {
+    [GUID] = {.set = set_guid},
+    [ENABLED] = {.set = set_enabled},
+    [IMPORTANCE] = {.set = set_importance},
+    [CATEGORIES] = {.set = set_categories, .find_comment = cv_categories_find_comment},
+    [SKIP_SERIES] = {.set = skip_series, .repeats = true},
 };
+
+static bool reject_key(struct parser *parser, const char *key)
+{
+    /* Visual Studio's word for it. */
+    const char *meant = cv_ini_is_word(key, "level") ? key_names[IMPORTANCE] : key;
+    return fail(
+        parser->error,
+        "unknown key \"%.60s\": expected guid, enabled, importance, categories or skip_series%s",
+        key, cv_keyword_hint(meant, key_names).text);
+}
 
 static bool parse_setting(struct parser *parser, const char *key, char *value)
 {
     if (!parser->rule)
         return fail(parser->error, "expected a [section] that names a provider before \"%.60s\"",
                     key);
-    for (size_t i = 0; i < sizeof keys / sizeof *keys; i++) {
-        if (!cv_ini_is_word(key, keys[i].name))
-            continue;
-        if (!keys[i].repeats && parser->keys_seen & 1U << i)
-            return fail(parser->error, "%s is set twice: expected it once in [%.60s]", keys[i].name,
-                        parser->rule->name);
-        parser->keys_seen |= 1U << i;
-        return keys[i].set(parser, cv_ini_value(value, keys[i].continues));
-    }
-    return fail(
-        parser->error,
-        "unknown key \"%.60s\": expected guid, enabled, importance, categories or skip_series",
-        key);
+    int i = cv_keyword_find(key, key_names);
+    if (i < 0)
+        return reject_key(parser, key);
+    if (!keys[i].repeats && parser->keys_seen & 1U << i)
+        return fail(parser->error, "%s is set twice: expected it once in [%.60s]", key_names[i],
+                    parser->rule->name);
+    if (i == SKIP_SERIES && cv_ini_is_blank(value))
+        return fail(parser->error, "expected a series' name, in quotes if it has # or ;, or \"\" "
+                                   "for the unnamed series");
+    parser->keys_seen |= 1U << i;
+    return keys[i].set(parser, cv_ini_value(value, keys[i].find_comment));
 }
 
 static bool parse_section(struct parser *parser, const char *name)
@@ -175,23 +188,50 @@ struct cv_providers *cv_providers_parse(const void *data, size_t size,
     return NULL;
 }
 
+static long long now_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return now.tv_sec * 1000LL + now.tv_nsec / 1000000;
+}
+
+/* Reads to the end, or `room` bytes. On failure it returns -1 and sets errno. */
+static ssize_t read_in_time(int fd, char *data, size_t room)
+{
+    long long deadline = now_ms() + PIPE_WAIT_MS;
+    size_t size = 0;
+    while (size < room) {
+        long long left = deadline - now_ms();
+        int ready = poll(&(struct pollfd){.fd = fd, .events = POLLIN}, 1, left > 0 ? (int)left : 0);
+        if (ready == 0)
+            errno = ETIME;
+        ssize_t got = ready > 0 ? read(fd, data + size, room - size) : -1;
+        if (got == 0)
+            break;
+        if (got < 0 && errno != EINTR)
+            return -1;
+        size += got > 0 ? (size_t)got : 0;
+    }
+    return (ssize_t)size;
+}
+
 struct cv_providers *cv_providers_load(const char *path, struct cv_providers_error *error)
 {
     struct cv_providers *providers = NULL;
     error->line = 0;
-    FILE *file = fopen(path, "re");
-    char *data = file ? malloc(CV_PROVIDERS_MAX_BYTES + 1) : NULL;
-    size_t size = data ? fread(data, 1, CV_PROVIDERS_MAX_BYTES + 1, file) : 0;
+    int fd = open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+    char *data = fd >= 0 ? malloc(CV_PROVIDERS_MAX_BYTES + 1) : NULL;
+    ssize_t size = data ? read_in_time(fd, data, CV_PROVIDERS_MAX_BYTES + 1) : -1;
 
-    if (!data || ferror(file))
+    if (size < 0)
         fail(error, "cannot read the provider file: %s", strerror(errno));
     else if (size > CV_PROVIDERS_MAX_BYTES)
         fail(error, "expected a provider file of %d MiB at most", CV_PROVIDERS_MAX_BYTES >> 20);
     else
-        providers = cv_providers_parse(data, size, error);
+        providers = cv_providers_parse(data, (size_t)size, error);
 
     free(data);
-    if (file)
-        fclose(file);
+    if (fd >= 0)
+        close(fd);
     return providers;
 }

@@ -6,10 +6,11 @@
 static const struct cv_rule keep_everything = {.enabled = true, .importance = CV_IMPORTANCE_LOW};
 static const struct cv_rule keep_nothing = {.importance = CV_IMPORTANCE_LOW};
 
+const char *const cv_importance_names[] = {"low", "normal", "high", "critical", NULL};
+
 const char *cv_importance_name(cv_importance importance)
 {
-    static const char *const names[] = {"low", "normal", "high", "critical"};
-    return names[importance - CV_IMPORTANCE_LOW];
+    return cv_importance_names[importance - CV_IMPORTANCE_LOW];
 }
 
 bool cv_rule_names_provider(const struct cv_rule *rule)

@@ -33,7 +33,10 @@ struct cv_providers_error {
     char message[256];
 };
 
-/* The caller frees the result. On a mistake these return NULL and fill `error`. */
+/*
+ * The caller frees the result. On a mistake these return NULL and fill `error`. Loading is for a
+ * host, and so waits for a pipe only briefly.
+ */
 struct cv_providers *cv_providers_load(const char *path, struct cv_providers_error *error);
 struct cv_providers *cv_providers_parse(const void *data, size_t size,
                                         struct cv_providers_error *error);
@@ -61,5 +64,6 @@ static inline bool cv_rule_keeps(const struct cv_rule *rule, cv_importance impor
            (rule->categories.count == 0 || cv_categories_hold(&rule->categories, category));
 }
 
-/* "low" to "critical". */
+/* "low" to "critical", and in the list a NULL. */
+extern const char *const cv_importance_names[];
 const char *cv_importance_name(cv_importance importance);

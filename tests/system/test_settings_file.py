@@ -59,6 +59,8 @@ AS_SAVED = {
     "prefixes": re.sub("<(/?)(?=[LM])", r"<\1v:", CLEAN).replace("Major", 'xmlns:v="urn:x" Major'),
     "pasted": re.sub('"(.*?)"', "“\\1”", CLEAN).replace("  ", "\u00a0 "),
     "references": CLEAN.replace("é", "&#233;"),
+    "off": CLEAN.replace('"false"', "'OFF'").replace('"High"', '"High" IsEnabled="on"'),
+    "long-list": CLEAN.replace("8,0,1,3-5", "8;0;1;3-5;" * 5000),
     "comment": CLEAN.replace("<Markers>", "<Markers><!-- <MarkerProvider/> -->"),
     "spaced-list": CLEAN.replace("8,0,1,3-5", "8, 0, 1, 3 - 5").replace("Is", 'Categories="" Is'),
 }
@@ -90,13 +92,15 @@ def test_each_setting_that_does_not_apply_is_named(save):
 <CollectFileIO>true</CollectFileIO><CollectGpuEvents/><CollectClrEvents/></FilterConfig>
 <UserBufferSettings><BufferSize>256</BufferSize></UserBufferSettings>
 <Markers><MarkerProvider Guid="{GUID}" Levle="High">
-<Level>High</Level></MarkerProvider></Markers>
+<Level>High</Level></MarkerProvider><MarkerProviders/></Markers>
 <Novelty/></LocalConfig>""")
     expected = [(2, "SymbolPath", "--symbol-path"), (3, "TraceLocation", "-o"),
                 (4, "JustMyCode", "--my-code"), (5, "CollectSampleEvents", "--frequency"),
                 (6, "CollectFileIO", "Disk"), (6, "CollectGpuEvents", "GPU"),
                 (6, "CollectClrEvents", ".NET"), (7, "UserBufferSettings", "--buffer-size"),
-                (8, "Levle", "Level"), (9, "Level", "attributes"), (10, "Novelty", "Markers")]
+                (8, "Levle", 'Did you mean "Level"?'), (9, "Level", "attributes"),
+                (9, "MarkerProviders", 'Did you mean "MarkerProvider"?'),
+                (10, "Novelty", "in Markers do.")]
     warnings = understood(path)[1]
     assert len(warnings) == len(expected)
     for warning, (line, setting, advice) in zip(warnings, expected):
@@ -106,7 +110,7 @@ def test_each_setting_that_does_not_apply_is_named(save):
 
 
 def test_warnings_are_bounded(save):
-    depth = 100_000
+    depth = 500
     path = save("<Config>" + "<a/>" * 1049 + "<a>" * depth + "</a>" * depth + "</Config>")
     assert understood(path)[1][50:] == [f"{path}: 1000 more settings do not apply.",
                                         f"{path} has no MarkerProvider, so it keeps all markers."]
@@ -115,6 +119,10 @@ def test_warnings_are_bounded(save):
 LAUGHS = "".join(f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(12))
 MISTAKES = {
     "level": (CLEAN.replace("High", "Urgent"), 4, 'Critical or Everything, found "Urgent"'),
+    "near-level": (CLEAN.replace("High", "Hihg"), 4, 'found "Hihg". Did you mean "High"?'),
+    "near-enabled": (CLEAN.replace("false", "fals"), 5, 'Did you mean "false"?'),
+    "near-root": (CLEAN.replace("LocalConfig", "LocalConf"), 2, 'Did you mean "LocalConfig"?'),
+    "late-declaration": ("<!-- ours -->\n" + CLEAN, 2, "before all else"),
     "after-blank-lines": ("\r\n\r\n" + CLEAN.replace("High", ""), 6, "expected Level"),
     "guid": (CLEAN.replace(OTHER, "123"), 5, "expected a Guid such as"),
     "categories": (CLEAN.replace("3-5", "5-3"), 4, "reversed: expected 3-5"),
@@ -157,6 +165,14 @@ def test_record_hands_the_program_a_provider_file(documented, out):
     stored = next(path for path in out.iterdir() if "providers" in path.name)
     assert stored.read_text().startswith("[Weather]\n")
     assert understood(stored) == (understood(documented)[0], [])
+
+
+def test_a_name_that_nearly_matches_a_provider_gets_a_suggestion(save, weather):
+    path = save(with_providers('Name="weatherap"', 'Name="Another"'))
+    near, far = [text for text in report("markers", weather, "--providers", path)["warnings"]
+                 if "matched no provider" in text]
+    assert near.endswith('Check its name. Did you mean "WeatherApp"?')
+    assert far.endswith("Check its name.")
 
 
 def test_it_filters_when_reading(documented, weather, tmp_path, serve):

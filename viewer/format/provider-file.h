@@ -11,7 +11,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Providers, cv_providers_free)
 /*
  * Takes a provider file or Visual Studio's settings file. A mistake reads "FILE:LINE: what was
  * expected". `warnings`, unless NULL, gains a sentence to free for each setting that does not
- * apply.
+ * apply, and for what is allowed but hardly meant.
  */
 Providers *provider_file_load(const char *path, GPtrArray *warnings, GError **error);
 

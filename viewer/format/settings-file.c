@@ -10,10 +10,11 @@
 
 #include "error.h"
 #include "libcvmarkers/ini.h"
+#include "libcvmarkers/keywords.h"
 
 #define BLANKS " \t\n"
 
-enum { MAX_WARNINGS = 50 };
+enum { MAX_WARNINGS = 50, MAX_DEPTH = 1000 };
 
 /* What the element at depth 2 is. */
 typedef enum { GROUP_MARKERS, GROUP_FILTER, GROUP_OTHER } Group;
@@ -64,28 +65,33 @@ static const char *advice_for(const char *setting)
     static const struct {
         const char *part, *advice;
     } table[] = {
-        {"symbolpath", "Use cvviz record --symbol-path."},
-        {"tracelocation", "Use cvviz record -o."},
-        {"mycode", "Use cvviz report --my-code."},
-        {"sample", "Use cvviz record --frequency."},
-        {"buffer", "Use cvviz record --buffer-size."},
-        {"fileio", "Disk I/O is recorded along with the scheduler's events."},
-        {"clr", "cvviz records no events of .NET."},
-        {"gpu", "cvviz records no events of the GPU."},
+        {"symbolpath", "Use cvviz record --symbol-path"},
+        {"tracelocation", "Use cvviz record -o"},
+        {"mycode", "Use cvviz report --my-code"},
+        {"sample", "Use cvviz record --frequency"},
+        {"buffer", "Use cvviz record --buffer-size"},
+        {"fileio", "Disk I/O is recorded along with the scheduler's events"},
+        {"clr", "cvviz records no events of .NET"},
+        {"gpu", "cvviz records no events of the GPU"},
     };
     g_autofree char *lower = g_ascii_strdown(setting, -1);
     for (gsize i = 0; i < G_N_ELEMENTS(table); i++)
         if (strstr(lower, table[i].part))
             return table[i].advice;
-    return "Only the MarkerProvider elements in Markers do.";
+    return "Only the MarkerProvider elements in Markers do";
 }
 
-static void warn_of(Reader *reader, const char *setting, const char *advice)
+/* `advice` lacks its full stop. `words` are what the setting may be a near miss of. */
+static void warn_of(Reader *reader, const char *setting, const char *advice,
+                    const char *const *words)
 {
-    if (++reader->ignored <= MAX_WARNINGS)
-        g_ptr_array_add(reader->warnings,
-                        g_strdup_printf("%s:%u: %.60s does not apply. %s", reader->path,
-                                        current_line(reader), without_prefix(setting), advice));
+    if (++reader->ignored > MAX_WARNINGS)
+        return;
+    struct cv_hint hint = cv_keyword_hint(without_prefix(setting), words);
+    g_ptr_array_add(reader->warnings,
+                    g_strdup_printf("%s:%u: %.60s does not apply. %s%s", reader->path,
+                                    current_line(reader), without_prefix(setting), advice,
+                                    *hint.text ? hint.text : "."));
 }
 
 static gboolean survives_as_section(const char *name)
@@ -118,14 +124,15 @@ static gboolean set_guid(Reader *reader, struct cv_rule *rule, const char *value
 
 static gboolean set_level(Reader *reader, struct cv_rule *rule, const char *value)
 {
-    for (rule->importance = CV_IMPORTANCE_CRITICAL; rule->importance > CV_IMPORTANCE_LOW;
-         rule->importance--)
-        if (cv_ini_is_word(value, cv_importance_name(rule->importance)))
-            return TRUE;
-    return cv_ini_is_word(value, "low") || cv_ini_is_word(value, "everything") ||
+    /* Each word's index is its importance, and Everything keeps what Low does. */
+    static const char *const levels[] = {"Everything", "Low", "Normal", "High", "Critical", NULL};
+    int found = cv_keyword_find(value, levels);
+    rule->importance = MAX(found, CV_IMPORTANCE_LOW);
+    return found >= 0 ||
            reject(reader,
-                  "expected Level to be Low, Normal, High, Critical or Everything, found \"%.60s\"",
-                  value);
+                  "expected Level to be Low, Normal, High, Critical or Everything, found "
+                  "\"%.60s\"%s",
+                  value, cv_keyword_hint(value, levels).text);
 }
 
 static gboolean set_categories(Reader *reader, struct cv_rule *rule, const char *value)
@@ -137,44 +144,32 @@ static gboolean set_categories(Reader *reader, struct cv_rule *rule, const char 
 
 static gboolean set_enabled(Reader *reader, struct cv_rule *rule, const char *value)
 {
-    static const char *const words[] = {"false", "true", "0", "1", "no", "yes"};
-    for (gsize i = 0; i < G_N_ELEMENTS(words); i++) {
-        if (cv_ini_is_word(value, words[i])) {
-            rule->enabled = i % 2;
-            return TRUE;
-        }
-    }
-    return reject(reader, "expected IsEnabled to be true or false, found \"%.60s\"", value);
+    int found = cv_keyword_find(value, cv_switch_words);
+    rule->enabled = found % 2;
+    return found >= 0 || reject(reader, "expected IsEnabled to be true or false, found \"%.60s\"%s",
+                                value, cv_keyword_hint(value, cv_switch_words).text);
 }
-
-static const struct {
-    const char *name;
-    gboolean (*set)(Reader *reader, struct cv_rule *rule, const char *value);
-} attributes[] = {{"Name", set_name},
-                  {"Guid", set_guid},
-                  {"Level", set_level},
-                  {"Categories", set_categories},
-                  {"IsEnabled", set_enabled}};
 
 static gboolean read_attributes(Reader *reader, struct cv_rule *rule, const char **pairs)
 {
+    static const char *const names[] = {"Name", "Guid", "Level", "Categories", "IsEnabled", NULL};
+    static gboolean (*const setters[])(Reader *, struct cv_rule *, const char *) = {
+        set_name, set_guid, set_level, set_categories, set_enabled};
     for (guint seen = 0; *pairs; pairs += 2) {
         if (g_str_has_prefix(pairs[0], "xmlns"))
             continue;
-        gsize i = 0;
-        while (i < G_N_ELEMENTS(attributes) && !is_named(pairs[0], attributes[i].name))
-            i++;
-        if (i == G_N_ELEMENTS(attributes)) {
+        int i = cv_keyword_find(without_prefix(pairs[0]), names);
+        if (i < 0) {
             warn_of(reader, pairs[0],
-                    "A MarkerProvider takes Name, Guid, Level, Categories and IsEnabled.");
+                    "A MarkerProvider takes Name, Guid, Level, Categories and IsEnabled", names);
             continue;
         }
         if (seen & 1U << i)
             return reject(reader, "%s is set twice: expected it once in a MarkerProvider",
-                          attributes[i].name);
+                          names[i]);
         seen |= 1U << i;
         g_autofree char *value = g_strstrip(g_strdup(pairs[1]));
-        if (!attributes[i].set(reader, rule, value))
+        if (!setters[i](reader, rule, value))
             return FALSE;
     }
     return TRUE;
@@ -217,6 +212,14 @@ static gboolean read_provider(Reader *reader, const char **pairs)
     return read_attributes(reader, rule, pairs) && settle_identity(reader, rule);
 }
 
+static void check_root(Reader *reader, const char *name)
+{
+    static const char *const roots[] = {"LocalConfig", "Config", NULL};
+    if (cv_keyword_find(name, roots) < 0)
+        reject(reader, "expected the root element to be LocalConfig or Config, found %.60s%s", name,
+               cv_keyword_hint(name, roots).text);
+}
+
 static void start_element(void *data, const char *name, const char **pairs)
 {
     Reader *reader = data;
@@ -228,10 +231,10 @@ static void start_element(void *data, const char *name, const char **pairs)
                         : is_named(name, "FilterConfig") ? GROUP_FILTER
                                                          : GROUP_OTHER;
     gboolean in_markers = reader->group == GROUP_MARKERS;
-    if (depth == 1) {
-        if (!is_named(name, "LocalConfig") && !is_named(name, "Config"))
-            reject(reader, "expected the root element to be LocalConfig or Config, found %.60s",
-                   name);
+    if (depth > MAX_DEPTH) {
+        reject(reader, "expected elements nested %d deep at most", MAX_DEPTH);
+    } else if (depth == 1) {
+        check_root(reader, without_prefix(name));
     } else if (is_named(name, "MarkerProvider")) {
         if (depth == 3 && in_markers)
             read_provider(reader, pairs);
@@ -240,8 +243,9 @@ static void start_element(void *data, const char *name, const char **pairs)
     } else if (!reader->ignored_depth && (depth > 2 || reader->group == GROUP_OTHER)) {
         reader->ignored_depth = depth;
         warn_of(reader, name,
-                in_markers && depth > 3 ? "A MarkerProvider takes attributes, not elements."
-                                        : advice_for(name));
+                in_markers && depth > 3 ? "A MarkerProvider takes attributes, not elements"
+                                        : advice_for(name),
+                (const char *[]){depth == 2 ? "Markers" : "MarkerProvider", NULL});
     }
 }
 
@@ -270,6 +274,8 @@ static const char *remedy_for(enum XML_Error code)
         return "the file ends too early: expected the rest, up to the root's end tag";
     case XML_ERROR_DUPLICATE_ATTRIBUTE:
         return "expected each attribute once";
+    case XML_ERROR_MISPLACED_XML_PI:
+        return "expected <?xml ...?> before all else, comments too";
     case XML_ERROR_JUNK_AFTER_DOC_ELEMENT:
         return "expected everything inside one root element";
     default:
