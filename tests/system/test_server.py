@@ -1,11 +1,15 @@
 """cvviz view: who it answers, and how it invites its user."""
+import contextlib
 import http.client
 import json
 import os
 import shutil
 import signal
+import socket
 import statistics
+import struct
 import urllib.parse
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -19,6 +23,30 @@ def get(url, route="", path=None, **headers):
     connection.request("GET", path or parts.path + route, headers=headers)
     response = connection.getresponse()
     return response.status, response.read().decode()
+
+
+def request_for(url, route):
+    parts = urllib.parse.urlsplit(url)
+    return (f"GET {parts.path}{route} HTTP/1.1\r\nHost: {parts.netloc}\r\n"
+            "Connection: close\r\n\r\n").encode()
+
+
+def connect(url, request):
+    connection = socket.create_connection(("127.0.0.1", urllib.parse.urlsplit(url).port), 30)
+    # A refusal can come before all of the request has gone.
+    with contextlib.suppress(ConnectionError):
+        connection.sendall(request)
+    return connection
+
+
+def read_answer(connection):
+    with connection, http.client.HTTPResponse(connection) as response:
+        response.begin()
+        return response.status, response.read()
+
+
+def exchange(url, request):
+    return read_answer(connect(url, request))
 
 
 @pytest.fixture
@@ -40,23 +68,87 @@ def test_it_wants_its_own_random_token(url, serve, weather):
         assert get(url, path=path)[0] == 403
 
 
-@pytest.mark.parametrize("headers, status", [
-    ({"Host": "localhost:9"}, 200), ({"Host": "127.0.0.1:65000"}, 200), ({"Host": "[::1]:1"}, 200),
-    ({"Host": "example.com"}, 403), ({"Host": "localhost.example.com:80"}, 403),
-    ({"Origin": "http://example.com"}, 403)])
-def test_the_host_must_be_the_loopback_on_any_port(url, headers, status):
-    assert get(url, "api/recording", **headers)[0] == status
+def test_the_token_must_be_whole_and_first(url):
+    token = urllib.parse.urlsplit(url).path.strip("/")
+    almost = token[:-1] + ("1" if token.endswith("0") else "0")
+    for path in (f"/{almost}/", f"/{token[:-1]}/", f"/{token}0/", f"/x/../{token}/", f"/?{token}/"):
+        status, said = get(url, path=path)
+        assert status == 403 and "with its token" in said and token not in said
 
 
-@pytest.mark.parametrize("route, status", [
-    ("../../etc/passwd", 404), ("api/nothing", 404), ("api/lanes?threads=99999", 400),
-    ("api/lanes?pixels=0", 400), ("api/lanes?from=9&to=1", 400), ("api/report/none", 400),
-    ("api/report/threads?sort=none", 400), ("api/report/threads?hide=3-1", 400),
-    ("api/report/execution?search=a", 400), ("api/recording?providers=x", 400),
-    ("api/segment?thread=0", 400), ("api/cores?first=9999", 400),
-    ("recordings/x/api/status", 404), ("api/source?file=/etc/passwd", 403)])
-def test_a_bad_request_is_refused(url, route, status):
-    assert get(url, route)[0] == status
+def test_the_host_must_be_the_loopback_on_any_port(url):
+    for host in ("localhost:9", "127.0.0.1:65000", "[::1]:1", "LOCALHOST"):
+        assert get(url, "api/recording", Host=host, Origin=f"http://{host}")[0] == 200, host
+    for host in ("example.com", "localhost.example.com:80", "127.0.0.1.example.com", "",
+                 "localhost@example.com"):
+        assert get(url, "api/recording", Host=host)[0] == 403, host
+    for origin in ("http://example.com", "null", "http://127.0.0.1:1", ""):
+        assert get(url, "api/recording", Origin=origin)[0] == 403, origin
+    assert exchange(url, request_for(url, "").replace(b"Host:", b"Other:"))[0] in (400, 403)
+
+
+REFUSALS = {
+    400: ["api/lanes?threads=99999", "api/lanes?pixels=0", "api/lanes?pixels=16385",
+          "api/lanes?from=9&to=1", "api/report/none", "api/report/threads?sort=none",
+          "api/report/threads?hide=3-1", "api/report/execution?search=a",
+          "api/recording?providers=x", "api/segment?thread=0", "api/cores?first=9999",
+          "api/manual?page=../../README"],
+    403: ["api/source?file=/etc/passwd"],
+    404: ["../../etc/passwd", "%2e%2e%2f%2e%2e%2fetc/passwd", "/etc/passwd", "../index.html",
+          "api/../index.html", "manifest.ini", "api/nothing", "recordings/x/api/status"],
+}
+
+
+def test_a_bad_request_is_refused(url):
+    for status, routes in REFUSALS.items():
+        assert {route: get(url, route)[0] for route in routes} == dict.fromkeys(routes, status)
+    assert exchange(url, request_for(url, "").replace(b"GET", b"PUT"))[0] == 405
+
+
+def test_a_request_may_have_half_a_megabyte_but_not_two(url):
+    route = "api/providers?file=%23"
+    assert exchange(url, request_for(url, route + "x" * 500_000)) == (200, b'{"problem": null}')
+    assert exchange(url, request_for(url, route + "x" * 2_000_000))[0] == 414
+    assert get(url)[0] == 200
+
+
+def test_100_requests_at_once_get_the_answers_that_each_gets_alone(url):
+    filters = ["", "&providers=[*]%0Aimportance=high", "&providers=[*]%0Aenabled=no"]
+    routes = [f"api/{route}?pixels=50{text}" for text in filters
+              for route in ("recording", "report/markers", "report/summary", "cores")]
+    alone = {route: exchange(url, request_for(url, route)) for route in routes}
+    assert {status for status, _ in alone.values()} == {200} and len(set(alone.values())) > 4
+
+    asked = [routes[i % len(routes)] for i in range(100)]
+    connections = [connect(url, request_for(url, route)[:-1]) for route in asked]
+    for connection in connections:
+        connection.sendall(b"\n")
+    with ThreadPoolExecutor(len(asked)) as pool:
+        assert list(pool.map(read_answer, connections)) == [alone[route] for route in asked]
+
+
+def test_connections_that_stall_or_break_leave_it_up_and_nothing_behind(serve, weather):
+    process = serve("view", weather)
+    url, request = process.url, request_for(process.url, "api/report/markers")
+
+    def descriptors():
+        return len(os.listdir(f"/proc/{process.pid}/fd"))
+
+    whole = exchange(url, request)
+    before = descriptors()
+    stalled = [connect(url, request[:length]) for length in range(100)]
+    for _ in range(20):
+        half_closed = connect(url, request)
+        half_closed.shutdown(socket.SHUT_WR)
+        assert read_answer(half_closed) == whole
+        with connect(url, request) as reset:
+            reset.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+    for connection in stalled:
+        connection.shutdown(socket.SHUT_WR)
+    wait_until(lambda: descriptors() <= before)
+    assert exchange(url, request) == whole and whole[0] == 200
+    for connection in stalled:
+        connection.close()
 
 
 def test_the_page_gets_the_terminals_tables(url, weather):

@@ -7,10 +7,17 @@
 #include <sys/random.h>
 #include <unistd.h>
 
+#include "body.h"
 #include "page-files.h"
 #include "viewer/format/error.h"
 
-enum { TOKEN_BYTES = 16, IDLE_SECONDS = 60, MAX_REQUEST_BYTES = 1 << 20 };
+enum {
+    TOKEN_BYTES = 16,
+    IDLE_SECONDS = 60,
+    MAX_CONNECTIONS = 1000,
+    MAX_REQUEST_BYTES = 1 << 20,
+    MAX_ANSWER_BYTES = 1 << 30,
+};
 
 struct Server {
     struct MHD_Daemon *daemon;
@@ -21,7 +28,7 @@ struct Server {
 };
 
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,
-                               const void *body, size_t size)
+                               const void *body, size_t size, enum MHD_ResponseMemoryMode mode)
 {
     static const char *const headers[][2] = {
         {"Content-Security-Policy", "default-src 'self'; base-uri 'none'; frame-ancestors 'none'"},
@@ -29,8 +36,9 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned statu
         {"Referrer-Policy", "no-referrer"},
         {"Cache-Control", "no-store"},
     };
-    struct MHD_Response *response =
-        MHD_create_response_from_buffer(size, (void *)body, MHD_RESPMEM_MUST_COPY);
+    struct MHD_Response *response = MHD_create_response_from_buffer(size, (void *)body, mode);
+    if (!response && mode == MHD_RESPMEM_MUST_FREE)
+        free((void *)body);
     if (!response)
         return MHD_NO;
     MHD_add_response_header(response, "Content-Type", type);
@@ -44,7 +52,8 @@ static enum MHD_Result respond(struct MHD_Connection *connection, unsigned statu
 static enum MHD_Result refuse(struct MHD_Connection *connection, unsigned status,
                               const char *reason)
 {
-    return respond(connection, status, "text/plain; charset=utf-8", reason, strlen(reason));
+    return respond(connection, status, "text/plain; charset=utf-8", reason, strlen(reason),
+                   MHD_RESPMEM_MUST_COPY);
 }
 
 static gboolean is_from_loopback(struct MHD_Connection *connection)
@@ -83,7 +92,8 @@ static enum MHD_Result serve_file(struct MHD_Connection *connection, const char 
         file++;
     for (gsize i = 0; file->name && i < G_N_ELEMENTS(types); i++)
         if (g_str_has_suffix(name, types[i][0]))
-            return respond(connection, MHD_HTTP_OK, types[i][1], file->data, file->size);
+            return respond(connection, MHD_HTTP_OK, types[i][1], file->data, file->size,
+                           MHD_RESPMEM_PERSISTENT);
     return refuse(connection, MHD_HTTP_NOT_FOUND, "There is no such file.");
 }
 
@@ -110,18 +120,16 @@ static enum MHD_Result serve_api(const Server *server, struct MHD_Connection *co
 {
     g_autoptr(GHashTable) query = g_hash_table_new(g_str_hash, g_str_equal);
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_argument, query);
-    char *body = NULL;
-    size_t size = 0;
-    FILE *out = open_memstream(&body, &size);
+    Body body;
+    FILE *out = body_open(&body, MAX_ANSWER_BYTES);
     if (!out)
         return MHD_NO;
     g_autoptr(GError) error = NULL;
     const char *type = shelf_answer(server->shelf, recording, route, query, out, &error);
-    fclose(out);
-    enum MHD_Result result = type ? respond(connection, MHD_HTTP_OK, type, body, size)
-                                  : refuse(connection, status_for(error), error->message);
-    free(body);
-    return result;
+    if (body_close(&body, out, type ? &error : NULL) && type)
+        return respond(connection, MHD_HTTP_OK, type, body.data, body.size, MHD_RESPMEM_MUST_FREE);
+    g_free(body.data);
+    return refuse(connection, status_for(error), error->message);
 }
 
 /* A recording in a folder has the same page and routes below "recordings/NAME/". */
@@ -190,7 +198,7 @@ static gboolean listen_on_loopback(Server *server, int port, GError **error)
         MHD_USE_AUTO_INTERNAL_THREAD | MHD_USE_THREAD_PER_CONNECTION | MHD_USE_ITC, 0, NULL, NULL,
         handle, server, MHD_OPTION_LISTEN_SOCKET, fd, MHD_OPTION_CONNECTION_TIMEOUT,
         (unsigned)IDLE_SECONDS, MHD_OPTION_CONNECTION_MEMORY_LIMIT, (size_t)MAX_REQUEST_BYTES,
-        MHD_OPTION_END);
+        MHD_OPTION_CONNECTION_LIMIT, (unsigned)MAX_CONNECTIONS, MHD_OPTION_END);
     return server->daemon || fail(error, "cannot start the web server");
 }
 
