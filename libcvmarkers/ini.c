@@ -11,11 +11,11 @@
 static const struct {
     const char *from, *to;
 } replacements[] = {
-    {"\r\n", "\n"},         {"\r", "\n"}, {"\xef\xbb\xbf", ""}, /* byte-order mark */
-    {"\xe2\x80\x8b", ""},                                       /* zero-width space */
-    {"\xc2\xa0", " "},                                          /* no-break space */
-    {"\xe2\x80\xaf", " "},                                      /* narrow no-break space */
-    {"\xe2\x80\x9c", "\""},                                     /* curly quotes */
+    {"\xef\xbb\xbf", ""},   /* byte-order mark */
+    {"\xe2\x80\x8b", ""},   /* zero-width space */
+    {"\xc2\xa0", " "},      /* no-break space */
+    {"\xe2\x80\xaf", " "},  /* narrow no-break space */
+    {"\xe2\x80\x9c", "\""}, /* curly quotes */
     {"\xe2\x80\x9d", "\""},
 };
 
@@ -48,21 +48,28 @@ static char *put_utf16(char *out, const uint8_t *bytes, size_t size, bool big_en
     return out;
 }
 
+/* Returns the new end. */
+static char *replace_ending(const char *text, char *end)
+{
+    for (size_t i = 0; i < sizeof replacements / sizeof *replacements; i++) {
+        size_t length = strlen(replacements[i].from);
+        if ((size_t)(end - text) >= length &&
+            memcmp(end - length, replacements[i].from, length) == 0)
+            return mempcpy(end - length, replacements[i].to, strlen(replacements[i].to));
+    }
+    return end;
+}
+
+/* It looks at what it has put out, so a second pass, as over the canonical form, finds nothing. */
 static void normalize(char *text)
 {
-    enum { COUNT = sizeof replacements / sizeof *replacements };
     char *out = text;
-    while (*text) {
-        bool is_plain = *text != '\r' && !(*text & 0x80);
-        size_t i = is_plain ? COUNT : 0;
-        while (i < COUNT && strncmp(text, replacements[i].from, strlen(replacements[i].from)) != 0)
-            i++;
-        if (i == COUNT) {
-            *out++ = *text++;
-            continue;
-        }
-        text += strlen(replacements[i].from);
-        out = mempcpy(out, replacements[i].to, strlen(replacements[i].to));
+    for (const char *in = text; *in; in++) {
+        char byte = *in;
+        in += byte == '\r' && in[1] == '\n';
+        *out++ = (char)(byte == '\r' ? '\n' : byte);
+        if (byte & 0x80)
+            out = replace_ending(text, out);
     }
     *out = '\0';
 }
