@@ -21,6 +21,7 @@ if VIEWER
 include viewer/local.mk
 if HAVE_CHECK
 include tests/local.mk
+include tests/fuzz/local.mk
 else
 check-local:
 	@echo "The tests need Check (Debian: check). Install it and run configure again." >&2; exit 1

@@ -11,6 +11,7 @@ libcvmarkers_libproviders_la_SOURCES = \
 	libcvmarkers/categories.c libcvmarkers/categories.h \
 	libcvmarkers/guid.c libcvmarkers/guid.h \
 	libcvmarkers/ini.c libcvmarkers/ini.h \
+	libcvmarkers/keywords.c libcvmarkers/keywords.h \
 	libcvmarkers/names.c libcvmarkers/names.h \
 	libcvmarkers/providers.c libcvmarkers/providers.h libcvmarkers/providers-parse.c \
 	libcvmarkers/sha1.c libcvmarkers/sha1.h

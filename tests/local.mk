@@ -9,6 +9,7 @@ UNIT_TESTS = \
 	tests/unit/test-explaining \
 	tests/unit/test-guid \
 	tests/unit/test-levels \
+	tests/unit/test-limits \
 	tests/unit/test-metadata \
 	tests/unit/test-odd-input \
 	tests/unit/test-output \
@@ -53,7 +54,7 @@ tests_unit_libharness_a_SOURCES = tests/unit/main.c tests/unit/suite.h \
 
 # Each test program is the one C file of its name.
 AM_CPPFLAGS += $(GLIB_CFLAGS) $(CHECK_CFLAGS)
-LDADD = tests/unit/libharness.a $(VIEWER_LIBS) $(CHECK_LIBS)
+LDADD = tests/unit/libharness.a viewer/libserver.a $(VIEWER_LIBS) $(CHECK_LIBS)
 WORKLOAD_FLAGS = -no-install -pthread
 tests_programs_accounting_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_accounting_LDADD = libcvmarkers/libcvmarkers.la

@@ -220,12 +220,12 @@ viewer_libcvviz_a_SOURCES = \
 VIEWER_LIBS = viewer/libcvviz.a viewer/libtimeline.la $(LTTNG_CTL_LIBS) $(TRACEEVENT_LIBS) \
 	$(LIBDW_LIBS) $(SQLITE_LIBS) $(SECCOMP_LIBS)
 
-bin_PROGRAMS = viewer/cvviz
-viewer_cvviz_CPPFLAGS = $(VIEWER_CPPFLAGS)
-viewer_cvviz_LDADD = $(VIEWER_LIBS) $(MICROHTTPD_LIBS)
-nodist_viewer_cvviz_SOURCES = viewer/server/page-files.c
-viewer_cvviz_SOURCES = \
+noinst_LIBRARIES += viewer/libserver.a
+viewer_libserver_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
+nodist_viewer_libserver_a_SOURCES = viewer/server/page-files.c
+viewer_libserver_a_SOURCES = \
 	viewer/server/api.c viewer/server/api.h \
+	viewer/server/body.c viewer/server/body.h \
 	viewer/server/bundle.c viewer/server/bundle.h \
 	viewer/server/core-lanes.c \
 	viewer/server/describe.c \
@@ -244,7 +244,12 @@ viewer_cvviz_SOURCES = \
 	viewer/server/server.c viewer/server/server.h \
 	viewer/server/shelf.c viewer/server/shelf.h \
 	viewer/server/source.c \
-	viewer/server/tables.c \
+	viewer/server/tables.c
+
+bin_PROGRAMS = viewer/cvviz
+viewer_cvviz_CPPFLAGS = $(VIEWER_CPPFLAGS)
+viewer_cvviz_LDADD = viewer/libserver.a $(VIEWER_LIBS) $(MICROHTTPD_LIBS)
+viewer_cvviz_SOURCES = \
 	viewer/cli/arguments.c viewer/cli/arguments.h \
 	viewer/cli/commands.h \
 	viewer/cli/console.c viewer/cli/console.h \

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "libcvmarkers/keywords.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 #include "viewer/format/units.h"
@@ -211,15 +212,21 @@ void recording_warn_of_unmatched(const Recording *recording, const Providers *pr
         return;
     const Timeline *timeline = recording->timeline;
     g_autoptr(GHashTable) matched = g_hash_table_new(NULL, NULL);
-    for (gsize i = 0; i < timeline->provider_count; i++)
+    g_autofree const char **names = g_new0(const char *, timeline->provider_count + 1);
+    for (gsize i = 0; i < timeline->provider_count; i++) {
         g_hash_table_add(matched,
                          (void *)recording_match(recording, providers, timeline->providers[i]));
+        names[i] = timeline_text(timeline, timeline->providers[i].name);
+    }
     for (const struct cv_rule *rule = providers->rules; rule < providers->rules + providers->count;
-         rule++)
-        if (cv_rule_names_provider(rule) && !g_hash_table_contains(matched, rule))
-            g_ptr_array_add(
-                warnings,
-                g_strdup_printf("The provider file's section [%s] matched no provider that wrote "
-                                "markers. Check its %s.",
-                                rule->name, rule->guid.text[0] ? "guid" : "name"));
+         rule++) {
+        if (!cv_rule_names_provider(rule) || g_hash_table_contains(matched, rule))
+            continue;
+        struct cv_hint hint = cv_keyword_hint(rule->name, names);
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("The provider file's section [%s] matched no provider that "
+                                        "wrote markers. Check its %s%s",
+                                        rule->name, rule->guid.text[0] ? "guid" : "name",
+                                        *hint.text && !rule->guid.text[0] ? hint.text : "."));
+    }
 }
