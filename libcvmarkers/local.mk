@@ -26,6 +26,7 @@ libcvmarkers_libcvmarkers_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
 EXTRA_libcvmarkers_libcvmarkers_la_DEPENDENCIES = libcvmarkers/libcvmarkers.map
 libcvmarkers_libcvmarkers_la_LIBADD = libcvmarkers/libproviders.la
 libcvmarkers_libcvmarkers_la_SOURCES = \
+	libcvmarkers/cycles.h \
 	libcvmarkers/marker.c libcvmarkers/marker.h libcvmarkers/module.h \
 	libcvmarkers/series.c libcvmarkers/series.h \
 	libcvmarkers/text.c libcvmarkers/text.h \

@@ -1,0 +1,38 @@
+/* The processor's cycle counter. Whether it can be trusted is for the recorder to say. */
+#pragma once
+
+#include <stdint.h>
+
+/* CV_CYCLES_SOURCE is the kernel's name for the counter as a clock source. */
+#if defined(__x86_64__)
+
+#define CV_CYCLES_SOURCE "tsc"
+
+static inline uint64_t cv_cycles(void)
+{
+    uint32_t low, high;
+    __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
+    return (uint64_t)high << 32 | low;
+}
+
+#elif defined(__aarch64__)
+
+#define CV_CYCLES_SOURCE "arch_sys_counter"
+
+static inline uint64_t cv_cycles(void)
+{
+    uint64_t count;
+    __asm__ volatile("isb; mrs %0, cntvct_el0" : "=r"(count));
+    return count;
+}
+
+#else
+
+#define CV_CYCLES_SOURCE "none"
+
+static inline uint64_t cv_cycles(void)
+{
+    return 0;
+}
+
+#endif
