@@ -89,12 +89,19 @@ CV_EXPORT_ void cv_series_destroy(cv_series *series);
 /* Loads the LTTng module, as CVMARKERS=on does at start-up. Returns whether it is loaded. */
 CV_EXPORT_ bool cv_enable(void);
 
-/* For the macros: nonzero once the module is loaded, and whether a session takes any marker. */
+/*
+ * For the macros: nonzero once the module is loaded; whether a session takes any marker; and the
+ * word of LTTng's by which that was last found true, which spares the call while a session runs.
+ */
 CV_EXPORT_ extern int cv_loaded;
 CV_EXPORT_ bool cv_is_listening(void);
+CV_EXPORT_ extern const int *cv_is_listening_hint;
 
 #define CV_LISTENING_()                                                                            \
-    (__builtin_expect(__atomic_load_n(&cv_loaded, __ATOMIC_RELAXED), 0) && cv_is_listening())
+    (__builtin_expect(__atomic_load_n(&cv_loaded, __ATOMIC_RELAXED), 0) &&                         \
+     (__atomic_load_n(__atomic_load_n(&cv_is_listening_hint, __ATOMIC_ACQUIRE),                    \
+                      __ATOMIC_RELAXED) ||                                                         \
+      cv_is_listening()))
 
 #else
 

@@ -21,13 +21,15 @@ AM_LIBTOOLFLAGS = --tag=disable-static
 lib_LTLIBRARIES = libcvmarkers/libcvmarkers.la
 libcvmarkers_libcvmarkers_la_LIBTOOLFLAGS =
 libcvmarkers_libcvmarkers_la_CPPFLAGS = $(LIBRARY_CPPFLAGS)
+libcvmarkers_libcvmarkers_la_CFLAGS = $(AM_CFLAGS) -fno-plt
 libcvmarkers_libcvmarkers_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
 	-Wl,--version-script=$(srcdir)/libcvmarkers/libcvmarkers.map
 EXTRA_libcvmarkers_libcvmarkers_la_DEPENDENCIES = libcvmarkers/libcvmarkers.map
 libcvmarkers_libcvmarkers_la_LIBADD = libcvmarkers/libproviders.la
 libcvmarkers_libcvmarkers_la_SOURCES = \
-	libcvmarkers/cycles.h \
+	libcvmarkers/batch.h libcvmarkers/batch-format.h libcvmarkers/batch-pool.h \
 	libcvmarkers/marker.c libcvmarkers/marker.h libcvmarkers/module.h \
+	libcvmarkers/processor.h \
 	libcvmarkers/series.c libcvmarkers/series.h \
 	libcvmarkers/text.c libcvmarkers/text.h \
 	libcvmarkers/tracer.c libcvmarkers/tracer.h \
@@ -42,6 +44,7 @@ libcvmarkers_cvmarkers_lttng_la_CPPFLAGS = $(LIBRARY_CPPFLAGS) $(LTTNG_UST_CFLAG
 libcvmarkers_cvmarkers_lttng_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,nodelete
 libcvmarkers_cvmarkers_lttng_la_LIBADD = libcvmarkers/libproviders.la $(LTTNG_UST_LIBS)
 libcvmarkers_cvmarkers_lttng_la_SOURCES = \
+	libcvmarkers/lttng/batching.c libcvmarkers/lttng/batching.h \
 	libcvmarkers/lttng/containment.c \
 	libcvmarkers/lttng/descriptors.c libcvmarkers/lttng/descriptors.h \
 	libcvmarkers/lttng/ending.c libcvmarkers/lttng/ending.h \
@@ -50,4 +53,5 @@ libcvmarkers_cvmarkers_lttng_la_SOURCES = \
 	libcvmarkers/lttng/listeners.c libcvmarkers/lttng/listeners.h \
 	libcvmarkers/lttng/module.c libcvmarkers/lttng/tracepoints.h \
 	libcvmarkers/lttng/object.c libcvmarkers/lttng/object.h \
+	libcvmarkers/lttng/pool.c libcvmarkers/lttng/pool.h \
 	libcvmarkers/lttng/registration.c libcvmarkers/lttng/registration.h

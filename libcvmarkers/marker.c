@@ -4,7 +4,10 @@
 #include <errno.h>
 #include <string.h>
 
+#include "batch.h"
 #include "series.h"
+
+#define ALWAYS_INLINE static inline __attribute__((always_inline))
 
 /* Most texts fit this, which spares small thread and signal stacks the full buffer. */
 enum { SHORT_TEXT = 256 };
@@ -19,7 +22,7 @@ static cv_importance clamp(cv_importance importance)
 }
 
 /* Fills all of `marker` but its texts. Returns whether a session and the provider file want it. */
-static inline bool prepare(struct cv_marker *marker, enum cv_kind kind, cv_series *series,
+ALWAYS_INLINE bool prepare(struct cv_marker *marker, enum cv_kind kind, cv_series *series,
                            cv_importance importance, int category)
 {
     const struct cv_module *module = cv_tracer();
@@ -38,11 +41,20 @@ static inline bool prepare(struct cv_marker *marker, enum cv_kind kind, cv_serie
     return true;
 }
 
+/* Returns whether the thread's batch has seen such a marker, and has now taken this one. */
+ALWAYS_INLINE bool repeat(const struct cv_marker *marker, const char *text, cv_span *span)
+{
+    span->detail = cv_style(marker->kind, marker->importance);
+    span->id = cv_batch_repeat(cv_batch_of_thread(cv_tracer()), marker->source,
+                               (uint32_t)span->detail, marker->category, text);
+    return span->id != 0;
+}
+
 static cv_span send(struct cv_marker *marker, const char *text)
 {
     marker->text = text;
     uint64_t id = cv_tracer()->emit(marker);
-    return (cv_span){id, (uint64_t)marker->kind * CV_IMPORTANCES + marker->importance - 1};
+    return (cv_span){id, cv_style(marker->kind, marker->importance)};
 }
 
 static bool is_too_long(const char *text)
@@ -98,14 +110,18 @@ static cv_span send_formatted(struct cv_marker *marker, const char *format, va_l
     return span;
 }
 
-void cv_span_leave(cv_span span)
+__attribute__((noinline)) static void send_leave(cv_span span, const struct cv_module *module)
 {
-    const struct cv_module *module = cv_tracer();
-    if (!span.id || !module)
-        return;
     int saved_errno = errno;
     module->leave(span.detail / CV_IMPORTANCES, span.detail % CV_IMPORTANCES + 1, span.id);
     errno = saved_errno;
+}
+
+void cv_span_leave(cv_span span)
+{
+    const struct cv_module *module = cv_tracer();
+    if (span.id && module && !cv_batch_leave_near(cv_batch_of_thread(module), span.id))
+        send_leave(span, module);
 }
 
 void cv_flow_end(cv_flow flow)
@@ -174,7 +190,7 @@ bool cv_is_enabled(cv_series *series)
     {                                                                                              \
         struct cv_marker marker;                                                                   \
         cv_span span = no_span;                                                                    \
-        if (prepare(&marker, SPREAD what)) {                                                       \
+        if (prepare(&marker, SPREAD what) && !repeat(&marker, format, &span)) {                    \
             va_list args;                                                                          \
             va_start(args, format);                                                                \
             span = send_formatted(&marker, format, args);                                          \
@@ -185,12 +201,18 @@ bool cv_is_enabled(cv_series *series)
     type name##_v(SPREAD parameters const char *format, va_list args)                              \
     {                                                                                              \
         struct cv_marker marker;                                                                   \
-        finish(prepare(&marker, SPREAD what) ? send_formatted(&marker, format, args) : no_span);   \
+        cv_span span = no_span;                                                                    \
+        if (prepare(&marker, SPREAD what) && !repeat(&marker, format, &span))                      \
+            span = send_formatted(&marker, format, args);                                          \
+        finish(span);                                                                              \
     }                                                                                              \
     type name##_text(SPREAD parameters const char *text)                                           \
     {                                                                                              \
         struct cv_marker marker;                                                                   \
-        finish(prepare(&marker, SPREAD what) ? send_text(&marker, text) : no_span);                \
+        cv_span span = no_span;                                                                    \
+        if (prepare(&marker, SPREAD what) && !repeat(&marker, text, &span))                        \
+            span = send_text(&marker, text);                                                       \
+        finish(span);                                                                              \
     }
 
 /* clang-format off */

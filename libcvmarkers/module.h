@@ -5,8 +5,8 @@
 
 #define CV_MODULE_FILE "cvmarkers-lttng.so"
 
-/* The module's one export. Its name changes with any change to this file. */
-#define CV_MODULE_SYMBOL cv_module_3
+/* The module's one export. Its name changes with any change to this file or to batch.h. */
+#define CV_MODULE_SYMBOL cv_module_4
 
 enum cv_kind {
     CV_KIND_SPAN,
@@ -21,9 +21,16 @@ enum cv_kind {
 
 enum { CV_IMPORTANCES = CV_IMPORTANCE_CRITICAL };
 
+/* A marker's kind and importance in one number. */
+static inline uint32_t cv_style(enum cv_kind kind, cv_importance importance)
+{
+    return kind * CV_IMPORTANCES + importance - 1;
+}
+
 /* Who speaks. `guid` has exactly CV_GUID_LENGTH characters. */
 struct cv_source {
     const char *guid, *provider, *series;
+    uint32_t number; /* from find_rule(). Unlike an address, it is not used again. */
 };
 
 struct cv_marker {
@@ -44,15 +51,18 @@ struct cv_module {
     /* LTTng's "enabled" word of each tracepoint, by kind and by importance less one. */
     const int *enabled[CV_KINDS][CV_IMPORTANCES];
 
-    /* Returns the id of a span, scenario or flow, which is never 0, and 0 for the other kinds. */
+    /* Returns the id of a span, scenario or flow, which is never 0. */
     uint64_t (*emit)(const struct cv_marker *marker);
     void (*leave)(enum cv_kind kind, cv_importance importance, uint64_t id);
+
+    /* Points to the distance from a thread's pointer to its struct cv_batch. */
+    const ptrdiff_t *batch_offset;
 
     /* Points to the provider file, or to NULL without a usable one. */
     const struct cv_providers *const *providers;
 
     /* What the provider file says of a series. The rule lasts as long as the process. */
-    const struct cv_rule *(*find_rule)(const struct cv_source *source);
+    const struct cv_rule *(*find_rule)(struct cv_source *source);
 
     /* Allocates what the calling thread's first marker would. */
     void (*prepare_thread)(void);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 struct cv_series cv_default_series = {
-    .source = {CV_DEFAULT_PROVIDER_GUID, CV_DEFAULT_PROVIDER_NAME, ""}};
+    .source = {CV_DEFAULT_PROVIDER_GUID, CV_DEFAULT_PROVIDER_NAME, "", 0}};
 
 cv_series *cv_series_create(cv_writer *writer, const char *name)
 {
@@ -14,7 +14,7 @@ cv_series *cv_series_create(cv_writer *writer, const char *name)
     series->writer = writer ? *writer : cv_default_writer;
     cv_text_copy(series->name, CV_NAME_MAX, name ? name : "");
     series->source =
-        (struct cv_source){series->writer.guid.text, series->writer.name, series->name};
+        (struct cv_source){series->writer.guid.text, series->writer.name, series->name, 0};
     return series;
 }
 
@@ -28,7 +28,7 @@ const struct cv_rule *cv_series_find_rule(struct cv_series *series, const struct
 {
     int saved_errno = errno;
     const struct cv_rule *rule = module->find_rule(&series->source);
-    atomic_store_explicit(&series->rule, rule, memory_order_relaxed);
+    atomic_store_explicit(&series->rule, rule, memory_order_release);
     errno = saved_errno;
     return rule;
 }

@@ -18,7 +18,7 @@ const struct cv_rule *cv_series_find_rule(struct cv_series *series, const struct
 static inline bool cv_series_keeps(struct cv_series *series, const struct cv_module *module,
                                    cv_importance importance, int category)
 {
-    /* Relaxed: the rule's contents were published with the module. */
-    const struct cv_rule *rule = atomic_load_explicit(&series->rule, memory_order_relaxed);
+    /* Who sees the rule sees the source's number. */
+    const struct cv_rule *rule = atomic_load_explicit(&series->rule, memory_order_acquire);
     return cv_rule_keeps(rule ? rule : cv_series_find_rule(series, module), importance, category);
 }

@@ -19,7 +19,10 @@
 
 #define SHARED_COPY "libcvmarkers.so.1"
 
+static const int never;
+
 int cv_loaded;
+const int *cv_is_listening_hint = &never;
 _Atomic(const struct cv_module *) cv_tracer_module;
 
 /*
@@ -148,17 +151,15 @@ bool cv_enable(void)
 
 bool cv_is_listening(void)
 {
-    /* The word last found on. While a session runs, this is the whole check. */
-    static _Atomic(const int *) hint;
-    const int *word = atomic_load_explicit(&hint, memory_order_acquire);
-    if (word && cv_tracepoint_is_on(word))
+    const int *word = __atomic_load_n(&cv_is_listening_hint, __ATOMIC_ACQUIRE);
+    if (cv_tracepoint_is_on(word))
         return true;
 
     const struct cv_module *module = cv_tracer();
     for (int i = 0; module && i < CV_KINDS * CV_IMPORTANCES; i++) {
         word = module->enabled[i / CV_IMPORTANCES][i % CV_IMPORTANCES];
         if (cv_tracepoint_is_on(word)) {
-            atomic_store_explicit(&hint, word, memory_order_release);
+            __atomic_store_n(&cv_is_listening_hint, word, __ATOMIC_RELEASE);
             return true;
         }
     }

@@ -5,6 +5,7 @@
 
 #include <lttng/ust-thread.h>
 
+#include "batching.h"
 #include "ending.h"
 #include "libcvmarkers/providers.h"
 
@@ -42,6 +43,9 @@ static uint64_t enter(struct cv_identity *self, const struct cv_marker *marker)
 
 static uint64_t emit(const struct cv_marker *marker)
 {
+    uint64_t id = cv_batching_add(marker);
+    if (id)
+        return id;
     struct cv_identity *self = cv_identity();
     switch (marker->kind) {
     case CV_KIND_FLAG:
@@ -63,6 +67,8 @@ static uint64_t emit(const struct cv_marker *marker)
 
 static void leave(enum cv_kind kind, cv_importance importance, uint64_t id)
 {
+    if (cv_batching_leave(id))
+        return;
     const struct cv_identity *self = cv_identity();
     if (kind == CV_KIND_SCENARIO)
         FIRE(scenario_leave, self, id);
@@ -70,6 +76,16 @@ static void leave(enum cv_kind kind, cv_importance importance, uint64_t id)
         FIRE(flow_end, self, id);
     else
         FIRE_AT(importance, span_leave, self, id)
+}
+
+bool cv_tracepoints_take_batches(void)
+{
+    return lttng_ust_tracepoint_enabled(cvmarkers, batch);
+}
+
+void cv_tracepoints_fire_batch(struct cv_slot *slot, uint32_t taken, uint32_t used)
+{
+    FIRE(batch, slot, taken, used);
 }
 
 /* A bad file must not stop the host, and a library has nowhere to say so: all is kept. */
@@ -81,8 +97,10 @@ __attribute__((constructor)) static void load_providers(void)
         providers = cv_providers_load(path, &ignored);
 }
 
-static const struct cv_rule *find_rule(const struct cv_source *source)
+static const struct cv_rule *find_rule(struct cv_source *source)
 {
+    static _Atomic uint32_t sources;
+    __atomic_store_n(&source->number, ++sources, __ATOMIC_RELAXED);
     const struct cv_rule *rule = cv_providers_match(providers, source->guid, source->provider);
     /* The trace shows that the provider exists, though the file may reject all of its markers. */
     if (cv_rule_names_provider(rule))
@@ -96,6 +114,7 @@ static void prepare_thread(void)
     if (!self->is_prepared)
         lttng_ust_init_thread();
     self->is_prepared = true;
+    cv_batching_prepare_thread();
 }
 
 /*
@@ -129,6 +148,7 @@ CV_EXPORT_ const struct cv_module CV_MODULE_SYMBOL = {
         },
     .emit = emit,
     .leave = leave,
+    .batch_offset = &cv_batching_offset,
     .providers = &providers,
     .find_rule = find_rule,
     .prepare_thread = prepare_thread,

@@ -16,6 +16,7 @@
 
 #include <lttng/tracepoint.h>
 
+#include "libcvmarkers/batch-pool.h"
 #include "libcvmarkers/guid.h"
 #include "libcvmarkers/lttng/identity.h"
 #include "libcvmarkers/module.h"
@@ -93,6 +94,21 @@ LTTNG_UST_TRACEPOINT_EVENT(cvmarkers, provider,
         CV_FIELDS_OF_THREAD
         CV_FIELDS_OF_PROVIDER(source)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(cvmarkers, provider, LTTNG_UST_TRACEPOINT_LOGLEVEL_CRIT)
+
+/*
+ * A tracepoint does not say whether its event was discarded. But LTTng evaluates an integer field
+ * only as it writes it, so the last one can tell the slot that its units are in LTTng's buffer.
+ */
+LTTNG_UST_TRACEPOINT_EVENT(cvmarkers, batch,
+    LTTNG_UST_TP_ARGS(struct cv_slot *, slot, uint32_t, taken, uint32_t, used),
+    LTTNG_UST_TP_FIELDS(
+        lttng_ust_field_integer(int32_t, pid, slot->pid)
+        lttng_ust_field_integer(int32_t, tid, slot->tid)
+        lttng_ust_field_integer_hex(uint64_t, span_id, slot->first_span)
+        lttng_ust_field_sequence_hex(uint64_t, words, (const void *)slot->units, uint32_t,
+                                     (used + 1) / 2)
+        lttng_ust_field_integer(uint32_t, skip, (slot->used = 0, taken))))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(cvmarkers, batch, LTTNG_UST_TRACEPOINT_LOGLEVEL_CRIT)
 
 #endif
 

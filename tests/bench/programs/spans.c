@@ -3,7 +3,7 @@
 
 #include <cvmarkers.h>
 
-#include "libcvmarkers/cycles.h"
+#include "libcvmarkers/processor.h"
 #include "loop.h"
 
 static cv_series *series;

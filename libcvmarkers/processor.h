@@ -1,4 +1,4 @@
-/* The processor's cycle counter. Whether it can be trusted is for the recorder to say. */
+/* The cycle counter, which the recorder must vouch for, and the thread's pointer to its TLS. */
 #pragma once
 
 #include <stdint.h>
@@ -13,6 +13,14 @@ static inline uint64_t cv_cycles(void)
     uint32_t low, high;
     __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
     return (uint64_t)high << 32 | low;
+}
+
+/* Compilers before gcc 11 lack the built-in here. */
+static inline void *cv_thread_pointer(void)
+{
+    void *pointer;
+    __asm__ volatile("mov %%fs:0, %0" : "=r"(pointer));
+    return pointer;
 }
 
 #elif defined(__aarch64__)
@@ -35,4 +43,8 @@ static inline uint64_t cv_cycles(void)
     return 0;
 }
 
+#endif
+
+#if !defined(__x86_64__)
+#define cv_thread_pointer() __builtin_thread_pointer()
 #endif

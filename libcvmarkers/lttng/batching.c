@@ -1,0 +1,310 @@
+#include "batching.h"
+
+#include <errno.h>
+#include <lttng/ust-thread.h>
+#include <pthread.h>
+#include <time.h>
+
+#include "libcvmarkers/guid.h"
+#include "libcvmarkers/text.h"
+#include "pool.h"
+
+enum {
+    LONGEST_TEXT = 2048,
+    LONGEST_NAMES = CV_GUID_LENGTH + 1 + 2 * CV_TEXT_BUFFER(CV_NAME_MAX),
+    MARKERS_BETWEEN_TRIES = 64, /* for a slot, while there is none */
+    SECOND_NS = 1000000000,
+};
+
+static __thread struct {
+    struct cv_batch batch;
+    uint64_t time; /* of the last time record */
+    uint8_t wait;  /* markers until the next try for a slot */
+    bool is_prepared, has_ended;
+} thread __attribute__((tls_model("initial-exec")));
+
+ptrdiff_t cv_batching_offset;
+static pthread_key_t thread_end;
+static bool has_key;
+
+/* No site is at unit 0, as that stands for none in the slot's tables. */
+static void begin_batch(struct cv_batch *batch)
+{
+    struct cv_slot *slot = batch->slot;
+    memset(slot->by_address, 0, sizeof slot->by_address);
+    memset(slot->by_content, 0, sizeof slot->by_content);
+    slot->units[0] = CV_RECORD_PADDING;
+    slot->first_span = batch->next_span;
+    cv_slot_open(slot);
+    batch->used = 1;
+    batch->anchor = thread.time = 0;
+}
+
+/* Leaves the slot sealed. While no session takes batches it fails, and leaves all as it was. */
+static bool send_batch(struct cv_batch *batch)
+{
+    struct cv_slot *slot = batch->slot;
+    if (!cv_tracepoints_take_batches())
+        return false;
+    /* The recorder has finished with what it has taken, and takes no more. */
+    uint64_t claim = atomic_fetch_or(&slot->claim, CV_CLAIM_SEALED);
+    uint32_t taken = cv_claim_taken(claim);
+    if (taken >= atomic_load_explicit(&slot->used, memory_order_relaxed))
+        return true;
+    if (batch->used % 2)
+        slot->units[batch->used] = CV_RECORD_PADDING;
+    cv_tracepoints_fire_batch(slot, taken, batch->used);
+    if (atomic_load_explicit(&slot->used, memory_order_relaxed) == 0)
+        return true;
+    if (!cv_tracepoints_take_batches()) {
+        atomic_fetch_and(&slot->claim, ~CV_CLAIM_SEALED);
+        return false;
+    }
+    uint32_t events = cv_records_count_events(slot->units, taken, batch->used);
+    atomic_store_explicit(&slot->used, 0, memory_order_relaxed);
+    cv_pool_count_lost(events ? events - 1 : 0);
+    return true;
+}
+
+static bool renew_batch(struct cv_batch *batch)
+{
+    if (!send_batch(batch))
+        return false;
+    begin_batch(batch);
+    return true;
+}
+
+void cv_batching_prepare_thread(void)
+{
+    if (thread.is_prepared || !cv_pool_is_usable())
+        return;
+    lttng_ust_init_thread();
+    /* Without the destructor, the recorder frees the slot when it finds the thread gone. */
+    if (has_key)
+        pthread_setspecific(thread_end, &thread_end);
+    thread.is_prepared = true;
+}
+
+static bool acquire_slot(struct cv_batch *batch)
+{
+    if (thread.has_ended || thread.wait-- > 0)
+        return false;
+    thread.wait = MARKERS_BETWEEN_TRIES;
+    cv_batching_prepare_thread();
+    struct cv_identity *self = cv_identity();
+    if (!cv_pool_acquire(batch, self))
+        return false;
+    /* Plain markers count in the lower half. */
+    batch->next_span = cv_identity_new_span(self) | UINT64_C(1) << 63;
+    begin_batch(batch);
+    return true;
+}
+
+/* Locks the batch, if it has room or can get it for `units` and a time record. */
+static bool lock_with_room(struct cv_batch *batch, size_t units)
+{
+    if (!cv_batch_lock(batch))
+        return false;
+    if ((batch->slot || acquire_slot(batch)) &&
+        (batch->used + units + CV_TIME_UNITS <= CV_SLOT_UNITS || renew_batch(batch)))
+        return true;
+    cv_batch_unlock(batch);
+    return false;
+}
+
+static uint64_t read_clock(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * SECOND_NS + (uint64_t)now.tv_nsec;
+}
+
+/*
+ * The anchor is taken after the clock, so that cycles give a time that is a little early, and the
+ * next reading does not go back. If something came between the two, there is no anchor.
+ */
+static uint64_t read_clock_and_anchor(struct cv_batch *batch)
+{
+    uint64_t before = cv_cycles(), now = read_clock(), after = cv_cycles();
+    batch->anchor = after - before < *batch->window / 128 ? after : 0;
+    return now;
+}
+
+/* Gives the nanoseconds since the last time record, and first writes one if it must. */
+static uint32_t stamp(struct cv_batch *batch)
+{
+    uint32_t elapsed;
+    if (cv_batch_read_cycles(batch, &elapsed))
+        return elapsed;
+    bool has_cycles = *batch->window != 0;
+    uint64_t now = has_cycles ? read_clock_and_anchor(batch) : read_clock();
+    if (!has_cycles && now - thread.time < CV_NUMBERS)
+        return (uint32_t)(now - thread.time);
+    thread.time = now;
+    uint64_t record = now << CV_TYPE_BITS | CV_RECORD_TIME;
+    memcpy(&batch->slot->units[batch->used], &record, sizeof record);
+    batch->used += CV_TIME_UNITS;
+    return 0;
+}
+
+static uint32_t units_for(size_t bytes)
+{
+    return (uint32_t)((bytes + CV_UNIT - 1) / CV_UNIT);
+}
+
+/* The padding is zeroed, or it would carry bytes of earlier texts. */
+static char *put_last_string(char *out, const char *text, size_t length)
+{
+    out = mempcpy(out, text, length);
+    do
+        *out++ = '\0';
+    while ((uintptr_t)out % CV_UNIT);
+    return out;
+}
+
+static uint16_t define_site(struct cv_batch *batch, const struct cv_marker *marker,
+                            const char *text, size_t length)
+{
+    const struct cv_source *source = marker->source;
+    uint32_t place = batch->used;
+    struct cv_site *site = (struct cv_site *)&batch->slot->units[place];
+    site->style = cv_style(marker->kind, marker->importance);
+    site->category = marker->category;
+    site->series = __atomic_load_n(&source->number, __ATOMIC_RELAXED);
+    char *out = mempcpy(site->strings, text, length);
+    *out++ = '\0';
+    out = stpcpy(stpcpy(out, source->guid) + 1, source->provider) + 1;
+    out = put_last_string(out, source->series, strlen(source->series));
+    uint32_t size = units_for((size_t)(out - (char *)site));
+    site->head = cv_record_head(CV_RECORD_SITE, place, size);
+    batch->used += size;
+    return (uint16_t)place;
+}
+
+/* FNV-1a. */
+static uint32_t hash_site(const struct cv_marker *marker, const char *text, size_t length)
+{
+    uint32_t hash = 0x811c9dc5 ^ (uint32_t)(uintptr_t)marker->source ^ (uint32_t)marker->category;
+    for (size_t i = 0; i < length; i++)
+        hash = (hash ^ (uint8_t)text[i]) * 0x01000193;
+    return hash ^ hash >> 16;
+}
+
+static uint32_t intern_site(struct cv_batch *batch, const struct cv_marker *marker,
+                            const char *text, size_t length)
+{
+    struct cv_slot *slot = batch->slot;
+    uint32_t style = cv_style(marker->kind, marker->importance);
+    for (uint32_t i = hash_site(marker, text, length);; i++) {
+        uint16_t *place = &slot->by_content[i % CV_CONTENTS];
+        if (!*place)
+            *place = define_site(batch, marker, text, length);
+        else if (!cv_site_is((const struct cv_site *)&slot->units[*place], marker->source, style,
+                             marker->category, text))
+            continue;
+        if (!memchr(text, '%', length))
+            *cv_slot_hint(slot, marker->source, style, marker->category, text) = *place;
+        return *place;
+    }
+}
+
+static void put_record(struct cv_batch *batch, enum cv_record_type type, uint32_t reference,
+                       const void *data, size_t size)
+{
+    uint32_t head = cv_record_head(type, reference, stamp(batch));
+    uint32_t *record = &batch->slot->units[batch->used], units = 1;
+    record[0] = head;
+    if (type == CV_RECORD_FORMATTED) {
+        put_last_string((char *)&record[2], data, size);
+        record[1] = units = 2 + units_for(size + 1);
+    } else if (type == CV_RECORD_VALUE || type == CV_RECORD_FAR_LEAVE) {
+        memcpy(&record[1], data, size);
+        units = CV_WIDE_UNITS;
+    }
+    cv_batch_publish(batch, units);
+}
+
+uint64_t cv_batching_add(const struct cv_marker *marker)
+{
+    if (!cv_pool_is_usable())
+        return 0;
+    struct cv_batch *batch = &thread.batch;
+    bool is_formatted = *marker->format;
+    const char *shared = is_formatted ? marker->format : marker->text;
+    size_t length = strlen(shared), own_length = is_formatted ? strlen(marker->text) : 0;
+    size_t most = sizeof(struct cv_site) + length + 1 + LONGEST_NAMES + own_length + 1;
+    if (length + own_length > LONGEST_TEXT ||
+        !lock_with_room(batch, units_for(most) + 1 + CV_WIDE_UNITS))
+        return 0;
+
+    uint32_t site = intern_site(batch, marker, shared, length);
+    if (is_formatted)
+        put_record(batch, CV_RECORD_FORMATTED, site, marker->text, own_length);
+    else if (marker->kind == CV_KIND_COUNTER)
+        put_record(batch, CV_RECORD_VALUE, site, &marker->value, sizeof marker->value);
+    else
+        put_record(batch, CV_RECORD_MARK, site, NULL, 0);
+    uint64_t id = batch->next_span++;
+    cv_batch_unlock(batch);
+    return id;
+}
+
+bool cv_batching_leave(uint64_t id)
+{
+    struct cv_batch *batch = &thread.batch;
+    if (!cv_pool_is_usable() || !lock_with_room(batch, CV_WIDE_UNITS))
+        return false;
+    uint64_t distance = batch->next_span - id;
+    if (distance < CV_REFERENCES)
+        put_record(batch, CV_RECORD_LEAVE, (uint32_t)distance, NULL, 0);
+    else
+        put_record(batch, CV_RECORD_FAR_LEAVE, 0, &id, sizeof id);
+    cv_batch_unlock(batch);
+    return true;
+}
+
+static void end_thread(void *unused)
+{
+    (void)unused;
+    struct cv_batch *batch = &thread.batch;
+    thread.has_ended = true;
+    if (!cv_pool_is_usable() || !cv_batch_lock(batch))
+        return;
+    if (batch->slot && send_batch(batch))
+        cv_pool_give_back(batch);
+    cv_batch_unlock(batch);
+}
+
+/* The child may leave a span that is open now, and a reader is to see the enter first. */
+static void before_fork(void)
+{
+    struct cv_batch *batch = &thread.batch;
+    if (!cv_pool_is_usable() || !cv_batch_lock(batch))
+        return;
+    int saved_errno = errno;
+    if (batch->slot)
+        renew_batch(batch);
+    errno = saved_errno;
+    cv_batch_unlock(batch);
+}
+
+/* A signal handler may have forked in the midst of a marker. That child's markers are plain. */
+static void after_fork_in_child(void)
+{
+    int saved_errno = errno;
+    cv_pool_inherit(thread.batch.is_busy);
+    if (!thread.batch.is_busy)
+        thread.batch.slot = NULL;
+    thread.wait = 0;
+    errno = saved_errno;
+}
+
+__attribute__((constructor)) static void start_batching(void)
+{
+    cv_batching_offset = (char *)&thread.batch - (char *)cv_thread_pointer();
+    if (!cv_pool_open())
+        return;
+    has_key = pthread_key_create(&thread_end, end_thread) == 0;
+    pthread_atfork(before_fork, NULL, after_fork_in_child);
+    cv_batching_prepare_thread();
+}
