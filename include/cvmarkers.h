@@ -30,6 +30,13 @@ extern "C" {
 #define CV_EXPORT_ __attribute__((__visibility__("default")))
 #define CV_PRINTF_(format, first) __attribute__((__format__(__printf__, format, first)))
 
+/* A call through the PLT is one jump more, which shows in a hot loop. */
+#if defined(__clang__) || __GNUC__ < 6
+#define CV_HOT_
+#else
+#define CV_HOT_ __attribute__((__noplt__))
+#endif
+
 /* The provider of markers whose writer or series is NULL. */
 #define CV_DEFAULT_PROVIDER_NAME "Default"
 #define CV_DEFAULT_PROVIDER_GUID "8d4925ab-505a-483b-a7e0-6f824a07a6f0"
@@ -151,13 +158,13 @@ CV_EXPORT_ bool cv_is_enabled_ex(cv_series *series, cv_importance importance, in
 CV_EXPORT_ cv_span cv_span_enter(cv_series *series, const char *format, ...) CV_PRINTF_(2, 3);
 CV_EXPORT_ cv_span cv_span_enter_v(cv_series *series, const char *format, va_list args)
     CV_PRINTF_(2, 0);
-CV_EXPORT_ cv_span cv_span_enter_text(cv_series *series, const char *text);
+CV_EXPORT_ CV_HOT_ cv_span cv_span_enter_text(cv_series *series, const char *text);
 CV_EXPORT_ cv_span cv_span_enter_ex(cv_series *series, cv_importance importance, int category,
                                     const char *format, ...) CV_PRINTF_(4, 5);
 CV_EXPORT_ cv_span cv_span_enter_ex_v(cv_series *series, cv_importance importance, int category,
                                       const char *format, va_list args) CV_PRINTF_(4, 0);
-CV_EXPORT_ cv_span cv_span_enter_ex_text(cv_series *series, cv_importance importance, int category,
-                                         const char *text);
+CV_EXPORT_ CV_HOT_ cv_span cv_span_enter_ex_text(cv_series *series, cv_importance importance,
+                                                 int category, const char *text);
 
 /* A scenario is a phase of the whole program. No provider file removes it. */
 CV_EXPORT_ cv_span cv_scenario_enter(const char *format, ...) CV_PRINTF_(1, 2);
@@ -168,7 +175,7 @@ CV_EXPORT_ cv_span cv_scenario_enter_text(const char *text);
  * Ends a span or scenario, in any order and on any thread. Leaving one again, or a zeroed one, does
  * no harm. Its argument is always evaluated.
  */
-CV_EXPORT_ void cv_span_leave(cv_span span);
+CV_EXPORT_ CV_HOT_ void cv_span_leave(cv_span span);
 
 /* A flag is a notable instant. */
 CV_EXPORT_ void cv_flag(cv_series *series, const char *format, ...) CV_PRINTF_(2, 3);
@@ -250,6 +257,60 @@ static inline void cv_span_leave_scope_(const cv_span *span)
     cv_span_leave_(*span);
 }
 
+/*
+ * A series begins with a word for each importance. A bit in it says that the provider file rejects
+ * the category of that number. A clear bit says nothing.
+ */
+static inline bool cv_series_rejects_(const cv_series *series, cv_importance importance,
+                                      int category)
+{
+    const uint64_t *words = (const uint64_t *)(const void *)series;
+    unsigned index = (unsigned)importance - 1;
+    return series && index < 4 && (unsigned)category < 64 &&
+           (__atomic_load_n(words + index, __ATOMIC_RELAXED) >> category & 1) != 0;
+}
+
+/*
+ * gcc can pass a function's arguments on. So a rejected span makes no call, and one with a constant
+ * text makes the cheaper call that takes no arguments to format.
+ */
+#if defined(__OPTIMIZE__) && !defined(__clang__) && !defined(CVMARKERS_DISABLE)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+#pragma GCC diagnostic ignored "-Wformat-security"
+
+#define CV_FORWARDS_(format, first)                                                                \
+    static inline __attribute__((__always_inline__)) CV_PRINTF_(format, first)
+#define CV_IS_TEXT_(format)                                                                        \
+    (__builtin_constant_p(format && !__builtin_strchr(format, '%')) && format &&                   \
+     !__builtin_strchr(format, '%'))
+
+CV_FORWARDS_(2, 3) cv_span cv_span_enter_(cv_series *series, const char *format, ...)
+{
+    if (cv_series_rejects_(series, CV_IMPORTANCE_NORMAL, 0))
+        return cv_no_span_();
+    if (CV_IS_TEXT_(format))
+        return cv_span_enter_text(series, format);
+    return cv_span_enter(series, format, __builtin_va_arg_pack());
+}
+
+CV_FORWARDS_(4, 5)
+cv_span cv_span_enter_ex_(cv_series *series, cv_importance importance, int category,
+                          const char *format, ...)
+{
+    if (cv_series_rejects_(series, importance, category))
+        return cv_no_span_();
+    if (CV_IS_TEXT_(format))
+        return cv_span_enter_ex_text(series, importance, category, format);
+    return cv_span_enter_ex(series, importance, category, format, __builtin_va_arg_pack());
+}
+
+#pragma GCC diagnostic pop
+#else
+#define cv_span_enter_ (cv_span_enter)
+#define cv_span_enter_ex_ (cv_span_enter_ex)
+#endif
+
 #ifdef CVMARKERS_DISABLE
 /* Without optimization, clang keeps the dead branch of a ?: that gives a struct. */
 #define CV_START_(call, none) ((void)(0 && ((void)(call), 0)), none)
@@ -272,10 +333,10 @@ static inline void cv_span_leave_scope_(const cv_span *span)
 #define cv_is_enabled_ex(...) (CV_LISTENING_() && cv_is_enabled_ex(__VA_ARGS__))
 #define cv_span_leave(...) cv_span_leave_(__VA_ARGS__)
 
-#define cv_span_enter(...) CV_ENTER_(cv_span_enter(__VA_ARGS__))
+#define cv_span_enter(...) CV_ENTER_(cv_span_enter_(__VA_ARGS__))
 #define cv_span_enter_v(...) CV_ENTER_(cv_span_enter_v(__VA_ARGS__))
 #define cv_span_enter_text(...) CV_ENTER_(cv_span_enter_text(__VA_ARGS__))
-#define cv_span_enter_ex(...) CV_ENTER_(cv_span_enter_ex(__VA_ARGS__))
+#define cv_span_enter_ex(...) CV_ENTER_(cv_span_enter_ex_(__VA_ARGS__))
 #define cv_span_enter_ex_v(...) CV_ENTER_(cv_span_enter_ex_v(__VA_ARGS__))
 #define cv_span_enter_ex_text(...) CV_ENTER_(cv_span_enter_ex_text(__VA_ARGS__))
 #define cv_scenario_enter(...) CV_ENTER_(cv_scenario_enter(__VA_ARGS__))

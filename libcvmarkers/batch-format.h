@@ -2,8 +2,9 @@
  * The records of a batch, as docs/tracepoints.md publishes them. The module writes them, the
  * recorder takes them from the threads' buffers, and the reader decodes them.
  *
- * A record is one or more 32-bit units. The first holds a type, a reference and a number. A batch
- * refers to nothing outside itself but the ids of spans.
+ * A record is one or more 32-bit units. The first holds a type, a reference and a number. Its id is
+ * the batch's plus the units before it, and a mark's id is its span's. A batch refers to nothing
+ * outside itself but such ids.
  */
 #pragma once
 
@@ -17,10 +18,10 @@ enum cv_record_type {
     CV_RECORD_SITE, /* a struct cv_site; the reference names it, and the number is its size */
 
     /* In the rest, the number is nanoseconds since the last time record. */
-    CV_RECORD_MARK,      /* of the site that it refers to. Each mark takes the next span id. */
+    CV_RECORD_MARK,      /* of the site that it refers to */
     CV_RECORD_FORMATTED, /* a mark; then the record's size; then a text that the site formats */
     CV_RECORD_VALUE,     /* a mark; then a counter's double */
-    CV_RECORD_LEAVE,     /* of the span whose id is the next one less the reference */
+    CV_RECORD_LEAVE,     /* of the span whose id is its own less the reference */
     CV_RECORD_FAR_LEAVE, /* then the span's id */
 };
 

@@ -25,9 +25,17 @@
 enum {
     CV_SLOT_SIZE = 16 << 10, /* LTTng's smallest sub-buffer must hold one */
     CV_SLOTS = 16 << 10,
-    CV_SLOT_UNITS = 3696,
-    CV_ADDRESS_BITS = 8,
+    CV_SLOT_UNITS = 3312,
+    CV_HINT_BITS = 7,
     CV_CONTENTS = 512, /* over twice the sites that fit a slot */
+};
+
+/* The site that a call with this text last had. */
+struct cv_hint {
+    _Alignas(16) const char *text; /* the alignment gives a 32-bit program the same size */
+    uint32_t tag;
+    int16_t category;
+    uint16_t site;
 };
 
 struct cv_slot {
@@ -39,7 +47,7 @@ struct cv_slot {
     uint64_t first_span;
 
     /* The thread's own: where its sites are, by their text's address and by their content. */
-    _Alignas(64) uint16_t by_address[1 << CV_ADDRESS_BITS];
+    _Alignas(64) struct cv_hint hints[1 << CV_HINT_BITS];
     uint16_t by_content[CV_CONTENTS];
 
     uint32_t units[CV_SLOT_UNITS];
@@ -54,6 +62,11 @@ struct cv_pool {
     _Atomic uint64_t owned[CV_SLOTS / 64];
     _Alignas(4096) struct cv_slot slots[CV_SLOTS];
 };
+
+static inline struct cv_site *cv_slot_site(struct cv_slot *slot, uint32_t place)
+{
+    return (struct cv_site *)&slot->units[place];
+}
 
 static inline uint32_t cv_claim_taken(uint64_t claim)
 {

@@ -1,10 +1,11 @@
 /*
  * A thread's batch, and the two things that a hot loop does to it: to repeat a marker, and to leave
- * a span. The library does these itself, as a call costs a tenth of a span. Whenever one declines,
- * the module takes over (lttng/batching.c).
+ * a span. The library does these itself, as each call costs a twentieth of a span. Whenever one
+ * declines, the module takes over (lttng/batching.c).
  *
  * A time is the last reading of CLOCK_MONOTONIC plus the cycles since. Cycles count only for a
- * short window, so that no drift adds up, and a counter that jumps is not believed.
+ * short window, so that no drift adds up, and a counter that jumps is not believed. So these ways
+ * also decline soon after the session has stopped, without asking.
  */
 #pragma once
 
@@ -14,108 +15,109 @@
 #include "module.h"
 #include "processor.h"
 
+/* It is set in the ids of batched markers. Plain ones count in the lower half. */
+#define CV_BATCH_SPAN (UINT64_C(1) << 63)
+
+#define CV_INLINE static inline __attribute__((always_inline))
+#define CV_LIKELY(condition) __builtin_expect(!!(condition), 1)
+
+enum cv_batch_state {
+    CV_BATCH_SLOW, /* it has no slot, or no cycle counter */
+    CV_BATCH_QUICK,
+    CV_BATCH_BUSY, /* a signal handler that finds it so makes a plain marker */
+};
+
 struct cv_batch {
-    struct cv_slot *slot; /* NULL while the thread's markers are plain */
-    bool is_busy;         /* a signal handler that finds it so makes a plain marker */
-    uint32_t used;        /* the slot's, where no other process can change it */
-    uint64_t next_span;
+    enum cv_batch_state state;
+    struct cv_slot *slot;
+    uint64_t first_span;    /* the slot's */
     uint64_t anchor;        /* the cycles at the last time record, or 0 */
     uint64_t scale;         /* the pool's */
     const uint64_t *window; /* in cycles; 0 if they are not to be used */
 };
 
-/* The module's variable is in static TLS, which is equally far from each thread's pointer. */
-static inline struct cv_batch *cv_batch_of_thread(const struct cv_module *module)
-{
-    return (struct cv_batch *)((char *)cv_thread_pointer() + *module->batch_offset);
-}
+/* A marker, but for its text. */
+struct cv_key {
+    const struct cv_source *source;
+    uint32_t style;
+    int category;
+};
 
-/* These fences order the batch's members against this thread's signal handlers. */
-static inline bool cv_batch_lock(struct cv_batch *batch)
-{
-    if (batch->is_busy)
-        return false;
-    batch->is_busy = true;
-    atomic_signal_fence(memory_order_seq_cst);
-    return true;
-}
-
-static inline void cv_batch_unlock(struct cv_batch *batch)
+/* The fences order the batch's other members against this thread's signal handlers. */
+CV_INLINE void cv_batch_set_state(struct cv_batch *batch, enum cv_batch_state state)
 {
     atomic_signal_fence(memory_order_seq_cst);
-    batch->is_busy = false;
+    batch->state = state;
+    atomic_signal_fence(memory_order_seq_cst);
 }
 
-static inline uint16_t *cv_slot_hint(struct cv_slot *slot, const struct cv_source *source,
-                                     uint32_t style, int category, const char *text)
+CV_INLINE struct cv_hint *cv_hint_find(struct cv_slot *slot, struct cv_key key, const char *text)
 {
-    uint32_t key = (uint32_t)(uintptr_t)text + (uint32_t)(uintptr_t)source + style * 0x1001 +
-                   (uint32_t)category * 0x101;
-    return &slot->by_address[key * 0x9e3779b1 >> (32 - CV_ADDRESS_BITS)];
+    uint32_t mixed = (uint32_t)(uintptr_t)text + (uint32_t)(uintptr_t)key.source +
+                     key.style * 0x1001 + (uint32_t)key.category * 0x101;
+    return &slot->hints[mixed * 0x9e3779b1 >> (32 - CV_HINT_BITS)];
 }
 
-/* The text is compared as well, since its address may have been used for another. */
-static inline bool cv_site_is(const struct cv_site *site, const struct cv_source *source,
-                              uint32_t style, int category, const char *text)
+/* A text is fixed if nothing can ever put another at its address. */
+CV_INLINE uint32_t cv_hint_tag(struct cv_key key, bool is_fixed)
 {
-    return site->style == style && site->category == category &&
-           site->series == __atomic_load_n(&source->number, __ATOMIC_RELAXED) &&
-           strcmp(site->strings, text) == 0;
+    return __atomic_load_n(&key.source->number, __ATOMIC_RELAXED) * 64 + key.style * 2 + is_fixed;
 }
 
 /* Gives the nanoseconds since the last time record, if the cycle counter can tell. */
-static inline bool cv_batch_read_cycles(const struct cv_batch *batch, uint32_t *elapsed)
+CV_INLINE bool cv_batch_read_cycles(const struct cv_batch *batch, uint32_t *elapsed)
 {
-    uint64_t window = *batch->window;
-    if (!window)
-        return false;
     uint64_t cycles = cv_cycles() - batch->anchor;
     *elapsed = (uint32_t)(cycles * batch->scale >> 32);
-    return cycles < window;
+    return cycles < *batch->window;
 }
 
-static inline void cv_batch_publish(struct cv_batch *batch, uint32_t units)
+CV_INLINE uint32_t cv_batch_used(const struct cv_batch *batch)
 {
-    batch->used += units;
-    /* The recorder sees whole records only. */
-    atomic_store_explicit(&batch->slot->used, batch->used, memory_order_release);
+    return atomic_load_explicit(&batch->slot->used, memory_order_relaxed);
 }
 
-static inline bool cv_batch_append(struct cv_batch *batch, enum cv_record_type type,
-                                   uint32_t reference)
+CV_INLINE bool cv_batch_append(struct cv_batch *batch, uint32_t used, enum cv_record_type type,
+                               uint32_t reference)
 {
+    struct cv_slot *slot = batch->slot;
     uint32_t elapsed;
-    if (batch->used == CV_SLOT_UNITS || !cv_batch_read_cycles(batch, &elapsed))
+    if (!CV_LIKELY(used < CV_SLOT_UNITS && cv_batch_read_cycles(batch, &elapsed)))
         return false;
-    batch->slot->units[batch->used] = cv_record_head(type, reference, elapsed);
-    cv_batch_publish(batch, 1);
+    slot->units[used] = cv_record_head(type, reference, elapsed);
+    /* The recorder sees whole records only. */
+    atomic_store_explicit(&slot->used, used + 1, memory_order_release);
     return true;
 }
 
-/* Returns the marker's id, or 0. A text with a '%' may be a format, so its site has no hint. */
-static inline uint64_t cv_batch_repeat(struct cv_batch *batch, const struct cv_source *source,
-                                       uint32_t style, int category, const char *text)
+/* Returns the marker's id, or 0. A text with a '%' may be a format, and has no hint. */
+CV_INLINE uint64_t cv_batch_repeat(struct cv_batch *batch, struct cv_key key, const char *text,
+                                   bool is_fixed)
 {
-    if (!text || !cv_batch_lock(batch))
+    if (!CV_LIKELY(batch->state == CV_BATCH_QUICK))
         return 0;
+    cv_batch_set_state(batch, CV_BATCH_BUSY);
     uint64_t id = 0;
-    uint32_t place = batch->slot ? *cv_slot_hint(batch->slot, source, style, category, text) : 0;
-    if (place &&
-        cv_site_is((const struct cv_site *)&batch->slot->units[place], source, style, category,
-                   text) &&
-        cv_batch_append(batch, CV_RECORD_MARK, place))
-        id = batch->next_span++;
-    cv_batch_unlock(batch);
+    uint32_t used = cv_batch_used(batch);
+    const struct cv_hint *hint = cv_hint_find(batch->slot, key, text);
+    if (CV_LIKELY(hint->text == text && hint->tag == cv_hint_tag(key, is_fixed) &&
+                  hint->category == key.category) &&
+        (is_fixed || (text && strcmp(cv_slot_site(batch->slot, hint->site)->strings, text) == 0)) &&
+        cv_batch_append(batch, used, CV_RECORD_MARK, hint->site))
+        id = (batch->first_span + used) | CV_BATCH_SPAN;
+    cv_batch_set_state(batch, CV_BATCH_QUICK);
     return id;
 }
 
-static inline bool cv_batch_leave_near(struct cv_batch *batch, uint64_t id)
+CV_INLINE bool cv_batch_leave_near(struct cv_batch *batch, uint64_t id)
 {
-    if (!cv_batch_lock(batch))
+    if (!CV_LIKELY(batch->state == CV_BATCH_QUICK))
         return false;
-    uint64_t distance = batch->next_span - id;
-    bool is_done = batch->slot && distance < CV_REFERENCES &&
-                   cv_batch_append(batch, CV_RECORD_LEAVE, (uint32_t)distance);
-    cv_batch_unlock(batch);
+    cv_batch_set_state(batch, CV_BATCH_BUSY);
+    uint32_t used = cv_batch_used(batch);
+    uint64_t distance = batch->first_span + used - id;
+    bool is_done = CV_LIKELY(distance < CV_REFERENCES) &&
+                   cv_batch_append(batch, used, CV_RECORD_LEAVE, (uint32_t)distance);
+    cv_batch_set_state(batch, CV_BATCH_QUICK);
     return is_done;
 }

@@ -51,7 +51,9 @@ libcvmarkers_cvmarkers_lttng_la_SOURCES = \
 	libcvmarkers/lttng/fork.c \
 	libcvmarkers/lttng/identity.c libcvmarkers/lttng/identity.h \
 	libcvmarkers/lttng/listeners.c libcvmarkers/lttng/listeners.h \
+	libcvmarkers/lttng/literals.c libcvmarkers/lttng/literals.h \
 	libcvmarkers/lttng/module.c libcvmarkers/lttng/tracepoints.h \
 	libcvmarkers/lttng/object.c libcvmarkers/lttng/object.h \
+	libcvmarkers/lttng/payload.h \
 	libcvmarkers/lttng/pool.c libcvmarkers/lttng/pool.h \
 	libcvmarkers/lttng/registration.c libcvmarkers/lttng/registration.h

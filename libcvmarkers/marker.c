@@ -7,47 +7,73 @@
 #include "batch.h"
 #include "series.h"
 
-#define ALWAYS_INLINE static inline __attribute__((always_inline))
-
 /* Most texts fit this, which spares small thread and signal stacks the full buffer. */
 enum { SHORT_TEXT = 256 };
 
 static const cv_span no_span;
 
-static cv_importance clamp(cv_importance importance)
+/* What a call says besides its text. */
+struct call {
+    enum cv_kind kind;
+    cv_series *series;
+    cv_importance importance;
+    int category;
+};
+
+CV_INLINE struct call interpret(enum cv_kind kind, cv_series *series, cv_importance importance,
+                                int category)
 {
     if ((int)importance < CV_IMPORTANCE_LOW)
-        return CV_IMPORTANCE_LOW;
-    return importance > CV_IMPORTANCE_CRITICAL ? CV_IMPORTANCE_CRITICAL : importance;
-}
-
-/* Fills all of `marker` but its texts. Returns whether a session and the provider file want it. */
-ALWAYS_INLINE bool prepare(struct cv_marker *marker, enum cv_kind kind, cv_series *series,
-                           cv_importance importance, int category)
-{
-    const struct cv_module *module = cv_tracer();
-    if (!module)
-        return false;
-    series = series ? series : &cv_default_series;
-    importance = clamp(importance);
+        importance = CV_IMPORTANCE_LOW;
+    if (importance > CV_IMPORTANCE_CRITICAL)
+        importance = CV_IMPORTANCE_CRITICAL;
     if (kind == CV_KIND_FLAG && importance == CV_IMPORTANCE_CRITICAL &&
         category == CV_CATEGORY_ALERT)
         kind = CV_KIND_ALERT;
-    if (!cv_tracepoint_is_on(module->enabled[kind][importance - 1]))
+    return (struct call){kind, series ? series : &cv_default_series, importance, category};
+}
+
+/* Fills all of `marker` but its texts. Returns whether a session and the provider file want it. */
+static inline bool prepare(struct cv_marker *marker, enum cv_kind kind, cv_series *series,
+                           cv_importance importance, int category)
+{
+    const struct cv_module *module = cv_tracer();
+    struct call call = interpret(kind, series, importance, category);
+    if (!module || !cv_tracepoint_is_on(module->enabled[call.kind][call.importance - 1]))
         return false;
-    if (kind != CV_KIND_SCENARIO && !cv_series_keeps(series, module, importance, category))
+    if (kind != CV_KIND_SCENARIO &&
+        !cv_series_keeps(call.series, module, call.importance, category))
         return false;
-    *marker = (struct cv_marker){&series->source, kind, importance, category, "", "", 0};
+    *marker =
+        (struct cv_marker){&call.series->source, call.kind, call.importance, category, "", "", 0};
     return true;
 }
 
-/* Returns whether the thread's batch has seen such a marker, and has now taken this one. */
-ALWAYS_INLINE bool repeat(const struct cv_marker *marker, const char *text, cv_span *span)
+/* The module's variable is in static TLS, which is equally far from each thread's pointer. */
+CV_INLINE bool find_batch(struct cv_batch **batch)
 {
-    span->detail = cv_style(marker->kind, marker->importance);
-    span->id = cv_batch_repeat(cv_batch_of_thread(cv_tracer()), marker->source,
-                               (uint32_t)span->detail, marker->category, text);
+    ptrdiff_t offset = atomic_load_explicit(&cv_tracer_batch_offset, memory_order_relaxed);
+    *batch = (struct cv_batch *)((char *)cv_thread_pointer() + offset);
+    return CV_LIKELY(offset != 0);
+}
+
+/* Returns whether the thread's batch has taken such a marker before, and has now taken this one. */
+CV_INLINE bool repeat(struct call call, const char *text, bool is_fixed, cv_span *span)
+{
+    struct cv_batch *batch;
+    struct cv_key key = {&call.series->source, cv_style(call.kind, call.importance), call.category};
+    *span =
+        (cv_span){find_batch(&batch) ? cv_batch_repeat(batch, key, text, is_fixed) : 0, key.style};
     return span->id != 0;
+}
+
+/* Deals with most markers of a hot loop. It makes no call, so its caller saves no registers. */
+CV_INLINE bool settle(struct call call, const char *text, cv_span *span)
+{
+    *span = no_span;
+    return (call.kind != CV_KIND_SCENARIO &&
+            cv_series_rejects(call.series, call.importance, call.category)) ||
+           repeat(call, text, true, span);
 }
 
 static cv_span send(struct cv_marker *marker, const char *text)
@@ -110,8 +136,36 @@ static cv_span send_formatted(struct cv_marker *marker, const char *format, va_l
     return span;
 }
 
-__attribute__((noinline)) static void send_leave(cv_span span, const struct cv_module *module)
+__attribute__((noinline)) static cv_span mark_text(enum cv_kind kind, cv_series *series,
+                                                   cv_importance importance, int category,
+                                                   const char *text)
 {
+    cv_span span;
+    struct cv_marker marker;
+    if (repeat(interpret(kind, series, importance, category), text, false, &span))
+        return span;
+    return prepare(&marker, kind, series, importance, category) ? send_text(&marker, text)
+                                                                : no_span;
+}
+
+__attribute__((noinline)) CV_PRINTF_(5, 0) static cv_span
+    mark_formatted(enum cv_kind kind, cv_series *series, cv_importance importance, int category,
+                   const char *format, va_list args)
+{
+    cv_span span;
+    struct cv_marker marker;
+    if (repeat(interpret(kind, series, importance, category), format, false, &span))
+        return span;
+    return prepare(&marker, kind, series, importance, category)
+               ? send_formatted(&marker, format, args)
+               : no_span;
+}
+
+__attribute__((noinline)) static void send_leave(cv_span span)
+{
+    const struct cv_module *module = cv_tracer();
+    if (!span.id || !module)
+        return;
     int saved_errno = errno;
     module->leave(span.detail / CV_IMPORTANCES, span.detail % CV_IMPORTANCES + 1, span.id);
     errno = saved_errno;
@@ -119,9 +173,9 @@ __attribute__((noinline)) static void send_leave(cv_span span, const struct cv_m
 
 void cv_span_leave(cv_span span)
 {
-    const struct cv_module *module = cv_tracer();
-    if (span.id && module && !cv_batch_leave_near(cv_batch_of_thread(module), span.id))
-        send_leave(span, module);
+    struct cv_batch *batch;
+    if (!find_batch(&batch) || !cv_batch_leave_near(batch, span.id))
+        send_leave(span);
 }
 
 void cv_flow_end(cv_flow flow)
@@ -182,37 +236,31 @@ bool cv_is_enabled(cv_series *series)
 
 /*
  * Defines NAME, NAME_v and NAME_text. `parameters` are those before the text, each with its comma;
- * `what` are prepare()'s arguments; `finish` returns the span, or casts it to void.
+ * `what` are interpret()'s arguments; `finish` returns the span, or casts it to void.
  */
 #define SPREAD(...) __VA_ARGS__
 #define DEFINE_FORMS(type, finish, name, parameters, what)                                         \
     type name(SPREAD parameters const char *format, ...)                                           \
     {                                                                                              \
-        struct cv_marker marker;                                                                   \
-        cv_span span = no_span;                                                                    \
-        if (prepare(&marker, SPREAD what) && !repeat(&marker, format, &span)) {                    \
+        cv_span span;                                                                              \
+        if (!settle(interpret what, format, &span)) {                                              \
             va_list args;                                                                          \
             va_start(args, format);                                                                \
-            span = send_formatted(&marker, format, args);                                          \
+            span = mark_formatted(SPREAD what, format, args);                                      \
             va_end(args);                                                                          \
         }                                                                                          \
         finish(span);                                                                              \
     }                                                                                              \
     type name##_v(SPREAD parameters const char *format, va_list args)                              \
     {                                                                                              \
-        struct cv_marker marker;                                                                   \
-        cv_span span = no_span;                                                                    \
-        if (prepare(&marker, SPREAD what) && !repeat(&marker, format, &span))                      \
-            span = send_formatted(&marker, format, args);                                          \
-        finish(span);                                                                              \
+        cv_span span;                                                                              \
+        finish(settle(interpret what, format, &span) ? span                                        \
+                                                     : mark_formatted(SPREAD what, format, args)); \
     }                                                                                              \
     type name##_text(SPREAD parameters const char *text)                                           \
     {                                                                                              \
-        struct cv_marker marker;                                                                   \
-        cv_span span = no_span;                                                                    \
-        if (prepare(&marker, SPREAD what) && !repeat(&marker, text, &span))                        \
-            span = send_text(&marker, text);                                                       \
-        finish(span);                                                                              \
+        cv_span span;                                                                              \
+        finish(settle(interpret what, text, &span) ? span : mark_text(SPREAD what, text));         \
     }
 
 /* clang-format off */

@@ -10,9 +10,9 @@
 
 static inline uint64_t cv_cycles(void)
 {
-    uint32_t low, high;
+    uint64_t low, high;
     __asm__ volatile("rdtsc" : "=a"(low), "=d"(high));
-    return (uint64_t)high << 32 | low;
+    return high << 32 | low;
 }
 
 /* Compilers before gcc 11 lack the built-in here. */

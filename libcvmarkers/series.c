@@ -23,11 +23,24 @@ void cv_series_destroy(cv_series *series)
     free(series);
 }
 
+static uint64_t find_rejected(const struct cv_rule *rule, cv_importance importance)
+{
+    uint64_t bits = 0;
+    if (rule->categories.count == 0)
+        return cv_rule_keeps(rule, importance, 0) ? 0 : UINT64_MAX;
+    for (int category = 0; category < CV_QUICK_CATEGORIES; category++)
+        bits |= (uint64_t)!cv_rule_keeps(rule, importance, category) << category;
+    return bits;
+}
+
 /* A series can be older than the module. Racing threads find the same rule. */
 const struct cv_rule *cv_series_find_rule(struct cv_series *series, const struct cv_module *module)
 {
     int saved_errno = errno;
     const struct cv_rule *rule = module->find_rule(&series->source);
+    for (int i = 0; i < CV_IMPORTANCES; i++)
+        atomic_store_explicit(&series->rejected[i], find_rejected(rule, i + 1),
+                              memory_order_relaxed);
     atomic_store_explicit(&series->rule, rule, memory_order_release);
     errno = saved_errno;
     return rule;

@@ -24,6 +24,7 @@ static const int never;
 int cv_loaded;
 const int *cv_is_listening_hint = &never;
 _Atomic(const struct cv_module *) cv_tracer_module;
+_Atomic ptrdiff_t cv_tracer_batch_offset;
 
 /*
  * A fully static program has no dlopen() to look up, and so runs as if disabled: LTTng would bring
@@ -122,6 +123,7 @@ static bool load(bool is_asked)
         module = find_module();
     if (module) {
         atomic_store_explicit(&cv_tracer_module, module, memory_order_release);
+        atomic_store_explicit(&cv_tracer_batch_offset, *module->batch_offset, memory_order_relaxed);
         __atomic_store_n(&cv_loaded, 1, __ATOMIC_RELAXED);
     }
     return module != NULL;

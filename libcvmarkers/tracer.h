@@ -8,6 +8,9 @@
 
 extern _Atomic(const struct cv_module *) cv_tracer_module;
 
+/* The module's batch_offset, or 0 without it. */
+extern __attribute__((visibility("hidden"))) _Atomic ptrdiff_t cv_tracer_batch_offset;
+
 /* Acquires what the loader released: the module's tables and its provider file. */
 static inline const struct cv_module *cv_tracer(void)
 {

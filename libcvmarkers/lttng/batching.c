@@ -7,9 +7,11 @@
 
 #include "libcvmarkers/guid.h"
 #include "libcvmarkers/text.h"
+#include "literals.h"
 #include "pool.h"
 
 enum {
+    EMPTY = 1, /* the units of a batch without records */
     LONGEST_TEXT = 2048,
     LONGEST_NAMES = CV_GUID_LENGTH + 1 + 2 * CV_TEXT_BUFFER(CV_NAME_MAX),
     MARKERS_BETWEEN_TRIES = 64, /* for a slot, while there is none */
@@ -19,24 +21,43 @@ enum {
 static __thread struct {
     struct cv_batch batch;
     uint64_t time; /* of the last time record */
+    uint32_t used; /* while locked: the slot's, and the units that are not yet published */
     uint8_t wait;  /* markers until the next try for a slot */
-    bool is_prepared, has_ended;
+    bool is_prepared, has_slot, has_ended;
 } thread __attribute__((tls_model("initial-exec")));
 
 ptrdiff_t cv_batching_offset;
 static pthread_key_t thread_end;
 static bool has_key;
 
+static bool lock(struct cv_batch *batch)
+{
+    if (!cv_pool_is_usable() || batch->state == CV_BATCH_BUSY)
+        return false;
+    cv_batch_set_state(batch, CV_BATCH_BUSY);
+    if (thread.has_slot)
+        thread.used = cv_batch_used(batch);
+    return true;
+}
+
+static void unlock(struct cv_batch *batch)
+{
+    if (thread.has_slot)
+        /* The recorder sees whole records only. */
+        atomic_store_explicit(&batch->slot->used, thread.used, memory_order_release);
+    cv_batch_set_state(batch, thread.has_slot && *batch->window ? CV_BATCH_QUICK : CV_BATCH_SLOW);
+}
+
 /* No site is at unit 0, as that stands for none in the slot's tables. */
 static void begin_batch(struct cv_batch *batch)
 {
     struct cv_slot *slot = batch->slot;
-    memset(slot->by_address, 0, sizeof slot->by_address);
+    memset(slot->hints, 0, sizeof slot->hints);
     memset(slot->by_content, 0, sizeof slot->by_content);
     slot->units[0] = CV_RECORD_PADDING;
-    slot->first_span = batch->next_span;
+    slot->first_span = batch->first_span += CV_SLOT_UNITS;
     cv_slot_open(slot);
-    batch->used = 1;
+    thread.used = EMPTY;
     batch->anchor = thread.time = 0;
 }
 
@@ -49,18 +70,18 @@ static bool send_batch(struct cv_batch *batch)
     /* The recorder has finished with what it has taken, and takes no more. */
     uint64_t claim = atomic_fetch_or(&slot->claim, CV_CLAIM_SEALED);
     uint32_t taken = cv_claim_taken(claim);
-    if (taken >= atomic_load_explicit(&slot->used, memory_order_relaxed))
+    if (taken >= thread.used || thread.used == EMPTY)
         return true;
-    if (batch->used % 2)
-        slot->units[batch->used] = CV_RECORD_PADDING;
-    cv_tracepoints_fire_batch(slot, taken, batch->used);
+    if (thread.used % 2)
+        slot->units[thread.used] = CV_RECORD_PADDING;
+    cv_tracepoints_fire_batch(slot, taken, thread.used);
     if (atomic_load_explicit(&slot->used, memory_order_relaxed) == 0)
         return true;
     if (!cv_tracepoints_take_batches()) {
         atomic_fetch_and(&slot->claim, ~CV_CLAIM_SEALED);
         return false;
     }
-    uint32_t events = cv_records_count_events(slot->units, taken, batch->used);
+    uint32_t events = cv_records_count_events(slot->units, taken, thread.used);
     atomic_store_explicit(&slot->used, 0, memory_order_relaxed);
     cv_pool_count_lost(events ? events - 1 : 0);
     return true;
@@ -94,8 +115,8 @@ static bool acquire_slot(struct cv_batch *batch)
     struct cv_identity *self = cv_identity();
     if (!cv_pool_acquire(batch, self))
         return false;
-    /* Plain markers count in the lower half. */
-    batch->next_span = cv_identity_new_span(self) | UINT64_C(1) << 63;
+    thread.has_slot = true;
+    batch->first_span = cv_identity_new_span(self) | CV_BATCH_SPAN;
     begin_batch(batch);
     return true;
 }
@@ -103,12 +124,12 @@ static bool acquire_slot(struct cv_batch *batch)
 /* Locks the batch, if it has room or can get it for `units` and a time record. */
 static bool lock_with_room(struct cv_batch *batch, size_t units)
 {
-    if (!cv_batch_lock(batch))
+    if (!lock(batch))
         return false;
-    if ((batch->slot || acquire_slot(batch)) &&
-        (batch->used + units + CV_TIME_UNITS <= CV_SLOT_UNITS || renew_batch(batch)))
+    if ((thread.has_slot || acquire_slot(batch)) &&
+        (thread.used + units + CV_TIME_UNITS <= CV_SLOT_UNITS || renew_batch(batch)))
         return true;
-    cv_batch_unlock(batch);
+    unlock(batch);
     return false;
 }
 
@@ -134,16 +155,16 @@ static uint64_t read_clock_and_anchor(struct cv_batch *batch)
 static uint32_t stamp(struct cv_batch *batch)
 {
     uint32_t elapsed;
-    if (cv_batch_read_cycles(batch, &elapsed))
-        return elapsed;
     bool has_cycles = *batch->window != 0;
+    if (has_cycles && cv_batch_read_cycles(batch, &elapsed))
+        return elapsed;
     uint64_t now = has_cycles ? read_clock_and_anchor(batch) : read_clock();
     if (!has_cycles && now - thread.time < CV_NUMBERS)
         return (uint32_t)(now - thread.time);
     thread.time = now;
     uint64_t record = now << CV_TYPE_BITS | CV_RECORD_TIME;
-    memcpy(&batch->slot->units[batch->used], &record, sizeof record);
-    batch->used += CV_TIME_UNITS;
+    memcpy(&batch->slot->units[thread.used], &record, sizeof record);
+    thread.used += CV_TIME_UNITS;
     return 0;
 }
 
@@ -162,14 +183,14 @@ static char *put_last_string(char *out, const char *text, size_t length)
     return out;
 }
 
-static uint16_t define_site(struct cv_batch *batch, const struct cv_marker *marker,
-                            const char *text, size_t length)
+static uint16_t define_site(struct cv_slot *slot, struct cv_key key, const char *text,
+                            size_t length)
 {
-    const struct cv_source *source = marker->source;
-    uint32_t place = batch->used;
-    struct cv_site *site = (struct cv_site *)&batch->slot->units[place];
-    site->style = cv_style(marker->kind, marker->importance);
-    site->category = marker->category;
+    const struct cv_source *source = key.source;
+    uint32_t place = thread.used;
+    struct cv_site *site = cv_slot_site(slot, place);
+    site->style = key.style;
+    site->category = key.category;
     site->series = __atomic_load_n(&source->number, __ATOMIC_RELAXED);
     char *out = mempcpy(site->strings, text, length);
     *out++ = '\0';
@@ -177,42 +198,51 @@ static uint16_t define_site(struct cv_batch *batch, const struct cv_marker *mark
     out = put_last_string(out, source->series, strlen(source->series));
     uint32_t size = units_for((size_t)(out - (char *)site));
     site->head = cv_record_head(CV_RECORD_SITE, place, size);
-    batch->used += size;
+    thread.used += size;
     return (uint16_t)place;
 }
 
-/* FNV-1a. */
-static uint32_t hash_site(const struct cv_marker *marker, const char *text, size_t length)
+static bool is_site_of(const struct cv_site *site, struct cv_key key, const char *text)
 {
-    uint32_t hash = 0x811c9dc5 ^ (uint32_t)(uintptr_t)marker->source ^ (uint32_t)marker->category;
+    return site->style == key.style && site->category == key.category &&
+           site->series == __atomic_load_n(&key.source->number, __ATOMIC_RELAXED) &&
+           strcmp(site->strings, text) == 0;
+}
+
+/* FNV-1a. */
+static uint32_t hash_site(struct cv_key key, const char *text, size_t length)
+{
+    uint32_t hash = 0x811c9dc5 ^ (uint32_t)(uintptr_t)key.source ^ (uint32_t)key.category;
     for (size_t i = 0; i < length; i++)
         hash = (hash ^ (uint8_t)text[i]) * 0x01000193;
     return hash ^ hash >> 16;
 }
 
-static uint32_t intern_site(struct cv_batch *batch, const struct cv_marker *marker,
-                            const char *text, size_t length)
+static uint16_t intern_site(struct cv_slot *slot, struct cv_key key, const char *text,
+                            size_t length)
 {
-    struct cv_slot *slot = batch->slot;
-    uint32_t style = cv_style(marker->kind, marker->importance);
-    for (uint32_t i = hash_site(marker, text, length);; i++) {
+    for (uint32_t i = hash_site(key, text, length);; i++) {
         uint16_t *place = &slot->by_content[i % CV_CONTENTS];
         if (!*place)
-            *place = define_site(batch, marker, text, length);
-        else if (!cv_site_is((const struct cv_site *)&slot->units[*place], marker->source, style,
-                             marker->category, text))
-            continue;
-        if (!memchr(text, '%', length))
-            *cv_slot_hint(slot, marker->source, style, marker->category, text) = *place;
-        return *place;
+            return *place = define_site(slot, key, text, length);
+        if (is_site_of(cv_slot_site(slot, *place), key, text))
+            return *place;
     }
 }
 
-static void put_record(struct cv_batch *batch, enum cv_record_type type, uint32_t reference,
-                       const void *data, size_t size)
+static void leave_hint(struct cv_slot *slot, struct cv_key key, const char *text, uint16_t site)
 {
-    uint32_t head = cv_record_head(type, reference, stamp(batch));
-    uint32_t *record = &batch->slot->units[batch->used], units = 1;
+    if (key.category >= INT16_MIN && key.category <= INT16_MAX && !strchr(text, '%'))
+        *cv_hint_find(slot, key, text) = (struct cv_hint){
+            text, cv_hint_tag(key, cv_literals_hold(text)), (int16_t)key.category, site};
+}
+
+/* Returns the record's id. */
+static uint64_t put_record(struct cv_batch *batch, uint32_t head, const void *data, size_t size)
+{
+    enum cv_record_type type = cv_record_type(head);
+    uint64_t id = batch->first_span + thread.used;
+    uint32_t *record = &batch->slot->units[thread.used], units = 1;
     record[0] = head;
     if (type == CV_RECORD_FORMATTED) {
         put_last_string((char *)&record[2], data, size);
@@ -221,7 +251,8 @@ static void put_record(struct cv_batch *batch, enum cv_record_type type, uint32_
         memcpy(&record[1], data, size);
         units = CV_WIDE_UNITS;
     }
-    cv_batch_publish(batch, units);
+    thread.used += units;
+    return id;
 }
 
 uint64_t cv_batching_add(const struct cv_marker *marker)
@@ -237,29 +268,32 @@ uint64_t cv_batching_add(const struct cv_marker *marker)
         !lock_with_room(batch, units_for(most) + 1 + CV_WIDE_UNITS))
         return 0;
 
-    uint32_t site = intern_site(batch, marker, shared, length);
-    if (is_formatted)
-        put_record(batch, CV_RECORD_FORMATTED, site, marker->text, own_length);
-    else if (marker->kind == CV_KIND_COUNTER)
-        put_record(batch, CV_RECORD_VALUE, site, &marker->value, sizeof marker->value);
-    else
-        put_record(batch, CV_RECORD_MARK, site, NULL, 0);
-    uint64_t id = batch->next_span++;
-    cv_batch_unlock(batch);
+    struct cv_key key = {marker->source, cv_style(marker->kind, marker->importance),
+                         marker->category};
+    uint16_t site = intern_site(batch->slot, key, shared, length);
+    leave_hint(batch->slot, key, shared, site);
+    enum cv_record_type type = is_formatted                      ? CV_RECORD_FORMATTED
+                               : marker->kind == CV_KIND_COUNTER ? CV_RECORD_VALUE
+                                                                 : CV_RECORD_MARK;
+    uint32_t head = cv_record_head(type, site, stamp(batch));
+    uint64_t id = is_formatted ? put_record(batch, head, marker->text, own_length)
+                               : put_record(batch, head, &marker->value, sizeof marker->value);
+    unlock(batch);
     return id;
 }
 
 bool cv_batching_leave(uint64_t id)
 {
     struct cv_batch *batch = &thread.batch;
-    if (!cv_pool_is_usable() || !lock_with_room(batch, CV_WIDE_UNITS))
+    if (!lock_with_room(batch, CV_WIDE_UNITS))
         return false;
-    uint64_t distance = batch->next_span - id;
-    if (distance < CV_REFERENCES)
-        put_record(batch, CV_RECORD_LEAVE, (uint32_t)distance, NULL, 0);
-    else
-        put_record(batch, CV_RECORD_FAR_LEAVE, 0, &id, sizeof id);
-    cv_batch_unlock(batch);
+    uint32_t elapsed = stamp(batch);
+    uint64_t distance = batch->first_span + thread.used - id;
+    uint32_t head = distance < CV_REFERENCES
+                        ? cv_record_head(CV_RECORD_LEAVE, (uint32_t)distance, elapsed)
+                        : cv_record_head(CV_RECORD_FAR_LEAVE, 0, elapsed);
+    put_record(batch, head, &id, sizeof id);
+    unlock(batch);
     return true;
 }
 
@@ -268,33 +302,36 @@ static void end_thread(void *unused)
     (void)unused;
     struct cv_batch *batch = &thread.batch;
     thread.has_ended = true;
-    if (!cv_pool_is_usable() || !cv_batch_lock(batch))
+    if (!lock(batch))
         return;
-    if (batch->slot && send_batch(batch))
-        cv_pool_give_back(batch);
-    cv_batch_unlock(batch);
+    if (thread.has_slot && send_batch(batch)) {
+        thread.has_slot = false;
+        cv_pool_give_back(batch->slot);
+    }
+    unlock(batch);
 }
 
 /* The child may leave a span that is open now, and a reader is to see the enter first. */
 static void before_fork(void)
 {
     struct cv_batch *batch = &thread.batch;
-    if (!cv_pool_is_usable() || !cv_batch_lock(batch))
+    if (!lock(batch))
         return;
     int saved_errno = errno;
-    if (batch->slot)
+    if (thread.has_slot)
         renew_batch(batch);
     errno = saved_errno;
-    cv_batch_unlock(batch);
+    unlock(batch);
 }
 
 /* A signal handler may have forked in the midst of a marker. That child's markers are plain. */
 static void after_fork_in_child(void)
 {
     int saved_errno = errno;
-    cv_pool_inherit(thread.batch.is_busy);
-    if (!thread.batch.is_busy)
-        thread.batch.slot = NULL;
+    cv_pool_inherit(thread.batch.state == CV_BATCH_BUSY);
+    /* Without an anchor the quick ways write nothing, even one that has passed its first test. */
+    thread.batch.anchor = 0;
+    thread.has_slot = false;
     thread.wait = 0;
     errno = saved_errno;
 }
@@ -304,6 +341,7 @@ __attribute__((constructor)) static void start_batching(void)
     cv_batching_offset = (char *)&thread.batch - (char *)cv_thread_pointer();
     if (!cv_pool_open())
         return;
+    cv_literals_locate();
     has_key = pthread_key_create(&thread_end, end_thread) == 0;
     pthread_atfork(before_fork, NULL, after_fork_in_child);
     cv_batching_prepare_thread();

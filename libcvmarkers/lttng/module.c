@@ -29,9 +29,8 @@ static const struct cv_providers *providers;
         break;                                                                                     \
     }
 
-static uint64_t enter(struct cv_identity *self, const struct cv_marker *marker)
+static uint64_t enter(struct cv_payload *self, const struct cv_marker *marker, uint64_t id)
 {
-    uint64_t id = cv_identity_new_span(self);
     if (marker->kind == CV_KIND_SCENARIO)
         FIRE(scenario_enter, self, marker, id);
     else if (marker->kind == CV_KIND_FLOW)
@@ -46,7 +45,8 @@ static uint64_t emit(const struct cv_marker *marker)
     uint64_t id = cv_batching_add(marker);
     if (id)
         return id;
-    struct cv_identity *self = cv_identity();
+    struct cv_payload payload, *self = &payload;
+    struct cv_identity *identity = cv_payload_begin(self);
     switch (marker->kind) {
     case CV_KIND_FLAG:
         FIRE_AT(marker->importance, flag, self, marker)
@@ -61,7 +61,7 @@ static uint64_t emit(const struct cv_marker *marker)
         FIRE(counter, self, marker);
         return 0;
     default:
-        return enter(self, marker);
+        return enter(self, marker, cv_identity_new_span(identity));
     }
 }
 
@@ -69,7 +69,8 @@ static void leave(enum cv_kind kind, cv_importance importance, uint64_t id)
 {
     if (cv_batching_leave(id))
         return;
-    const struct cv_identity *self = cv_identity();
+    struct cv_payload payload, *self = &payload;
+    cv_payload_begin(self);
     if (kind == CV_KIND_SCENARIO)
         FIRE(scenario_leave, self, id);
     else if (kind == CV_KIND_FLOW)
@@ -85,7 +86,9 @@ bool cv_tracepoints_take_batches(void)
 
 void cv_tracepoints_fire_batch(struct cv_slot *slot, uint32_t taken, uint32_t used)
 {
-    FIRE(batch, slot, taken, used);
+    struct cv_payload payload;
+    cv_payload_begin(&payload);
+    FIRE(batch, &payload, slot, taken, used);
 }
 
 /* A bad file must not stop the host, and a library has nowhere to say so: all is kept. */
@@ -103,8 +106,11 @@ static const struct cv_rule *find_rule(struct cv_source *source)
     __atomic_store_n(&source->number, ++sources, __ATOMIC_RELAXED);
     const struct cv_rule *rule = cv_providers_match(providers, source->guid, source->provider);
     /* The trace shows that the provider exists, though the file may reject all of its markers. */
-    if (cv_rule_names_provider(rule))
-        FIRE(provider, cv_identity(), source);
+    if (cv_rule_names_provider(rule)) {
+        struct cv_payload payload;
+        cv_payload_begin(&payload);
+        FIRE(provider, &payload, source);
+    }
     return cv_rule_for_series(rule, source->series);
 }
 

@@ -117,10 +117,9 @@ bool cv_pool_acquire(struct cv_batch *batch, const struct cv_identity *self)
     return true;
 }
 
-void cv_pool_give_back(struct cv_batch *batch)
+void cv_pool_give_back(struct cv_slot *slot)
 {
-    cv_pool_release(pool, batch->slot);
-    batch->slot = NULL;
+    cv_pool_release(pool, slot);
 }
 
 void cv_pool_count_lost(uint64_t events)

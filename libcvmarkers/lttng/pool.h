@@ -16,6 +16,6 @@ void cv_pool_inherit(bool is_midway);
 
 /* Gives the batch a slot and the clock's constants, unless all slots are owned. */
 bool cv_pool_acquire(struct cv_batch *batch, const struct cv_identity *self);
-void cv_pool_give_back(struct cv_batch *batch);
+void cv_pool_give_back(struct cv_slot *slot);
 
 void cv_pool_count_lost(uint64_t events);

@@ -18,7 +18,7 @@
 
 #include "libcvmarkers/batch-pool.h"
 #include "libcvmarkers/guid.h"
-#include "libcvmarkers/lttng/identity.h"
+#include "libcvmarkers/lttng/payload.h"
 #include "libcvmarkers/module.h"
 
 /* A plain session adds no process or thread id, so each event has its own. */
@@ -37,9 +37,9 @@
     lttng_ust_field_string(text, marker->text)                                                     \
     lttng_ust_field_string(format, marker->format)
 
-#define CV_ARGS_instant const struct cv_identity *, self, const struct cv_marker *, marker
+#define CV_ARGS_instant struct cv_payload *, self, const struct cv_marker *, marker
 #define CV_ARGS_enter CV_ARGS_instant, uint64_t, span_id
-#define CV_ARGS_leave const struct cv_identity *, self, uint64_t, span_id
+#define CV_ARGS_leave struct cv_payload *, self, uint64_t, span_id
 
 LTTNG_UST_TRACEPOINT_EVENT_CLASS(cvmarkers, instant, LTTNG_UST_TP_ARGS(CV_ARGS_instant),
     LTTNG_UST_TP_FIELDS(
@@ -89,7 +89,7 @@ LTTNG_UST_TRACEPOINT_EVENT(cvmarkers, counter, LTTNG_UST_TP_ARGS(CV_ARGS_instant
 LTTNG_UST_TRACEPOINT_LOGLEVEL(cvmarkers, counter, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
 
 LTTNG_UST_TRACEPOINT_EVENT(cvmarkers, provider,
-    LTTNG_UST_TP_ARGS(const struct cv_identity *, self, const struct cv_source *, source),
+    LTTNG_UST_TP_ARGS(struct cv_payload *, self, const struct cv_source *, source),
     LTTNG_UST_TP_FIELDS(
         CV_FIELDS_OF_THREAD
         CV_FIELDS_OF_PROVIDER(source)))
@@ -100,10 +100,10 @@ LTTNG_UST_TRACEPOINT_LOGLEVEL(cvmarkers, provider, LTTNG_UST_TRACEPOINT_LOGLEVEL
  * only as it writes it, so the last one can tell the slot that its units are in LTTng's buffer.
  */
 LTTNG_UST_TRACEPOINT_EVENT(cvmarkers, batch,
-    LTTNG_UST_TP_ARGS(struct cv_slot *, slot, uint32_t, taken, uint32_t, used),
+    LTTNG_UST_TP_ARGS(struct cv_payload *, self, struct cv_slot *, slot, uint32_t, taken,
+                      uint32_t, used),
     LTTNG_UST_TP_FIELDS(
-        lttng_ust_field_integer(int32_t, pid, slot->pid)
-        lttng_ust_field_integer(int32_t, tid, slot->tid)
+        CV_FIELDS_OF_THREAD
         lttng_ust_field_integer_hex(uint64_t, span_id, slot->first_span)
         lttng_ust_field_sequence_hex(uint64_t, words, (const void *)slot->units, uint32_t,
                                      (used + 1) / 2)

@@ -16,8 +16,8 @@ typedef struct {
     const Event *batch;
     GArray *sites;                 /* of MarkerEvent */
     guint16 places[CV_REFERENCES]; /* by reference: one more than the index in `sites`, or 0 */
-    guint64 next_span;
-    gint64 time; /* of the last time record; -1 before the first */
+    guint64 id;                    /* of the record at hand */
+    gint64 time;                   /* of the last time record; -1 before the first */
     Event event;
 } Decoder;
 
@@ -54,7 +54,7 @@ static gboolean read_mark(Decoder *decoder, const guint32 *record, guint32 size)
     MarkerEvent *marker = &decoder->event.marker;
     decoder->event.type = EVENT_MARKER;
     *marker = g_array_index(decoder->sites, MarkerEvent, place - 1);
-    marker->span_id = (gint64)decoder->next_span++;
+    marker->span_id = (gint64)decoder->id;
     if (cv_record_type(*record) == CV_RECORD_VALUE)
         memcpy(&marker->value, record + 1, sizeof marker->value);
     if (cv_record_type(*record) != CV_RECORD_FORMATTED)
@@ -66,7 +66,7 @@ static gboolean read_mark(Decoder *decoder, const guint32 *record, guint32 size)
 
 static void read_leave(Decoder *decoder, const guint32 *record)
 {
-    guint64 id = decoder->next_span - cv_record_reference(*record);
+    guint64 id = decoder->id - cv_record_reference(*record);
     if (cv_record_type(*record) == CV_RECORD_FAR_LEAVE)
         memcpy(&id, record + 1, sizeof id);
     const BatchEvent *batch = &decoder->batch->batch;
@@ -104,10 +104,10 @@ static gboolean read_records(const Event *batch, void (*take)(void *data, const 
     g_autoptr(GArray) sites = g_array_new(FALSE, FALSE, sizeof(MarkerEvent));
     Decoder decoder = {.batch = batch,
                        .sites = sites,
-                       .next_span = (guint64)batch->batch.span_id,
                        .time = -1,
                        .event = {.cpu = -1, .is_foreign = batch->is_foreign}};
     for (guint32 at = 0, end = words->count * 2, size; at < end; at += size) {
+        decoder.id = (guint64)batch->batch.span_id + at;
         size = cv_record_size(units, at, end);
         if (!size || !read_record(&decoder, units + at, size))
             return FALSE;

@@ -16,10 +16,9 @@ void batch_tail_cut(BatchTail *tail, const guint32 *units, guint32 from, guint32
         is_needed[cv_record_reference(units[at])] |= cv_record_is_mark(units[at]);
 
     const guint32 *time = NULL;
-    tail->marks_before = tail->size = 0;
+    tail->size = 0;
     for (guint32 at = 0, size; at < from && (size = cv_record_size(units, at, from)); at += size) {
         enum cv_record_type type = cv_record_type(units[at]);
-        tail->marks_before += cv_record_is_mark(units[at]);
         if (type == CV_RECORD_TIME)
             time = units + at;
         else if (type == CV_RECORD_SITE && is_needed[cv_record_reference(units[at])])
@@ -27,6 +26,7 @@ void batch_tail_cut(BatchTail *tail, const guint32 *units, guint32 from, guint32
     }
     if (time)
         append(tail, time, CV_TIME_UNITS);
+    tail->dropped = from - tail->size;
     append(tail, units + from, end - from);
     append(tail, &(guint32){CV_RECORD_PADDING}, tail->size % 2);
 }

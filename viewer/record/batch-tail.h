@@ -6,8 +6,8 @@
 #include "libcvmarkers/batch-pool.h"
 
 typedef struct {
-    guint32 marks_before; /* each took a span id */
-    guint32 size;         /* even, so that the units make whole words */
+    guint32 dropped; /* the units left out, by which its span id is higher */
+    guint32 size;    /* even, so that the units make whole words */
     guint32 units[CV_SLOT_UNITS + 1];
 } BatchTail;
 

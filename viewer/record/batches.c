@@ -109,8 +109,7 @@ static void take(Batches *batches, struct cv_slot *slot, guint64 claim)
     BatchTail *tail = &batches->tail;
     batch_tail_cut(tail, batches->copy, taken, used);
     CTF_WRITE(batches->stream, KERNEL_BATCH, clock_now(), NUMBER(pid), NUMBER(tid),
-              NUMBER(first_span + tail->marks_before), WORDS(tail->units, tail->size / 2),
-              NUMBER(0));
+              NUMBER(first_span + tail->dropped), WORDS(tail->units, tail->size / 2), NUMBER(0));
 }
 
 /* Ids of another PID namespace mean nothing here, so such a thread counts as alive. */
