@@ -18,12 +18,15 @@ enum {
     SECOND_NS = 1000000000,
 };
 
+/* A thread's own ids are within this of its latest. Those of others are scattered over 2^63. */
+#define OWN_IDS (UINT64_C(1) << 40)
+
 static __thread struct {
     struct cv_batch batch;
     uint64_t time; /* of the last time record */
     uint32_t used; /* while locked: the slot's, and the units that are not yet published */
     uint8_t wait;  /* markers until the next try for a slot */
-    bool is_prepared, has_slot, has_ended;
+    bool is_prepared, has_slot, has_forked, has_ended;
 } thread __attribute__((tls_model("initial-exec")));
 
 ptrdiff_t cv_batching_offset;
@@ -282,10 +285,17 @@ uint64_t cv_batching_add(const struct cv_marker *marker)
     return id;
 }
 
-bool cv_batching_leave(uint64_t id)
+/* A child's leave of its parent's span must not reach a reader after the parent's own. */
+static bool may_be_inherited(enum cv_kind kind, uint64_t id)
+{
+    return thread.has_forked && kind != CV_KIND_FLOW &&
+           (!thread.has_slot || thread.batch.first_span + CV_SLOT_UNITS - id > OWN_IDS);
+}
+
+bool cv_batching_leave(enum cv_kind kind, uint64_t id)
 {
     struct cv_batch *batch = &thread.batch;
-    if (!lock_with_room(batch, CV_WIDE_UNITS))
+    if (may_be_inherited(kind, id) || !lock_with_room(batch, CV_WIDE_UNITS))
         return false;
     uint32_t elapsed = stamp(batch);
     uint64_t distance = batch->first_span + thread.used - id;
@@ -332,6 +342,7 @@ static void after_fork_in_child(void)
     /* Without an anchor the quick ways write nothing, even one that has passed its first test. */
     thread.batch.anchor = 0;
     thread.has_slot = false;
+    thread.has_forked = true;
     thread.wait = 0;
     errno = saved_errno;
 }

@@ -11,7 +11,7 @@ extern ptrdiff_t cv_batching_offset;
 
 /* Returns the marker's id, or 0 if it must be plain. */
 uint64_t cv_batching_add(const struct cv_marker *marker);
-bool cv_batching_leave(uint64_t id);
+bool cv_batching_leave(enum cv_kind kind, uint64_t id);
 
 /* Allocates what the calling thread's first batch would, which may be in a signal handler. */
 void cv_batching_prepare_thread(void);

@@ -67,7 +67,7 @@ static uint64_t emit(const struct cv_marker *marker)
 
 static void leave(enum cv_kind kind, cv_importance importance, uint64_t id)
 {
-    if (cv_batching_leave(id))
+    if (cv_batching_leave(kind, id))
         return;
     struct cv_payload payload, *self = &payload;
     cv_payload_begin(self);
