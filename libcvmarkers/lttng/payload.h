@@ -67,7 +67,7 @@ static inline void cv_payload_add_text(struct cv_payload *payload,
     char *out = payload->bytes + payload->size;
     for (size_t i = 0; i < size - 1; i++) {
         char byte = text[i];
-        out[i] = byte ? byte : '#';
+        out[i] = (char)(byte ? byte : '#');
     }
     out[size - 1] = '\0';
     payload->size += size;

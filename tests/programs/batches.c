@@ -129,7 +129,7 @@ static void mark_in_handler(int number)
 static void signals(void)
 {
     long spans = 0;
-    signal(SIGALRM, mark_in_handler);
+    sigaction(SIGALRM, &(struct sigaction){.sa_handler = mark_in_handler}, NULL);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 50}, {0, 50}}, NULL);
     for (; handled < count && spans < count * 1000; spans++)
         make_spans("interrupted", 1);
@@ -196,10 +196,10 @@ static void kills(void)
     volatile long *done =
         mmap(NULL, sizeof *done, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     pid_t child = fork();
-    while (child == 0) {
-        make_spans("until killed", 1);
-        if (++*done > 4 * count)
-            pause();
+    if (child == 0) {
+        for (; *done < 4 * count; ++*done)
+            make_spans("until killed", 1);
+        pause();
     }
     while (*done < count)
         usleep(100);

@@ -1,5 +1,6 @@
 """cvviz record --batch gives the timeline of plain markers, and loses no more than they do."""
 import collections
+import os
 import re
 import signal
 import subprocess
@@ -32,8 +33,8 @@ def spans(directory):
 
 
 def tracepoints(directory):
-    text = run("babeltrace2", directory, "--no-delta").stdout
-    return collections.Counter(re.findall(r"^\S+ (?:\S+ )?(cvmarkers:\w+|cvviz_batch): ", text, re.M))
+    text = run("babeltrace2", directory).stdout
+    return collections.Counter(re.findall(r" (cvmarkers:\w+|cvviz_batch): ", text))
 
 
 def marker_warnings(directory):
@@ -147,8 +148,9 @@ def test_ten_thousand_threads_and_a_million_texts(out):
 
 @pytest.mark.root
 def test_a_full_dev_shm_does_no_harm(out):
+    small = after_mounting(f"-t tmpfs -o size={4 + os.cpu_count()}m none /dev/shm")
     record(out, BATCHES, "fills", "crowd=400", "idles=12", flags=[*BATCH, "--buffer-size", "512K"],
-           under=after_mounting("-t tmpfs -o size=$((4 + $(getconf _NPROCESSORS_CONF)))m x /dev/shm"))
+           under=small)
     found = spans(out)
     assert (found["in a crowd"], found["in a burst"]) == (400, 12 * 500)
 

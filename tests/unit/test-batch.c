@@ -89,7 +89,7 @@ END_TEST
 START_TEST(a_tail_says_what_the_whole_batch_says_after_the_cut)
 {
     Sample sample = make_sample();
-    g_autofree BatchTail *tail = g_new(BatchTail, 1);
+    g_autofree BatchTail *tail = g_new0(BatchTail, 1);
     for (guint i = 0; i < sample.ends->len; i++) {
         guint32 cut = g_array_index(sample.ends, guint32, i);
         batch_tail_cut(tail, sample.units, cut, sample.size);
@@ -110,7 +110,7 @@ START_TEST(damage_ends_a_batch_with_a_loss)
     g_autofree char *siteless = decode(sample.units + 6, sample.size - 6, FIRST_ID, 0);
     ck_assert_str_eq(siteless, "loss;");
 
-    g_autofree BatchTail *tail = g_new(BatchTail, 1);
+    g_autofree BatchTail *tail = g_new0(BatchTail, 1);
     for (guint32 bit = 0; bit < sample.size * 32; bit++) {
         Sample damaged = sample;
         damaged.units[bit / 32] ^= 1U << bit % 32;
