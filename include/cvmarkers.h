@@ -258,6 +258,15 @@ static inline void cv_span_leave_scope_(const cv_span *span)
 }
 
 /*
+ * gcc can pass a function's arguments on. So a rejected span makes no call, and one with a constant
+ * text makes the cheaper call that takes no arguments to format.
+ */
+#if defined(__OPTIMIZE__) && !defined(__clang__) && !defined(CVMARKERS_DISABLE)
+#pragma GCC diagnostic push
+#pragma GCC diagnostic ignored "-Wformat-nonliteral"
+#pragma GCC diagnostic ignored "-Wformat-security"
+
+/*
  * A series begins with a word for each importance. A bit in it says that the provider file rejects
  * the category of that number. A clear bit says nothing.
  */
@@ -269,15 +278,6 @@ static inline bool cv_series_rejects_(const cv_series *series, cv_importance imp
     return series && index < 4 && (unsigned)category < 64 &&
            (__atomic_load_n(words + index, __ATOMIC_RELAXED) >> category & 1) != 0;
 }
-
-/*
- * gcc can pass a function's arguments on. So a rejected span makes no call, and one with a constant
- * text makes the cheaper call that takes no arguments to format.
- */
-#if defined(__OPTIMIZE__) && !defined(__clang__) && !defined(CVMARKERS_DISABLE)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wformat-nonliteral"
-#pragma GCC diagnostic ignored "-Wformat-security"
 
 #define CV_FORWARDS_(format, first)                                                                \
     static inline __attribute__((__always_inline__)) CV_PRINTF_(format, first)
