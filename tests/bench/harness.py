@@ -86,11 +86,15 @@ def show(name: str, unit: str, values: list[float]) -> float:
 
 
 def run(*command: object, **options: Any) -> str:
+    return complete(*command, **options).stdout
+
+
+def complete(*command: object, **options: Any) -> subprocess.CompletedProcess[str]:
     words = [str(word) for word in command]
     done = subprocess.run(words, capture_output=True, text=True, errors="replace", **options)
     if done.returncode != 0:
         raise Failure(f"{' '.join(words)} exited with {done.returncode}: {done.stderr[-2000:]}")
-    return done.stdout
+    return done
 
 
 def summary(recording: Path) -> Report:

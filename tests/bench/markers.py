@@ -3,12 +3,18 @@ import re
 from collections.abc import Callable, Iterator
 
 import tracy
-from harness import (PROGRAMS, Bench, Check, Failure, Report, items, need_program, row, run,
-                     size_of, summary)
+from harness import (CVVIZ, PROGRAMS, Bench, Check, Failure, complete, items, need_program,
+                     row, run, size_of, summary)
 
 SPANS = PROGRAMS / "spans"
 CHEAP, BATCHED, PLAIN = 100_000_000, 2_000_000, 200_000  # spans a thread, by what they cost
+LOST, STRAY = r"(\d+) marker events were lost", r"Leaves without a span.*?: (\d+)"
 Figures = dict[str, float]
+
+
+def number_in(text: str, pattern: str) -> int:
+    found = re.search(pattern, text)
+    return int(found[1]) if found else 0
 
 
 def cost(output: str) -> Figures:
@@ -17,8 +23,8 @@ def cost(output: str) -> Figures:
 
 def recorded(bench: Bench, *command: object, flags: tuple[object, ...] = ()) -> Figures:
     """A discarded event is cheaper than a recorded one, so the loss is shown beside the cost."""
-    directory, output = bench.record(*command, flags=flags)
-    return cost(output) | {"lost events": summary(directory)["lost_events"]}
+    done = complete(CVVIZ, "record", *flags, "-o", bench.fresh("recording"), "--", *command)
+    return cost(done.stdout) | {"lost events": number_in(done.stderr, LOST)}
 
 
 def uftrace(bench: Bench, threads: int) -> Figures:
@@ -86,23 +92,19 @@ def batch_tracy(bench: Bench) -> Iterator[Check]:
                            lambda threads: cost(tracy.run_alone(zones, threads, BATCHED)), 0.8)
 
 
-def stray_leaves(report: Report) -> int:
-    found = re.search(r"Leaves without a span.*?: (\d+)", " ".join(report["warnings"]))
-    return int(found[1]) if found else 0
-
-
 def flood(bench: Bench, *pace: int) -> Figures:
     """Each enter and each leave is in the timeline, or is counted as lost."""
     spans = 20_000_000
     directory, output = bench.record(SPANS, "constant", 2, spans // 2, *pace, flags=("--batch",))
     report = summary(directory)
-    facts = items(report)
+    facts, warnings = items(report), " ".join(report["warnings"])
     if not facts.get("spans"):
         raise Failure("no span was recorded")
-    seen = 2 * facts["spans"] - facts.get("never_left", 0) + stray_leaves(report)
+    seen = 2 * facts["spans"] - facts.get("never_left", 0) + number_in(warnings, STRAY)
+    counted = number_in(warnings, LOST)
     return {"M spans a second": spans / float(output.split()[1]) / 1e6,
-            "lost events": facts["lost_events"],
-            "events unaccounted for": abs(2 * spans - seen - facts["lost_events"]),
+            "lost events": counted,
+            "events unaccounted for": abs(2 * spans - seen - counted),
             "bytes a span": size_of(directory) / facts["spans"]}
 
 
