@@ -71,13 +71,13 @@ def test_the_timeline_is_that_of_plain_markers(twins):
     assert marker_warnings(twins[1]) == marker_warnings(twins[0])
 
 
-def test_markers_go_in_batches_unless_their_text_is_long(twins):
+def test_markers_go_in_batches_but_for_long_texts_and_a_childs_leave(twins):
     plain, batched = map(tracepoints, twins)
     assert not plain["cvmarkers:batch"] and not plain["cvviz_batch"]
     assert batched.pop("cvmarkers:batch") > 5 and batched.pop("cvviz_batch") > 0
     long = [row for row in rows("markers", twins[1])
             if len(row["text"].encode()) + len(row["format"]) > 2048]
-    assert batched == {"cvmarkers:flag_normal": len(long)}
+    assert batched == {"cvmarkers:flag_normal": len(long), "cvmarkers:span_leave_normal": 1}
 
 
 def test_the_plugin_decodes_batches(twins):
