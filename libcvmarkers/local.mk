@@ -21,7 +21,7 @@ AM_LIBTOOLFLAGS = --tag=disable-static
 lib_LTLIBRARIES = libcvmarkers/libcvmarkers.la
 libcvmarkers_libcvmarkers_la_LIBTOOLFLAGS =
 libcvmarkers_libcvmarkers_la_CPPFLAGS = $(LIBRARY_CPPFLAGS)
-libcvmarkers_libcvmarkers_la_CFLAGS = $(AM_CFLAGS) -fno-plt
+libcvmarkers_libcvmarkers_la_CFLAGS = $(AM_CFLAGS) -fno-plt $(JUMP_CFLAGS)
 libcvmarkers_libcvmarkers_la_LDFLAGS = -version-info 1:0:0 -no-undefined \
 	-Wl,--version-script=$(srcdir)/libcvmarkers/libcvmarkers.map
 EXTRA_libcvmarkers_libcvmarkers_la_DEPENDENCIES = libcvmarkers/libcvmarkers.map
