@@ -10,7 +10,7 @@ CLEANFILES =
 # What is listed under a condition would be missing from the tarball of a tree that is configured
 # without it, so whole directories are listed here.
 EXTRA_DIST = CONTRIBUTING.md LICENSE README.md build-aux docs include quickstart tests/consumer \
-	tests/qemu tests/system viewer/web libcvmarkers/libcvmarkers.abi \
+	tests/bench tests/qemu tests/system viewer/web libcvmarkers/libcvmarkers.abi \
 	libcvmarkers/libcvmarkers.map
 
 include libcvmarkers/local.mk
@@ -22,6 +22,7 @@ include viewer/local.mk
 if HAVE_CHECK
 include tests/local.mk
 include tests/fuzz/local.mk
+include tests/bench/local.mk
 else
 check-local:
 	@echo "The tests need Check (Debian: check). Install it and run configure again." >&2; exit 1

@@ -29,6 +29,14 @@ WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])
 AC_SUBST([WARNING_CFLAGS])
 
+# Many Intel processors are slow at a jump that crosses 32 bytes, which shows in a batched span.
+JUMP_CFLAGS=-Wa,-mbranches-within-32B-boundaries
+saved_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS $JUMP_CFLAGS"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [], [JUMP_CFLAGS=])
+CFLAGS=$saved_CFLAGS
+AC_SUBST([JUMP_CFLAGS])
+
 # Both are part of libc from glibc 2.34 on.
 AC_SEARCH_LIBS([dlopen], [dl])
 AC_SEARCH_LIBS([pthread_once], [pthread])

@@ -4,6 +4,7 @@ AM_TESTS_ENVIRONMENT = export CV_BUILD='$(abs_top_builddir)' CV_SOURCE='$(abs_to
 
 UNIT_TESTS = \
 	tests/unit/test-arch \
+	tests/unit/test-batch \
 	tests/unit/test-cgroup \
 	tests/unit/test-diagnosis \
 	tests/unit/test-explaining \
@@ -28,6 +29,7 @@ UNIT_TESTS = \
 # What the system tests record.
 WORKLOADS = \
 	tests/programs/accounting \
+	tests/programs/batches \
 	tests/programs/emitter \
 	tests/programs/locks \
 	tests/programs/markers \
@@ -60,6 +62,8 @@ tests_programs_accounting_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_accounting_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_emitter_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_emitter_LDADD = libcvmarkers/libcvmarkers.la
+tests_programs_batches_LDFLAGS = $(WORKLOAD_FLAGS)
+tests_programs_batches_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_markers_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_markers_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_odd_LDFLAGS = $(WORKLOAD_FLAGS)

@@ -28,6 +28,7 @@ viewer_libtimeline_la_SOURCES = \
 	viewer/record/stacks/source-lines.c viewer/record/stacks/source-lines.h \
 	viewer/record/stacks/symbol-table.c viewer/record/stacks/symbol-table.h \
 	viewer/read/call-stacks.h \
+	viewer/read/batch.c viewer/read/batch.h \
 	viewer/read/dialect.c viewer/read/dialect.h \
 	viewer/read/event.h \
 	viewer/read/graph.c viewer/read/graph.h \
@@ -86,6 +87,8 @@ viewer_libcvviz_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
 viewer_libcvviz_a_SOURCES = \
 	viewer/record/allowance.c viewer/record/allowance.h \
 	viewer/record/attachment.c viewer/record/attachment.h \
+	viewer/record/batch-tail.c viewer/record/batch-tail.h \
+	viewer/record/batches.c viewer/record/batches.h \
 	viewer/record/buffer-set.c viewer/record/buffer-set.h \
 	viewer/record/caller.c viewer/record/caller.h \
 	viewer/record/capture.c viewer/record/capture.h \
@@ -95,6 +98,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/control.c viewer/record/control.h \
 	viewer/record/ctf-metadata.c viewer/record/ctf-metadata.h \
 	viewer/record/ctf-writer.c viewer/record/ctf-writer.h \
+	viewer/record/cycle-rate.c viewer/record/cycle-rate.h \
 	viewer/record/destination.c viewer/record/destination.h \
 	viewer/record/disks.c viewer/record/disks.h \
 	viewer/record/estimator.c viewer/record/estimator.h \
@@ -147,6 +151,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/record/stacks/system-call.c viewer/record/stacks/system-call.h \
 	viewer/record/stacks/unwind.c viewer/record/stacks/unwind.h \
 	viewer/analysis/arrange.c viewer/analysis/arrange.h \
+	viewer/analysis/batch-advice.c viewer/analysis/batch-advice.h \
 	viewer/analysis/call-tree.c viewer/analysis/call-tree.h \
 	viewer/analysis/code-names.c viewer/analysis/code-names.h \
 	viewer/analysis/comparability.c viewer/analysis/comparability.h \

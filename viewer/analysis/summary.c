@@ -1,3 +1,4 @@
+#include "batch-advice.h"
 #include "reports.h"
 #include "viewer/timeline/totals.h"
 
@@ -115,6 +116,10 @@ static void add_markers(Table *table, const Selection *selection)
         add(table, "markers", "never_left", cell_integer(open));
     if (cut > 0)
         add(table, "markers", "start_overwritten", cell_integer(cut));
+    gint64 leaves = counts[MARKER_SPAN] + counts[MARKER_SCENARIO] + counts[MARKER_FLOW] - open;
+    g_autofree char *advice = batch_advice(selection, all + leaves);
+    if (advice)
+        add(table, "markers", "suggestion", table_printf(table, "%s", advice));
 }
 
 Table *report_summary(const Selection *selection)

@@ -85,8 +85,8 @@ static void add_options(GOptionContext *context, Texts *texts, RecorderOptions *
                     "How much of a stack is unwound, up to 63K (default: 16K)"),
         OPTION_TEXT("symbol-path", &texts->symbol_path, "DIR[:DIR]",
                     "Look for debug files here too"),
-        OPTION_TEXT("capture", &texts->capture, "LEVEL",
-                    "full, process or sampled (default: the highest that works)"),
+        OPTION_TEXT("capture", &texts->capture, "full|process|sampled", "Record at this level or fail (default: the highest that works)"),
+        OPTION_FLAG("batch", &options->batch, "Buffer markers in each thread, for hot loops"),
         OPTION_FLAG("wait-children", &options->wait_children,
                     "Record until the processes that outlive the program end"),
         OPTION_TEXT("ring", &texts->ring, "SIZE", "Keep only the latest data, as much as this"),
@@ -174,6 +174,11 @@ static gboolean interpret(const Texts *texts, RecorderOptions *options, GError *
     if (texts->providers && !options->command)
         return fail_usage(error, "a running process keeps its own provider file. Give --providers "
                                  "to view, report or export instead.");
+    if (options->batch && !options->command)
+        return fail_usage(error, "--batch needs a program to launch: a running process cannot be "
+                                 "given the buffers. Leave it out to record plain markers.");
+    if (options->batch && texts->ring)
+        return fail_usage(error, "--ring keeps only plain markers. Leave out --batch.");
     const char *inherited = options->command ? g_getenv("CVMARKERS_PROVIDERS") : NULL;
     options->providers =
         texts->providers || !inherited || !*inherited ? texts->providers : inherited;

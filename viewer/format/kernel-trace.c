@@ -69,5 +69,7 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
         {INT32("tid"), INT64("queued_ns"), INT32("site")}},
     [KERNEL_DEPART] = {"cvviz_depart", STREAM_SCHEDULER, {INT32("tid"), INT32("prev_state")}},
     [KERNEL_ESTIMATE] = {"cvviz_estimate", STREAM_SCHEDULER, {SEEN_FIELDS, INT32("pid")}},
+    [KERNEL_BATCH] = {"cvviz_batch", STREAM_MARKERS,
+        {INT32("pid"), INT32("tid"), ADDRESS("span_id"), {"words", FIELD_WORDS}, INT32("skip")}},
 };
 /* clang-format on */

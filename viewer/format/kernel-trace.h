@@ -12,6 +12,7 @@ typedef enum {
     STREAM_SESSION,
     STREAM_STACKS,
     STREAM_SYMBOLS,
+    STREAM_MARKERS,
     STREAM_CLASSES
 } StreamClass;
 
@@ -50,10 +51,18 @@ typedef enum {
     KERNEL_ARRIVE,
     KERNEL_DEPART,
     KERNEL_ESTIMATE,
+    KERNEL_BATCH,
     KERNEL_EVENTS
 } KernelEvent;
 
-typedef enum { FIELD_INT32, FIELD_INT64, FIELD_ADDRESS, FIELD_COMM, FIELD_STRING } FieldType;
+typedef enum {
+    FIELD_INT32,
+    FIELD_INT64,
+    FIELD_ADDRESS,
+    FIELD_COMM,
+    FIELD_STRING,
+    FIELD_WORDS
+} FieldType;
 
 enum { COMM_SIZE = 16, KERNEL_EVENT_MAX_FIELDS = 12 };
 

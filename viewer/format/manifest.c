@@ -50,6 +50,7 @@ gboolean manifest_save(const Manifest *manifest, const char *directory, GError *
         g_key_file_set_uint64(file, "recording", "ring_size", manifest->ring_size);
     if (manifest->snapshot)
         g_key_file_set_string(file, "recording", "snapshot", manifest->snapshot);
+    g_key_file_set_boolean(file, "recording", "batch", manifest->batch);
     g_key_file_set_boolean(file, "recording", "finished", manifest->finished);
     if (manifest->duration > 0)
         g_key_file_set_int64(file, "recording", "duration_ns", manifest->duration);
@@ -103,6 +104,7 @@ static Manifest *manifest_from(GKeyFile *file)
     manifest->affinity_count = g_key_file_get_integer(file, "machine", "affinity_count", NULL);
     manifest->siblings = g_key_file_get_string(file, "machine", "siblings", NULL);
     manifest->frequency = g_key_file_get_integer(file, "recording", "frequency", NULL);
+    manifest->batch = g_key_file_get_boolean(file, "recording", "batch", NULL);
     manifest->cpu_quota = g_key_file_get_double(file, "machine", "cpu_quota", NULL);
 
     g_auto(GStrv) warnings = g_key_file_get_string_list(file, "recording", "warnings", NULL, NULL);

@@ -22,6 +22,7 @@ typedef struct {
     int frequency;        /* of execution samples */
     guint64 ring_size;    /* 0 unless it is the last window of a longer recording */
     const char *snapshot; /* what asked for it, if it is one: "request" or "alert". Interned. */
+    gboolean batch;
     gboolean finished;
     gint64 duration;     /* once finished, for a list of recordings; otherwise 0 */
     int exit_status;     /* once finished; -1 if the program outlived the recording */

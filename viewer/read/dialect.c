@@ -33,6 +33,8 @@ enum { CALL_EXIT = 1, CALL_BY_NUMBER };
 #define NAMED_BY(field) TEXT(field, definition.name)
 #define OF_THREAD(field) NUMBER(#field, thread.field)
 #define SEEN OF_THREAD(tid), OF_THREAD(state), OF_THREAD(cpu), OF_THREAD(site)
+#define BATCH NUMBER("pid", batch.pid), NUMBER("tid", batch.tid), NUMBER("span_id", batch.span_id), \
+    {"words", offsetof(Event, batch.words), KIND_WORDS, FALSE}, NUMBER("skip", batch.skip)
 #define SPAN_ID NUMBER("span_id", marker.span_id)
 
 /* A name that ends in '_' goes on with an importance. */
@@ -110,6 +112,8 @@ static const Rule rules[] = {
     {"cvmarkers:flow_begin", EVENT_MARKER, MARKER_FLOW, {INSTANT, SPAN_ID}},
     {"cvmarkers:flow_end", EVENT_LEAVE, MARKER_FLOW, {THREAD, SPAN_ID}},
     {"cvmarkers:provider", EVENT_PROVIDER, 0, {PROVIDER}},
+    {"cvmarkers:batch", EVENT_BATCH, 0, {BATCH}},
+    {"cvviz_batch", EVENT_BATCH, 0, {BATCH}},
 };
 
 #define PERF_WAKEUP NUMBER("pid", task.tid), TEXT("comm", task.name), OPTIONAL_NUMBER("common_flags", task.flags)

@@ -3,11 +3,11 @@
 
 #include "event.h"
 
-typedef enum { KIND_NUMBER, KIND_TEXT, KIND_REAL } FieldKind;
+typedef enum { KIND_NUMBER, KIND_TEXT, KIND_REAL, KIND_WORDS } FieldKind;
 
 typedef struct {
     const char *name;
-    gsize offset; /* in Event, of a gint64, a string or a double */
+    gsize offset; /* in Event, of a gint64, a string, a double or Words */
     FieldKind kind;
     gboolean is_optional; /* if absent, it reads as 0 or "" */
 } FieldRule;

@@ -17,6 +17,7 @@ typedef enum {
     EVENT_MARKER,
     EVENT_LEAVE,
     EVENT_PROVIDER,
+    EVENT_BATCH,
     EVENT_LOSS,
     EVENT_COUNTERS,
     EVENT_WAKING,
@@ -94,6 +95,18 @@ typedef struct {
     double value; /* of a counter */
 } MarkerEvent;
 
+/* A sequence of guint64, which need not be aligned. */
+typedef struct {
+    const void *data;
+    gsize count;
+} Words;
+
+/* Many markers of one thread, for batch_decode(). */
+typedef struct {
+    gint64 pid, tid, span_id, skip;
+    Words words;
+} BatchEvent;
+
 /* For a waking, and for the stack of a wait, a waker or a sample. */
 typedef struct {
     gint64 tid, waker_tid, source, site, stack, flags;
@@ -170,6 +183,7 @@ typedef struct {
         ForkEvent fork;
         TaskEvent task;
         MarkerEvent marker;
+        BatchEvent batch;
         LossEvent loss;
         WindowEvent window;
         StackEvent stack;

@@ -8,7 +8,7 @@
 
 #define SECOND G_GUINT64_CONSTANT(1000000000)
 
-typedef enum { AS_UNSIGNED, AS_SIGNED, AS_TEXT, AS_REAL, AS_NOTHING } Access;
+typedef enum { AS_UNSIGNED, AS_SIGNED, AS_TEXT, AS_REAL, AS_WORDS, AS_NOTHING } Access;
 
 typedef struct {
     guint64 index;
@@ -32,6 +32,7 @@ struct MessageReader {
     GHashTable *plans;    /* by event class, of which it holds a reference */
     GHashTable *channels; /* by trace and event name, the stream class that delivered it first */
     SymbolFiles *symbols;
+    GArray *words;        /* the last event's sequence */
 };
 
 static void plan_free(void *plan)
@@ -48,6 +49,7 @@ MessageReader *message_reader_new(SymbolFiles *symbols)
         g_hash_table_new_full(NULL, NULL, (GDestroyNotify)bt_event_class_put_ref, plan_free);
     reader->channels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     reader->symbols = symbols;
+    reader->words = g_array_new(FALSE, FALSE, sizeof(guint64));
     return reader;
 }
 
@@ -57,7 +59,15 @@ void message_reader_free(MessageReader *reader)
         return;
     g_hash_table_unref(reader->plans);
     g_hash_table_unref(reader->channels);
+    g_array_unref(reader->words);
     g_free(reader);
+}
+
+static gboolean is_words(const bt_field_class *field)
+{
+    return bt_field_class_type_is(bt_field_class_get_type(field), BT_FIELD_CLASS_TYPE_ARRAY) &&
+           bt_field_class_get_type(bt_field_class_array_borrow_element_field_class_const(field)) ==
+               BT_FIELD_CLASS_TYPE_UNSIGNED_INTEGER;
 }
 
 static Access access_for(const bt_field_class *field, FieldKind kind)
@@ -65,6 +75,8 @@ static Access access_for(const bt_field_class *field, FieldKind kind)
     bt_field_class_type type = bt_field_class_get_type(field);
     if (kind == KIND_REAL)
         return type == BT_FIELD_CLASS_TYPE_DOUBLE_PRECISION_REAL ? AS_REAL : AS_NOTHING;
+    if (kind == KIND_WORDS)
+        return is_words(field) ? AS_WORDS : AS_NOTHING;
     if (kind == KIND_TEXT)
         return type == BT_FIELD_CLASS_TYPE_STRING ? AS_TEXT : AS_NOTHING;
     if (bt_field_class_type_is(type, BT_FIELD_CLASS_TYPE_SIGNED_INTEGER))
@@ -163,6 +175,17 @@ static const char *read_text(const bt_field *structure, const Member *member)
     return bt_field_string_get_length(field) > 0 ? bt_field_string_get_value(field) : "";
 }
 
+static Words read_words(GArray *words, const bt_field *structure, const Member *member)
+{
+    const bt_field *field =
+        bt_field_structure_borrow_member_field_by_index_const(structure, member->index);
+    g_array_set_size(words, bt_field_array_get_length(field));
+    for (guint i = 0; i < words->len; i++)
+        g_array_index(words, guint64, i) = bt_field_integer_unsigned_get_value(
+            bt_field_array_borrow_element_field_by_index_const(field, i));
+    return (Words){words->data, words->len};
+}
+
 static gint64 read_time(const bt_clock_snapshot *snapshot, guint64 frequency)
 {
     guint64 value = bt_clock_snapshot_get_value(snapshot);
@@ -198,6 +221,9 @@ static gboolean decode_event(MessageReader *reader, const bt_message *message, E
          member++) {
         if (member->access == AS_TEXT)
             G_STRUCT_MEMBER(const char *, event, member->offset) = read_text(payload, member);
+        else if (member->access == AS_WORDS)
+            G_STRUCT_MEMBER(Words, event, member->offset) =
+                read_words(reader->words, payload, member);
         else if (member->access == AS_REAL)
             G_STRUCT_MEMBER(double, event, member->offset) =
                 bt_field_real_double_precision_get_value(
@@ -224,7 +250,7 @@ static LossKind kind_of_loss(const MessageReader *reader, const bt_stream_class 
             event.type == EVENT_SWITCH ? first_channel(reader, class, name, FALSE) : NULL;
         if (event.type == EVENT_SWITCH)
             return !used || used == class ? LOSS_SCHEDULER : LOSS_OTHER;
-        if (event.type == EVENT_MARKER)
+        if (event.type == EVENT_MARKER || event.type == EVENT_BATCH)
             return LOSS_MARKERS;
         if (event.type == EVENT_WAIT)
             return LOSS_STACKS;

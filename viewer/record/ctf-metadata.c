@@ -60,8 +60,13 @@ static void append_event(GString *text, KernelEvent id)
                            event->name, id, event->stream);
     /* Readers strip the underscore, which keeps a name apart from TSDL's keywords. */
     for (const KernelField *field = event->fields; field->name; field++)
-        g_string_append_printf(text, "\t\t%s _%s%s;\n", types[field->type], field->name,
-                               field->type == FIELD_COMM ? "[16]" : "");
+        if (field->type == FIELD_WORDS)
+            g_string_append_printf(text,
+                                   "\t\tuint32_t __%s_length;\n\t\taddress_t _%s[__%s_length];\n",
+                                   field->name, field->name, field->name);
+        else
+            g_string_append_printf(text, "\t\t%s _%s%s;\n", types[field->type], field->name,
+                                   field->type == FIELD_COMM ? "[16]" : "");
     g_string_append(text, "\t};\n};\n\n");
 }
 

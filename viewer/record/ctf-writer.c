@@ -180,6 +180,9 @@ static guint8 *put_field(guint8 *out, FieldType type, CtfValue value)
         out = mempcpy(out, value.text, strnlen(value.text, MAX_STRING));
         *out = '\0';
         return out + 1;
+    case FIELD_WORDS:
+        out = mempcpy(out, &value.words->count, sizeof value.words->count);
+        return mempcpy(out, value.words->data, value.words->count * sizeof(guint64));
     default:
         return mempcpy(out, &value.number, sizeof value.number);
     }

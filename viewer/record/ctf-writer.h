@@ -13,9 +13,15 @@
 typedef struct CtfWriter CtfWriter;
 typedef struct CtfStream CtfStream;
 
+typedef struct {
+    const void *data;
+    guint32 count; /* of guint64; at most 2048 */
+} CtfWords;
+
 typedef union {
     gint64 number;
     const char *text;
+    const CtfWords *words;
 } CtfValue;
 
 CtfWriter *ctf_writer_new(const char *directory, GError **error);
@@ -84,4 +90,5 @@ void ctf_stream_lose(CtfStream *stream, guint64 count, gint64 since, gint64 unti
 /* clang-format off */
 #define NUMBER(value) {.number = (gint64)(value)}
 #define TEXT(value) {.text = (value)}
+#define WORDS(data, count) {.words = &(CtfWords){data, count}}
 /* clang-format on */

@@ -127,6 +127,14 @@ static gboolean open_output(Recorder *recorder, GError **error)
     return recorder->writer != NULL;
 }
 
+static gboolean open_batches(Recorder *recorder, GError **error)
+{
+    recorder->manifest->batch = recorder->options->batch;
+    if (recorder->options->batch)
+        recorder->batches = batches_new(keeper_home(recorder->keeper), recorder->writer, error);
+    return recorder->batches || !recorder->options->batch;
+}
+
 /* The keeper starts LTTng while we open the kernel's events. */
 static gboolean open_tracers(Recorder *recorder, GError **error)
 {
@@ -144,7 +152,7 @@ static gboolean open_tracers(Recorder *recorder, GError **error)
     return open_capture(recorder, error) &&
            (!recorder->keeper || keeper_wait_until_ready(recorder->keeper, &failure) ||
             do_without_markers(recorder, failure, error)) &&
-           store_description(recorder, error);
+           open_batches(recorder, error) && store_description(recorder, error);
 }
 
 static GStrv make_environment(const Recorder *recorder)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "allowance.h"
+#include "batches.h"
 #include "capture.h"
 #include "recorder.h"
 #include "service.h"
@@ -19,6 +20,7 @@ typedef struct {
     CtfWriter *writer;
     CtfStream *session;
     Capture *capture;
+    Batches *batches; /* NULL without --batch */
     Allowance *allowance;
     GArray *tracers;  /* the ids of our own processes */
     Service *service; /* of a recording in the background or with a ring */

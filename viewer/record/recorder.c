@@ -21,6 +21,7 @@ static void recorder_clear(Recorder *recorder)
     g_clear_pointer(&recorder->tracers, g_array_unref);
     helper_free(recorder->helper);
     capture_free(recorder->capture);
+    batches_free(recorder->batches);
     keeper_free(recorder->keeper);
     ctf_writer_free(recorder->writer);
     manifest_free(recorder->manifest);
@@ -92,6 +93,7 @@ static void write_periodically(Recorder *recorder, gint64 now)
     }
     catalog_collect_names(capture_catalog(recorder->capture));
     if (now - recorder->flushed >= FLUSH_PERIOD) {
+        batches_save(recorder->batches);
         ctf_writer_flush(recorder->writer);
         recorder->flushed = now;
     }
@@ -158,6 +160,7 @@ static void save_markers(Recorder *recorder)
     keeper_wait_until_saved(recorder->keeper, &result, warnings);
     recorder_warn_and_keep_all(recorder, warnings);
     recorder->markers_since = result.complete_since;
+    result.discarded += batches_finish(recorder->batches);
     if (result.discarded)
         recorder_warn(recorder, manifest_describe_loss(recorder->manifest, result.discarded,
                                                        "marker events"));
@@ -171,6 +174,7 @@ static void stop_tracers(Recorder *recorder, Ending ending)
     recorder->end = capture_stop(recorder->capture);
     recorder->manifest->duration = recorder->end - recorder->start;
     recorder_write_end(recorder, recorder->session, recorder->end);
+    batches_save(recorder->batches);
     ctf_writer_flush(recorder->writer);
     if (recorder->flight)
         flight_settle(recorder->flight);

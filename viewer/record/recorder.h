@@ -17,6 +17,7 @@ typedef struct {
     int frequency;         /* of execution samples; 0 for none */
     char **symbol_path;    /* directories with debug files, or NULL */
     gboolean sudo;
+    gboolean batch;
     Level level;
     gboolean wait_children; /* follow the processes that outlive the program to their end */
     const char *helper_path, *module_path;

@@ -5,6 +5,7 @@
 #include "disks.h"
 #include "spans.h"
 #include "states.h"
+#include "viewer/read/batch.h"
 #include "window.h"
 
 Merge *merge_new(const MergeOutput *output)
@@ -160,10 +161,19 @@ static void dispatch(Merge *merge, const Event *event, gint64 time)
     }
 }
 
+static void add_from_batch(void *merge, const Event *event)
+{
+    merge_add(merge, event);
+}
+
 void merge_add(Merge *merge, const Event *event)
 {
     if (event->cpu > G_MAXINT16)
         return;
+    if (event->type == EVENT_BATCH) {
+        batch_decode(event, add_from_batch, merge);
+        return;
+    }
     if (event->type == EVENT_WINDOW && !merge->has_begun)
         merge->window = window_new(merge);
     if (merge->window && window_take(merge->window, event))

@@ -21,7 +21,7 @@ SymbolFiles *symbol_files_new(const char *directory)
 {
     SymbolFiles *files = g_new(SymbolFiles, 1);
     *files = (SymbolFiles){.directory = directory ? g_canonicalize_filename(directory, NULL) : NULL,
-                           .binaries = g_ptr_array_new_with_free_func((GDestroyNotify)binary_free),
+                           .binaries = g_ptr_array_new_with_free_func((GDestroyNotify)binary_unref),
                            .names = g_ptr_array_new_with_free_func((GDestroyNotify)names_free),
                            .missing = g_ptr_array_new_with_free_func(g_free)};
     symbol_table_init(&files->kernel);
@@ -115,7 +115,7 @@ static Binary *open_if_same(const char *path, const char *build_id)
     g_autofree char *its_id = elf_build_id(binary->elf);
     if (binary->elf && g_str_equal(its_id, build_id))
         return binary;
-    binary_free(binary);
+    binary_unref(binary);
     return NULL;
 }
 
@@ -133,7 +133,8 @@ const Names *symbol_files_open(SymbolFiles *files, const char *path, const char 
         g_ptr_array_add(files->missing, g_strdup(path));
         return NULL;
     }
-    Names *names = names_load(binary, (char *[]){binaries, NULL});
+    Names *names = names_new(binary);
+    names_load(names, (char *[]){binaries, NULL}, NAME_LINES);
     g_ptr_array_add(files->binaries, binary);
     g_ptr_array_add(files->names, names);
     return names;
