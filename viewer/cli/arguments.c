@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "parts.h"
+#include "progress-bar.h"
 #include "viewer/format/error.h"
 
 gboolean arguments_parse(GOptionContext *context, int *argc, char ***argv, int most, GError **error)
@@ -39,7 +40,8 @@ void reading_add_options(Reading *reading, GOptionContext *context)
         OPTION_FLAG("show-tracer", &request->show_tracer,
                     "Show the threads of cvviz and LTTng too"),
         OPTION_FLAG("no-cache", &reading->no_cache, "Neither use nor keep an index"),
-        OPTION_TEXT("reader", &reading->reader, "babeltrace", "How the traces are decoded"),
+        OPTION_TEXT("reader", &reading->reader, "READER",
+                    "babeltrace or direct (default: direct where it can)"),
         {0},
     };
     g_option_context_add_main_entries(context, entries, NULL);
@@ -47,19 +49,39 @@ void reading_add_options(Reading *reading, GOptionContext *context)
 
 gboolean reading_get_load_options(Reading *reading, LoadOptions *options, GError **error)
 {
+    typedef struct {
+        const char *name;
+        ReaderChoice choice;
+    } Named;
+    static const Named readers[] = {
+        {"babeltrace", READER_BABELTRACE}, {"direct", READER_DIRECT}, {0}};
     if (!reading->plugin)
         reading->plugin = parts_find(PART_PLUGIN);
-    *options = (LoadOptions){reading->plugin, !reading->no_cache, NULL};
-    return !reading->reader || g_str_equal(reading->reader, "babeltrace") ||
-           fail_usage(error, "--reader expects babeltrace, not \"%s\"", reading->reader);
+    *options = (LoadOptions){.plugin_path = reading->plugin, .use_cache = !reading->no_cache};
+    if (!reading->reader)
+        return TRUE;
+    const Named *reader = choose("--reader", reading->reader, readers, sizeof *readers, error);
+    options->reader = reader ? reader->choice : READER_ANY;
+    return reader != NULL;
+}
+
+Recording *reading_open_recording(Reading *reading, const char *directory, GError **error)
+{
+    LoadOptions options;
+    if (!reading_get_load_options(reading, &options, error))
+        return NULL;
+    Progress progress = {0};
+    options.progress = &progress;
+    options.handles_signals = TRUE;
+    progress_bar_show(&progress);
+    Recording *recording = recording_open(directory, &options, error);
+    progress_bar_show(NULL);
+    return recording;
 }
 
 gboolean reading_open(Reading *reading, const char *directory, GError **error)
 {
-    LoadOptions options;
-    if (!reading_get_load_options(reading, &options, error))
-        return FALSE;
-    reading->recording = recording_open(directory, &options, error);
+    reading->recording = reading_open_recording(reading, directory, error);
     reading->selection =
         reading->recording ? selection_new(reading->recording, &reading->request, error) : NULL;
     return reading->selection != NULL;
@@ -67,6 +89,7 @@ gboolean reading_open(Reading *reading, const char *directory, GError **error)
 
 void reading_clear(Reading *reading)
 {
+    progress_bar_hide();
     selection_free(reading->selection);
     recording_free(reading->recording);
     selection_request_clear(&reading->request);

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "commands.h"
+#include "progress-bar.h"
 #include "viewer/format/error.h"
 
 void console_say(const char *format, ...)
@@ -16,6 +17,7 @@ void console_say(const char *format, ...)
     /* A remark that nobody reads must not end a recording, or change its exit status. */
     struct sigaction before;
     sigaction(SIGPIPE, &(struct sigaction){.sa_handler = SIG_IGN}, &before);
+    progress_bar_hide();
     fprintf(stderr, "cvviz: %s\n", escaped);
     sigaction(SIGPIPE, &before, NULL);
 }
@@ -34,7 +36,9 @@ void console_warn(const Selection *selection)
 
 gboolean console_print(OutputFormat format, const Document *document, GError **error)
 {
+    progress_bar_make_way();
     format(stdout, document);
+    progress_bar_hide();
     if (fflush(stdout) != 0 || ferror(stdout))
         return fail_errno(error, "cannot write the report");
     if (format == output_csv && document->selection)

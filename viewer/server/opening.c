@@ -22,13 +22,9 @@ struct Opening {
 
 static void *read_recording(void *data)
 {
-    /* babeltrace2 must be used by one thread at a time. */
-    static GMutex reader;
     Opening *opening = data;
     const OpenOptions *options = &opening->options;
-    g_mutex_lock(&reader);
     opening->recording = recording_open(opening->path, &options->load, &opening->error);
-    g_mutex_unlock(&reader);
     if (opening->recording)
         opening->selection = selection_new(opening->recording, options->request, &opening->error);
     if (opening->selection)

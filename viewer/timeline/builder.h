@@ -1,7 +1,4 @@
-/*
- * Builds an index from events. The merge's output goes to scratch files as it comes, and from there
- * to its place in the columns, so memory does not grow with the number of events.
- */
+/* Builds an index from events: runs the merge, and writes what it gives. */
 #pragma once
 
 #include "viewer/read/event.h"

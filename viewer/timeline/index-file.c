@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -9,6 +10,8 @@
 #include "viewer/format/error.h"
 
 #define MAGIC "cvviz-index"
+
+enum { HUGE_PAGE = 2 << 20 };
 
 typedef struct {
     char magic[16], version[48], fingerprint[72];
@@ -25,9 +28,18 @@ struct IndexWriter {
     void *mappings[SECTIONS];
 };
 
+/*
+ * A large section is whole huge pages, each of which takes one fault where the file system has
+ * them. In a part of one, ext4 would go through all of its blocks again for each small page.
+ */
+static guint64 page_size_for(guint64 size)
+{
+    return size >= HUGE_PAGE / 2 ? HUGE_PAGE : (guint64)getpagesize();
+}
+
 static guint64 round_to_pages(guint64 size)
 {
-    guint64 page = getpagesize();
+    guint64 page = page_size_for(size);
     return (size / page + 1) * page;
 }
 
@@ -86,19 +98,20 @@ void index_writer_free(IndexWriter *writer)
     g_free(writer);
 }
 
-FILE *index_writer_open_scratch(const IndexWriter *writer, GError **error)
+int index_writer_open_scratch(const IndexWriter *writer, GError **error)
 {
     g_autofree char *name = NULL;
     int fd = open_beside(writer->path, &name, error);
-    if (fd < 0)
-        return NULL;
-    unlink(name);
-    return fdopen(fd, "w+");
+    if (fd >= 0)
+        unlink(name);
+    return fd;
 }
 
 void *index_writer_reserve(IndexWriter *writer, Section section, gsize size, GError **error)
 {
-    off_t offset = (off_t)writer->header.file_size, length = (off_t)round_to_pages(size);
+    guint64 page = page_size_for(size);
+    off_t offset = (off_t)((writer->header.file_size + page - 1) / page * page),
+          length = (off_t)round_to_pages(size);
     /* Allocating first turns a full disk into an error, where a sparse file would give SIGBUS. */
     errno = posix_fallocate(writer->fd, offset, length);
     void *mapping =
@@ -108,10 +121,22 @@ void *index_writer_reserve(IndexWriter *writer, Section section, gsize size, GEr
         fail_errno(error, "cannot write %s", writer->path);
         return NULL;
     }
+    if (page == HUGE_PAGE)
+        madvise(mapping, length, MADV_HUGEPAGE);
     writer->header.sections[section].offset = offset;
     writer->header.sections[section].size = size;
-    writer->header.file_size += length;
+    writer->header.file_size = offset + length;
     return writer->mappings[section] = mapping;
+}
+
+void index_writer_populate(G_GNUC_UNUSED const IndexWriter *writer, G_GNUC_UNUSED Section section)
+{
+#ifdef MADV_POPULATE_WRITE
+    /* By pieces, since each call holds the lock that another thread's mmap() needs. */
+    guint64 size = writer->header.sections[section].size;
+    for (guint64 done = 0; done + HUGE_PAGE <= size; done += HUGE_PAGE)
+        madvise((char *)writer->mappings[section] + done, HUGE_PAGE, MADV_POPULATE_WRITE);
+#endif
 }
 
 gboolean index_writer_add(IndexWriter *writer, Section section, const void *data, gsize size,

@@ -5,7 +5,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdio.h>
 
 /* Raise this with any change to what the index holds, or to how the merge makes it. */
 #define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 9"
@@ -49,11 +48,15 @@ typedef struct IndexWriter IndexWriter;
 IndexWriter *index_writer_new(const char *path, GError **error);
 void index_writer_free(IndexWriter *writer);
 
-/* A nameless file beside the index, for what is too large for memory. */
-FILE *index_writer_open_scratch(const IndexWriter *writer, GError **error);
+/* A nameless file beside the index, for what is too large for memory. -1 on failure. */
+int index_writer_open_scratch(const IndexWriter *writer, GError **error);
 
 /* Adds a zeroed section, which stays mapped until the writer is freed. */
 void *index_writer_reserve(IndexWriter *writer, Section section, gsize size, GError **error);
+
+/* Has the kernel provide a section's pages now, if it can. Others may write to it meanwhile. */
+void index_writer_populate(const IndexWriter *writer, Section section);
+
 gboolean index_writer_add(IndexWriter *writer, Section section, const void *data, gsize size,
                           GError **error);
 gboolean index_writer_add_array(IndexWriter *writer, Section section, GArray *array,

@@ -3,46 +3,100 @@
 #include <signal.h>
 #include <unistd.h>
 
+#include "builder.h"
 #include "cache.h"
 #include "viewer/format/directory.h"
+#include "viewer/format/error.h"
+#include "viewer/read/read-ahead.h"
 
 static const int fatal_signals[] = {SIGINT, SIGTERM, SIGHUP};
-static Progress until_signal;
+static Progress *_Atomic until_signal;
 
 static void note_signal(int number)
 {
-    until_signal.interruption = number;
+    until_signal->interruption = number;
 }
 
-static Timeline *merge_in(const char *scratch, const char *recording, GraphOptions options,
-                          GError **error)
+static gboolean feed_builder(Builder *builder, DirectReader *reader, Progress *progress)
 {
+    g_autoptr(ReadAhead) ahead = read_ahead_new(reader);
+    for (const EventBlock *block; !progress->interruption && (block = read_ahead_next(ahead));) {
+        for (gsize i = 0; i < block->count; i++) {
+            event_block_prefetch(block, i);
+            builder_add(builder, &block->events[i]);
+        }
+        progress->reached = builder_now(builder);
+    }
+    return !progress->interruption;
+}
+
+static gboolean merge_directly(DirectReader *reader, const GraphOptions *options, GError **error)
+{
+    g_autoptr(Builder) builder = builder_new(options->index_path, error);
+    if (!builder)
+        return FALSE;
+    if (!feed_builder(builder, reader, options->progress))
+        return fail(error, "the reading was interrupted");
+    options->progress->is_indexing = TRUE;
+    g_autoptr(GPtrArray) warnings = direct_reader_list_warnings(reader);
+    for (guint i = 0; i < warnings->len; i++)
+        builder_add_warning(builder, warnings->pdata[i]);
+    return builder_finish(builder, options->fingerprint, error);
+}
+
+static gboolean merge_by_plugin(const char *recording, const char *scratch, GraphOptions options,
+                                GError **error)
+{
+    /* babeltrace2 must be used by one thread at a time. */
+    static GMutex lock;
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) traces = staging_prepare(recording, scratch, warnings, error);
-    g_autofree char *throwaway = g_build_filename(scratch, "index", NULL);
     options.warnings = warnings;
-    options.index_path = options.index_path ? options.index_path : throwaway;
     gboolean ok = traces && graph_run(traces, &options, error);
     if (!ok && traces && !options.progress->interruption && staging_drop_cut(traces, warnings) &&
         traces->len > 0) {
         g_clear_error(error);
         ok = graph_run(traces, &options, error);
     }
-    return ok ? timeline_open(options.index_path, NULL, error) : NULL;
+    return ok;
 }
 
-static Timeline *merge(const char *recording, const GraphOptions *options, GError **error)
+static gboolean merge_with(ReaderChoice choice, const char *recording, const char *scratch,
+                           const GraphOptions *options, GError **error)
+{
+    if (choice == READER_BABELTRACE)
+        return merge_by_plugin(recording, scratch, *options, error);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(DirectReader) reader = direct_reader_open(recording, &cause);
+    if (reader)
+        return merge_directly(reader, options, error);
+    if (choice == READER_ANY && g_error_matches(cause, CV_ERROR, CV_ERROR_REFUSED))
+        return merge_by_plugin(recording, scratch, *options, error);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return FALSE;
+}
+
+static Timeline *merge(ReaderChoice choice, const char *recording, GraphOptions options,
+                       GError **error)
 {
     g_autofree char *scratch = g_dir_make_tmp("cvviz-read-XXXXXX", error);
-    Timeline *timeline = scratch ? merge_in(scratch, recording, *options, error) : NULL;
-    if (scratch)
-        directory_remove(scratch);
+    if (!scratch)
+        return NULL;
+    g_autofree char *throwaway = g_build_filename(scratch, "index", NULL);
+    options.index_path = options.index_path ? options.index_path : throwaway;
+    Timeline *timeline = merge_with(choice, recording, scratch, &options, error)
+                             ? timeline_open(options.index_path, NULL, error)
+                             : NULL;
+    directory_remove(scratch);
     return timeline;
 }
 
 /* Ctrl-C takes effect once the scratch files have gone. */
-static Timeline *merge_until_signal(const char *recording, GraphOptions options, GError **error)
+static Timeline *merge_until_signal(ReaderChoice choice, const char *recording,
+                                    GraphOptions options, GError **error)
 {
+    until_signal = options.progress;
     struct sigaction before[G_N_ELEMENTS(fatal_signals)];
     for (gsize i = 0; i < G_N_ELEMENTS(fatal_signals); i++) {
         sigaction(fatal_signals[i], NULL, &before[i]);
@@ -51,19 +105,21 @@ static Timeline *merge_until_signal(const char *recording, GraphOptions options,
                       &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
     }
 
-    options.progress = &until_signal;
-    Timeline *timeline = merge(recording, &options, error);
+    Timeline *timeline = merge(choice, recording, options, error);
 
     for (gsize i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
         sigaction(fatal_signals[i], &before[i], NULL);
-    if (until_signal.interruption)
-        raise(until_signal.interruption);
+    until_signal = NULL;
+    if (options.progress->interruption)
+        raise(options.progress->interruption);
     return timeline;
 }
 
 Timeline *timeline_load(const char *recording, const LoadOptions *options, GError **error)
 {
-    g_autofree char *fingerprint = cache_fingerprint(recording);
+    /* Whoever names a reader gets that one's work, and not an index that the other made. */
+    g_autofree char *contents = cache_fingerprint(recording);
+    g_autofree char *fingerprint = g_strdup_printf("%s %d", contents, options->reader);
     g_autofree char *cached = options->use_cache ? cache_index_path(recording) : NULL;
     g_autoptr(GError) unusable = NULL;
     Timeline *timeline = cached ? timeline_open(cached, fingerprint, &unusable) : NULL;
@@ -72,10 +128,12 @@ Timeline *timeline_load(const char *recording, const LoadOptions *options, GErro
     if (unusable && unusable->domain != G_FILE_ERROR)
         unlink(cached);
 
-    GraphOptions graph = {options->plugin_path, cached,   fingerprint, NULL,
-                          options->progress,    recording};
-    timeline = graph.progress ? merge(recording, &graph, error)
-                              : merge_until_signal(recording, graph, error);
+    Progress unwatched = {0};
+    GraphOptions graph = {options->plugin_path, cached, fingerprint, NULL,
+                          options->progress ? options->progress : &unwatched, recording};
+    timeline = options->handles_signals
+                   ? merge_until_signal(options->reader, recording, graph, error)
+                   : merge(options->reader, recording, graph, error);
     if (timeline && cached)
         cache_register(cached, recording);
     return timeline;

@@ -1,11 +1,12 @@
 /* Each distinct string once, as valid UTF-8, in one block of terminated strings. */
 #pragma once
 
+#include "id-map.h"
 #include "model.h"
 
 typedef struct {
     GString *block;
-    GHashTable *offsets;
+    IdMap offsets; /* by hash; a string whose hash is taken has the next that is free */
 } StringPool;
 
 void string_pool_init(StringPool *pool);

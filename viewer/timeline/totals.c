@@ -1,6 +1,10 @@
 #include "totals.h"
 
-static void add_whole(Totals *totals, const Timeline *timeline, const Thread *thread, guint64 index)
+#include "bisect.h"
+#include "workers.h"
+
+static inline void add_whole(Totals *totals, const Timeline *timeline, const Thread *thread,
+                             guint64 index)
 {
     const Segment *segment = &timeline->segments[index];
     Interval time = timeline_segment_time(timeline, thread, index);
@@ -10,33 +14,53 @@ static void add_whole(Totals *totals, const Timeline *timeline, const Thread *th
     totals->migrations += (segment->flags & SEGMENT_MIGRATED) != 0;
 }
 
+static void add_all(Totals *totals, const Timeline *timeline, const Thread *thread, guint64 index,
+                    guint64 end)
+{
+    for (; index < end; index++)
+        add_whole(totals, timeline, thread, index);
+}
+
+typedef struct {
+    const Timeline *timeline;
+    Totals *summaries;
+} Summarizing;
+
+static void summarize_thread(gsize number, void *data)
+{
+    const Summarizing *work = data;
+    const Thread *thread = &work->timeline->threads[number];
+    Totals totals = {0};
+    for (guint64 index = thread->first_segment, next = index - index % SUMMARY_STEP + SUMMARY_STEP;
+         next <= thread->first_segment + thread->segment_count;
+         index = next, next += SUMMARY_STEP) {
+        add_all(&totals, work->timeline, thread, index, next);
+        work->summaries[next / SUMMARY_STEP] = totals;
+    }
+}
+
 void totals_summarize(const Timeline *timeline, Totals *summaries)
 {
-    for (const Thread *thread = timeline->threads;
-         thread < timeline->threads + timeline->thread_count; thread++) {
-        Totals totals = {0};
-        for (guint64 i = thread->first_segment; i < thread->first_segment + thread->segment_count;
-             i++) {
-            add_whole(&totals, timeline, thread, i);
-            if ((i + 1) % SUMMARY_STEP == 0)
-                summaries[(i + 1) / SUMMARY_STEP] = totals;
-        }
-    }
+    workers_run(timeline->thread_count, summarize_thread, &(Summarizing){timeline, summaries});
+}
+
+/* Of the thread's segments before `end`. */
+static Totals totals_before(const Timeline *timeline, const Thread *thread, guint64 end)
+{
+    guint64 index = end - end % SUMMARY_STEP;
+    Totals totals =
+        index > thread->first_segment ? timeline->summaries[index / SUMMARY_STEP] : (Totals){0};
+    add_all(&totals, timeline, thread, MAX(index, thread->first_segment), end);
+    return totals;
 }
 
 /* From the thread's start to `time`. */
 static Totals totals_at(const Timeline *timeline, const Thread *thread, gint64 time)
 {
-    Totals totals = {0};
     if (time <= 0)
-        return totals;
-
+        return (Totals){0};
     guint64 current = timeline_find_segment(timeline, thread, time);
-    guint64 index = current - current % SUMMARY_STEP;
-    if (index > thread->first_segment)
-        totals = timeline->summaries[index / SUMMARY_STEP];
-    for (index = MAX(index, thread->first_segment); index < current; index++)
-        add_whole(&totals, timeline, thread, index);
+    Totals totals = totals_before(timeline, thread, current);
 
     /* A migration counts where its segment begins, a switch where its segment ends. */
     if (current < thread->first_segment + thread->segment_count &&
@@ -70,16 +94,22 @@ void totals_slice(const Timeline *timeline, const Thread *thread, Interval range
 {
     guint64 end = thread->first_segment + thread->segment_count;
     guint64 index = timeline_find_segment(timeline, thread, range.from);
+    Totals before = totals_before(timeline, thread, index);
     while (index < end && timeline->segment_starts[index] < range.to) {
         gint64 start = timeline->segment_starts[index];
-        guint64 next = MAX(timeline_find_segment(timeline, thread, start + resolution), index + 1);
-        Slice slice = {.time = {start, timeline_segment_time(timeline, thread, next - 1).to},
+        guint64 next = index + 1, high = end;
+        GALLOP(next, high, middle,
+               timeline_segment_time(timeline, thread, middle).to <= start + resolution);
+        Slice slice = {{start, timeline_segment_time(timeline, thread, next - 1).to},
                        index,
-                       next - index};
-        if (slice.count == 1)
-            add_whole(&slice.totals, timeline, thread, index);
+                       next - index,
+                       before};
+        if (slice.count < SUMMARY_STEP)
+            add_all(&slice.totals, timeline, thread, index, next);
         else
-            slice.totals = totals_between(timeline, thread, slice.time);
+            slice.totals = totals_before(timeline, thread, next);
+        totals_add(&slice.totals, &before, -1);
+        totals_add(&before, &slice.totals, 1);
         g_array_append_val(slices, slice);
         index = next;
     }

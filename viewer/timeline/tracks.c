@@ -1,6 +1,7 @@
 #include "tracks.h"
 
 #include "bisect.h"
+#include "workers.h"
 
 enum { TRACKS, ORDER, RANKS };
 enum { INSTANTS = 0, ROWS = 1 + MAX_SPAN_TRACKS };
@@ -24,61 +25,101 @@ static int place_span(gint64 ends[ROWS], int depth, const Marker *span)
     return row;
 }
 
-static void lay_out(Tracks *tracks, guint32 number, const Channel *channel, GArray *rows[ROWS],
-                    MarkerFilter keep, const void *data)
+/* A marker's place is one byte, so that only the first pass has to read the markers themselves. */
+enum { LEFT_OUT = ROWS * RANK_ALERT };
+
+typedef struct {
+    const Marker *markers;
+    const Channel *channels;
+    MarkerFilter keep;
+    const void *data;
+    guint8 *places; /* by marker: its row × RANK_ALERT + its rank - 1, or LEFT_OUT */
+    guint8 *ranks;  /* by position in the order, each less 1 */
+} Layout;
+
+static void place_channel(gsize number, void *data)
 {
+    const Layout layout = *(Layout *)data;
+    guint32 first = layout.channels[number].first_marker,
+            end = first + layout.channels[number].marker_count;
     gint64 ends[ROWS] = {0};
     int depth = 0;
-    for (guint32 i = channel->first_marker; i < channel->first_marker + channel->marker_count;
-         i++) {
-        const Marker *marker = &tracks->markers[i];
-        if (marker->type == MARKER_COUNTER || (keep && !keep(marker, data)))
+    for (guint32 i = first; i < end; i++) {
+        const Marker *marker = &layout.markers[i];
+        if (marker->type == MARKER_COUNTER || (layout.keep && !layout.keep(marker, layout.data))) {
+            layout.places[i] = LEFT_OUT;
             continue;
+        }
         int row = marker_has_duration(marker) ? place_span(ends, depth, marker) : INSTANTS;
         depth = MAX(depth, row);
-        g_array_append_val(rows[row], i);
-    }
-    for (int row = 0; row <= depth; row++) {
-        Track track = {number, tracks->built[ORDER]->len, rows[row]->len, row != INSTANTS};
-        if (track.count == 0)
-            continue;
-        g_array_append_val(tracks->built[TRACKS], track);
-        g_array_append_vals(tracks->built[ORDER], rows[row]->data, track.count);
-        g_array_set_size(rows[row], 0);
+        layout.places[i] = row * RANK_ALERT + rank_of(marker) - 1;
     }
 }
 
-static void count_ranks(Tracks *tracks)
+/* Returns the position that follows the channel's. */
+static guint32 add_tracks(Tracks *tracks, Layout layout, guint32 number, guint32 position)
 {
+    guint32 first = layout.channels[number].first_marker,
+            end = first + layout.channels[number].marker_count;
+    guint32 counts[ROWS + 1] = {0}, next[ROWS], *order = (guint32 *)tracks->built[ORDER]->data;
+    for (guint32 i = first; i < end; i++)
+        counts[layout.places[i] / RANK_ALERT]++;
+    for (int row = 0; row < ROWS; position += counts[row++]) {
+        next[row] = position;
+        if (counts[row] > 0)
+            g_array_append_vals(tracks->built[TRACKS],
+                                &(Track){number, position, counts[row], row != INSTANTS}, 1);
+    }
+    for (guint32 i = first; i < end; i++) {
+        guint8 place = layout.places[i];
+        if (place == LEFT_OUT)
+            continue;
+        guint32 at = next[place / RANK_ALERT]++;
+        order[at] = i;
+        layout.ranks[at] = place % RANK_ALERT;
+    }
+    return position;
+}
+
+static void count_ranks(GArray *totals, const guint8 *ranks, guint32 count)
+{
+    enum { BITS = 8 };
+    G_STATIC_ASSERT(RANK_STEP < 1 << BITS && RANK_ALERT * BITS <= 64);
     RankCounts running = {0};
-    for (guint i = 0; i <= tracks->built[ORDER]->len; i++) {
-        if (i % RANK_STEP == 0)
-            g_array_append_val(tracks->built[RANKS], running);
-        if (i < tracks->built[ORDER]->len)
-            running.counts[rank_of(&tracks->markers[tracks->order[i]]) - 1]++;
+    g_array_append_val(totals, running);
+    for (guint32 first = 0; count - first >= RANK_STEP; first += RANK_STEP) {
+        guint64 packed = 0;
+        for (guint32 i = first; i < first + RANK_STEP; i++)
+            packed += (guint64)1 << BITS * ranks[i];
+        for (int rank = 0; rank < RANK_ALERT; rank++)
+            running.counts[rank] += (guint8)(packed >> BITS * rank);
+        g_array_append_val(totals, running);
     }
 }
 
 void tracks_build(Tracks *tracks, const Marker *markers, const Channel *channels,
                   gsize channel_count, MarkerFilter keep, const void *data)
 {
+    guint32 count = 0, kept = 0;
+    for (gsize i = 0; i < channel_count; i++)
+        count = MAX(count, channels[i].first_marker + channels[i].marker_count);
     *tracks = (Tracks){.markers = markers};
     tracks->built[TRACKS] = g_array_new(FALSE, FALSE, sizeof(Track));
-    tracks->built[ORDER] = g_array_new(FALSE, FALSE, sizeof(guint32));
+    tracks->built[ORDER] = g_array_sized_new(FALSE, FALSE, sizeof(guint32), count);
     tracks->built[RANKS] = g_array_new(FALSE, FALSE, sizeof(RankCounts));
 
-    GArray *rows[ROWS];
-    for (int row = 0; row < ROWS; row++)
-        rows[row] = g_array_new(FALSE, FALSE, sizeof(guint32));
+    g_autofree guint8 *places = g_malloc(count), *ranks = g_malloc(count);
+    Layout layout = {markers, channels, keep, data, places, ranks};
+    workers_run(channel_count, place_channel, &layout);
+    g_array_set_size(tracks->built[ORDER], count);
     for (guint32 i = 0; i < channel_count; i++)
-        lay_out(tracks, i, &channels[i], rows, keep, data);
-    for (int row = 0; row < ROWS; row++)
-        g_array_unref(rows[row]);
+        kept = add_tracks(tracks, layout, i, kept);
+    g_array_set_size(tracks->built[ORDER], kept);
+    count_ranks(tracks->built[RANKS], ranks, kept);
 
     tracks->tracks = (const Track *)tracks->built[TRACKS]->data;
     tracks->track_count = tracks->built[TRACKS]->len;
     tracks->order = (const guint32 *)tracks->built[ORDER]->data;
-    count_ranks(tracks);
     tracks->ranks = (const RankCounts *)tracks->built[RANKS]->data;
 }
 
@@ -101,16 +142,23 @@ static gint64 end_of(const Marker *marker)
 /* The first position from `low` to `high` whose marker ends at `time` or later. */
 static guint32 find_end(const Tracks *tracks, guint32 low, guint32 high, gint64 time)
 {
-    BISECT(low, high, middle, end_of(at(tracks, middle)) < time);
+    GALLOP(low, high, middle, end_of(at(tracks, middle)) < time);
     return low;
+}
+
+/* The highest in the blocks from `low` to `high`. */
+static int find_best_rank(const RankCounts *ranks, guint32 low, guint32 high)
+{
+    int rank = RANK_ALERT;
+    while (rank > 1 && ranks[high].counts[rank - 1] == ranks[low].counts[rank - 1])
+        rank--;
+    return rank;
 }
 
 /* The first block from `low` to `high` that holds the highest rank of those blocks. */
 static guint32 find_best_block(const RankCounts *ranks, guint32 low, guint32 high)
 {
-    int rank = RANK_ALERT - 1;
-    while (rank > 0 && ranks[high].counts[rank] == ranks[low].counts[rank])
-        rank--;
+    int rank = find_best_rank(ranks, low, high) - 1;
     guint32 before = ranks[low].counts[rank];
     while (high - low > 1) {
         guint32 middle = low + (high - low) / 2;
@@ -130,6 +178,11 @@ static const Marker *scan(const Tracks *tracks, guint32 from, guint32 to, const 
 static const Marker *find_best(const Tracks *tracks, guint32 from, guint32 to)
 {
     guint32 low = from / RANK_STEP + 1, high = to / RANK_STEP;
+    /* Mostly nothing near outranks the first. The last block has no counts until it is full. */
+    const Track *last = &tracks->tracks[tracks->track_count - 1];
+    if (high < (last->first + last->count) / RANK_STEP &&
+        rank_of(at(tracks, from)) == find_best_rank(tracks->ranks, low - 1, high + 1))
+        return at(tracks, from);
     if (low >= high)
         return scan(tracks, from, to, at(tracks, from));
     guint32 block = find_best_block(tracks->ranks, low, high);

@@ -42,7 +42,7 @@ typedef struct {
 
 typedef gboolean (*MarkerFilter)(const Marker *marker, const void *data);
 
-/* Lays out the markers that `keep` takes; with NULL, all of them. */
+/* Lays out the markers that `keep` takes; with NULL, all of them. Several threads call it. */
 void tracks_build(Tracks *tracks, const Marker *markers, const Channel *channels,
                   gsize channel_count, MarkerFilter keep, const void *data);
 void tracks_clear(Tracks *tracks);

@@ -1,0 +1,213 @@
+#include "cursor.h"
+
+#include <string.h>
+
+#define PAST_PACKET "an event goes past the end of its packet"
+
+/* In bytes. The processor does not prefetch past the end of a page by itself. */
+enum { READ_AHEAD = 1024 };
+
+void cursor_add_file(Cursor *cursor, const StreamFile *file)
+{
+    if (!cursor->packets)
+        cursor->packets = g_array_new(FALSE, FALSE, sizeof(Packet));
+    cursor->layout = file->layout;
+
+    /* Snapshots of one ring may have packets in common. */
+    const Packet *packet = (Packet *)file->packets->data, *end = packet + file->packets->len;
+    const Packet *last = cursor->packets->len
+                             ? &g_array_index(cursor->packets, Packet, cursor->packets->len - 1)
+                             : NULL;
+    while (last && packet < end && packet->sequence_number <= last->sequence_number &&
+           packet->begin <= last->begin)
+        packet++;
+    g_array_append_vals(cursor->packets, packet, end - packet);
+}
+
+void cursor_clear(Cursor *cursor)
+{
+    g_clear_pointer(&cursor->packets, g_array_unref);
+}
+
+/* It begins at the cursor's time. Damage counts as no event, since a warning tells of it. */
+static void add_loss(Cursor *cursor, gint64 until, guint64 count)
+{
+    cursor->losses[cursor->loss_count++] =
+        (LossEvent){cursor->layout->loss_kind, MAX(until, cursor->time), count};
+}
+
+/* The losses have the times and counts that babeltrace2 gives them. The last added comes first. */
+static void add_losses_between(Cursor *cursor, const Packet *last, const Packet *next)
+{
+    if (!last->is_cut && last->end != END_OF_TIME)
+        cursor->time = MAX(cursor->time, next ? MIN(last->end, next->begin) : last->end);
+    if (last->precedes_damage)
+        add_loss(cursor, next ? next->begin : END_OF_TIME, 0);
+    else if (next && next->sequence_number - last->sequence_number > 1)
+        add_loss(cursor, next->begin, 1);
+    /* LTTng counts when it finishes a packet. Racing threads can leave it a lower count than the
+     * last, and then the difference wraps, as does the sum. */
+    if (next && next->end != END_OF_TIME && next->discarded != last->discarded)
+        add_loss(cursor, next->end, next->discarded - last->discarded);
+}
+
+static gboolean enter_next_packet(Cursor *cursor)
+{
+    const Packet *last = cursor->packet, *next = NULL;
+    if (cursor->next_packet > cursor->packets->len)
+        return FALSE;
+    if (cursor->next_packet++ < cursor->packets->len)
+        next = &g_array_index(cursor->packets, Packet, cursor->next_packet - 1);
+    if (last) {
+        add_losses_between(cursor, last, next);
+    } else if (next) {
+        cursor->time = next->begin;
+        if (next->discarded)
+            add_loss(cursor, next->end, 1);
+    }
+    if (next) {
+        cursor->packet = next;
+        cursor->at = next->events;
+        cursor->end = next->events_end;
+        cursor->clock = next->begin;
+    }
+    return TRUE;
+}
+
+/* Nothing marks where the next event begins, so the rest of the packet is lost. */
+static gboolean abandon_packet(Cursor *cursor, const char *cause)
+{
+    const Packet *packet = cursor->packet;
+    cursor->at = cursor->end;
+    if (packet->is_cut && g_str_equal(cause, PAST_PACKET))
+        return FALSE;
+    stream_file_leave_out(packet->file, cursor->header, cursor->end, cause);
+    add_loss(cursor, packet->end, 0);
+    return FALSE;
+}
+
+/* The `size` bytes before `end`. */
+static guint64 read_before(const guint8 *end, gsize size)
+{
+    guint64 word;
+    memcpy(&word, end - sizeof word, sizeof word);
+    return word >> (64 - 8 * size);
+}
+
+/* The time has only its low bits, and may have wrapped once. */
+static guint64 complete_time(guint64 clock, guint64 low, guint bits)
+{
+    return clock + ((low - clock) & (G_MAXUINT64 >> (64 - bits)));
+}
+
+static gboolean read_header(Cursor *cursor)
+{
+    const StreamLayout *layout = cursor->layout;
+    const guint8 *at = cursor->header = cursor->at;
+    gsize room = cursor->end - at, size = layout->header_size, id_size = (layout->id_bits + 7) / 8;
+    if (room < size)
+        return abandon_packet(cursor, PAST_PACKET);
+    guint64 id = read_before(at + id_size, id_size) & ~(G_MAXUINT64 << layout->id_bits);
+    guint64 time = read_before(at + size, sizeof time) >> (64 - layout->time_bits);
+    if (id != layout->escape) {
+        time = complete_time(cursor->clock, time, layout->time_bits);
+    } else if (room < (size = id_size + sizeof(guint32) + sizeof time)) {
+        return abandon_packet(cursor, PAST_PACKET);
+    } else {
+        id = read_before(at + size - sizeof time, sizeof(guint32));
+        time = read_before(at + size, sizeof time);
+    }
+    if (id >= layout->events->len || !layout->events->pdata[id])
+        return abandon_packet(cursor, "an event is of a kind that the metadata does not declare");
+    if (time < (guint64)cursor->time || time > (guint64)cursor->packet->end)
+        return abandon_packet(cursor, "an event's time is out of order");
+    cursor->event = layout->events->pdata[id];
+    cursor->at = at + size;
+    cursor->clock = time;
+    cursor->time = (gint64)time;
+    return TRUE;
+}
+
+gboolean cursor_advance(Cursor *cursor)
+{
+    cursor->event = NULL;
+    while (cursor->loss_count == 0) {
+        if (cursor->at != cursor->end) {
+            if (read_header(cursor))
+                break;
+        } else if (!enter_next_packet(cursor)) {
+            return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+static const char *read_characters(const Characters *field, const guint8 *base, char **texts)
+{
+    const char *text = (const char *)base + field->start;
+    if (text[field->length - 1] == '\0')
+        return text;
+    char *copy = memcpy(*texts, text, field->length);
+    copy[field->length] = '\0';
+    *texts += field->length + 1;
+    return copy;
+}
+
+/* These return what follows, or NULL if that would be past `end`. */
+static const guint8 *read_string(const Part *part, const guint8 *at, const guint8 *end,
+                                 Event *event)
+{
+    const guint8 *terminator = at < end && !*at ? at : memchr(at, '\0', end - at);
+    if (part->tail_target)
+        G_STRUCT_MEMBER(const guint8 *, event, part->tail_target) = at;
+    return terminator ? terminator + 1 : NULL;
+}
+
+static const guint8 *read_sequence(const Part *part, const guint8 *at, const guint8 *end,
+                                   Event *event)
+{
+    guint64 count = number_read(&part->length, at - part->size);
+    if (count > (gsize)(end - at) / part->element_size)
+        return NULL;
+    if (part->tail_target)
+        G_STRUCT_MEMBER(Words, event, part->tail_target) = (Words){at, count};
+    return at + count * part->element_size;
+}
+
+static const guint8 *read_payload(const Part *part, const guint8 *at, const guint8 *end,
+                                  Event *event, char **texts)
+{
+    for (; at && (gsize)(end - at) >= part->size; part++) {
+        for (const Number *number = part->numbers, *last = number + part->number_count;
+             number < last; number++)
+            memcpy(G_STRUCT_MEMBER_P(event, number->target), &(gint64){number_read(number, at)},
+                   sizeof(gint64));
+        for (const Characters *text = part->texts, *last = text + part->text_count; text < last;
+             text++)
+            G_STRUCT_MEMBER(const char *, event, text->target) = read_characters(text, at, texts);
+        at += part->size;
+        if (part->tail == TAIL_NONE)
+            return at;
+        at = part->tail == TAIL_STRING ? read_string(part, at, end, event)
+                                       : read_sequence(part, at, end, event);
+    }
+    return NULL;
+}
+
+gboolean cursor_take(Cursor *cursor, Event *event, char **texts)
+{
+    const EventLayout *layout = cursor->event;
+    if (!layout) {
+        *event = (Event){.type = EVENT_LOSS,
+                         .cpu = cursor->packet->cpu,
+                         .time = cursor->time,
+                         .loss = cursor->losses[--cursor->loss_count]};
+        return TRUE;
+    }
+    __builtin_prefetch(cursor->at + READ_AHEAD);
+    *event = layout->prototype;
+    event->cpu = cursor->packet->cpu;
+    event->time = cursor->time;
+    cursor->at = read_payload((Part *)layout->parts->data, cursor->at, cursor->end, event, texts);
+    return cursor->at ? layout->is_known : abandon_packet(cursor, PAST_PACKET);
+}

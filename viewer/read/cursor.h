@@ -1,0 +1,35 @@
+/* Reads the events and the losses of one stream in order. It never goes back in time. */
+#pragma once
+
+#include "stream-file.h"
+
+/* The room that cursor_take() may need for texts that have no terminator in the file. */
+enum { CURSOR_TEXT_ROOM = DIALECT_MAX_FIELDS * (LAYOUT_MAX_TEXT + 1) };
+
+typedef struct {
+    gint64 time; /* of what comes next */
+
+    const StreamLayout *layout;
+    GArray *packets; /* of Packet, from all of the stream's files */
+    guint next_packet;
+    const Packet *packet;
+    const guint8 *at, *end;
+    const guint8 *header;     /* these two are the next event's; its payload is at `at` */
+    const EventLayout *event; /* NULL: a loss comes next */
+    guint64 clock;
+    LossEvent losses[2];
+    guint loss_count;
+} Cursor;
+
+/* Takes a file's packets. A stream's files come in order, and all before cursor_advance(). */
+void cursor_add_file(Cursor *cursor, const StreamFile *file);
+void cursor_clear(Cursor *cursor);
+
+/* Moves to what comes next. Returns FALSE at the end. */
+gboolean cursor_advance(Cursor *cursor);
+
+/*
+ * Decodes what it is at, once. Returns FALSE if that says nothing to us. The event's texts are in
+ * the file or at `*texts`, which moves past them.
+ */
+gboolean cursor_take(Cursor *cursor, Event *event, char **texts);

@@ -1,0 +1,44 @@
+/* One mapped file of a stream: its packets, each checked against the file's size, and its damage.
+ */
+#pragma once
+
+#include "layout.h"
+
+/* No time is later, so differences of times cannot overflow. */
+#define END_OF_TIME (G_MAXINT64 / 4)
+
+typedef struct StreamFile StreamFile;
+
+typedef struct {
+    StreamFile *file;
+    const guint8 *events, *events_end;
+    gint64 begin, end; /* the end is END_OF_TIME in a packet that was never finished */
+    guint64 sequence_number, discarded;
+    int cpu;
+    guint is_cut : 1;
+    guint precedes_damage : 1; /* what follows it in the file is cut off or left out */
+} Packet;
+
+struct StreamFile {
+    char *name;
+    GMappedFile *mapping;
+    const guint8 *data;
+    gsize size;
+    const StreamLayout *layout; /* NULL if it has no packets */
+    guint64 instance;
+    GArray *packets;
+
+    gboolean is_cut;
+    const char *cause; /* of the first damage, or NULL */
+    gsize damaged_at, left_out;
+};
+
+StreamFile *stream_file_open(const char *path, const char *name, const TraceLayout *layout,
+                             GError **error);
+void stream_file_free(StreamFile *file);
+
+void stream_file_leave_out(StreamFile *file, const guint8 *from, const guint8 *to,
+                           const char *cause);
+
+/* Adds a sentence if the file is cut or damaged. */
+void stream_file_warn(const StreamFile *file, GPtrArray *warnings);

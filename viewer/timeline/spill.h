@@ -1,0 +1,43 @@
+/* Records of one size that wait in a scratch file, which a small number of them never reaches. */
+#pragma once
+
+#include "index-file.h"
+
+typedef struct {
+    guint8 *buffer;
+    gsize record_size, used, capacity; /* in bytes */
+    guint64 blocks;                    /* full buffers in the file */
+    int fd;
+    GThreadPool *writer; /* one thread, which takes the page cache's work off the merge */
+    GAsyncQueue *spares; /* the buffers that it has written */
+    int spare_count;     /* of all that were made */
+    int failure;         /* the first errno; the writer's until it has ended */
+} Spill;
+
+gboolean spill_init(Spill *spill, gsize record_size, const IndexWriter *writer, GError **error);
+
+/* It may be all zero. A spill must not move until then. */
+void spill_clear(Spill *spill);
+
+void spill_flush(Spill *spill);
+
+/* The place for one more record. A failure to write shows when the records are drained. */
+static inline void *spill_add(Spill *spill)
+{
+    if (spill->used == spill->capacity)
+        spill_flush(spill);
+    spill->used += spill->record_size;
+    return spill->buffer + spill->used - spill->record_size;
+}
+
+guint64 spill_count(const Spill *spill);
+
+/* `first` is the number of records that were added before these. */
+typedef void (*SpillVisitor)(const void *records, gsize count, guint64 first, void *data);
+
+/*
+ * Visits the records in blocks, from the last to the first, so that the file can shrink while the
+ * index grows. With `is_parallel`, blocks that are near each other are visited at once.
+ */
+gboolean spill_drain(Spill *spill, gboolean is_parallel, SpillVisitor visit, void *data,
+                     GError **error);
