@@ -1,6 +1,7 @@
 /* The route "cores": which threads had each core, merged to suit the pixels. */
 #include "query.h"
 #include "request.h"
+#include "viewer/timeline/bisect.h"
 #include "viewer/timeline/runs.h"
 
 /* Of a pixel with more runs, those at this many evenly spaced times stand for all. */
@@ -11,38 +12,32 @@ typedef struct {
     gint64 weight;
 } Share;
 
-/* The first that ends after `time`, or else the last. */
-static const Run *find_run(const Run *runs, guint64 count, gint64 time)
+/* The first from `low` on that ends after `time`, or else `high`. */
+static guint64 find_run(const Run *runs, guint64 low, guint64 high, gint64 time)
 {
-    guint64 low = 0, high = count - 1;
-    while (low < high) {
-        guint64 middle = low + (high - low) / 2;
-        if (runs[middle].end > time)
-            high = middle;
-        else
-            low = middle + 1;
-    }
-    return &runs[low];
+    GALLOP(low, high, middle, runs[middle].end <= time);
+    return low;
 }
 
 /*
  * Sampling every Nth run instead would see only one of two threads that take turns, and would miss
  * a long run among short ones. The first sample is never of an idle core.
  */
-static Share sample_share(const Run *runs, guint64 count, guint step)
+static Share sample_share(const Run *runs, guint64 count, guint step, guint64 *place)
 {
     gint64 time = runs[0].start + (runs[count - 1].end - runs[0].start) * step / MOST_EXAMINED;
-    const Run *run = find_run(runs, count, time);
-    return (Share){run->thread, run->start <= time};
+    *place = find_run(runs, *place, count - 1, time);
+    return (Share){runs[*place].thread, runs[*place].start <= time};
 }
 
 /* Returns the number of shares, and in `*examined` the sum of their weights. */
 static guint find_shares(const Run *runs, guint64 count, Share *shares, gint64 *examined)
 {
     guint found = 0;
+    guint64 place = 0;
     for (guint step = 0; step < MIN(count, MOST_EXAMINED); step++) {
         Share share = count > MOST_EXAMINED
-                          ? sample_share(runs, count, step)
+                          ? sample_share(runs, count, step, &place)
                           : (Share){runs[step].thread, runs[step].end - runs[step].start};
         if (step > 0 && share.weight == 0)
             continue;
@@ -73,7 +68,8 @@ static void write_item(Request *request, guint32 core, const Run *runs, guint64 
     json_cell(json, "estimated", cell_boolean(count > MOST_EXAMINED));
     json_open(json, "shares", '[');
     for (guint i = 0; i < share_count; i++) {
-        named[shares[i].thread] = TRUE;
+        /* Other lanes may mark it at the same time. */
+        __atomic_store_n(&named[shares[i].thread], TRUE, __ATOMIC_RELAXED);
         json_open(json, NULL, '[');
         json_integer(json, NULL, shares[i].thread);
         json_integer(
@@ -85,16 +81,23 @@ static void write_item(Request *request, guint32 core, const Run *runs, guint64 
     json_close(json, '}');
 }
 
-static void write_core(Request *request, guint32 core, guint8 *named)
+typedef struct {
+    guint32 first;
+    guint8 *named; /* by thread */
+} Shown;
+
+static void write_core(Request *request, gsize number, void *data)
 {
+    const Shown *shown = data;
+    guint32 core = shown->first + number;
     const Timeline *timeline = request->selection.timeline;
     Interval range = request->selection.range;
     json_open(&request->json, NULL, '[');
     for (guint64 index = runs_find(timeline, core, range.from);
          index < timeline->first_runs[core + 1] && timeline->runs[index].start < range.to;) {
-        guint64 next =
-            MAX(runs_find(timeline, core, timeline->runs[index].start + request->pixel), index + 1);
-        write_item(request, core, &timeline->runs[index], next - index, named);
+        guint64 next = find_run(timeline->runs, index + 1, timeline->first_runs[core + 1],
+                                timeline->runs[index].start + request->pixel);
+        write_item(request, core, &timeline->runs[index], next - index, shown->named);
         index = next;
     }
     json_close(&request->json, ']');
@@ -126,10 +129,8 @@ gboolean route_cores(Request *request, GError **error)
 
     g_autofree guint8 *named = g_new0(guint8, timeline->thread_count);
     json_open(&request->json, NULL, '{');
-    json_open(&request->json, "cores", '[');
-    for (guint32 core = first; core < MIN(first + count, timeline->facts->cores); core++)
-        write_core(request, core, named);
-    json_close(&request->json, ']');
+    write_side_by_side(request, "cores", MIN(count, timeline->facts->cores - first), write_core,
+                       &(Shown){first, named});
     write_marked_threads(request, named);
     write_gaps(request);
     json_close(&request->json, '}');

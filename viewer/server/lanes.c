@@ -1,7 +1,9 @@
 /* The routes "lanes" and "scenarios": segments and markers, merged to suit the pixels. */
 #include "query.h"
 #include "request.h"
+#include "text-stream.h"
 #include "viewer/timeline/totals.h"
+#include "viewer/timeline/workers.h"
 
 /* Instants are drawn as glyphs, which need more room than a span. */
 enum { SPAN_PIXELS = 3, INSTANT_PIXELS = 32 };
@@ -83,6 +85,47 @@ void write_clusters(Request *request, const Tracks *tracks, const Track *track)
     json_close(json, ']');
 }
 
+typedef struct {
+    const Request *request;
+    LaneWriter writer;
+    void *data;
+    GString **texts;
+} Lanes;
+
+static void make_lane(gsize number, void *data)
+{
+    const Lanes *lanes = data;
+    Request request = *lanes->request;
+    lanes->texts[number] = g_string_new(NULL);
+    request.json = (Json){.out = text_stream_open(lanes->texts[number])};
+    lanes->writer(&request, number, lanes->data);
+    fclose(request.json.out);
+}
+
+void write_side_by_side(Request *request, const char *key, gsize count, LaneWriter writer,
+                        void *data)
+{
+    g_autofree GString **texts = g_new(GString *, count);
+    workers_run(count, make_lane, &(Lanes){request, writer, data, texts});
+    Json *json = &request->json;
+    json_open(json, key, '[');
+    for (gsize i = 0; i < count; i++) {
+        json_verbatim(json, texts[i]->str, texts[i]->len);
+        g_string_free(texts[i], TRUE);
+    }
+    json_close(json, ']');
+}
+
+static void write_thread_lane(Request *request, gsize number, void *threads)
+{
+    write_slices(request, &request->selection.timeline->threads[((guint32 *)threads)[number]]);
+}
+
+static void write_track_lane(Request *request, gsize number, void *tracks)
+{
+    write_clusters(request, request->tracks, &request->tracks->tracks[((guint32 *)tracks)[number]]);
+}
+
 gboolean route_lanes(Request *request, GError **error)
 {
     const Timeline *timeline = request->selection.timeline;
@@ -96,15 +139,8 @@ gboolean route_lanes(Request *request, GError **error)
 
     Json *json = &request->json;
     json_open(json, NULL, '{');
-    json_open(json, "threads", '[');
-    for (guint i = 0; i < threads->len; i++)
-        write_slices(request, &timeline->threads[g_array_index(threads, guint32, i)]);
-    json_close(json, ']');
-    json_open(json, "tracks", '[');
-    for (guint i = 0; i < tracks->len; i++)
-        write_clusters(request, request->tracks,
-                       &request->tracks->tracks[g_array_index(tracks, guint32, i)]);
-    json_close(json, ']');
+    write_side_by_side(request, "threads", threads->len, write_thread_lane, threads->data);
+    write_side_by_side(request, "tracks", tracks->len, write_track_lane, tracks->data);
     json_close(json, '}');
     return TRUE;
 }

@@ -43,3 +43,8 @@ void write_cause(Request *request, const Segment *segment);
 
 /* "threads": those that `marks`, by thread, has. */
 void write_marked_threads(Request *request, const guint8 *marks);
+
+/* Writes an array of `count` values. They are made side by side, each with a copy of `request`. */
+typedef void (*LaneWriter)(Request *request, gsize number, void *data);
+void write_side_by_side(Request *request, const char *key, gsize count, LaneWriter writer,
+                        void *data);
