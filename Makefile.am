@@ -23,6 +23,7 @@ if HAVE_CHECK
 include tests/local.mk
 include tests/fuzz/local.mk
 include tests/bench/local.mk
+include tests/bench/reading.mk
 else
 check-local:
 	@echo "The tests need Check (Debian: check). Install it and run configure again." >&2; exit 1

@@ -6,7 +6,9 @@ UNIT_TESTS = \
 	tests/unit/test-arch \
 	tests/unit/test-batch \
 	tests/unit/test-cgroup \
+	tests/unit/test-containers \
 	tests/unit/test-diagnosis \
+	tests/unit/test-direct \
 	tests/unit/test-explaining \
 	tests/unit/test-guid \
 	tests/unit/test-levels \

@@ -29,7 +29,14 @@ viewer_libtimeline_la_SOURCES = \
 	viewer/record/stacks/symbol-table.c viewer/record/stacks/symbol-table.h \
 	viewer/read/call-stacks.h \
 	viewer/read/batch.c viewer/read/batch.h \
+	viewer/read/cursor.c viewer/read/cursor.h \
 	viewer/read/dialect.c viewer/read/dialect.h \
+	viewer/read/direct.c viewer/read/direct.h \
+	viewer/read/layout.c viewer/read/layout.h \
+	viewer/read/read-ahead.c viewer/read/read-ahead.h \
+	viewer/read/stream-file.c viewer/read/stream-file.h \
+	viewer/read/trace-files.c viewer/read/trace-files.h \
+	viewer/read/tsdl.c viewer/read/tsdl.h \
 	viewer/read/event.h \
 	viewer/read/graph.c viewer/read/graph.h \
 	viewer/read/messages.c viewer/read/messages.h \
@@ -46,9 +53,11 @@ viewer_libtimeline_la_SOURCES = \
 	viewer/timeline/calls.c viewer/timeline/calls.h \
 	viewer/timeline/causes.c viewer/timeline/causes.h \
 	viewer/timeline/descriptors.c viewer/timeline/descriptors.h \
+	viewer/timeline/columns.c viewer/timeline/columns.h \
 	viewer/timeline/disks.c viewer/timeline/disks.h \
 	viewer/timeline/frames.c viewer/timeline/frames.h \
 	viewer/timeline/gaps.c viewer/timeline/gaps.h \
+	viewer/timeline/id-map.c viewer/timeline/id-map.h \
 	viewer/timeline/index-file.c viewer/timeline/index-file.h \
 	viewer/timeline/load.c viewer/timeline/load.h \
 	viewer/timeline/merge.c viewer/timeline/merge.h \
@@ -59,6 +68,7 @@ viewer_libtimeline_la_SOURCES = \
 	viewer/timeline/runs.c viewer/timeline/runs.h \
 	viewer/timeline/sites.c viewer/timeline/sites.h \
 	viewer/timeline/spans.c viewer/timeline/spans.h \
+	viewer/timeline/spill.c viewer/timeline/spill.h \
 	viewer/timeline/stacks.c viewer/timeline/stacks.h \
 	viewer/timeline/states.c viewer/timeline/states.h \
 	viewer/timeline/string-pool.c viewer/timeline/string-pool.h \
@@ -67,7 +77,8 @@ viewer_libtimeline_la_SOURCES = \
 	viewer/timeline/timeline.c viewer/timeline/timeline.h \
 	viewer/timeline/window.c viewer/timeline/window.h \
 	viewer/timeline/totals.c viewer/timeline/totals.h \
-	viewer/timeline/tracks.c viewer/timeline/tracks.h
+	viewer/timeline/tracks.c viewer/timeline/tracks.h \
+	viewer/timeline/workers.c viewer/timeline/workers.h
 
 plugin_LTLIBRARIES = viewer/plugin/babeltrace-plugin-cvmarkers.la
 viewer_plugin_babeltrace_plugin_cvmarkers_la_CPPFLAGS = $(VIEWER_CPPFLAGS)
@@ -249,7 +260,8 @@ viewer_libserver_a_SOURCES = \
 	viewer/server/server.c viewer/server/server.h \
 	viewer/server/shelf.c viewer/server/shelf.h \
 	viewer/server/source.c \
-	viewer/server/tables.c
+	viewer/server/tables.c \
+	viewer/server/text-stream.c viewer/server/text-stream.h
 
 bin_PROGRAMS = viewer/cvviz
 viewer_cvviz_CPPFLAGS = $(VIEWER_CPPFLAGS)
@@ -263,6 +275,7 @@ viewer_cvviz_SOURCES = \
 	viewer/cli/export.c \
 	viewer/cli/main.c \
 	viewer/cli/parts.c viewer/cli/parts.h \
+	viewer/cli/progress-bar.c viewer/cli/progress-bar.h \
 	viewer/cli/providers.c \
 	viewer/cli/record.c \
 	viewer/cli/remote.c viewer/cli/remote.h \

@@ -26,10 +26,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
 
 static gboolean side_open(Side *side, const char *directory, Reading *reading, GError **error)
 {
-    LoadOptions options;
-    if (!reading_get_load_options(reading, &options, error))
-        return FALSE;
-    side->recording = recording_open(directory, &options, error);
+    side->recording = reading_open_recording(reading, directory, error);
     if (!side->recording)
         return FALSE;
     side->selection = selection_new(side->recording, &reading->request, error);

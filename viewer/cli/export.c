@@ -4,6 +4,7 @@
 #include "arguments.h"
 #include "commands.h"
 #include "console.h"
+#include "progress-bar.h"
 #include "viewer/format/error.h"
 #include "viewer/output/export.h"
 #include "viewer/server/bundle.h"
@@ -48,8 +49,11 @@ int command_export(int argc, char **argv)
     /* Past a limit on file sizes, a write must fail and not kill us, so that we can say why. */
     signal(SIGXFSZ, SIG_IGN);
     const ExportFormat *format = choose("--format", format_name, formats, sizeof *formats, &error);
-    if (!format || !reading_open(&reading, argc > 1 ? argv[1] : NULL, &error) ||
-        !export_write(format, reading.selection, path, &error))
+    if (!format || !reading_open(&reading, argc > 1 ? argv[1] : NULL, &error))
+        return console_fail(error);
+    if (g_str_equal(path, "-"))
+        progress_bar_make_way();
+    if (!export_write(format, reading.selection, path, &error))
         return console_fail(error);
     console_warn(reading.selection);
     return EXIT_SUCCESS;

@@ -1,13 +1,14 @@
 #include "json-writer.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "viewer/format/units.h"
 
 static void write_string(FILE *out, const char *text)
 {
     g_autofree char *mended = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
-    fputc('"', out);
+    putc_unlocked('"', out);
     for (const guchar *at = (const guchar *)(mended ? mended : text); *at; at++) {
         if (*at == '"' || *at == '\\')
             fprintf(out, "\\%c", *at);
@@ -16,33 +17,73 @@ static void write_string(FILE *out, const char *text)
         else if (*at < ' ' || *at == 0x7f)
             fprintf(out, "\\u%04x", *at);
         else
-            fputc_unlocked(*at, out);
+            putc_unlocked(*at, out);
     }
-    fputc('"', out);
+    putc_unlocked('"', out);
+}
+
+enum { DIGITS = sizeof "-9223372036854775808", LONGEST_KEY = 48 };
+
+/* Each of these writes backwards from `end`, and returns where it began. */
+static char *put_integer(char *end, gint64 value)
+{
+    guint64 rest = value < 0 ? -(guint64)value : (guint64)value;
+    for (guint pair; rest >= 100; rest /= 100) {
+        pair = rest % 100;
+        *--end = (char)('0' + pair % 10);
+        *--end = (char)('0' + pair / 10);
+    }
+    *--end = (char)('0' + rest % 10);
+    if (rest >= 10)
+        *--end = (char)('0' + rest / 10);
+    if (value < 0)
+        *--end = '-';
+    return end;
+}
+
+static char *put_text(char *end, const char *text, gsize length)
+{
+    return memcpy(end - length, text, length);
+}
+
+/*
+ * Writes what precedes a value, and `integer` unless it is NULL. A view's answer has some hundred
+ * thousand values, so each takes one call to the stream.
+ */
+static void begin_with(Json *json, const char *key, const gint64 *integer)
+{
+    char line[LONGEST_KEY + DIGITS + sizeof ", \"\": "], *end = line + sizeof line;
+    char *at = integer ? put_integer(end, *integer) : end;
+    if (key) {
+        gsize length = strlen(key);
+        g_assert(length <= LONGEST_KEY);
+        at = put_text(put_text(at, "\": ", 3), key, length);
+        *--at = '"';
+    }
+    if (json->breaks_line)
+        *--at = '\n';
+    if (json->needs_comma && (key || !json->has_key))
+        at = json->breaks_line ? put_text(at, ",", 1) : put_text(at, ", ", 2);
+    fwrite_unlocked(at, 1, end - at, json->out);
+    json->needs_comma = TRUE;
+    json->breaks_line = json->has_key = FALSE;
 }
 
 static void begin_value(Json *json, const char *key)
 {
-    if (json->needs_comma && (key || !json->has_key))
-        fputs(json->breaks_line ? "," : ", ", json->out);
-    if (json->breaks_line)
-        fputc('\n', json->out);
-    if (key)
-        fprintf(json->out, "\"%s\": ", key);
-    json->needs_comma = TRUE;
-    json->breaks_line = json->has_key = FALSE;
+    begin_with(json, key, NULL);
 }
 
 void json_open(Json *json, const char *key, char bracket)
 {
     begin_value(json, key);
-    fputc(bracket, json->out);
+    putc_unlocked(bracket, json->out);
     json->needs_comma = FALSE;
 }
 
 void json_close(Json *json, char bracket)
 {
-    fputc(bracket, json->out);
+    putc_unlocked(bracket, json->out);
     json->needs_comma = TRUE;
     json->has_key = FALSE;
 }
@@ -53,22 +94,24 @@ void json_cell(Json *json, const char *key, Cell cell)
         json_texts(json, key, cell.list, g_strv_length((char **)cell.list));
         return;
     }
+    if (cell.type == CELL_INTEGER || cell.type == CELL_TIME) {
+        json_integer(json, key, cell.integer);
+        return;
+    }
     begin_value(json, key);
     if (cell.type == CELL_TEXT)
         write_string(json->out, cell.text);
     else if (cell.type == CELL_BOOLEAN)
-        fputs(cell.integer ? "true" : "false", json->out);
-    else if (cell.type == CELL_INTEGER || cell.type == CELL_TIME)
-        fprintf(json->out, "%" G_GINT64_FORMAT, cell.integer);
+        fputs_unlocked(cell.integer ? "true" : "false", json->out);
     else if (cell.type == CELL_REAL && isfinite(cell.real))
-        fputs(units_format_real((char[G_ASCII_DTOSTR_BUF_SIZE]){0}, cell.real), json->out);
+        fputs_unlocked(units_format_real((char[G_ASCII_DTOSTR_BUF_SIZE]){0}, cell.real), json->out);
     else
-        fputs("null", json->out);
+        fputs_unlocked("null", json->out);
 }
 
 void json_integer(Json *json, const char *key, gint64 value)
 {
-    json_cell(json, key, cell_integer(value));
+    begin_with(json, key, &value);
 }
 
 void json_text(Json *json, const char *key, const char *text)
@@ -94,4 +137,10 @@ void json_begin_foreign(Json *json, const char *key)
 {
     begin_value(json, key);
     json->has_key = TRUE;
+}
+
+void json_verbatim(Json *json, const char *text, gsize length)
+{
+    begin_value(json, NULL);
+    fwrite_unlocked(text, 1, length, json->out);
 }

@@ -27,3 +27,6 @@ void json_thousandths(Json *json, const char *key, gint64 value);
 /* Writes a key for a value that comes from elsewhere: from this writer without a key, or from
  * another. */
 void json_begin_foreign(Json *json, const char *key);
+
+/* An element of an array that is JSON already. */
+void json_verbatim(Json *json, const char *text, gsize length);

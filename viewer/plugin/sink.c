@@ -131,6 +131,8 @@ bt_component_class_sink_consume_method_status sink_consume(bt_self_component_sin
             return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_OK;
         break;
     case BT_MESSAGE_ITERATOR_NEXT_STATUS_END:
+        if (sink->progress)
+            sink->progress->is_indexing = TRUE;
         if (finish(sink, &error))
             return BT_COMPONENT_CLASS_SINK_CONSUME_METHOD_STATUS_END;
         break;

@@ -12,6 +12,7 @@ enum { GRAPH_LAST_MIP_VERSION = 1 };
 typedef struct {
     _Atomic gint64 reached;  /* nanoseconds from the start of the recording */
     _Atomic gint64 total;    /* 0 if not known */
+    atomic_int is_indexing;  /* all is read */
     atomic_int interruption; /* not 0: stop */
 } Progress;
 

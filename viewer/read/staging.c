@@ -4,23 +4,16 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "metadata.h"
+#include "trace-files.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 
 typedef struct {
-    const char *recording;
-    GPtrArray *warnings;
+    TraceFiles files;
     GArray *traces;
     gboolean has_clock_offset;
     gint64 clock_offset;
 } Staging;
-
-static const char *shown(const Staging *staging, const char *path)
-{
-    path += strlen(staging->recording);
-    return *path ? path + strspn(path, "/") : "the trace";
-}
 
 static gboolean stage_stream(Staging *staging, const Metadata *metadata, const char *path,
                              const char *target, GError **error)
@@ -32,10 +25,11 @@ static gboolean stage_stream(Staging *staging, const Metadata *metadata, const c
     gsize size = g_mapped_file_get_length(file);
     gsize whole = metadata_measure_stream(metadata, (const guint8 *)data, size);
     if (whole < size)
-        g_ptr_array_add(staging->warnings,
+        g_ptr_array_add(staging->files.warnings,
                         g_strdup_printf("%s is cut or damaged: its last %" G_GSIZE_FORMAT
                                         " of %" G_GSIZE_FORMAT " bytes are left out.",
-                                        shown(staging, path), size - whole, size));
+                                        trace_files_show(&staging->files, path), size - whole,
+                                        size));
     if (whole == 0)
         return TRUE;
     if (whole < size)
@@ -47,13 +41,10 @@ static gboolean stage_stream(Staging *staging, const Metadata *metadata, const c
 static gboolean stage_streams(Staging *staging, const Metadata *metadata, const char *trace,
                               const char *copy, GError **error)
 {
-    g_autoptr(GPtrArray) files = directory_list(trace);
+    g_autoptr(GPtrArray) files = trace_files_list_streams(trace);
     for (guint i = 0; i < files->len; i++) {
-        g_autofree char *name = g_path_get_basename(files->pdata[i]);
-        g_autofree char *target = g_build_filename(copy, name, NULL);
-        gboolean is_stream = name[0] != '.' && !g_str_has_prefix(name, TRACE_METADATA) &&
-                             g_file_test(files->pdata[i], G_FILE_TEST_IS_REGULAR);
-        if (is_stream && !stage_stream(staging, metadata, files->pdata[i], target, error))
+        g_autofree char *target = g_build_filename(copy, path_last_part(files->pdata[i]), NULL);
+        if (!stage_stream(staging, metadata, files->pdata[i], target, error))
             return FALSE;
     }
     return TRUE;
@@ -70,23 +61,11 @@ static gint64 shift_for(Staging *staging, const Metadata *metadata)
 
 static gboolean stage_trace(Staging *staging, const char *trace, const char *copy, GError **error)
 {
-    g_autofree char *path = g_build_filename(trace, TRACE_METADATA, NULL);
-    g_autofree char *data = NULL;
-    gsize size;
-    if (!g_file_get_contents(path, &data, &size, error))
+    g_autoptr(Metadata) metadata = NULL;
+    if (!trace_files_load_metadata(&staging->files, trace, &metadata, error))
         return FALSE;
-    g_autoptr(GError) damage = NULL;
-    g_autoptr(Metadata) metadata = metadata_parse((guint8 *)data, size, &damage);
-    if (!metadata) {
-        g_ptr_array_add(staging->warnings, g_strdup_printf("All of %s is left out: %s.",
-                                                           shown(staging, trace), damage->message));
+    if (!metadata)
         return TRUE;
-    }
-    if (metadata->was_cut)
-        g_ptr_array_add(
-            staging->warnings,
-            g_strdup_printf("%s is cut or damaged: it is read up to its last whole declaration.",
-                            shown(staging, path)));
 
     g_autofree char *target = g_build_filename(copy, TRACE_METADATA, NULL);
     if (mkdir(copy, 0700) < 0)
@@ -99,9 +78,10 @@ static gboolean stage_trace(Staging *staging, const char *trace, const char *cop
     if (staged->len > 1)
         g_array_append_vals(
             staging->traces,
-            &(StagedTrace){g_strdup(copy),
-                           g_strdup(metadata->was_cut ? shown(staging, trace) : NULL),
-                           shift_for(staging, metadata)},
+            &(StagedTrace){
+                g_strdup(copy),
+                g_strdup(metadata->was_cut ? trace_files_show(&staging->files, trace) : NULL),
+                shift_for(staging, metadata)},
             1);
     return TRUE;
 }
@@ -117,7 +97,7 @@ GArray *staging_prepare(const char *recording, const char *scratch, GPtrArray *w
 {
     g_autoptr(GArray) traces = g_array_new(FALSE, FALSE, sizeof(StagedTrace));
     g_array_set_clear_func(traces, staged_trace_clear);
-    Staging staging = {.recording = recording, .warnings = warnings, .traces = traces};
+    Staging staging = {.files = {recording, warnings}, .traces = traces};
     g_autoptr(GPtrArray) found = directory_find_traces(recording);
     for (guint i = 0; i < found->len; i++) {
         g_autofree char *copy = g_strdup_printf("%s/trace%u", scratch, i);
@@ -126,9 +106,7 @@ GArray *staging_prepare(const char *recording, const char *scratch, GPtrArray *w
     }
     if (traces->len > 0)
         return g_steal_pointer(&traces);
-    fail(error, "%s holds no readable trace. %s", recording,
-         warnings->len ? (char *)warnings->pdata[0]
-                       : "Give a directory that cvviz record or LTTng wrote.");
+    trace_files_fail_as_empty(&staging.files, error);
     return NULL;
 }
 

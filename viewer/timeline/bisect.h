@@ -12,3 +12,17 @@
         else                                                                                       \
             (high) = (middle);                                                                     \
     }
+
+/* The same, at a cost that grows with how far `low` moves, and not with how far it could. */
+#define GALLOP(low, high, middle, is_before)                                                       \
+    do {                                                                                           \
+        for (__typeof__(low) stride = 1; stride <= (high) - (low); stride *= 2) {                  \
+            __typeof__(low)(middle) = (low) + stride - 1;                                          \
+            if (!(is_before)) {                                                                    \
+                (high) = (middle);                                                                 \
+                break;                                                                             \
+            }                                                                                      \
+            (low) = (middle) + 1;                                                                  \
+        }                                                                                          \
+        BISECT(low, high, middle, is_before)                                                       \
+    } while (0)

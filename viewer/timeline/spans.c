@@ -3,19 +3,22 @@
 #include <string.h>
 
 /* An enter that waits for its leave, or a leave that arrived before its enter. */
-typedef struct {
+typedef struct Pending {
     gint64 id;
     const Task *task; /* that entered it; NULL until then */
     Marker marker;
     guint32 ordinal;
     gint64 left; /* -1 until some process has left it */
     const Task *leaver;
+    struct Pending *next_spare;
 } Pending;
 
 struct Spans {
     Merge *merge;
     GHashTable *channel_numbers; /* by Channel, of which the first four members count */
-    GHashTable *pending;
+    GArray *last_channels;       /* by thread: the number of its latest, plus one */
+    IdMap pending;
+    Pending *spares;
     GHashTable *providers;
 };
 
@@ -34,10 +37,11 @@ static gboolean equal_channels(const void *a, const void *b)
 
 Spans *spans_new(Merge *merge)
 {
-    Spans *spans = g_new(Spans, 1);
+    Spans *spans = g_new0(Spans, 1);
     spans->merge = merge;
     spans->channel_numbers = g_hash_table_new_full(hash_channel, equal_channels, g_free, NULL);
-    spans->pending = g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free);
+    spans->last_channels = g_array_new(FALSE, TRUE, sizeof(guint32));
+    id_map_init(&spans->pending);
     spans->providers = g_hash_table_new_full(hash_channel, equal_channels, g_free, NULL);
     return spans;
 }
@@ -45,7 +49,11 @@ Spans *spans_new(Merge *merge)
 void spans_free(Spans *spans)
 {
     g_hash_table_unref(spans->channel_numbers);
-    g_hash_table_unref(spans->pending);
+    g_array_unref(spans->last_channels);
+    g_list_free_full(id_map_list(&spans->pending), g_free);
+    id_map_clear(&spans->pending);
+    for (Pending *spare; (spare = spans->spares); g_free(spare))
+        spans->spares = spare->next_spare;
     g_hash_table_unref(spans->providers);
     g_free(spans);
 }
@@ -64,7 +72,7 @@ void spans_note_provider(Spans *spans, const MarkerEvent *event)
         g_array_append_vals(spans->merge->providers, &(Provider){key.guid, key.provider}, 1);
 }
 
-static guint32 find_channel(Spans *spans, const Task *task, const MarkerEvent *event)
+static guint32 look_up_channel(Spans *spans, const Task *task, const MarkerEvent *event)
 {
     Merge *merge = spans->merge;
     Channel key = provider_key(spans, event);
@@ -79,6 +87,25 @@ static guint32 find_channel(Spans *spans, const Task *task, const MarkerEvent *e
                         GUINT_TO_POINTER(merge->channels->len));
     g_array_append_val(merge->channels, key);
     return merge->channels->len - 1;
+}
+
+static gboolean is_in_channel(const Merge *merge, guint32 number, const MarkerEvent *event)
+{
+    const Channel *channel = &g_array_index(merge->channels, Channel, number);
+    return g_str_equal(string_pool_get(&merge->strings, channel->series), event->series) &&
+           g_str_equal(string_pool_get(&merge->strings, channel->guid), event->guid) &&
+           g_str_equal(string_pool_get(&merge->strings, channel->provider), event->provider);
+}
+
+/* Most markers are in the same channel as their thread's last. */
+static guint32 find_channel(Spans *spans, const Task *task, const MarkerEvent *event)
+{
+    if (spans->last_channels->len <= task->number)
+        g_array_set_size(spans->last_channels, task->number + 1);
+    guint32 *last = &g_array_index(spans->last_channels, guint32, task->number);
+    if (!*last || !is_in_channel(spans->merge, *last - 1, event))
+        *last = look_up_channel(spans, task, event) + 1;
+    return *last - 1;
 }
 
 static void put_out(const Spans *spans, Pending *span, gint64 end, gboolean is_open)
@@ -104,14 +131,28 @@ static void put_out_unfinished(const Spans *spans, Pending *span)
 
 static void keep_pending(Spans *spans, const Pending *span)
 {
-    Pending *copy = g_memdup2(span, sizeof *span);
-    g_hash_table_replace(spans->pending, &copy->id, copy);
+    Pending *copy = spans->spares ? spans->spares : g_new0(Pending, 1);
+    spans->spares = copy->next_spare;
+    *copy = *span;
+    id_map_set(&spans->pending, span->id, copy);
+}
+
+static void drop_pending(Spans *spans, Pending *span)
+{
+    id_map_remove(&spans->pending, span->id);
+    span->next_spare = spans->spares;
+    spans->spares = span;
 }
 
 static void add(Spans *spans, const MarkerEvent *event, gint64 time, gboolean is_cut)
 {
     Merge *merge = spans->merge;
-    Pending span = {.id = event->span_id, .left = -1};
+    /* Setting each member is much faster than the block fill that an initializer becomes. */
+    Pending span;
+    span.id = event->span_id;
+    span.left = -1;
+    span.leaver = NULL;
+    span.next_spare = NULL;
     span.task = tasks_get_for_marker(&merge->tasks, (gint32)event->pid, (gint32)event->tid, time);
     span.marker = (Marker){.start = time,
                            .channel = find_channel(spans, span.task, event),
@@ -129,15 +170,17 @@ static void add(Spans *spans, const MarkerEvent *event, gint64 time, gboolean is
         return;
     }
 
-    Pending *earlier = g_hash_table_lookup(spans->pending, &span.id);
+    Pending *earlier = id_map_get(&spans->pending, span.id);
     if (earlier && !earlier->task) {
         span.leaver = earlier->leaver;
         put_out(spans, &span, earlier->left, FALSE);
-        g_hash_table_remove(spans->pending, &span.id);
+        drop_pending(spans, earlier);
         return;
     }
-    if (earlier)
+    if (earlier) {
         put_out_unfinished(spans, earlier);
+        drop_pending(spans, earlier);
+    }
     keep_pending(spans, &span);
 }
 
@@ -161,7 +204,7 @@ void spans_leave(Spans *spans, const MarkerEvent *event, gint64 time)
 {
     const Task *task =
         tasks_get_for_marker(&spans->merge->tasks, (gint32)event->pid, (gint32)event->tid, time);
-    Pending *span = g_hash_table_lookup(spans->pending, &event->span_id);
+    Pending *span = id_map_get(&spans->pending, event->span_id);
     if (!span) {
         keep_pending(spans,
                      &(Pending){.id = event->span_id,
@@ -172,7 +215,7 @@ void spans_leave(Spans *spans, const MarkerEvent *event, gint64 time)
                (span->task->process->pid == event->pid || span->marker.type == MARKER_FLOW)) {
         span->leaver = task;
         put_out(spans, span, time, FALSE);
-        g_hash_table_remove(spans->pending, &event->span_id);
+        drop_pending(spans, span);
     } else if (span->left < 0) {
         /* A forked child's leave counts only if the parent never makes its own, as in daemon(). */
         span->left = time;
@@ -203,7 +246,7 @@ static int compare_starts(const void *a, const void *b)
 
 void spans_finish(Spans *spans)
 {
-    g_autoptr(GList) pending = g_list_sort(g_hash_table_get_values(spans->pending), compare_starts);
+    g_autoptr(GList) pending = g_list_sort(id_map_list(&spans->pending), compare_starts);
     for (GList *link = pending; link; link = link->next) {
         Pending *span = link->data;
         if (span->task)

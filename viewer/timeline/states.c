@@ -163,7 +163,7 @@ static void follow_changed_tid(States *states, Task *occupant, gint32 tid)
     Tasks *tasks = &states->merge->tasks;
     if (!occupant || occupant->tid == tid || !occupant->process || occupant->process->pid != tid)
         return;
-    const Task *leader = g_hash_table_lookup(tasks->by_tid, GINT_TO_POINTER(tid));
+    const Task *leader = id_map_get(&tasks->by_tid, tid);
     if (leader && leader->has_ended)
         tasks_change_tid(tasks, occupant, tid);
 }

@@ -1,21 +1,23 @@
 #include "tasks.h"
 
+#include <string.h>
+
 void tasks_init(Tasks *tasks)
 {
     *tasks = (Tasks){
         .threads = g_ptr_array_new(),
         .owned = g_ptr_array_new_with_free_func(g_free),
-        .by_tid = g_hash_table_new(NULL, NULL),
         .by_pid = g_hash_table_new(NULL, NULL),
         .strangers = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
     };
+    id_map_init(&tasks->by_tid);
 }
 
 void tasks_clear(Tasks *tasks)
 {
     g_ptr_array_unref(tasks->threads);
     g_ptr_array_unref(tasks->owned);
-    g_hash_table_unref(tasks->by_tid);
+    id_map_clear(&tasks->by_tid);
     g_hash_table_unref(tasks->by_pid);
     g_hash_table_unref(tasks->strangers);
 }
@@ -46,7 +48,7 @@ static Task *task_new(Tasks *tasks, gint32 tid)
 static Task *begin_life(Tasks *tasks, gint32 tid)
 {
     Task *task = task_new(tasks, tid);
-    g_hash_table_insert(tasks->by_tid, GINT_TO_POINTER(tid), task);
+    id_map_set(&tasks->by_tid, tid, task);
     return task;
 }
 
@@ -62,19 +64,19 @@ static void join(Task *task, Process *process)
 
 Task *tasks_get(Tasks *tasks, gint32 tid)
 {
-    Task *task = g_hash_table_lookup(tasks->by_tid, GINT_TO_POINTER(tid));
+    Task *task = id_map_get(&tasks->by_tid, tid);
     return task && !task->has_ended ? task : begin_life(tasks, tid);
 }
 
 Task *tasks_find(const Tasks *tasks, gint32 tid)
 {
-    Task *task = g_hash_table_lookup(tasks->by_tid, GINT_TO_POINTER(tid));
+    Task *task = id_map_get(&tasks->by_tid, tid);
     return task && task->has_started && !task->has_ended ? task : NULL;
 }
 
 gboolean tasks_has_ended(const Tasks *tasks, gint32 tid)
 {
-    const Task *task = g_hash_table_lookup(tasks->by_tid, GINT_TO_POINTER(tid));
+    const Task *task = id_map_get(&tasks->by_tid, tid);
     return task && task->has_ended;
 }
 
@@ -105,7 +107,7 @@ static Task *find_life_at(const Tasks *tasks, Task *latest, gint64 time)
 
 Task *tasks_get_for_marker(Tasks *tasks, gint32 pid, gint32 tid, gint64 time)
 {
-    Task *task = g_hash_table_lookup(tasks->by_tid, GINT_TO_POINTER(tid));
+    Task *task = id_map_get(&tasks->by_tid, tid);
     if (!task || (task->has_ended && time > task->end))
         task = begin_life(tasks, tid);
     task = find_life_at(tasks, task, time);
@@ -143,16 +145,16 @@ void task_end(Task *task, gint64 time)
 
 void task_rename(Task *task, const char *name)
 {
-    if (name != task->name)
+    if (!g_str_equal(name, task->name))
         g_strlcpy(task->name, name, sizeof task->name);
     if (task_leads_process(task))
-        g_strlcpy(task->process->name, name, sizeof task->process->name);
+        memcpy(task->process->name, task->name, sizeof task->name);
 }
 
 void tasks_change_tid(Tasks *tasks, Task *task, gint32 tid)
 {
-    g_hash_table_remove(tasks->by_tid, GINT_TO_POINTER(task->tid));
-    g_hash_table_insert(tasks->by_tid, GINT_TO_POINTER(tid), task);
+    id_map_remove(&tasks->by_tid, task->tid);
+    id_map_set(&tasks->by_tid, tid, task);
     task->tid = tid;
 }
 

@@ -1,6 +1,7 @@
 /* The merge's knowledge of who is who: threads, their processes and their roles. */
 #pragma once
 
+#include "id-map.h"
 #include "model.h"
 #include "viewer/format/kernel-trace.h"
 
@@ -39,7 +40,8 @@ typedef struct {
 typedef struct {
     GPtrArray *threads; /* those that have started, in that order */
     GPtrArray *owned;
-    GHashTable *by_tid, *by_pid;
+    IdMap by_tid;
+    GHashTable *by_pid;
     GHashTable *strangers; /* by pid and tid: threads whose markers use another PID namespace */
     gint32 awaited_root;   /* the launched program, until its fork */
     gboolean has_target;

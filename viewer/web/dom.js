@@ -82,6 +82,9 @@ export function download(name, text) {
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
 
+/** As it was when drawing began. Asking the window for each box took a third of a frame's script. */
+export let pixelRatio = 1;
+
 /**
  * Clears a canvas, sized in CSS pixels and sharp on any screen.
  * @param {HTMLElement} target
@@ -90,6 +93,7 @@ export function download(name, text) {
  */
 export function beginDrawing(target, width, height) {
   const canvas = /** @type {HTMLCanvasElement} */ (target);
+  pixelRatio = devicePixelRatio;
   canvas.width = Math.round(width * devicePixelRatio);
   canvas.height = Math.round(height * devicePixelRatio);
   styled(canvas, { width: `${canvas.width / devicePixelRatio}px`, height: `${canvas.height / devicePixelRatio}px` });

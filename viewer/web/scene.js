@@ -1,5 +1,7 @@
 /** A canvas that is being drawn, and where each thing on it is for the pointer to find. */
 
+import { pixelRatio } from "./dom.js";
+
 /**
  * @typedef {{x: number, y: number, width: number, height: number}} Box
  * @typedef {{title: string, facts: [string, string | number | null | undefined][]}} Description
@@ -14,7 +16,7 @@ const LONGEST_LABEL = 300;
 
 /** @param {number} position */
 export function onDevicePixel(position) {
-  return Math.round(position * devicePixelRatio) / devicePixelRatio;
+  return Math.round(position * pixelRatio) / pixelRatio;
 }
 
 /**
@@ -28,7 +30,7 @@ export function onDevicePixel(position) {
 export function boxOf({ scale }, item, y, height) {
   const snap = (/** @type {number} */ time) => onDevicePixel(Math.min(Math.max(scale.x(time), -8), scale.width + 8));
   const x = snap(item.start_ns);
-  return { x, y, width: Math.max(snap(item.start_ns + item.duration_ns) - x, 1 / devicePixelRatio), height };
+  return { x, y, width: Math.max(snap(item.start_ns + item.duration_ns) - x, 1 / pixelRatio), height };
 }
 
 /**
