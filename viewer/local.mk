@@ -20,13 +20,13 @@ viewer_libtimeline_la_SOURCES = \
 	viewer/format/provider-file.c viewer/format/provider-file.h \
 	viewer/format/settings-file.c viewer/format/settings-file.h \
 	viewer/format/units.c viewer/format/units.h \
-	viewer/record/arch.c viewer/record/arch.h \
-	viewer/record/stacks/binary.c viewer/record/stacks/binary.h \
-	viewer/record/stacks/debug-file.c viewer/record/stacks/debug-file.h \
-	viewer/record/stacks/kernel-chain.c viewer/record/stacks/kernel-chain.h \
-	viewer/record/stacks/names.c viewer/record/stacks/names.h \
-	viewer/record/stacks/source-lines.c viewer/record/stacks/source-lines.h \
-	viewer/record/stacks/symbol-table.c viewer/record/stacks/symbol-table.h \
+	viewer/symbols/arch.c viewer/symbols/arch.h \
+	viewer/symbols/binary.c viewer/symbols/binary.h \
+	viewer/symbols/debug-file.c viewer/symbols/debug-file.h \
+	viewer/symbols/kernel-chain.c viewer/symbols/kernel-chain.h \
+	viewer/symbols/names.c viewer/symbols/names.h \
+	viewer/symbols/source-lines.c viewer/symbols/source-lines.h \
+	viewer/symbols/symbol-table.c viewer/symbols/symbol-table.h \
 	viewer/read/call-stacks.h \
 	viewer/read/batch.c viewer/read/batch.h \
 	viewer/read/cursor.c viewer/read/cursor.h \

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "suite.h"
-#include "viewer/record/arch.h"
+#include "viewer/symbols/arch.h"
 
 typedef struct {
     const char *code; /* in hexadecimal, in the order of memory */

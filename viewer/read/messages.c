@@ -32,7 +32,7 @@ struct MessageReader {
     GHashTable *plans;    /* by event class, of which it holds a reference */
     GHashTable *channels; /* by trace and event name, the stream class that delivered it first */
     SymbolFiles *symbols;
-    GArray *words;        /* the last event's sequence */
+    GArray *words; /* the last event's sequence */
 };
 
 static void plan_free(void *plan)

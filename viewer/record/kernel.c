@@ -3,7 +3,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "arch.h"
 #include "clock.h"
 #include "disks.h"
 #include "own-switches.h"
@@ -11,6 +10,7 @@
 #include "scheduler.h"
 #include "stacks/sampler.h"
 #include "viewer/format/error.h"
+#include "viewer/symbols/arch.h"
 
 /* A record is stamped before it is visible. Newer ones wait, so that CPUs merge in order. */
 #define SETTLING_TIME (MILLISECOND / 2)

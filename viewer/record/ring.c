@@ -5,8 +5,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "arch.h"
 #include "viewer/format/error.h"
+#include "viewer/symbols/arch.h"
 
 typedef struct {
     int fd;

@@ -1,7 +1,7 @@
 #include "scheduler.h"
 
 #include "proc.h"
-#include "stacks/kernel-chain.h"
+#include "viewer/symbols/kernel-chain.h"
 
 struct Scheduler {
     const Tracepoints *tracepoints;
@@ -108,7 +108,7 @@ static void translate_waking(Scheduler *scheduler, const Record *record, CtfStre
     WakeSource source = WAKE_BY_THREAD;
     if (record->source == SOURCE_INTERRUPT_WAKING) {
         Chain chain;
-        chain_resolve(&chain, scheduler->kernel_symbols, record);
+        chain_resolve(&chain, scheduler->kernel_symbols, record->chain, record->chain_length);
         source = chain_wake_source(&chain);
     }
     gint32 waker =

@@ -2,9 +2,9 @@
 #pragma once
 
 #include "ctf-writer.h"
-#include "stacks/symbol-table.h"
 #include "task-ids.h"
 #include "tracepoints.h"
+#include "viewer/symbols/symbol-table.h"
 
 typedef struct Scheduler Scheduler;
 

@@ -7,7 +7,7 @@
 #include <glib.h>
 
 /* Raise this with any change to what the index holds, or to how the merge makes it. */
-#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 9"
+#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 10"
 
 typedef enum {
     SECTION_FACTS,

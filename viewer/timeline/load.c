@@ -129,8 +129,12 @@ Timeline *timeline_load(const char *recording, const LoadOptions *options, GErro
         unlink(cached);
 
     Progress unwatched = {0};
-    GraphOptions graph = {options->plugin_path, cached, fingerprint, NULL,
-                          options->progress ? options->progress : &unwatched, recording};
+    GraphOptions graph = {options->plugin_path,
+                          cached,
+                          fingerprint,
+                          NULL,
+                          options->progress ? options->progress : &unwatched,
+                          recording};
     timeline = options->handles_signals
                    ? merge_until_signal(options->reader, recording, graph, error)
                    : merge(options->reader, recording, graph, error);

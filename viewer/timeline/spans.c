@@ -196,7 +196,7 @@ void spans_add_cut(Spans *spans, const MarkerEvent *event)
 
 gboolean spans_has_leave(const Spans *spans, gint64 id)
 {
-    const Pending *span = g_hash_table_lookup(spans->pending, &id);
+    const Pending *span = id_map_get(&spans->pending, id);
     return span && !span->task;
 }
 

@@ -98,8 +98,7 @@ void symbol_files_name_chain(SymbolFiles *files, const Addresses *addresses, Cha
 {
     if (files->chains++ == 0)
         load_kernel(files);
-    chain_resolve(chain, &files->kernel,
-                  &(Record){.chain = addresses->at, .chain_length = addresses->count});
+    chain_resolve(chain, &files->kernel, addresses->at, addresses->count);
     if (is_in_scheduler(chain))
         files->named_chains++;
     else

@@ -5,8 +5,8 @@
 #pragma once
 
 #include "viewer/read/call-stacks.h"
-#include "viewer/record/stacks/kernel-chain.h"
-#include "viewer/record/stacks/names.h"
+#include "viewer/symbols/kernel-chain.h"
+#include "viewer/symbols/names.h"
 
 /* `directory` is the recording's, or NULL. Nothing is read before it is needed. */
 SymbolFiles *symbol_files_new(const char *directory);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "naming.h"
-#include "viewer/record/arch.h"
+#include "viewer/symbols/arch.h"
 
 typedef struct {
     Binary *binary;

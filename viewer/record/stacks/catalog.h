@@ -8,9 +8,9 @@
  */
 #pragma once
 
-#include "names.h"
 #include "rules.h"
 #include "viewer/record/ctf-writer.h"
+#include "viewer/symbols/names.h"
 
 typedef struct {
     Binary *binary; /* NULL in the kernel, and for a note such as "cut" */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "names.h"
+#include "viewer/symbols/names.h"
 
 typedef enum { ASK_CODE, ASK_RETURN, ASK_VARIABLE } QuestionKind;
 

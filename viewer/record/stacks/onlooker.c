@@ -4,11 +4,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "kernel-chain.h"
 #include "maps.h"
 #include "system-call.h"
 #include "unwind.h"
 #include "viewer/record/clock.h"
+#include "viewer/symbols/kernel-chain.h"
 
 /* A program that maps and unmaps data all the time must not have its maps read at each look. */
 #define MAPS_PERIOD (50 * MILLISECOND)
@@ -224,10 +224,11 @@ guint32 onlooker_find_site(Onlooker *onlooker, gint32 pid, gint32 tid, const Pro
         site.kernel_stack = find_wait_channel(onlooker, tid);
         return site.kernel_stack ? catalog_site(onlooker->catalog, &site, "") : 0;
     }
-    /* Outside of a call, only a signal or a fault can block a thread. */
-    const char *call = halt.number != NO_CALL                     ? system_call_name(halt.number)
-                       : stat->state == 'T' || stat->state == 't' ? ""
-                                                                  : CALL_FAULT;
+    /* A stopped thread still shows the call that it was in. Else only a fault blocks outside one.
+     */
+    const char *call = stat->state == 'T' || stat->state == 't' ? ""
+                       : halt.number == NO_CALL                 ? CALL_FAULT
+                                                                : system_call_name(halt.number);
     Machine machine = machine_at(&halt);
     if (onlooker->stack_size) {
         const View *view = find_view(onlooker, pid, tid, stat, &halt);

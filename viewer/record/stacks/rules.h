@@ -7,7 +7,7 @@
 #include <elfutils/libdw.h>
 #include <glib.h>
 
-#include "viewer/record/arch.h"
+#include "viewer/symbols/arch.h"
 
 typedef struct {
     guint64 registers[ARCH_MAX_REGISTERS];

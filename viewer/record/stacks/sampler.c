@@ -2,9 +2,9 @@
 
 #include <sys/syscall.h>
 
-#include "kernel-chain.h"
 #include "system-call.h"
 #include "unwind.h"
+#include "viewer/symbols/kernel-chain.h"
 
 struct Sampler {
     SamplerContext context;
@@ -107,7 +107,7 @@ static guint32 make_site(Sampler *sampler, Space *space, const Record *sample,
 {
     Chain chain;
     guint32 locations[CHAIN_MAX];
-    chain_resolve(&chain, sampler->context.kernel_symbols, sample);
+    chain_resolve(&chain, sampler->context.kernel_symbols, sample->chain, sample->chain_length);
     for (int i = 0; i < chain.count; i++)
         locations[i] = catalog_named_location(sampler->catalog, chain.names[i]);
 
@@ -128,7 +128,7 @@ static void translate_transfer(Sampler *sampler, Space *space, const Record *sam
 {
     const SamplerContext *context = &sampler->context;
     Chain chain;
-    chain_resolve(&chain, context->kernel_symbols, sample);
+    chain_resolve(&chain, context->kernel_symbols, sample->chain, sample->chain_length);
     if (!space || !sample->registers || chain_is_paging(&chain) ||
         !system_call_takes_descriptor(chain_system_call(&chain)))
         return;
@@ -146,7 +146,7 @@ static const char *note_for(const Sampler *sampler, const Record *sample)
         (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL)
         return NULL;
     Chain chain;
-    chain_resolve(&chain, sampler->context.kernel_symbols, sample);
+    chain_resolve(&chain, sampler->context.kernel_symbols, sample->chain, sample->chain_length);
     return chain_is_paging(&chain) ? fault : kernel;
 }
 

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "catalog.h"
-#include "symbol-table.h"
 #include "viewer/record/task-ids.h"
 #include "viewer/record/tracepoints.h"
+#include "viewer/symbols/symbol-table.h"
 
 typedef struct Sampler Sampler;
 

@@ -1,9 +1,8 @@
-/* What a kernel call chain tells the recorder. */
+/* What a kernel call chain tells. */
 #pragma once
 
 #include "symbol-table.h"
 #include "viewer/format/kernel-trace.h"
-#include "viewer/record/ring.h"
 
 enum { CHAIN_MAX = 64 };
 
@@ -13,7 +12,7 @@ typedef struct {
     int count;
 } Chain;
 
-void chain_resolve(Chain *chain, const SymbolTable *kernel, const Record *sample);
+void chain_resolve(Chain *chain, const SymbolTable *kernel, const guint64 *addresses, gsize count);
 
 /* The system call that it is in, as "futex", or "". */
 const char *chain_system_call(const Chain *chain);

@@ -1,14 +1,14 @@
 #include "kernel-chain.h"
 
+#include <linux/perf_event.h>
 #include <string.h>
 
-void chain_resolve(Chain *chain, const SymbolTable *kernel, const Record *sample)
+void chain_resolve(Chain *chain, const SymbolTable *kernel, const guint64 *addresses, gsize count)
 {
     chain->count = 0;
-    for (guint64 i = 0; i < sample->chain_length && chain->count < CHAIN_MAX; i++) {
-        const Symbol *symbol = sample->chain[i] < PERF_CONTEXT_MAX
-                                   ? symbol_table_find(kernel, sample->chain[i] - 1)
-                                   : NULL;
+    for (gsize i = 0; i < count && chain->count < CHAIN_MAX; i++) {
+        const Symbol *symbol =
+            addresses[i] < PERF_CONTEXT_MAX ? symbol_table_find(kernel, addresses[i] - 1) : NULL;
         if (symbol)
             chain->names[chain->count++] = symbol->name;
     }

@@ -2,8 +2,8 @@
 
 #include <unistd.h>
 
+#include "arch.h"
 #include "debug-file.h"
-#include "viewer/record/arch.h"
 
 static void add_imports(Names *names, Elf *elf, Elf_Scn *section, const GElf_Shdr *header)
 {
