@@ -260,8 +260,7 @@ viewer_libserver_a_SOURCES = \
 	viewer/server/server.c viewer/server/server.h \
 	viewer/server/shelf.c viewer/server/shelf.h \
 	viewer/server/source.c \
-	viewer/server/tables.c \
-	viewer/server/text-stream.c viewer/server/text-stream.h
+	viewer/server/tables.c
 
 bin_PROGRAMS = viewer/cvviz
 viewer_cvviz_CPPFLAGS = $(VIEWER_CPPFLAGS)

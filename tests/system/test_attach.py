@@ -110,6 +110,15 @@ def test_children_old_and_new_are_followed_to_the_processs_end(out, tmp_path, le
     assert oldest["sleep_ns"] > report("threads", out)["duration_ns"] / 2
 
 
+@pytest.mark.scheduler
+def test_threads_that_need_too_many_descriptors_get_a_lower_level(hung, out):
+    few = ["prlimit", "--nofile=130", CVVIZ, "record", *PRIVILEGE, "-o", out, "--pid", hung.pid]
+    assert "3 threads need ulimit -n" in run(*few, "--capture", "full", status=125).stderr
+    assert "3 threads need ulimit -n" in run(*few, *BRIEFLY).stderr
+    assert summary(out)["capture"] == "sampled"
+    assert_shows_the_deadlock(out)
+
+
 def test_a_name_finds_its_one_process(out, tmp_path):
     name = f"longer-than-the-kernel-keeps-{uuid.uuid4().hex}"
     shutil.copy(shutil.which("sleep"), tmp_path / name)

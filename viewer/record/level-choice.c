@@ -1,5 +1,8 @@
 #include "level-choice.h"
 
+#include <sys/resource.h>
+#include <unistd.h>
+
 #include "viewer/format/error.h"
 
 static const char *const shortfalls[LEVELS] = {
@@ -32,6 +35,19 @@ static Kernel *open_what_fits(Helper *helper, EventPlan plan, GError **error)
     }
 }
 
+/* The descriptors that the level would take, if that is more than we may open. Otherwise 0. */
+static guint64 count_excess_files(const LevelRequest *request, Level level)
+{
+    enum { SPARE = 128 };
+    static const int events_a_thread[LEVELS] = {[LEVEL_FULL] = 6, [LEVEL_PROCESS] = 2};
+    guint64 needed =
+        (guint64)request->running_threads * events_a_thread[level] * sysconf(_SC_NPROCESSORS_ONLN);
+    struct rlimit files;
+    return needed && getrlimit(RLIMIT_NOFILE, &files) == 0 && needed + SPARE > files.rlim_cur
+               ? needed + SPARE
+               : 0;
+}
+
 static gboolean try_level(Helper *helper, const LevelRequest *request, LevelChoice *choice,
                           GError **error)
 {
@@ -44,6 +60,12 @@ static gboolean try_level(Helper *helper, const LevelRequest *request, LevelChoi
     }
     if (choice->level == LEVEL_SAMPLED)
         return TRUE;
+    if (count_excess_files(request, choice->level)) {
+        g_set_error(error, CV_ERROR, CV_ERROR_REFUSED,
+                    "%u threads need ulimit -n %" G_GUINT64_FORMAT, request->running_threads,
+                    count_excess_files(request, choice->level));
+        return FALSE;
+    }
     Scope scope = choice->level == LEVEL_PROCESS ? SCOPE_PROCESS
                   : request->is_for_machine      ? SCOPE_MACHINE
                                                  : SCOPE_FULL;
@@ -62,6 +84,9 @@ static char *describe(const LevelRequest *request, Level level, const GError *re
                                request->level ? " with --capture full" : "", gains[level]);
     if (!refusal)
         return g_strdup_printf("%s --capture full adds %s.", shortfalls[level], gains[level]);
+    if (count_excess_files(request, LEVEL_FULL))
+        return g_strdup_printf("%s For level full, %s. That adds %s.", shortfalls[level],
+                               refusal->message, gains[level]);
     return g_strdup_printf("%s Even root is refused more (%s); a container needs --privileged. "
                            "That adds %s.",
                            shortfalls[level], refusal->message, gains[level]);
@@ -73,6 +98,8 @@ static gboolean refuse(const LevelRequest *request, Level level, const GError *r
     const char *remedy = request->is_privileged
                              ? "Even root is refused here; a container needs --privileged."
                              : "Add --sudo.";
+    if (count_excess_files(request, level))
+        remedy = "Raise that limit.";
     if (request->is_for_machine)
         return fail(error, "--all needs the scheduler's events (%s). %s", refusal->message, remedy);
     return fail(error,

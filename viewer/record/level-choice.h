@@ -10,6 +10,7 @@ typedef struct {
     gboolean is_privileged;  /* the helper runs as root */
     gsize buffer_size, stack_size;
     int frequency;
+    guint running_threads; /* each of which needs perf events of its own */
 } LevelRequest;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "caller.h"
 #include "clock.h"
 #include "machine.h"
+#include "proc.h"
 #include "recorder-state.h"
 #include "shared-memory.h"
 #include "target.h"
@@ -72,6 +73,13 @@ static gboolean open_capture(Recorder *recorder, GError **error)
                             .buffer_size = recorder->manifest->buffer_size,
                             .stack_size = options->stack_size,
                             .frequency = options->frequency};
+    g_autoptr(GArray) processes =
+        options->process ? program_list_processes(recorder->program) : NULL;
+    for (guint i = 0; processes && i < processes->len; i++) {
+        ProcStat stat = {0};
+        proc_read_stat(g_array_index(processes, gint32, i), &stat);
+        request.running_threads += stat.threads;
+    }
     GPtrArray *warnings = g_ptr_array_new();
     recorder->capture = capture_open(g_steal_pointer(&recorder->helper), &request,
                                      recorder->program, recorder->writer, warnings, error);

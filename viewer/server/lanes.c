@@ -1,7 +1,7 @@
 /* The routes "lanes" and "scenarios": segments and markers, merged to suit the pixels. */
+#include "body.h"
 #include "query.h"
 #include "request.h"
-#include "text-stream.h"
 #include "viewer/timeline/totals.h"
 #include "viewer/timeline/workers.h"
 
@@ -89,29 +89,31 @@ typedef struct {
     const Request *request;
     LaneWriter writer;
     void *data;
-    GString **texts;
+    Body *bodies;
 } Lanes;
 
 static void make_lane(gsize number, void *data)
 {
     const Lanes *lanes = data;
     Request request = *lanes->request;
-    lanes->texts[number] = g_string_new(NULL);
-    request.json = (Json){.out = text_stream_open(lanes->texts[number])};
-    lanes->writer(&request, number, lanes->data);
-    fclose(request.json.out);
+    /* The pixels bound a lane's size. */
+    request.json = (Json){.out = body_open(&lanes->bodies[number], G_MAXSSIZE)};
+    if (request.json.out)
+        lanes->writer(&request, number, lanes->data);
+    if (!request.json.out || !body_close(&lanes->bodies[number], request.json.out, NULL))
+        g_error("out of memory");
 }
 
 void write_side_by_side(Request *request, const char *key, gsize count, LaneWriter writer,
                         void *data)
 {
-    g_autofree GString **texts = g_new(GString *, count);
-    workers_run(count, make_lane, &(Lanes){request, writer, data, texts});
+    g_autofree Body *bodies = g_new(Body, count);
+    workers_run(count, make_lane, &(Lanes){request, writer, data, bodies});
     Json *json = &request->json;
     json_open(json, key, '[');
     for (gsize i = 0; i < count; i++) {
-        json_verbatim(json, texts[i]->str, texts[i]->len);
-        g_string_free(texts[i], TRUE);
+        json_verbatim(json, bodies[i].data, bodies[i].size);
+        g_free(bodies[i].data);
     }
     json_close(json, ']');
 }

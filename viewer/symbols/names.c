@@ -100,3 +100,13 @@ const char *names_find_callee(const Names *names, guint64 return_address)
     return kind == CALL_THROUGH_SLOT ? g_hash_table_lookup(names->imports, GSIZE_TO_POINTER(target))
                                      : NULL;
 }
+
+/* The symbol has the public name of a function that DWARF knows by its internal one. */
+GArray *names_find_frames(const Names *names, guint64 address)
+{
+    GArray *frames = source_lines_find(names->lines, address);
+    const Symbol *symbol = symbol_table_find(&names->symbols, address);
+    if (symbol && frames->len > 0)
+        g_array_index(frames, SourceFrame, frames->len - 1).function = symbol->name;
+    return frames;
+}

@@ -26,6 +26,9 @@ void names_free(Names *names);
 /* Reads what it still lacks for this detail. */
 void names_load(Names *names, char *const *symbol_path, NameDetail detail);
 
+/* As source_lines_find(), with the symbol's name for the outermost function. */
+GArray *names_find_frames(const Names *names, guint64 address);
+
 /*
  * The imported function that the call before `return_address` names, or NULL. It finds the public
  * name of a function that left the stack by a tail call, as pthread_join and sem_wait do.

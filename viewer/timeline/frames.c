@@ -202,12 +202,10 @@ static gboolean hides_caller(const Names *names, guint64 address)
 
 static void name_location(Frames *frames, Location *location, const Names *names, guint64 address)
 {
-    g_autoptr(GArray) sources = source_lines_find(names->lines, address);
-    const Symbol *symbol = symbol_table_find(&names->symbols, address);
+    g_autoptr(GArray) sources = names_find_frames(names, address);
     for (guint i = 0; i < sources->len; i++) {
         const SourceFrame *source = &g_array_index(sources, SourceFrame, i);
-        const char *name = i + 1 == sources->len && symbol ? symbol->name : source->function;
-        g_autofree char *function = symbol_readable_name(name ? name : "");
+        g_autofree char *function = symbol_readable_name(source->function ? source->function : "");
         define_symbol(frames, location, function, source->file ? source->file : "", source->line);
     }
     location->hides_caller = hides_caller(names, address);

@@ -68,13 +68,10 @@ static void answer(Namer *namer, Inquiry *inquiry, Question *question)
         question->kind == ASK_RETURN ? names_find_callee(names, question->address + 1) : NULL;
     question->name = keep_readable(inquiry, import);
     question->exporter = find_exporter(namer, inquiry, import);
-    question->frames = source_lines_find(names->lines, question->address);
+    question->frames = names_find_frames(names, question->address);
     for (guint i = 0; i < question->frames->len; i++) {
         SourceFrame *frame = &g_array_index(question->frames, SourceFrame, i);
-        /* The symbol has the public name of a function that DWARF knows by its internal one. */
-        gboolean is_outermost = i + 1 == question->frames->len;
-        frame->function =
-            keep_readable(inquiry, is_outermost && symbol ? symbol->name : frame->function);
+        frame->function = keep_readable(inquiry, frame->function);
     }
 }
 
