@@ -1,4 +1,4 @@
-/* The cycle counter, which the recorder must vouch for, and the thread's pointer to its TLS. */
+/* What needs a processor's own instructions. The recorder must vouch for the cycle counter. */
 #pragma once
 
 #include <stdint.h>
@@ -21,6 +21,14 @@ static inline void *cv_thread_pointer(void)
     void *pointer;
     __asm__ volatile("mov %%fs:0, %0" : "=r"(pointer));
     return pointer;
+}
+
+/* One instruction, which a signal cannot split. Other threads would need it locked. */
+static inline uint64_t cv_count_in_thread(uint64_t *counter)
+{
+    uint64_t count = 1;
+    __asm__ volatile("xaddq %0, %1" : "+r"(count), "+m"(*counter) : : "cc");
+    return count;
 }
 
 #elif defined(__aarch64__)
@@ -47,4 +55,5 @@ static inline uint64_t cv_cycles(void)
 
 #if !defined(__x86_64__)
 #define cv_thread_pointer() __builtin_thread_pointer()
+#define cv_count_in_thread(counter) __atomic_fetch_add(counter, 1, __ATOMIC_RELAXED)
 #endif

@@ -5,6 +5,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "libcvmarkers/processor.h"
+
 /* The other TLS models allocate on a thread's first use, which a signal handler must not do. */
 static __thread struct cv_identity identity __attribute__((tls_model("initial-exec")));
 
@@ -40,5 +42,5 @@ void cv_identity_forget(void)
 uint64_t cv_identity_new_span(struct cv_identity *self)
 {
     /* Atomic only against this thread's signal handlers. */
-    return __atomic_fetch_add(&self->next_span, 1, __ATOMIC_RELAXED);
+    return cv_count_in_thread(&self->next_span);
 }
