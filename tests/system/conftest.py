@@ -47,8 +47,9 @@ def pytest_unconfigure(config):
 
 @pytest.fixture(scope="session", autouse=True)
 def plain_environment(tmp_path_factory):
-    # A shell's background job ignores Ctrl-C, and every program that we start would inherit that.
+    # A shell's background job ignores Ctrl-C, and nohup hang-ups. Our programs would inherit that.
     signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["CVVIZ_RUNTIME_DIR"] = str(tmp_path_factory.mktemp("sockets"))
     for name in list(os.environ):

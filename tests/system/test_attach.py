@@ -83,7 +83,8 @@ def test_another_users_process_needs_sudo(programs, prefix, public):
 @pytest.mark.parametrize("level", LEVELS)
 def test_a_busy_process_is_recorded_until_ctrl_c_and_runs_on(programs, out, level):
     with running(programs / "habits", "convoy", 60, threads=3) as busy:
-        command = [CVVIZ, "record", *PRIVILEGE, "--capture", level, "-o", out, "--pid", str(busy.pid)]
+        command = [CVVIZ, "record", *PRIVILEGE, "--capture", level, "-o", out,
+                   "--pid", str(busy.pid)]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as recorder:
             wait_until(lambda: list(out.glob("kernel/scheduler_*")))
             recorder.send_signal(signal.SIGINT)
@@ -92,7 +93,8 @@ def test_a_busy_process_is_recorded_until_ctrl_c_and_runs_on(programs, out, leve
     threads = rows("threads", out)
     assert {thread["tid"] for thread in threads} == tids
     for thread in threads:
-        assert sum(thread[f"{state}_ns"] for state in STATES) == thread["end_ns"] - thread["start_ns"]
+        total = sum(thread[f"{state}_ns"] for state in STATES)
+        assert total == thread["end_ns"] - thread["start_ns"]
     lock = rows("locks", out)[0]
     assert lock["object"] == "till_lock" and "use_till" in lock["waiter_stack"]
     assert summary(out)["exit_status"] is None and summary(out)["execution_ns"] > 0

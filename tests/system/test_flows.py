@@ -74,8 +74,8 @@ def test_the_plugin_and_the_trace_event_export_have_both(queue):
     printed = run("babeltrace2", f"--plugin-path={BUILD}/viewer/plugin/.libs", queue,
                   "--component=flt.cvmarkers.timeline").stdout
     job = marker(queue, "job 1")
-    assert 'text = "length", open = 0, value = 4 }' in printed
-    assert f'text = "job 1", open = 0, receiver_tid = {job["receiver_tid"]} }}' in printed
+    assert 'text = "length", open = 0, cut = 0, value = 4 }' in printed
+    assert f'text = "job 1", open = 0, cut = 0, receiver_tid = {job["receiver_tid"]} }}' in printed
     events = json.loads(cvviz("export", queue, "--format", "chrome", "-o", "-").stdout)
     assert [event["args"]["value"] for event in sorted(
         (event for event in events["traceEvents"] if event["name"] == "Jobs: length"),

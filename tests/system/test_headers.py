@@ -35,7 +35,8 @@ def compile_as(compiler, standard, *arguments, **options):
 
 def build(directory, source, *flags):
     """Links with the library, and with a sanitizer if that has one."""
-    sanitizers = set(re.findall(r"-fsanitize=[\w,]+", (BUILD / "Makefile").read_text()))
+    sanitizers = set(re.findall(r"^C(?:C|FLAGS) = .*?(-fsanitize=[\w,]+)",
+                                (BUILD / "Makefile").read_text(), re.M))
     compile_as("gcc", "c++11" if source.suffix == ".cc" else "c11", source, *flags, *sanitizers,
                "-pthread", f"-L{LIBRARY}", f"-Wl,-rpath,{LIBRARY}", "-lcvmarkers",
                "-o", directory / source.stem)

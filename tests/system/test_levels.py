@@ -114,7 +114,8 @@ def test_where_perf_events_are_refused_it_samples(record_as_user, programs, publ
 
 @NEEDS_PERF
 def test_with_little_locked_memory_the_buffers_shrink(record_as_user, programs, public):
-    record_as_user(public / "r", programs / "habits", "crowd", 0.2, under=["prlimit", "--memlock=0"])
+    record_as_user(public / "r", programs / "habits", "crowd", 0.2,
+                   under=["prlimit", "--memlock=0"])
     assert summary(public / "r")["capture"] == "process"
     assert "count_to" in {row["function"] for row in rows("execution", public / "r")}
 

@@ -1,13 +1,13 @@
 """Themes, screens, colours, help, progress, warnings and a folder's list."""
 import itertools
 import math
-import os
 import shutil
 
 import pytest
 
 from page import middle, set_screen
 from product import MARKERS, longest, record, report, run, summary
+from users import AS_USER
 
 pytestmark = pytest.mark.scheduler
 
@@ -94,10 +94,11 @@ def test_lost_events_are_on_the_page(view, out):
 
 @pytest.mark.root
 def test_a_low_capture_level_is_on_the_page(view, public, prefix):
-    run(prefix / "bin/cvviz", "record", "-o", public / "out", "--", "true", user=65534,
-        env={**os.environ, "HOME": str(public)})
+    # Without a /proc of its own, a user gets the markers alone.
+    run("unshare", "--pid", "--fork", *AS_USER, prefix / "bin/cvviz", "record", "-o",
+        public / "out", "--", "true")
     page = view(public / "out", at="view=cores")
-    assert page.text("#facts .caution") == f"capture: {summary(public / 'out')['capture']}"
+    assert page.text("#facts .caution") == "capture: markers"
     assert "sudo" in page.text("#warnings")
     for steps in (["Utilization"], ["Threads", "Locks"], ["Synchronization"]):
         for step in steps:
