@@ -11,8 +11,7 @@
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 
-/* A writer that has not committed after this long is taken for dead. If it is not, no harm is done.
- */
+/* A writer that has not committed after this long is taken for dead. */
 #define OBSTRUCTION_TIME (500 * MILLISECOND)
 #define FAMILY_PERIOD (500 * MILLISECOND)
 #define DESTRUCTION_TIME SECOND
@@ -208,10 +207,12 @@ static void save_rest(MarkerFeed *feed, const Generation *generation, gboolean h
 static void renew(MarkerFeed *feed, gint64 obstructed_since)
 {
     Generation old = feed->current, new = generation_make(feed->plan, old.number + 1);
-    if (!prepare(feed, &new, failure_of(feed))) {
+    feed->cannot_renew = !prepare(feed, &new, failure_of(feed));
+    /* A writer that was only kept from its core may have gone on meanwhile. */
+    if (feed->cannot_renew || buffer_set_obstructed_since(old.set) != obstructed_since) {
         generation_destroy(&new);
+        directory_remove(new.part);
         generation_clear(&new);
-        feed->cannot_renew = TRUE;
         return;
     }
     gint64 since = buffer_set_is_blocked(old.set) ? obstructed_since : clock_now();
