@@ -40,8 +40,9 @@ uninstall-hook:
 
 # EXTRA_DIST would take the built programs in these directories too.
 dist-hook:
-	(cd $(srcdir) && find examples tests/programs -type f -name '*.*' \
-		! -path '*/.*' ! -name '*.[ao]' ! -name '*.l[ao]') | \
+	(cd $(srcdir) && find examples tests/bench tests/fuzz tests/programs -type f -name '*.*' \
+		! -path '*/.*' ! -name '*.[ao]' ! -name '*.l[ao]' ! -name '*.log' ! -name '*.trs' \
+		! -name '*.replay' ! -name '*.fuzzer') | \
 	while read -r file; do \
 		test -e "$(distdir)/$$file" || { $(MKDIR_P) "$(distdir)/$${file%/*}" && \
 			cp -p "$(srcdir)/$$file" "$(distdir)/$$file"; } || exit; \

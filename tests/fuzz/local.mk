@@ -3,7 +3,6 @@
 TARGET =
 SECONDS = 60
 
-EXTRA_DIST += tests/fuzz/inputs tests/fuzz/targets tests/fuzz/fuzz.sh tests/fuzz/replay.sh
 TESTS += tests/fuzz/replay.sh
 
 check_LIBRARIES += tests/fuzz/libfuzz.a

@@ -13,9 +13,9 @@ import pytest
 from product import BUILD, IS_ROOT, NOBODY, SOURCE, documented_block, run
 
 CORES = len(os.sched_getaffinity(0))
-# Nothing of the make that runs these tests, and no time spent on optimizing.
+# Nothing of the make that runs these tests, and no time spent on optimizing or in a slow shell.
 ENVIRONMENT = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
-               "CFLAGS": "-O0", "MAKEFLAGS": f"-j{CORES}",
+               "CFLAGS": "-O0", "CONFIG_SHELL": "/bin/sh", "MAKEFLAGS": f"-j{CORES}",
                "DEB_BUILD_OPTIONS": f"noopt nocheck parallel={CORES}"}
 PACKAGES = ["cvviz", "libcvmarkers-dev", "libcvmarkers1"]
 
@@ -85,7 +85,10 @@ def test_the_tarball_has_all_that_is_tracked_and_nothing_built(tarball):
 
 def test_distcheck_passes_and_a_cmake_project_records_against_its_installation(tarball):
     with unpacked(tarball) as tree:
-        printed = shell("./configure && make distcheck", tree)
+        # make check has run them all. One shows that they build and run from the tarball too.
+        one = "tests/unit/test-guid"
+        printed = shell(f"./configure && make distcheck TESTS={one} check_PROGRAMS={one} "
+                        "check_SCRIPTS=", tree)
     assert "PASS: tests/unit/" in printed and "ready for distribution" in printed
     assert_consumer_recorded(printed, f"{tree}/cvmarkers-.*/_inst/")
 

@@ -51,7 +51,7 @@ int command_export(int argc, char **argv)
     const ExportFormat *format = choose("--format", format_name, formats, sizeof *formats, &error);
     if (!format || !reading_open(&reading, argc > 1 ? argv[1] : NULL, &error))
         return console_fail(error);
-    if (g_str_equal(path, "-"))
+    if (g_strcmp0(path, "-") == 0)
         progress_bar_make_way();
     if (!export_write(format, reading.selection, path, &error))
         return console_fail(error);

@@ -82,8 +82,9 @@ static gboolean measure_fields(Metadata *metadata, const char *structure)
         const char *field = member(item, "field-class"), *order = member(field, "byte-order");
         gboolean is_blob = is_text(member(field, "type"), "static-length-blob");
         guint64 bits = (guint64)CLAMP(number(field, "length"), 0, 64) * (is_blob ? 8 : 1);
-        guint64 alignment = MAX((guint64)number(field, "alignment") / 8, 1);
-        if ((!is_blob && !order) || bits == 0 || bits % 8 || metadata->size_offset % alignment)
+        guint64 alignment = (guint64)number(field, "alignment") / 8;
+        if ((!is_blob && !order) || bits == 0 || bits % 8 ||
+            (alignment > 1 && metadata->size_offset % alignment))
             return FALSE;
         if (order && has_role(field, "packet-total-length")) {
             metadata->is_big_endian = is_text(order, "big-endian");

@@ -5,19 +5,17 @@
 
 #include "viewer/format/error.h"
 
-static const char *const shortfalls[LEVELS] = {
-    [LEVEL_PROCESS] =
-        "Capture level process: switches are exact, but the reasons for waits and the "
-        "time in the run queue are estimates.",
-    [LEVEL_SAMPLED] = "Capture level sampled: thread states are estimates from /proc.",
-    [LEVEL_MARKERS] = "Only markers are recorded: /proc is not that of this PID namespace.",
-};
-
-static const char *const gains[LEVELS] = {
-    [LEVEL_PROCESS] = "every wait's stack, its waker, other processes and disks",
-    [LEVEL_SAMPLED] = "every switch with its stack and waker, execution samples, other processes "
-                      "and disks",
-    [LEVEL_MARKERS] = "what the threads do",
+static const struct {
+    const char *shortfall, *gain;
+} notices[LEVELS] = {
+    [LEVEL_PROCESS] = {"Capture level process: switches are exact, but the reasons for waits and "
+                       "the time in the run queue are estimates.",
+                       "every wait's stack, its waker, other processes and disks"},
+    [LEVEL_SAMPLED] = {"Capture level sampled: thread states are estimates from /proc.",
+                       "every switch with its stack and waker, execution samples, other processes "
+                       "and disks"},
+    [LEVEL_MARKERS] = {"Only markers are recorded: /proc is not that of this PID namespace.",
+                       "what the threads do"},
 };
 
 /* A user may lock little memory, and other recordings may have some of that. */
@@ -80,16 +78,17 @@ static char *describe(const LevelRequest *request, Level level, const GError *re
     if (level == LEVEL_FULL)
         return NULL;
     if (!request->is_privileged)
-        return g_strdup_printf("%s --sudo%s adds %s.", shortfalls[level],
-                               request->level ? " with --capture full" : "", gains[level]);
+        return g_strdup_printf("%s --sudo%s adds %s.", notices[level].shortfall,
+                               request->level ? " with --capture full" : "", notices[level].gain);
     if (!refusal)
-        return g_strdup_printf("%s --capture full adds %s.", shortfalls[level], gains[level]);
+        return g_strdup_printf("%s --capture full adds %s.", notices[level].shortfall,
+                               notices[level].gain);
     if (count_excess_files(request, LEVEL_FULL))
-        return g_strdup_printf("%s For level full, %s. That adds %s.", shortfalls[level],
-                               refusal->message, gains[level]);
+        return g_strdup_printf("%s For level full, %s. That adds %s.", notices[level].shortfall,
+                               refusal->message, notices[level].gain);
     return g_strdup_printf("%s Even root is refused more (%s); a container needs --privileged. "
                            "That adds %s.",
-                           shortfalls[level], refusal->message, gains[level]);
+                           notices[level].shortfall, refusal->message, notices[level].gain);
 }
 
 static gboolean refuse(const LevelRequest *request, Level level, const GError *refusal,

@@ -102,14 +102,11 @@ static void probe(Roster *roster, gint32 id)
     gint32 pid = roster_find(roster, id) ? 0 : proc_read_pid(id);
     if (pid <= 0)
         return;
-    if (has_process(roster, pid))
+    gint32 parent = pid == id && proc_read_stat(pid, &stat) ? stat.parent : 0;
+    if (has_process(roster, pid) || has_process(roster, parent))
         add_thread(roster, pid, id);
-    else if (pid != id || !proc_read_stat(pid, &stat))
-        return;
-    else if (stat.parent == getpid())
+    else if (parent == getpid())
         roster->next_search = 0; /* It may be an orphan of the program. */
-    else if (has_process(roster, stat.parent))
-        add_thread(roster, pid, id);
 }
 
 /* An id is given out before its task shows, so each is probed twice. */
