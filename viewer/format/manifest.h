@@ -5,8 +5,6 @@
 
 enum { MANIFEST_VERSION = 1 };
 
-#define CAPTURE_FULL "full"
-#define CAPTURE_MARKERS "markers"
 #define CAPTURE_IMPORTED "imported"
 
 typedef struct {

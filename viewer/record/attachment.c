@@ -69,11 +69,6 @@ static char *find_home(gint32 pid, uid_t uid)
     return home && home[0] == '/' && sees_as_we_do(pid, home) ? g_steal_pointer(&home) : NULL;
 }
 
-static GArray *list_family(gint32 root)
-{
-    return g_array_prepend_val(proc_find_descendants(root, NULL), root);
-}
-
 static GArray *list_all(void)
 {
     GArray *pids = g_array_new(FALSE, FALSE, sizeof(gint32));
@@ -110,7 +105,7 @@ static gboolean explain_absence(GPid root, gboolean is_apart, GError **error)
 
 Attachment *attachment_find(GPid root, GError **error)
 {
-    g_autoptr(GArray) pids = root ? list_family(root) : list_all();
+    g_autoptr(GArray) pids = root ? proc_list_family(root, NULL) : list_all();
     gboolean is_apart = FALSE;
     for (guint i = 0; i < pids->len; i++) {
         gint32 pid = g_array_index(pids, gint32, i);
@@ -140,7 +135,7 @@ void attachment_free(Attachment *attachment)
 
 GArray *attachment_list_own_ids(const Attachment *attachment)
 {
-    GArray *pids = list_family(attachment->root);
+    GArray *pids = proc_list_family(attachment->root, NULL);
     for (guint i = 0; i < pids->len; i++) {
         gint32 *pid = &g_array_index(pids, gint32, i);
         gint64 own = read_status(*pid, "\nNSpid:", TRUE);

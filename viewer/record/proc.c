@@ -113,3 +113,9 @@ GArray *proc_find_descendants(gint32 root, GHashTable *except)
     }
     return g_array_remove_index(found, 0);
 }
+
+GArray *proc_list_family(gint32 root, GHashTable *except)
+{
+    GArray *family = proc_find_descendants(root, except);
+    return root ? g_array_prepend_val(family, root) : family;
+}

@@ -23,6 +23,12 @@ GArray *proc_list_threads(gint32 pid);
 gboolean proc_read_stat(gint32 pid, ProcStat *stat);
 gboolean proc_parse_stat(const char *text, ProcStat *stat);
 
+/* A process whose first thread has ended shows as a zombie while the others run. */
+static inline gboolean proc_has_ended(const ProcStat *stat)
+{
+    return stat->state == 'Z' && stat->threads <= 1;
+}
+
 /* Whether /proc is that of our PID namespace. */
 gboolean proc_is_ours(void);
 
@@ -37,3 +43,6 @@ gint32 proc_read_pid(gint32 tid);
  * Below 0 are all but the kernel's own.
  */
 GArray *proc_find_descendants(gint32 root, GHashTable *except);
+
+/* The same, after `root` itself unless that is 0. */
+GArray *proc_list_family(gint32 root, GHashTable *except);

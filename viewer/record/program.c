@@ -108,8 +108,7 @@ GArray *program_list_processes(const Program *program)
 {
     if (!program->is_attached)
         return proc_find_descendants(getpid(), program->strangers);
-    GArray *processes = proc_find_descendants(program->pid, program->strangers);
-    return program->pid ? g_array_prepend_val(processes, program->pid) : processes;
+    return proc_list_family(program->pid, program->strangers);
 }
 
 gboolean program_attach(Program *program, GPid pid, GError **error)
@@ -222,9 +221,8 @@ gboolean program_is_alive(const Program *program)
     ProcStat stat;
     if (!program->is_attached)
         return program->exit_status < 0 || program->has_descendants;
-    /* A process whose first thread has ended shows as a zombie while the others run. */
     return !program->pid || (proc_read_stat(program->pid, &stat) && stat.birth == program->birth &&
-                             (stat.state != 'Z' || stat.threads > 1));
+                             !proc_has_ended(&stat));
 }
 
 static void signal_and_wait(Program *program, int number)

@@ -27,15 +27,10 @@ GStrv target_command(GPid pid)
     return (GStrv)g_ptr_array_free(words, FALSE);
 }
 
-static gboolean has_ended(const ProcStat *stat)
-{
-    return stat->state == 'Z' && stat->threads <= 1;
-}
-
 static gboolean is_called(GPid pid, const char *name)
 {
     ProcStat stat;
-    if (pid == getpid() || !proc_read_stat(pid, &stat) || has_ended(&stat))
+    if (pid == getpid() || !proc_read_stat(pid, &stat) || proc_has_ended(&stat))
         return FALSE;
     g_auto(GStrv) command = target_command(pid);
     g_autofree char *base = g_path_get_basename(command[0]);
@@ -71,7 +66,7 @@ static GPid find_by_id(guint64 id, GError **error)
 {
     ProcStat stat;
     GPid pid = id <= G_MAXINT32 ? proc_read_pid((gint32)id) : 0;
-    if (!pid || !proc_read_stat(pid, &stat) || has_ended(&stat))
+    if (!pid || !proc_read_stat(pid, &stat) || proc_has_ended(&stat))
         fail(error, "no running process has the id %" G_GUINT64_FORMAT ". ps -e lists them.", id);
     else if (stat.is_kernel_thread)
         fail(error, "%d is a thread of the kernel. Use --all to see those.", pid);
