@@ -16,10 +16,6 @@ def state_of(pid):
     return None
 
 
-def is_running(pid):
-    return state_of(pid) not in (None, "Z")
-
-
 def is_stuck(pid):
     """Whether the service's thread of that name has blocked."""
     for task in Path(f"/proc/{pid}/task").iterdir():

@@ -54,8 +54,10 @@ def descendants(pid):
 
 
 def is_running(pid):
+    """A process shows as a zombie before its last thread has gone and closed its files."""
     with contextlib.suppress(OSError):
-        return Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0] != "Z"
+        state = Path(f"/proc/{pid}/stat").read_text().rsplit(") ", 1)[1][0]
+        return state != "Z" or len(list(Path(f"/proc/{pid}/task").iterdir())) > 1
     return False
 
 

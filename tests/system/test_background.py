@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from background import SERVICE, console_in, is_running, is_stuck, killed_recorder, state_of
+from background import SERVICE, console_in, is_stuck, killed_recorder, state_of
+from emitter import is_running
 from product import CVVIZ, NOBODY, PRIVILEGE, cvviz, report, rows, run, summary, wait_until
 from test_privileges import as_user  # noqa: F401
 

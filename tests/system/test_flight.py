@@ -9,7 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from background import SERVICE, console_in, is_running, is_stuck, killed_recorder
+from background import SERVICE, console_in, is_stuck, killed_recorder
+from emitter import is_running
 from page import middle
 from product import (CVVIZ, PRIVILEGE, WEATHER, record_command, report, rows, run, summary,
                      wait_until)
