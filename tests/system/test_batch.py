@@ -125,7 +125,9 @@ def test_blocked_idle_interrupted_killed_and_crashed_threads_lose_and_repeat_not
                      "in the parent": 3001, "in the clone": 3000}
     facts = summary(out)
     assert facts["never_left"] in (2, 3) and "suggestion" not in facts
-    assert not [text for text in marker_warnings(out) if "may be missing" not in text]
+    # The kill may land in the tracepoint that sends a batch. The batch is then still in its slot.
+    assert not [text for text in marker_warnings(out)
+                if "may be missing" not in text and "inside a marker call" not in text]
 
 
 def test_a_killed_recorder_has_saved_an_idle_threads_buffer(out):
