@@ -1,9 +1,10 @@
 """What recording the scheduler, with stacks, costs the program and the disk."""
+import re
 import time
 from collections.abc import Iterator
 
-from harness import (BUILD, PROGRAMS, Bench, Check, items, need_program, need_root, row, run,
-                     size_of, summary)
+from harness import (BUILD, PROGRAMS, Bench, Check, complete, items, need_program, need_root, row,
+                     run, size_of, summary)
 
 USAGE = PROGRAMS / "usage"
 CONVOY = (USAGE, BUILD / "examples/patterns/lock-contention")
@@ -28,9 +29,9 @@ def for_each_switch(output: str, size: int = 0) -> Figures:
     return {CPU: cpu / switches} | ({SIZE: size / switches} if size else {})
 
 
-def ours(bench: Bench) -> Figures:
+def ours(bench: Bench, *flags: str) -> Figures:
     """A lost stack is cheaper than a kept one, so the losses are shown beside the cost."""
-    directory, output = bench.record(*PING_PONG, flags=("--capture", "full"))
+    directory, output = bench.record(*PING_PONG, flags=("--capture", "full", *flags))
     facts = items(summary(directory))
     return for_each_switch(output, size_of(directory)) | {
         "lost events": facts["lost_events"], "lost stacks": facts.get("lost_stacks", 0)}
@@ -38,8 +39,10 @@ def ours(bench: Bench) -> Figures:
 
 def perf(bench: Bench, *words: str) -> Figures:
     data = bench.fresh("perf.data")
-    output = run("perf", *words, "--no-buildid-cache", "-o", data, "--", *PING_PONG)
-    return for_each_switch(output, size_of(data))
+    done = complete("perf", *words, "--no-buildid-cache", "-o", data, "--", *PING_PONG)
+    lost = re.search(r"samples and lost ([\d.]+)%", done.stderr)
+    return for_each_switch(done.stdout, size_of(data)) | {
+        "% of samples lost": float(lost[1]) if lost else 0}
 
 
 def need_perf() -> None:
@@ -51,9 +54,12 @@ def need_perf() -> None:
 def convoy(bench: Bench) -> Iterator[Check]:
     """Recording a lock convoy, stacks on"""
     need_root("recording the scheduler")
-    got = bench.alternate({
-        "alone": lambda: in_all(run(*CONVOY)),
-        "recorded": lambda: in_all(bench.record(*CONVOY, flags=("--capture", "full"))[1])})
+
+    def recorded(*flags: str) -> Figures:
+        return in_all(bench.record(*CONVOY, flags=("--capture", "full", *flags))[1])
+
+    got = bench.alternate({"alone": lambda: in_all(run(*CONVOY)), "recorded": recorded,
+                           "with --frequency 0": lambda: recorded("--frequency", "0")})
     yield Check("more CPU time in the program",
                 100 * (got["recorded"]["ms of CPU"] / got["alone"]["ms of CPU"] - 1), "<=", 4, "%")
 
@@ -65,6 +71,7 @@ def switch_cost(bench: Bench) -> Iterator[Check]:
     got = bench.alternate({
         "alone": lambda: for_each_switch(run(*PING_PONG)),
         "cvviz": lambda: ours(bench),
+        "cvviz --stack-size 2K": lambda: ours(bench, "--stack-size", "2K"),
         "perf": lambda: perf(bench, "record", "--call-graph", "dwarf",
                              "-e", "sched:sched_switch", "-e", "sched:sched_waking")})
     added = {name: got[name][CPU] - got["alone"][CPU] for name in got}

@@ -101,11 +101,6 @@ gboolean keeper_wait_until_ready(Keeper *keeper, GError **error)
     return !answer.failure[0] || fail_to_start(keeper, answer.failure, error);
 }
 
-GPid keeper_pid(const Keeper *keeper)
-{
-    return keeper->pid;
-}
-
 const char *keeper_home(const Keeper *keeper)
 {
     return keeper->plan.scratch.path;
@@ -126,11 +121,6 @@ static void ask(const Keeper *keeper, Request request, int fd)
                              .msg_control = &control,
                              .msg_controllen = fd < 0 ? 0 : sizeof control};
     sendmsg(keeper->socket, &message, MSG_NOSIGNAL);
-}
-
-int keeper_alert_fd(const Keeper *keeper)
-{
-    return keeper->plan.alerts;
 }
 
 gboolean keeper_take_alert(Keeper *keeper)

@@ -38,15 +38,10 @@ typedef struct {
 Keeper *keeper_start(const KeeperOptions *options, GError **error);
 gboolean keeper_wait_until_ready(Keeper *keeper, GError **error);
 
-GPid keeper_pid(const Keeper *keeper);
-
 /* A launched program is recorded only with this as LTTNG_HOME. */
 const char *keeper_home(const Keeper *keeper);
 
-/* With `watch_alerts`, it is readable soon after an alert, until keeper_take_alert(). */
-int keeper_alert_fd(const Keeper *keeper);
-
-/* Whether there has been an alert since the last call. It does not wait. */
+/* With `watch_alerts`, whether there has been one since the last call. It does not wait. */
 gboolean keeper_take_alert(Keeper *keeper);
 
 /* The same, but it waits for the keeper to look. No snapshot may be under way. */

@@ -11,6 +11,8 @@
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 
+#define SYSTEM_DAEMON_SOCKET "/var/run/lttng/client-lttng-sessiond"
+
 /* The helper keeps root's rights. We give them up before we touch any file. */
 static gboolean leave_sudo(Recorder *recorder, GError **error)
 {
@@ -170,6 +172,9 @@ static GStrv make_environment(const Recorder *recorder)
     environment =
         g_environ_setenv(environment, "CVMARKERS_MODULE", recorder->options->module_path, FALSE);
     environment = g_environ_setenv(environment, "LTTNG_HOME", keeper_home(recorder->keeper), TRUE);
+    /* LTTng reads each library's ELF headers twice, for events that only another session wants. */
+    if (access(SYSTEM_DAEMON_SOCKET, W_OK) < 0)
+        environment = g_environ_setenv(environment, "LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", TRUE);
     if (recorder->stored_providers)
         environment =
             g_environ_setenv(environment, "CVMARKERS_PROVIDERS", recorder->stored_providers, TRUE);

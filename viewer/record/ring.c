@@ -25,7 +25,7 @@ struct Ring {
     gsize size;
     struct perf_event_mmap_page *control;
     const guint8 *data;
-    guint64 head, tail;
+    guint64 head, tail, released;
     GArray *events;       /* in the order of their ids, which is that of their opening */
     guint64 crowded_head; /* the head when the ring was last seen over half full */
     guint64 accounted;    /* samples read, and records reported lost */
@@ -160,14 +160,24 @@ static const struct perf_event_header *header_at_tail(Ring *ring)
     return (const void *)ring->unwrapped;
 }
 
+/* Each visit takes the control page's cache line from the program's core, so they are few. */
+static void exchange_positions(Ring *ring)
+{
+    /* Acquire: the kernel wrote the records before it moved the head. */
+    ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    if (ring->head - ring->released > ring->size / 2)
+        ring->crowded_head = ring->head;
+    ring->released = ring->tail;
+    /* Release: we have read the records before the kernel may reuse their bytes. */
+    __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+}
+
 const Record *ring_peek(Ring *ring)
 {
     if (ring->record_size)
         return &ring->record;
-    /* Acquire: the kernel wrote the records before it moved the head. */
-    ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-    if (ring->head - ring->tail > ring->size / 2)
-        ring->crowded_head = ring->head;
+    if (ring->tail == ring->head || ring->tail - ring->released >= ring->size / 32)
+        exchange_positions(ring);
     if (ring->tail == ring->head)
         return NULL;
 
@@ -201,8 +211,6 @@ void ring_pop(Ring *ring)
         ring->accounted += record_lost_count(&ring->record);
     ring->tail += ring->record_size;
     ring->record_size = 0;
-    /* Release: we have read the record before the kernel may reuse its bytes. */
-    __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 }
 
 guint64 ring_unreported_loss(const Ring *ring)
