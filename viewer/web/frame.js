@@ -1,11 +1,27 @@
 /** The one frame scheduler, and queries that draw a new frame when their answers come. */
 
-import { showWarning } from "./header.js";
+import { showFailures } from "./header.js";
+
+/** @typedef {{message: string, at: string}} Failure `at` is the URL's fragment when it happened */
 
 /** @type {() => void} */
 let render = () => {};
 let hasFrame = false;
 let awaited = 0;
+
+/**
+ * What has failed of the queries that this frame draws from.
+ * @type {Set<string>}
+ */
+const failures = new Set();
+
+/** @type {?Failure} */
+let failedCommand = null;
+
+/** @param {Error} error */
+function failureOf({ message }) {
+  return { message, at: location.hash };
+}
 
 /** @param {() => void} draw */
 export function drawWith(draw) {
@@ -19,24 +35,31 @@ export function invalidate() {
   hasFrame = true;
   requestAnimationFrame(() => {
     hasFrame = false;
+    failures.clear();
     render();
+    if (failedCommand?.at !== location.hash) failedCommand = null;
+    if (failedCommand) failures.add(failedCommand.message);
+    showFailures([...failures]);
     document.body.ariaBusy = `${hasFrame || awaited > 0}`;
   });
 }
 
-/**
- * The page is busy until the work ends. A failure shows as a warning.
- * @param {Promise<unknown>} work
- */
-export function whileBusy(work) {
+/** @param {Promise<unknown>} work the page is busy until it ends */
+function awaitWork(work) {
   awaited++;
   document.body.ariaBusy = "true";
-  work
-    .catch((error) => showWarning(error.message))
-    .finally(() => {
-      awaited--;
-      invalidate();
-    });
+  work.finally(() => {
+    awaited--;
+    invalidate();
+  });
+}
+
+/**
+ * The page is busy until the command ends. A failure shows until a command succeeds or the URL changes.
+ * @param {Promise<unknown>} command
+ */
+export function whileBusy(command) {
+  awaitWork(command.then(() => null, failureOf).then((failure) => (failedCommand = failure)));
 }
 
 let turns = Promise.resolve();
@@ -52,7 +75,8 @@ export function inTurn(command) {
 
 /**
  * Makes a function for a frame to call. It gives the latest answer at once, which may be to earlier
- * arguments. One request runs at a time, and those that come in between are passed over.
+ * arguments. One request runs at a time, and those that come in between are passed over. A failure
+ * shows in each frame that calls the function, and the request is sent again once the URL has changed.
  * @template {unknown[]} A
  * @template T
  * @param {(...args: A) => Promise<T>} load
@@ -63,12 +87,26 @@ export function query(load) {
   let isRunning = false;
   /** @type {T | undefined} */
   let answer;
-  return (...args) => {
-    const key = JSON.stringify(args);
-    if (isRunning || key === started) return answer;
-    started = key;
+  /** @type {?Failure} */
+  let failure = null;
+  /** @param {A} args */
+  const send = async (args) => {
     isRunning = true;
-    whileBusy(load(...args).then((value) => (answer = value)).finally(() => (isRunning = false)));
+    try {
+      answer = await load(...args);
+      failure = null;
+    } catch (error) {
+      failure = failureOf(/** @type {Error} */ (error));
+    }
+    isRunning = false;
+  };
+  return (...args) => {
+    if (failure) failures.add(failure.message);
+    const key = JSON.stringify(args);
+    const isDue = key !== started || (failure && failure.at !== location.hash);
+    if (isRunning || !isDue) return answer;
+    started = key;
+    awaitWork(send(args));
     return answer;
   };
 }

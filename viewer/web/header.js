@@ -5,9 +5,21 @@ import { counted, formatDuration } from "./format.js";
 import { explained } from "./glossary.js";
 
 /** @param {string} text */
-export function showWarning(text) {
+function showWarning(text) {
   const list = byId("warnings");
   if (![...list.children].some((item) => item.textContent === text)) list.append(element("li", "", text));
+}
+
+/**
+ * They come before the recording's warnings. An item that stays is left alone, or a screen reader
+ * would say it again.
+ * @param {string[]} messages all that hold now
+ */
+export function showFailures(messages) {
+  const list = byId("warnings");
+  const added = new Set(messages);
+  for (const item of list.querySelectorAll(".failure")) if (!added.delete(item.textContent ?? "")) item.remove();
+  list.prepend(...[...added].map((message) => element("li", "failure", message)));
 }
 
 /** @param {string} title */
