@@ -17,10 +17,8 @@ Table *report_cores(const Selection *selection)
     g_autoptr(Tally) threads = tally_new();
     for (guint i = 0; i < selection->threads->len; i++) {
         const Thread *thread = selection_thread(selection, i);
-        Totals totals = totals_between(timeline, thread, selection->range);
-        if (!thread->is_scheduled ||
-            (!selection_clip(selection, &(Interval){thread->start, thread->end}) &&
-             totals.switches == 0))
+        Totals totals;
+        if (!thread->is_scheduled || !report_thread_totals(selection, thread, &totals))
             continue;
         TallyEntry *entry = tally_get(threads, (TallyKey){{i}});
         entry->count = totals.switches;

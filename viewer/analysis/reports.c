@@ -1,6 +1,7 @@
 #include "reports.h"
 
 #include "viewer/format/error.h"
+#include "viewer/timeline/totals.h"
 
 const Report reports[] = {
     {"summary", "the recording at a glance", report_summary, 0},
@@ -44,6 +45,14 @@ Cell *report_put_thread(Cell *cells, const Timeline *timeline, const Thread *thr
     *cells++ = cell_if(thread != NULL, cell_integer(thread ? thread->tid : 0));
     *cells++ = cell_if(thread != NULL, cell_integer(thread ? thread - timeline->threads : 0));
     return cells;
+}
+
+gboolean report_thread_totals(const Selection *selection, const Thread *thread, Totals *totals)
+{
+    *totals = totals_between(selection->timeline, thread, selection->range);
+    /* A thread that begins as the range ends can have a switch in it. */
+    return selection_clip(selection, &(Interval){thread->start, thread->end}) ||
+           totals->switches > 0;
 }
 
 Cell *report_put_example(Cell *cells, Example example)

@@ -64,6 +64,9 @@ Table *report_providers(const Providers *providers);
 /* clang-format on */
 Cell *report_put_thread(Cell *cells, const Timeline *timeline, const Thread *thread);
 
+/* A thread's totals in the range. Returns FALSE if it has neither time nor a switch there. */
+gboolean report_thread_totals(const Selection *selection, const Thread *thread, Totals *totals);
+
 /* The columns that lead from a sum to its longest instance. */
 /* clang-format off */
 #define EXAMPLE_COLUMNS {"example_ns", NULL, FALSE}, {"example_duration_ns", NULL, FALSE}, \

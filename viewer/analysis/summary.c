@@ -73,9 +73,9 @@ static void add_threads(Table *table, const Selection *selection)
     gint64 threads = 0;
     for (guint i = 0; i < selection->threads->len; i++) {
         const Thread *thread = selection_thread(selection, i);
-        if (!selection_clip(selection, &(Interval){thread->start, thread->end}))
+        Totals totals;
+        if (!report_thread_totals(selection, thread, &totals))
             continue;
-        Totals totals = totals_between(selection->timeline, thread, selection->range);
         totals_add(&sum, &totals, 1);
         g_hash_table_add(processes, GINT_TO_POINTER(thread->pid));
         threads++;

@@ -32,11 +32,11 @@ Table *report_threads(const Selection *selection)
     Table *table = table_new(columns);
     for (guint i = 0; i < selection->threads->len; i++) {
         const Thread *thread = selection_thread(selection, i);
-        Interval life = {thread->start, thread->end};
-        Totals totals = totals_between(timeline, thread, selection->range);
-        /* A thread that begins as the range ends can have a switch in it. */
-        if (!selection_clip(selection, &life) && totals.switches == 0)
+        Totals totals;
+        if (!report_thread_totals(selection, thread, &totals))
             continue;
+        Interval life = {thread->start, thread->end};
+        selection_clip(selection, &life);
 
         Cell cells[TABLE_MAX_COLUMNS], *cell = report_put_thread(cells, timeline, thread);
         *cell++ = cell_name(timeline_text(timeline, thread->name));
