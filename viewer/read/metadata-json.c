@@ -1,139 +1,147 @@
-/*
- * babeltrace2 parses and judges this text. Here a few values are only looked up in place: a value
- * is a pointer to its first character, and NULL where it is absent.
- */
+/* babeltrace2 judges this text. Here SQLite's JSON functions only look up a few values in it. */
 #include "metadata-json.h"
 
+#include <sqlite3.h>
 #include <string.h>
 
 #include "viewer/format/error.h"
 
-#define SPACE " \t\r\n"
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
 
-/* What follows the value at `at`, or NULL if the text ends inside it. */
-static const char *skip_value(const char *at)
+/* A stretch of the text, without its separator. */
+typedef struct {
+    const char *json;
+    gsize size;
+} Fragment;
+
+/* The first of each kind is all that we need. */
+enum { TRACE, CLOCK, STREAM, KINDS };
+static const char *const kinds[KINDS] = {"trace-class", "clock-class", "data-stream-class"};
+
+/* In each query, ?1 is a fragment. This one has no row for one that is not a whole object. */
+#define SELECT_KIND "SELECT json_extract(?1, '$.type') WHERE json_type(?1) = 'object'"
+
+enum { FREQUENCY, SECONDS, CYCLES };
+#define SELECT_CLOCK                                                                               \
+    "SELECT json_extract(?1, '$.frequency'), json_extract(?1, '$.offset-from-origin.seconds'),"    \
+    "    json_extract(?1, '$.offset-from-origin.cycles')"
+
+enum { IS_BLOB, LENGTH, ALIGNMENT, BYTE_ORDER_NAME, IS_MAGIC, IS_PACKET_SIZE };
+#define SELECT_FIELDS(structure)                                                                   \
+    "SELECT json_extract(field, '$.type') = 'static-length-blob',"                                 \
+    "    json_extract(field, '$.length'), json_extract(field, '$.alignment'),"                     \
+    "    json_extract(field, '$.byte-order'),"                                                     \
+    "    'packet-magic-number' IN (SELECT value FROM json_each(field, '$.roles')),"                \
+    "    'packet-total-length' IN (SELECT value FROM json_each(field, '$.roles'))"                 \
+    "FROM (SELECT json_extract(value, '$.field-class') AS field"                                   \
+    "    FROM json_each(?1, '$." structure ".member-classes'))"
+
+static void ask_of(sqlite3_stmt *query, Fragment fragment)
 {
-    if (!strchr("\"{[", *at))
-        return at + MAX(strcspn(at, ",}]" SPACE), 1);
-    int depth = 0;
-    for (gboolean is_quoted = FALSE; *at && *at != JSON_RECORD_SEPARATOR; at++) {
-        if (is_quoted && at[0] == '\\' && at[1])
-            at++;
-        else if (*at == '"')
-            is_quoted = !is_quoted;
-        else if (!is_quoted)
-            depth += (*at == '{' || *at == '[') - (*at == '}' || *at == ']');
-        if (depth == 0 && !is_quoted)
-            return at + 1;
-    }
-    return NULL;
+    sqlite3_reset(query);
+    sqlite3_bind_text64(query, 1, fragment.json, fragment.size, SQLITE_STATIC, SQLITE_UTF8);
 }
 
-/* An object's items are its keys and its values, in turns. */
-static const char *item_from(const char *at)
+static sqlite3_stmt *prepare(sqlite3 *database, const char *sql, Fragment fragment)
 {
-    at = at ? at + strspn(at, ",:" SPACE) : NULL;
-    return at && !strchr("}]", *at) ? at : NULL;
+    sqlite3_stmt *query = NULL;
+    if (sqlite3_prepare_v2(database, sql, -1, &query, NULL) == SQLITE_OK)
+        ask_of(query, fragment);
+    return query;
 }
 
-static const char *first_item(const char *value)
+static gboolean has_row(sqlite3_stmt *query)
 {
-    return value && (*value == '{' || *value == '[') ? item_from(value + 1) : NULL;
+    return query && sqlite3_step(query) == SQLITE_ROW;
 }
 
-static const char *next_item(const char *item)
+static gboolean is_text(sqlite3_stmt *row, int column, const char *text)
 {
-    return item ? item_from(skip_value(item)) : NULL;
-}
-
-static gboolean is_text(const char *value, const char *text)
-{
-    return value && *value == '"' && g_str_has_prefix(value + 1, text) &&
-           value[strlen(text) + 1] == '"';
-}
-
-static const char *member(const char *object, const char *name)
-{
-    const char *key = first_item(object);
-    while (key && !is_text(key, name))
-        key = next_item(next_item(key));
-    return next_item(key);
-}
-
-static gint64 number(const char *object, const char *name)
-{
-    const char *value = member(object, name);
-    return value ? g_ascii_strtoll(value, NULL, 10) : 0;
-}
-
-static gboolean has_role(const char *field, const char *role)
-{
-    const char *item = first_item(member(field, "roles"));
-    while (item && !is_text(item, role))
-        item = next_item(item);
-    return item != NULL;
+    return g_strcmp0((const char *)sqlite3_column_text(row, column), text) == 0;
 }
 
 /* Adds up a structure's fields until the packet's size. Returns FALSE at one of unknown size. */
-static gboolean measure_fields(Metadata *metadata, const char *structure)
+static gboolean measure_fields(Metadata *metadata, sqlite3_stmt *fields)
 {
-    const char *item = first_item(member(structure, "member-classes"));
-    for (; item; item = next_item(item)) {
-        const char *field = member(item, "field-class"), *order = member(field, "byte-order");
-        gboolean is_blob = is_text(member(field, "type"), "static-length-blob");
-        guint64 bits = (guint64)CLAMP(number(field, "length"), 0, 64) * (is_blob ? 8 : 1);
-        guint64 alignment = (guint64)number(field, "alignment") / 8;
-        if ((!is_blob && !order) || bits == 0 || bits % 8 ||
+    int status;
+    while ((status = sqlite3_step(fields)) == SQLITE_ROW) {
+        gboolean is_blob = sqlite3_column_int(fields, IS_BLOB);
+        gboolean has_order = sqlite3_column_type(fields, BYTE_ORDER_NAME) != SQLITE_NULL;
+        gint64 length = sqlite3_column_int64(fields, LENGTH);
+        guint64 bits = (guint64)CLAMP(length, 0, 64) * (is_blob ? 8 : 1);
+        guint64 alignment = (guint64)sqlite3_column_int64(fields, ALIGNMENT) / 8;
+        if ((!is_blob && !has_order) || bits == 0 || bits % 8 ||
             (alignment > 1 && metadata->size_offset % alignment))
             return FALSE;
-        if (order && has_role(field, "packet-total-length")) {
-            metadata->is_big_endian = is_text(order, "big-endian");
+        if (has_order && sqlite3_column_int(fields, IS_PACKET_SIZE)) {
+            metadata->is_big_endian = is_text(fields, BYTE_ORDER_NAME, "big-endian");
             metadata->size_width = bits / 8;
-            break;
+            return TRUE;
         }
         metadata->size_offset += bits / 8;
     }
-    return TRUE;
+    return status == SQLITE_DONE;
 }
 
-static void find_layout(Metadata *metadata, const char *trace, const char *stream)
+static void find_layout(Metadata *metadata, sqlite3 *database, const Fragment *first)
 {
-    const char *header = member(trace, "packet-header-field-class");
-    const char *first = member(first_item(member(header, "member-classes")), "field-class");
-    if (has_role(first, "packet-magic-number") && measure_fields(metadata, header))
-        measure_fields(metadata, member(stream, "packet-context-field-class"));
+    g_autoptr(sqlite3_stmt) header =
+        prepare(database, SELECT_FIELDS("packet-header-field-class"), first[TRACE]);
+    g_autoptr(sqlite3_stmt) context =
+        prepare(database, SELECT_FIELDS("packet-context-field-class"), first[STREAM]);
+    if (!context || !has_row(header) || !sqlite3_column_int(header, IS_MAGIC))
+        return;
+    sqlite3_reset(header);
+    if (measure_fields(metadata, header))
+        measure_fields(metadata, context);
 }
 
-static void find_clock_offset(Metadata *metadata, const char *clock)
+static void find_clock_offset(Metadata *metadata, sqlite3 *database, Fragment fragment)
 {
     const gint64 second = 1000000000;
-    const char *offset = member(clock, "offset-from-origin");
+    g_autoptr(sqlite3_stmt) clock = prepare(database, SELECT_CLOCK, fragment);
     gint64 seconds;
     metadata->has_clock_offset =
-        number(clock, "frequency") == second &&
-        !__builtin_mul_overflow(number(offset, "seconds"), second, &seconds) &&
-        !__builtin_add_overflow(seconds, number(offset, "cycles"), &metadata->clock_offset);
+        has_row(clock) && sqlite3_column_int64(clock, FREQUENCY) == second &&
+        !__builtin_mul_overflow(sqlite3_column_int64(clock, SECONDS), second, &seconds) &&
+        !__builtin_add_overflow(seconds, sqlite3_column_int64(clock, CYCLES),
+                                &metadata->clock_offset);
+}
+
+/* Fills `first`, and returns what follows the last whole fragment. */
+static const char *find_fragments(sqlite3_stmt *kind, const char *text, Fragment *first)
+{
+    while (*text == JSON_RECORD_SEPARATOR) {
+        const char *end = strchrnul(text + 1, JSON_RECORD_SEPARATOR);
+        Fragment fragment = {text + 1, end - text - 1};
+        ask_of(kind, fragment);
+        if (!has_row(kind))
+            break;
+        for (int i = 0; i < KINDS; i++)
+            if (!first[i].json && is_text(kind, 0, kinds[i]))
+                first[i] = fragment;
+        text = end;
+    }
+    return text;
 }
 
 gboolean metadata_read_json(Metadata *metadata, const char *text, GError **error)
 {
-    const char *trace = NULL, *clock = NULL, *stream = NULL, *end = text;
-    while (*end == JSON_RECORD_SEPARATOR) {
-        const char *fragment = end + 1 + strspn(end + 1, SPACE);
-        const char *after = *fragment == '{' ? skip_value(fragment) : NULL;
-        if (!after)
-            break;
-        const char *type = member(fragment, "type");
-        trace = !trace && is_text(type, "trace-class") ? fragment : trace;
-        clock = !clock && is_text(type, "clock-class") ? fragment : clock;
-        stream = !stream && is_text(type, "data-stream-class") ? fragment : stream;
-        end = after + strspn(after, SPACE);
-    }
-    if (!stream)
+    g_autoptr(sqlite3) database = NULL;
+    g_autoptr(sqlite3_stmt) kind = sqlite3_open(":memory:", &database) == SQLITE_OK
+                                       ? prepare(database, SELECT_KIND, (Fragment){0})
+                                       : NULL;
+    if (!kind)
+        return fail(error, "it is CTF 2, which needs SQLite with its JSON functions: %s",
+                    sqlite3_errmsg(database));
+    Fragment first[KINDS] = {0};
+    const char *end = find_fragments(kind, text, first);
+    if (!first[STREAM].json)
         return fail(error, "its metadata is cut short or is not CTF 2");
     metadata->text = g_strndup(text, end - text);
     metadata->was_cut |= *end != '\0';
-    find_layout(metadata, trace, stream);
-    find_clock_offset(metadata, clock);
+    find_layout(metadata, database, first);
+    find_clock_offset(metadata, database, first[CLOCK]);
     return TRUE;
 }
