@@ -2,6 +2,7 @@
 #pragma once
 
 #include "arguments.h"
+#include "reading.h"
 #include "viewer/analysis/reports.h"
 #include "viewer/output/output.h"
 #include "viewer/record/recorder.h"

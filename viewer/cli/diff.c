@@ -91,7 +91,7 @@ int command_diff(int argc, char **argv)
     g_autofree char *format_name = NULL, *limit_text = NULL;
     g_auto(Reading) reading = {0};
     const GOptionEntry entries[] = {
-        OPTION_TEXT("format", &format_name, "FORMAT", "text (the default), csv or json"),
+        OPTION_FORMAT(&format_name),
         OPTION_TEXT("fail-over", &limit_text, "PERCENT",
                     "Exit with 3 if the wall time grew by more than this"),
         {0},

@@ -34,7 +34,7 @@ int command_doctor(int argc, char **argv)
     gboolean sudo = FALSE;
     const GOptionEntry entries[] = {
         OPTION_FLAG("sudo", &sudo, "Check what cvviz record --sudo could capture"),
-        OPTION_TEXT("format", &format_name, "FORMAT", "text (the default), csv or json"),
+        OPTION_FORMAT(&format_name),
         {0}};
     g_autoptr(GOptionContext) context = g_option_context_new(NULL);
     g_option_context_set_summary(

@@ -8,8 +8,7 @@
 int command_providers(int argc, char **argv)
 {
     g_autofree char *format_name = NULL;
-    const GOptionEntry entries[] = {
-        OPTION_TEXT("format", &format_name, "FORMAT", "text (the default), csv or json"), {0}};
+    const GOptionEntry entries[] = {OPTION_FORMAT(&format_name), {0}};
     g_autoptr(GOptionContext) context = g_option_context_new("FILE");
     g_option_context_set_summary(context,
                                  "Checks a provider file, and shows how it is understood.\n\n"

@@ -28,7 +28,7 @@ int command_report(int argc, char **argv)
     g_auto(OptionTexts) texts = {0};
     g_auto(Reading) reading = {0};
     const GOptionEntry entries[] = {
-        OPTION_TEXT("format", &format_name, "FORMAT", "text (the default), csv or json"),
+        OPTION_FORMAT(&format_name),
         OPTION_TEXT("state", &texts.state, "STATE", "Only this state, in blocking and segments"),
         OPTION_TEXT("noise", &texts.noise, "PERCENT",
                     "Leave what is smaller out of a call tree (default: 2)"),

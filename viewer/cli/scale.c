@@ -96,7 +96,7 @@ int command_scale(int argc, char **argv)
     g_autofree char *threads = NULL, *format_name = NULL, *folder = NULL;
     const GOptionEntry entries[] = {
         OPTION_TEXT("threads", &threads, "N,N...", "The thread counts to put in place of {}"),
-        OPTION_TEXT("format", &format_name, "FORMAT", "text (the default), csv or json"),
+        OPTION_FORMAT(&format_name),
         {0},
     };
     g_autoptr(GError) error = NULL;

@@ -56,8 +56,7 @@ static int status_of(const GPtrArray *replies)
 int command_status(int argc, char **argv)
 {
     g_autofree char *format_name = NULL;
-    const GOptionEntry entries[] = {
-        OPTION_TEXT("format", &format_name, "FORMAT", "text (the default), csv or json"), {0}};
+    const GOptionEntry entries[] = {OPTION_FORMAT(&format_name), {0}};
     g_autoptr(GError) error = NULL;
     const char *directory;
     if (!remote_parse(

@@ -1,7 +1,8 @@
-/* A named fault, the rules that find them, and the words that the rules share. */
+/* Named faults, and the rules that find them. */
 #pragma once
 
 #include "diagnosis.h"
+#include "phrases.h"
 
 typedef struct {
     const char *pattern, *advice;
@@ -43,15 +44,6 @@ void finding_say(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Ends the evidence with the span or scenario that most of the account falls in, if there is one.
  */
 void finding_name_phase(Finding *finding, const Diagnosis *diagnosis, const Account *account);
-
-/* These texts are for the arguments of one call, and last until a few more have been made. */
-const char *say_time(gint64 ns);
-const char *say_count(gint64 count, const char *noun);
-const char *say_thread(const Timeline *timeline, const Thread *thread);
-const char *say_place(const Timeline *timeline, guint32 stack);
-
-/* A lock by a name that is the same in every run. The caller frees it. */
-char *lock_subject(const Timeline *timeline, guint32 object, guint32 waiter_stack);
 
 static inline double percent_of(gint64 part, gint64 whole)
 {

@@ -97,29 +97,55 @@ static void add_knock_on(const Diagnosis *diagnosis, Account *cost)
     account_transfer(&waiting, cost, cost->total * (diagnosis->width - 1));
 }
 
-static void find_competition(Findings *findings)
+/* Adds what other processes took to `cost`. Returns it by their names, the largest first. */
+static Tally *find_rivals(const Diagnosis *diagnosis, Account *cost)
 {
-    enum { MOST_NAMED = 3 };
-    const Diagnosis *diagnosis = findings->diagnosis;
-    const Timeline *timeline = diagnosis->timeline;
-    const Ledger *ledger = &diagnosis->ledger;
-    Account cost = ledger_sum(ledger, USE_STOLEN);
-    gint64 stolen = cost.total;
-    g_autoptr(Tally) rivals = tally_new();
-    for (guint i = 0; i < ledger->accounts->len; i++) {
-        const Account *account = ledger->accounts->pdata[i];
-        const Thread *thread =
-            account->use == USE_OTHERS ? timeline_thread(timeline, account->subject) : NULL;
+    const GPtrArray *accounts = diagnosis->ledger.accounts;
+    Tally *rivals = tally_new();
+    for (guint i = 0; i < accounts->len; i++) {
+        const Account *account = accounts->pdata[i];
+        const Thread *thread = account->use == USE_OTHERS
+                                   ? timeline_thread(diagnosis->timeline, account->subject)
+                                   : NULL;
         /* The program's own threads are no rivals, though they may be hidden. */
         if (!thread || thread->role == ROLE_TARGET)
             continue;
-        account_add(&cost, account);
-        tally_add(rivals, (TallyKey){{thread->process_name ? thread->process_name : thread->name}},
-                  account->total);
-        tally_get(rivals, (TallyKey){{thread->process_name ? thread->process_name : thread->name}})
-            ->longest.thread = account->subject;
+        TallyKey name = {{thread->process_name ? thread->process_name : thread->name}};
+        account_add(cost, account);
+        tally_add(rivals, name, account->total);
+        tally_get(rivals, name)->longest.thread = account->subject;
     }
-    const Account *unseen = ledger_find(ledger, USE_OTHERS, 0);
+    tally_sort(rivals);
+    return rivals;
+}
+
+static void say_rivals(Finding *finding, const Timeline *timeline, const Tally *rivals,
+                       gint64 unnamed, gint64 stolen)
+{
+    enum { MOST_NAMED = 3 };
+    for (guint i = 0; i < MIN(rivals->entries->len, MOST_NAMED); i++) {
+        const TallyEntry *rival = tally_entry(rivals, i);
+        finding_say(finding, "%s %s (pid %d) %s", i ? "," : "",
+                    timeline_text(timeline, rival->key.parts[0]),
+                    timeline_thread(timeline, rival->longest.thread)->pid, say_time(rival->total));
+    }
+    if (unnamed > 0)
+        finding_say(finding, " processes that this capture level cannot name %s",
+                    say_time(unnamed));
+    if (stolen > 0)
+        finding_say(finding, "%s the hypervisor %s", rivals->entries->len || unnamed ? "," : "",
+                    say_time(stolen));
+    finding_say(finding, ".");
+}
+
+static void find_competition(Findings *findings)
+{
+    const Diagnosis *diagnosis = findings->diagnosis;
+    const Timeline *timeline = diagnosis->timeline;
+    Account cost = ledger_sum(&diagnosis->ledger, USE_STOLEN);
+    gint64 stolen = cost.total;
+    g_autoptr(Tally) rivals = find_rivals(diagnosis, &cost);
+    const Account *unseen = ledger_find(&diagnosis->ledger, USE_OTHERS, 0);
     gint64 unnamed = unseen ? unseen->total : 0;
     if (unseen)
         account_add(&cost, unseen);
@@ -127,7 +153,6 @@ static void find_competition(Findings *findings)
     add_knock_on(diagnosis, &cost);
     if (!findings_matter(findings, cost.total))
         return;
-    tally_sort(rivals);
     gboolean is_host = rivals->entries->len == 0 || stolen > tally_entry(rivals, 0)->total;
     Finding *finding = findings_add(
         findings, "cpu-competition", &cost,
@@ -138,18 +163,7 @@ static void find_competition(Findings *findings)
         "the two apart with nice, taskset or cgroups.");
     finding_say(finding, "While the program had runnable threads, others had its cores for %s:",
                 say_time(taken));
-    for (guint i = 0; i < MIN(rivals->entries->len, MOST_NAMED); i++)
-        finding_say(finding, "%s %s (pid %d) %s", i ? "," : "",
-                    timeline_text(timeline, tally_entry(rivals, i)->key.parts[0]),
-                    timeline_thread(timeline, tally_entry(rivals, i)->longest.thread)->pid,
-                    say_time(tally_entry(rivals, i)->total));
-    if (unnamed > 0)
-        finding_say(finding, " processes that this capture level cannot name %s",
-                    say_time(unnamed));
-    if (stolen > 0)
-        finding_say(finding, "%s the hypervisor %s", rivals->entries->len || unnamed ? "," : "",
-                    say_time(stolen));
-    finding_say(finding, ".");
+    say_rivals(finding, timeline, rivals, unnamed, stolen);
     if ((cost.total - taken) * 10 > cost.total)
         finding_say(finding, " Waiting for the threads that were held up cost %s more.",
                     say_time(cost.total - taken));

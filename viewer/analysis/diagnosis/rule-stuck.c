@@ -143,12 +143,11 @@ static gboolean is_follower(const Diagnosis *diagnosis, guint32 reference)
                "wait");
 }
 
-static void describe_hang(Findings *findings)
+/* The shown threads that are stuck, by their site. The likeliest cause comes first. */
+static Tally *find_places(const Diagnosis *diagnosis)
 {
-    const Diagnosis *diagnosis = findings->diagnosis;
     const Timeline *timeline = diagnosis->timeline;
-    g_autoptr(Tally) places = tally_new();
-    guint threads = 0;
+    Tally *places = tally_new();
     for (guint32 reference = 1; reference <= timeline->thread_count; reference++) {
         if (diagnosis->stuck.since[reference - 1] == G_MAXINT64 ||
             !diagnosis->selection->is_shown[reference - 1])
@@ -159,36 +158,47 @@ static void describe_hang(Findings *findings)
         place->total = MAX(place->total, is_follower(diagnosis, reference) ? 0 : began + 1);
         place->longest.thread = reference;
         place->count++;
-        threads++;
     }
     tally_sort(places);
-    guint32 first = threads > 0 ? tally_entry(places, 0)->longest.thread : 0;
+    return places;
+}
+
+static void say_waiters(Finding *finding, const Timeline *timeline, const TallyEntry *place)
+{
+    const Segment *segment = last_of(timeline, place->longest.thread);
+    finding_say(finding, " %s",
+                say_thread(timeline, timeline_thread(timeline, place->longest.thread)));
+    if (place->count > 1)
+        finding_say(finding, " and %" G_GINT64_FORMAT " more", place->count - 1);
+    finding_say(finding, " %s%s%s", place->count > 1 ? "wait" : "waits",
+                *object_name(timeline, segment) ? " for " : "", object_name(timeline, segment));
+    if (segment->cause == CAUSE_HELD)
+        finding_say(finding, ", which %s holds,",
+                    say_thread(timeline, timeline_thread(timeline, segment->other)));
+    say_stack(finding, timeline, segment);
+}
+
+static void describe_hang(Findings *findings)
+{
+    const Diagnosis *diagnosis = findings->diagnosis;
+    const Timeline *timeline = diagnosis->timeline;
+    g_autoptr(Tally) places = find_places(diagnosis);
+    if (places->entries->len == 0)
+        return;
+    guint32 first = tally_entry(places, 0)->longest.thread;
     Finding *finding =
-        !first
-            ? NULL
-            : add_endless(findings, "hang", first, subject_of(timeline, last_of(timeline, first)),
-                          "Find who should end the first of these waits: a signal sent before the "
-                          "wait began, a missing post or close, or a lock that was never released. "
-                          "A program that only awaits input looks the same.");
+        add_endless(findings, "hang", first, subject_of(timeline, last_of(timeline, first)),
+                    "Find who should end the first of these waits: a signal sent before the "
+                    "wait began, a missing post or close, or a lock that was never released. "
+                    "A program that only awaits input looks the same.");
     if (!finding)
         return;
+    gboolean is_alone = places->entries->len == 1 && tally_entry(places, 0)->count == 1;
     finding_say(finding, "From %s on, %s without a timeout, and no cycle of locks can be proved.",
                 say_time(diagnosis->stuck.since[first - 1]),
-                threads == 1 ? "the only thread waits" : "every thread waits");
-    for (guint i = 0; i < MIN(places->entries->len, MOST_DESCRIBED); i++) {
-        const TallyEntry *place = tally_entry(places, i);
-        const Segment *segment = last_of(timeline, place->longest.thread);
-        finding_say(finding, " %s",
-                    say_thread(timeline, timeline_thread(timeline, place->longest.thread)));
-        if (place->count > 1)
-            finding_say(finding, " and %" G_GINT64_FORMAT " more", place->count - 1);
-        finding_say(finding, " %s%s%s", place->count > 1 ? "wait" : "waits",
-                    *object_name(timeline, segment) ? " for " : "", object_name(timeline, segment));
-        if (segment->cause == CAUSE_HELD)
-            finding_say(finding, ", which %s holds,",
-                        say_thread(timeline, timeline_thread(timeline, segment->other)));
-        say_stack(finding, timeline, segment);
-    }
+                is_alone ? "the only thread waits" : "every thread waits");
+    for (guint i = 0; i < MIN(places->entries->len, MOST_DESCRIBED); i++)
+        say_waiters(finding, timeline, tally_entry(places, i));
     name_phase(finding, diagnosis);
 }
 
