@@ -12,6 +12,12 @@
 #include "libcvmarkers/ini.h"
 #include "libcvmarkers/keywords.h"
 
+/* expat 2.9 brought these, and deprecated the shorter names. */
+#if XML_MAJOR_VERSION == 2 && XML_MINOR_VERSION < 9
+#define XML_GetCurrentLineNumber64 XML_GetCurrentLineNumber
+#define XML_GetCurrentColumnNumber64 XML_GetCurrentColumnNumber
+#endif
+
 #define BLANKS " \t\n"
 
 enum { MAX_WARNINGS = 50, MAX_DEPTH = 1000 };
@@ -34,7 +40,7 @@ typedef struct {
 
 static guint current_line(const Reader *reader)
 {
-    return reader->skipped_lines + (guint)XML_GetCurrentLineNumber(reader->expat);
+    return reader->skipped_lines + (guint)XML_GetCurrentLineNumber64(reader->expat);
 }
 
 static gboolean G_GNUC_PRINTF(2, 3) reject(Reader *reader, const char *format, ...)
@@ -311,7 +317,7 @@ static void read_document(Reader *reader, const char *text)
     if (XML_Parse(reader->expat, utf8, (int)strlen(utf8), XML_TRUE) != XML_STATUS_OK) {
         enum XML_Error code = XML_GetErrorCode(reader->expat);
         reject(reader, "bad XML in column %u, %s: %s",
-               (guint)XML_GetCurrentColumnNumber(reader->expat) + 1, XML_ErrorString(code),
+               (guint)XML_GetCurrentColumnNumber64(reader->expat) + 1, XML_ErrorString(code),
                remedy_for(code));
     }
 }
