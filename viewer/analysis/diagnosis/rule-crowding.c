@@ -125,9 +125,12 @@ static void say_rivals(Finding *finding, const Timeline *timeline, const Tally *
     enum { MOST_NAMED = 3 };
     for (guint i = 0; i < MIN(rivals->entries->len, MOST_NAMED); i++) {
         const TallyEntry *rival = tally_entry(rivals, i);
-        finding_say(finding, "%s %s (pid %d) %s", i ? "," : "",
-                    timeline_text(timeline, rival->key.parts[0]),
-                    timeline_thread(timeline, rival->longest.thread)->pid, say_time(rival->total));
+        finding_say(finding, "%s %s", i ? "," : "", timeline_text(timeline, rival->key.parts[0]));
+        /* It is unknown for a process outside the recorder's PID namespace. */
+        int pid = timeline_thread(timeline, rival->longest.thread)->pid;
+        if (pid)
+            finding_say(finding, " (pid %d)", pid);
+        finding_say(finding, " %s", say_time(rival->total));
     }
     if (unnamed > 0)
         finding_say(finding, " processes that this capture level cannot name %s",
