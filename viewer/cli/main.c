@@ -16,7 +16,7 @@ static const struct {
     {"stop", "end a recording that runs", command_stop},
     {"view", "open a recording in the browser", command_view},
     {"report", "print a report as text, CSV or JSON", command_report},
-    {"export", "write a recording for Perfetto, a flame graph or SQLite", command_export},
+    {"export", "write a recording as a page, as a picture or for another tool", command_export},
     {"diff", "show what changed between two recordings", command_diff},
     {"providers", "show how a provider file is understood", command_providers},
     {"doctor", "check what can be captured here, and how to get more", command_doctor},
