@@ -64,18 +64,20 @@ static bool is_in_lttng(void *address)
            cv_object_find(&lttng, (cv_function)lttng_ust_before_fork) && holder.base == lttng.base;
 }
 
-/* LTTng's constructor runs again in the child of each fork(). It is not the only caller. */
+/*
+ * LTTng's constructor runs again in the child of each fork(). liblttng-ust-tracepoint calls this
+ * too, and in LTTng-UST 2.13.9 it comes first.
+ */
 void lttng_ust_tp_init(void)
 {
     static void *constructor;
     void *caller = __builtin_return_address(0);
-    if (!lttngs_init) {
+    if (!lttngs_init)
         lttngs_init = (cv_function)dlsym(RTLD_NEXT, "lttng_ust_tp_init");
-        if (is_in_lttng(caller)) {
-            constructor = caller;
-            redirect_imports();
-            replace_destructors();
-        }
+    if (!constructor && is_in_lttng(caller)) {
+        constructor = caller;
+        redirect_imports();
+        replace_destructors();
     }
     if (caller == constructor) {
         cv_listeners_forget();

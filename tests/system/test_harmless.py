@@ -161,6 +161,19 @@ def test_every_way_of_closing_descriptors(plain, out, way):
     assert_survives_closing(plain, out, way)
 
 
+def test_closing_where_a_tracepoint_registers_before_lttngs_constructor(plain, out, tmp_path):
+    # That is LTTng-UST 2.13.9's own order. The last library of a list is constructed first.
+    early = tmp_path / "early.so"
+    hosts.compile_c("-shared", "-fPIC", "-xc", "-", "-llttng-ust-tracepoint", "-o", early, input="""
+        void lttng_ust_tp_init(void);
+        __attribute__((constructor)) static void early(void) { lttng_ust_tp_init(); }""")
+    (tmp_path / "cvmarkers").mkdir()
+    hosts.compile_c("-shared", "-Wl,--no-as-needed", plain / hosts.MODULE, f"-Wl,-rpath,{plain}",
+                    "-llttng-ust", early, "-o", tmp_path / "cvmarkers" / hosts.MODULE)
+    shutil.copy(plain / "host-static", tmp_path / "host")
+    assert_survives_closing(tmp_path, out, "close")
+
+
 def test_closing_every_descriptor(programs, out):
     assert_survives_closing(programs, out, "close_range")
 
