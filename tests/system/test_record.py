@@ -113,7 +113,9 @@ def test_a_bad_provider_file_stops_before_the_launch(out, tmp_path):
 
 
 def test_the_provider_file_is_stored_in_canonical_form(out):
-    record(out, "true", flags=["--providers", WEATHER_PROVIDERS])
+    out.mkdir()
+    record(out, "true", flags=["--providers", WEATHER_PROVIDERS], umask=0)
+    assert (out / "providers.ini").stat().st_mode & 0o777 == 0o600
     assert (out / "providers.ini").read_text().endswith("importance = high\ncategories = 0-1\n")
     assert any("[WeatherApp] matched no" in text for text in report("summary", out)["warnings"])
 

@@ -53,6 +53,13 @@ guint64 directory_size(const char *path)
     return size;
 }
 
+int directory_file_mode(const char *recording)
+{
+    g_autofree char *trace = g_build_filename(recording, RECORDING_KERNEL, NULL);
+    struct stat status;
+    return stat(trace, &status) == 0 ? (int)status.st_mode & 0666 : 0600;
+}
+
 const char *path_last_part(const char *path)
 {
     const char *slash = strrchr(path, '/');

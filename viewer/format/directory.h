@@ -22,6 +22,9 @@ GPtrArray *directory_find_traces(const char *path);
 /* The bytes of the files in and below `path`. It follows no symbolic link. */
 guint64 directory_size(const char *path);
 
+/* For a new file in a recording: as private as the trace beside it. The umask comes on top. */
+int directory_file_mode(const char *recording);
+
 /* What follows the last slash. */
 const char *path_last_part(const char *path);
 

@@ -1,7 +1,6 @@
 #include "manifest.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "directory.h"
 #include "error.h"
@@ -65,11 +64,8 @@ gboolean manifest_save(const Manifest *manifest, const char *directory, GError *
 
     g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
     g_autofree char *path = g_build_filename(directory, RECORDING_MANIFEST, NULL);
-    /* It is as private as the trace beside it. */
-    g_autofree char *trace = g_build_filename(directory, RECORDING_KERNEL, NULL);
-    struct stat status;
-    int mode = stat(trace, &status) == 0 ? (int)status.st_mode & 0666 : 0600;
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT, mode, error);
+    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT,
+                                    directory_file_mode(directory), error);
 }
 
 char *manifest_format_time(gint64 ns)

@@ -1,7 +1,9 @@
 #include "provider-file.h"
 
+#include <fcntl.h>
 #include <string.h>
 
+#include "directory.h"
 #include "error.h"
 #include "libcvmarkers/ini.h"
 #include "settings-file.h"
@@ -101,7 +103,9 @@ Providers *provider_file_load(const char *path, GPtrArray *warnings, GError **er
 
 gboolean provider_file_save(const Providers *providers, const char *path, GError **error)
 {
-    FILE *file = fopen(path, "wxe");
+    g_autofree char *recording = g_path_get_dirname(path);
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, directory_file_mode(recording));
+    FILE *file = fd >= 0 ? fdopen(fd, "w") : NULL;
     if (file)
         cv_providers_write(providers, file);
     return (file && fclose(file) == 0) || fail_errno(error, "cannot write %s", path);

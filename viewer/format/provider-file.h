@@ -15,7 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Providers, cv_providers_free)
  */
 Providers *provider_file_load(const char *path, GPtrArray *warnings, GError **error);
 
-/* Writes the canonical form. */
+/* Writes the canonical form as a new file of a recording. */
 gboolean provider_file_save(const Providers *providers, const char *path, GError **error);
 
 /* As the canonical form has them: "0-1,100-200", or "all". The caller frees the text. */
