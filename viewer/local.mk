@@ -10,7 +10,7 @@ VIEWER_CPPFLAGS = $(AM_CPPFLAGS) $(GLIB_CFLAGS) $(BABELTRACE_CFLAGS) $(LTTNG_CTL
 noinst_LTLIBRARIES += viewer/libtimeline.la
 viewer_libtimeline_la_CPPFLAGS = $(VIEWER_CPPFLAGS)
 viewer_libtimeline_la_LIBADD = libcvmarkers/libproviders.la $(GLIB_LIBS) $(BABELTRACE_LIBS) \
-	$(EXPAT_LIBS) $(LIBDW_LIBS) $(SECCOMP_LIBS)
+	$(EXPAT_LIBS) $(LIBDW_LIBS) $(SECCOMP_LIBS) $(SQLITE_LIBS)
 viewer_libtimeline_la_SOURCES = \
 	viewer/format/descriptor-calls.c viewer/format/descriptor-calls.h \
 	viewer/format/directory.c viewer/format/directory.h \
@@ -209,6 +209,7 @@ viewer_libcvviz_a_SOURCES = \
 	viewer/analysis/diagnosis/finding.c viewer/analysis/diagnosis/finding.h \
 	viewer/analysis/diagnosis/frames.c viewer/analysis/diagnosis/frames.h \
 	viewer/analysis/diagnosis/ledger.c viewer/analysis/diagnosis/ledger.h \
+	viewer/analysis/diagnosis/phrases.c viewer/analysis/diagnosis/phrases.h \
 	viewer/analysis/diagnosis/rule-contention.c \
 	viewer/analysis/diagnosis/rule-crowding.c \
 	viewer/analysis/diagnosis/rule-stalls.c \
@@ -276,6 +277,7 @@ viewer_cvviz_SOURCES = \
 	viewer/cli/parts.c viewer/cli/parts.h \
 	viewer/cli/progress-bar.c viewer/cli/progress-bar.h \
 	viewer/cli/providers.c \
+	viewer/cli/reading.c viewer/cli/reading.h \
 	viewer/cli/record.c \
 	viewer/cli/remote.c viewer/cli/remote.h \
 	viewer/cli/report.c \
@@ -349,7 +351,6 @@ PAGE_FILES = \
 	viewer/web/span-tab.js \
 	viewer/web/stack-tabs.js \
 	viewer/web/stage.css viewer/web/stage.js \
-	viewer/web/style.css \
 	viewer/web/summary-view.js \
 	viewer/web/table.js \
 	viewer/web/theme.js \

@@ -148,6 +148,19 @@ def test_a_mangled_url_shows_what_it_can(view, showcase):
     assert len(page.names("thread")) == 4 and page.text("#warnings") == ""
 
 
+def test_a_failed_request_is_told_until_it_is_sent_again_and_answered(page):
+    page.script("window.working = fetch; window.fetch = () => Promise.reject()")
+    page.press("1")
+    assert page.text("#warnings") == "cvviz does not answer. Run cvviz view again."
+    page.script("window.fetch = working")
+    page.press("3")
+    assert page.text("#warnings") == ""
+    page.script("location.hash = 'tab=hints'")
+    page.named("Switches", "#page *")
+    page.settle()
+    assert page.text("#warnings") == ""
+
+
 def test_back_straight_after_a_gesture_undoes_only_the_gesture(page):
     whole = page.range()
     page.click("Locks")

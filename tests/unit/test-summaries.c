@@ -1,6 +1,7 @@
 /* The zoom summaries, against plain sums over a seeded random schedule. */
 #include "suite.h"
 #include "synthetic.h"
+#include "viewer/analysis/reports.h"
 #include "viewer/timeline/runs.h"
 
 enum { THREADS = 5, END = 50000 };
@@ -109,6 +110,36 @@ START_TEST(a_cores_time_is_its_threads_execution)
 }
 END_TEST
 
-TESTS(a_cores_time_is_its_threads_execution, totals_equal_the_sum_of_the_segments_and_add_up,
+static gint64 switches_in_summary(Selection selection, Interval range)
+{
+    selection.range = range;
+    g_autoptr(Table) table = report_summary(&selection);
+    Cell cells[TABLE_MAX_COLUMNS];
+    for (gsize row = 0; row < table->row_count; row++) {
+        table->make_row(table, row, cells);
+        if (g_str_equal(cells[1].text, "switches"))
+            return cells[2].integer;
+    }
+    return -1;
+}
+
+START_TEST(the_summary_counts_a_switch_on_a_border_once)
+{
+    begin();
+    spawn(10, PID, PID, PID + 1);
+    wake(10, PID + 1);
+    swap(10, 1, 0, RUNNABLE, PID + 1);
+    swap(10, 1, PID + 1, SLEEPING, 0);
+    g_autoptr(Selection) all =
+        selection_new(recording_of(finish(20), 2), &(SelectionRequest){0}, NULL);
+    ck_assert_int_eq(switches_in_summary(*all, (Interval){0, 20}), 1);
+    ck_assert_int_eq(switches_in_summary(*all, (Interval){0, 10}) +
+                         switches_in_summary(*all, (Interval){10, 20}),
+                     1);
+}
+END_TEST
+
+TESTS(the_summary_counts_a_switch_on_a_border_once, a_cores_time_is_its_threads_execution,
+      totals_equal_the_sum_of_the_segments_and_add_up,
       slices_cover_a_thread_and_their_number_follows_the_pixels,
       a_cluster_counts_its_markers_and_shows_the_most_important)
