@@ -1,5 +1,5 @@
 /*
- * What the reading benchmarks record.
+ * What the reading benchmarks record. It prints how many spans it has marked.
  *
  *   spans N      two threads mark N spans in all: frames with a number, each with nested steps
  *   switches N   two threads take turns on one mutex and condition, N times in all
@@ -7,6 +7,7 @@
  *   threads N    N threads live at once, and each works, marks spans and sleeps
  */
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -82,7 +83,7 @@ static void *serve_requests(void *number)
     return NULL;
 }
 
-static int run_threads(long thread_count, void *(*function)(void *))
+static int run_threads(long thread_count, void *(*function)(void *), long spans_a_thread)
 {
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -95,6 +96,7 @@ static int run_threads(long thread_count, void *(*function)(void *))
     for (long i = 0; i < thread_count; i++)
         pthread_join(threads[i], NULL);
     free(threads);
+    printf("%ld\n", thread_count * spans_a_thread);
     return EXIT_SUCCESS;
 }
 
@@ -103,12 +105,12 @@ int main(int argc, char **argv)
     count = argc == 3 ? strtol(argv[2], NULL, 10) : 0;
     series = cv_series_create(cv_writer_create(NULL, "Benchmark"), "Work");
     if (count > 0 && strcmp(argv[1], "spans") == 0)
-        return run_threads(2, mark_spans);
+        return run_threads(2, mark_spans, count / 2 / SPANS_A_FRAME * SPANS_A_FRAME);
     if (count > 0 && strcmp(argv[1], "switches") == 0)
-        return run_threads(2, take_turns);
+        return run_threads(2, take_turns, 0);
     if (count > 0 && strcmp(argv[1], "crowd") == 0)
-        return run_threads(CROWD, take_naps);
+        return run_threads(CROWD, take_naps, count / CROWD);
     if (count > 0 && strcmp(argv[1], "threads") == 0)
-        return run_threads(count, serve_requests);
+        return run_threads(count, serve_requests, ROUNDS);
     return 2;
 }

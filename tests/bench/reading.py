@@ -15,8 +15,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from harness import (BUILD, CVVIZ, HERE, Bench, Check, Failure, Skip, items, need_program,
-                     need_root, row, run, show, summary)
+from harness import (BUILD, CVVIZ, HERE, Bench, Check, Failure, Report, Skip, items,
+                     need_program, need_root, row, run, show, summary)
 
 LOAD = BUILD / "tests/bench/reading-load"
 MILLION = 1_000_000
@@ -48,14 +48,30 @@ def first_report(kind: str, recording: Path) -> Figures:
     return timed(CVVIZ, "report", kind, recording, "--no-cache")
 
 
+def count_in_warning(report: Report, pattern: str) -> int:
+    return sum(int(count) for text in report["warnings"] for count in re.findall(pattern, text))
+
+
+def account_for_markers(report: Report, spans: int) -> None:
+    """Each enter and each leave that the program made is in the report, or is counted as lost."""
+    shown = items(report)
+    read = (2 * shown["markers"] - shown.get("never_left", 0)
+            + count_in_warning(report, r"^Leaves without a span.*: (\d+)"))
+    lost = count_in_warning(report, r"^(\d+) marker events")
+    if read + lost != 2 * spans:
+        raise Failure(f"of {2 * spans:,} marker events, the report has {read:,} and counts "
+                      f"{lost:,} as lost. Its warnings: {report['warnings']}")
+
+
 def record(bench: Bench, mode: str, count: int, needs_stacks: bool = True) -> Path:
     """A recording that lost events would be less to read, so it is refused."""
     need_root("recording the scheduler")
-    directory, _ = bench.record(LOAD, mode, count,
-                                flags=("--capture", "full", "--buffer-size", "128M"))
+    directory, spans = bench.record(LOAD, mode, count,
+                                    flags=("--capture", "full", "--buffer-size", "128M"))
     report = summary(directory)
     lost = report["lost_events"] + needs_stacks * report["lost_stacks"]
     print(f"  {mode} {count:,}: {items(report)['markers']:,} markers, {lost:,} events lost")
+    account_for_markers(report, int(spans))
     if lost > count / 100:
         raise Failure("the recording lost over 1% of its events: measure on a quieter machine")
     os.sync()
@@ -190,20 +206,27 @@ def slowest_viewport(bench: Bench, recording: Path) -> float:
     return max(slowest.values())
 
 
-# Presses a key in each frame, as a held key does, and gives the time that each frame's script took.
+# Presses a key in each frame, as a held key does. Gives the time of each frame's script, and the
+# time from each frame to the next, which has the painting and the answers' parsing too.
 HOLD_KEYS = """
-    const [keys, done] = arguments, taken = [], request = requestAnimationFrame;
+    const [keys, done] = arguments, scripts = [], starts = [], request = requestAnimationFrame;
     window.requestAnimationFrame = (draw) => request(() => {
       const start = performance.now();
       draw();
-      taken.push(performance.now() - start);
+      scripts.push(performance.now() - start);
     });
     const press = (i) => {
-      if (i === keys.length) return done(taken);
+      if (i === keys.length) return done([scripts, starts.slice(1).map((at, n) => at - starts[n])]);
       document.body.dispatchEvent(new KeyboardEvent("keydown", {key: keys[i], bubbles: true}));
-      request(() => press(i + 1));
+      request((time) => {
+        starts.push(time);
+        press(i + 1);
+      });
     };
     press(0);"""
+
+# It goes in and out twice: a little, where the lanes are dense, and then far.
+KEYS = "".join("w" * steps + "d" * 15 + "a" * 15 + "s" * steps for steps in (5, 30))
 
 
 def check_frames(bench: Bench, recording: Path) -> Check:
@@ -214,16 +237,17 @@ def check_frames(bench: Bench, recording: Path) -> Check:
         page = importlib.import_module("page")
     except ImportError as missing:
         raise Skip(f"{missing} (Debian: python3-selenium)") from missing
-    keys = "w" * 30 + "d" * 30 + "s" * 30
     with serving(bench, recording) as url, page.start_browser() as browser:
         get(url, "recording", {})
         page.set_screen(browser, 1920, 1080)
-        page.Page(browser, f"{url}#view=threads")
         browser.set_script_timeout(300)
-        frames = browser.execute_async_script(HOLD_KEYS, keys)
-    if len(frames) < len(keys) / 2:
-        raise Failure(f"{len(keys)} keys drew only {len(frames)} frames")
-    return Check("to draw a frame, at 60 a second", show("Chromium", "ms a frame", frames), "<=",
+        page.Page(browser, f"{url}#view=threads")
+        scripts, intervals = browser.execute_async_script(HOLD_KEYS, KEYS)
+    if len(scripts) < len(KEYS) / 2:
+        raise Failure(f"{len(KEYS)} keys drew only {len(scripts)} frames")
+    show("Chromium", "ms from frame to frame", intervals)
+    print(f"  {'Chromium':<28}{1000 / statistics.mean(intervals):>12.1f} frames a second")
+    return Check("to draw a frame, at 60 a second", show("Chromium", "ms of script", scripts), "<=",
                  1000 / 60, "ms")
 
 

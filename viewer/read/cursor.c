@@ -2,10 +2,12 @@
 
 #include <string.h>
 
+#include "viewer/format/kernel-trace.h"
+
 #define PAST_PACKET "an event goes past the end of its packet"
 
 /* In bytes. The processor does not prefetch past the end of a page by itself. */
-enum { READ_AHEAD = 1024 };
+enum { READ_AHEAD = 1024, CACHE_LINE = 64 };
 
 void cursor_add_file(Cursor *cursor, const StreamFile *file)
 {
@@ -51,7 +53,7 @@ static void add_losses_between(Cursor *cursor, const Packet *last, const Packet 
         add_loss(cursor, next->end, next->discarded - last->discarded);
 }
 
-static gboolean enter_next_packet(Cursor *cursor)
+G_GNUC_NO_INLINE static gboolean enter_next_packet(Cursor *cursor)
 {
     const Packet *last = cursor->packet, *next = NULL;
     if (cursor->next_packet > cursor->packets->len)
@@ -67,6 +69,8 @@ static gboolean enter_next_packet(Cursor *cursor)
     }
     if (next) {
         cursor->packet = next;
+        cursor->packet_end = next->end;
+        cursor->cpu = next->cpu;
         cursor->at = next->events;
         cursor->end = next->events_end;
         cursor->clock = next->begin;
@@ -75,7 +79,7 @@ static gboolean enter_next_packet(Cursor *cursor)
 }
 
 /* Nothing marks where the next event begins, so the rest of the packet is lost. */
-static gboolean abandon_packet(Cursor *cursor, const char *cause)
+__attribute__((cold)) static gboolean abandon_packet(Cursor *cursor, const char *cause)
 {
     const Packet *packet = cursor->packet;
     cursor->at = cursor->end;
@@ -100,28 +104,28 @@ static guint64 complete_time(guint64 clock, guint64 low, guint bits)
     return clock + ((low - clock) & (G_MAXUINT64 >> (64 - bits)));
 }
 
-static gboolean read_header(Cursor *cursor)
+__attribute__((always_inline)) static inline gboolean read_header(Cursor *cursor)
 {
     const StreamLayout *layout = cursor->layout;
     const guint8 *at = cursor->header = cursor->at;
-    gsize room = cursor->end - at, size = layout->header_size, id_size = (layout->id_bits + 7) / 8;
+    gsize room = cursor->end - at, size = layout->header_size;
     if (room < size)
         return abandon_packet(cursor, PAST_PACKET);
-    guint64 id = read_before(at + id_size, id_size) & ~(G_MAXUINT64 << layout->id_bits);
+    guint64 id = number_read(&layout->event_id, at);
     guint64 time = read_before(at + size, sizeof time) >> (64 - layout->time_bits);
     if (id != layout->escape) {
         time = complete_time(cursor->clock, time, layout->time_bits);
-    } else if (room < (size = id_size + sizeof(guint32) + sizeof time)) {
+    } else if (room < (size = layout->event_id.end + sizeof(guint32) + sizeof time)) {
         return abandon_packet(cursor, PAST_PACKET);
     } else {
         id = read_before(at + size - sizeof time, sizeof(guint32));
         time = read_before(at + size, sizeof time);
     }
-    if (id >= layout->events->len || !layout->events->pdata[id])
+    if (id >= LAYOUT_MAX_IDS || !layout->events[id])
         return abandon_packet(cursor, "an event is of a kind that the metadata does not declare");
-    if (time < (guint64)cursor->time || time > (guint64)cursor->packet->end)
+    if (time < (guint64)cursor->time || time > (guint64)cursor->packet_end)
         return abandon_packet(cursor, "an event's time is out of order");
-    cursor->event = layout->events->pdata[id];
+    cursor->event = layout->events[id];
     cursor->at = at + size;
     cursor->clock = time;
     cursor->time = (gint64)time;
@@ -142,14 +146,17 @@ gboolean cursor_advance(Cursor *cursor)
     return TRUE;
 }
 
+/* The merge finds a copy beside the events faster than the original in the file. */
 static const char *read_characters(const Characters *field, const guint8 *base, char **texts)
 {
-    const char *text = (const char *)base + field->start;
-    if (text[field->length - 1] == '\0')
-        return text;
-    char *copy = memcpy(*texts, text, field->length);
-    copy[field->length] = '\0';
-    *texts += field->length + 1;
+    char *copy = *texts;
+    gsize length = field->length;
+    if (length == COMM_SIZE) /* With a constant size, this is no call. */
+        memcpy(copy, base + field->start, COMM_SIZE);
+    else
+        memcpy(copy, base + field->start, length);
+    copy[length] = '\0';
+    *texts = copy + length + 1;
     return copy;
 }
 
@@ -194,20 +201,56 @@ static const guint8 *read_payload(const Part *part, const guint8 *at, const guin
     return NULL;
 }
 
-gboolean cursor_take(Cursor *cursor, Event *event, char **texts)
+/* A poor hash costs only time, since the bytes are compared. */
+static gsize hash_wording(const guint8 *bytes, gsize size)
+{
+    guint64 sum = read_before(bytes + size, sizeof sum);
+    for (gsize end = sizeof sum; end < size; end += sizeof sum)
+        sum = sum * 9 + read_before(bytes + end, sizeof sum);
+    return (sum ^ sum >> 32) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> (64 - WORDING_BITS);
+}
+
+/* For the marker whose texts lie from `bytes` to the cursor. */
+static const void *recall_wording(const Cursor *cursor, const guint8 *bytes)
+{
+    gsize size = cursor->at - bytes;
+    Wording *known = &cursor->wordings[hash_wording(bytes, size)];
+    if (known->layout != cursor->event || known->size != size ||
+        memcmp(known->bytes, bytes, size) != 0)
+        *known = (Wording){cursor->event, bytes, size};
+    return known->bytes;
+}
+
+static gboolean read_event(Cursor *cursor, Event *event, char **texts)
 {
     const EventLayout *layout = cursor->event;
-    if (!layout) {
-        *event = (Event){.type = EVENT_LOSS,
-                         .cpu = cursor->packet->cpu,
-                         .time = cursor->time,
-                         .loss = cursor->losses[--cursor->loss_count]};
-        return TRUE;
-    }
-    __builtin_prefetch(cursor->at + READ_AHEAD);
+    const guint8 *payload = cursor->at;
+    __builtin_prefetch(payload + READ_AHEAD);
+    __builtin_prefetch(payload + READ_AHEAD + CACHE_LINE);
     *event = layout->prototype;
-    event->cpu = cursor->packet->cpu;
+    event->cpu = cursor->cpu;
     event->time = cursor->time;
-    cursor->at = read_payload((Part *)layout->parts->data, cursor->at, cursor->end, event, texts);
-    return cursor->at ? layout->is_known : abandon_packet(cursor, PAST_PACKET);
+    cursor->at = read_payload(layout->parts, payload, cursor->end, event, texts);
+    if (!cursor->at)
+        return abandon_packet(cursor, PAST_PACKET);
+    if (layout->wording >= 0)
+        event->marker.wording = recall_wording(cursor, payload + layout->wording);
+    return layout->is_known;
+}
+
+gboolean cursor_take(Cursor *cursor, Event **event, char **texts)
+{
+    char *unused = *texts;
+    if (!cursor->event) {
+        *(*event)++ = (Event){.type = EVENT_LOSS,
+                              .cpu = cursor->cpu,
+                              .time = cursor->time,
+                              .loss = cursor->losses[--cursor->loss_count]};
+    } else if (read_event(cursor, *event, &unused)) {
+        ++*event;
+        *texts = unused;
+        if (cursor->at != cursor->end && read_header(cursor))
+            return TRUE;
+    }
+    return cursor_advance(cursor);
 }

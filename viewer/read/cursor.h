@@ -3,16 +3,28 @@
 
 #include "stream-file.h"
 
-/* The room that cursor_take() may need for texts that have no terminator in the file. */
+/* The room that cursor_take() may need for texts of fixed size, which it copies. */
 enum { CURSOR_TEXT_ROOM = DIALECT_MAX_FIELDS * (LAYOUT_MAX_TEXT + 1) };
+
+/* The bytes of a marker's texts, where they first came. Their address is the markers' token. */
+typedef struct {
+    const EventLayout *layout;
+    const guint8 *bytes;
+    gsize size;
+} Wording;
+
+enum { WORDING_BITS = 12 };
 
 typedef struct {
     gint64 time; /* of what comes next */
 
+    Wording *wordings; /* recent ones, by hash; all cursors share the 2^WORDING_BITS */
     const StreamLayout *layout;
     GArray *packets; /* of Packet, from all of the stream's files */
     guint next_packet;
     const Packet *packet;
+    gint64 packet_end; /* these two are the packet's */
+    int cpu;
     const guint8 *at, *end;
     const guint8 *header;     /* these two are the next event's; its payload is at `at` */
     const EventLayout *event; /* NULL: a loss comes next */
@@ -29,7 +41,7 @@ void cursor_clear(Cursor *cursor);
 gboolean cursor_advance(Cursor *cursor);
 
 /*
- * Decodes what it is at, once. Returns FALSE if that says nothing to us. The event's texts are in
- * the file or at `*texts`, which moves past them.
+ * Decodes what it is at into `*event`, which moves on unless that says nothing to us, and advances.
+ * Returns FALSE at the end. The event's texts are in the file or at `*texts`, which moves past them.
  */
-gboolean cursor_take(Cursor *cursor, Event *event, char **texts);
+gboolean cursor_take(Cursor *cursor, Event **event, char **texts);

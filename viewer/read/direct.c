@@ -25,6 +25,7 @@ struct DirectReader {
     guint cursor_count;
     Entry *heap;
     guint heap_size;
+    Wording wordings[1 << WORDING_BITS];
 };
 
 static gboolean refuse(const TraceFiles *files, const char *trace, const GError *cause,
@@ -90,7 +91,7 @@ static gboolean comes_before(Entry one, Entry other)
     return one.time < other.time || (one.time == other.time && one.cursor < other.cursor);
 }
 
-static void sift_down(Entry *heap, guint size, guint place, Entry entry)
+static inline void sift_down(Entry *heap, guint size, guint place, Entry entry)
 {
     for (guint child; (child = 2 * place + 1) < size; place = child) {
         child += child + 1 < size && comes_before(heap[child + 1], heap[child]);
@@ -104,24 +105,26 @@ static void sift_down(Entry *heap, guint size, guint place, Entry entry)
 static void start_cursors(DirectReader *reader, GArray *sources)
 {
     g_array_sort(sources, compare_sources);
-    reader->cursors = g_new0(Cursor, sources->len);
+    reader->cursors = cache_lines_new(sources->len * sizeof(Cursor));
     for (guint i = 0; i < sources->len; i++) {
         const Source *source = &g_array_index(sources, Source, i);
         reader->cursor_count += i == 0 || compare_streams(source - 1, source) != 0;
         cursor_add_file(&reader->cursors[reader->cursor_count - 1], source->file);
     }
-    reader->heap = g_new(Entry, reader->cursor_count);
+    reader->heap = cache_lines_new(reader->cursor_count * sizeof(Entry));
     for (Cursor *cursor = reader->cursors; cursor < reader->cursors + reader->cursor_count;
-         cursor++)
+         cursor++) {
+        cursor->wordings = reader->wordings;
         if (cursor_advance(cursor))
             reader->heap[reader->heap_size++] = (Entry){cursor->time, cursor};
+    }
     for (guint i = reader->heap_size; i-- > 0;)
         sift_down(reader->heap, reader->heap_size, i, reader->heap[i]);
 }
 
 DirectReader *direct_reader_open(const char *recording, GError **error)
 {
-    g_autoptr(DirectReader) reader = g_new0(DirectReader, 1);
+    g_autoptr(DirectReader) reader = cache_lines_new(sizeof *reader);
     reader->layouts = g_ptr_array_new_with_free_func((GDestroyNotify)trace_layout_free);
     reader->files = g_ptr_array_new_with_free_func((GDestroyNotify)stream_file_free);
     reader->warnings = g_ptr_array_new_with_free_func(g_free);
@@ -162,13 +165,8 @@ gboolean direct_reader_fill(DirectReader *reader, EventBlock *block)
     while (reader->heap_size > 0 && event < block->events + EVENT_BLOCK_SIZE &&
            texts + CURSOR_TEXT_ROOM <= block->texts + sizeof block->texts) {
         Cursor *cursor = heap->cursor;
-        char *unused = texts;
-        if (cursor_take(cursor, event, &texts))
-            event++;
-        else
-            texts = unused;
-        Entry next =
-            cursor_advance(cursor) ? (Entry){cursor->time, cursor} : heap[--reader->heap_size];
+        Entry next = cursor_take(cursor, &event, &texts) ? (Entry){cursor->time, cursor}
+                                                         : heap[--reader->heap_size];
         sift_down(heap, reader->heap_size, 0, next);
     }
     block->count = event - block->events;

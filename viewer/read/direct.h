@@ -19,7 +19,7 @@ enum { EVENT_BLOCK_SIZE = 1024 };
 typedef struct {
     gsize count;
     Event events[EVENT_BLOCK_SIZE];
-    char texts[EVENT_BLOCK_SIZE * 32]; /* the events' other texts last as long as the reader */
+    char texts[EVENT_BLOCK_SIZE * 40]; /* the events' other texts last as long as the reader */
 } EventBlock;
 
 /* Fills `block` with the next events. Returns FALSE if none is left. */

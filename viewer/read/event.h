@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-typedef enum {
+typedef enum __attribute__((packed)) {
     EVENT_SWITCH,
     EVENT_RESUME,
     EVENT_WAKEUP,
@@ -92,7 +92,8 @@ typedef struct {
     int importance;
     gint64 pid, tid, span_id, category;
     const char *guid, *provider, *series, *text, *format;
-    double value; /* of a counter */
+    double value;        /* of a counter */
+    const void *wording; /* NULL, or a token that only markers with the same five texts share */
 } MarkerEvent;
 
 /* A sequence of guint64, which need not be aligned. */
@@ -124,9 +125,19 @@ typedef struct {
 
 /* For all that the symbols stream defines. Each kind has some of the fields. */
 typedef struct {
-    gint64 id, module, address, line, caller, location, pid, kind;
-    gint64 stack, kernel_stack, object, operation, value;
+    gint64 id, address;
     gint64 flag; /* a symbol is in a spinning loop; a site has a timeout */
+    union {
+        struct {
+            gint64 module, line, caller, location;
+        };
+        struct {
+            gint64 pid, kind; /* of an object */
+        };
+        struct {
+            gint64 stack, kernel_stack, object, operation, value; /* of a site */
+        };
+    };
     const char *name, *file, *callee;
 } DefinitionEvent;
 
@@ -174,8 +185,10 @@ typedef struct {
     guint64 count;
 } LossEvent;
 
+/* Every event goes from one core's cache to another's, so its size matters. */
 typedef struct {
     EventType type;
+    guint8 is_foreign; /* cvviz did not record it */
     int cpu;     /* -1 if the trace does not say */
     gint64 time; /* nanoseconds on the raw clock: offsets differ between the traces of one run */
     union {
@@ -196,5 +209,4 @@ typedef struct {
         DescriptorEvent descriptor;
         MappingEvent mapping;
     };
-    gboolean is_foreign; /* cvviz did not record it */
 } Event;

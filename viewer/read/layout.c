@@ -1,14 +1,25 @@
 #include "layout.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "tsdl.h"
 #include "viewer/format/error.h"
 #include "viewer/format/kernel-trace.h"
 
-enum { MOST_IDS = 1 << 12, MOST_PART_SIZE = 1 << 20, MOST_FIELDS = 64, MOST_STREAMS = 64 };
+enum { MOST_PART_SIZE = 1 << 20, MOST_FIELDS = 64, MOST_STREAMS = 64 };
 
 G_STATIC_ASSERT(offsetof(Event, type) == 0); /* So no field has the target 0. */
+
+void *cache_lines_new(gsize size)
+{
+    enum { LINE_PAIR = 128 }; /* Processors fetch lines in pairs. */
+    size = (size / LINE_PAIR + 1) * LINE_PAIR;
+    void *memory = aligned_alloc(LINE_PAIR, size);
+    if (!memory)
+        g_error("out of memory");
+    return memset(memory, 0, size);
+}
 
 static gboolean is_integer(const TsdlType *type, guint64 bits)
 {
@@ -94,6 +105,8 @@ static gboolean plan_event_header(StreamLayout *stream, const TsdlType *type)
         if (stream->id_bits + stream->time_bits > 64 || stream->escape + 1 != 1ULL << id->bits)
             return FALSE;
     }
+    guint id_size = (stream->id_bits + 7) / 8;
+    stream->event_id = (Number){id_size, 64 - 8 * id_size, 0, G_MAXUINT64 >> (64 - stream->id_bits)};
     stream->header_size = (stream->id_bits + stream->time_bits) / 8;
     return (stream->id_bits + stream->time_bits) % 8 == 0 && stream->id_bits <= 32;
 }
@@ -101,16 +114,11 @@ static gboolean plan_event_header(StreamLayout *stream, const TsdlType *type)
 /* An event's layout while its fields are added. */
 typedef struct {
     EventLayout *event;
+    Part *part; /* the last so far */
     const FieldRule *rules;
     guint found;          /* a bit for each rule */
     const char *previous; /* the last field, if it could be a sequence's length */
 } Draft;
-
-static void add_part(Draft *draft)
-{
-    GArray *parts = draft->event->parts;
-    g_array_set_size(parts, parts->len + 1);
-}
 
 /* The target of the next rule that asks for this field as `kind`, or 0. */
 static guint16 claim(Draft *draft, const char *name, FieldKind kind)
@@ -147,7 +155,7 @@ static gboolean add_fixed_field(Draft *draft, Part *part, const char *name, cons
 
 static gboolean add_field(Draft *draft, const char *name, const TsdlType *type)
 {
-    Part *part = &g_array_index(draft->event->parts, Part, draft->event->parts->len - 1);
+    Part *part = draft->part;
     if (size_of(type) >= 0)
         return add_fixed_field(draft, part, name, type);
     if (type->kind == TSDL_STRING) {
@@ -163,7 +171,7 @@ static gboolean add_field(Draft *draft, const char *name, const TsdlType *type)
         return FALSE;
     }
     draft->previous = NULL;
-    add_part(draft);
+    draft->part++;
     return TRUE;
 }
 
@@ -195,16 +203,27 @@ static gboolean has_required_fields(const Draft *draft)
     return draft->rules != NULL;
 }
 
-static void event_layout_free(void *event)
+/* Each field that varies in size ends one. */
+static gsize count_parts(const TsdlType *fields)
 {
-    if (event)
-        g_array_unref(((EventLayout *)event)->parts);
-    g_free(event);
+    gsize count = 1;
+    for (guint i = 0; is_structure(fields, 0) && i < fields->members->len; i++)
+        count += size_of(tsdl_member(fields, i)->type) < 0;
+    return count;
+}
+
+/* A counter's value comes after its texts, and seldom repeats. */
+static gssize find_wording(const EventLayout *event)
+{
+    if (event->prototype.type != EVENT_MARKER || event->prototype.marker.type == MARKER_COUNTER)
+        return -1;
+    return event->parts->text_count ? event->parts->texts->start : event->parts->size;
 }
 
 static void stream_layout_free(void *stream)
 {
-    g_ptr_array_unref(((StreamLayout *)stream)->events);
+    for (gsize id = 0; id < LAYOUT_MAX_IDS; id++)
+        g_free(((StreamLayout *)stream)->events[id]);
     g_free(stream);
 }
 
@@ -236,8 +255,7 @@ static gboolean plan_event(Planner *planner, const TsdlType *block, GError **err
     guint64 id = tsdl_find_number(block, "id", G_MAXUINT64);
     StreamLayout *stream = (StreamLayout *)trace_layout_find_stream(
         planner->layout, tsdl_find_number(block, "stream_id", 0));
-    if (!name || !stream || id >= MOST_IDS ||
-        (id < stream->events->len && stream->events->pdata[id]))
+    if (!name || !stream || id >= LAYOUT_MAX_IDS || stream->events[id])
         return fail(error,
                     "its metadata has an event without a name, a stream or an id of its own");
     if (planner->is_lttng && !g_str_has_prefix(name, "cvmarkers:"))
@@ -247,16 +265,16 @@ static gboolean plan_event(Planner *planner, const TsdlType *block, GError **err
         return fail(error, "it has %s in two channels", name);
     g_hash_table_insert(planner->channels, (void *)name, stream);
 
-    EventLayout *event = g_new0(EventLayout, 1);
-    event->parts = g_array_new(FALSE, TRUE, sizeof(Part));
-    g_ptr_array_set_size(stream->events, (int)MAX(stream->events->len, id + 1));
-    stream->events->pdata[id] = event;
+    const TsdlType *fields = tsdl_find_type(block, "fields");
+    EventLayout *event = cache_lines_new(sizeof *event + count_parts(fields) * sizeof(Part));
+    stream->events[id] = event;
     Draft draft = {.event = event,
+                   .part = event->parts,
                    .rules = dialect_find(name, planner->is_lttng, &event->prototype)};
-    add_part(&draft);
-    if (tsdl_find_type(block, "context") || !add_fields(&draft, tsdl_find_type(block, "fields")))
+    if (tsdl_find_type(block, "context") || !add_fields(&draft, fields))
         return fail(error, "its event %s has padding, a context or an unusual field", name);
     event->is_known = has_required_fields(&draft);
+    event->wording = find_wording(event);
     event->prototype.is_foreign = planner->is_lttng;
     if (draft.rules && stream->loss_kind == LOSS_OTHER)
         stream->loss_kind = kind_of_loss(event->prototype.type);
@@ -267,9 +285,8 @@ static gboolean plan_stream(Planner *planner, const TsdlType *block, GError **er
 {
     if (planner->layout->streams->len == MOST_STREAMS)
         return fail(error, "it has over %d channels", MOST_STREAMS);
-    StreamLayout *stream = g_new0(StreamLayout, 1);
+    StreamLayout *stream = cache_lines_new(sizeof *stream);
     stream->id = tsdl_find_number(block, "id", 0);
-    stream->events = g_ptr_array_new_with_free_func(event_layout_free);
     stream->loss_kind = LOSS_OTHER;
     stream->packet_header_size = planner->layout->header_size;
     g_ptr_array_add(planner->layout->streams, stream);

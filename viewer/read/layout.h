@@ -6,7 +6,7 @@
 
 #include "dialect.h"
 
-enum { LAYOUT_MAX_TEXT = 255, UUID_SIZE = 16 };
+enum { LAYOUT_MAX_TEXT = 255, LAYOUT_MAX_IDS = 1 << 12, UUID_SIZE = 16 };
 
 /* An integer of whole bytes, or a double. */
 typedef struct {
@@ -38,8 +38,9 @@ typedef struct {
 
 typedef struct {
     gboolean is_known; /* to the dialect */
-    GArray *parts;     /* the last has no tail */
+    gssize wording;    /* the offset from which all of a marker's texts follow, or -1 */
     Event prototype;
+    Part parts[]; /* the last has no tail */
 } EventLayout;
 
 /* An event begins with its id and the low bits of its time, or with `escape` and both in full. */
@@ -48,10 +49,11 @@ typedef struct {
     guint id_bits, time_bits;
     guint64 escape; /* G_MAXUINT64 if there is none */
     gsize header_size;
+    Number event_id;
     Number begin, end, content_size, packet_size, sequence_number, discarded, cpu;
     gsize packet_header_size;
-    GPtrArray *events; /* of EventLayout, by id, with NULL for an id that is not declared */
     LossKind loss_kind;
+    EventLayout *events[LAYOUT_MAX_IDS]; /* by id, with NULL for one that is not declared */
 } StreamLayout;
 
 typedef struct {
@@ -66,6 +68,12 @@ TraceLayout *trace_layout_new(const char *metadata, GError **error);
 void trace_layout_free(TraceLayout *layout);
 
 const StreamLayout *trace_layout_find_stream(const TraceLayout *layout, guint64 id);
+
+/*
+ * Zeroed memory in cache lines of its own, for g_free(). What the decoder uses for each event must
+ * not share a line with anything that the merge uses on another core.
+ */
+void *cache_lines_new(gsize size);
 
 /* It loads the 8 bytes that end with the number. Nothing is that near to a packet's start. */
 static inline gint64 number_read(const Number *number, const guint8 *base)

@@ -9,21 +9,16 @@
 
 typedef struct {
     gint64 start;
-    guint32 thread;
+    guint32 thread : 31, is_run : 1;
     Segment segment;
 } SpilledSegment;
-
-typedef struct {
-    Interval time;
-    guint32 thread, core;
-} SpilledRun;
 
 typedef struct {
     Marker marker;
     guint32 ordinal;
 } SpilledMarker;
 
-static const gsize record_sizes[SPILLS] = {sizeof(SpilledSegment), sizeof(SpilledRun),
+static const gsize record_sizes[SPILLS] = {sizeof(SpilledSegment),
                                            sizeof(SpilledMarker), sizeof(Sample),
                                            sizeof(DiskRequest)};
 
@@ -37,16 +32,16 @@ Thread *columns_thread(Columns *columns, guint32 number)
 static void spill_segment(void *data, const Task *task, Interval time, const Segment *segment)
 {
     Columns *columns = data;
+    gboolean is_run = segment->core >= 0 && time.to > time.from;
     columns_thread(columns, task->number)->segment_count++;
     *(SpilledSegment *)spill_add(&columns->spills[SPILL_SEGMENTS]) =
-        (SpilledSegment){time.from, task->number, *segment};
-    if (segment->core < 0 || time.to <= time.from)
+        (SpilledSegment){time.from, task->number, is_run, *segment};
+    if (!is_run)
         return;
     if (columns->run_counts->len <= (guint)segment->core)
         g_array_set_size(columns->run_counts, segment->core + 1);
     g_array_index(columns->run_counts, guint64, segment->core)++;
-    *(SpilledRun *)spill_add(&columns->spills[SPILL_RUNS]) =
-        (SpilledRun){time, task->number, segment->core};
+    columns->run_count++;
 }
 
 static void spill_marker(void *data, const Marker *marker, guint32 ordinal)
@@ -114,7 +109,7 @@ static gboolean reserve_columns(Columns *columns, GError **error)
 {
     const Spill *spills = columns->spills;
     guint64 segments = spill_count(&spills[SPILL_SEGMENTS]),
-            runs = spill_count(&spills[SPILL_RUNS]);
+            runs = columns->run_count;
     return RESERVE(segment_starts, SECTION_SEGMENT_STARTS, segments) &&
            RESERVE(segments, SECTION_SEGMENTS, segments) &&
            RESERVE(summaries, SECTION_SUMMARIES, segments / SUMMARY_STEP + 1) &&
@@ -128,64 +123,70 @@ static gboolean reserve_columns(Columns *columns, GError **error)
 
 /* Records come back from the last to the first, so each thread or core is filled from its end. */
 typedef struct {
+    guint64 index;
+    gint64 time;
+} ThreadEnd;
+
+typedef struct {
     const Columns *columns;
-    guint64 *ends;
+    ThreadEnd *thread_ends;
+    guint64 *core_ends;
 } Placing;
 
 static void place_segments(const void *records, gsize count, G_GNUC_UNUSED guint64 first,
                            void *data)
 {
-    const Placing *placing = data;
+    const Placing placing = *(Placing *)data;
+    const Columns *columns = placing.columns;
     while (count-- > 0) {
         const SpilledSegment *spilled = (const SpilledSegment *)records + count;
-        guint64 index = --placing->ends[spilled->thread];
-        placing->columns->segment_starts[index] = spilled->start;
-        placing->columns->segments[index] = spilled->segment;
+        ThreadEnd *end = &placing.thread_ends[spilled->thread];
+        if (spilled->is_run)
+            columns->runs[--placing.core_ends[spilled->segment.core]] =
+                (Run){spilled->start, MAX(end->time, spilled->start), spilled->thread};
+        guint64 index = end->index - 1;
+        *end = (ThreadEnd){index, spilled->start};
+        columns->segment_starts[index] = spilled->start;
+        columns->segments[index] = spilled->segment;
     }
 }
 
 static gboolean fill_segments(Columns *columns, GError **error)
 {
-    const Timeline timeline = {.threads = (Thread *)columns->threads->data,
-                               .thread_count = columns->threads->len,
-                               .segment_starts = columns->segment_starts,
-                               .segments = columns->segments};
-    g_autofree guint64 *ends = g_new(guint64, timeline.thread_count);
-    for (gsize i = 0; i < timeline.thread_count; i++)
-        ends[i] = timeline.threads[i].first_segment + timeline.threads[i].segment_count;
-    if (!spill_drain(&columns->spills[SPILL_SEGMENTS], FALSE, place_segments,
-                     &(Placing){columns, ends}, error))
-        return FALSE;
-    totals_summarize(&timeline, columns->summaries);
-    return TRUE;
-}
-
-static void place_runs(const void *records, gsize count, G_GNUC_UNUSED guint64 first, void *data)
-{
-    const Placing *placing = data;
-    while (count-- > 0) {
-        const SpilledRun *spilled = (const SpilledRun *)records + count;
-        placing->columns->runs[--placing->ends[spilled->core]] =
-            (Run){spilled->time.from, spilled->time.to, spilled->thread};
+    g_autofree ThreadEnd *thread_ends = g_new(ThreadEnd, columns->threads->len);
+    for (guint i = 0; i < columns->threads->len; i++) {
+        const Thread *thread = columns_thread(columns, i);
+        thread_ends[i] = (ThreadEnd){thread->first_segment + thread->segment_count, thread->end};
     }
+    guint64 *firsts = columns->first_runs;
+    g_array_set_size(columns->run_counts, columns->cores);
+    for (guint32 core = 0; core < columns->cores; core++)
+        firsts[core + 1] = firsts[core] + g_array_index(columns->run_counts, guint64, core);
+    g_autofree guint64 *core_ends = g_memdup2(firsts + 1, columns->cores * sizeof *firsts);
+    return spill_drain(&columns->spills[SPILL_SEGMENTS], FALSE, place_segments,
+                       &(Placing){columns, thread_ends, core_ends}, error);
 }
 
-static gboolean fill_runs(Columns *columns, GError **error)
+static void summarize_runs(const Columns *columns)
 {
-    guint32 cores = columns->cores;
-    guint64 *firsts = columns->first_runs;
-    g_array_set_size(columns->run_counts, cores);
-    for (guint32 core = 0; core < cores; core++)
-        firsts[core + 1] = firsts[core] + g_array_index(columns->run_counts, guint64, core);
-    g_autofree guint64 *ends = g_memdup2(firsts + 1, cores * sizeof *firsts);
-    if (!spill_drain(&columns->spills[SPILL_RUNS], FALSE, place_runs, &(Placing){columns, ends},
-                     error))
-        return FALSE;
-    for (guint32 core = 0; core < cores; core++)
+    const guint64 *firsts = columns->first_runs;
+    for (guint32 core = 0; core < columns->cores; core++)
         runs_put_in_order(columns->runs + firsts[core], firsts[core + 1] - firsts[core]);
-    runs_summarize(columns->runs, firsts[cores], (Thread *)columns->threads->data,
+    runs_summarize(columns->runs, columns->run_count, (Thread *)columns->threads->data,
                    columns->run_summaries);
-    return TRUE;
+}
+
+/* The first job is the runs', and each other one a thread's. */
+static void summarize(gsize number, void *data)
+{
+    const Columns *columns = data;
+    const Timeline timeline = {.segment_starts = columns->segment_starts,
+                               .segments = columns->segments};
+    if (number == 0)
+        summarize_runs(columns);
+    else
+        totals_summarize(&timeline, &g_array_index(columns->threads, Thread, number - 1),
+                         columns->summaries);
 }
 
 static int compare_starts(const void *a, const void *b, G_GNUC_UNUSED void *data)
@@ -258,7 +259,7 @@ static gboolean prepare_segments(Columns *columns, G_GNUC_UNUSED GError **error)
 
 /* None of these writes what another reads. */
 static gboolean (*const fillers[])(Columns *columns, GError **error) = {
-    fill_segments, prepare_segments, fill_markers, fill_runs, fill_details};
+    fill_segments, prepare_segments, fill_markers, fill_details};
 
 typedef struct {
     Columns *columns;
@@ -286,5 +287,7 @@ gboolean columns_fill(Columns *columns, const Merge *merge, GError **error)
         g_propagate_error(ok ? error : NULL, filling.errors[i]);
         ok = FALSE;
     }
+    if (ok)
+        workers_run(1 + columns->threads->len, summarize, columns);
     return ok;
 }

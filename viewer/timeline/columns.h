@@ -8,7 +8,7 @@
 #include "runs.h"
 #include "spill.h"
 
-enum { SPILL_SEGMENTS, SPILL_RUNS, SPILL_MARKERS, SPILL_SAMPLES, SPILL_DISK_REQUESTS, SPILLS };
+enum { SPILL_SEGMENTS, SPILL_MARKERS, SPILL_SAMPLES, SPILL_DISK_REQUESTS, SPILLS };
 
 /* Others may read the first group of members. */
 typedef struct {
@@ -21,6 +21,7 @@ typedef struct {
     IndexWriter *writer;
     Spill spills[SPILLS];
     GArray *run_counts; /* by core */
+    guint64 run_count;
     const GArray *channels;
     guint32 cores;
     gint64 *segment_starts;

@@ -26,7 +26,7 @@ void gaps_add(Gaps *gaps, int cpu, Interval gap)
 gboolean gaps_find(const Gaps *gaps, int cpu, Interval range, Interval *hull)
 {
     *hull = (Interval){G_MAXINT64, G_MININT64};
-    for (guint i = 0; gaps->last_end > range.from && i < gaps->by_cpu->len; i++) {
+    for (guint i = 0; gaps_reach_past(gaps, range.from) && i < gaps->by_cpu->len; i++) {
         if (cpu != ANY_CPU && i != 0 && i != (guint)cpu + 1)
             continue;
         const GArray *list = gaps->by_cpu->pdata[i];

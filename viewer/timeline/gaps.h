@@ -24,5 +24,11 @@ void gaps_init(Gaps *gaps);
 void gaps_clear(Gaps *gaps);
 void gaps_add(Gaps *gaps, int cpu, Interval gap);
 
+/* Whether a gap on any CPU ends after `time`. */
+static inline gboolean gaps_reach_past(const Gaps *gaps, gint64 time)
+{
+    return gaps->last_end > time;
+}
+
 /* The part of `range` from the first gap in it to the last. Returns FALSE if it has none. */
 gboolean gaps_find(const Gaps *gaps, int cpu, Interval range, Interval *hull);

@@ -12,7 +12,7 @@ void id_map_clear(IdMap *map)
     g_free(map->slots);
 }
 
-static void grow(IdMap *map)
+G_GNUC_NO_INLINE static void grow(IdMap *map)
 {
     g_autofree IdSlot *old = map->slots;
     gsize size = map->mask + 1;
@@ -23,13 +23,15 @@ static void grow(IdMap *map)
             *id_map_probe(map, old[i].id) = old[i];
 }
 
-void id_map_set(IdMap *map, gint64 id, void *value)
+void *id_map_set(IdMap *map, gint64 id, void *value)
 {
     IdSlot *slot = id_map_probe(map, id);
-    map->count += !slot->value;
+    void *earlier = slot->value;
+    map->count += !earlier;
     *slot = (IdSlot){id, value};
     if (map->count > map->mask / 2)
         grow(map);
+    return earlier;
 }
 
 /* Each later entry whose probe passes the hole moves into it, so no probe ends too early. */

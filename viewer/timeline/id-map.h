@@ -20,8 +20,8 @@ typedef struct {
 void id_map_init(IdMap *map);
 void id_map_clear(IdMap *map);
 
-/* `value` must not be NULL. It replaces the id's earlier one. */
-void id_map_set(IdMap *map, gint64 id, void *value);
+/* `value` must not be NULL. It replaces the id's earlier one, which is returned, or NULL. */
+void *id_map_set(IdMap *map, gint64 id, void *value);
 void id_map_remove(IdMap *map, gint64 id);
 
 /* The values, in no order. */

@@ -56,18 +56,9 @@ static void add_loss(Merge *merge, const Event *event)
             (Interval){MAX(event->time - merge->origin, 0), event->loss.until - merge->origin});
 }
 
-static void dispatch_detail(Merge *merge, const Event *event)
+G_GNUC_NO_INLINE static void dispatch_detail(Merge *merge, const Event *event)
 {
     switch (event->type) {
-    case EVENT_WAKING:
-        causes_add_waking(merge, &event->stack);
-        break;
-    case EVENT_WAIT:
-        causes_add_wait(merge, &event->stack);
-        break;
-    case EVENT_WAKER_STACK:
-        causes_add_waker_stack(merge, &event->stack);
-        break;
     case EVENT_SAMPLE:
         causes_add_sample(merge, &event->stack);
         break;
@@ -129,6 +120,15 @@ static void dispatch(Merge *merge, const Event *event, gint64 time)
     case EVENT_WAKEUP:
         states_wake(merge->states, &event->task);
         break;
+    case EVENT_WAKING:
+        causes_add_waking(merge, &event->stack);
+        break;
+    case EVENT_WAIT:
+        causes_add_wait(merge, &event->stack);
+        break;
+    case EVENT_WAKER_STACK:
+        causes_add_waker_stack(merge, &event->stack);
+        break;
     case EVENT_FORK:
         states_fork(merge->states, &event->fork);
         break;
@@ -166,27 +166,33 @@ static void add_from_batch(void *merge, const Event *event)
     merge_add(merge, event);
 }
 
-void merge_add(Merge *merge, const Event *event)
+/* Deals with batches, rings, losses and the first event. Returns whether that was all to do. */
+G_GNUC_NO_INLINE static gboolean intercept(Merge *merge, const Event *event)
 {
-    if (event->cpu > G_MAXINT16)
-        return;
     if (event->type == EVENT_BATCH) {
         batch_decode(event, add_from_batch, merge);
-        return;
+        return TRUE;
     }
     if (event->type == EVENT_WINDOW && !merge->has_begun)
         merge->window = window_new(merge);
     if (merge->window && window_take(merge->window, event))
-        return;
+        return TRUE;
     /* The recorder dates a loss at its start exactly, and it may sort before the first event. */
     if (!merge->has_begun && (event->type != EVENT_LOSS || event->loss.kind == LOSS_SCHEDULER)) {
         merge->has_begun = TRUE;
         merge->origin = event->time;
     }
-    if (event->type == EVENT_LOSS) {
+    if (event->type == EVENT_LOSS)
         add_loss(merge, event);
+    return event->type == EVENT_LOSS;
+}
+
+void merge_add(Merge *merge, const Event *event)
+{
+    gboolean is_ordinary = merge->has_begun && !merge->window && event->type != EVENT_BATCH &&
+                           event->type != EVENT_LOSS;
+    if (event->cpu > G_MAXINT16 || (!is_ordinary && intercept(merge, event)))
         return;
-    }
     gint64 time = MAX(event->time - merge->origin, 0);
     if (merge->has_ended && time > merge->now)
         return;

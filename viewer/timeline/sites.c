@@ -152,7 +152,7 @@ static guint32 describe_task(Sites *sites, const char *noun, guint32 id, WaitObj
 static guint32 describe_object(Sites *sites, const SiteDefinition *site, const Reason *reason,
                                Text api)
 {
-    const ObjectDefinition *object = definitions_get(sites->object_definitions, site->object);
+    const ObjectDefinition *object = definitions_get(sites->object_definitions, ObjectDefinition, site->object);
     if (reason->is_join)
         return describe_task(sites, "thread", site->value,
                              (WaitObject){.joined_tid = (gint32)site->value});
@@ -165,12 +165,8 @@ static guint32 describe_object(Sites *sites, const SiteDefinition *site, const R
                : 0;
 }
 
-guint32 sites_resolve(Sites *sites, gint64 id)
+G_GNUC_NO_INLINE static guint32 resolve_definition(Sites *sites, SiteDefinition *definition)
 {
-    SiteDefinition *definition = definitions_get(sites->site_definitions, id);
-    if (definition->number || definition == definitions_get(sites->site_definitions, 0))
-        return definition->number;
-
     StringPool *strings = sites->stacks->strings;
     g_autofree char *call = g_strdup(string_pool_get(strings, definition->call));
     Evidence evidence = {sites->stacks,
@@ -191,9 +187,17 @@ guint32 sites_resolve(Sites *sites, gint64 id)
     return definition->number = g_array_append_val(sites->sites, site)->len - 1;
 }
 
+guint32 sites_resolve(Sites *sites, gint64 id)
+{
+    SiteDefinition *definition = definitions_get(sites->site_definitions, SiteDefinition, id);
+    if (definition->number || definitions_index(sites->site_definitions, id) == 0)
+        return definition->number;
+    return resolve_definition(sites, definition);
+}
+
 Text sites_file_name(Sites *sites, gint64 object)
 {
     Text name =
-        ((const ObjectDefinition *)definitions_get(sites->object_definitions, object))->name;
+        definitions_get(sites->object_definitions, ObjectDefinition, object)->name;
     return string_pool_get(sites->stacks->strings, name)[0] == '/' ? name : 0;
 }

@@ -13,6 +13,14 @@ typedef struct Pending {
     struct Pending *next_spare;
 } Pending;
 
+/* A marker's texts, in the pool. */
+typedef struct {
+    const void *wording;
+    Text guid, provider, series, text, format;
+} Texts;
+
+enum { RECENT_BITS = 10 };
+
 struct Spans {
     Merge *merge;
     GHashTable *channel_numbers; /* by Channel, of which the first four members count */
@@ -20,6 +28,8 @@ struct Spans {
     IdMap pending;
     Pending *spares;
     GHashTable *providers;
+    Texts recent[1 << RECENT_BITS]; /* by a hash of the wording */
+    Texts last; /* that were interned */
 };
 
 #define CHANNEL_KEY_SIZE offsetof(Channel, first_marker)
@@ -58,57 +68,84 @@ void spans_free(Spans *spans)
     g_free(spans);
 }
 
-static Channel provider_key(Spans *spans, const MarkerEvent *event)
+static void note_provider(Spans *spans, Text guid, Text name)
 {
-    StringPool *strings = &spans->merge->strings;
-    return (Channel){.guid = string_pool_add(strings, event->guid),
-                     .provider = string_pool_add(strings, event->provider)};
+    Channel key = {.guid = guid, .provider = name};
+    if (g_hash_table_add(spans->providers, g_memdup2(&key, sizeof key)))
+        g_array_append_vals(spans->merge->providers, &(Provider){guid, name}, 1);
 }
 
 void spans_note_provider(Spans *spans, const MarkerEvent *event)
 {
-    Channel key = provider_key(spans, event);
-    if (g_hash_table_add(spans->providers, g_memdup2(&key, sizeof key)))
-        g_array_append_vals(spans->merge->providers, &(Provider){key.guid, key.provider}, 1);
+    StringPool *strings = &spans->merge->strings;
+    Text guid = string_pool_add(strings, event->guid);
+    note_provider(spans, guid, string_pool_add(strings, event->provider));
 }
 
-static guint32 look_up_channel(Spans *spans, const Task *task, const MarkerEvent *event)
+/* `likely` is compared first, which is cheaper than a search. */
+static Text intern(StringPool *strings, const char *text, Text likely)
 {
-    Merge *merge = spans->merge;
-    Channel key = provider_key(spans, event);
-    key.thread = task->number;
-    key.series = string_pool_add(&merge->strings, event->series);
+    return g_str_equal(string_pool_get(strings, likely), text) ? likely
+                                                               : string_pool_add(strings, text);
+}
+
+G_GNUC_NO_INLINE static const Texts *intern_texts(Spans *spans, const MarkerEvent *event)
+{
+    StringPool *strings = &spans->merge->strings;
+    Texts *texts = &spans->last;
+    texts->wording = event->wording;
+    texts->guid = intern(strings, event->guid, texts->guid);
+    texts->provider = intern(strings, event->provider, texts->provider);
+    texts->series = intern(strings, event->series, texts->series);
+    texts->text = string_pool_add(strings, event->text);
+    texts->format = *event->format ? string_pool_add(strings, event->format) : texts->text;
+    return texts;
+}
+
+static const Texts *find_texts(Spans *spans, const MarkerEvent *event)
+{
+    if (!event->wording)
+        return intern_texts(spans, event);
+    guint32 hash = (guint32)(guintptr)event->wording * 0x9e3779b1U;
+    Texts *known = &spans->recent[hash >> (32 - RECENT_BITS)];
+    if (known->wording != event->wording)
+        *known = *intern_texts(spans, event);
+    return known;
+}
+
+G_GNUC_NO_INLINE static guint32 look_up_channel(Spans *spans, const Task *task, const Texts *texts)
+{
+    GArray *channels = spans->merge->channels;
+    Channel key = {task->number, texts->guid, texts->provider, texts->series, 0, 0};
     void *number;
     if (g_hash_table_lookup_extended(spans->channel_numbers, &key, NULL, &number))
         return GPOINTER_TO_UINT(number);
 
-    spans_note_provider(spans, event);
+    note_provider(spans, key.guid, key.provider);
     g_hash_table_insert(spans->channel_numbers, g_memdup2(&key, sizeof key),
-                        GUINT_TO_POINTER(merge->channels->len));
-    g_array_append_val(merge->channels, key);
-    return merge->channels->len - 1;
+                        GUINT_TO_POINTER(channels->len));
+    return g_array_append_val(channels, key)->len - 1;
 }
 
-static gboolean is_in_channel(const Merge *merge, guint32 number, const MarkerEvent *event)
+static gboolean is_in_channel(const Merge *merge, guint32 number, const Texts *texts)
 {
     const Channel *channel = &g_array_index(merge->channels, Channel, number);
-    return g_str_equal(string_pool_get(&merge->strings, channel->series), event->series) &&
-           g_str_equal(string_pool_get(&merge->strings, channel->guid), event->guid) &&
-           g_str_equal(string_pool_get(&merge->strings, channel->provider), event->provider);
+    return channel->series == texts->series && channel->guid == texts->guid &&
+           channel->provider == texts->provider;
 }
 
 /* Most markers are in the same channel as their thread's last. */
-static guint32 find_channel(Spans *spans, const Task *task, const MarkerEvent *event)
+static inline guint32 find_channel(Spans *spans, const Task *task, const Texts *texts)
 {
     if (spans->last_channels->len <= task->number)
         g_array_set_size(spans->last_channels, task->number + 1);
     guint32 *last = &g_array_index(spans->last_channels, guint32, task->number);
-    if (!*last || !is_in_channel(spans->merge, *last - 1, event))
-        *last = look_up_channel(spans, task, event) + 1;
+    if (!*last || !is_in_channel(spans->merge, *last - 1, texts))
+        *last = look_up_channel(spans, task, texts) + 1;
     return *last - 1;
 }
 
-static void put_out(const Spans *spans, Pending *span, gint64 end, gboolean is_open)
+static inline void put_out(const Spans *spans, Pending *span, gint64 end, gboolean is_open)
 {
     span->marker.duration = MAX(end - span->marker.start, 0);
     span->marker.is_open = is_open;
@@ -129,59 +166,69 @@ static void put_out_unfinished(const Spans *spans, Pending *span)
         put_out(spans, span, process->living_threads == 0 ? process->end : spans->merge->now, TRUE);
 }
 
-static void keep_pending(Spans *spans, const Pending *span)
+/* Its members are not set. */
+static Pending *take_spare(Spans *spans)
 {
-    Pending *copy = spans->spares ? spans->spares : g_new0(Pending, 1);
-    spans->spares = copy->next_spare;
-    *copy = *span;
-    id_map_set(&spans->pending, span->id, copy);
+    Pending *span = spans->spares ? spans->spares : g_new0(Pending, 1);
+    spans->spares = span->next_spare;
+    return span;
+}
+
+static void make_spare(Spans *spans, Pending *span)
+{
+    span->next_spare = spans->spares;
+    spans->spares = span;
 }
 
 static void drop_pending(Spans *spans, Pending *span)
 {
     id_map_remove(&spans->pending, span->id);
-    span->next_spare = spans->spares;
-    spans->spares = span;
+    make_spare(spans, span);
+}
+
+static Pending *begin(Spans *spans, const MarkerEvent *event, gint64 time, gboolean is_cut)
+{
+    Merge *merge = spans->merge;
+    /* Setting each member is much faster than the block fill that an initializer becomes. */
+    Pending *span = take_spare(spans);
+    span->id = event->span_id;
+    span->left = -1;
+    span->leaver = NULL;
+    span->task = tasks_get_for_marker(&merge->tasks, (gint32)event->pid, (gint32)event->tid, time);
+    const Texts *texts = find_texts(spans, event);
+    span->marker = (Marker){.start = time,
+                            .channel = find_channel(spans, span->task, texts),
+                            .text = texts->text,
+                            .format = texts->format,
+                            .category = (gint32)event->category,
+                            .type = event->type,
+                            .importance = event->importance,
+                            .is_cut = is_cut,
+                            .value = event->value};
+    span->ordinal = g_array_index(merge->channels, Channel, span->marker.channel).marker_count++;
+    return span;
 }
 
 static void add(Spans *spans, const MarkerEvent *event, gint64 time, gboolean is_cut)
 {
-    Merge *merge = spans->merge;
-    /* Setting each member is much faster than the block fill that an initializer becomes. */
-    Pending span;
-    span.id = event->span_id;
-    span.left = -1;
-    span.leaver = NULL;
-    span.next_spare = NULL;
-    span.task = tasks_get_for_marker(&merge->tasks, (gint32)event->pid, (gint32)event->tid, time);
-    span.marker = (Marker){.start = time,
-                           .channel = find_channel(spans, span.task, event),
-                           .text = string_pool_add(&merge->strings, event->text),
-                           .category = (gint32)event->category,
-                           .type = event->type,
-                           .importance = event->importance,
-                           .is_cut = is_cut,
-                           .value = event->value};
-    span.marker.format =
-        *event->format ? string_pool_add(&merge->strings, event->format) : span.marker.text;
-    span.ordinal = g_array_index(merge->channels, Channel, span.marker.channel).marker_count++;
-    if (!marker_has_duration(&span.marker) && event->type != MARKER_FLOW) {
-        put_out(spans, &span, time, FALSE);
+    Pending *span = begin(spans, event, time, is_cut);
+    if (!marker_type_has_duration(event->type) && event->type != MARKER_FLOW) {
+        put_out(spans, span, time, FALSE);
+        make_spare(spans, span);
         return;
     }
 
-    Pending *earlier = id_map_get(&spans->pending, span.id);
-    if (earlier && !earlier->task) {
-        span.leaver = earlier->leaver;
-        put_out(spans, &span, earlier->left, FALSE);
-        drop_pending(spans, earlier);
+    Pending *earlier = id_map_set(&spans->pending, span->id, span);
+    if (!earlier)
         return;
-    }
-    if (earlier) {
+    if (earlier->task) {
         put_out_unfinished(spans, earlier);
-        drop_pending(spans, earlier);
+    } else {
+        span->leaver = earlier->leaver;
+        put_out(spans, span, earlier->left, FALSE);
+        drop_pending(spans, span);
     }
-    keep_pending(spans, &span);
+    make_spare(spans, earlier);
 }
 
 void spans_add(Spans *spans, const MarkerEvent *event, gint64 time)
@@ -206,11 +253,12 @@ void spans_leave(Spans *spans, const MarkerEvent *event, gint64 time)
         tasks_get_for_marker(&spans->merge->tasks, (gint32)event->pid, (gint32)event->tid, time);
     Pending *span = id_map_get(&spans->pending, event->span_id);
     if (!span) {
-        keep_pending(spans,
-                     &(Pending){.id = event->span_id,
-                                .marker = {.type = event->type, .importance = event->importance},
-                                .left = time,
-                                .leaver = task});
+        span = take_spare(spans);
+        *span = (Pending){.id = event->span_id,
+                          .marker = {.type = event->type, .importance = event->importance},
+                          .left = time,
+                          .leaver = task};
+        id_map_set(&spans->pending, span->id, span);
     } else if (span->task &&
                (span->task->process->pid == event->pid || span->marker.type == MARKER_FLOW)) {
         span->leaver = task;
@@ -225,9 +273,8 @@ void spans_leave(Spans *spans, const MarkerEvent *event, gint64 time)
 /* A leave has only its ids, so such a span has no provider, series or text. */
 static void put_out_nameless(Spans *spans, Pending *span)
 {
-    MarkerEvent nameless = {.guid = "", .provider = "", .series = ""};
     span->marker.start = spans->merge->facts.markers_from;
-    span->marker.channel = find_channel(spans, span->leaver, &nameless);
+    span->marker.channel = find_channel(spans, span->leaver, &(Texts){0});
     span->marker.importance = MAX(span->marker.importance, CV_IMPORTANCE_LOW);
     span->marker.is_cut = TRUE;
     span->ordinal =

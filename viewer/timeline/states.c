@@ -46,23 +46,29 @@ static Segment running_on(int core)
 }
 
 /* An empty segment matters only for what its flags count. */
-static void put_out(const States *states, Task *task, Segment segment, gint64 end)
+static inline void put_out(const States *states, Task *task, const Segment *segment, gint64 end)
 {
     const MergeOutput *output = &states->merge->output;
-    if (end > task->since || segment.flags)
-        output->segment(output->data, task, (Interval){task->since, end}, &segment);
+    if (end > task->since || segment->flags)
+        output->segment(output->data, task, (Interval){task->since, end}, segment);
     task->since = end;
+}
+
+static void put_out_unknown(const States *states, Task *task, gint64 end)
+{
+    Segment unknown = plain(STATE_UNKNOWN);
+    put_out(states, task, &unknown, end);
 }
 
 /*
  * A running thread leaves its core only by an event there. Any core could take any other thread, or
  * one that may have left its own.
  */
-static gboolean find_gap(const States *states, const Task *task, Interval *gap)
+static inline gboolean find_gap(const States *states, const Task *task, Interval *gap)
 {
     const Merge *merge = states->merge;
     int core = task->is_unproved ? ANY_CPU : task->segment.core;
-    return gaps_find(&merge->gaps, core, (Interval){task->since, merge->now}, gap) &&
+    return gaps_reach_past(&merge->gaps, task->since) && gaps_find(&merge->gaps, core, (Interval){task->since, merge->now}, gap) &&
            gaps_find(&merge->gaps, ANY_CPU, (Interval){gap->from, merge->now}, gap);
 }
 
@@ -81,8 +87,7 @@ static gboolean agrees(const Segment *believed, const Segment *proved)
     return believed->core == proved->core;
 }
 
-/* Ends the segment in progress. `proved` has the flags for its end. */
-static void close_segment(const States *states, Task *task, Segment proved)
+G_GNUC_NO_INLINE static void close_doubtful_segment(const States *states, Task *task, Segment proved)
 {
     gint64 now = states->merge->now;
     Interval gap;
@@ -100,9 +105,9 @@ static void close_segment(const States *states, Task *task, Segment proved)
         /* The wake-up that we saw may have ended a later wait. */
         if (state_is_wait(believed.state) && believed.cause != CAUSE_YIELDED)
             believed.cause = believed.other = believed.other_stack = 0;
-        put_out(states, task, believed, gap.from);
-        put_out(states, task, plain(STATE_UNKNOWN), proved.state == STATE_UNKNOWN ? now : gap.to);
-        put_out(states, task, proved, now);
+        put_out(states, task, &believed, gap.from);
+        put_out_unknown(states, task, proved.state == STATE_UNKNOWN ? now : gap.to);
+        put_out(states, task, &proved, now);
         return;
     }
     if (!agrees(&believed, &proved)) {
@@ -111,13 +116,26 @@ static void close_segment(const States *states, Task *task, Segment proved)
         believed.flags = flags;
     }
     believed.flags |= proved.flags;
-    put_out(states, task, believed, now);
+    put_out(states, task, &believed, now);
 }
 
-static Task *get_scheduled(States *states, gint64 tid, const char *name, gint64 start)
+/* Ends the segment in progress, which the caller replaces. `proved` has the flags for its end. */
+static inline void close_segment(const States *states, Task *task, Segment proved)
+{
+    if (task->is_unproved || gaps_reach_past(&states->merge->gaps, task->since) ||
+        !agrees(&task->segment, &proved)) {
+        close_doubtful_segment(states, task, proved);
+        return;
+    }
+    task->segment.flags |= proved.flags;
+    put_out(states, task, &task->segment, states->merge->now);
+}
+
+static inline Task *get_scheduled(States *states, gint64 tid, const char *name, gint64 start)
 {
     Task *task = tasks_get(&states->merge->tasks, (gint32)tid);
-    tasks_start(&states->merge->tasks, task, start);
+    if (!task->has_started)
+        tasks_start(&states->merge->tasks, task, start);
     if (name && *name)
         task_rename(task, name);
     task->is_scheduled = TRUE;
@@ -129,7 +147,7 @@ static void lose_track(const States *states, Task *task)
 {
     Interval gap;
     if (find_gap(states, task, &gap))
-        put_out(states, task, task->segment, gap.from);
+        put_out(states, task, &task->segment, gap.from);
     task->segment = plain(STATE_UNKNOWN);
 }
 
@@ -240,7 +258,7 @@ static void add_estimates(const States *states, Task *task, const ThreadEvent *e
     if (event->queued_ns <= 0)
         return;
     task->segment.is_estimate = TRUE;
-    put_out(states, task, task->segment, MAX(states->merge->now - event->queued_ns, task->since));
+    put_out(states, task, &task->segment, MAX(states->merge->now - event->queued_ns, task->since));
     task->segment = (Segment){STATE_PREEMPTION, .cause = CAUSE_QUEUED, .is_estimate = TRUE,
                               .core = -1, .stack = task->segment.stack};
 }
@@ -294,7 +312,7 @@ void states_look(States *states, const ThreadEvent *event)
         return;
     if (!tasks_get(tasks, (gint32)event->tid)->is_scheduled) {
         Task *task = get_scheduled(states, event->tid, NULL, 0);
-        put_out(states, task, plain(STATE_UNKNOWN),
+        put_out_unknown(states, task,
                 MAX(complete_since(states, ANY_CPU), task->since));
         begin_seen(states, task, event);
         task->is_unproved = event->state != SEEN_BLOCKED;
@@ -321,7 +339,7 @@ void states_estimate(States *states, const ThreadEvent *event)
     merge->facts.is_sampled = TRUE;
     if (is_repeated(states, task, event))
         return;
-    put_out(states, task, task->segment, merge->now);
+    put_out(states, task, &task->segment, merge->now);
     if (event->state == SEEN_ENDED) {
         task_end(task, merge->now);
         return;
@@ -425,7 +443,7 @@ void states_finish(States *states)
         if (task->is_scheduled)
             close_segment(states, task, plain(STATE_UNKNOWN));
         else
-            put_out(states, task, plain(STATE_UNKNOWN), task->end);
+            put_out_unknown(states, task, task->end);
         task->end = task->since;
     }
 }

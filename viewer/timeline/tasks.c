@@ -45,7 +45,7 @@ static Task *task_new(Tasks *tasks, gint32 tid)
     return task;
 }
 
-static Task *begin_life(Tasks *tasks, gint32 tid)
+Task *tasks_begin_life(Tasks *tasks, gint32 tid)
 {
     Task *task = task_new(tasks, tid);
     id_map_set(&tasks->by_tid, tid, task);
@@ -60,18 +60,6 @@ static void join(Task *task, Process *process)
     process->living_threads += !task->has_ended;
     if (task->name[0])
         task_rename(task, task->name);
-}
-
-Task *tasks_get(Tasks *tasks, gint32 tid)
-{
-    Task *task = id_map_get(&tasks->by_tid, tid);
-    return task && !task->has_ended ? task : begin_life(tasks, tid);
-}
-
-Task *tasks_find(const Tasks *tasks, gint32 tid)
-{
-    Task *task = id_map_get(&tasks->by_tid, tid);
-    return task && task->has_started && !task->has_ended ? task : NULL;
 }
 
 gboolean tasks_has_ended(const Tasks *tasks, gint32 tid)
@@ -105,11 +93,11 @@ static Task *find_life_at(const Tasks *tasks, Task *latest, gint64 time)
     return latest;
 }
 
-Task *tasks_get_for_marker(Tasks *tasks, gint32 pid, gint32 tid, gint64 time)
+Task *tasks_settle_writer(Tasks *tasks, gint32 pid, gint32 tid, gint64 time)
 {
     Task *task = id_map_get(&tasks->by_tid, tid);
     if (!task || (task->has_ended && time > task->end))
-        task = begin_life(tasks, tid);
+        task = tasks_begin_life(tasks, tid);
     task = find_life_at(tasks, task, time);
     if (!task->process)
         join(task, get_process(tasks, pid));
@@ -168,7 +156,7 @@ void tasks_fork(Tasks *tasks, const ForkEvent *fork)
         process = process_new(tasks, (gint32)fork->child_pid);
         process->role = role;
     }
-    Task *child = begin_life(tasks, (gint32)fork->child_tid);
+    Task *child = tasks_begin_life(tasks, (gint32)fork->child_tid);
     const Task *parent = tasks_find(tasks, (gint32)fork->parent_tid);
     child->parent = task_reference(parent);
     if (parent)

@@ -50,17 +50,39 @@ typedef struct {
 void tasks_init(Tasks *tasks);
 void tasks_clear(Tasks *tasks);
 
+/* A new thread, which takes the id from any that had it. */
+Task *tasks_begin_life(Tasks *tasks, gint32 tid);
+
 /* The living thread with this id, made if there is none. */
-Task *tasks_get(Tasks *tasks, gint32 tid);
+static inline Task *tasks_get(Tasks *tasks, gint32 tid)
+{
+    Task *task = id_map_get(&tasks->by_tid, tid);
+    return task && !task->has_ended ? task : tasks_begin_life(tasks, tid);
+}
 
 /* The same, or NULL if none has started. */
-Task *tasks_find(const Tasks *tasks, gint32 tid);
+static inline Task *tasks_find(const Tasks *tasks, gint32 tid)
+{
+    Task *task = id_map_get(&tasks->by_tid, tid);
+    return task && task->has_started && !task->has_ended ? task : NULL;
+}
 
 /* Whether the last thread with this id has ended. /proc shows one a little longer. */
 gboolean tasks_has_ended(const Tasks *tasks, gint32 tid);
 
 /* The thread that wrote a marker, which may arrive after the thread's end. */
-Task *tasks_get_for_marker(Tasks *tasks, gint32 pid, gint32 tid, gint64 time);
+Task *tasks_settle_writer(Tasks *tasks, gint32 pid, gint32 tid, gint64 time);
+
+/* The same. Nearly always it is a living thread that has written others. */
+static inline Task *tasks_get_for_marker(Tasks *tasks, gint32 pid, gint32 tid, gint64 time)
+{
+    Task *task = tasks_find(tasks, tid);
+    if (!task || !task->has_markers || time < task->end || task->process->pid != pid ||
+        task->process->role != ROLE_TARGET)
+        return tasks_settle_writer(tasks, pid, tid, time);
+    task->end = time;
+    return task;
+}
 
 void tasks_start(Tasks *tasks, Task *task, gint64 time);
 void task_end(Task *task, gint64 time);

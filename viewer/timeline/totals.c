@@ -1,7 +1,6 @@
 #include "totals.h"
 
 #include "bisect.h"
-#include "workers.h"
 
 static inline void add_whole(Totals *totals, const Timeline *timeline, const Thread *thread,
                              guint64 index)
@@ -21,27 +20,15 @@ static void add_all(Totals *totals, const Timeline *timeline, const Thread *thre
         add_whole(totals, timeline, thread, index);
 }
 
-typedef struct {
-    const Timeline *timeline;
-    Totals *summaries;
-} Summarizing;
-
-static void summarize_thread(gsize number, void *data)
+void totals_summarize(const Timeline *timeline, const Thread *thread, Totals *summaries)
 {
-    const Summarizing *work = data;
-    const Thread *thread = &work->timeline->threads[number];
     Totals totals = {0};
     for (guint64 index = thread->first_segment, next = index - index % SUMMARY_STEP + SUMMARY_STEP;
          next <= thread->first_segment + thread->segment_count;
          index = next, next += SUMMARY_STEP) {
-        add_all(&totals, work->timeline, thread, index, next);
-        work->summaries[next / SUMMARY_STEP] = totals;
+        add_all(&totals, timeline, thread, index, next);
+        summaries[next / SUMMARY_STEP] = totals;
     }
-}
-
-void totals_summarize(const Timeline *timeline, Totals *summaries)
-{
-    workers_run(timeline->thread_count, summarize_thread, &(Summarizing){timeline, summaries});
 }
 
 /* Of the thread's segments before `end`. */

@@ -14,8 +14,8 @@ struct Totals {
     gint64 switches, preemptions, migrations;
 };
 
-/* Fills `summaries`, which has room for one more than segment_count / SUMMARY_STEP. */
-void totals_summarize(const Timeline *timeline, Totals *summaries);
+/* Fills the thread's part of `summaries`, which has room for one more than segment_count / SUMMARY_STEP. */
+void totals_summarize(const Timeline *timeline, const Thread *thread, Totals *summaries);
 
 /* `sign` is 1 or -1. */
 void totals_add(Totals *sum, const Totals *part, int sign);
