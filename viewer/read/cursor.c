@@ -9,6 +9,8 @@
 /* In bytes. The processor does not prefetch past the end of a page by itself. */
 enum { READ_AHEAD = 1024, CACHE_LINE = 64 };
 
+enum { HASHED_BYTES = 32 };
+
 void cursor_add_file(Cursor *cursor, const StreamFile *file)
 {
     if (!cursor->packets)
@@ -160,11 +162,24 @@ static const char *read_characters(const Characters *field, const guint8 *base, 
     return copy;
 }
 
+/* Most strings are so short that a call to memchr() would take longer than the search. */
+static const guint8 *find_terminator(const guint8 *at, const guint8 *end)
+{
+    const guint64 ones = G_MAXUINT64 / 0xff;
+    for (int i = 0; i < 3 && (gsize)(end - at) >= sizeof ones; i++, at += sizeof ones) {
+        guint64 word = read_before(at + sizeof word, sizeof word);
+        guint64 zeros = (word - ones) & ~word & ones << 7;
+        if (zeros)
+            return at + __builtin_ctzll(zeros) / 8;
+    }
+    return memchr(at, '\0', end - at);
+}
+
 /* These return what follows, or NULL if that would be past `end`. */
 static const guint8 *read_string(const Part *part, const guint8 *at, const guint8 *end,
                                  Event *event)
 {
-    const guint8 *terminator = at < end && !*at ? at : memchr(at, '\0', end - at);
+    const guint8 *terminator = find_terminator(at, end);
     if (part->tail_target)
         G_STRUCT_MEMBER(const guint8 *, event, part->tail_target) = at;
     return terminator ? terminator + 1 : NULL;
@@ -201,12 +216,13 @@ static const guint8 *read_payload(const Part *part, const guint8 *at, const guin
     return NULL;
 }
 
-/* A poor hash costs only time, since the bytes are compared. */
-static gsize hash_wording(const guint8 *bytes, gsize size)
+/* Of the last bytes, which have the text and the format. A collision costs only time. */
+static gsize hash_wording(const guint8 *end, guint64 size)
 {
-    guint64 sum = read_before(bytes + size, sizeof sum);
-    for (gsize end = sizeof sum; end < size; end += sizeof sum)
-        sum = sum * 9 + read_before(bytes + end, sizeof sum);
+    guint64 sum = size;
+#pragma GCC unroll 4
+    for (gsize back = 0; back < HASHED_BYTES; back += sizeof sum)
+        sum = sum * 9 + read_before(end - back, sizeof sum);
     return (sum ^ sum >> 32) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> (64 - WORDING_BITS);
 }
 
@@ -214,7 +230,9 @@ static gsize hash_wording(const guint8 *bytes, gsize size)
 static const void *recall_wording(const Cursor *cursor, const guint8 *bytes)
 {
     gsize size = cursor->at - bytes;
-    Wording *known = &cursor->wordings[hash_wording(bytes, size)];
+    if (size < HASHED_BYTES)
+        return NULL;
+    Wording *known = &cursor->wordings[hash_wording(cursor->at, size)];
     if (known->layout != cursor->event || known->size != size ||
         memcmp(known->bytes, bytes, size) != 0)
         *known = (Wording){cursor->event, bytes, size};

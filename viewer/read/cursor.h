@@ -42,6 +42,7 @@ gboolean cursor_advance(Cursor *cursor);
 
 /*
  * Decodes what it is at into `*event`, which moves on unless that says nothing to us, and advances.
- * Returns FALSE at the end. The event's texts are in the file or at `*texts`, which moves past them.
+ * Returns FALSE at the end. The event's texts are in the file or at `*texts`, which moves past
+ * them.
  */
 gboolean cursor_take(Cursor *cursor, Event **event, char **texts);

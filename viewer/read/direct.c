@@ -170,6 +170,7 @@ gboolean direct_reader_fill(DirectReader *reader, EventBlock *block)
         sift_down(heap, reader->heap_size, 0, next);
     }
     block->count = event - block->events;
+    block->text_size = texts - block->texts;
     return block->count > 0;
 }
 

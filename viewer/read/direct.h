@@ -17,7 +17,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(DirectReader, direct_reader_free)
 enum { EVENT_BLOCK_SIZE = 1024 };
 
 typedef struct {
-    gsize count;
+    gsize count, text_size;
     Event events[EVENT_BLOCK_SIZE];
     char texts[EVENT_BLOCK_SIZE * 40]; /* the events' other texts last as long as the reader */
 } EventBlock;

@@ -189,7 +189,7 @@ typedef struct {
 typedef struct {
     EventType type;
     guint8 is_foreign; /* cvviz did not record it */
-    int cpu;     /* -1 if the trace does not say */
+    int cpu;           /* -1 if the trace does not say */
     gint64 time; /* nanoseconds on the raw clock: offsets differ between the traces of one run */
     union {
         SwitchEvent sched_switch;

@@ -106,7 +106,8 @@ static gboolean plan_event_header(StreamLayout *stream, const TsdlType *type)
             return FALSE;
     }
     guint id_size = (stream->id_bits + 7) / 8;
-    stream->event_id = (Number){id_size, 64 - 8 * id_size, 0, G_MAXUINT64 >> (64 - stream->id_bits)};
+    stream->event_id =
+        (Number){id_size, 64 - 8 * id_size, 0, G_MAXUINT64 >> (64 - stream->id_bits)};
     stream->header_size = (stream->id_bits + stream->time_bits) / 8;
     return (stream->id_bits + stream->time_bits) % 8 == 0 && stream->id_bits <= 32;
 }

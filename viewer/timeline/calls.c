@@ -298,7 +298,7 @@ static void add_request(Calls *calls, const Event *event)
     disks_add(calls->merge->disks, EVENT_TRANSFER, &transfer);
 }
 
-G_GNUC_NO_INLINE static const Event *take_fork(Calls *calls, const Event *event)
+static const Event *take_fork(Calls *calls, const Event *event)
 {
     const ForkEvent *fork = &event->fork;
     namespaces_note_birth(calls->namespaces, fork->child_tid, fork->inner_tid);
@@ -335,7 +335,7 @@ static void add_mapping(Calls *calls, int cpu, const MappingEvent *event)
 }
 
 /* The events that mean something only on their core. Returns whether the event needs no more. */
-G_GNUC_NO_INLINE static gboolean take_on_core(Calls *calls, const Event *event)
+static gboolean take_on_core(Calls *calls, const Event *event)
 {
     switch (event->type) {
     case EVENT_SWITCH:

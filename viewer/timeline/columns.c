@@ -18,8 +18,17 @@ typedef struct {
     guint32 ordinal;
 } SpilledMarker;
 
-static const gsize record_sizes[SPILLS] = {sizeof(SpilledSegment),
-                                           sizeof(SpilledMarker), sizeof(Sample),
+/* Most markers fit this. New pages for the scratch files are a large part of the time to read. */
+typedef struct {
+    gint64 start;
+    guint32 duration, ordinal, channel;
+    Text text, format;
+    gint16 category;
+    guint8 type, importance;
+} BriefMarker;
+
+static const gsize record_sizes[SPILLS] = {sizeof(SpilledSegment), sizeof(SpilledMarker),
+                                           sizeof(BriefMarker), sizeof(Sample),
                                            sizeof(DiskRequest)};
 
 Thread *columns_thread(Columns *columns, guint32 number)
@@ -44,14 +53,26 @@ static void spill_segment(void *data, const Task *task, Interval time, const Seg
     columns->run_count++;
 }
 
+static gboolean is_brief(const Marker *marker)
+{
+    return marker->duration <= G_MAXUINT32 && marker->category == (gint16)marker->category &&
+           !marker->is_open && !marker->is_cut && !marker->receiver &&
+           marker->type != MARKER_COUNTER;
+}
+
 static void spill_marker(void *data, const Marker *marker, guint32 ordinal)
 {
     Columns *columns = data;
     if (marker->type == MARKER_SCENARIO)
         g_array_append_vals(columns->scenarios, marker, 1);
     columns->has_type[marker->type] = TRUE;
-    *(SpilledMarker *)spill_add(&columns->spills[SPILL_MARKERS]) =
-        (SpilledMarker){*marker, ordinal};
+    if (is_brief(marker))
+        *(BriefMarker *)spill_add(&columns->spills[SPILL_BRIEF_MARKERS]) = (BriefMarker){
+            marker->start,  marker->duration,         ordinal,      marker->channel,   marker->text,
+            marker->format, (gint16)marker->category, marker->type, marker->importance};
+    else
+        *(SpilledMarker *)spill_add(&columns->spills[SPILL_MARKERS]) =
+            (SpilledMarker){*marker, ordinal};
 }
 
 static void spill_sample(void *data, const Sample *sample)
@@ -97,7 +118,9 @@ static gboolean number_markers(Columns *columns, GError **error)
         channels[i].first_marker = columns->marker_count;
         columns->marker_count += channels[i].marker_count;
     }
-    return spill_count(&columns->spills[SPILL_MARKERS]) <= G_MAXINT32 ||
+    guint64 count = spill_count(&columns->spills[SPILL_MARKERS]) +
+                    spill_count(&columns->spills[SPILL_BRIEF_MARKERS]);
+    return count <= G_MAXINT32 ||
            fail(error, "the recording has over %d markers. Record for a shorter time.", G_MAXINT32);
 }
 
@@ -108,8 +131,7 @@ static gboolean number_markers(Columns *columns, GError **error)
 static gboolean reserve_columns(Columns *columns, GError **error)
 {
     const Spill *spills = columns->spills;
-    guint64 segments = spill_count(&spills[SPILL_SEGMENTS]),
-            runs = columns->run_count;
+    guint64 segments = spill_count(&spills[SPILL_SEGMENTS]), runs = columns->run_count;
     return RESERVE(segment_starts, SECTION_SEGMENT_STARTS, segments) &&
            RESERVE(segments, SECTION_SEGMENTS, segments) &&
            RESERVE(summaries, SECTION_SUMMARIES, segments / SUMMARY_STEP + 1) &&
@@ -215,6 +237,23 @@ static void place_markers(const void *records, gsize count, G_GNUC_UNUSED guint6
             spilled->marker;
 }
 
+static void place_brief_markers(const void *records, gsize count, G_GNUC_UNUSED guint64 first,
+                                void *data)
+{
+    const Columns *columns = data;
+    const Channel *channels = (Channel *)columns->channels->data;
+    for (const BriefMarker *brief = records, *end = brief + count; brief < end; brief++)
+        columns->markers[channels[brief->channel].first_marker + brief->ordinal] =
+            (Marker){.start = brief->start,
+                     .duration = brief->duration,
+                     .channel = brief->channel,
+                     .text = brief->text,
+                     .format = brief->format,
+                     .category = brief->category,
+                     .type = brief->type,
+                     .importance = brief->importance};
+}
+
 static void sort_channel(gsize number, void *data)
 {
     const Columns *columns = data;
@@ -224,9 +263,12 @@ static void sort_channel(gsize number, void *data)
 
 static gboolean fill_markers(Columns *columns, GError **error)
 {
-    if (!spill_drain(&columns->spills[SPILL_MARKERS], TRUE, place_markers, columns, error))
+    if (!spill_drain(&columns->spills[SPILL_MARKERS], TRUE, place_markers, columns, error) ||
+        !spill_drain(&columns->spills[SPILL_BRIEF_MARKERS], TRUE, place_brief_markers, columns,
+                     error))
         return FALSE;
-    workers_run(columns->channels->len, sort_channel, columns);
+    if (columns->has_late_markers)
+        workers_run(columns->channels->len, sort_channel, columns);
     sort_if_needed((Marker *)columns->scenarios->data, columns->scenarios->len);
     return TRUE;
 }
@@ -252,8 +294,10 @@ static gboolean fill_details(Columns *columns, GError **error)
 /* One thread places the segments, and new pages would take more of its time than they do. */
 static gboolean prepare_segments(Columns *columns, G_GNUC_UNUSED GError **error)
 {
-    index_writer_populate(columns->writer, SECTION_SEGMENTS);
-    index_writer_populate(columns->writer, SECTION_SUMMARIES);
+    static const Section sections[] = {SECTION_SEGMENTS, SECTION_RUNS, SECTION_SEGMENT_STARTS,
+                                       SECTION_SUMMARIES};
+    for (gsize i = 0; i < G_N_ELEMENTS(sections); i++)
+        index_writer_populate(columns->writer, sections[i]);
     return TRUE;
 }
 
@@ -276,6 +320,7 @@ gboolean columns_fill(Columns *columns, const Merge *merge, GError **error)
 {
     columns->channels = merge->channels;
     columns->cores = merge->facts.cores;
+    columns->has_late_markers = merge->has_late_markers;
     if (!number_markers(columns, error) || !reserve_columns(columns, error))
         return FALSE;
     Filling filling = {.columns = columns};

@@ -8,7 +8,14 @@
 #include "runs.h"
 #include "spill.h"
 
-enum { SPILL_SEGMENTS, SPILL_MARKERS, SPILL_SAMPLES, SPILL_DISK_REQUESTS, SPILLS };
+enum {
+    SPILL_SEGMENTS,
+    SPILL_MARKERS,
+    SPILL_BRIEF_MARKERS,
+    SPILL_SAMPLES,
+    SPILL_DISK_REQUESTS,
+    SPILLS
+};
 
 /* Others may read the first group of members. */
 typedef struct {
@@ -24,6 +31,7 @@ typedef struct {
     guint64 run_count;
     const GArray *channels;
     guint32 cores;
+    gboolean has_late_markers;
     gint64 *segment_starts;
     Segment *segments;
     Totals *summaries;

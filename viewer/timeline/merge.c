@@ -56,7 +56,7 @@ static void add_loss(Merge *merge, const Event *event)
             (Interval){MAX(event->time - merge->origin, 0), event->loss.until - merge->origin});
 }
 
-G_GNUC_NO_INLINE static void dispatch_detail(Merge *merge, const Event *event)
+static void dispatch_detail(Merge *merge, const Event *event)
 {
     switch (event->type) {
     case EVENT_SAMPLE:
@@ -93,12 +93,9 @@ G_GNUC_NO_INLINE static void dispatch_detail(Merge *merge, const Event *event)
     }
 }
 
-static void dispatch(Merge *merge, const Event *event, gint64 time)
+G_GNUC_NO_INLINE static void dispatch_thread(Merge *merge, const Event *event)
 {
     switch (event->type) {
-    case EVENT_SWITCH:
-        states_switch(merge->states, event->cpu, &event->sched_switch);
-        break;
     case EVENT_RESUME:
         states_resume(merge->states, event->cpu, &event->task);
         break;
@@ -116,18 +113,6 @@ static void dispatch(Merge *merge, const Event *event, gint64 time)
         break;
     case EVENT_MEMBER:
         tasks_add_member(&merge->tasks, &event->task);
-        break;
-    case EVENT_WAKEUP:
-        states_wake(merge->states, &event->task);
-        break;
-    case EVENT_WAKING:
-        causes_add_waking(merge, &event->stack);
-        break;
-    case EVENT_WAIT:
-        causes_add_wait(merge, &event->stack);
-        break;
-    case EVENT_WAKER_STACK:
-        causes_add_waker_stack(merge, &event->stack);
         break;
     case EVENT_FORK:
         states_fork(merge->states, &event->fork);
@@ -147,18 +132,49 @@ static void dispatch(Merge *merge, const Event *event, gint64 time)
     case EVENT_END:
         merge->has_ended = TRUE;
         break;
-    case EVENT_MARKER:
-        spans_add(merge->spans, &event->marker, time);
-        break;
-    case EVENT_LEAVE:
-        spans_leave(merge->spans, &event->marker, time);
-        break;
     case EVENT_PROVIDER:
         spans_note_provider(merge->spans, &event->marker);
         break;
     default:
         dispatch_detail(merge, event);
     }
+}
+
+/* These are nearly all of a large recording. */
+static void dispatch(Merge *merge, const Event *event, gint64 time)
+{
+    switch (event->type) {
+    case EVENT_SWITCH:
+        states_switch(merge->states, event->cpu, &event->sched_switch);
+        break;
+    case EVENT_WAKEUP:
+        states_wake(merge->states, &event->task);
+        break;
+    case EVENT_WAKING:
+        causes_add_waking(merge, &event->stack);
+        break;
+    case EVENT_WAIT:
+        causes_add_wait(merge, &event->stack);
+        break;
+    case EVENT_WAKER_STACK:
+        causes_add_waker_stack(merge, &event->stack);
+        break;
+    case EVENT_MARKER:
+        spans_add(merge->spans, &event->marker, time);
+        break;
+    case EVENT_LEAVE:
+        spans_leave(merge->spans, &event->marker, time);
+        break;
+    default:
+        dispatch_thread(merge, event);
+    }
+}
+
+/* LTTng-UST's events are foreign, but the ids in one of our markers mostly stand as they are. */
+static gboolean needs_interpreting(const Merge *merge, const Event *event)
+{
+    return event->is_foreign && ((event->type != EVENT_MARKER && event->type != EVENT_LEAVE) ||
+                                 !event->marker.pid || !event->marker.tid || merge->has_inner_tids);
 }
 
 static void add_from_batch(void *merge, const Event *event)
@@ -198,7 +214,7 @@ void merge_add(Merge *merge, const Event *event)
         return;
     merge->now = MAX(merge->now, time);
     merge->facts.cores = MAX(merge->facts.cores, (guint32)(event->cpu + 1));
-    if (!event->is_foreign || (event = calls_take(merge->calls, event)))
+    if (!needs_interpreting(merge, event) || (event = calls_take(merge->calls, event)))
         dispatch(merge, event, time);
 }
 

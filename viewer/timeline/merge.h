@@ -36,11 +36,13 @@ typedef struct {
     GArray *channels, *providers, *counters;
     Gaps gaps;
     Facts facts;
-    gint64 origin; /* the raw time of the recording's start */
-    gint64 now;    /* the latest time seen */
+    gint64 origin;             /* the raw time of the recording's start */
+    gint64 now;                /* the latest time seen */
+    gboolean has_late_markers; /* if not, each channel's ordinals are in the order of time */
 
     MergeOutput output;
     gboolean has_begun, has_ended;
+    gboolean has_inner_tids; /* some thread has had another id in its own PID namespace */
     States *states;
     Spans *spans;
     Disks *disks;

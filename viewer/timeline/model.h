@@ -51,14 +51,17 @@ enum {
 
 /* A stretch of one thread in one state. It lasts until the thread's next one. */
 typedef struct {
-    guint8 state, flags, cause;
-    guint8 is_estimate; /* its state, its site or its bounds come from sampling */
-    gint16 core;        /* of execution; otherwise -1 */
+    guint8 state;
+    guint8 flags : 3, cause : 4;
+    guint8 is_estimate : 1; /* its state, its site or its bounds come from sampling */
+    gint16 core;            /* of execution; otherwise -1 */
     guint32 site;
     guint32 stack; /* where it left the core; for execution, its first sample */
     guint32 other; /* the waker or the preemptor, as a reference: its number plus one, or 0 */
     guint32 other_stack;
 } Segment;
+
+G_STATIC_ASSERT(CAUSES <= 1 << 4);
 
 /* An execution segment, as its core sees it. */
 typedef struct {

@@ -8,7 +8,7 @@
 
 typedef struct Namespaces Namespaces;
 
-Namespaces *namespaces_new(const Merge *merge);
+Namespaces *namespaces_new(Merge *merge);
 void namespaces_free(Namespaces *namespaces);
 
 /* A new thread, or one of the state dump, has `inner_tid` in its own namespace. */

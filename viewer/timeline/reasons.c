@@ -86,9 +86,15 @@ static const char *const entry_points[] = {"start_thread", "*clone", "*clone3",
 
 static gboolean is_among(const char *name, const char *const *patterns)
 {
-    for (; *patterns; patterns++)
-        if (g_pattern_match_simple(*patterns, name))
+    gsize length = strlen(name);
+    for (; *patterns; patterns++) {
+        /* GLib compiles the pattern for each call. Few names have even its first word. */
+        const char *word = *patterns + (**patterns == '*');
+        if ((word > *patterns || *word == *name) &&
+            memmem(name, length, word, strcspn(word, "*")) &&
+            g_pattern_match_simple(*patterns, name))
             return TRUE;
+    }
     return FALSE;
 }
 

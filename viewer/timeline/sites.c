@@ -152,7 +152,8 @@ static guint32 describe_task(Sites *sites, const char *noun, guint32 id, WaitObj
 static guint32 describe_object(Sites *sites, const SiteDefinition *site, const Reason *reason,
                                Text api)
 {
-    const ObjectDefinition *object = definitions_get(sites->object_definitions, ObjectDefinition, site->object);
+    const ObjectDefinition *object =
+        definitions_get(sites->object_definitions, ObjectDefinition, site->object);
     if (reason->is_join)
         return describe_task(sites, "thread", site->value,
                              (WaitObject){.joined_tid = (gint32)site->value});
@@ -197,7 +198,6 @@ guint32 sites_resolve(Sites *sites, gint64 id)
 
 Text sites_file_name(Sites *sites, gint64 object)
 {
-    Text name =
-        definitions_get(sites->object_definitions, ObjectDefinition, object)->name;
+    Text name = definitions_get(sites->object_definitions, ObjectDefinition, object)->name;
     return string_pool_get(sites->stacks->strings, name)[0] == '/' ? name : 0;
 }

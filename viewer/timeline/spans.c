@@ -29,7 +29,7 @@ struct Spans {
     Pending *spares;
     GHashTable *providers;
     Texts recent[1 << RECENT_BITS]; /* by a hash of the wording */
-    Texts last; /* that were interned */
+    Texts last;                     /* that were interned */
 };
 
 #define CHANNEL_KEY_SIZE offsetof(Channel, first_marker)
@@ -193,6 +193,7 @@ static Pending *begin(Spans *spans, const MarkerEvent *event, gint64 time, gbool
     Pending *span = take_spare(spans);
     span->id = event->span_id;
     span->left = -1;
+    merge->has_late_markers |= time < merge->now || is_cut;
     span->leaver = NULL;
     span->task = tasks_get_for_marker(&merge->tasks, (gint32)event->pid, (gint32)event->tid, time);
     const Texts *texts = find_texts(spans, event);
@@ -276,7 +277,7 @@ static void put_out_nameless(Spans *spans, Pending *span)
     span->marker.start = spans->merge->facts.markers_from;
     span->marker.channel = find_channel(spans, span->leaver, &(Texts){0});
     span->marker.importance = MAX(span->marker.importance, CV_IMPORTANCE_LOW);
-    span->marker.is_cut = TRUE;
+    span->marker.is_cut = spans->merge->has_late_markers = TRUE;
     span->ordinal =
         g_array_index(spans->merge->channels, Channel, span->marker.channel).marker_count++;
     put_out(spans, span, span->left, FALSE);

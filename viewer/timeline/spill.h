@@ -19,6 +19,9 @@ gboolean spill_init(Spill *spill, gsize record_size, const IndexWriter *writer, 
 /* It may be all zero. A spill must not move until then. */
 void spill_clear(Spill *spill);
 
+/* In bytes. A buffer comes back from the writer's core. */
+enum { SPILL_AHEAD = 512 };
+
 void spill_flush(Spill *spill);
 
 /* The place for one more record. A failure to write shows when the records are drained. */
@@ -26,6 +29,7 @@ static inline void *spill_add(Spill *spill)
 {
     if (spill->used == spill->capacity)
         spill_flush(spill);
+    __builtin_prefetch(spill->buffer + MIN(spill->used + SPILL_AHEAD, spill->capacity), 1);
     spill->used += spill->record_size;
     return spill->buffer + spill->used - spill->record_size;
 }

@@ -35,7 +35,9 @@ void *definitions_slot(GArray *definitions, gint64 id)
 {
     if (id == definitions->len)
         g_array_set_size(definitions, id + 1);
-    return id > 0 && id < definitions->len ? definitions->data + id * g_array_get_element_size(definitions) : NULL;
+    return id > 0 && id < definitions->len
+               ? definitions->data + id * g_array_get_element_size(definitions)
+               : NULL;
 }
 
 void stacks_init(Stacks *stacks, StringPool *strings)
@@ -145,7 +147,8 @@ static guint32 push(Stacks *stacks, guint32 caller, const Frame *frame)
 static Frame make_frame(Stacks *stacks, const LocationDefinition *location,
                         const SymbolDefinition *symbol, gboolean is_inlined)
 {
-    const ModuleDefinition *module = definitions_get(stacks->modules, ModuleDefinition, location->module);
+    const ModuleDefinition *module =
+        definitions_get(stacks->modules, ModuleDefinition, location->module);
     Frame frame = {symbol->function, module->path, symbol->file, symbol->line,
                    module->origin,   is_inlined,   symbol->spins};
     if (frame.origin == ORIGIN_OWN &&
@@ -176,7 +179,8 @@ static guint32 push_callee(Stacks *stacks, guint32 node, const SymbolDefinition 
         frame->function = call->callee;
         return node;
     }
-    const ModuleDefinition *module = definitions_get(stacks->modules, ModuleDefinition, call->callee_module);
+    const ModuleDefinition *module =
+        definitions_get(stacks->modules, ModuleDefinition, call->callee_module);
     return push(stacks, node,
                 &(Frame){call->callee, module->path,
                          .origin = module->path ? module->origin : ORIGIN_LIBRARY});
@@ -187,7 +191,9 @@ static guint32 push_location(Stacks *stacks, guint32 node, const LocationDefinit
 {
     for (guint32 i = MAX(location->symbol_count, 1); i-- > 0;) {
         gboolean is_outermost = i + 1 >= location->symbol_count;
-        const SymbolDefinition *symbol = definitions_get(stacks->symbols, SymbolDefinition, location->symbol_count ? location->first_symbol + i : 0);
+        const SymbolDefinition *symbol =
+            definitions_get(stacks->symbols, SymbolDefinition,
+                            location->symbol_count ? location->first_symbol + i : 0);
         Frame frame = make_frame(stacks, location, symbol, !is_outermost);
         if (is_outermost && call->callee && location->module)
             node = push_callee(stacks, node, call, &frame);
@@ -203,10 +209,13 @@ G_GNUC_NO_INLINE static guint32 resolve_link(Stacks *stacks, Link *link)
         g_ptr_array_add(unresolved, link);
     for (guint i = unresolved->len; i-- > 0; link = unresolved->pdata[i]) {
         Link *inner = unresolved->pdata[i];
-        const LocationDefinition *call = definitions_get(stacks->locations, LocationDefinition, link->location);
-        const SymbolDefinition *symbol = definitions_get(stacks->symbols, SymbolDefinition, call->first_symbol);
-        inner->node = push_location(stacks, link->node,
-                                    definitions_get(stacks->locations, LocationDefinition, inner->location), symbol);
+        const LocationDefinition *call =
+            definitions_get(stacks->locations, LocationDefinition, link->location);
+        const SymbolDefinition *symbol =
+            definitions_get(stacks->symbols, SymbolDefinition, call->first_symbol);
+        inner->node = push_location(
+            stacks, link->node,
+            definitions_get(stacks->locations, LocationDefinition, inner->location), symbol);
     }
     return link->node;
 }

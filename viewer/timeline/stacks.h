@@ -39,7 +39,8 @@ static inline const Frame *stacks_frame(const Stacks *stacks, guint32 node)
 void *definitions_slot(GArray *definitions, gint64 id);
 
 /* An undefined id gives slot 0, which is all zero. */
-#define definitions_get(definitions, Type, id) (&g_array_index(definitions, Type, definitions_index(definitions, id)))
+#define definitions_get(definitions, Type, id)                                                     \
+    (&g_array_index(definitions, Type, definitions_index(definitions, id)))
 
 static inline gsize definitions_index(const GArray *definitions, gint64 id)
 {

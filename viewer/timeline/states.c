@@ -68,7 +68,8 @@ static inline gboolean find_gap(const States *states, const Task *task, Interval
 {
     const Merge *merge = states->merge;
     int core = task->is_unproved ? ANY_CPU : task->segment.core;
-    return gaps_reach_past(&merge->gaps, task->since) && gaps_find(&merge->gaps, core, (Interval){task->since, merge->now}, gap) &&
+    return gaps_reach_past(&merge->gaps, task->since) &&
+           gaps_find(&merge->gaps, core, (Interval){task->since, merge->now}, gap) &&
            gaps_find(&merge->gaps, ANY_CPU, (Interval){gap->from, merge->now}, gap);
 }
 
@@ -87,7 +88,8 @@ static gboolean agrees(const Segment *believed, const Segment *proved)
     return believed->core == proved->core;
 }
 
-G_GNUC_NO_INLINE static void close_doubtful_segment(const States *states, Task *task, Segment proved)
+G_GNUC_NO_INLINE static void close_doubtful_segment(const States *states, Task *task,
+                                                    Segment proved)
 {
     gint64 now = states->merge->now;
     Interval gap;
@@ -312,8 +314,7 @@ void states_look(States *states, const ThreadEvent *event)
         return;
     if (!tasks_get(tasks, (gint32)event->tid)->is_scheduled) {
         Task *task = get_scheduled(states, event->tid, NULL, 0);
-        put_out_unknown(states, task,
-                MAX(complete_since(states, ANY_CPU), task->since));
+        put_out_unknown(states, task, MAX(complete_since(states, ANY_CPU), task->since));
         begin_seen(states, task, event);
         task->is_unproved = event->state != SEEN_BLOCKED;
     }

@@ -14,7 +14,8 @@ struct Totals {
     gint64 switches, preemptions, migrations;
 };
 
-/* Fills the thread's part of `summaries`, which has room for one more than segment_count / SUMMARY_STEP. */
+/* Fills the thread's part of `summaries`, which has room for one more than segment_count /
+ * SUMMARY_STEP. */
 void totals_summarize(const Timeline *timeline, const Thread *thread, Totals *summaries);
 
 /* `sign` is 1 or -1. */

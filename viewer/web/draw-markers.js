@@ -19,6 +19,9 @@ const FLAG_SIZES = { low: 6, normal: 9, high: 12, critical: 15 };
 /** The width of the jagged edge of a span whose start was overwritten. */
 const TEAR = 5;
 
+/** A span up to this wide is a plain box, with no room for a label or for round corners. */
+const NARROW = 8;
+
 const PENNANT = [[0, 0], [0.75, 0], [1.15, 0.5], [0.75, 1], [0, 1]];
 const ARROWHEAD = [[0, 0], [1.15, 0.5], [0, 1], [0.35, 0.5]];
 
@@ -46,7 +49,7 @@ function drawSpan(scene, span, box) {
   }
   context.beginPath();
   const torn = span.cut && box.width > 2 * TEAR ? TEAR : 0;
-  const radius = box.width > 8 ? 3 : 0;
+  const radius = box.width > NARROW ? 3 : 0;
   context.roundRect(box.x + torn, box.y, Math.max(box.width - 1 - torn, 2), box.height, torn ? [0, radius, radius, 0] : radius);
   if (torn) {
     context.moveTo(box.x + torn, box.y);
@@ -118,6 +121,38 @@ function describe(marker, row, pixel) {
   };
 }
 
+/** A frame can have thousands, so each works out only what the pointer asks of it. */
+class MarkerTarget {
+  /**
+   * @param {Scene} scene
+   * @param {MarkerRow} row
+   * @param {Cluster} marker
+   * @param {Box} box
+   */
+  constructor(scene, row, marker, { x, y, width, height }) {
+    this.x = x;
+    this.y = y;
+    this.width = width;
+    this.height = height;
+    this.topic = marker.type;
+    this.scene = scene;
+    this.row = row;
+    this.marker = marker;
+  }
+
+  get range() {
+    return rangeOf(this.marker);
+  }
+
+  get click() {
+    return this.row.click && (() => this.row.click?.(this.marker));
+  }
+
+  describe() {
+    return describe(this.marker, this.row, this.scene.scale.pixel);
+  }
+}
+
 /**
  * Hatches the time whose markers a ring has overwritten.
  * @param {Scene} scene
@@ -139,18 +174,24 @@ export function drawOverwritten(scene, { top, height }, until) {
 export function drawMarkers(scene, row, clusters) {
   const { context, scale } = scene;
   const search = row.search?.toLowerCase() ?? "";
+  let plainColour = ""; // the context's, after a plain box
   clusters.forEach((item, i) => {
     if (item.start_ns + item.duration_ns < scale.from || item.start_ns > scale.to) return;
     let box = boxOf(scene, item, row.top + 1, row.height - 2);
-    context.globalAlpha = item.count > 1 || item.text.toLowerCase().includes(search) ? 1 : 0.3;
-    if (item.type === "span" || item.type === "scenario") {
+    if (search) context.globalAlpha = item.count > 1 || item.text.toLowerCase().includes(search) ? 1 : 0.3;
+    const isSpan = item.type === "span" || item.type === "scenario";
+    const colour = isSpan && box.width <= NARROW && !item.open ? markerColour(item) : "";
+    if (colour) {
+      if (colour !== plainColour) context.fillStyle = colour;
+      context.fillRect(box.x, box.y, Math.max(box.width - 1, 2), box.height);
+    } else if (isSpan) {
       drawSpan(scene, item, box);
     } else {
       const next = clusters[i + 1] ? scale.x(clusters[i + 1].start_ns) : Infinity;
       box = drawInstant(scene, item, box, Math.min(next, scale.width) - box.x);
     }
-    const click = row.click && (() => row.click?.(item));
-    scene.targets.push({ ...box, topic: item.type, range: rangeOf(item), describe: () => describe(item, row, scale.pixel), click });
+    plainColour = colour;
+    scene.targets.push(new MarkerTarget(scene, row, item, box));
   });
   context.globalAlpha = 1;
 }

@@ -1,8 +1,9 @@
 /** Draws a thread's states and the disk lanes, and the marks of a picked segment. */
 
+import { pixelRatio } from "./dom.js";
 import { counted, formatBytes, formatDuration, formatTime, threadTitle } from "./format.js";
 import { STATES, stateFill, theme } from "./palette.js";
-import { boxOf, fillBox, onDevicePixel, stackInBox } from "./scene.js";
+import { boxOf, fillBox, onDevicePixel } from "./scene.js";
 import { rangeOf } from "./viewport.js";
 
 /**
@@ -27,6 +28,9 @@ const CAUSES = {
   held: ["Lock held by", "a thread that was not seen"],
   yielded: ["Cause", "it gave up its core"],
 };
+
+/** Of a lane's height. */
+const FULL_HEIGHT = 5 / 7;
 
 /** A wait is thinner, which tells it from running without the help of colour. */
 const WAIT_HEIGHT = 0.5;
@@ -64,31 +68,107 @@ function describeSlice(slice, thread, pixel) {
 }
 
 /**
+ * @typedef {{scene: Scene, band: Band, thread: Thread, pick?: (time: number) => void}} ThreadLane
+ */
+
+/** A frame can have tens of thousands, so each works out only what the pointer asks of it. */
+class SliceTarget {
+  /**
+   * @param {ThreadLane} lane
+   * @param {Slice} slice
+   */
+  constructor(lane, slice) {
+    const { x, y, width, height } = boxOf(lane.scene, slice, lane.band.top, lane.band.height);
+    this.x = x;
+    this.y = y;
+    this.width = width;
+    this.height = height;
+    this.lane = lane;
+    this.slice = slice;
+  }
+
+  get range() {
+    return rangeOf(this.slice);
+  }
+
+  get topic() {
+    return Object.entries(this.slice.states).reduce((most, part) => (part[1] > most[1] ? part : most))[0];
+  }
+
+  describe() {
+    return describeSlice(this.slice, this.lane.thread, this.lane.scene.scale.pixel);
+  }
+
+  /** @param {number} time */
+  click(time) {
+    this.lane.pick?.(Math.min(Math.max(time, this.range.from), this.range.to - 1));
+  }
+}
+
+/**
+ * Fills slices that do not overlap, one state at a time, since a change of colour costs more than a box.
  * A slice of several segments stacks their states, each as high as its share.
+ * @param {CanvasRenderingContext2D} context
+ * @param {SliceTarget[]} targets
+ */
+function fillSlices(context, targets) {
+  /** @type {Map<string, number[]>} four numbers a box */
+  const boxes = new Map(Object.keys(STATES).map((state) => [state, []]));
+  for (const { x, y, width, height, slice: { states, duration_ns } } of targets) {
+    const tall = ((states.execution ?? 0) + (states.preemption ?? 0) + (states.unknown ?? 0)) / duration_ns;
+    const drawn = height * FULL_HEIGHT * (WAIT_HEIGHT + (1 - WAIT_HEIGHT) * tall);
+    let edge = y + (height + drawn) / 2;
+    for (const state in states) {
+      const bottom = onDevicePixel(edge);
+      edge -= (drawn * states[state]) / duration_ns;
+      const top = onDevicePixel(edge);
+      if (top < bottom) addBox(/** @type {number[]} */ (boxes.get(state)), x, top, width, bottom - top);
+    }
+  }
+  for (const [state, list] of boxes) {
+    if (list.length > 0) context.fillStyle = stateFill(context, state);
+    for (let i = 0; i < list.length; i += 4) context.fillRect(list[i], list[i + 1], list[i + 2], list[i + 3]);
+  }
+}
+
+/**
+ * A box that continues the last one widens it.
+ * @param {number[]} list
+ * @param {number} x
+ * @param {number} y
+ * @param {number} width
+ * @param {number} height
+ */
+function addBox(list, x, y, width, height) {
+  const last = list.length - 4;
+  if (last >= 0 && list[last] + list[last + 2] === x && list[last + 1] === y && list[last + 3] === height) list[last + 2] += width;
+  else list.push(x, y, width, height);
+}
+
+/**
+ * Of the slices that are shorter than a pixel, the longest in each stands for all, beneath the others.
  * @param {Scene} scene
  * @param {Band} band
  * @param {Thread} thread
  * @param {Slice[]} slices
  * @param {(time: number) => void} [pick]
  */
-export function drawSlices(scene, { top, height }, thread, slices, pick) {
-  const margin = height / 7;
-  // Where several share a pixel, the longest is drawn last.
-  for (const slice of [...slices].sort((a, b) => a.duration_ns - b.duration_ns)) {
-    const parts = Object.entries(slice.states);
-    const { execution = 0, preemption = 0, unknown = 0 } = slice.states;
-    const tall = (execution + preemption + unknown) / slice.duration_ns;
-    const drawn = (height - 2 * margin) * (WAIT_HEIGHT + (1 - WAIT_HEIGHT) * tall);
-    const box = boxOf(scene, slice, top + (height - drawn) / 2, drawn);
-    stackInBox(scene, box, parts.map(([state, ns]) => [stateFill(scene.context, state), ns / slice.duration_ns]));
-
-    const range = rangeOf(slice);
-    scene.targets.push({
-      ...box, y: top, height, range,
-      topic: parts.reduce((most, part) => (part[1] > most[1] ? part : most))[0],
-      describe: () => describeSlice(slice, thread, scene.scale.pixel),
-      click: (time) => pick?.(Math.min(Math.max(time, range.from), range.to - 1)),
-    });
+export function drawSlices(scene, band, thread, slices, pick) {
+  const lane = { scene, band, thread, pick };
+  const { from, to, pixel } = scene.scale;
+  /** @type {SliceTarget[][]} */
+  const [thin, wide] = [[], []];
+  for (const slice of slices) {
+    if (slice.start_ns + slice.duration_ns < from || slice.start_ns > to) continue;
+    const target = new SliceTarget(lane, slice);
+    const last = thin.at(-1);
+    if (slice.duration_ns * pixelRatio >= pixel) wide.push(target);
+    else if (last?.x !== target.x) thin.push(target);
+    else if (last.slice.duration_ns <= slice.duration_ns) thin[thin.length - 1] = target;
+  }
+  for (const layer of [thin, wide]) {
+    fillSlices(scene.context, layer);
+    for (const target of layer) scene.targets.push(target);
   }
 }
 
