@@ -106,41 +106,46 @@ static guint64 complete_time(guint64 clock, guint64 low, guint bits)
     return clock + ((low - clock) & (G_MAXUINT64 >> (64 - bits)));
 }
 
-__attribute__((always_inline)) static inline gboolean read_header(Cursor *cursor)
+/* Returns what is wrong with it, or NULL. */
+__attribute__((always_inline)) static inline const char *read_header(Cursor *cursor)
 {
     const StreamLayout *layout = cursor->layout;
-    const guint8 *at = cursor->header = cursor->at;
+    const guint8 *at = cursor->at;
     gsize room = cursor->end - at, size = layout->header_size;
     if (room < size)
-        return abandon_packet(cursor, PAST_PACKET);
+        return PAST_PACKET;
     guint64 id = number_read(&layout->event_id, at);
     guint64 time = read_before(at + size, sizeof time) >> (64 - layout->time_bits);
     if (id != layout->escape) {
         time = complete_time(cursor->clock, time, layout->time_bits);
     } else if (room < (size = layout->event_id.end + sizeof(guint32) + sizeof time)) {
-        return abandon_packet(cursor, PAST_PACKET);
+        return PAST_PACKET;
     } else {
         id = read_before(at + size - sizeof time, sizeof(guint32));
         time = read_before(at + size, sizeof time);
     }
     if (id >= LAYOUT_MAX_IDS || !layout->events[id])
-        return abandon_packet(cursor, "an event is of a kind that the metadata does not declare");
+        return "an event is of a kind that the metadata does not declare";
     if (time < (guint64)cursor->time || time > (guint64)cursor->packet_end)
-        return abandon_packet(cursor, "an event's time is out of order");
+        return "an event's time is out of order";
     cursor->event = layout->events[id];
+    cursor->header = at;
     cursor->at = at + size;
     cursor->clock = time;
     cursor->time = (gint64)time;
-    return TRUE;
+    return NULL;
 }
 
-gboolean cursor_advance(Cursor *cursor)
+G_GNUC_NO_INLINE gboolean cursor_advance(Cursor *cursor)
 {
     cursor->event = NULL;
     while (cursor->loss_count == 0) {
         if (cursor->at != cursor->end) {
-            if (read_header(cursor))
+            const char *cause = read_header(cursor);
+            if (!cause)
                 break;
+            cursor->header = cursor->at;
+            abandon_packet(cursor, cause);
         } else if (!enter_next_packet(cursor)) {
             return FALSE;
         }
@@ -149,17 +154,20 @@ gboolean cursor_advance(Cursor *cursor)
 }
 
 /* The merge finds a copy beside the events faster than the original in the file. */
-static const char *read_characters(const Characters *field, const guint8 *base, char **texts)
+static inline char *read_characters(const Characters *field, gsize length, const guint8 *base,
+                                    Event *event, char *copy)
 {
-    char *copy = *texts;
-    gsize length = field->length;
-    if (length == COMM_SIZE) /* With a constant size, this is no call. */
-        memcpy(copy, base + field->start, COMM_SIZE);
-    else
-        memcpy(copy, base + field->start, length);
+    G_STRUCT_MEMBER(const char *, event, field->target) = memcpy(copy, base + field->start, length);
     copy[length] = '\0';
-    *texts = copy + length + 1;
-    return copy;
+    return copy + length + 1;
+}
+
+static inline void read_numbers(const Part *part, const guint8 *base, Event *event)
+{
+    for (const Number *number = part->numbers, *last = number + part->number_count; number < last;
+         number++)
+        memcpy(G_STRUCT_MEMBER_P(event, number->target), &(gint64){number_read(number, base)},
+               sizeof(gint64));
 }
 
 /* Most strings are so short that a call to memchr() would take longer than the search. */
@@ -200,13 +208,10 @@ static const guint8 *read_payload(const Part *part, const guint8 *at, const guin
                                   Event *event, char **texts)
 {
     for (; at && (gsize)(end - at) >= part->size; part++) {
-        for (const Number *number = part->numbers, *last = number + part->number_count;
-             number < last; number++)
-            memcpy(G_STRUCT_MEMBER_P(event, number->target), &(gint64){number_read(number, at)},
-                   sizeof(gint64));
+        read_numbers(part, at, event);
         for (const Characters *text = part->texts, *last = text + part->text_count; text < last;
              text++)
-            G_STRUCT_MEMBER(const char *, event, text->target) = read_characters(text, at, texts);
+            *texts = read_characters(text, text->length, at, event, *texts);
         at += part->size;
         if (part->tail == TAIL_NONE)
             return at;
@@ -239,15 +244,20 @@ static const void *recall_wording(const Cursor *cursor, const guint8 *bytes)
     return known->bytes;
 }
 
+static inline void begin_event(const Cursor *cursor, Event *event)
+{
+    __builtin_prefetch(cursor->at + READ_AHEAD);
+    *event = cursor->event->prototype;
+    event->cpu = cursor->cpu;
+    event->time = cursor->time;
+}
+
 static gboolean read_event(Cursor *cursor, Event *event, char **texts)
 {
     const EventLayout *layout = cursor->event;
     const guint8 *payload = cursor->at;
-    __builtin_prefetch(payload + READ_AHEAD);
+    begin_event(cursor, event);
     __builtin_prefetch(payload + READ_AHEAD + CACHE_LINE);
-    *event = layout->prototype;
-    event->cpu = cursor->cpu;
-    event->time = cursor->time;
     cursor->at = read_payload(layout->parts, payload, cursor->end, event, texts);
     if (!cursor->at)
         return abandon_packet(cursor, PAST_PACKET);
@@ -256,7 +266,7 @@ static gboolean read_event(Cursor *cursor, Event *event, char **texts)
     return layout->is_known;
 }
 
-gboolean cursor_take(Cursor *cursor, Event **event, char **texts)
+G_GNUC_NO_INLINE static gboolean take_any(Cursor *cursor, Event **event, char **texts)
 {
     char *unused = *texts;
     if (!cursor->event) {
@@ -267,8 +277,26 @@ gboolean cursor_take(Cursor *cursor, Event **event, char **texts)
     } else if (read_event(cursor, *event, &unused)) {
         ++*event;
         *texts = unused;
-        if (cursor->at != cursor->end && read_header(cursor))
+        if (!read_header(cursor))
             return TRUE;
     }
     return cursor_advance(cursor);
+}
+
+/* Leaves and the scheduler's events are simple. For them it makes no call, and so saves no
+ * registers. */
+gboolean cursor_take(Cursor *cursor, Event **event, char **texts)
+{
+    const EventLayout *layout = cursor->event;
+    const guint8 *at = cursor->at;
+    if (!layout || !layout->is_simple || (gsize)(cursor->end - at) < layout->parts->size)
+        return take_any(cursor, event, texts);
+    const Part *part = layout->parts;
+    Event *taken = (*event)++;
+    begin_event(cursor, taken);
+    read_numbers(part, at, taken);
+    for (const Characters *text = part->texts, *last = text + part->text_count; text < last; text++)
+        *texts = read_characters(text, COMM_SIZE, at, taken, *texts);
+    cursor->at = at + part->size;
+    return read_header(cursor) ? cursor_advance(cursor) : TRUE;
 }

@@ -221,6 +221,14 @@ static gssize find_wording(const EventLayout *event)
     return event->parts->text_count ? event->parts->texts->start : event->parts->size;
 }
 
+static gboolean is_simple(const EventLayout *event)
+{
+    for (guint i = 0; i < event->parts->text_count; i++)
+        if (event->parts->texts[i].length != COMM_SIZE)
+            return FALSE;
+    return event->is_known && event->parts->tail == TAIL_NONE;
+}
+
 static void stream_layout_free(void *stream)
 {
     for (gsize id = 0; id < LAYOUT_MAX_IDS; id++)
@@ -275,6 +283,7 @@ static gboolean plan_event(Planner *planner, const TsdlType *block, GError **err
     if (tsdl_find_type(block, "context") || !add_fields(&draft, fields))
         return fail(error, "its event %s has padding, a context or an unusual field", name);
     event->is_known = has_required_fields(&draft);
+    event->is_simple = is_simple(event);
     event->wording = find_wording(event);
     event->prototype.is_foreign = planner->is_lttng;
     if (draft.rules && stream->loss_kind == LOSS_OTHER)

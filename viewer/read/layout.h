@@ -37,8 +37,9 @@ typedef struct {
 } Part;
 
 typedef struct {
-    gboolean is_known; /* to the dialect */
-    gssize wording;    /* the offset from which all of a marker's texts follow, or -1 */
+    gboolean is_known;  /* to the dialect */
+    gboolean is_simple; /* known, and of one part that has only numbers and threads' names */
+    gssize wording;     /* the offset from which all of a marker's texts follow, or -1 */
     Event prototype;
     Part parts[]; /* the last has no tail */
 } EventLayout;

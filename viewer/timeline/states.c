@@ -35,14 +35,34 @@ void states_free(States *states)
     g_free(states);
 }
 
+/* What an event shows of the segment that it ends. */
+typedef struct {
+    guint8 state, flags;
+    gint16 core;
+} Proof;
+
+static Proof was_off_core(State state)
+{
+    return (Proof){.state = state, .core = -1};
+}
+
 static Segment plain(State state)
 {
     return (Segment){.state = state, .core = -1};
 }
 
-static Segment running_on(int core)
+/* In place: to copy a segment whose members were just set, the processor waits for each store. */
+static void begin_segment(Task *task, State state, Cause cause, int core)
 {
-    return (Segment){.state = STATE_EXECUTION, .core = (gint16)core};
+    memset(&task->segment, 0, sizeof task->segment);
+    task->segment.state = state;
+    task->segment.cause = cause;
+    task->segment.core = (gint16)core;
+}
+
+static void begin_running(Task *task, int core)
+{
+    begin_segment(task, STATE_EXECUTION, CAUSE_UNKNOWN, core);
 }
 
 /* An empty segment matters only for what its flags count. */
@@ -81,15 +101,12 @@ static gint64 complete_since(const States *states, int cpu)
                                                                                          : 0;
 }
 
-static gboolean agrees(const Segment *believed, const Segment *proved)
+static gboolean agrees(const Segment *believed, Proof proved)
 {
-    if (proved->state == STATE_UNKNOWN)
-        return TRUE;
-    return believed->core == proved->core;
+    return proved.state == STATE_UNKNOWN || believed->core == proved.core;
 }
 
-G_GNUC_NO_INLINE static void close_doubtful_segment(const States *states, Task *task,
-                                                    Segment proved)
+G_GNUC_NO_INLINE static void close_doubtful_segment(const States *states, Task *task, Proof proved)
 {
     gint64 now = states->merge->now;
     Interval gap;
@@ -109,10 +126,10 @@ G_GNUC_NO_INLINE static void close_doubtful_segment(const States *states, Task *
             believed.cause = believed.other = believed.other_stack = 0;
         put_out(states, task, &believed, gap.from);
         put_out_unknown(states, task, proved.state == STATE_UNKNOWN ? now : gap.to);
-        put_out(states, task, &proved, now);
+        put_out(states, task, &(Segment){proved.state, proved.flags, .core = proved.core}, now);
         return;
     }
-    if (!agrees(&believed, &proved)) {
+    if (!agrees(&believed, proved)) {
         guint8 flags = believed.flags;
         believed = plain(STATE_UNKNOWN);
         believed.flags = flags;
@@ -122,10 +139,10 @@ G_GNUC_NO_INLINE static void close_doubtful_segment(const States *states, Task *
 }
 
 /* Ends the segment in progress, which the caller replaces. `proved` has the flags for its end. */
-static inline void close_segment(const States *states, Task *task, Segment proved)
+static inline void close_segment(const States *states, Task *task, Proof proved)
 {
     if (task->is_unproved || gaps_reach_past(&states->merge->gaps, task->since) ||
-        !agrees(&task->segment, &proved)) {
+        !agrees(&task->segment, proved)) {
         close_doubtful_segment(states, task, proved);
         return;
     }
@@ -156,11 +173,10 @@ static void lose_track(const States *states, Task *task)
 static void switch_out(States *states, Task *task, int cpu, gint64 kernel_state)
 {
     gboolean is_runnable = kernel_state == 0 || kernel_state == TASK_STATE_PREEMPTED;
-    Segment proved = running_on(cpu);
-    proved.flags = SEGMENT_SWITCHED_OUT | (is_runnable ? SEGMENT_PREEMPTED : 0);
-    close_segment(states, task, proved);
-    task->segment = plain(is_runnable ? STATE_PREEMPTION : STATE_BLOCKED);
-    task->segment.cause = is_runnable ? CAUSE_DISPLACED : CAUSE_UNKNOWN;
+    guint8 flags = SEGMENT_SWITCHED_OUT | (is_runnable ? SEGMENT_PREEMPTED : 0);
+    close_segment(states, task, (Proof){STATE_EXECUTION, flags, (gint16)cpu});
+    begin_segment(task, is_runnable ? STATE_PREEMPTION : STATE_BLOCKED,
+                  is_runnable ? CAUSE_DISPLACED : CAUSE_UNKNOWN, -1);
     causes_begin_wait(states->merge, task);
     task->last_core = cpu;
     if (kernel_state == TASK_STATE_DEAD || kernel_state == TASK_STATE_ZOMBIE)
@@ -169,8 +185,8 @@ static void switch_out(States *states, Task *task, int cpu, gint64 kernel_state)
 
 static void switch_in(States *states, Task *task, int cpu)
 {
-    close_segment(states, task, plain(STATE_PREEMPTION));
-    task->segment = running_on(cpu);
+    close_segment(states, task, was_off_core(STATE_PREEMPTION));
+    begin_running(task, cpu);
     task->next_site = 0;
     if (task->last_core >= 0 && task->last_core != cpu)
         task->segment.flags = SEGMENT_MIGRATED;
@@ -201,7 +217,7 @@ static Task *find_leaver(States *states, const Core *core, int cpu, const Switch
     Task *task = get_scheduled(states, event->prev_tid, event->prev_name,
                                from_start ? complete_since(states, cpu) : states->merge->now);
     if (from_start)
-        task->segment = running_on(cpu);
+        begin_running(task, cpu);
     return task;
 }
 
@@ -272,7 +288,7 @@ void states_arrive(States *states, int cpu, const ThreadEvent *event)
     Interval gap;
     /* No wake-up is seen, so after a loss the thread may have been blocked as well as runnable. */
     if (find_gap(states, task, &gap)) {
-        close_segment(states, task, plain(STATE_UNKNOWN));
+        close_segment(states, task, was_off_core(STATE_UNKNOWN));
         task->segment = plain(STATE_UNKNOWN);
     } else if (state_is_wait(task->segment.state)) {
         add_estimates(states, task, event);
@@ -295,7 +311,7 @@ static void begin_seen(States *states, Task *task, const ThreadEvent *event)
     facts->has_scheduler = TRUE;
     task->segment = plain(event->state == SEEN_BLOCKED ? STATE_BLOCKED : STATE_PREEMPTION);
     if (event->state == SEEN_RUNNING && event->cpu >= 0 && event->cpu < G_MAXINT16) {
-        task->segment = running_on((int)event->cpu);
+        begin_running(task, (int)event->cpu);
         facts->cores = MAX(facts->cores, (guint32)event->cpu + 1);
     }
 }
@@ -368,8 +384,9 @@ void states_wake(States *states, const TaskEvent *event)
     if (is_runnable && !has_gap)
         return;
     guint32 stack = has_gap ? 0 : task->segment.stack;
-    close_segment(states, task, plain(STATE_BLOCKED));
-    task->segment = (Segment){STATE_PREEMPTION, .cause = CAUSE_QUEUED, .core = -1, .stack = stack};
+    close_segment(states, task, was_off_core(STATE_BLOCKED));
+    begin_segment(task, STATE_PREEMPTION, CAUSE_QUEUED, -1);
+    task->segment.stack = stack;
 }
 
 /* For a thread whose id turns up in other hands, so that its end must have been lost. */
@@ -379,7 +396,7 @@ static void end_unseen(States *states, gint64 tid)
     if (!task)
         return;
     lose_track(states, task);
-    close_segment(states, task, plain(STATE_UNKNOWN));
+    close_segment(states, task, was_off_core(STATE_UNKNOWN));
     task_end(task, states->merge->now);
 }
 
@@ -442,7 +459,7 @@ void states_finish(States *states)
         settle_unproved(states, task, unproved);
         /* Markers alone show a thread from its first to its last. */
         if (task->is_scheduled)
-            close_segment(states, task, plain(STATE_UNKNOWN));
+            close_segment(states, task, was_off_core(STATE_UNKNOWN));
         else
             put_out_unknown(states, task, task->end);
         task->end = task->since;
