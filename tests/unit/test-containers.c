@@ -69,6 +69,8 @@ START_TEST(a_spill_gives_each_record_back_once)
     for (int is_parallel = 0; is_parallel < 2; is_parallel++) {
         Spill spill;
         ck_assert(spill_init(&spill, sizeof(Record), writer, NULL));
+        if (!is_parallel)
+            spill_keep_in_memory(&spill, RECORDS * sizeof(Record) / 2);
         for (guint32 i = 0; i < RECORDS; i++)
             ((Record *)spill_add(&spill))->number = i;
         ck_assert_uint_eq(spill_count(&spill), RECORDS);

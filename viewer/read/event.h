@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-typedef enum __attribute__((packed)) {
+typedef enum {
     EVENT_SWITCH,
     EVENT_RESUME,
     EVENT_WAKEUP,
@@ -188,8 +188,7 @@ typedef struct {
 /* Every event goes from one core's cache to another's, so its size matters. */
 typedef struct {
     EventType type;
-    guint8 is_foreign; /* cvviz did not record it */
-    int cpu;           /* -1 if the trace does not say */
+    int cpu;     /* -1 if the trace does not say */
     gint64 time; /* nanoseconds on the raw clock: offsets differ between the traces of one run */
     union {
         SwitchEvent sched_switch;
@@ -209,4 +208,5 @@ typedef struct {
         DescriptorEvent descriptor;
         MappingEvent mapping;
     };
+    gboolean is_foreign; /* cvviz did not record it */
 } Event;

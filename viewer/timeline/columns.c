@@ -27,6 +27,9 @@ typedef struct {
     guint8 type, importance;
 } BriefMarker;
 
+/* One thread places all segments, and would also have to read them back from the file. */
+enum { SEGMENT_MEMORY = 128 << 20 };
+
 static const gsize record_sizes[SPILLS] = {sizeof(SpilledSegment), sizeof(SpilledMarker),
                                            sizeof(BriefMarker), sizeof(Sample),
                                            sizeof(DiskRequest)};
@@ -99,6 +102,7 @@ gboolean columns_open(Columns *columns, IndexWriter *writer, GError **error)
     for (int i = 0; i < SPILLS; i++)
         if (!spill_init(&columns->spills[i], record_sizes[i], writer, error))
             return FALSE;
+    spill_keep_in_memory(&columns->spills[SPILL_SEGMENTS], SEGMENT_MEMORY);
     return TRUE;
 }
 

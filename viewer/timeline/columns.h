@@ -1,6 +1,6 @@
 /*
  * The sections of the index that grow with the number of events. The merge's output goes to scratch
- * files as it comes, and at the end from there to its place, so memory does not grow with it.
+ * files as it comes, and at the end from there to its place, so its memory has a bound.
  */
 #pragma once
 

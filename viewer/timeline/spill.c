@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <stdatomic.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "viewer/format/error.h"
@@ -23,6 +24,24 @@ gboolean spill_init(Spill *spill, gsize record_size, const IndexWriter *writer, 
     return fd >= 0;
 }
 
+void spill_keep_in_memory(Spill *spill, gsize size)
+{
+    size -= size % BLOCK_SIZE;
+    guint8 *kept = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (kept == MAP_FAILED)
+        return;
+    /* A short recording does not pay for a huge page. */
+    madvise(kept + BLOCK_SIZE, size - BLOCK_SIZE, MADV_HUGEPAGE);
+    g_free(spill->buffer);
+    spill->buffer = spill->kept = kept;
+    spill->kept_blocks = size / BLOCK_SIZE;
+}
+
+static gboolean is_kept(const Spill *spill, const guint8 *block)
+{
+    return (guintptr)block - (guintptr)spill->kept < spill->kept_blocks * BLOCK_SIZE;
+}
+
 /* Waits for the blocks that are on their way. */
 static void end_writer(Spill *spill)
 {
@@ -36,7 +55,10 @@ void spill_clear(Spill *spill)
     end_writer(spill);
     if (spill->buffer)
         close(spill->fd);
-    g_free(spill->buffer);
+    if (!is_kept(spill, spill->buffer))
+        g_free(spill->buffer);
+    if (spill->kept)
+        munmap(spill->kept, spill->kept_blocks * BLOCK_SIZE);
 }
 
 /* Blocks keep their full size in the file, where aligned ones are cheaper. */
@@ -68,7 +90,8 @@ static void *take_spare(Spill *spill)
     return g_malloc0(BLOCK_SIZE);
 }
 
-void spill_flush(Spill *spill)
+/* Returns the next buffer. */
+static void *send_to_file(Spill *spill)
 {
     if (!spill->spares)
         start_writer(spill);
@@ -76,8 +99,17 @@ void spill_flush(Spill *spill)
         g_thread_pool_push(spill->writer, spill->buffer, NULL);
     else
         write_block(spill->buffer, spill);
-    spill->buffer = take_spare(spill);
-    spill->blocks++;
+    return take_spare(spill);
+}
+
+void spill_flush(Spill *spill)
+{
+    if (++spill->blocks < spill->kept_blocks)
+        spill->buffer += BLOCK_SIZE;
+    else if (spill->blocks == spill->kept_blocks)
+        spill->buffer = g_malloc0(BLOCK_SIZE);
+    else
+        spill->buffer = send_to_file(spill);
     spill->used = 0;
 }
 
@@ -93,20 +125,31 @@ typedef struct {
     atomic_int failure;
 } Draining;
 
+/* Returns the block in memory, or `room` with a copy, or NULL with errno set. */
+static const void *fetch_block(const Spill *spill, guint64 block, void *room)
+{
+    if (block < spill->kept_blocks)
+        return spill->kept + block * BLOCK_SIZE;
+    ssize_t size =
+        pread(spill->fd, room, BLOCK_SIZE, (off_t)((block - spill->kept_blocks) * BLOCK_SIZE));
+    errno = size < 0 ? errno : EIO;
+    return size == BLOCK_SIZE ? room : NULL;
+}
+
 /* Stretches are numbered from the file's end. */
 static void drain_stretch(gsize number, void *data)
 {
     Draining *draining = data;
     const Spill *spill = draining->spill;
     gsize count = spill->capacity / spill->record_size;
-    g_autofree void *records = g_malloc(BLOCK_SIZE);
+    g_autofree void *room = g_malloc(BLOCK_SIZE);
     guint64 block = spill->blocks - number * BLOCKS_A_STRETCH;
     for (int i = 0; i < BLOCKS_A_STRETCH && block-- > 0; i++) {
-        ssize_t size = pread(spill->fd, records, BLOCK_SIZE, (off_t)(block * BLOCK_SIZE));
-        if (size == BLOCK_SIZE)
+        const void *records = fetch_block(spill, block, room);
+        if (records)
             draining->visit(records, count, block * count, draining->data);
         else
-            draining->failure = size < 0 ? errno : EIO;
+            draining->failure = errno;
     }
 }
 
@@ -123,7 +166,8 @@ gboolean spill_drain(Spill *spill, gboolean is_parallel, SpillVisitor visit, voi
             MIN((spill->blocks - 1) / BLOCKS_A_STRETCH + 1, is_parallel ? STRETCHES_A_ROUND : 1);
         workers_run(stretches, drain_stretch, &draining);
         spill->blocks -= MIN(spill->blocks, stretches * BLOCKS_A_STRETCH);
-        if (ftruncate(spill->fd, (off_t)(spill->blocks * BLOCK_SIZE)) < 0)
+        guint64 in_file = spill->blocks - MIN(spill->blocks, spill->kept_blocks);
+        if (ftruncate(spill->fd, (off_t)(in_file * BLOCK_SIZE)) < 0)
             draining.failure = errno;
     }
     errno = draining.failure;

@@ -6,7 +6,9 @@
 typedef struct {
     guint8 *buffer;
     gsize record_size, used, capacity; /* in bytes */
-    guint64 blocks;                    /* full buffers in the file */
+    guint64 blocks;                    /* full buffers */
+    guint8 *kept; /* the first of them, which stay in memory; the rest are in the file */
+    guint64 kept_blocks;
     int fd;
     GThreadPool *writer; /* one thread, which takes the page cache's work off the merge */
     GAsyncQueue *spares; /* the buffers that it has written */
@@ -15,6 +17,9 @@ typedef struct {
 } Spill;
 
 gboolean spill_init(Spill *spill, gsize record_size, const IndexWriter *writer, GError **error);
+
+/* Lets the first `size` bytes stay in memory, if there is that much. It comes before any record. */
+void spill_keep_in_memory(Spill *spill, gsize size);
 
 /* It may be all zero. A spill must not move until then. */
 void spill_clear(Spill *spill);

@@ -24,7 +24,7 @@ static void script_markers(int tid)
                               "series",
                               "frame 1",
                               "frame %d",
-                              0.5};
+                              .value = 0.5};
         script_event(1 + (int)type, (Event){EVENT_MARKER, .marker = marker});
         script_event(END / 2 + (int)type, (Event){EVENT_LEAVE, .marker = marker});
     }
