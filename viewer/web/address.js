@@ -1,6 +1,6 @@
 /** What the user looks at. The URL's fragment holds it, so that reload and Back work. */
 
-import { invalidate } from "./frame.js";
+import { invalidate, whileBusy } from "./frame.js";
 
 const DEFAULTS = {
   view: "summary",
@@ -24,6 +24,9 @@ const DEFAULTS = {
 /** A gesture that rests for this long has ended, and is one step for Back. */
 const REST_MS = 300;
 
+/** A gesture moves on within this time, unless it pauses. */
+const PAUSE_MS = 120;
+
 export const address = { ...DEFAULTS };
 
 const keys = /** @type {(keyof typeof DEFAULTS)[]} */ (Object.keys(DEFAULTS));
@@ -33,6 +36,12 @@ let resting = 0;
 
 /** Whether the gesture under way has its step in the history. */
 let hasStep = false;
+
+let recentMoves = 0;
+
+export function isMoving() {
+  return recentMoves > 0;
+}
 
 function endGesture() {
   clearTimeout(resting);
@@ -90,6 +99,8 @@ export function change(changes) {
 export function changeGradually(changes) {
   if (!hasStep) hasStep = makeStep(changes);
   amend(changes);
+  recentMoves++;
+  whileBusy(new Promise((resolve) => setTimeout(resolve, PAUSE_MS)).then(() => recentMoves--));
   invalidate();
 }
 

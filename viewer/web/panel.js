@@ -1,6 +1,6 @@
 /** The panel below the lanes: a view's legend or profile, and its tabs. */
 
-import { address, change } from "./address.js";
+import { address, change, isMoving } from "./address.js";
 import { byId, element, followDrag, refill, styled } from "./dom.js";
 import { memo } from "./frame.js";
 import { clamp } from "./viewport.js";
@@ -20,6 +20,7 @@ const showTabs = memo((/** @type {string} */ json, /** @type {string} */ current
 
 /**
  * Only the tab in front is rendered. The page changes only where an element is a new one.
+ * To lay out a table takes several frames, so the tab waits for a pause in panning and zooming.
  * @param {Node[]} side
  * @param {Tab[]} tabs
  */
@@ -27,7 +28,7 @@ export function showPanel(side, tabs) {
   const current = tabs.find(({ id }) => id === address.tab) ?? tabs[0];
   showSide(side);
   showTabs(JSON.stringify(tabs), current.id);
-  showContents(current.render());
+  if (!isMoving()) showContents(current.render());
 }
 
 /** @param {string} text */
