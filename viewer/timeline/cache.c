@@ -1,22 +1,27 @@
 #include "cache.h"
 
 #include <stdint.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "symbol-files.h"
 #include "viewer/format/directory.h"
 
-/* Beside KEY.index, KEY.source is a symbolic link to the recording. */
+/* Beside KEY.index, KEY.source is a symbolic link to the recording. KEY.index.* are drafts. */
 #define INDEX_SUFFIX ".index"
 #define SOURCE_SUFFIX ".source"
+
+enum { DRAFT_LIFE_SECONDS = 24 * 60 * 60 };
 
 char *cache_fingerprint(const char *recording)
 {
     g_autoptr(GString) listing = g_string_new(NULL);
     g_autoptr(GPtrArray) traces = directory_find_traces(recording);
     g_autoptr(GPtrArray) files = symbol_files_list(recording);
+    g_ptr_array_add(files, g_build_filename(recording, RECORDING_MANIFEST, NULL));
     for (guint i = 0; i < traces->len; i++)
         g_ptr_array_extend_and_steal(files, directory_list(traces->pdata[i]));
     struct stat status;
@@ -53,20 +58,39 @@ static char *with_suffix(const char *path, const char *suffix)
     return g_strdup_printf("%.*s%s", (int)(strrchr(path, '.') - path), path, suffix);
 }
 
-void cache_register(const char *index_path, const char *recording)
+char *cache_draft_path(const char *index_path)
 {
-    g_autofree char *source = with_suffix(index_path, SOURCE_SUFFIX);
-    if (symlink(recording, source) < 0)
-        return; /* It is known already. */
+    g_autofree char *unique = g_uuid_string_random();
+    return g_strconcat(index_path, ".", unique, NULL);
+}
 
-    g_autofree char *directory = g_path_get_dirname(index_path);
+/* A command that is killed while it indexes leaves its draft. */
+static gboolean is_abandoned(const char *entry)
+{
+    struct stat status;
+    return strstr(path_last_part(entry), INDEX_SUFFIX ".") && lstat(entry, &status) == 0 &&
+           status.st_mtime < time(NULL) - DRAFT_LIFE_SECONDS;
+}
+
+static void prune(const char *directory)
+{
     g_autoptr(GPtrArray) entries = directory_list(directory);
     for (guint i = 0; i < entries->len; i++) {
         const char *entry = entries->pdata[i];
+        if (is_abandoned(entry))
+            unlink(entry);
         if (!g_str_has_suffix(entry, SOURCE_SUFFIX) || g_file_test(entry, G_FILE_TEST_EXISTS))
             continue;
         g_autofree char *index = with_suffix(entry, INDEX_SUFFIX);
         unlink(index);
         unlink(entry);
     }
+}
+
+void cache_keep(const char *draft, const char *index_path, const char *recording)
+{
+    g_autofree char *source = with_suffix(index_path, SOURCE_SUFFIX);
+    g_autofree char *directory = g_path_get_dirname(index_path);
+    if (rename(draft, index_path) == 0 && symlink(recording, source) == 0)
+        prune(directory);
 }

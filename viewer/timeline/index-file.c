@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "viewer/format/error.h"
@@ -15,7 +17,7 @@ enum { HUGE_PAGE = 2 << 20 };
 
 typedef struct {
     char magic[16], version[48], fingerprint[72];
-    guint64 file_size;
+    guint64 seal, file_size;
     struct {
         guint64 offset, size;
     } sections[SECTIONS];
@@ -154,22 +156,60 @@ gboolean index_writer_add_array(IndexWriter *writer, Section section, GArray *ar
                             (gsize)array->len * g_array_get_element_size(array), error);
 }
 
+/* Any change within one word changes it. A last part of a word is left out. */
+static guint64 add_to_sum(guint64 sum, const void *data, gsize size)
+{
+    for (gsize at = 0; at + sizeof sum <= size; at += sizeof sum) {
+        guint64 word;
+        memcpy(&word, (const char *)data + at, sizeof word);
+        sum = (sum ^ word) * G_GUINT64_CONSTANT(0xff51afd7ed558ccd);
+        sum ^= sum >> 29;
+    }
+    return sum;
+}
+
+/*
+ * A small index is sealed by all of its bytes. Reading a large one would take too long, so it is
+ * sealed by what goes with damage: a write changes its time, and pages that never reached the disk
+ * show only after a boot.
+ */
+static guint64 make_seal(Header header, GMappedFile *file, struct timespec modified)
+{
+    header.seal = 0;
+    guint64 sum = add_to_sum(0, &header, sizeof header);
+    if (header.file_size <= INDEX_MOST_SUMMED)
+        return add_to_sum(sum, g_mapped_file_get_contents(file) + sizeof header,
+                          header.file_size - sizeof header);
+    g_autofree char *boot = NULL;
+    gsize length = 0;
+    g_file_get_contents("/proc/sys/kernel/random/boot_id", &boot, &length, NULL);
+    const gint64 time[] = {modified.tv_sec, modified.tv_nsec};
+    return add_to_sum(add_to_sum(sum, boot, length), time, sizeof time);
+}
+
 gboolean index_writer_commit(IndexWriter *writer, const char *fingerprint, GError **error)
 {
+    g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(writer->fd, FALSE, error);
+    if (!file)
+        return FALSE;
+    /* An even second in the past: each file system can keep it, and no later write gives it. */
+    const struct timespec modified = {.tv_sec = (time(NULL) / 2 - 1) * 2};
     g_strlcpy(writer->header.fingerprint, fingerprint, sizeof writer->header.fingerprint);
+    writer->header.seal = make_seal(writer->header, file, modified);
     if (pwrite(writer->fd, &writer->header, sizeof writer->header, 0) != sizeof writer->header ||
         rename(writer->draft, writer->path) < 0)
         return fail_errno(error, "cannot write %s", writer->path);
+    /* If this fails, a large index serves only once. */
+    futimens(writer->fd, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, modified});
     g_clear_pointer(&writer->draft, g_free);
     return TRUE;
 }
 
-static gboolean is_usable(const Header *header, gsize size, const char *fingerprint)
+static gboolean is_whole(const Header *header, gsize size)
 {
     if (size < sizeof *header || header->file_size != size ||
         strncmp(header->magic, MAGIC, sizeof header->magic) != 0 ||
-        strncmp(header->version, INDEX_VERSION, sizeof header->version) != 0 ||
-        (fingerprint && strncmp(header->fingerprint, fingerprint, sizeof header->fingerprint) != 0))
+        strncmp(header->version, INDEX_VERSION, sizeof header->version) != 0)
         return FALSE;
     for (int i = 0; i < SECTIONS; i++)
         if (header->sections[i].offset == 0 || header->sections[i].offset > size ||
@@ -178,14 +218,31 @@ static gboolean is_usable(const Header *header, gsize size, const char *fingerpr
     return TRUE;
 }
 
+static gboolean is_usable(GMappedFile *file, int fd, const char *fingerprint)
+{
+    const Header *header = (const Header *)g_mapped_file_get_contents(file);
+    if (!is_whole(header, g_mapped_file_get_length(file)))
+        return FALSE;
+    struct stat status;
+    return !fingerprint ||
+           (strncmp(header->fingerprint, fingerprint, sizeof header->fingerprint) == 0 &&
+            fstat(fd, &status) == 0 && header->seal == make_seal(*header, file, status.st_mtim));
+}
+
 GMappedFile *index_file_open(const char *path, const char *fingerprint, GError **error)
 {
-    g_autoptr(GMappedFile) file = g_mapped_file_new(path, FALSE, error);
-    if (!file || is_usable((const Header *)g_mapped_file_get_contents(file),
-                           g_mapped_file_get_length(file), fingerprint))
-        return g_steal_pointer(&file);
-    fail(error, "%s is not an index that this version of cvviz wrote", path);
-    return NULL;
+    int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0) {
+        fail_errno(error, "cannot read %s", path);
+        return NULL;
+    }
+    GMappedFile *file = g_mapped_file_new_from_fd(fd, FALSE, error);
+    if (file && !is_usable(file, fd, fingerprint)) {
+        fail(error, "%s is not an index that this version of cvviz wrote", path);
+        g_clear_pointer(&file, g_mapped_file_unref);
+    }
+    close(fd);
+    return file;
 }
 
 const void *index_file_section(GMappedFile *file, Section section, gsize element_size, gsize *count)

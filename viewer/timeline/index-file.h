@@ -7,7 +7,10 @@
 #include <glib.h>
 
 /* Raise this with any change to what the index holds, or to how the merge makes it. */
-#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 10"
+#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 11"
+
+/* Up to this size, all of an index is checked when it is opened. */
+enum { INDEX_MOST_SUMMED = 32 << 20 };
 
 typedef enum {
     SECTION_FACTS,
@@ -65,7 +68,10 @@ gboolean index_writer_add_array(IndexWriter *writer, Section section, GArray *ar
 /* `fingerprint` identifies what the index was made from. */
 gboolean index_writer_commit(IndexWriter *writer, const char *fingerprint, GError **error);
 
-/* Fails for a file that is cut, foreign, of another version or, if one is given, fingerprint. */
+/*
+ * Fails for a file that is cut, foreign, damaged, or of another version or fingerprint. With
+ * `fingerprint` NULL, for an index that was written just now, it does not look for damage.
+ */
 GMappedFile *index_file_open(const char *path, const char *fingerprint, GError **error);
 const void *index_file_section(GMappedFile *file, Section section, gsize element_size,
                                gsize *count);

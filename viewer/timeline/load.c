@@ -77,17 +77,23 @@ static gboolean merge_with(ReaderChoice choice, const char *recording, const cha
     return FALSE;
 }
 
+/* The index is left at `options.index_path`, unless that is NULL. */
 static Timeline *merge(ReaderChoice choice, const char *recording, GraphOptions options,
                        GError **error)
 {
     g_autofree char *scratch = g_dir_make_tmp("cvviz-read-XXXXXX", error);
     if (!scratch)
         return NULL;
-    g_autofree char *throwaway = g_build_filename(scratch, "index", NULL);
-    options.index_path = options.index_path ? options.index_path : throwaway;
+    const char *cached = options.index_path;
+    g_autofree char *draft =
+        cached ? cache_draft_path(cached) : g_build_filename(scratch, "index", NULL);
+    options.index_path = draft;
     Timeline *timeline = merge_with(choice, recording, scratch, &options, error)
-                             ? timeline_open(options.index_path, NULL, error)
+                             ? timeline_open(draft, NULL, error)
                              : NULL;
+    if (timeline && cached)
+        cache_keep(draft, cached, recording);
+    unlink(draft);
     directory_remove(scratch);
     return timeline;
 }
@@ -121,12 +127,9 @@ Timeline *timeline_load(const char *recording, const LoadOptions *options, GErro
     g_autofree char *contents = cache_fingerprint(recording);
     g_autofree char *fingerprint = g_strdup_printf("%s %d", contents, options->reader);
     g_autofree char *cached = options->use_cache ? cache_index_path(recording) : NULL;
-    g_autoptr(GError) unusable = NULL;
-    Timeline *timeline = cached ? timeline_open(cached, fingerprint, &unusable) : NULL;
+    Timeline *timeline = cached ? timeline_open(cached, fingerprint, NULL) : NULL;
     if (timeline)
         return timeline;
-    if (unusable && unusable->domain != G_FILE_ERROR)
-        unlink(cached);
 
     Progress unwatched = {0};
     GraphOptions graph = {options->plugin_path,
@@ -135,10 +138,6 @@ Timeline *timeline_load(const char *recording, const LoadOptions *options, GErro
                           NULL,
                           options->progress ? options->progress : &unwatched,
                           recording};
-    timeline = options->handles_signals
-                   ? merge_until_signal(options->reader, recording, graph, error)
-                   : merge(options->reader, recording, graph, error);
-    if (timeline && cached)
-        cache_register(cached, recording);
-    return timeline;
+    return options->handles_signals ? merge_until_signal(options->reader, recording, graph, error)
+                                    : merge(options->reader, recording, graph, error);
 }
