@@ -9,6 +9,9 @@
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 #include "viewer/format/units.h"
+#include "viewer/timeline/string-pool.h"
+
+enum { MOST_NAMED_FILES = 10 };
 
 static char *find_newest(GError **error)
 {
@@ -43,17 +46,79 @@ char *recording_first_in_folder(const char *path)
     return NULL;
 }
 
+static gboolean has_recorders_trace(const char *directory)
+{
+    g_autofree char *path = g_build_filename(directory, RECORDING_KERNEL, TRACE_METADATA, NULL);
+    g_autofree char *text = NULL;
+    return g_file_test(path, G_FILE_TEST_IS_REGULAR) &&
+           g_file_get_contents(path, &text, NULL, NULL) && strstr(text, "tracer_name = \"cvviz\"");
+}
+
+static gboolean load_manifest(Recording *recording, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (manifest_exists(recording->path))
+        recording->manifest = manifest_load(recording->path, &cause);
+    if (cause && !g_error_matches(cause, CV_ERROR, CV_ERROR_FAILED)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return FALSE;
+    }
+    if (cause || (!recording->manifest && has_recorders_trace(recording->path)))
+        g_ptr_array_add(recording->warnings,
+                        g_strdup_printf(RECORDING_MANIFEST
+                                        " is %s, so the traces are read as imported ones: "
+                                        "the command, the allowed cores and the recorder's "
+                                        "warnings are not known.",
+                                        cause ? "cut short or damaged" : "missing"));
+    return TRUE;
+}
+
+/* NULL if the file is all there. */
+static char *describe_shortfall(const char *directory, const ManifestFile *file)
+{
+    g_autofree char *path = g_build_filename(directory, file->name, NULL);
+    struct stat status;
+    if (stat(path, &status) < 0)
+        return g_strdup_printf("%s is missing", file->name);
+    if (status.st_size == 0)
+        return g_strdup_printf("%s is empty", file->name);
+    if ((guint64)status.st_size >= file->size)
+        return NULL;
+    return g_strdup_printf("%s has %" G_GUINT64_FORMAT " of its %" G_GUINT64_FORMAT " bytes",
+                           file->name, (guint64)status.st_size, file->size);
+}
+
+static void warn_of_shortfalls(Recording *recording)
+{
+    const GArray *files = recording->manifest->files;
+    g_autoptr(GString) list = g_string_new(NULL);
+    guint count = 0;
+    for (guint i = 0; i < files->len; i++) {
+        g_autofree char *shortfall =
+            describe_shortfall(recording->path, &g_array_index(files, ManifestFile, i));
+        if (shortfall && count++ < MOST_NAMED_FILES)
+            g_string_append_printf(list, "%s%s", list->len ? "; " : "", shortfall);
+    }
+    if (count > MOST_NAMED_FILES)
+        g_string_append_printf(list, "; and %u more", count - MOST_NAMED_FILES);
+    if (count > 0)
+        g_ptr_array_add(recording->warnings,
+                        g_strdup_printf("The recording is incomplete: %s. If it is a copy, copy "
+                                        "it again.",
+                                        list->str));
+}
+
 static gboolean load_description(Recording *recording, GError **error)
 {
     g_autofree char *inner = recording_first_in_folder(recording->path);
     if (inner)
         return fail(error, "%s is not a recording, but holds one. Name it, as in %s",
                     recording->path, inner);
-    if (!manifest_exists(recording->path))
-        return TRUE;
-    recording->manifest = manifest_load(recording->path, error);
-    if (!recording->manifest)
+    if (!load_manifest(recording, error))
         return FALSE;
+    if (!recording->manifest)
+        return TRUE;
+    warn_of_shortfalls(recording);
 
     g_autofree char *path = g_build_filename(recording->path, RECORDING_PROVIDERS, NULL);
     g_autoptr(GError) damage = NULL;
@@ -106,6 +171,11 @@ static void collect_warnings(Recording *recording)
                                            "are unknown. cvviz record captures them."));
     for (gsize i = 0; i < timeline->warning_count; i++)
         g_ptr_array_add(warnings, g_strdup(timeline_text(timeline, timeline->warnings[i])));
+    if (timeline->strings_size > STRING_POOL_LIMIT)
+        g_ptr_array_add(warnings,
+                        g_strdup("The recording has over 4 GiB of distinct texts and names, and "
+                                 "later ones read as " STRING_POOL_NOTE
+                                 ". Record for a shorter time, or filter with --providers."));
 
     warn_of_loss(recording, LOSS_SCHEDULER, "scheduler events",
                  " The time that they cover shows as unknown.");
@@ -121,6 +191,15 @@ static void collect_warnings(Recording *recording)
                             ". Their span was left twice, or its enter was not recorded.",
                             timeline->facts->stray_leaves));
     recording_warn_of_unmatched(recording, recording->providers, warnings);
+}
+
+static void explain_failure(const Recording *recording, GError **error)
+{
+    const Manifest *manifest = recording->manifest;
+    if (manifest && manifest->ring_size && !manifest->finished)
+        g_prefix_error(error, "if this ring still turns, read a cvviz snapshot of it: ");
+    for (guint i = recording->warnings->len; i-- > 0;)
+        g_prefix_error(error, "%s ", (char *)recording->warnings->pdata[i]);
 }
 
 Recording *recording_open(const char *path, const LoadOptions *options, GError **error)
@@ -142,11 +221,10 @@ Recording *recording_open(const char *path, const LoadOptions *options, GError *
     if (options->progress && recording->manifest)
         options->progress->total = recording->manifest->duration;
     recording->timeline = timeline_load(absolute, options, error);
-    if (!recording->timeline && recording->manifest && recording->manifest->ring_size &&
-        !recording->manifest->finished)
-        g_prefix_error(error, "if this ring still turns, read a cvviz snapshot of it: ");
-    if (!recording->timeline)
+    if (!recording->timeline) {
+        explain_failure(recording, error);
         return NULL;
+    }
     collect_warnings(recording);
     return g_steal_pointer(&recording);
 }

@@ -5,11 +5,18 @@
 #include "directory.h"
 #include "error.h"
 
+static void clear_file(void *file)
+{
+    g_free(((ManifestFile *)file)->name);
+}
+
 Manifest *manifest_new(void)
 {
     Manifest *manifest = g_new0(Manifest, 1);
     manifest->exit_status = -1;
     manifest->warnings = g_ptr_array_new_with_free_func(g_free);
+    manifest->files = g_array_new(FALSE, FALSE, sizeof(ManifestFile));
+    g_array_set_clear_func(manifest->files, clear_file);
     return manifest;
 }
 
@@ -23,6 +30,7 @@ void manifest_free(Manifest *manifest)
     g_free(manifest->affinity);
     g_free(manifest->siblings);
     g_ptr_array_unref(manifest->warnings);
+    g_array_unref(manifest->files);
     g_free(manifest);
 }
 
@@ -33,6 +41,22 @@ static void set_list(GKeyFile *file, const char *key, char *const *items, guint 
     for (guint i = 0; i < count; i++)
         g_ptr_array_add(valid, g_utf8_make_valid(items[i], -1));
     g_key_file_set_string_list(file, "recording", key, (const char *const *)valid->pdata, count);
+}
+
+/* Lists the file `name`, or those below it. No reader needs LTTng's indexes. */
+static void set_sizes(GKeyFile *file, const char *directory, const char *name)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    struct stat status;
+    if (lstat(path, &status) < 0 || g_str_has_suffix(name, "/index"))
+        return;
+    if (S_ISREG(status.st_mode) && status.st_size > 0)
+        g_key_file_set_uint64(file, "files", name, status.st_size);
+    g_autoptr(GPtrArray) entries = directory_list(path);
+    for (guint i = 0; S_ISDIR(status.st_mode) && i < entries->len; i++) {
+        g_autofree char *inner = g_build_filename(name, path_last_part(entries->pdata[i]), NULL);
+        set_sizes(file, directory, inner);
+    }
 }
 
 gboolean manifest_save(const Manifest *manifest, const char *directory, GError **error)
@@ -56,10 +80,14 @@ gboolean manifest_save(const Manifest *manifest, const char *directory, GError *
     if (manifest->exit_status >= 0)
         g_key_file_set_integer(file, "recording", "exit_status", manifest->exit_status);
     set_list(file, "warnings", (char **)manifest->warnings->pdata, manifest->warnings->len);
+    static const char *const parts[] = {RECORDING_KERNEL, RECORDING_MARKERS, RECORDING_PROVIDERS};
+    for (gsize i = 0; manifest->finished && i < G_N_ELEMENTS(parts); i++)
+        set_sizes(file, directory, parts[i]);
     g_key_file_set_integer(file, "machine", "cores", manifest->cores);
     g_key_file_set_string(file, "machine", "affinity", manifest->affinity);
     g_key_file_set_integer(file, "machine", "affinity_count", manifest->affinity_count);
     g_key_file_set_string(file, "machine", "siblings", manifest->siblings);
+    /* It comes last, and so shows that the file is whole. */
     g_key_file_set_double(file, "machine", "cpu_quota", manifest->cpu_quota);
 
     g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
@@ -106,17 +134,34 @@ static Manifest *manifest_from(GKeyFile *file)
     g_auto(GStrv) warnings = g_key_file_get_string_list(file, "recording", "warnings", NULL, NULL);
     for (char **warning = warnings; warning && *warning; warning++)
         g_ptr_array_add(manifest->warnings, g_strdup(*warning));
+
+    g_auto(GStrv) names = g_key_file_get_keys(file, "files", NULL, NULL);
+    for (char **name = names; name && *name; name++) {
+        ManifestFile listed = {g_strdup(*name), g_key_file_get_uint64(file, "files", *name, NULL)};
+        g_array_append_val(manifest->files, listed);
+    }
     return manifest;
+}
+
+static gboolean is_complete(const Manifest *manifest)
+{
+    return manifest->command && manifest->started && manifest->capture && manifest->affinity &&
+           manifest->cores >= 1 && manifest->cores <= G_MAXINT16 && manifest->affinity_count >= 0 &&
+           manifest->affinity_count <= G_MAXINT16;
 }
 
 Manifest *manifest_load(const char *directory, GError **error)
 {
     g_autofree char *path = g_build_filename(directory, RECORDING_MANIFEST, NULL);
-    g_autoptr(GKeyFile) file = g_key_file_new();
-    if (!g_key_file_load_from_file(file, path, G_KEY_FILE_NONE, error)) {
-        g_prefix_error(error, "cannot read %s: ", path);
+    g_autofree char *text = NULL;
+    gsize size;
+    if (!g_file_get_contents(path, &text, &size, error))
         return NULL;
-    }
+    /* After a mistake it has the keys until there, so a newer syntax is refused by name too. */
+    g_autoptr(GKeyFile) file = g_key_file_new();
+    gboolean is_whole = g_key_file_load_from_data(file, text, strlen(text), 0, NULL) &&
+                        strlen(text) == size && g_str_has_suffix(text, "\n") &&
+                        g_key_file_has_key(file, "machine", "cpu_quota", NULL);
     int version = g_key_file_get_integer(file, "recording", "version", NULL);
     if (version > MANIFEST_VERSION) {
         g_set_error(error, CV_ERROR, CV_ERROR_REFUSED,
@@ -125,8 +170,8 @@ Manifest *manifest_load(const char *directory, GError **error)
         return NULL;
     }
     g_autoptr(Manifest) manifest = manifest_from(file);
-    if (version < 1 || !manifest->command || !manifest->capture || manifest->cores < 1) {
-        fail(error, "%s is incomplete", path);
+    if (version < 1 || !is_whole || !is_complete(manifest)) {
+        fail(error, "%s is cut short or damaged", path);
         return NULL;
     }
     return g_steal_pointer(&manifest);

@@ -8,6 +8,11 @@ enum { MANIFEST_VERSION = 1 };
 #define CAPTURE_IMPORTED "imported"
 
 typedef struct {
+    char *name; /* below the recording */
+    guint64 size;
+} ManifestFile;
+
+typedef struct {
     GStrv command;
     char *started; /* ISO 8601 */
     char *capture;
@@ -25,13 +30,14 @@ typedef struct {
     gint64 duration;     /* once finished, for a list of recordings; otherwise 0 */
     int exit_status;     /* once finished; -1 if the program outlived the recording */
     GPtrArray *warnings; /* what the recorder knows to be missing */
+    GArray *files;       /* of ManifestFile, as loaded: what the recorder left, if it finished */
 } Manifest;
 
 Manifest *manifest_new(void);
 void manifest_free(Manifest *manifest);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manifest, manifest_free)
 
-/* Replaces the file in one step. */
+/* Replaces the file in one step. A finished recording's other files must be complete. */
 gboolean manifest_save(const Manifest *manifest, const char *directory, GError **error);
 
 /* The ISO 8601 form of a time by CLOCK_MONOTONIC, for `started`. The caller frees it. */
@@ -39,7 +45,7 @@ char *manifest_format_time(gint64 ns);
 
 gboolean manifest_exists(const char *directory);
 
-/* A newer version gives CV_ERROR_REFUSED. */
+/* A newer version gives CV_ERROR_REFUSED, and a cut or damaged file CV_ERROR_FAILED. */
 Manifest *manifest_load(const char *directory, GError **error);
 
 /* The sentence for `count` lost events, with a buffer size to try. */

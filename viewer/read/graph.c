@@ -142,5 +142,6 @@ gboolean graph_run(const GArray *staged_traces, const GraphOptions *options, GEr
     while ((status == BT_GRAPH_RUN_ONCE_STATUS_OK || status == BT_GRAPH_RUN_ONCE_STATUS_AGAIN) &&
            !options->progress->interruption);
     return status == BT_GRAPH_RUN_ONCE_STATUS_END ||
-           fail_in_babeltrace(error, "cannot read the traces");
+           fail_in_babeltrace(
+               error, "cannot read the traces (for a damaged recording, try --reader direct)");
 }

@@ -4,6 +4,9 @@
 
 #define CUT_HEADER "a packet's header is cut"
 
+/* Any page of zeros holds an aligned block. No sound events have LEAST_ZEROS in a row. */
+enum { ZERO_BLOCK = 2048, LEAST_ZEROS = 64 };
+
 static Packet *last_packet(const StreamFile *file)
 {
     guint count = file->packets->len;
@@ -87,10 +90,17 @@ static void find_packets(StreamFile *file, const TraceLayout *trace)
             continue;
         const guint8 *next = find_next(file, trace, at);
         stream_file_leave_out(file, at, next, cause);
-        if (last_packet(file))
-            last_packet(file)->precedes_damage = TRUE;
+        stream_file_lose_end(file);
         at = next;
     }
+}
+
+StreamFile *stream_file_new(const char *name)
+{
+    StreamFile *file = g_new(StreamFile, 1);
+    *file =
+        (StreamFile){.name = g_strdup(name), .packets = g_array_new(FALSE, FALSE, sizeof(Packet))};
+    return file;
 }
 
 StreamFile *stream_file_open(const char *path, const char *name, const TraceLayout *layout,
@@ -99,12 +109,10 @@ StreamFile *stream_file_open(const char *path, const char *name, const TraceLayo
     GMappedFile *mapping = g_mapped_file_new(path, FALSE, error);
     if (!mapping)
         return NULL;
-    StreamFile *file = g_new(StreamFile, 1);
-    *file = (StreamFile){.name = g_strdup(name),
-                         .mapping = mapping,
-                         .data = (const guint8 *)g_mapped_file_get_contents(mapping),
-                         .size = g_mapped_file_get_length(mapping),
-                         .packets = g_array_new(FALSE, FALSE, sizeof(Packet))};
+    StreamFile *file = stream_file_new(name);
+    file->mapping = mapping;
+    file->data = (const guint8 *)g_mapped_file_get_contents(mapping);
+    file->size = g_mapped_file_get_length(mapping);
     if (file->size > 0)
         find_packets(file, layout);
     return file;
@@ -113,9 +121,47 @@ StreamFile *stream_file_open(const char *path, const char *name, const TraceLayo
 void stream_file_free(StreamFile *file)
 {
     g_array_unref(file->packets);
-    g_mapped_file_unref(file->mapping);
+    g_clear_pointer(&file->mapping, g_mapped_file_unref);
     g_free(file->name);
     g_free(file);
+}
+
+void stream_file_lose_end(StreamFile *file)
+{
+    if (last_packet(file))
+        last_packet(file)->precedes_damage = TRUE;
+}
+
+void stream_file_lose_start(StreamFile *file, gint64 since, int cpu)
+{
+    Packet empty = {
+        .file = file, .begin = since, .end = since, .cpu = cpu, .precedes_damage = TRUE};
+    if (!last_packet(file) || since < g_array_index(file->packets, Packet, 0).begin)
+        g_array_prepend_val(file->packets, empty);
+}
+
+static const guint8 *find_zeros(const Packet *packet)
+{
+    static const guint8 zeros[ZERO_BLOCK];
+    const guint8 *data = packet->file->data;
+    gsize start = packet->events - data, end = packet->events_end - data;
+    for (gsize at = (start / ZERO_BLOCK + 1) * ZERO_BLOCK; at + LEAST_ZEROS <= end;
+         at += ZERO_BLOCK)
+        if (memcmp(data + at, zeros, MIN(end - at, ZERO_BLOCK)) == 0)
+            return data + at;
+    return NULL;
+}
+
+void packet_end_at_zeros(Packet *packet)
+{
+    const guint8 *zeros = packet->events ? find_zeros(packet) : NULL;
+    if (!zeros)
+        return;
+    while (zeros > packet->events && !zeros[-1])
+        zeros--;
+    stream_file_leave_out(packet->file, zeros, packet->events_end, "there are only zeros");
+    packet->events_end = zeros;
+    packet->is_cut = packet->precedes_damage = TRUE;
 }
 
 void stream_file_leave_out(StreamFile *file, const guint8 *from, const guint8 *to,

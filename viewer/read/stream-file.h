@@ -33,9 +33,22 @@ struct StreamFile {
     gsize damaged_at, left_out;
 };
 
+/* It stands for a file that has gone. */
+StreamFile *stream_file_new(const char *name);
+
 StreamFile *stream_file_open(const char *path, const char *name, const TraceLayout *layout,
                              GError **error);
 void stream_file_free(StreamFile *file);
+
+/* These make a loss of the time after its last packet, and of that before its first. */
+void stream_file_lose_end(StreamFile *file);
+void stream_file_lose_start(StreamFile *file, gint64 since, int cpu);
+
+/*
+ * Cuts a packet at a page of zeros, which could pass for events or for a batch's padding. It
+ * touches each page, so it is cheap only just before they are read.
+ */
+void packet_end_at_zeros(Packet *packet);
 
 void stream_file_leave_out(StreamFile *file, const guint8 *from, const guint8 *to,
                            const char *cause);

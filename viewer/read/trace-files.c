@@ -4,6 +4,10 @@
 
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
+#include "viewer/format/kernel-trace.h"
+#include "viewer/format/manifest.h"
+
+#define SCHEDULER_PREFIX RECORDING_KERNEL "/scheduler_"
 
 const char *trace_files_show(const TraceFiles *files, const char *path)
 {
@@ -46,9 +50,84 @@ GPtrArray *trace_files_list_streams(const char *trace)
     return streams;
 }
 
+static gboolean is_named(const void *file, const void *name)
+{
+    return g_str_equal(((const StreamFile *)file)->name, name);
+}
+
+static void hold_to_manifest(const TraceFiles *files, const char *trace, GPtrArray *streams)
+{
+    g_autoptr(Manifest) manifest =
+        manifest_exists(files->recording) ? manifest_load(files->recording, NULL) : NULL;
+    gboolean is_kernel = g_str_equal(trace_files_show(files, trace), RECORDING_KERNEL);
+    for (guint i = 0, place; manifest && i < manifest->files->len; i++) {
+        const ManifestFile *listed = &g_array_index(manifest->files, ManifestFile, i);
+        if (!g_ptr_array_find_with_equal_func(streams, listed->name, is_named, &place)) {
+            if (is_kernel && g_str_has_prefix(listed->name, SCHEDULER_PREFIX))
+                g_ptr_array_add(streams, stream_file_new(listed->name));
+        } else if (((StreamFile *)streams->pdata[place])->size < listed->size) {
+            stream_file_lose_end(streams->pdata[place]);
+        }
+    }
+}
+
+static gint64 find_start(const GPtrArray *streams)
+{
+    gint64 start = END_OF_TIME;
+    for (guint i = 0; i < streams->len; i++) {
+        const GArray *packets = ((StreamFile *)streams->pdata[i])->packets;
+        start = packets->len ? MIN(start, g_array_index(packets, Packet, 0).begin) : start;
+    }
+    return start;
+}
+
+/*
+ * Any thread could have run on a core whose first events have gone. The losses begin just after the
+ * trace does, since its first event says what kind of recording it is.
+ */
+static void lose_schedulers_starts(GPtrArray *streams, const TraceLayout *layout)
+{
+    const StreamLayout *scheduler = trace_layout_find_stream(layout, STREAM_SCHEDULER);
+    gint64 start = find_start(streams);
+    for (guint i = 0; scheduler && start < END_OF_TIME && i < streams->len; i++) {
+        StreamFile *file = streams->pdata[i];
+        gboolean lacks_start = !file->mapping || (file->cause && file->damaged_at == 0);
+        if (!lacks_start || !g_str_has_prefix(file->name, SCHEDULER_PREFIX))
+            continue;
+        if (!file->layout) {
+            file->layout = scheduler;
+            file->instance = G_MAXUINT64 - i;
+        }
+        guint64 cpu = g_ascii_strtoull(file->name + strlen(SCHEDULER_PREFIX), NULL, 10);
+        stream_file_lose_start(file, start + 1, (int)MIN(cpu, G_MAXINT16));
+    }
+}
+
+GPtrArray *trace_files_open_streams(const TraceFiles *files, const char *trace,
+                                    const TraceLayout *layout, GError **error)
+{
+    g_autoptr(GPtrArray) paths = trace_files_list_streams(trace);
+    g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func((GDestroyNotify)stream_file_free);
+    for (guint i = 0; i < paths->len; i++) {
+        StreamFile *file = stream_file_open(
+            paths->pdata[i], trace_files_show(files, paths->pdata[i]), layout, error);
+        if (!file)
+            return NULL;
+        if (file->size > 0)
+            g_ptr_array_add(streams, file);
+        else
+            stream_file_free(file);
+    }
+    hold_to_manifest(files, trace, streams);
+    lose_schedulers_starts(streams, layout);
+    return g_steal_pointer(&streams);
+}
+
 gboolean trace_files_fail_as_empty(const TraceFiles *files, GError **error)
 {
-    return fail(error, "%s holds no readable trace. %s", files->recording,
-                files->warnings->len ? (char *)files->warnings->pdata[0]
-                                     : "Give a directory that cvviz record or LTTng wrote.");
+    return fail(error,
+                "%s holds no readable trace. %s%sGive a whole directory that cvviz record "
+                "or LTTng wrote.",
+                files->recording, files->warnings->len ? (char *)files->warnings->pdata[0] : "",
+                files->warnings->len ? " " : "");
 }

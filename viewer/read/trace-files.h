@@ -2,6 +2,7 @@
 #pragma once
 
 #include "metadata.h"
+#include "stream-file.h"
 
 typedef struct {
     const char *recording;
@@ -17,6 +18,13 @@ gboolean trace_files_load_metadata(const TraceFiles *files, const char *trace, M
 
 /* The sorted paths of a trace's stream files. */
 GPtrArray *trace_files_list_streams(const char *trace);
+
+/*
+ * A trace's StreamFiles, for the direct reader. Where the manifest or damage shows that a part of
+ * one has gone, reading it gives a loss.
+ */
+GPtrArray *trace_files_open_streams(const TraceFiles *files, const char *trace,
+                                    const TraceLayout *layout, GError **error);
 
 /* The error for a recording in which no trace was usable. */
 gboolean trace_files_fail_as_empty(const TraceFiles *files, GError **error);

@@ -5,6 +5,7 @@
 void string_pool_init(StringPool *pool)
 {
     pool->block = g_string_new_len("", 1);
+    pool->limit = STRING_POOL_LIMIT;
     id_map_init(&pool->offsets);
 }
 
@@ -40,14 +41,24 @@ static guint64 hash_text(const char *text, gsize length)
     return mix(hash, load(text + length - 8, 8));
 }
 
+static Text get_note(StringPool *pool)
+{
+    GString *block = pool->block;
+    while (block->len < pool->limit)
+        g_string_append_c(block, '\0');
+    if (block->len == pool->limit)
+        g_string_append_len(block, STRING_POOL_NOTE, sizeof STRING_POOL_NOTE);
+    return pool->limit;
+}
+
 static Text add_new(StringPool *pool, const char *text, gsize length, guint64 hash)
 {
     if (!g_utf8_validate_len(text, length, NULL)) {
         g_autofree char *valid = g_utf8_make_valid(text, (gssize)length);
         return string_pool_add(pool, valid);
     }
-    if (pool->block->len > G_MAXUINT32)
-        return 0;
+    if (pool->block->len + length >= pool->limit)
+        return get_note(pool);
     Text offset = pool->block->len;
     g_string_append_len(pool->block, text, (gssize)length + 1);
     id_map_set(&pool->offsets, (gint64)hash, GUINT_TO_POINTER(offset));

@@ -4,8 +4,13 @@
 #include "id-map.h"
 #include "model.h"
 
+/* A block grows past its limit only to hold the note that stands for each text that did not fit. */
+#define STRING_POOL_LIMIT (G_MAXUINT32 - sizeof STRING_POOL_NOTE)
+#define STRING_POOL_NOTE "[text left out]"
+
 typedef struct {
     GString *block;
+    Text limit;
     IdMap offsets; /* by hash; a string whose hash is taken has the next that is free */
 } StringPool;
 

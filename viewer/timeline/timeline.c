@@ -16,7 +16,7 @@ Timeline *timeline_open(const char *index_path, const char *fingerprint, GError 
     Timeline *timeline = g_new0(Timeline, 1);
     timeline->file = file;
     COLUMN(facts, SECTION_FACTS, NULL);
-    COLUMN(strings, SECTION_STRINGS, NULL);
+    COLUMN(strings, SECTION_STRINGS, &timeline->strings_size);
     COLUMN(warnings, SECTION_WARNINGS, &timeline->warning_count);
     COLUMN(threads, SECTION_THREADS, &timeline->thread_count);
     COLUMN(segment_starts, SECTION_SEGMENT_STARTS, NULL);

@@ -11,6 +11,7 @@ typedef struct {
     GMappedFile *file;
     const Facts *facts;
     const char *strings;
+    gsize strings_size;
     const Text *warnings; /* about damage that was met while reading */
     gsize warning_count;
 
@@ -51,7 +52,7 @@ typedef struct {
     gsize gap_count;
 } Timeline;
 
-/* `fingerprint` may be NULL, to take an index of anything. */
+/* `fingerprint` is NULL for an index that was written just now. */
 Timeline *timeline_open(const char *index_path, const char *fingerprint, GError **error);
 void timeline_free(Timeline *timeline);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
