@@ -7,6 +7,7 @@ UNIT_TESTS = \
 	tests/unit/test-batch \
 	tests/unit/test-cgroup \
 	tests/unit/test-containers \
+	tests/unit/test-damage \
 	tests/unit/test-diagnosis \
 	tests/unit/test-direct \
 	tests/unit/test-explaining \
@@ -51,6 +52,7 @@ endif
 check_LIBRARIES = tests/unit/libharness.a
 tests_unit_libharness_a_SOURCES = tests/unit/main.c tests/unit/suite.h \
 	tests/unit/definitions.c tests/unit/definitions.h \
+	tests/unit/reading.c tests/unit/reading.h \
 	tests/unit/script.c tests/unit/script.h \
 	tests/unit/simulation.c tests/unit/simulation.h \
 	tests/unit/synthetic.c tests/unit/synthetic.h \

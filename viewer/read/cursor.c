@@ -57,7 +57,8 @@ static void add_losses_between(Cursor *cursor, const Packet *last, const Packet 
 
 G_GNUC_NO_INLINE static gboolean enter_next_packet(Cursor *cursor)
 {
-    const Packet *last = cursor->packet, *next = NULL;
+    const Packet *last = cursor->packet;
+    Packet *next = NULL;
     if (cursor->next_packet > cursor->packets->len)
         return FALSE;
     if (cursor->next_packet++ < cursor->packets->len)
@@ -70,6 +71,7 @@ G_GNUC_NO_INLINE static gboolean enter_next_packet(Cursor *cursor)
             add_loss(cursor, next->end, 1);
     }
     if (next) {
+        packet_end_at_zeros(next);
         cursor->packet = next;
         cursor->packet_end = next->end;
         cursor->cpu = next->cpu;

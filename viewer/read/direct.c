@@ -51,16 +51,15 @@ static gboolean add_trace(DirectReader *reader, const TraceFiles *files, const c
         return refuse(files, trace, cause, error);
     g_ptr_array_add(reader->layouts, layout);
 
-    g_autoptr(GPtrArray) paths = trace_files_list_streams(trace);
-    for (guint i = 0; i < paths->len; i++) {
-        StreamFile *file = stream_file_open(
-            paths->pdata[i], trace_files_show(files, paths->pdata[i]), layout, error);
-        if (!file)
-            return FALSE;
-        g_ptr_array_add(reader->files, file);
+    GPtrArray *streams = trace_files_open_streams(files, trace, layout, error);
+    if (!streams)
+        return FALSE;
+    for (guint i = 0; i < streams->len; i++) {
+        StreamFile *file = streams->pdata[i];
         if (file->layout)
             g_array_append_vals(sources, &(Source){layout, reader->layouts->len, file}, 1);
     }
+    g_ptr_array_extend_and_steal(reader->files, streams);
     return TRUE;
 }
 

@@ -1,6 +1,11 @@
 #include "builder.h"
 
 #include "columns.h"
+#include "viewer/format/error.h"
+
+/* These leave the reports room to add up times over threads, spans and cores. */
+#define YEAR (G_GINT64_CONSTANT(365) * 24 * 60 * 60 * 1000000000)
+enum { MOST_CORE_YEARS = 32 };
 
 struct Builder {
     IndexWriter *writer;
@@ -160,6 +165,12 @@ gboolean builder_finish(Builder *builder, const char *fingerprint, GError **erro
 {
     Merge *merge = builder->merge;
     IndexWriter *writer = builder->writer;
+    if (merge->now > YEAR || merge->now > MOST_CORE_YEARS * YEAR / MAX(merge->facts.cores, 1))
+        return fail(error,
+                    "the recording lasts over a year, or over %d years on all of its cores "
+                    "together. Its times are damaged, or its traces have different clocks: open "
+                    "one trace at a time.",
+                    MOST_CORE_YEARS);
     merge_finish(merge);
     describe_threads(builder);
     return columns_fill(&builder->columns, merge, error) &&
