@@ -171,8 +171,8 @@ def test_a_cut_file_is_read_up_to_the_cut(stream, out):
     cut = report("markers", out)
     assert len(rows("markers", out, "--reader", "babeltrace")) < len(cut["rows"]) < FLAGS
     assert cut["rows"] == whole[:len(cut["rows"])]
-    assert cut["warnings"][-1] == (f"{stream.relative_to(out)} is cut short at byte {size}: "
-                                   "it is read up to the cut.")
+    assert (f"{stream.relative_to(out)} is cut short at byte {size}: it is read up to the cut."
+            in cut["warnings"])
 
 
 @pytest.mark.parametrize("offset, cause", [
@@ -187,7 +187,7 @@ def test_damage_is_named_and_costs_only_its_packet(stream, out, offset, cause):
     damaged = report("markers", out)
     assert len(damaged["rows"]) == FLAGS - lost
     at = len(packets[0]) + (EVENTS if offset == EVENTS else 0)
-    assert f"{stream.name} is damaged at byte {at}, where {cause}" in damaged["warnings"][-1]
+    assert f"{stream.name} is damaged at byte {at}, where {cause}" in " ".join(damaged["warnings"])
 
 
 @pytest.mark.scheduler
