@@ -224,8 +224,18 @@ static void two_copies(void)
     cv_series_destroy(series);
 }
 
+static pid_t first_process;
+
+/* A forked child has lost the other threads, and with them their pointers. */
+int __lsan_is_turned_off(void);
+int __lsan_is_turned_off(void)
+{
+    return getpid() != first_process;
+}
+
 __attribute__((constructor)) static void construct(int argc, char **argv)
 {
+    first_process = getpid();
     if (argc > 1 && is(argv[1], "lifetime"))
         cv_flag(NULL, "constructor");
 }

@@ -30,6 +30,11 @@ static guint32 define_stack(const char *text)
 static Reason reason_of(const char *chain, const char *call, guint32 operation, guint32 value,
                         const char *stack)
 {
+    /* A reason points into them, so they stay until the next. */
+    if (stacks.links) {
+        stacks_clear(&stacks);
+        string_pool_clear(&strings);
+    }
     string_pool_init(&strings);
     stacks_init(&stacks, &strings);
     guint32 user = define_stack(stack), kernel = define_stack(chain);
