@@ -10,8 +10,8 @@ CLEANFILES =
 # What is listed under a condition would be missing from the tarball of a tree that is configured
 # without it, so whole directories are listed here.
 EXTRA_DIST = CONTRIBUTING.md LICENSE README.md build-aux docs include quickstart tests/consumer \
-	tests/fuzz/inputs tests/qemu tests/system viewer/web libcvmarkers/libcvmarkers.abi \
-	libcvmarkers/libcvmarkers.map
+	tests/fuzz/inputs tests/qemu tests/sanitizers tests/system viewer/web \
+	libcvmarkers/libcvmarkers.abi libcvmarkers/libcvmarkers.map
 
 include libcvmarkers/local.mk
 include examples/local.mk
@@ -22,6 +22,7 @@ include viewer/local.mk
 if HAVE_CHECK
 include tests/local.mk
 include tests/fuzz/local.mk
+include tests/sanitizers/local.mk
 include tests/bench/local.mk
 include tests/bench/reading.mk
 else

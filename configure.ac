@@ -24,6 +24,16 @@ AC_ARG_ENABLE([system-tests],
 AM_CONDITIONAL([SYSTEM_TESTS], [test "$enable_system_tests" != no])
 AC_ARG_ENABLE([werror],
   [AS_HELP_STRING([--enable-werror], [treat compiler warnings as errors])])
+AC_ARG_ENABLE([sanitizers],
+  [AS_HELP_STRING([--enable-sanitizers],
+    [build for make check under AddressSanitizer and UndefinedBehaviorSanitizer, not for use])],
+  [], [enable_sanitizers=no])
+AM_CONDITIONAL([SANITIZERS], [test "$enable_sanitizers" = yes])
+AC_SUBST([ENABLE_SANITIZERS], [$enable_sanitizers])
+
+# make would keep the objects of the other kind of build.
+AS_IF([test -f Makefile && ! grep -qx "ENABLE_SANITIZERS = $enable_sanitizers" Makefile],
+  [find libcvmarkers tests viewer \( -name '*.o' -o -name '*.lo' \) -exec rm -f {} + 2>/dev/null])
 
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])

@@ -10,6 +10,7 @@ import pytest
 import product
 from page import Page, set_screen, start_browser
 from product import BUILD, CVVIZ, IS_ROOT, PROGRAMS, SOURCE, WEATHER, record, run
+from sanitizers import IS_SANITIZED
 
 tap_lines = []
 
@@ -96,7 +97,9 @@ def programs(prefix):
     directory.mkdir()
     directory.chmod(0o755)
     marked = [f"-I{prefix}/include", f"-L{prefix}/lib", f"-Wl,-rpath,{prefix}/lib", "-lcvmarkers"]
-    builds = {"examples/weather": [*marked, "-lm"],
+    # Under sudo, it could otherwise land on AddressSanitizer's heap (tests/sanitizers/watch.sh).
+    fixed = ["-no-pie"] * IS_SANITIZED
+    builds = {"examples/weather": [*marked, *fixed, "-lm"],
               "examples/patterns/deadlock": [example],
               "tests/programs/habits": [example, *marked, "-fno-omit-frame-pointer"],
               "tests/programs/no-perf": ["-lseccomp"],

@@ -1,13 +1,16 @@
-"""Builds the programs that test the library, and the library too if a sanitizer is to watch it."""
+"""Builds the programs that test the library, and the library too if the tree's does not suit."""
 import os
 import shutil
 
 from product import BUILD, SOURCE, run
+from sanitizers import IS_SANITIZED
 
 LIBRARY = SOURCE / "libcvmarkers"
 BUILT = BUILD / "libcvmarkers/.libs"
 TESTS = SOURCE / "tests/programs"
 MODULE = "cvmarkers-lttng.so"
+ADDRESS = "address,undefined"
+TREES_SANITIZERS = ADDRESS if IS_SANITIZED else None
 
 
 def compile_c(*arguments, **options):
@@ -33,7 +36,7 @@ def build_library(directory, flags):
 def build(directory, sanitizers=None):
     """NAME links the shared library, and NAME-static has a copy of its own."""
     flags = [f"-fsanitize={sanitizers}", "-fno-sanitize-recover=all"] if sanitizers else []
-    if sanitizers:
+    if sanitizers != TREES_SANITIZERS:
         build_library(directory, flags)
     else:
         for name in ("libcvmarkers.so.1", "libcvmarkers.a", MODULE):

@@ -14,6 +14,7 @@ from emitter import is_running
 from page import middle
 from product import (CVVIZ, PRIVILEGE, WEATHER, record_command, report, rows, run, summary,
                      wait_until)
+from sanitizers import without_quarantine
 
 pytestmark = pytest.mark.scheduler
 
@@ -67,6 +68,7 @@ def assert_stands_alone(recording):
 def flown(tmp_path_factory):
     """A ring that came round several times, with the snapshots that were taken on the way."""
     with console_in(tmp_path_factory.mktemp("flight")) as console:
+        console.environment = without_quarantine(console.environment)
         ring = console.start("--ring", "2M", "-o", "ring", "--", SERVICE, 1000)
         row = console.status()
         process = Path(f"/proc/{row['recorder_pid']}")

@@ -5,6 +5,7 @@ import pytest
 
 from page import BLANK, middle
 from product import BUILD, SOURCE, cvviz, marker, record, rows, run
+from sanitizers import BABELTRACE
 
 pytestmark = pytest.mark.scheduler
 
@@ -71,7 +72,7 @@ def test_a_provider_file_filters_both(queue, tmp_path):
 
 
 def test_the_plugin_and_the_trace_event_export_have_both(queue):
-    printed = run("babeltrace2", f"--plugin-path={BUILD}/viewer/plugin/.libs", queue,
+    printed = run(*BABELTRACE, queue,
                   "--component=flt.cvmarkers.timeline").stdout
     job = marker(queue, "job 1")
     assert 'text = "length", open = 0, cut = 0, value = 4 }' in printed

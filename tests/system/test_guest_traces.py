@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from every_command import check_every_command
-from product import BUILD, cvviz, report, rows, run
+from product import cvviz, report, rows, run
+from sanitizers import BABELTRACE
 
 WORKERS = ("--thread", "worker *")
 
@@ -93,7 +94,7 @@ def test_kallsyms_gives_reasons_that_no_system_call_does_and_only_if_it_fits(cop
 
 def test_the_filter_takes_the_directory_of_the_symbols(guest):
     def count_blocked(*params):
-        return run("babeltrace2", f"--plugin-path={BUILD}/viewer/plugin/.libs", guest / "lttng",
+        return run(*BABELTRACE, guest / "lttng",
                    "--component=flt.cvmarkers.timeline", '--params=process="weather"',
                    *params).stdout.count('state = "blocked"')
 

@@ -1,6 +1,7 @@
-"""The library does its host no harm. Tests that take `programs` also run under the sanitizers."""
+"""The library does its host no harm. Tests that take `programs` run under each sanitizer."""
 import collections
 import contextlib
+import functools
 import os
 import re
 import resource
@@ -26,15 +27,25 @@ FIXED_ADDRESSES = ["setarch", "-R"]
 
 
 @pytest.fixture(scope="module")
-def plain(tmp_path_factory):
-    return hosts.build(tmp_path_factory.mktemp("plain"))
+def build(tmp_path_factory):
+    return functools.cache(lambda kind: hosts.build(tmp_path_factory.mktemp("hosts"), kind))
 
 
-@pytest.fixture(scope="module", params=["plain", "address,undefined", "thread"])
-def programs(request, tmp_path_factory):
-    if request.param == "plain":
-        return request.getfixturevalue("plain")
-    return hosts.build(tmp_path_factory.mktemp(request.param.split(",")[0]), request.param)
+@pytest.fixture
+def plain(build):
+    """For what a sanitizer's runtime would change: the footprint, and the ways to link and load."""
+    return build(None)
+
+
+@pytest.fixture
+def built(build):
+    """With the library that make built."""
+    return build(hosts.TREES_SANITIZERS)
+
+
+@pytest.fixture(params=[None, hosts.ADDRESS, "thread"], ids=lambda kind: kind or "plain")
+def programs(request, build):
+    return build(request.param)
 
 
 @pytest.fixture
@@ -134,8 +145,8 @@ def test_children_have_their_own_ids(programs, out):
     assert_own_ids(out, 3)
 
 
-def test_any_thread_may_fork(plain, out):
-    record_host(out, plain / "host", "forks", "thread")
+def test_any_thread_may_fork(built, out):
+    record_host(out, built / "host", "forks", "thread")
     assert_own_ids(out, 5)
 
 
@@ -157,8 +168,8 @@ def assert_survives_closing(programs, out, way):
 
 
 @pytest.mark.parametrize("way", ["close", "closefrom", "syscall", "dup2"])
-def test_every_way_of_closing_descriptors(plain, out, way):
-    assert_survives_closing(plain, out, way)
+def test_every_way_of_closing_descriptors(built, out, way):
+    assert_survives_closing(built, out, way)
 
 
 def test_closing_where_a_tracepoint_registers_before_lttngs_constructor(plain, out, tmp_path):
@@ -179,9 +190,9 @@ def test_closing_every_descriptor(programs, out):
 
 
 @pytest.mark.parametrize("channel", [[], ["--read-timer=1000"]])
-def test_closing_every_descriptor_under_a_plain_session(plain, daemon, channel):
+def test_closing_every_descriptor_under_a_plain_session(built, daemon, channel):
     daemon.start_session(channel=channel)
-    with paused("closed", plain / "host", "closes-and-waits", "close_range",
+    with paused("closed", built / "host", "closes-and-waits", "close_range",
                 env=switched_on(daemon.environment)) as host:
         trace = daemon.finish()
     assert host.rest == "intact\n"
@@ -209,20 +220,20 @@ def test_a_static_and_a_shared_copy(programs, out):
 
 
 @pytest.mark.parametrize("host, plugin", [("host", "plugin-static"), ("host-exporting", "plugin")])
-def test_copies_in_other_places(plain, out, host, plugin):
-    record_host(out, plain / host, "two-copies", plain / plugin)
+def test_copies_in_other_places(built, out, host, plugin):
+    record_host(out, built / host, "two-copies", built / plugin)
     assert_copies_cooperate(out)
 
 
-def test_copies_share_the_first_module_that_is_found(plain, out, tmp_path):
-    shutil.copy(plain / "host-static", tmp_path)
-    record_host(out, tmp_path / "host-static", "two-copies", plain / "plugin")
+def test_copies_share_the_first_module_that_is_found(built, out, tmp_path):
+    shutil.copy(built / "host-static", tmp_path)
+    record_host(out, tmp_path / "host-static", "two-copies", built / "plugin")
     assert_copies_cooperate(out)
 
 
 @pytest.mark.parametrize("mode", ["enables-before", "enables-after"])
-def test_cv_enable_reaches_the_shared_copy(plain, out, mode):
-    record(out, "env", "-u", "CVMARKERS", plain / "host-static", mode, plain / "plugin")
+def test_cv_enable_reaches_the_shared_copy(built, out, mode):
+    record(out, "env", "-u", "CVMARKERS", built / "host-static", mode, built / "plugin")
     assert_copies_cooperate(out)
 
 
@@ -235,13 +246,13 @@ def test_constructors_destructors_and_exiting_threads(programs, out):
     assert texts(out) == LIFETIME
 
 
-def test_constructors_and_destructors_of_static_copies(plain, out):
-    record_host(out, plain / "host-static", "lifetime", plain / "plugin-static")
+def test_constructors_and_destructors_of_static_copies(built, out):
+    record_host(out, built / "host-static", "lifetime", built / "plugin-static")
     assert texts(out) == LIFETIME
 
 
-def test_main_may_end_with_pthread_exit(plain, out):
-    assert record_host(out, plain / "host", "main-ends-first") == "flushed at exit\n"
+def test_main_may_end_with_pthread_exit(built, out):
+    assert record_host(out, built / "host", "main-ends-first") == "flushed at exit\n"
     assert texts(out) == {"last thread": 1, "destructor": 1}
 
 
@@ -256,14 +267,14 @@ def test_markers_in_a_signal_handler(programs, out, interrupted):
     assert [row["count"] for row in rows("spans", out)] == [ROUNDS]
 
 
-def test_exit_in_a_handler_that_interrupts_a_marker(plain, out):
-    record_host(out, plain / "host", "exits-in-handler")
+def test_exit_in_a_handler_that_interrupts_a_marker(built, out):
+    record_host(out, built / "host", "exits-in-handler")
     assert report("summary", out)["rows"]
 
 
-def test_a_marker_is_no_cancellation_point(plain, daemon):
+def test_a_marker_is_no_cancellation_point(built, daemon):
     daemon.start_session()
-    run(plain / "host", "cancels", env=switched_on(daemon.environment))
+    run(built / "host", "cancels", env=switched_on(daemon.environment))
 
 
 def test_misuse_is_harmless(programs, out):
@@ -280,22 +291,22 @@ def test_every_call(programs, out):
     assert len(rows("markers", out)) == 24 + 7 + 4
 
 
-def stalling(plain, daemon):
+def stalling(built, daemon):
     """Were each of its 40 children to wait for LTTng's timeout, the host would not end in time."""
-    return paused("ready", plain / "host", "loses-daemon",
+    return paused("ready", built / "host", "loses-daemon",
                   env=switched_on(daemon.environment, LTTNG_UST_REGISTER_TIMEOUT="2000"))
 
 
-def test_a_daemon_that_is_stalled_from_the_start(plain, daemon):
+def test_a_daemon_that_is_stalled_from_the_start(built, daemon):
     daemon.start_session()
     daemon.signal(signal.SIGSTOP)
-    with stalling(plain, daemon):
+    with stalling(built, daemon):
         pass
 
 
-def test_a_daemon_that_stalls_later(plain, daemon):
+def test_a_daemon_that_stalls_later(built, daemon):
     daemon.start_session()
-    with stalling(plain, daemon):
+    with stalling(built, daemon):
         daemon.signal(signal.SIGSTOP)
 
 

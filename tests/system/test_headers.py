@@ -8,6 +8,7 @@ import shutil
 import pytest
 
 from product import BUILD, SOURCE, documented_block, marker, record, rows, run
+from sanitizers import HOST_FLAGS
 
 SOURCES = SOURCE / "tests/programs"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror", f"-I{SOURCE}/include"]
@@ -34,10 +35,7 @@ def compile_as(compiler, standard, *arguments, **options):
 
 
 def build(directory, source, *flags):
-    """Links with the library, and with a sanitizer if that has one."""
-    sanitizers = set(re.findall(r"^C(?:C|FLAGS) = .*?(-fsanitize=[\w,]+)",
-                                (BUILD / "Makefile").read_text(), re.M))
-    compile_as("gcc", "c++11" if source.suffix == ".cc" else "c11", source, *flags, *sanitizers,
+    compile_as("gcc", "c++11" if source.suffix == ".cc" else "c11", source, *flags, *HOST_FLAGS,
                "-pthread", f"-L{LIBRARY}", f"-Wl,-rpath,{LIBRARY}", "-lcvmarkers",
                "-o", directory / source.stem)
     return directory / source.stem

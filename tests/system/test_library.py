@@ -9,6 +9,7 @@ import pytest
 
 from plain_lttng import Daemon
 from product import BUILD, MARKERS, SOURCE, WEATHER, WEATHER_PROVIDERS, record, report, rows, run
+from sanitizers import IS_SANITIZED
 
 DEFAULT_GUID = "8d4925ab-505a-483b-a7e0-6f824a07a6f0"
 SILENT = "evaluated=0 span=0 enabled=0 high=0 errno=1\n"
@@ -25,7 +26,8 @@ def end(span):
 
 def test_it_needs_libc_alone():
     dynamic = run("readelf", "-d", BUILD / "libcvmarkers/.libs/libcvmarkers.so").stdout
-    assert re.findall(r"NEEDED.*\[(lib.*)\]", dynamic) == ["libc.so.6"]
+    runtimes = {"libasan", "libubsan"} if IS_SANITIZED else set()
+    assert set(re.findall(r"NEEDED.*\[(lib.*)\.so", dynamic)) == {"libc", *runtimes}
 
 
 def test_lttng_is_loaded_only_on_request():

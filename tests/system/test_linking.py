@@ -5,6 +5,7 @@ import pytest
 
 from manual import exported_names
 from product import SOURCE, cvviz, run
+from sanitizers import HOST_FLAGS, IS_SANITIZED
 
 
 @pytest.fixture
@@ -19,13 +20,14 @@ def test_the_library_has_its_soname(library):
 def test_it_exports_just_what_the_headers_declare_and_each_with_a_version(library):
     symbols = run("nm", "--dynamic", "--defined-only", "--format=just-symbols", library).stdout
     versioned = [re.fullmatch(r"(\w+)@@CVMARKERS_[\d.]+", symbol) for symbol in symbols.split()
-                 if not symbol.startswith("CVMARKERS_")]
+                 if not symbol.startswith("CVMARKERS_")
+                 and not (IS_SANITIZED and symbol.endswith("@@CVMARKERS_SANITIZERS"))]
     assert all(versioned) and {match[1] for match in versioned} == exported_names()
 
 
 def test_a_cmake_project_records_against_a_moved_installation(prefix):
     done = run(SOURCE / "tests/consumer/check", prefix / "bin/cvviz",
-               f"-DCMAKE_PREFIX_PATH={prefix}")
+               f"-DCMAKE_PREFIX_PATH={prefix}", f"-DCMAKE_C_FLAGS={' '.join(HOST_FLAGS)}")
     assert f"={prefix}/" in done.stdout and done.stdout.count("records its markers") == 3
 
 

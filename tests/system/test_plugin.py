@@ -5,9 +5,9 @@ import re
 import pytest
 
 from product import BUILD, SOURCE, documented_block, rows, run
+from sanitizers import BABELTRACE
 from scripted_trace import ScriptedTrace
 
-PLUGIN = f"--plugin-path={BUILD}/viewer/plugin/.libs"
 FILTER = "--component=flt.cvmarkers.timeline"
 SWITCHES = 33000
 
@@ -38,7 +38,7 @@ def test_the_documented_command_prints_the_merged_and_filtered_timeline(weather,
 @pytest.mark.scheduler
 def test_the_process_parameter_takes_a_name_or_an_id(weather):
     def spans(value):
-        printed = run("babeltrace2", PLUGIN, weather, FILTER, f"--params=process={value}").stdout
+        printed = run(*BABELTRACE, weather, FILTER, f"--params=process={value}").stdout
         return count_events(printed)["span"]
 
     assert spans('"weather"') == spans(rows("threads", weather)[0]["pid"]) == 16
@@ -46,7 +46,7 @@ def test_the_process_parameter_takes_a_name_or_an_id(weather):
 
 
 def test_the_timeline_can_be_written_as_ctf(weather, out):
-    run("babeltrace2", PLUGIN, weather, FILTER, "--output-format=ctf", f"--output={out}")
+    run(*BABELTRACE, weather, FILTER, "--output-format=ctf", f"--output={out}")
     counts = count_events(run("babeltrace2", out).stdout)
     assert (counts["span"], counts["flag"], counts["alert"]) == (16, 2, 1)
 
@@ -56,7 +56,7 @@ def test_a_long_timeline_is_whole_across_its_packets(tmp_path, out):
     for _ in range(SWITCHES // 2):
         script.switch(0, 7)
         script.switch(7, 0)
-    run("babeltrace2", PLUGIN, script.write(tmp_path / "trace"), FILTER, "--output-format=ctf",
+    run(*BABELTRACE, script.write(tmp_path / "trace"), FILTER, "--output-format=ctf",
         f"--output={out}")
     counted = run("babeltrace2", out, "--component=sink.utils.counter", "--params=step=+0").stdout
     assert f" {SWITCHES - 1} Event messages" in counted and " 2 Packet end messages" in counted
@@ -64,7 +64,7 @@ def test_a_long_timeline_is_whole_across_its_packets(tmp_path, out):
 
 def test_the_sink_writes_an_index_and_replaces_nothing_else(weather, tmp_path):
     def write(path, *before, **options):
-        return run("babeltrace2", PLUGIN, weather, *before, "--component=sink.cvmarkers.index",
+        return run(*BABELTRACE, weather, *before, "--component=sink.cvmarkers.index",
                    f'--params=path="{path}"', **options)
 
     write(tmp_path / "index")
@@ -77,5 +77,5 @@ def test_the_sink_writes_an_index_and_replaces_nothing_else(weather, tmp_path):
 @pytest.mark.parametrize("params, cause", [("provider=x", "expected one of providers, process"),
                                            ('providers="/etc/passwd"', "/etc/passwd:1: expected")])
 def test_a_bad_parameter_names_its_cause(weather, params, cause):
-    done = run("babeltrace2", PLUGIN, weather, FILTER, f"--params={params}", status=1)
+    done = run(*BABELTRACE, weather, FILTER, f"--params={params}", status=1)
     assert cause in " ".join(done.stderr.split())

@@ -5,7 +5,8 @@ import urllib.request
 
 import pytest
 
-from product import BUILD, WEATHER, cvviz, documented_block, record, report, rows, run
+from product import WEATHER, cvviz, documented_block, record, report, rows, run
+from sanitizers import BABELTRACE
 
 GUID = "9f34bddd-eae4-40c9-b668-91d78fc0b316"
 OTHER = "01234567-89ab-cdef-0001-0203040506ff"
@@ -189,6 +190,6 @@ def test_it_filters_when_reading(documented, weather, tmp_path, serve):
         served = json.load(answer)
     assert len(served["rows"]) == 5 and warning in str(served["warnings"])
 
-    done = run("babeltrace2", f"--plugin-path={BUILD}/viewer/plugin/.libs", weather,
+    done = run(*BABELTRACE, weather,
                "--component=flt.cvmarkers.timeline", f'--params=providers="{documented}"')
     assert done.stdout.count('provider = "Weather"') == 5 and warning in done.stderr

@@ -52,8 +52,8 @@ START_TEST(script_recording)
     script_loss(36, 38, 0);
     script_end(END);
     Manifest *manifest = script_selection()->recording->manifest;
+    g_strfreev(manifest->command);
     manifest->command = g_strsplit("app --fast", " ", -1);
-    manifest->capture = g_strdup("full");
 }
 END_TEST
 
