@@ -8,7 +8,7 @@ cd "$CV_SOURCE/tests/system" || exit
 pages=(test_page_{comfort,cores,lanes,moving,reports,stacks}.py
     test_{explaining,export,files,flows,html,odd_input,plugin,report,server,svg}.py)
 library=(test_{completion,guest_traces,harmless,headers,imported,imported_names}.py
-    test_{library,limits,linking,manual,settings_file}.py)
+    test_{damage,library,limits,linking,manual,releases,settings_file,stages}.py)
 recorder=(test_{attach,attached_markers,background,batch,crashes,flight,privileges}.py
     test_{readers,record,rights}.py)
 
