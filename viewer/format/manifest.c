@@ -1,6 +1,7 @@
 #include "manifest.h"
 
 #include <string.h>
+#include <sys/stat.h>
 
 #include "directory.h"
 #include "error.h"
