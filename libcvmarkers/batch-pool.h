@@ -8,7 +8,8 @@
  * - The recorder copies the units, and then swaps in a claim that has taken them. If the claim has
  *   changed meanwhile, the copy may be torn, and is dropped.
  * - The thread seals the claim, fires a tracepoint for what was not taken, zeroes `used`, and
- *   opens the next generation. A sealed slot with units left is one that LTTng does not have yet.
+ *   opens the next generation. LTTng may lack a sealed slot that has units left, so the recorder
+ *   takes it once the thread is dead. If both have it after all, the reader drops the second.
  */
 #pragma once
 

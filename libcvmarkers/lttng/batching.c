@@ -77,16 +77,15 @@ static bool send_batch(struct cv_batch *batch)
         return true;
     if (thread.used % 2)
         slot->units[thread.used] = CV_RECORD_PADDING;
-    cv_tracepoints_fire_batch(slot, taken, thread.used);
-    if (atomic_load_explicit(&slot->used, memory_order_relaxed) == 0)
-        return true;
-    if (!cv_tracepoints_take_batches()) {
+    bool is_written = cv_tracepoints_fire_batch(slot, taken, thread.used);
+    if (!is_written && !cv_tracepoints_take_batches()) {
         atomic_fetch_and(&slot->claim, ~CV_CLAIM_SEALED);
         return false;
     }
-    uint32_t events = cv_records_count_events(slot->units, taken, thread.used);
-    atomic_store_explicit(&slot->used, 0, memory_order_relaxed);
-    cv_pool_count_lost(events ? events - 1 : 0);
+    uint32_t lost = is_written ? 0 : cv_records_count_events(slot->units, taken, thread.used);
+    atomic_store_explicit(&slot->used, 0, memory_order_release);
+    if (lost)
+        cv_pool_count_lost(lost - 1);
     return true;
 }
 

@@ -16,6 +16,6 @@ bool cv_batching_leave(enum cv_kind kind, uint64_t id);
 /* Allocates what the calling thread's first batch would, which may be in a signal handler. */
 void cv_batching_prepare_thread(void);
 
-/* These are defined beside the tracepoints. The second zeroes `used` if LTTng takes the batch. */
+/* These are defined beside the tracepoints. The second says whether LTTng took the batch. */
 bool cv_tracepoints_take_batches(void);
-void cv_tracepoints_fire_batch(struct cv_slot *slot, uint32_t taken, uint32_t used);
+bool cv_tracepoints_fire_batch(struct cv_slot *slot, uint32_t taken, uint32_t used);

@@ -84,11 +84,13 @@ bool cv_tracepoints_take_batches(void)
     return lttng_ust_tracepoint_enabled(cvmarkers, batch);
 }
 
-void cv_tracepoints_fire_batch(struct cv_slot *slot, uint32_t taken, uint32_t used)
+bool cv_tracepoints_fire_batch(struct cv_slot *slot, uint32_t taken, uint32_t used)
 {
     struct cv_payload payload;
     cv_payload_begin(&payload);
+    payload.is_written = false;
     FIRE(batch, &payload, slot, taken, used);
+    return payload.is_written;
 }
 
 /* A bad file must not stop the host, and a library has nowhere to say so: all is kept. */

@@ -16,6 +16,7 @@
 
 struct cv_payload {
     int32_t pid, tid;
+    bool is_written; /* only the tracepoint of a batch sets it */
     size_t size;
     char bytes[256];
 };

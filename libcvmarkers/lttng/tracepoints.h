@@ -97,7 +97,8 @@ LTTNG_UST_TRACEPOINT_LOGLEVEL(cvmarkers, provider, LTTNG_UST_TRACEPOINT_LOGLEVEL
 
 /*
  * A tracepoint does not say whether its event was discarded. But LTTng evaluates an integer field
- * only as it writes it, so the last one can tell the slot that its units are in LTTng's buffer.
+ * only as it writes it, so one can tell the caller. `end_id` shows that the words before it are
+ * whole, where a dead thread has left LTTng's own counts in doubt.
  */
 LTTNG_UST_TRACEPOINT_EVENT(cvmarkers, batch,
     LTTNG_UST_TP_ARGS(struct cv_payload *, self, struct cv_slot *, slot, uint32_t, taken,
@@ -107,7 +108,8 @@ LTTNG_UST_TRACEPOINT_EVENT(cvmarkers, batch,
         lttng_ust_field_integer_hex(uint64_t, span_id, slot->first_span)
         lttng_ust_field_sequence_hex(uint64_t, words, (const void *)slot->units, uint32_t,
                                      (used + 1) / 2)
-        lttng_ust_field_integer(uint32_t, skip, (slot->used = 0, taken))))
+        lttng_ust_field_integer(uint32_t, skip, (self->is_written = true, taken))
+        lttng_ust_field_integer_hex(uint64_t, end_id, slot->first_span)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(cvmarkers, batch, LTTNG_UST_TRACEPOINT_LOGLEVEL_CRIT)
 
 #endif

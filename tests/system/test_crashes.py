@@ -59,33 +59,46 @@ def number_in(text, pattern):
     return int(found[1]) if found else 0
 
 
-def test_twenty_kills_of_a_program_that_emits_flat_out(tmp_path):
+def kill_a_flood(out, threads, least, *flags):
+    """Returns the number of markers that are neither there nor counted as lost, and the warnings."""
+    counters = out.with_name("counters")
+    recorder = record_emitter(out, counters, flags=["--capture", "sampled", *flags])
+    recorder.do(f"flood {threads}")
+
+    def counts():
+        return array.array("l", counters.read_bytes())
+
+    wait_until(lambda: all(counts()) and sum(counts()) > least)
+    os.kill(recorder.emitter, signal.SIGKILL)
+    recorder.end()
+    assert recorder.returncode == 128 + signal.SIGKILL
+
+    read = report("channels", out)
+    said = " ".join(read["warnings"])
+    lost = (sum(counts()) - sum(row["markers"] for row in read["rows"])
+            - number_in(said, r"(\d+) marker events were lost"))
+    shutil.rmtree(out)
+    counters.unlink()
+    # A thread can die between a marker and its count.
+    assert lost >= -threads, said
+    return lost, said
+
+
+def test_twenty_kills_of_a_program_that_emits_flat_out(out):
     cpus, in_a_sub_buffer = len(os.sched_getaffinity(0)), 256 * 1024 // 60
     for kill in range(20):
         threads = min(4 * cpus, 64) if kill % 4 == 3 else 2
-        out, counters = tmp_path / "recording", tmp_path / f"counters-{kill}"
-        recorder = record_emitter(out, counters, flags=["--capture", "sampled"])
-        recorder.do(f"flood {threads}")
-
-        def counts():
-            return array.array("l", counters.read_bytes())
-
-        wait_until(lambda: all(counts()) and sum(counts()) > 1000 * (kill + 1))
-        os.kill(recorder.emitter, signal.SIGKILL)
-        recorder.end()
-        assert recorder.returncode == 128 + signal.SIGKILL
-
-        read = report("channels", out)
-        said = " ".join(read["warnings"])
-        lost = (sum(counts()) - sum(row["markers"] for row in read["rows"])
-                - number_in(said, r"(\d+) marker events were lost"))
+        lost, said = kill_a_flood(out, threads, 1000 * (kill + 1))
         admitted = (number_in(said, r"up to (\d+) more")
                     + number_in(said, r"after it in (\d+) sub-buffer") * in_a_sub_buffer)
-        # A thread can die between a marker and its count.
-        assert lost >= -threads, said
         if "than were counted" not in said:
             assert lost <= min(admitted, cpus * in_a_sub_buffer), said
-        shutil.rmtree(out)
+
+
+def test_kills_of_many_threads_that_send_batches_cost_no_marker(out):
+    for _ in range(int(os.environ.get("CV_ROUNDS", "4"))):
+        lost, said = kill_a_flood(out, 48, 1_000_000, "--batch")
+        assert lost <= 0 or "than were counted" in said, said
 
 
 def test_the_program_outlives_a_recorder_that_is_killed_with_its_keeper(out):

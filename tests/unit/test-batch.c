@@ -67,13 +67,20 @@ static void describe(void *text, const Event *event)
     ck_assert_int_le(event->time, STAMP);
 }
 
-static char *decode(const guint32 *units, guint32 size, gint64 id, guint32 skip)
+static char *decode_after(GHashTable *seen, const guint32 *units, guint32 size, gint64 id,
+                          guint32 skip)
 {
     GString *text = g_string_new(NULL);
     Event batch = {
         .type = EVENT_BATCH, .time = STAMP, .batch = {1, 2, id, skip, {units, (size + 1) / 2}}};
-    batch_decode(&batch, describe, text);
+    batch_decode(&batch, seen, describe, text);
     return g_string_free(text, FALSE);
+}
+
+static char *decode(const guint32 *units, guint32 size, gint64 id, guint32 skip)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    return decode_after(seen, units, size, id, skip);
 }
 
 START_TEST(each_kind_of_record_is_decoded)
@@ -102,6 +109,24 @@ START_TEST(a_tail_says_what_the_whole_batch_says_after_the_cut)
 }
 END_TEST
 
+START_TEST(what_both_the_thread_and_the_recorder_saved_counts_once)
+{
+    Sample sample = make_sample();
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_autofree BatchTail *tail = g_new0(BatchTail, 1);
+    guint32 cut = 18;
+    batch_tail_cut(tail, sample.units, cut, sample.size);
+    g_autofree char *taken = decode_after(seen, sample.units, cut, FIRST_ID, 0);
+    g_autofree char *sent = decode_after(seen, sample.units, sample.size, FIRST_ID, cut);
+    g_autofree char *left =
+        decode_after(seen, tail->units, tail->size, FIRST_ID + tail->dropped, 0);
+    ck_assert_str_eq(taken, "100005 a//gps 1008 0;100006 b//gps 1015 2.5;");
+    ck_assert_str_eq(sent, "200007 leave 1008;200008 x/a/gps 1021 0;200009 leave 77;");
+    ck_assert_str_eq(left, "");
+    g_array_unref(sample.ends);
+}
+END_TEST
+
 START_TEST(damage_ends_a_batch_with_a_loss)
 {
     Sample sample = make_sample();
@@ -123,4 +148,4 @@ START_TEST(damage_ends_a_batch_with_a_loss)
 END_TEST
 
 TESTS(each_kind_of_record_is_decoded, a_tail_says_what_the_whole_batch_says_after_the_cut,
-      damage_ends_a_batch_with_a_loss)
+      what_both_the_thread_and_the_recorder_saved_counts_once, damage_ends_a_batch_with_a_loss)

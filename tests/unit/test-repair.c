@@ -18,6 +18,8 @@
 #define COUNTER EVENT("cvmarkers:counter", 2, THREAD DOUBLE("_value"))
 #define WORDS INTEGER(32, "__words_length") INTEGER(64, "_words[ __words_length ]")
 #define BATCH EVENT("cvmarkers:batch", 3, THREAD WORDS INTEGER(32, "_skip"))
+#define BATCH_WITH_IDS                                                                             \
+    EVENT("cvmarkers:batch", 4, THREAD INTEGER(64, "_span_id") WORDS INTEGER(64, "_end_id"))
 
 typedef struct __attribute__((packed)) {
     guint16 id;
@@ -193,6 +195,35 @@ START_TEST(an_event_with_a_long_header_is_kept)
 }
 END_TEST
 
+START_TEST(each_whole_batch_is_kept_whoever_wrote_it)
+{
+    typedef struct __attribute__((packed)) {
+        guint16 id;
+        guint32 time, pid, tid;
+        guint64 span_id;
+        guint32 length;
+        guint64 word, end_id;
+    } Batch;
+    /* The first and the third are torn, and the fourth lacks only its commit. */
+    const guint64 end_ids[] = {0, 101, 55, 103, 104};
+    g_autofree Drawing *drawing = draw("A", SLOW);
+    TornPacket *torn = &drawing->torn;
+    torn->whole = torn->size;
+    torn->missing = 3 * sizeof(Batch);
+    for (guint32 i = 0; i < G_N_ELEMENTS(end_ids); i++, torn->size += sizeof(Batch)) {
+        Batch batch = {4, (guint32)(torn->until += SLOW), 1, 2 + i, 100 + i, 1, 0, end_ids[i]};
+        memcpy(drawing->bytes + torn->size, &batch, sizeof batch);
+    }
+    guint doubted = 0;
+    g_autoptr(EventSizes) sizes = event_sizes_parse(FLAG BATCH_WITH_IDS);
+    g_autoptr(GByteArray) packet = packet_repair(torn, sizes, &doubted);
+    ck_assert_uint_eq(packet->len, torn->whole + 3 * sizeof(Batch));
+    const Batch *kept = (const Batch *)(packet->data + torn->whole);
+    ck_assert(kept[0].span_id == 101 && kept[1].span_id == 103 && kept[2].span_id == 104);
+    ck_assert_uint_eq(doubted, 0);
+}
+END_TEST
+
 START_TEST(an_event_is_measured_only_within_its_room)
 {
     g_autoptr(EventSizes) sizes = event_sizes_parse(FLAG COUNTER BATCH);
@@ -231,5 +262,5 @@ TESTS(a_plain_hole_costs_no_other_event, a_hole_that_reads_as_an_event_costs_the
       a_torn_text_does_not_swallow_the_next_event, a_mark_that_has_passed_a_hole_moves_back,
       a_packet_with_a_borrowed_header_begins_at_its_first_event,
       what_the_counts_do_not_bear_out_is_cut, times_that_may_have_wrapped_in_the_hole_are_cut,
-      an_event_with_a_long_header_is_kept, an_event_is_measured_only_within_its_room,
-      metadata_with_anything_unknown_is_refused)
+      an_event_with_a_long_header_is_kept, each_whole_batch_is_kept_whoever_wrote_it,
+      an_event_is_measured_only_within_its_room, metadata_with_anything_unknown_is_refused)

@@ -93,8 +93,8 @@ static gboolean read_record(Decoder *decoder, const guint32 *record, guint32 siz
     return TRUE;
 }
 
-static gboolean read_records(const Event *batch, void (*take)(void *data, const Event *event),
-                             void *data)
+static gboolean read_records(const Event *batch, GHashTable *seen,
+                             void (*take)(void *data, const Event *event), void *data)
 {
     const Words *words = &batch->batch.words;
     if (words->count > CV_REFERENCES / 2)
@@ -106,20 +106,26 @@ static gboolean read_records(const Event *batch, void (*take)(void *data, const 
                        .sites = sites,
                        .time = -1,
                        .event = {.cpu = -1, .is_foreign = batch->is_foreign}};
+    gboolean is_new = FALSE;
     for (guint32 at = 0, end = words->count * 2, size; at < end; at += size) {
         decoder.id = (guint64)batch->batch.span_id + at;
         size = cv_record_size(units, at, end);
         if (!size || !read_record(&decoder, units + at, size))
             return FALSE;
-        if (cv_record_is_event(units[at]) && at >= batch->batch.skip)
-            take(data, &decoder.event);
+        if (!cv_record_is_event(units[at]) || at < batch->batch.skip)
+            continue;
+        is_new = is_new || g_hash_table_add(seen, GSIZE_TO_POINTER(decoder.id));
+        if (!is_new)
+            break;
+        take(data, &decoder.event);
     }
     return TRUE;
 }
 
-void batch_decode(const Event *batch, void (*take)(void *data, const Event *event), void *data)
+void batch_decode(const Event *batch, GHashTable *seen,
+                  void (*take)(void *data, const Event *event), void *data)
 {
-    if (!read_records(batch, take, data))
+    if (!read_records(batch, seen, take, data))
         take(data, &(Event){.type = EVENT_LOSS,
                             .cpu = -1,
                             .time = batch->time,

@@ -8,7 +8,8 @@ typedef struct {
 } Field;
 
 struct EventSizes {
-    GHashTable *events; /* an array of Field, by key_of() */
+    GHashTable *events;  /* an array of Field, by key_of() */
+    GHashTable *batches; /* a set of the same keys */
 };
 
 /* lttng-sessiond prints each declaration in one way, and each field on a line. */
@@ -63,7 +64,10 @@ static gboolean parse_event(EventSizes *sizes, const char *text)
     if (!parts)
         return FALSE;
     GArray *fields = g_array_new(FALSE, FALSE, sizeof(Field));
-    g_hash_table_insert(sizes->events, key_of(number_in(parts[2]), number_in(parts[1])), fields);
+    void *key = key_of(number_in(parts[2]), number_in(parts[1]));
+    g_hash_table_insert(sizes->events, key, fields);
+    if (g_str_has_suffix(parts[3], " _end_id;\n"))
+        g_hash_table_add(sizes->batches, key);
     g_auto(GStrv) lines = g_strsplit(parts[3], "\n", -1);
     for (guint i = 0; lines[i + 1]; i++) {
         Field field;
@@ -80,6 +84,7 @@ EventSizes *event_sizes_parse(const char *metadata)
         return NULL;
     g_autoptr(EventSizes) sizes = g_new(EventSizes, 1);
     sizes->events = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
+    sizes->batches = g_hash_table_new(NULL, NULL);
     g_auto(GStrv) events = g_strsplit(metadata, "\nevent {", -1);
     for (guint i = 1; events[0] && events[i]; i++)
         if (!parse_event(sizes, events[i]))
@@ -89,8 +94,10 @@ EventSizes *event_sizes_parse(const char *metadata)
 
 void event_sizes_free(EventSizes *sizes)
 {
-    if (sizes)
-        g_hash_table_unref(sizes->events);
+    if (!sizes)
+        return;
+    g_hash_table_unref(sizes->events);
+    g_hash_table_unref(sizes->batches);
     g_free(sizes);
 }
 
@@ -115,4 +122,9 @@ gsize event_sizes_measure(const EventSizes *sizes, guint32 stream, guint32 id, c
     for (guint i = 0; event && i < event->len && size <= room; i++)
         size += measure_field(&g_array_index(event, Field, i), fields + size, room - size);
     return size <= room ? size : 0;
+}
+
+gboolean event_sizes_is_batch(const EventSizes *sizes, guint32 stream, guint32 id)
+{
+    return g_hash_table_contains(sizes->batches, key_of(stream, id));
 }

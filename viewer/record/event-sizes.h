@@ -16,3 +16,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(EventSizes, event_sizes_free)
 /* The size of the fields. 0 if there is no such event, or if they do not end within `room`. */
 gsize event_sizes_measure(const EventSizes *sizes, guint32 stream, guint32 id, const guint8 *fields,
                           gsize room);
+
+/* Whether it is a batch, whose first field after the tid is repeated as its last. */
+gboolean event_sizes_is_batch(const EventSizes *sizes, guint32 stream, guint32 id);

@@ -8,6 +8,9 @@
  * on to write the next one, and so had committed it. A tid can be old too, so the next must also
  * come too soon for a switch of threads, unless the count is used up by a first hole whose thread
  * is not seen again.
+ *
+ * A batch needs none of this. It is whole if it ends in the id that it begins with, committed or
+ * not. If it does not, its thread never sent it, and the recorder has it from the thread's buffer.
  */
 #include "packet-repair.h"
 
@@ -34,6 +37,7 @@ typedef struct {
     gsize start, fields, end;
     guint64 time;
     guint32 id, tid;
+    gboolean is_batch;
 } Record;
 
 typedef enum { HOLE_IS_PLAIN, HOLE_READS_AS_EVENT, HOLES_ARE_ANYWHERE } Finding;
@@ -74,6 +78,8 @@ static gboolean read_record(const Survey *survey, gsize start, guint64 since, Re
     memcpy(ids, torn->bytes + record->fields, sizeof ids);
     record->end = record->fields + size;
     record->tid = ids[1];
+    record->is_batch =
+        event_sizes_is_batch(survey->sizes, header_of(survey)->stream_id, record->id);
     return MIN(ids[0], ids[1]) > 0 && MAX(ids[0], ids[1]) < PID_LIMIT;
 }
 
@@ -149,6 +155,13 @@ static gboolean is_committed(const Survey *survey, Finding finding, guint i)
            (finding == HOLE_READS_AS_EVENT && is_continued(survey, i - 1));
 }
 
+static gboolean is_whole_batch(const Survey *survey, const Record *record)
+{
+    const guint8 *first_id = survey->torn.bytes + record->fields + 2 * sizeof(guint32);
+    const guint8 *end_id = survey->torn.bytes + record->end - sizeof(guint64);
+    return memcmp(first_id, end_id, sizeof(guint64)) == 0;
+}
+
 static void append_record(GByteArray *packet, const Survey *survey, const Record *record)
 {
     /* Without a header of its own, the packet has only a bound for its beginning. */
@@ -172,20 +185,26 @@ GByteArray *packet_repair(const TornPacket *torn, const EventSizes *sizes, guint
     g_autoptr(GByteArray) packet = g_byte_array_new();
     g_byte_array_append(packet, torn->bytes, MAX(survey.torn.whole, sizeof(PacketHeader)));
     gsize left_out = torn->size - survey.torn.whole;
-    guint kept = 0;
+    guint dropped = 0;
+    const Record *last = NULL;
     for (guint i = 0; i < records->len; i++) {
         const Record *record = record_at(&survey, i);
-        if (!is_committed(&survey, finding, i))
+        gboolean is_kept =
+            record->is_batch ? is_whole_batch(&survey, record) : is_committed(&survey, finding, i);
+        /* A batch of an earlier lap is whole too, and its short time can seem to fit. */
+        if (!is_kept || (last && (record->start < last->end || record->time < last->time))) {
+            dropped += is_kept || !record->is_batch;
             continue;
+        }
         append_record(packet, &survey, record);
-        left_out -= record->end - record->start;
-        kept++;
+        left_out -= record->is_batch ? 0 : record->end - record->start;
+        last = record;
     }
     /* With no event, nothing says when a packet with a borrowed header begins. */
-    if (torn->whole == 0 && kept == 0)
+    if (torn->whole == 0 && !last)
         return NULL;
     if (survey.unread > torn->missing || torn->missing > left_out)
         return NULL;
-    *doubted += left_out > torn->missing ? records->len - kept : 0;
+    *doubted += left_out > torn->missing ? dropped : 0;
     return g_steal_pointer(&packet);
 }

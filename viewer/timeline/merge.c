@@ -20,6 +20,7 @@ Merge *merge_new(const MergeOutput *output)
     stacks_init(&merge->stacks, &merge->strings);
     sites_init(&merge->sites, &merge->stacks);
     gaps_init(&merge->gaps);
+    merge->batches = g_hash_table_new(NULL, NULL);
     merge->disks = disks_new(merge);
     merge->calls = calls_new(merge);
     merge->states = states_new(merge);
@@ -36,6 +37,7 @@ void merge_free(Merge *merge)
     states_free(merge->states);
     disks_free(merge->disks);
     calls_free(merge->calls);
+    g_hash_table_unref(merge->batches);
     gaps_clear(&merge->gaps);
     sites_clear(&merge->sites);
     stacks_clear(&merge->stacks);
@@ -186,7 +188,7 @@ static void add_from_batch(void *merge, const Event *event)
 G_GNUC_NO_INLINE static gboolean intercept(Merge *merge, const Event *event)
 {
     if (event->type == EVENT_BATCH) {
-        batch_decode(event, add_from_batch, merge);
+        batch_decode(event, merge->batches, add_from_batch, merge);
         return TRUE;
     }
     if (event->type == EVENT_WINDOW && !merge->has_begun)

@@ -3,7 +3,7 @@
  *
  * Kernel events must come in time order; markers may come late. A thread's segments come out in
  * order and cover its life without a hole. Each comes out when its end is known, as does a span.
- * An event costs O(1), and the memory grows with threads, open spans and distinct texts.
+ * An event costs O(1), and the memory grows with threads, open spans, batches and distinct texts.
  */
 #pragma once
 
@@ -47,7 +47,8 @@ typedef struct {
     Spans *spans;
     Disks *disks;
     Calls *calls;
-    Window *window; /* NULL unless the recording is a ring's */
+    GHashTable *batches; /* those seen, for batch_decode() */
+    Window *window;      /* NULL unless the recording is a ring's */
 } Merge;
 
 Merge *merge_new(const MergeOutput *output);

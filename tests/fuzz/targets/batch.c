@@ -47,7 +47,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         Event batch = {EVENT_BATCH, .time = LATEST,
                        .batch = {1, tid, tid << 32, .words = {data, size / sizeof(guint64)}}};
         tally.has_loss = FALSE;
-        batch_decode(&batch, check_event, &tally);
+        g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+        batch_decode(&batch, seen, check_event, &tally);
         merge_add(merge, &batch);
     }
     merge_finish(merge);
