@@ -104,6 +104,16 @@ def test_bad_usage_is_the_recorders_own_failure(out, flags, cause):
     assert cause in record(out, "true", flags=flags, status=125).stderr
 
 
+@pytest.mark.root
+@pytest.mark.parametrize("has_system_daemon", [False, True])
+def test_lttng_lists_the_programs_libraries_only_if_another_session_can_want_them(
+        out, has_system_daemon):
+    socket = "mkdir /run/lttng; touch /run/lttng/client-lttng-sessiond; " * has_system_daemon
+    printed = record(out, "sh", "-c", "echo $LTTNG_UST_WITHOUT_BADDR_STATEDUMP", under=[
+        "unshare", "--mount", "sh", "-ec", f'mount -t tmpfs none /run; {socket} exec "$@"', "sh"])
+    assert printed.stdout == ("\n" if has_system_daemon else "1\n")
+
+
 def test_a_bad_provider_file_stops_before_the_launch(out, tmp_path):
     (tmp_path / "bad").write_text("[App]\nimportance = urgent\n")
     done = record(out, "touch", tmp_path / "ran", flags=["--providers", tmp_path / "bad"],
