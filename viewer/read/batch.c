@@ -38,8 +38,9 @@ static gboolean read_site(Decoder *decoder, const guint32 *record, guint32 size)
     for (gsize i = 0; i < G_N_ELEMENTS(strings); i++) {
         *strings[i] = next;
         next = memchr(next, '\0', end - next);
-        if (!next++)
+        if (!next)
             return FALSE;
+        next++;
     }
     g_array_append_val(decoder->sites, marker);
     decoder->places[cv_record_reference(*record)] = decoder->sites->len;
