@@ -27,8 +27,11 @@ static gboolean fail_in_babeltrace(GError **error, const char *what)
     const bt_error *cause = bt_current_thread_take_error();
     if (!cause || bt_error_get_cause_count(cause) == 0)
         return fail(error, "%s", what);
-    fail(error, "%s: %s", what,
-         bt_error_cause_get_message(bt_error_borrow_cause_by_index(cause, 0)));
+    const char *message = bt_error_cause_get_message(bt_error_borrow_cause_by_index(cause, 0));
+    g_autoptr(GRegex) addresses =
+        g_regex_new("[\\w-]*addr=0x[0-9a-f]+, |, [\\w-]*addr=0x[0-9a-f]+$", G_REGEX_RAW, 0, NULL);
+    g_autofree char *plain = g_regex_replace_literal(addresses, message, -1, 0, "", 0, NULL);
+    fail(error, "%s: %s", what, plain);
     bt_error_release(cause);
     return FALSE;
 }
