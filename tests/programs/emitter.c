@@ -25,6 +25,21 @@ static void flags(long count)
         cv_flag(NULL, "%ld", emitted++);
 }
 
+static void *emit_flags(void *count)
+{
+    for (long i = 0; i < *(long *)count; i++)
+        cv_flag(NULL, "%ld", i);
+    return NULL;
+}
+
+static void flags_on_two_threads(long count)
+{
+    pthread_t thread;
+    pthread_create(&thread, NULL, emit_flags, &count);
+    emit_flags(&count);
+    pthread_join(thread, NULL);
+}
+
 static void open_span(long number)
 {
     (void)cv_span_enter(NULL, "open %ld", number);
@@ -126,7 +141,7 @@ int main(int argc, char **argv)
         {"alert", alert},           {"await", await},
         {"pin", stay_on_this_cpu},  {"flood", flood},
         {"die", die_inside_marker}, {"lose-child", lose_child_inside_marker},
-        {"fork", hand_over},
+        {"fork", hand_over},        {"twice", flags_on_two_threads},
     };
     counter_path = argc > 1 ? argv[1] : "";
     for (char line[64]; fgets(line, sizeof line, stdin);) {

@@ -13,7 +13,7 @@ enum { BLOCK = 1 << 20, TICKS = 250 };
 
 static cv_series *steps, *ticks;
 static pthread_mutex_t ledger = PTHREAD_MUTEX_INITIALIZER;
-static sem_t is_held;
+static sem_t is_held, is_done;
 
 static double cpu_milliseconds(void)
 {
@@ -45,6 +45,7 @@ static void *hold_ledger(void *unused)
     pthread_mutex_unlock(&ledger);
     compute(50);
     cv_span_leave(overlapping);
+    sem_post(&is_done);
     return unused;
 }
 
@@ -56,7 +57,10 @@ static void *await_ledger(void *unused)
     pthread_mutex_unlock(&ledger);
     for (int i = 0; i < TICKS; i++)
         cv_flag_ex(ticks, i == 7 ? CV_IMPORTANCE_CRITICAL : CV_IMPORTANCE_LOW, 1, "tick %d", i);
-    usleep(150000);
+    /* It ends last, on a busy machine too. */
+    do
+        usleep(150000);
+    while (sem_trywait(&is_done) < 0);
     return unused;
 }
 
@@ -78,6 +82,7 @@ int main(int argc, char **argv)
     steps = cv_series_create(writer, "Steps");
     ticks = cv_series_create(writer, "Ticks");
     sem_init(&is_held, 0, 0);
+    sem_init(&is_done, 0, 0);
 
     cv_span scenario = cv_scenario_enter("Contending");
     pthread_t holder, waiter;

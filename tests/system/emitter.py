@@ -38,6 +38,22 @@ def record_emitter(out, *arguments, flags=(), under=(), **options):
     return Emitter([*under, *record_command(out, EMITTER, *arguments, flags=flags)], **options)
 
 
+def record_with_loss(out, count, *flags):
+    """Makes 2 * count flags, half of them while nothing empties the buffers. Returns the errors."""
+    recorder = record_emitter(out, flags=["--buffer-size", "64K", *flags])
+    recorder.do(f"twice {count // 2}")
+    consumer = next(pid for pid, name in descendants(recorder.pid).items()
+                    if name == "lttng-consumerd")
+    os.kill(consumer, signal.SIGSTOP)
+    try:
+        recorder.do(f"twice {count // 2}")
+    finally:
+        os.kill(consumer, signal.SIGCONT)
+    errors = recorder.end()
+    assert recorder.returncode == 0, errors
+    return errors
+
+
 def numbers(directory, *flags):
     return [int(row["text"]) for row in rows("markers", directory, *flags) if row["type"] == "flag"]
 

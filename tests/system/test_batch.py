@@ -7,6 +7,7 @@ import subprocess
 
 import pytest
 
+from emitter import record_with_loss
 from product import (BUILD, MARKERS, PROGRAMS, cvviz, record, record_command, report, rows, run,
                      summary, wait_until)
 
@@ -158,18 +159,18 @@ def test_a_full_dev_shm_does_no_harm(out):
 
 
 def test_lost_markers_are_counted_exactly(out):
-    done = record(out, MARKERS, "flood", 1_000_000, flags=[*BATCH, "--buffer-size", "64K"])
+    said = record_with_loss(out, 1_000_000, *BATCH)
     read = report("channels", out)
     lost = int(re.search(r"(\d+) marker events were lost", " ".join(read["warnings"]))[1])
     assert sum(row["markers"] for row in read["rows"]) + lost == 2_000_000
-    assert f"{lost} marker events were lost" in done.stderr
+    assert f"{lost} marker events were lost" in said
 
 
 def test_the_summary_suggests_batches_where_plain_markers_cost_or_were_lost(twins, out, weather):
     assert "estimated" in summary(twins[0], "--process", "batches")["suggestion"]
     assert "suggestion" not in summary(twins[1], "--process", "batches")
     assert "suggestion" not in summary(weather)
-    record(out, MARKERS, "flood", 100_000, flags=["--buffer-size", "64K"])
+    record_with_loss(out, 100_000)
     assert re.search("faster than.*--batch", summary(out)["suggestion"])
 
 

@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from emitter import record_with_loss
 from page import middle, set_screen
 from product import MARKERS, longest, record, report, run, summary
 from users import AS_USER
@@ -85,7 +86,7 @@ def test_what_is_this_explains_a_colour_a_lane_and_a_column(view, showcase):
 
 
 def test_lost_events_are_on_the_page(view, out):
-    record(out, MARKERS, "flood", 200_000, flags=["--buffer-size", "64K"])
+    record_with_loss(out, 200_000)
     lost = report("summary", out)["lost_events"]
     page = view(out, at="")
     assert lost > 0 and f"{lost:,} events lost" in page.text("#facts")

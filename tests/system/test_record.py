@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from emitter import descendants, is_running
+from emitter import descendants, is_running, record_with_loss
 from product import (CVVIZ, MARKERS, PRIVILEGE, WEATHER, WEATHER_PROVIDERS, cvviz, record,
                      record_command, report, rows, run, summary, wait_until)
 
@@ -226,11 +226,11 @@ def test_a_stalled_daemon_meets_a_deadline(out):
 
 
 def test_lost_markers_are_counted_exactly(out):
-    done = record(out, MARKERS, "flood", 300_000, flags=["--buffer-size", "64K"])
+    said = record_with_loss(out, 300_000)
     read = report("channels", out)
     lost = int(re.search(r"(\d+) marker events were lost", " ".join(read["warnings"]))[1])
     assert sum(row["markers"] for row in read["rows"]) + lost == 600_000
-    assert f"{lost} marker events were lost" in done.stderr and "--buffer-size 8M" in done.stderr
+    assert f"{lost} marker events were lost" in said and "--buffer-size 8M" in said
 
 
 def test_help_lists_the_options():
