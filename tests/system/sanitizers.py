@@ -16,7 +16,10 @@ if IS_SANITIZED:
     BABELTRACE[:0] = ["env", f"LD_PRELOAD={RUNTIME}"]
 
 
+def with_asan_option(environment, option):
+    return {**environment, "ASAN_OPTIONS": f"{environment.get('ASAN_OPTIONS', '')}:{option}"}
+
+
 def without_quarantine(environment):
     """AddressSanitizer holds freed memory back, which looks like growth."""
-    options = f"{environment.get('ASAN_OPTIONS', '')}:quarantine_size_mb=0"
-    return {**environment, "ASAN_OPTIONS": options}
+    return with_asan_option(environment, "quarantine_size_mb=0")

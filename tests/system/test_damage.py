@@ -2,12 +2,14 @@
 import configparser
 import json
 import os
+import re
 import shutil
 import subprocess
 
 import pytest
 
 from product import CVVIZ, SOURCE, cvviz, report, rows, run
+from sanitizers import with_asan_option
 
 PLAIN, BATCHED = (SOURCE / f"tests/system/recordings/0.1.0-{kind}" for kind in ("plain", "batched"))
 PAGE = 4096
@@ -45,14 +47,17 @@ def test_the_manifest_lists_each_file_that_is_read(weather):
 @pytest.mark.parametrize("damage", [os.unlink, cut, zero_a_page])
 @pytest.mark.parametrize("recording", [PLAIN, BATCHED], ids=["plain", "batched"])
 def test_a_damaged_file_is_named_or_refused_and_stays_as_it_is(out, recording, damage, reader):
+    # babeltrace2 2.0 keeps a stream's error for its next call, and leaks it if none comes.
+    environment = with_asan_option(os.environ, "detect_leaks=0") if reader else os.environ
     for pattern in ("manifest.ini", "kernel/metadata", "kernel/scheduler_*", "kernel/symbols_0",
                     "markers/**/metadata", "markers/**/markers_*"):
         path = max(copy(recording, out).glob(pattern), key=lambda each: each.stat().st_size)
         damage(path)
         before = contents(out)
-        done = cvviz("report", "summary", out, "--format", "json", *reader, status=None)
+        done = cvviz("report", "summary", out, "--format", "json", *reader, status=None,
+                     env=environment)
         if reader and done.returncode == 1:
-            assert "try --reader direct" in done.stderr
+            assert "try --reader direct" in done.stderr and not re.search("addr=0x.*, ", done.stderr)
         else:
             assert done.returncode == 0, done.stderr
             warnings = " ".join(json.loads(done.stdout)["warnings"])
