@@ -311,15 +311,24 @@ cv_span cv_span_enter_ex_(cv_series *series, cv_importance importance, int categ
 #define cv_span_enter_ex_ (cv_span_enter_ex)
 #endif
 
-#ifdef CVMARKERS_DISABLE
+#if defined(CVMARKERS_DISABLE) && !defined(__cplusplus) && !defined(__clang__)
+/* In C, gcc 14 checks no format in the dead part of an expression, but does in a dead statement. */
+#define CV_EMIT_(call)                                                                             \
+    __extension__({                                                                                \
+        if (0)                                                                                     \
+            (void)(call);                                                                          \
+    })
+#define CV_START_(call, none) (CV_EMIT_(call), none)
+#elif defined(CVMARKERS_DISABLE)
+#define CV_EMIT_(call) (0 ? (call) : (void)0)
 /* Without optimization, clang keeps the dead branch of a ?: that gives a struct. */
 #define CV_START_(call, none) ((void)(0 && ((void)(call), 0)), none)
 #else
+#define CV_EMIT_(call) (CV_LISTENING_() ? (call) : (void)0)
 #define CV_START_(call, none) (CV_LISTENING_() ? (call) : (none))
 #endif
 #define CV_ENTER_(call) CV_START_(call, cv_no_span_())
 #define CV_BEGIN_(call) CV_START_(call, cv_no_flow_())
-#define CV_EMIT_(call) (CV_LISTENING_() ? (call) : (void)0)
 #define CV_PASTE_(a, b) a##b
 #define CV_UNIQUE_(prefix, number) CV_PASTE_(prefix, number)
 
