@@ -241,6 +241,7 @@ gboolean kernel_drain(Kernel *kernel, gint64 until)
     if (!drain(kernel, RING_STACK, horizon, clock_now() + STACK_SLICE))
         return TRUE;
     sampler_advance(kernel->sampler, horizon);
+    task_ids_forget_ended(kernel->ids);
     return FALSE;
 }
 

@@ -78,7 +78,7 @@ static void translate_switch(Scheduler *scheduler, const Record *record, CtfStre
     *occupant_of(scheduler, record->cpu) = next;
     if (state == TASK_STATE_DEAD || state == TASK_STATE_ZOMBIE) {
         g_hash_table_remove(scheduler->introduced, GINT_TO_POINTER(prev));
-        task_ids_forget(scheduler->ids, global_prev);
+        task_ids_end(scheduler->ids, global_prev, record->time);
     }
 }
 

@@ -174,8 +174,9 @@ void sampler_translate(Sampler *sampler, const Record *sample)
                   NUMBER(make_site(sampler, space, sample, &machine, stack)));
     else if (space)
         CTF_WRITE(context->stacks, KERNEL_WAKER, sample->time,
-                  NUMBER(task_ids_local(context->ids,
-                                        tracepoints_number(context->tracepoints, sample, RAW_PID))),
+                  NUMBER(task_ids_local_at(
+                      context->ids, tracepoints_number(context->tracepoints, sample, RAW_PID),
+                      sample->time)),
                   NUMBER(sample->tid), NUMBER(stack));
 }
 
