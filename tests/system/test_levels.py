@@ -112,6 +112,8 @@ def test_where_perf_events_are_refused_it_samples(record_as_user, programs, publ
     assert "cannot capture at level process" in refused.stderr and not (public / "s").exists()
 
 
+# It needs a user of its own: the other tests' --sudo uses up what the kernel allows ours.
+@pytest.mark.root
 @NEEDS_PERF
 def test_with_little_locked_memory_the_buffers_shrink(record_as_user, programs, public):
     record_as_user(public / "r", programs / "habits", "crowd", 0.2,
