@@ -9,6 +9,7 @@ import tempfile
 import pytest
 
 from product import BUILD, PROGRAMS, cvviz, record, report, rows, run
+from users import IN_PID_NAMESPACE
 from waits import WAITS, WAYS, share, waits_of
 
 pytestmark = pytest.mark.scheduler
@@ -51,6 +52,15 @@ def test_a_lock_is_one_object_however_many_words_it_has(waits):
     assert by_kind["condition"]["waits"] >= 2
     assert "wait_mutex" in by_kind["mutex"]["waiter_stack"]
     assert "release_all" in by_kind["mutex"]["waker_stack"]
+
+
+@pytest.mark.root
+def test_in_a_pid_namespace_a_thread_that_ends_at_once_has_its_wakers_stack(out):
+    with tempfile.TemporaryDirectory(dir=BUILD) as on_disk:
+        record(out, PROGRAMS / "waits", cwd=on_disk, under=IN_PID_NAMESPACE)
+    locks = {row["object"]: row for row in rows("locks", out)}
+    for name in ("the_mutex", "the_rwlock", "the_semaphore"):
+        assert "release_all" in (locks[name]["waker_stack"] or []), name
 
 
 def test_threads_have_their_start_functions(waits):
