@@ -52,7 +52,7 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
     [KERNEL_STACK] = {"cvviz_stack", STREAM_SYMBOLS,
         {INT32("id"), INT32("caller"), INT32("location")}},
     [KERNEL_OBJECT] = {"cvviz_object", STREAM_SYMBOLS,
-        {INT32("id"), INT32("pid"), INT32("kind"), ADDRESS("address")}},
+        {INT32("id"), INT32("pid"), INT32("kind"), ADDRESS("address"), INT32("condition_words")}},
     [KERNEL_OBJECT_NAME] = {"cvviz_object_name", STREAM_SYMBOLS,
         {INT32("id"), STRING("name"), ADDRESS("offset")}},
     [KERNEL_SITE] = {"cvviz_site", STREAM_SYMBOLS,

@@ -132,7 +132,7 @@ typedef struct {
             gint64 module, line, caller, location;
         };
         struct {
-            gint64 pid, kind; /* of an object */
+            gint64 pid, kind, condition_words; /* of an object */
         };
         struct {
             gint64 stack, kernel_stack, object, operation, value; /* of a site */

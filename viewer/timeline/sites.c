@@ -3,12 +3,15 @@
 #include "reasons.h"
 #include "viewer/format/kernel-trace.h"
 
+enum { USUAL_CONDITION_WORDS = 40 };
+
 typedef struct {
     gint32 pid;
     ObjectKind kind;
     guint64 address;
     Text name;
     guint64 offset; /* of the address, in the variable of that name */
+    guint32 condition_words;
 } ObjectDefinition;
 
 typedef struct {
@@ -52,7 +55,8 @@ void sites_define(Sites *sites, EventType type, const DefinitionEvent *event)
                              event->value,     string_pool_add(strings, event->name),
                              event->flag != 0, 0};
     } else if (slot && type == EVENT_OBJECT) {
-        *object = (ObjectDefinition){(gint32)event->pid, event->kind, event->address, 0, 0};
+        guint32 words = event->condition_words ? event->condition_words : USUAL_CONDITION_WORDS;
+        *object = (ObjectDefinition){(gint32)event->pid, event->kind, event->address, 0, 0, words};
     } else if (slot) {
         object->name = string_pool_add(strings, event->name);
         object->offset = event->address;
@@ -79,25 +83,26 @@ static char *lock_key(gint32 pid, const char *kind, guint64 address)
 
 /*
  * The address of the lock that has this futex word. In glibc a lock's words come in aligned pairs.
- * A condition's waiters use the pair at 40 (from 2.41 on, at 32), and those who signal it may wait
- * at 16 or 32; so its word is taken for that of a known condition that could hold it.
+ * A condition's waiters use the pair at `condition_words`, and those who signal it may wait 8 or
+ * 24 bytes below; so its word is taken for that of a known condition that could hold it.
  */
 static guint64 find_lock(const Sites *sites, const ObjectDefinition *word, const char *kind)
 {
     static const int distances[] = {0, 8, -8, 24, -24};
-    enum { RWLOCK_WORDS = 8, CONDITION_WORDS = 40 };
+    enum { RWLOCK_WORDS = 8 };
     guint64 pair = word->address & ~(guint64)7;
     if (g_str_equal(kind, "rwlock"))
         return pair - RWLOCK_WORDS;
     if (!g_str_equal(kind, "condition"))
         return g_str_equal(kind, "barrier") ? pair : word->address;
+    guint64 condition = pair - word->condition_words;
     for (gsize i = 0; i < G_N_ELEMENTS(distances); i++) {
-        g_autofree char *key = lock_key(word->pid, kind, pair - CONDITION_WORDS + distances[i]);
+        g_autofree char *key = lock_key(word->pid, kind, condition + distances[i]);
         /* Conditions are 48 bytes, so two waiters' pairs are never this close. */
         if (g_hash_table_contains(sites->object_numbers, key))
-            return pair - CONDITION_WORDS + distances[i];
+            return condition + distances[i];
     }
-    return pair - CONDITION_WORDS;
+    return condition;
 }
 
 static guint32 describe_lock(Sites *sites, const ObjectDefinition *word, const Reason *reason,

@@ -1,5 +1,6 @@
 #include "catalog.h"
 
+#include <pthread.h>
 #include <string.h>
 
 #include "naming.h"
@@ -238,10 +239,18 @@ guint32 catalog_site(Catalog *catalog, const Site *site, const char *call)
     return id;
 }
 
+/* It has moved between versions of glibc. The program's is taken to be like ours. */
+#ifdef __GLIBC__
+#define CONDITION_WORDS offsetof(pthread_cond_t, __data.__g_signals)
+#else
+#define CONDITION_WORDS 0
+#endif
+
 guint32 catalog_new_object(Catalog *catalog, gint32 pid, ObjectKind kind, guint64 address)
 {
     guint32 id = ++catalog->object_count;
-    DEFINE(KERNEL_OBJECT, NUMBER(id), NUMBER(pid), NUMBER(kind), NUMBER(address));
+    DEFINE(KERNEL_OBJECT, NUMBER(id), NUMBER(pid), NUMBER(kind), NUMBER(address),
+           NUMBER(CONDITION_WORDS));
     return id;
 }
 
