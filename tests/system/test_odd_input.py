@@ -104,6 +104,10 @@ def test_an_odd_name_selects_its_thread_and_its_span(named, name, shown):
         shown]
 
 
+def test_a_broken_name_can_be_matched_by_its_end(named):
+    assert [row["name"] for row in rows("threads", named, "--thread", "*\udce2")] == VALID[-1:]
+
+
 def test_a_decimal_comma_changes_no_output(named, comma):
     assert {row["last"] for row in rows("counters", named)} == {1234.5}
     commands = [["report", "counters", "--format", form] for form in ("text", "csv", "json")]

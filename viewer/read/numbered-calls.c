@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "viewer/format/descriptor-calls.h"
+#include "viewer/format/pattern.h"
 
 /* From Linux 5.1 on, a new call has one number on every machine but MIPS and Alpha. */
 enum { FIRST_SHARED_NUMBER = 424, NUMBERS = 8192 };
@@ -23,7 +24,7 @@ struct NumberedCalls {
 
 static guint32 find_architecture(const char *machine)
 {
-    if (g_pattern_match_simple("i?86", machine))
+    if (pattern_matches("i?86", machine))
         return SCMP_ARCH_X86;
     return g_str_has_prefix(machine, "armv") ? SCMP_ARCH_ARM : seccomp_arch_resolve_name(machine);
 }
@@ -52,7 +53,7 @@ static Signature signature_of(const char *name)
                       {"ppoll*", POLLS},      {"*select*", SELECTS},  {"close*", TAKES_FD},
                       {"dup*", TAKES_FD}};
     for (gsize i = 0; i < G_N_ELEMENTS(signatures); i++)
-        if (g_pattern_match_simple(signatures[i].pattern, name))
+        if (pattern_matches(signatures[i].pattern, name))
             return signatures[i].signature;
     return system_call_takes_descriptor(name) ? TAKES_FD : TAKES_NOTHING;
 }

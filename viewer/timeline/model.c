@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "viewer/format/kernel-trace.h"
+#include "viewer/format/pattern.h"
 
 const char *const state_names[STATES + 1] = {
     "execution", "synchronization", "io",      "sleep", "memory", "preemption",
@@ -19,7 +20,7 @@ const char *const marker_type_names[MARKER_TYPES] = {"span",     "flag",    "mes
 
 gboolean task_is_called(const char *name, const char *wanted)
 {
-    return strncmp(name, wanted, COMM_SIZE - 1) == 0 || g_pattern_match_simple(wanted, name);
+    return strncmp(name, wanted, COMM_SIZE - 1) == 0 || pattern_matches(wanted, name);
 }
 
 gboolean process_is_called(gint32 pid, const char *name, const char *wanted)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "viewer/format/kernel-trace.h"
+#include "viewer/format/pattern.h"
 
 /* In each list, a pattern may have '*'. */
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -91,8 +92,7 @@ static gboolean is_among(const char *name, const char *const *patterns)
         /* GLib compiles the pattern for each call. Few names have even its first word. */
         const char *word = *patterns + (**patterns == '*');
         if ((word > *patterns || *word == *name) &&
-            memmem(name, length, word, strcspn(word, "*")) &&
-            g_pattern_match_simple(*patterns, name))
+            memmem(name, length, word, strcspn(word, "*")) && pattern_matches(*patterns, name))
             return TRUE;
     }
     return FALSE;

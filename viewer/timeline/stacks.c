@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "viewer/format/kernel-trace.h"
+#include "viewer/format/pattern.h"
 
 typedef struct {
     Text path;
@@ -86,7 +87,7 @@ static FrameOrigin origin_of(const char *path)
         {"/lib*.so*", ORIGIN_LIBRARY},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(rules); i++)
-        if (g_pattern_match_simple(rules[i].pattern, path))
+        if (pattern_matches(rules[i].pattern, path))
             return rules[i].origin;
     return ORIGIN_OWN;
 }

@@ -5,6 +5,7 @@
 #include "frames.h"
 #include "viewer/analysis/tally.h"
 #include "viewer/format/kernel-trace.h"
+#include "viewer/format/pattern.h"
 
 enum { SEVERAL_THREADS = -1, SPIN_REACH = 6, COMPARED_LEVELS = 5 };
 
@@ -87,9 +88,8 @@ static guint32 find_lock_of_code(const Timeline *timeline, guint32 stack, GHashT
     if (!lock || !*api)
         return 0;
     if (!g_str_equal(timeline_text(timeline, timeline->objects[lock].lock_kind), "libc"))
-        return g_pattern_match_simple("*pthread_mutex_*", api) ||
-                       g_pattern_match_simple("*pthread_rwlock_*", api) ||
-                       g_str_has_prefix(api, "mtx_")
+        return pattern_matches("*pthread_mutex_*", api) ||
+                       pattern_matches("*pthread_rwlock_*", api) || g_str_has_prefix(api, "mtx_")
                    ? lock
                    : 0;
     gboolean is_its_function =

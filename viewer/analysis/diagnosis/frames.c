@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "viewer/format/directory.h"
+#include "viewer/format/pattern.h"
 
 /* Every program has the first of these, and a static one has them all. */
 static gboolean starts_threads(const Timeline *timeline, const Frame *frame)
@@ -85,7 +86,7 @@ gboolean frames_match(const Timeline *timeline, guint32 stack, int reach,
         g_autofree char *name = g_ascii_strdown(function, (gssize)strcspn(function, "("));
         const char *module = path_last_part(timeline_text(timeline, frame->module));
         for (const char *const *pattern = patterns; *pattern; pattern++)
-            if (g_pattern_match_simple(*pattern, strchr(*pattern, '.') ? module : name))
+            if (pattern_matches(*pattern, strchr(*pattern, '.') ? module : name))
                 return TRUE;
     }
     return FALSE;
