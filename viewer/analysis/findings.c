@@ -2,6 +2,7 @@
 #include "diagnosis/finding.h"
 #include "diagnosis/frames.h"
 #include "reports.h"
+#include "viewer/format/units.h"
 
 static const Column columns[] = {
     {"pattern", "pattern", FALSE},
@@ -73,8 +74,8 @@ static void add_hottest_lines(Table *summary, const Diagnosis *diagnosis)
         all += entry->total;
     }
     tally_sort(lines);
-    for (guint i = 0;
-         i < MIN(lines->entries->len, HOTTEST_LINES) && tally_entry(lines, i)->total * 100 >= all;
+    for (guint i = 0; i < MIN(lines->entries->len, HOTTEST_LINES) &&
+                      reaches_percent(tally_entry(lines, i)->total, all, 1);
          i++) {
         g_autofree char *place =
             frame_describe(timeline, &timeline->frames[tally_entry(lines, i)->key.parts[0]]);

@@ -14,3 +14,9 @@ char *units_format_time(gint64 ns);
 
 /* The shortest text that reads back as the same number, whatever the locale. */
 const char *units_format_real(char text[G_ASCII_DTOSTR_BUF_SIZE], double value);
+
+/* Sums of times over many threads are too large to multiply as integers. */
+static inline gboolean reaches_percent(gint64 part, gint64 whole, double percent)
+{
+    return (double)part * 100 >= (double)whole * percent;
+}

@@ -1,5 +1,6 @@
 #include "crew.h"
 
+#include "viewer/format/units.h"
 #include "viewer/timeline/totals.h"
 
 enum { BACKGROUND_PERCENT = 3, LEAST_SHARE_PERCENT = 1 };
@@ -20,8 +21,8 @@ void crew_init(Crew *crew, Diagnosis *diagnosis)
             .is_in_parallel_code = codes_is_worker(diagnosis->codes, number),
             .is_slow_stage =
                 g_hash_table_contains(diagnosis->slow_stages, GUINT_TO_POINTER(number + 1)),
-            .is_background = work * 100 * selection->threads->len <
-                             diagnosis->execution * BACKGROUND_PERCENT * 4,
+            .is_background = !reaches_percent(work, diagnosis->execution,
+                                              BACKGROUND_PERCENT * 4.0 / selection->threads->len),
             .burst_start = MAX(thread->start, selection->range.from),
             .excuse = {.as_of = crew->early_since},
         };
@@ -52,7 +53,7 @@ static void become_early(Crew *crew, Member *member, gint64 now, gint64 idle_tim
     if (member->is_early || !codes_is_worker(crew->diagnosis->codes, member->thread))
         return;
     Totals own = totals_since(crew, member, member->burst_start, now);
-    if (own.ns[STATE_EXECUTION] * 100 < idle_time * LEAST_SHARE_PERCENT)
+    if (!reaches_percent(own.ns[STATE_EXECUTION], idle_time, LEAST_SHARE_PERCENT))
         return;
     member->is_early = TRUE;
     crew->early++;

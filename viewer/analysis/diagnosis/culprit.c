@@ -1,6 +1,7 @@
 #include "culprit.h"
 
 #include "frames.h"
+#include "viewer/format/units.h"
 
 enum { USE, THREAD, STACK };
 enum { DOMINANT_PERCENT = 55 };
@@ -37,9 +38,10 @@ static const Frame *choose_function(const Diagnosis *diagnosis, const Path *path
                                     gint64 total, gboolean is_teams_work)
 {
     int level = path->count - 1;
-    while (level > 0 &&
-           tally_get(functions, (TallyKey){{path->frames[level]->function}})->total * 100 <
-               total * DOMINANT_PERCENT)
+    while (
+        level > 0 &&
+        !reaches_percent(tally_get(functions, (TallyKey){{path->frames[level]->function}})->total,
+                         total, DOMINANT_PERCENT))
         level--;
     int own = is_teams_work ? 0 : level;
     while (own > 0 && codes_is_common(diagnosis->codes, path->frames[own]->function))

@@ -1,6 +1,7 @@
 #include "diagnosis.h"
 
 #include "sweep.h"
+#include "viewer/format/units.h"
 #include "viewer/timeline/totals.h"
 
 enum { LEAST_WIDE_PERCENT = 4, LEAST_TEAM_NS = 5000000, MOST_HIDDEN_PERCENT = 10 };
@@ -46,7 +47,7 @@ static int measure_width(const Diagnosis *diagnosis)
         wanted += step;
         workers += codes_is_worker(diagnosis->codes, change.thread) ? step : 0;
     }
-    int width = find_widest(time_at, cores, busy * LEAST_WIDE_PERCENT / 100);
+    int width = find_widest(time_at, cores, (gint64)((double)busy * LEAST_WIDE_PERCENT / 100));
     int team = find_widest(team_time_at, cores, MAX(busy / 100, LEAST_TEAM_NS));
     int stages = g_hash_table_size(diagnosis->slow_stages) > 0 ? MIN(cores, 2) : 0;
     width = MAX(width, team);
@@ -63,7 +64,8 @@ static void sum_execution(Diagnosis *diagnosis)
             *(selection->is_shown[i] ? &diagnosis->execution : &hidden) +=
                 totals_between(timeline, &timeline->threads[i], selection->range)
                     .ns[STATE_EXECUTION];
-    diagnosis->hides_work = hidden * 100 > (hidden + diagnosis->execution) * MOST_HIDDEN_PERCENT;
+    diagnosis->hides_work =
+        hidden > 0 && reaches_percent(hidden, hidden + diagnosis->execution, MOST_HIDDEN_PERCENT);
 }
 
 void diagnosis_init(Diagnosis *diagnosis, const Selection *selection)

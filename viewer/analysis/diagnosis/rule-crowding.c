@@ -62,7 +62,7 @@ static void find_oversubscription(Findings *findings)
     if (!diagnosis->timeline->facts->is_sampled)
         finding_say(finding, ", with %s", say_count(crowd.sum.preemptions, "preemption"));
     finding_say(finding, ". The cores are busy, so this costs latency, switches and cold caches.");
-    if (spinning.total * 10 > cost.total)
+    if (spinning.total > cost.total / 10)
         finding_say(finding, " For %s, threads spun while waiting for one that had no core.",
                     say_time(spinning.total));
     finding_name_phase(finding, diagnosis, &cost);

@@ -1,6 +1,7 @@
 #include "stages.h"
 
 #include "viewer/analysis/segment-walk.h"
+#include "viewer/format/units.h"
 #include "viewer/timeline/totals.h"
 
 enum {
@@ -20,8 +21,8 @@ static gint64 life_in(const Selection *selection, const Thread *thread)
 static gboolean is_always_busy(const Selection *selection, const Thread *thread)
 {
     Totals totals = totals_between(selection->timeline, thread, selection->range);
-    return (totals.ns[STATE_EXECUTION] + totals.ns[STATE_PREEMPTION]) * 100 >=
-           life_in(selection, thread) * LEAST_BUSY_PERCENT;
+    return reaches_percent(totals.ns[STATE_EXECUTION] + totals.ns[STATE_PREEMPTION],
+                           life_in(selection, thread), LEAST_BUSY_PERCENT);
 }
 
 static gint64 work_of(const Selection *selection, guint32 reference)
@@ -48,7 +49,8 @@ static Stage weigh(const Selection *selection, const Codes *codes, const GSList 
         TallyEntry *sum = tally_get(is_peer ? peers : others, (TallyKey){{parts[WAITER]}});
         sum->count += entry->count;
         sum->total += entry->total;
-        if (is_peer && entry->total * 100 >= work_of(selection, waker) * LEAST_WAITED_PERCENT)
+        if (is_peer &&
+            reaches_percent(entry->total, work_of(selection, waker), LEAST_WAITED_PERCENT))
             tally_get(places, (TallyKey){{parts[STACK]}});
     }
     const Tally *neighbours = places->entries->len > 1 && peers->entries->len > 1 ? peers : others;
@@ -60,8 +62,9 @@ static Stage weigh(const Selection *selection, const Codes *codes, const GSList 
         their_work += work_of(selection, tally_entry(neighbours, i)->key.parts[0]);
     }
     /* One neighbour that does next to nothing only looks on, as one that prints the progress. */
-    gboolean is_pipeline = stage.neighbours > 1 ||
-                           their_work * 100 >= work_of(selection, waker) * LEAST_NEIGHBOUR_PERCENT;
+    gboolean is_pipeline =
+        stage.neighbours > 1 ||
+        reaches_percent(their_work, work_of(selection, waker), LEAST_NEIGHBOUR_PERCENT);
     return is_pipeline ? stage : (Stage){0};
 }
 
@@ -98,7 +101,7 @@ GHashTable *stages_find_slow(const Waits *waits, const Codes *codes)
             continue;
         Stage stage = weigh(selection, codes, its_own, waker);
         if (stage.wake_ups >= LEAST_WAKE_UPS &&
-            stage.waited * 100 >= life_in(selection, thread) * LEAST_WAITED_PERCENT)
+            reaches_percent(stage.waited, life_in(selection, thread), LEAST_WAITED_PERCENT))
             g_hash_table_insert(slow, GUINT_TO_POINTER(waker), g_memdup2(&stage, sizeof stage));
     }
     return slow;

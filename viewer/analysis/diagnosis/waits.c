@@ -4,6 +4,7 @@
 
 #include "frames.h"
 #include "viewer/analysis/segment-walk.h"
+#include "viewer/format/units.h"
 
 enum {
     LOOK_AHEAD = 64,
@@ -84,7 +85,7 @@ static void add_turn_taking(Waits *waits, HandOvers *sums)
         const TallyEntry *work = tally_entry(sums->work, i);
         if (work->count >= LEAST_HAND_OVERS &&
             tally_get(sums->parallel, work->key)->total * 2 < work->total &&
-            tally_get(busiest, work->key)->most * 10 < work->total * 9)
+            !reaches_percent(tally_get(busiest, work->key)->most, work->total, 90))
             g_hash_table_add(waits->locks, GUINT_TO_POINTER(work->key.parts[0]));
     }
 }
