@@ -116,6 +116,17 @@ gsize timeline_find_disk_request(const Timeline *timeline, gint64 time)
     return low;
 }
 
+/* Damaged counters may hold any value, and the reports add and subtract what comes of them. */
+static double growth(gint64 before, gint64 after)
+{
+    return (double)after - (double)before;
+}
+
+static gint64 bounded(double sum)
+{
+    return (gint64)CLAMP(sum, -0x1p60, 0x1p60);
+}
+
 Counters timeline_counters_between(const Timeline *timeline, Interval range)
 {
     double interrupt = 0, steal = 0, throttled = 0, busy = 0, recorder = 0;
@@ -125,14 +136,14 @@ Counters timeline_counters_between(const Timeline *timeline, Interval range)
         if (overlap <= 0)
             continue;
         double share = (double)overlap / (double)(after->time - before->time);
-        interrupt += share * (double)(after->totals.interrupt_ns - before->totals.interrupt_ns);
-        steal += share * (double)(after->totals.steal_ns - before->totals.steal_ns);
-        throttled += share * (double)(after->totals.throttled_ns - before->totals.throttled_ns);
-        busy += share * (double)(after->totals.busy_ns - before->totals.busy_ns);
-        recorder += share * (double)(after->totals.recorder_ns - before->totals.recorder_ns);
+        interrupt += share * growth(before->totals.interrupt_ns, after->totals.interrupt_ns);
+        steal += share * growth(before->totals.steal_ns, after->totals.steal_ns);
+        throttled += share * growth(before->totals.throttled_ns, after->totals.throttled_ns);
+        busy += share * growth(before->totals.busy_ns, after->totals.busy_ns);
+        recorder += share * growth(before->totals.recorder_ns, after->totals.recorder_ns);
     }
-    return (Counters){(gint64)interrupt, (gint64)steal, (gint64)throttled, (gint64)busy,
-                      (gint64)recorder};
+    return (Counters){bounded(interrupt), bounded(steal), bounded(throttled), bounded(busy),
+                      bounded(recorder)};
 }
 
 const Frame *timeline_own_frame(const Timeline *timeline, guint32 stack)
