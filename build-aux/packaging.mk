@@ -48,7 +48,7 @@ dist-hook:
 			cp -p "$(srcdir)/$$file" "$(distdir)/$$file"; } || exit; \
 	done
 	find $(distdir) -name __pycache__ -prune -exec rm -r {} +
-	rm -f $(distdir)/tests/system/*.log $(distdir)/tests/system/*.trs
+	rm -f $(distdir)/tests/*/*.log $(distdir)/tests/*/*.trs
 
 AM_DISTCHECK_CONFIGURE_FLAGS = --disable-system-tests
 

@@ -16,7 +16,7 @@
 #define TOOL_OPTIONS "handle_abort=1:handle_sigill=1:quarantine_size_mb=16"
 
 /* A host may crash on purpose, and the search for leaks would add a process to its recording. */
-#define HOST_OPTIONS \
+#define HOST_OPTIONS                                                                               \
     "verify_asan_link_order=0:detect_leaks=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0"
 
 HOOK const char *__asan_default_options(void)
@@ -24,7 +24,7 @@ HOOK const char *__asan_default_options(void)
     return IS_TOOL ? LOG TOOL_OPTIONS : LOG HOST_OPTIONS;
 }
 
-/* gcc's second runtime prints to standard error whatever it is told. Its summary reaches the log. */
+/* gcc's second runtime prints to standard error whatever it is told. Its summary is logged. */
 HOOK const char *__ubsan_default_options(void);
 HOOK const char *__ubsan_default_options(void)
 {

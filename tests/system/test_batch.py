@@ -166,9 +166,11 @@ def test_lost_markers_are_counted_exactly(out):
     assert f"{lost} marker events were lost" in said
 
 
-def test_the_summary_suggests_batches_where_plain_markers_cost_or_were_lost(twins, out, weather):
-    assert "estimated" in summary(twins[0], "--process", "batches")["suggestion"]
-    assert "suggestion" not in summary(twins[1], "--process", "batches")
+def test_the_summary_suggests_batches_where_plain_markers_cost_or_were_lost(tmp_path, out, weather):
+    for name, flags in ("plain", []), ("batched", BATCH):
+        record(tmp_path / name, MARKERS, "flood", 50_000, flags=[*flags, "--buffer-size", "16M"])
+    assert "estimated" in summary(tmp_path / "plain")["suggestion"]
+    assert "suggestion" not in summary(tmp_path / "batched")
     assert "suggestion" not in summary(weather)
     record_with_loss(out, 100_000)
     assert re.search("faster than.*--batch", summary(out)["suggestion"])

@@ -60,7 +60,7 @@ def number_in(text, pattern):
 
 
 def kill_a_flood(out, threads, least, *flags):
-    """Returns the number of markers that are neither there nor counted as lost, and the warnings."""
+    """Returns how many markers are neither there nor counted as lost, and the warnings."""
     counters = out.with_name("counters")
     recorder = record_emitter(out, counters, flags=["--capture", "sampled", *flags])
     recorder.do(f"flood {threads}")

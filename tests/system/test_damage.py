@@ -57,7 +57,8 @@ def test_a_damaged_file_is_named_or_refused_and_stays_as_it_is(out, recording, d
         done = cvviz("report", "summary", out, "--format", "json", *reader, status=None,
                      env=environment)
         if reader and done.returncode == 1:
-            assert "try --reader direct" in done.stderr and not re.search("addr=0x.*, ", done.stderr)
+            assert "try --reader direct" in done.stderr
+            assert not re.search("addr=0x.*, ", done.stderr)
         else:
             assert done.returncode == 0, done.stderr
             warnings = " ".join(json.loads(done.stdout)["warnings"])

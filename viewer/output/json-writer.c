@@ -70,8 +70,26 @@ enum { DIGITS = sizeof "-9223372036854775808", LONGEST_KEY = 48 };
 
 static guint count_digits(guint64 value)
 {
-    static const guint64 powers[] = {0,    1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,
-                                     1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19};
+    static const guint64 powers[] = {0,
+                                     10,
+                                     100,
+                                     1000,
+                                     10000,
+                                     100000,
+                                     1000000,
+                                     10000000,
+                                     100000000,
+                                     1000000000,
+                                     10000000000,
+                                     100000000000,
+                                     1000000000000,
+                                     10000000000000,
+                                     100000000000000,
+                                     1000000000000000,
+                                     10000000000000000,
+                                     100000000000000000,
+                                     1000000000000000000,
+                                     10000000000000000000U};
     /* 1233 / 4096 is a little under the logarithm of 2. */
     guint guess = (64 - __builtin_clzll(value | 1)) * 1233 / 4096;
     return guess + (value >= powers[guess]);

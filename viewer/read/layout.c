@@ -105,11 +105,13 @@ static gboolean plan_event_header(StreamLayout *stream, const TsdlType *type)
         if (stream->id_bits + stream->time_bits > 64 || stream->escape + 1 != 1ULL << id->bits)
             return FALSE;
     }
+    if (stream->id_bits == 0 || stream->id_bits > 32)
+        return FALSE;
     guint id_size = (stream->id_bits + 7) / 8;
     stream->event_id =
         (Number){id_size, 64 - 8 * id_size, 0, G_MAXUINT64 >> (64 - stream->id_bits)};
     stream->header_size = (stream->id_bits + stream->time_bits) / 8;
-    return (stream->id_bits + stream->time_bits) % 8 == 0 && stream->id_bits <= 32;
+    return (stream->id_bits + stream->time_bits) % 8 == 0;
 }
 
 /* An event's layout while its fields are added. */
