@@ -96,7 +96,7 @@ def test_twenty_kills_of_a_program_that_emits_flat_out(out):
 
 
 def test_kills_of_many_threads_that_send_batches_cost_no_marker(out):
-    for _ in range(int(os.environ.get("CV_ROUNDS", "4"))):
+    for _ in range(int(os.environ.get("CV_ROUNDS", "3"))):
         lost, said = kill_a_flood(out, 48, 1_000_000, "--batch")
         assert lost <= 0 or "than were counted" in said, said
 

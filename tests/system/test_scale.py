@@ -44,7 +44,7 @@ def test_each_count_is_put_in_every_place_and_recorded(out):
 @pytest.mark.scheduler
 def test_the_figures_are_those_of_the_recordings(out, sharing):
     read = measure(out, "2,4", sharing, "divided", "{}")
-    first, second = read["rows"]
+    first, second = section(read, "run")
     assert (read["report"], first["speedup"], second["ideal_speedup"]) == ("scale", 1, 2)
     assert second["speedup"] == pytest.approx(first["wall_ns"] / second["wall_ns"], rel=1e-3)
     assert second["efficiency_percent"] == pytest.approx(50 * second["speedup"], rel=1e-3)
