@@ -2,7 +2,7 @@
 
 #include "viewer/timeline/totals.h"
 
-/* The cost is an estimate, a little under what the row "plain" of make bench finds at 2 GHz. */
+/* The cost is an estimate, a little under what the row "plain" of make bench finds. */
 enum { EVENT_COST_NS = 200, MOST_PERCENT = 2 };
 
 #define REMEDY "To make them cheaper and smaller, launch the program with cvviz record --batch."
