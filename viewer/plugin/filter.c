@@ -7,9 +7,9 @@
 
 /*
  * A new thread has its parent's name at first, and its own name decides whether it is shown. So
- * its segments are held until it first blocks, or until there are this many.
+ * its first segments are held. On a busy machine it can block several times before it has its name.
  */
-enum { HELD_SEGMENTS = 8 };
+enum { HELD_SEGMENTS = 16 };
 
 typedef struct {
     bt_self_component_port_input *input;
@@ -118,8 +118,7 @@ static void on_segment(void *data, const Task *task, Interval time, const Segmen
         return;
     }
     g_array_append_vals(held, &(Held){time, *segment}, 1);
-    if (held->len == HELD_SEGMENTS ||
-        (segment->flags & (SEGMENT_SWITCHED_OUT | SEGMENT_PREEMPTED)) == SEGMENT_SWITCHED_OUT)
+    if (held->len == HELD_SEGMENTS)
         release(iterator, task->number);
 }
 
