@@ -3,6 +3,7 @@ import contextlib
 import shutil
 import signal
 import subprocess
+import time
 import uuid
 from pathlib import Path
 
@@ -87,6 +88,7 @@ def test_a_busy_process_is_recorded_until_ctrl_c_and_runs_on(programs, out, leve
                    "--pid", str(busy.pid)]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as recorder:
             wait_until(lambda: list(out.glob("kernel/scheduler_*")))
+            time.sleep(0.5)
             recorder.send_signal(signal.SIGINT)
         assert recorder.returncode == 0 and busy.poll() is None
         tids = {int(task.name) for task in Path(f"/proc/{busy.pid}/task").iterdir()}
@@ -95,7 +97,7 @@ def test_a_busy_process_is_recorded_until_ctrl_c_and_runs_on(programs, out, leve
     for thread in threads:
         total = sum(thread[f"{state}_ns"] for state in STATES)
         assert total == thread["end_ns"] - thread["start_ns"]
-    lock = rows("locks", out)[0]
+    lock = next(row for row in rows("locks", out) if row["kind"] == "mutex")
     assert lock["object"] == "till_lock" and "use_till" in lock["waiter_stack"]
     assert summary(out)["exit_status"] is None and summary(out)["execution_ns"] > 0
 

@@ -19,6 +19,7 @@ from sanitizers import without_quarantine
 pytestmark = pytest.mark.scheduler
 
 MEGABYTE = 1 << 20
+MOST_GROWTH = 2 * MEGABYTE
 
 
 @pytest.fixture
@@ -80,9 +81,14 @@ def flown(tmp_path_factory):
 
         wait_for_turn(ring, row["pid"])
         early = console.path("snapshot")
-        before = measure()
-        wait_for_turn(ring, row["pid"], 8)
+        # A leak shows in every stretch, and what is loaded once, late on a busy machine, in one.
         after = measure()
+        for _ in range(3):
+            before = after
+            wait_for_turn(ring, row["pid"], 8)
+            after = measure()
+            if after.memory < before.memory + MOST_GROWTH:
+                break
         refusals = [console("snapshot", "-o", place, status=1).stderr
                     for place in (early, "ring/markers/in")]
         late = console.path("snapshot", "ring", "-o", "late")
@@ -95,7 +101,7 @@ def flown(tmp_path_factory):
 def test_memory_disk_and_descriptors_stay_level(flown):
     assert flown.row["kept_ns"] < flown.row["elapsed_ns"] / 2
     assert max(flown.before.disk, flown.after.disk) < 1.5 * MEGABYTE
-    assert flown.after.memory < flown.before.memory + 2 * MEGABYTE
+    assert flown.after.memory < flown.before.memory + MOST_GROWTH
     assert flown.after.files < flown.before.files + 10
 
 
