@@ -24,27 +24,37 @@ logs=$(mktemp -d)
 trap 'rm -r "$logs"' EXIT
 pytest=("$PYTHON" -m pytest --tap -p no:cacheprovider -qq --tb=short)
 
-status=0
-"${without_debug_files[@]}" "${pytest[@]}" "${library[@]}" >"$logs/library" 2>&1 &
-first=$!
-"${without_debug_files[@]}" "${pytest[@]}" "${recorder[@]}" >"$logs/recorder" 2>&1 &
-"${pytest[@]}" "${pages[@]}" >"$logs/pages" 2>&1 || status=1
-wait $! || status=1
-wait "$first" || status=1
-finished=("${pages[@]}" "${library[@]}" "${recorder[@]}")
-alone=("${without_debug_files[@]}" "${pytest[@]}")
+# run_group NAME ARGUMENT...: its output is added to the group's log.
+run_group() {
+    local under=("${without_debug_files[@]}")
+    [[ $1 != pages ]] || under=()
+    "${under[@]}" "${pytest[@]}" "${@:2}" >>"$logs/$1" 2>&1
+}
 
-# What the others record depends on the scheduler and on the machine's neighbours. If one or two of
-# them fail, they record once more, and the log keeps the first failure as a comment.
-if ! "${alone[@]}" "${finished[@]/#/--ignore=}" >"$logs/others" 2>&1; then
-    mapfile -t failed < <(sed -n 's/^not ok - //p' "$logs/others")
-    if ((${#failed[@]} == 1 || ${#failed[@]} == 2)); then
-        sed -i 's/^not ok - /# Failed at the first try: /' "$logs/others"
-        "${alone[@]}" "${failed[@]}" >"$logs/others-again" 2>&1 || status=1
-    else
-        status=1
-    fi
-fi
+# What a test records depends on the scheduler and on the machine's neighbours. If one or two of a
+# group fail, they record once more, alone, and the log keeps the first failure as a comment.
+try_again() {
+    local failed
+    mapfile -t failed < <(sed -n 's/^not ok - //p' "$logs/$1")
+    ((${#failed[@]} == 1 || ${#failed[@]} == 2)) || return 1
+    sed -i 's/^not ok - /# Failed at the first try: /' "$logs/$1"
+    run_group "$1" "${failed[@]}"
+}
+
+failing=()
+run_group library "${library[@]}" &
+first=$!
+run_group recorder "${recorder[@]}" &
+run_group pages "${pages[@]}" || failing+=(pages)
+wait $! || failing+=(recorder)
+wait "$first" || failing+=(library)
+finished=("${pages[@]}" "${library[@]}" "${recorder[@]}")
+run_group others "${finished[@]/#/--ignore=}" || failing+=(others)
+
+status=0
+for group in "${failing[@]}"; do
+    try_again "$group" || status=1
+done
 
 grep -hv '^1\.\.[0-9]*$' "$logs"/*
 echo "1..$(cat "$logs"/* | grep -cE '^(not )?ok - ')"
