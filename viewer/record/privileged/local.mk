@@ -1,0 +1,8 @@
+PRIVILEGED_FILES = \
+	viewer/record/privileged/channel.c viewer/record/privileged/channel.h \
+	viewer/record/privileged/events.c viewer/record/privileged/events.h \
+	viewer/record/privileged/main.c \
+	viewer/record/privileged/protocol.h \
+	viewer/record/privileged/sources.c viewer/record/privileged/sources.h \
+	viewer/record/privileged/task-files.c viewer/record/privileged/task-files.h \
+	viewer/record/privileged/tracefs.c viewer/record/privileged/tracefs.h

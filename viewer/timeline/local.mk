@@ -1,0 +1,33 @@
+TIMELINE_FILES = \
+	viewer/timeline/bisect.h \
+	viewer/timeline/builder.c viewer/timeline/builder.h \
+	viewer/timeline/cache.c viewer/timeline/cache.h \
+	viewer/timeline/calls.c viewer/timeline/calls.h \
+	viewer/timeline/causes.c viewer/timeline/causes.h \
+	viewer/timeline/columns.c viewer/timeline/columns.h \
+	viewer/timeline/descriptors.c viewer/timeline/descriptors.h \
+	viewer/timeline/disks.c viewer/timeline/disks.h \
+	viewer/timeline/frames.c viewer/timeline/frames.h \
+	viewer/timeline/gaps.c viewer/timeline/gaps.h \
+	viewer/timeline/id-map.c viewer/timeline/id-map.h \
+	viewer/timeline/index-file.c viewer/timeline/index-file.h \
+	viewer/timeline/load.c viewer/timeline/load.h \
+	viewer/timeline/merge.c viewer/timeline/merge.h \
+	viewer/timeline/model.c viewer/timeline/model.h \
+	viewer/timeline/namespaces.c viewer/timeline/namespaces.h \
+	viewer/timeline/plots.c viewer/timeline/plots.h \
+	viewer/timeline/reasons.c viewer/timeline/reasons.h \
+	viewer/timeline/runs.c viewer/timeline/runs.h \
+	viewer/timeline/sites.c viewer/timeline/sites.h \
+	viewer/timeline/spans.c viewer/timeline/spans.h \
+	viewer/timeline/spill.c viewer/timeline/spill.h \
+	viewer/timeline/stacks.c viewer/timeline/stacks.h \
+	viewer/timeline/states.c viewer/timeline/states.h \
+	viewer/timeline/string-pool.c viewer/timeline/string-pool.h \
+	viewer/timeline/symbol-files.c viewer/timeline/symbol-files.h \
+	viewer/timeline/tasks.c viewer/timeline/tasks.h \
+	viewer/timeline/timeline.c viewer/timeline/timeline.h \
+	viewer/timeline/totals.c viewer/timeline/totals.h \
+	viewer/timeline/tracks.c viewer/timeline/tracks.h \
+	viewer/timeline/window.c viewer/timeline/window.h \
+	viewer/timeline/workers.c viewer/timeline/workers.h
