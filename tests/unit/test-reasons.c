@@ -103,6 +103,38 @@ START_TEST(an_unknown_chain_stays_blocked)
 }
 END_TEST
 
-TESTS(each_toolkits_event_loop_is_ui, a_handlers_wait_and_a_servers_loop_are_not_ui,
-      a_poll_of_nothing_is_sleep, a_fault_is_memory_even_inside_a_read,
-      a_condition_that_retakes_its_mutex_waits_for_a_mutex, an_unknown_chain_stays_blocked)
+START_TEST(a_wait_channel_alone_gives_the_state)
+{
+    static const char *const channels[][2] = {
+        {"wait_woken", "io"},
+        {"unix_stream_read_generic", "io"},
+        {"unix_stream_data_wait", "io"},
+        {"__skb_wait_for_more_packets", "io"},
+        {"sock_alloc_send_pskb", "io"},
+        {"inet_csk_accept", "io"},
+        {"do_poll", "io"},
+        {"poll_schedule_timeout", "io"},
+        {"ep_poll", "io"},
+        {"anon_pipe_read", "io"},
+        {"eventfd_read", "io"},
+        {"do_wait_intr_irq", "io"},
+        {"wait_for_partner", "io"},
+        {"__iomap_dio_rw", "io"},
+        {"folio_wait_bit_common", "io"},
+        {"futex_do_wait", "synchronization"},
+        {"futex_wait_queue", "synchronization"},
+        {"kernel_clone", "synchronization"},
+        {"do_wait", "synchronization"},
+        {"hrtimer_nanosleep", "sleep"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(channels); i++)
+        ck_assert_msg(
+            g_str_equal(state_names[reason_of(channels[i][0], "", 0, 0, "").state], channels[i][1]),
+            "%s is not %s", channels[i][0], channels[i][1]);
+}
+END_TEST
+
+TESTS(a_wait_channel_alone_gives_the_state, each_toolkits_event_loop_is_ui,
+      a_handlers_wait_and_a_servers_loop_are_not_ui, a_poll_of_nothing_is_sleep,
+      a_fault_is_memory_even_inside_a_read, a_condition_that_retakes_its_mutex_waits_for_a_mutex,
+      an_unknown_chain_stays_blocked)

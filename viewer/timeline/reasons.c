@@ -47,6 +47,31 @@ static const struct {
         "connect", "ioctl")},
 };
 
+/*
+ * Where tracing is forbidden, as by Yama, /proc gives no system call, and of the chain only the
+ * innermost function outside the scheduler. Which one that is depends on what the kernel's compiler
+ * inlined. These are the ones that the first table lacks.
+ */
+static const struct {
+    State state;
+    const char *const *functions;
+} by_wait_channel[] = {
+    {STATE_MEMORY, LIST("handle_userfault", "*migration_entry_wait*", "reclaim_throttle",
+        "throttle_direct_reclaim", "do_swap_page")},
+    {STATE_SYNCHRONIZATION, LIST("futex_*", "kernel_clone", "_do_fork", "kernel_wait*",
+        "*_sys_flock", "*lock_inode_wait", "do_lock_file_wait", "*_sys_rt_sigtimedwait",
+        "do_mq_timed*")},
+    {STATE_SLEEP, LIST("*_nsleep*", "*nanosleep*")},
+    {STATE_IO, LIST("do_poll", "poll_schedule_timeout", "do_epoll_*", "wait_woken", "unix_*",
+        "__skb_wait_for_more_packets", "skb_wait_for_more_packets", "sock_alloc_send_pskb",
+        "inet_*", "netlink_*", "wait_for_partner", "do_wait_intr*", "eventfd_*", "timerfd_read*",
+        "signalfd_*", "*notify_read", "*_sys_io_uring_enter", "io_cqring_*", "do_io_getevents",
+        "folio_wait_*", "wait_on_page_*", "__folio_lock*", "__lock_page*", "*wait_on_buffer",
+        "submit_bio_wait", "bio_await*", "blk_*", "blkdev_*", "__blkdev_direct_IO*", "*iomap_dio_*",
+        "rq_qos_wait", "balance_dirty_pages", "wb_wait_for_completion", "wait_transaction_locked",
+        "xlog_*", "nfs_*", "request_wait_answer", "devkmsg_read", "evdev_read", "drm_read")},
+};
+
 /* With no other cause in sight, the thread waits for one of the kernel's own locks. */
 static const char *const kernel_locks[] = {"rwsem_down_*", "down_read*", "down_write*",
     "*mutex_lock*", "percpu_rwsem_wait", "percpu_down_write", "wait_for_co*", "synchronize_*rcu*",
@@ -120,6 +145,9 @@ static State find_state(const Evidence *evidence)
     for (gsize i = 0; i < G_N_ELEMENTS(by_call); i++)
         if (is_among(evidence->call, by_call[i].calls))
             return by_call[i].state;
+    for (gsize i = 0; i < G_N_ELEMENTS(by_wait_channel); i++)
+        if (chain_has(evidence, by_wait_channel[i].functions))
+            return by_wait_channel[i].state;
     return chain_has(evidence, kernel_locks) ? STATE_SYNCHRONIZATION : STATE_BLOCKED;
 }
 
