@@ -52,6 +52,8 @@ typedef enum {
     KERNEL_DEPART,
     KERNEL_ESTIMATE,
     KERNEL_BATCH,
+    KERNEL_NAMESPACE,
+    KERNEL_NESTED,
     KERNEL_EVENTS
 } KernelEvent;
 

@@ -22,7 +22,7 @@ enum { CALL_EXIT = 1, CALL_BY_NUMBER };
 #define OPTIONAL_TEXT(name, member) {name, offsetof(Event, member), KIND_TEXT, TRUE}
 
 #define WAKEUP NUMBER("tid", task.tid), TEXT("comm", task.name)
-#define THREAD NUMBER("pid", marker.pid), NUMBER("tid", marker.tid)
+#define THREAD NUMBER("pid", marker.pid), NUMBER("tid", marker.tid), OPTIONAL_NUMBER("pid_ns", marker.pid_ns)
 #define PROVIDER THREAD, TEXT("guid", marker.guid), TEXT("provider", marker.provider)
 #define INSTANT PROVIDER, TEXT("series", marker.series), NUMBER("category", marker.category), \
     TEXT("text", marker.text), TEXT("format", marker.format)
@@ -34,7 +34,9 @@ enum { CALL_EXIT = 1, CALL_BY_NUMBER };
 #define OF_THREAD(field) NUMBER(#field, thread.field)
 #define SEEN OF_THREAD(tid), OF_THREAD(state), OF_THREAD(cpu), OF_THREAD(site)
 #define BATCH NUMBER("pid", batch.pid), NUMBER("tid", batch.tid), NUMBER("span_id", batch.span_id), \
-    {"words", offsetof(Event, batch.words), KIND_WORDS, FALSE}, NUMBER("skip", batch.skip)
+    {"words", offsetof(Event, batch.words), KIND_WORDS, FALSE}, NUMBER("skip", batch.skip), \
+    OPTIONAL_NUMBER("pid_ns", batch.pid_ns)
+#define OF_NAMESPACE(field) NUMBER(#field, namespace.field)
 #define SPAN_ID NUMBER("span_id", marker.span_id)
 
 /* A name that ends in '_' goes on with an importance. */
@@ -89,6 +91,10 @@ static const Rule rules[] = {
     {"cvviz_member", EVENT_MEMBER, 0,
         {NUMBER("tid", task.tid), NUMBER("pid", task.pid), TEXT("name", task.name),
          TEXT("process_name", task.process_name)}},
+    {"cvviz_namespace", EVENT_OWN_NAMESPACE, 0, {OF_NAMESPACE(pid_ns), OF_NAMESPACE(is_attached)}},
+    {"cvviz_nested", EVENT_NESTED_THREAD, 0,
+        {OF_NAMESPACE(tid), OF_NAMESPACE(pid), OF_NAMESPACE(pid_ns), OF_NAMESPACE(inner_tid),
+         OF_NAMESPACE(inner_pid)}},
     {"cvviz_look", EVENT_LOOK, 0, {SEEN}},
     {"cvviz_estimate", EVENT_ESTIMATE, 0, {SEEN, OF_THREAD(pid)}},
     {"cvviz_arrive", EVENT_ARRIVE, 0, {OF_THREAD(tid), OF_THREAD(queued_ns), OF_THREAD(site)}},

@@ -50,6 +50,8 @@ typedef enum {
     EVENT_DESCRIPTOR,
     EVENT_MAPPING,
     EVENT_INNER_ID,
+    EVENT_OWN_NAMESPACE,
+    EVENT_NESTED_THREAD,
 } EventType;
 
 typedef enum {
@@ -91,6 +93,7 @@ typedef struct {
     MarkerType type;
     int importance;
     gint64 pid, tid, span_id, category;
+    gint64 pid_ns; /* the inode of the PID namespace that the ids are from; 0 if not known */
     const char *guid, *provider, *series, *text, *format;
     double value;        /* of a counter */
     const void *wording; /* NULL, or a token that only markers with the same five texts share */
@@ -106,7 +109,14 @@ typedef struct {
 typedef struct {
     gint64 pid, tid, span_id, skip;
     Words words;
+    gint64 pid_ns;
 } BatchEvent;
+
+/* A thread's ids in a PID namespace below the recorder's; or the recorder's own namespace. */
+typedef struct {
+    gint64 pid_ns, pid, tid, inner_pid, inner_tid;
+    gint64 is_attached; /* to one process and its descendants */
+} NamespaceEvent;
 
 /* For a waking, and for the stack of a wait, a waker or a sample. */
 typedef struct {
@@ -207,6 +217,7 @@ typedef struct {
         ThreadEvent thread;
         DescriptorEvent descriptor;
         MappingEvent mapping;
+        NamespaceEvent namespace;
     };
     gboolean is_foreign; /* cvviz did not record it */
 } Event;

@@ -127,6 +127,8 @@ typedef struct {
     guint32 parent;  /* the thread that created it, as a reference */
     Text name, process_name, start_function;
     guint32 life; /* 1 for the first thread with this tid, 2 for the next */
+    guint32 process;      /* pids are reused, so this tells processes apart; 0 if not known */
+    guint32 process_life; /* 1 for the first process with this pid, 2 for the next */
     guint16 role;
     guint16 is_scheduled; /* the scheduler's events cover it */
 } Thread;
