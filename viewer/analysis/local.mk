@@ -2,6 +2,7 @@ ANALYSIS_FILES = \
 	viewer/analysis/arrange.c viewer/analysis/arrange.h \
 	viewer/analysis/batch-advice.c viewer/analysis/batch-advice.h \
 	viewer/analysis/call-tree.c viewer/analysis/call-tree.h \
+	viewer/analysis/cancellation.c viewer/analysis/cancellation.h \
 	viewer/analysis/code-names.c viewer/analysis/code-names.h \
 	viewer/analysis/comparability.c viewer/analysis/comparability.h \
 	viewer/analysis/cores.c \
