@@ -154,7 +154,7 @@ def test_a_full_disk_harms_neither_the_program_nor_what_was_written(tmp_path):
     assert not any(map(is_running, family))
     found = numbers(copy)
     assert len(found) > 10000 and found == list(range(len(found)))
-    assert "not finished" in warnings(copy)
+    assert "the disk was full" in warnings(copy) and "last second" not in warnings(copy)
 
 
 def test_two_recordings_and_a_plain_session_disturb_none(public):

@@ -4,6 +4,7 @@ import re
 import shutil
 import signal
 import subprocess
+from contextlib import suppress
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -228,13 +229,70 @@ def test_a_snapshot_that_would_fill_the_disk_is_refused_and_the_ring_goes_on(con
     assert re.search(r"state +recording", done.stdout) and done.stdout.endswith("/ring\nring\n")
 
 
+def time_after_alert(snapshot):
+    read = report("markers", snapshot)
+    alert = next(row for row in read["rows"] if row["type"] == "alert")
+    return read["duration_ns"] - alert["start_ns"]
+
+
+def raise_alert(console, *flags):
+    console.start("--snapshot-on-alert", *flags)
+    pid = console.status()["pid"]
+    wait_until(lambda: is_stuck(pid))
+    os.kill(pid, signal.SIGUSR1)
+    wait_until(lambda: console.status()["snapshots"], 90)
+    return console.directory / "ring-snapshot-1"
+
+
+def test_a_snapshot_holds_what_followed_its_alert(console):
+    snapshot = raise_alert(console, "--ring", "64M", "--after-alert", "700ms", "-o", "ring", SERVICE)
+    assert time_after_alert(snapshot) >= 0.7e9
+    assert console.statuses()["warnings"] == []
+
+
+def test_the_wait_after_an_alert_ends_before_the_ring_loses_the_alert(console, tmp_path):
+    (tmp_path / "few").write_text("[Service]\nimportance = high\n")
+    snapshot = raise_alert(console, "--ring", "2M", "--after-alert", "3600s", "--providers", "few",
+                           "-o", "ring", SERVICE, 1000)
+    assert time_after_alert(snapshot) > 0
+    assert "Raise --ring" in console.statuses()["warnings"][-1]
+
+
+def test_the_log_of_a_ring_keeps_the_latest_whole_lines(console):
+    ring = console.start("--ring", "1M", "--", "sh", "-c", "seq -w 500000; exec sleep 600")
+    newer, older = ring / "output.log", ring / "output.log.1"
+
+    def has_all():
+        with suppress(FileNotFoundError):
+            return newer.read_text().endswith("500000\n")
+
+    wait_until(has_all)
+    assert sorted(ring.glob("output*")) == [newer, older]
+    assert newer.stat().st_size <= 64 << 10 and 60 << 10 < older.stat().st_size <= 64 << 10
+    numbers = [int(line) for line in (older.read_text() + newer.read_text()).split()]
+    assert numbers[1:] == list(range(numbers[1], 500001))
+
+
+def test_a_program_can_write_to_the_log_after_the_recorder_was_killed(console):
+    ring = console.start("--ring", "1M", "--", "sh", "-c",
+                         "until [ -e go ]; do sleep 0.1; done; echo still here; exec sleep 600")
+    row = console.status()
+    with killed_recorder(row):
+        wait_until(lambda: not is_running(row["recorder_pid"]))
+        (console.directory / "go").touch()
+        wait_until(lambda: (ring / "output.log").read_text() == "still here\n")
+
+
 def test_an_alert_just_before_the_programs_end_is_saved(console, tmp_path):
-    console("record", *PRIVILEGE, "--ring", "4M", "--snapshot-on-alert", "-o", "r", WEATHER, 1, 1)
+    console("record", *PRIVILEGE, "--ring", "4M", "--snapshot-on-alert", "--after-alert", "60s",
+            "-o", "r", WEATHER, 1, 1)
     assert summary(tmp_path / "r-snapshot-1")["alerts"] == summary(tmp_path / "r")["alerts"] == 1
 
 
 @pytest.mark.parametrize("flags, remedy", [
     (["--ring", "10K"], "64K"), (["--ring", "lots"], "--ring"), (["--snapshot-on-alert"], "--ring"),
+    (["--ring", "8M", "--after-alert", "1s"], "--snapshot-on-alert"),
+    (["--ring", "8M", "--snapshot-on-alert", "--after-alert", "soon"], "--after-alert"),
     (["--ring", "8M", "--snapshot-limit", "3"], "--snapshot-on-alert"),
     (["--ring", "8M", "--snapshot-on-alert", "--snapshot-limit", "0"], "1 or more")])
 def test_bad_options_are_refused(console, flags, remedy):

@@ -162,7 +162,9 @@ static void collect_warnings(Recording *recording)
     GPtrArray *warnings = recording->warnings;
     for (guint i = 0; manifest && i < manifest->warnings->len; i++)
         g_ptr_array_add(warnings, g_strdup(manifest->warnings->pdata[i]));
-    if (manifest && !manifest->finished)
+    if (manifest && manifest->failure)
+        g_ptr_array_add(warnings, g_strdup(manifest->failure));
+    else if (manifest && !manifest->finished)
         g_ptr_array_add(warnings,
                         g_strdup("The recording was not finished: its recorder still runs, or was "
                                  "stopped. Its last second may be missing."));
@@ -196,7 +198,9 @@ static void collect_warnings(Recording *recording)
 static void explain_failure(const Recording *recording, GError **error)
 {
     const Manifest *manifest = recording->manifest;
-    if (manifest && manifest->ring_size && !manifest->finished)
+    if (manifest && manifest->failure)
+        g_prefix_error(error, "%s ", manifest->failure);
+    else if (manifest && manifest->ring_size && !manifest->finished)
         g_prefix_error(error, "if this ring still turns, read a cvviz snapshot of it: ");
     for (guint i = recording->warnings->len; i-- > 0;)
         g_prefix_error(error, "%s ", (char *)recording->warnings->pdata[i]);

@@ -11,7 +11,7 @@ enum { MAX_FREQUENCY = 20000, MIN_STACK_SIZE = 1 << 10, MAX_STACK_SIZE = 63 << 1
 typedef struct {
     char *output, *providers, *duration, *buffer_size, *stack_size, *capture, *symbol_path,
         *process;
-    char *ring, *snapshot_limit, *snapshot_spacing;
+    char *ring, *snapshot_limit, *snapshot_spacing, *after_alert;
     gboolean all;
     GStrv directories; /* of the symbol path */
 } Texts;
@@ -29,6 +29,7 @@ static void texts_clear(Texts *texts)
     g_free(texts->ring);
     g_free(texts->snapshot_limit);
     g_free(texts->snapshot_spacing);
+    g_free(texts->after_alert);
     g_strfreev(texts->directories);
 }
 
@@ -93,6 +94,8 @@ static void add_options(GOptionContext *context, Texts *texts, RecorderOptions *
         OPTION_TEXT("ring", &texts->ring, "SIZE", "Keep only the latest data, as much as this"),
         OPTION_FLAG("snapshot-on-alert", &options->ring.snapshot_on_alert,
                     "Save the ring when the program raises an alert"),
+        OPTION_TEXT("after-alert", &texts->after_alert, "T",
+                    "Let an alert's snapshot hold this much of what followed (default: 0s)"),
         OPTION_TEXT("snapshot-limit", &texts->snapshot_limit, "N",
                     "The most snapshots that alerts may leave (default: 10)"),
         OPTION_TEXT("snapshot-spacing", &texts->snapshot_spacing, "T",
@@ -132,9 +135,13 @@ static gboolean interpret_ring(const Texts *texts, FlightOptions *ring, GError *
         return fail_usage(error, "--ring expects 64K or more, as in --ring 64M");
     if (ring->snapshot_on_alert && !texts->ring)
         return fail_usage(error, "--snapshot-on-alert needs a ring, as in --ring 64M");
-    if ((texts->snapshot_limit || texts->snapshot_spacing) && !ring->snapshot_on_alert)
-        return fail_usage(error,
-                          "--snapshot-limit and --snapshot-spacing need --snapshot-on-alert");
+    if ((texts->after_alert || texts->snapshot_limit || texts->snapshot_spacing) &&
+        !ring->snapshot_on_alert)
+        return fail_usage(error, "--after-alert, --snapshot-limit and --snapshot-spacing need "
+                                 "--snapshot-on-alert");
+    if (texts->after_alert &&
+        !units_parse_time("--after-alert", texts->after_alert, &ring->after_alert, error))
+        return FALSE;
     const char *limit = texts->snapshot_limit ? texts->snapshot_limit : "10";
     if (!g_ascii_string_to_unsigned(limit, 10, 1, G_MAXINT, &ring->snapshot_limit, NULL))
         return fail_usage(error, "--snapshot-limit expects 1 or more, not \"%s\"", limit);

@@ -17,14 +17,17 @@
 #include "console.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
+#include "viewer/record/output-log.h"
 
 /* A message's first byte. Its text follows. */
 enum { MESSAGE_REMARK = 'r', MESSAGE_BEGUN = 'b' };
 
+enum { LEAST_LOG_SIZE = 64 << 10 };
+
 /* The child's. */
 static int parent = -1;
 static GArray *inherited_pipes;
-static char *log_path; /* if anything was diverted there */
+static guint64 ring_size;
 
 static gboolean tell_parent(char kind, const char *text)
 {
@@ -72,20 +75,32 @@ static gboolean reopen(int fd, const char *path, int flags, GError **error)
     return ok;
 }
 
+static int open_log(const char *directory, GError **error)
+{
+    g_autofree char *path = g_build_filename(directory, RECORDING_LOG, NULL);
+    if (ring_size)
+        return output_log_start(path, MAX(ring_size / 16, LEAST_LOG_SIZE), error);
+    int log = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0600);
+    if (log < 0)
+        fail_errno(error, "cannot open %s", path);
+    return log;
+}
+
 static gboolean detach(const char *directory, GError **error)
 {
     setsid();
+    int log = -1;
     for (guint i = 0; i < inherited_pipes->len; i++) {
         int fd = g_array_index(inherited_pipes, int, i);
-        if (fd > STDERR_FILENO) {
+        if (fd > STDERR_FILENO)
             close(fd);
-            continue;
-        }
-        if (!log_path)
-            log_path = g_build_filename(directory, RECORDING_LOG, NULL);
-        if (!reopen(fd, log_path, O_WRONLY | O_CREAT | O_APPEND, error))
+        else if (log >= 0 || (log = open_log(directory, error)) >= 0)
+            dup2(log, fd);
+        else
             return FALSE;
     }
+    if (log >= 0)
+        close(log);
     return reopen(STDIN_FILENO, "/dev/null", O_RDONLY, error);
 }
 
@@ -100,6 +115,7 @@ static void announce(const char *directory)
 
 static int record_in_child(RecorderOptions options)
 {
+    ring_size = options.ring.size;
     options.warn = warn;
     options.say = say;
     options.detach = detach;

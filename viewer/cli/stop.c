@@ -22,7 +22,7 @@ int command_stop(int argc, char **argv)
     g_autoptr(GVariant) reply = remote_ask(directory, "stop", NULL, &has_answered, &error);
     if (!reply)
         return console_fail(error);
-    if (!has_answered && g_strcmp0(remote_text(reply, "state"), "finished") != 0) {
+    if (!has_answered && g_strcmp0(remote_text(reply, "state"), "unfinished") == 0) {
         console_say("no recorder answers for %s, which is unfinished but can be read. Its recorder "
                     "was killed, is another user's, or is a cvviz record that Ctrl-C stops.",
                     remote_text(reply, "directory"));

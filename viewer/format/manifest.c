@@ -1,10 +1,17 @@
 #include "manifest.h"
 
+#include <fcntl.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "directory.h"
 #include "error.h"
+
+#define NEXT_MANIFEST "." RECORDING_MANIFEST ".next"
+
+enum { RESERVED_SIZE = 32 << 10 };
 
 static void clear_file(void *file)
 {
@@ -30,6 +37,7 @@ void manifest_free(Manifest *manifest)
     g_free(manifest->capture);
     g_free(manifest->affinity);
     g_free(manifest->siblings);
+    g_free(manifest->failure);
     g_ptr_array_unref(manifest->warnings);
     g_array_unref(manifest->files);
     g_free(manifest);
@@ -60,6 +68,38 @@ static void set_sizes(GKeyFile *file, const char *directory, const char *name)
     }
 }
 
+static int open_next(const char *directory)
+{
+    g_autofree char *path = g_build_filename(directory, NEXT_MANIFEST, NULL);
+    return open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, directory_file_mode(directory));
+}
+
+void manifest_reserve(const char *directory)
+{
+    int fd = open_next(directory);
+    if (fd < 0)
+        return;
+    posix_fallocate(fd, 0, RESERVED_SIZE);
+    close(fd);
+}
+
+/* It writes over the reserved blocks. If they were freed first, another writer could take them. */
+static gboolean replace_file(const char *directory, const char *text, GError **error)
+{
+    g_autofree char *next = g_build_filename(directory, NEXT_MANIFEST, NULL);
+    g_autofree char *path = g_build_filename(directory, RECORDING_MANIFEST, NULL);
+    int fd = open_next(directory);
+    gboolean ok =
+        (fd >= 0 && dprintf(fd, "%s", text) >= 0 && ftruncate(fd, (off_t)strlen(text)) == 0 &&
+         (!manifest_exists(directory) || fsync(fd) == 0) && rename(next, path) == 0) ||
+        fail_errno(error, "cannot write %s", path);
+    if (fd >= 0)
+        close(fd);
+    if (!ok)
+        unlink(next);
+    return ok;
+}
+
 gboolean manifest_save(const Manifest *manifest, const char *directory, GError **error)
 {
     g_autoptr(GKeyFile) file = g_key_file_new();
@@ -80,6 +120,8 @@ gboolean manifest_save(const Manifest *manifest, const char *directory, GError *
         g_key_file_set_int64(file, "recording", "duration_ns", manifest->duration);
     if (manifest->exit_status >= 0)
         g_key_file_set_integer(file, "recording", "exit_status", manifest->exit_status);
+    if (manifest->failure)
+        g_key_file_set_string(file, "recording", "failure", manifest->failure);
     set_list(file, "warnings", (char **)manifest->warnings->pdata, manifest->warnings->len);
     static const char *const parts[] = {RECORDING_KERNEL, RECORDING_MARKERS, RECORDING_PROVIDERS};
     for (gsize i = 0; manifest->finished && i < G_N_ELEMENTS(parts); i++)
@@ -92,9 +134,7 @@ gboolean manifest_save(const Manifest *manifest, const char *directory, GError *
     g_key_file_set_double(file, "machine", "cpu_quota", manifest->cpu_quota);
 
     g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
-    g_autofree char *path = g_build_filename(directory, RECORDING_MANIFEST, NULL);
-    return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_CONSISTENT,
-                                    directory_file_mode(directory), error);
+    return replace_file(directory, text, error);
 }
 
 char *manifest_format_time(gint64 ns)
@@ -121,6 +161,7 @@ static Manifest *manifest_from(GKeyFile *file)
     g_autofree char *snapshot = g_key_file_get_string(file, "recording", "snapshot", NULL);
     manifest->snapshot = g_intern_string(snapshot);
     manifest->finished = g_key_file_get_boolean(file, "recording", "finished", NULL);
+    manifest->failure = g_key_file_get_string(file, "recording", "failure", NULL);
     manifest->duration = g_key_file_get_int64(file, "recording", "duration_ns", NULL);
     if (g_key_file_has_key(file, "recording", "exit_status", NULL))
         manifest->exit_status = g_key_file_get_integer(file, "recording", "exit_status", NULL);

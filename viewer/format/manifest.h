@@ -29,6 +29,7 @@ typedef struct {
     gboolean finished;
     gint64 duration;     /* once finished, for a list of recordings; otherwise 0 */
     int exit_status;     /* once finished; -1 if the program outlived the recording */
+    char *failure;       /* why the recorder could write no more, as a sentence; or NULL */
     GPtrArray *warnings; /* what the recorder knows to be missing */
     GArray *files;       /* of ManifestFile, as loaded: what the recorder left, if it finished */
 } Manifest;
@@ -39,6 +40,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Manifest, manifest_free)
 
 /* Replaces the file in one step. A finished recording's other files must be complete. */
 gboolean manifest_save(const Manifest *manifest, const char *directory, GError **error);
+
+/* Sets room aside for the next save, which then succeeds on a full disk too. */
+void manifest_reserve(const char *directory);
 
 /* The ISO 8601 form of a time by CLOCK_MONOTONIC, for `started`. The caller frees it. */
 char *manifest_format_time(gint64 ns);

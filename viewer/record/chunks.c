@@ -56,14 +56,28 @@ gboolean chunks_is_cut_due(const Chunks *chunks)
 }
 
 /* The last chunk may be all but empty, so the one before it always stays. */
+static guint count_surplus(const Chunks *chunks)
+{
+    guint count = 0;
+    for (guint64 size = ctf_writer_size(chunks->writer);
+         chunks->begins->len - count > 2 && size > chunks->size; count++)
+        size -= ctf_writer_chunk_size(chunks->writer, count);
+    return count;
+}
+
 void chunks_drop_oldest(Chunks *chunks)
 {
-    for (guint64 size;
-         chunks->begins->len > 2 && (size = ctf_writer_size(chunks->writer)) > chunks->size;) {
+    for (guint count = count_surplus(chunks); count > 0; count--) {
+        chunks->settled -= MIN(ctf_writer_chunk_size(chunks->writer, 0), chunks->settled);
         ctf_writer_drop_chunk(chunks->writer);
         g_array_remove_index(chunks->begins, 0);
-        chunks->settled -= MIN(size - ctf_writer_size(chunks->writer), chunks->settled);
     }
+}
+
+gboolean chunks_would_drop(const Chunks *chunks, gint64 time)
+{
+    guint count = count_surplus(chunks);
+    return count > 0 && time < g_array_index(chunks->begins, gint64, count);
 }
 
 gint64 chunks_since(const Chunks *chunks)

@@ -19,6 +19,9 @@ void chunks_begin(Chunks *chunks, gint64 time);
 gboolean chunks_is_cut_due(const Chunks *chunks);
 void chunks_drop_oldest(Chunks *chunks);
 
+/* Whether chunks_drop_oldest() would drop anything from `time` on. */
+gboolean chunks_would_drop(const Chunks *chunks, gint64 time);
+
 /* When the oldest chunk began. */
 gint64 chunks_since(const Chunks *chunks);
 

@@ -20,6 +20,7 @@ struct CtfWriter {
     char *uuid;
     GPtrArray *streams;
     GError *failure;
+    int failure_number;
     guint64 lost[STREAM_CLASSES];
     gboolean has_chunks;
     guint first_chunk, last_chunk;
@@ -158,6 +159,7 @@ static void end_packet(CtfStream *stream)
     stream->header.events_discarded = stream->part->lost;
     memcpy(stream->packet, &stream->header, sizeof stream->header);
     if (!stream->writer->failure && !append_packet(stream)) {
+        stream->writer->failure_number = errno;
         fail_errno(&stream->writer->failure, "cannot write %s/%s", stream->writer->directory,
                    stream->name);
         /* Readers cope with a cut packet too, so it is no matter if this fails. */
@@ -243,6 +245,11 @@ const GError *ctf_writer_failure(const CtfWriter *writer)
     return writer->failure;
 }
 
+int ctf_writer_failure_number(const CtfWriter *writer)
+{
+    return writer->failure_number;
+}
+
 guint64 ctf_writer_lost(const CtfWriter *writer, StreamClass class)
 {
     return writer->lost[class];
@@ -256,6 +263,17 @@ guint64 ctf_writer_size(const CtfWriter *writer)
         size += stream->used;
         for (const GList *link = stream->parts.head; link; link = link->next)
             size += ((const Part *)link->data)->written;
+    }
+    return size;
+}
+
+guint64 ctf_writer_chunk_size(const CtfWriter *writer, guint place)
+{
+    guint64 size = 0;
+    for (guint i = 0; i < writer->streams->len; i++) {
+        CtfStream *stream = writer->streams->pdata[i];
+        const Part *part = g_queue_peek_nth(&stream->parts, place);
+        size += part->written + (part == stream->part ? stream->used : 0);
     }
     return size;
 }

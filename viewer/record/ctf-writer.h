@@ -42,11 +42,17 @@ gboolean ctf_writer_finish(CtfWriter *writer, const char *markers, GError **erro
 /* The first failure to write, or NULL. */
 const GError *ctf_writer_failure(const CtfWriter *writer);
 
+/* Its errno, or 0. */
+int ctf_writer_failure_number(const CtfWriter *writer);
+
 /* The events that such streams have lost, in dropped chunks too. */
 guint64 ctf_writer_lost(const CtfWriter *writer, StreamClass class);
 
 /* The bytes of all that is kept, whether written or not yet. */
 guint64 ctf_writer_size(const CtfWriter *writer);
+
+/* The same of one chunk, where 0 is the oldest that is kept. */
+guint64 ctf_writer_chunk_size(const CtfWriter *writer, guint place);
 
 /* Has the trace written in chunks. It comes before the first stream. */
 void ctf_writer_use_chunks(CtfWriter *writer);

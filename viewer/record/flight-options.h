@@ -8,6 +8,7 @@ typedef struct {
     gboolean snapshot_on_alert;
     guint64 snapshot_limit;  /* of those that alerts have left and that still exist */
     gint64 snapshot_spacing; /* from one alert's snapshot to the next */
+    gint64 after_alert;      /* how much of what follows an alert its snapshot waits for */
 } FlightOptions;
 
 static inline guint64 flight_share(const FlightOptions *options)

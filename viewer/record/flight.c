@@ -8,6 +8,9 @@
 #include "viewer/format/error.h"
 #include "viewer/format/units.h"
 
+/* How long before we hear of an alert it may have been raised. */
+#define ALERT_DELAY (100 * MILLISECOND)
+
 typedef struct {
     char *wanted;
     SnapshotReply reply; /* NULL for an alert's */
@@ -22,7 +25,7 @@ struct Flight {
     Snapshot *snapshot; /* under way */
     int snapshot_count;
 
-    gint64 alert_time; /* of the latest alert that has no snapshot yet, or 0 */
+    gint64 first_alert, last_alert; /* when we heard of those that await a snapshot, or 0 */
     gint64 next_alert_snapshot;
     GPtrArray *alert_snapshots; /* their directories */
     char *notice;
@@ -58,15 +61,6 @@ void flight_free(Flight *flight)
     g_free(flight);
 }
 
-static void turn_ring(Flight *flight)
-{
-    const SnapshotSource *source = &flight->context.source;
-    if (chunks_is_cut_due(source->chunks))
-        chunks_begin(source->chunks, flight->context.begin_chunk(source->recorder));
-    if (!flight->snapshot || !snapshot_needs_chunks(flight->snapshot))
-        chunks_drop_oldest(source->chunks);
-}
-
 void flight_ask_for_snapshot(Flight *flight, const char *wanted, SnapshotReply reply, int asker)
 {
     g_queue_push_tail(&flight->wishes,
@@ -90,19 +84,36 @@ static gboolean has_reached_limit(Flight *flight)
     return flight->alert_snapshots->len >= flight->options.snapshot_limit;
 }
 
-/* An alert that comes too soon after the last snapshot waits, as long as the ring has its time. */
-static void answer_alert(Flight *flight, gboolean is_new)
+static void warn_of_short_wait(Flight *flight)
 {
-    gint64 now = clock_now();
+    g_autofree char *wanted = units_format_time(flight->options.after_alert);
+    give_notice(flight, g_strdup_printf("A snapshot ends sooner than the %s of --after-alert, or "
+                                        "the ring would have overwritten the alert. Raise --ring.",
+                                        wanted));
+}
+
+/*
+ * An alert waits for what follows it, unless the ring is about to lose it. One that comes too soon
+ * after the last snapshot waits for that too, as long as the ring has its time.
+ */
+static void answer_alert(Flight *flight, gboolean is_new, gboolean is_ending)
+{
+    const Chunks *chunks = flight->context.source.chunks;
+    gint64 now = clock_now(), after = is_ending ? 0 : flight->options.after_alert;
     if (is_new)
-        flight->alert_time = now;
-    if (!flight->alert_time || now < flight->next_alert_snapshot || flight->snapshot)
+        flight->last_alert = now;
+    if (!flight->first_alert || flight->first_alert < chunks_since(chunks))
+        flight->first_alert = flight->last_alert;
+    if (!flight->first_alert || now < flight->next_alert_snapshot || flight->snapshot)
+        return;
+    gboolean is_early = now - flight->first_alert < after;
+    if (is_early && !chunks_would_drop(chunks, flight->first_alert - ALERT_DELAY))
         return;
     if (has_reached_limit(flight)) {
         give_notice(flight, g_strdup_printf("Alerts get no more snapshots: --snapshot-limit is %u. "
                                             "Move or remove some to get new ones.",
                                             flight->alert_snapshots->len));
-    } else if (flight->alert_time < chunks_since(flight->context.source.chunks)) {
+    } else if (flight->first_alert < chunks_since(chunks)) {
         g_autofree char *spacing = units_format_time(flight->options.snapshot_spacing);
         give_notice(flight,
                     g_strdup_printf("An alert got no snapshot: the ring overwrote it within "
@@ -111,8 +122,13 @@ static void answer_alert(Flight *flight, gboolean is_new)
     } else {
         flight_ask_for_snapshot(flight, NULL, NULL, -1);
         flight->next_alert_snapshot = now + flight->options.snapshot_spacing;
+        if (is_early)
+            warn_of_short_wait(flight);
     }
-    flight->alert_time = 0;
+    /* What follows a later alert goes into the next snapshot. */
+    if (flight->last_alert == flight->first_alert || now - flight->last_alert >= after)
+        flight->last_alert = 0;
+    flight->first_alert = flight->last_alert;
 }
 
 static void report_on_alert(Flight *flight, const char *directory, const GError *failure)
@@ -155,10 +171,14 @@ static gboolean watches_alerts(const Flight *flight)
 
 void flight_advance(Flight *flight, gint64 drained)
 {
+    const SnapshotSource *source = &flight->context.source;
     if (watches_alerts(flight))
-        answer_alert(flight, keeper_take_alert(flight->context.source.keeper));
+        answer_alert(flight, keeper_take_alert(source->keeper), FALSE);
     serve_wishes(flight, drained);
-    turn_ring(flight);
+    if (!flight->snapshot || !snapshot_needs_chunks(flight->snapshot))
+        chunks_drop_oldest(source->chunks);
+    if (chunks_is_cut_due(source->chunks))
+        chunks_begin(source->chunks, flight->context.begin_chunk(source->recorder));
 }
 
 static void serve_all_wishes(Flight *flight)
@@ -171,7 +191,7 @@ void flight_settle(Flight *flight)
 {
     serve_all_wishes(flight);
     if (watches_alerts(flight))
-        answer_alert(flight, keeper_take_last_alert(flight->context.source.keeper));
+        answer_alert(flight, keeper_take_last_alert(flight->context.source.keeper), TRUE);
     serve_all_wishes(flight);
 }
 

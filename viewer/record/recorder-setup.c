@@ -102,6 +102,7 @@ static gboolean store_description(Recorder *recorder, GError **error)
     capture_describe(recorder->capture, recorder->manifest);
     if (!manifest_save(recorder->manifest, directory, error))
         return FALSE;
+    manifest_reserve(directory);
     if (!recorder->providers)
         return TRUE;
     recorder->stored_providers = g_build_filename(directory, RECORDING_PROVIDERS, NULL);

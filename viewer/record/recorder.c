@@ -1,9 +1,11 @@
 /* A recording from its beginning on: the loop that follows the program, and the end. */
+#include <errno.h>
 #include <poll.h>
 
 #include "clock.h"
 #include "machine.h"
 #include "recorder-state.h"
+#include "viewer/format/units.h"
 
 #define COUNTER_PERIOD (100 * MILLISECOND)
 #define FLUSH_PERIOD (500 * MILLISECOND)
@@ -81,6 +83,36 @@ static void bring_forward(Deadline *deadline, gint64 time, Ending ending)
         *deadline = (Deadline){time, ending};
 }
 
+static const char *describe_write_error(int number)
+{
+    switch (number) {
+    case ENOSPC:
+        return "the disk was full. Record again where there is more room, or with --ring";
+    case EDQUOT:
+        return "the disk quota was used up. Record again where there is more room, or with --ring";
+    case EFBIG:
+        return "a file had reached the limit on its size (ulimit -f). Raise it, or use --ring";
+    default:
+        return g_strerror(number);
+    }
+}
+
+/* It is saved at once, since the recorder may run on for days and then be killed. */
+static void note_write_failure(Recorder *recorder, gint64 now)
+{
+    int number = ctf_writer_failure_number(recorder->writer);
+    if (!number || recorder->manifest->failure)
+        return;
+    g_autofree char *time = units_format_time(now - recorder->start);
+    recorder->manifest->failure =
+        g_strdup_printf("The recording lacks all that came more than %s after its start, and up "
+                        "to a second before that: %s.",
+                        time, describe_write_error(number));
+    recorder->options->warn(recorder->manifest->failure);
+    manifest_save(recorder->manifest, recorder->destination->path, NULL);
+    manifest_reserve(recorder->destination->path);
+}
+
 static void write_periodically(Recorder *recorder, gint64 now)
 {
     if (now - recorder->counted >= COUNTER_PERIOD) {
@@ -97,6 +129,7 @@ static void write_periodically(Recorder *recorder, gint64 now)
         ctf_writer_flush(recorder->writer);
         recorder->flushed = now;
     }
+    note_write_failure(recorder, now);
 }
 
 static ServiceContext service_context(const Recorder *recorder)
@@ -197,12 +230,17 @@ static gboolean finish(Recorder *recorder, Ending ending, GError **error)
                      "To follow them to their end, record with --wait-children."));
     g_clear_pointer(&recorder->keeper, keeper_free);
 
-    if (!ctf_writer_finish(recorder->writer, recorder->destination->markers, error) ||
-        (recorder->flight && !flight_land(recorder->flight, recorder->markers_since, error)))
-        return FALSE;
-    recorder->manifest->finished = TRUE;
-    recorder->manifest->exit_status = program_exit_status(recorder->program);
-    return manifest_save(recorder->manifest, recorder->destination->path, error);
+    Manifest *manifest = recorder->manifest;
+    manifest->finished =
+        ctf_writer_finish(recorder->writer, recorder->destination->markers, error) &&
+        (!recorder->flight || flight_land(recorder->flight, recorder->markers_since, error));
+    manifest->exit_status = program_exit_status(recorder->program);
+    if (manifest->finished)
+        return manifest_save(manifest, recorder->destination->path, error);
+    note_write_failure(recorder, recorder->end);
+    manifest->duration = 0;
+    manifest_save(manifest, recorder->destination->path, NULL);
+    return FALSE;
 }
 
 gboolean recorder_run(const RecorderOptions *options, RecorderResult *result, GError **error)

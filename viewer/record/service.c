@@ -54,7 +54,11 @@ void service_describe(GVariantDict *reply, const char *directory, const Manifest
     g_autofree char *line = manifest_command_line(manifest);
     g_autofree char *command = g_strndup(line, LONGEST_COMMAND);
     put_text(reply, "directory", directory);
-    put_text(reply, "state", manifest->finished ? "finished" : "unfinished");
+    put_text(reply, "state",
+             manifest->finished  ? "finished"
+             : manifest->failure ? "failed"
+                                 : "unfinished");
+    put_text(reply, "failure", manifest->failure);
     put_text(reply, "command", command);
     put_text(reply, "capture", manifest->capture);
     put_number(reply, "bytes", (gint64)directory_size(directory));
