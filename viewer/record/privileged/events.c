@@ -6,9 +6,11 @@
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/param.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "cpus.h"
 #include "sources.h"
 #include "tracefs.h"
 
@@ -154,7 +156,8 @@ static bool add_sources(const Events *events, const Channel *channel, pid_t task
 
 bool events_open(Events *events, const Channel *channel, const EventPlan *plan)
 {
-    int count = (int)sysconf(_SC_NPROCESSORS_CONF);
+    Cpus online = cpus_online();
+    int count = MAX(cpus_end(&online), (int)sysconf(_SC_NPROCESSORS_CONF));
     events_clear(events);
     events->plan = *plan;
     events->rings = calloc(count, sizeof *events->rings);
@@ -164,10 +167,14 @@ bool events_open(Events *events, const Channel *channel, const EventPlan *plan)
 
     if (plan->scope != SCOPE_PROCESS && !learn_tracepoints(events, channel))
         return false;
-    for (int cpu = 0; cpu < count; cpu++)
+    for (int cpu = 0; cpu < count; cpu++) {
+        /* A task's event opens even on an absent CPU, but only online ones earn locked memory. */
+        if (plan->scope == SCOPE_PROCESS && !cpus_have(&online, cpu))
+            continue;
         for (RingKind ring = 0; ring < RING_KINDS; ring++)
             if (!open_ring(events, channel, cpu, ring))
                 return false;
+    }
     return add_sources(events, channel, -1) &&
            (plan->scope == SCOPE_PROCESS || send_symbols(channel));
 }

@@ -1,5 +1,6 @@
 PRIVILEGED_FILES = \
 	viewer/record/privileged/channel.c viewer/record/privileged/channel.h \
+	viewer/record/privileged/cpus.c viewer/record/privileged/cpus.h \
 	viewer/record/privileged/events.c viewer/record/privileged/events.h \
 	viewer/record/privileged/main.c \
 	viewer/record/privileged/protocol.h \
