@@ -36,6 +36,7 @@ void manifest_free(Manifest *manifest)
     g_free(manifest->started);
     g_free(manifest->capture);
     g_free(manifest->affinity);
+    g_free(manifest->online);
     g_free(manifest->siblings);
     g_free(manifest->failure);
     g_ptr_array_unref(manifest->warnings);
@@ -129,6 +130,8 @@ gboolean manifest_save(const Manifest *manifest, const char *directory, GError *
     g_key_file_set_integer(file, "machine", "cores", manifest->cores);
     g_key_file_set_string(file, "machine", "affinity", manifest->affinity);
     g_key_file_set_integer(file, "machine", "affinity_count", manifest->affinity_count);
+    if (manifest->online)
+        g_key_file_set_string(file, "machine", "online", manifest->online);
     g_key_file_set_string(file, "machine", "siblings", manifest->siblings);
     /* It comes last, and so shows that the file is whole. */
     g_key_file_set_double(file, "machine", "cpu_quota", manifest->cpu_quota);
@@ -168,6 +171,7 @@ static Manifest *manifest_from(GKeyFile *file)
     manifest->cores = g_key_file_get_integer(file, "machine", "cores", NULL);
     manifest->affinity = g_key_file_get_string(file, "machine", "affinity", NULL);
     manifest->affinity_count = g_key_file_get_integer(file, "machine", "affinity_count", NULL);
+    manifest->online = g_key_file_get_string(file, "machine", "online", NULL);
     manifest->siblings = g_key_file_get_string(file, "machine", "siblings", NULL);
     manifest->frequency = g_key_file_get_integer(file, "recording", "frequency", NULL);
     manifest->batch = g_key_file_get_boolean(file, "recording", "batch", NULL);

@@ -21,6 +21,7 @@ typedef struct {
     char *affinity;      /* the CPUs that the program was allowed, as "0-3,8" */
     int affinity_count;
     double cpu_quota;     /* the cgroup's limit in cores; 0 for none */
+    char *online;         /* the CPUs that were, as `affinity`; NULL if it was not noted */
     char *siblings;       /* the groups of CPUs that share a physical core, as "0,4 1,5" */
     int frequency;        /* of execution samples */
     guint64 ring_size;    /* 0 unless it is the last window of a longer recording */
