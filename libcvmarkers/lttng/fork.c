@@ -8,8 +8,6 @@
 #include <pthread.h>
 #include <signal.h>
 
-#include "identity.h"
-
 static __thread sigset_t saved_signals;
 
 static void before_fork(void)
@@ -33,8 +31,6 @@ static void after_fork_in_child(void)
 
 __attribute__((constructor)) static void watch_forks(void)
 {
-    pthread_atfork(NULL, NULL, cv_identity_forget);
-
     /* LTTng's own wrapper makes the same calls, and making them twice deadlocks. */
     if (!dlopen("liblttng-ust-fork.so.1", RTLD_LAZY | RTLD_NOLOAD))
         pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);

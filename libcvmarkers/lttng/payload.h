@@ -16,6 +16,7 @@
 
 struct cv_payload {
     int32_t pid, tid;
+    uint32_t pid_namespace;
     bool is_written; /* only the tracepoint of a batch sets it */
     size_t size;
     char bytes[256];
@@ -26,6 +27,7 @@ static inline struct cv_identity *cv_payload_begin(struct cv_payload *payload)
     struct cv_identity *identity = cv_identity();
     payload->pid = identity->pid;
     payload->tid = identity->tid;
+    payload->pid_namespace = identity->pid_namespace;
     payload->size = 0;
     return identity;
 }

@@ -13,7 +13,6 @@ enum { WINDOW_NS = 50000 };
 /* The kernel zeroes this in every child, which stops the quick ways of libcvmarkers/batch.h too. */
 struct process {
     uint64_t window;
-    uint64_t pid_namespace;
     bool is_usable;
 };
 
@@ -22,11 +21,8 @@ static struct process *process;
 
 static void describe_process(void)
 {
-    struct stat status;
     *process = (struct process){
-        .window = pool->scale ? ((uint64_t)WINDOW_NS << 32) / pool->scale : 0,
-        .pid_namespace = stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : 0,
-        .is_usable = true};
+        .window = pool->scale ? ((uint64_t)WINDOW_NS << 32) / pool->scale : 0, .is_usable = true};
 }
 
 static struct cv_pool *map_pool(const char *home)
@@ -108,7 +104,7 @@ bool cv_pool_acquire(struct cv_batch *batch, const struct cv_identity *self)
     if (!slot)
         return false;
     slot->pid = self->pid;
-    slot->pid_namespace = process->pid_namespace;
+    slot->pid_namespace = self->pid_namespace;
     /* Who sees the tid sees the other ids. */
     atomic_store_explicit(&slot->tid, self->tid, memory_order_release);
     batch->scale = pool->scale;

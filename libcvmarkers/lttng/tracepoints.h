@@ -24,7 +24,8 @@
 /* A plain session adds no process or thread id, so each event has its own. */
 #define CV_FIELDS_OF_THREAD                                                                        \
     lttng_ust_field_integer(int32_t, pid, self->pid)                                               \
-    lttng_ust_field_integer(int32_t, tid, self->tid)
+    lttng_ust_field_integer(int32_t, tid, self->tid)                                               \
+    lttng_ust_field_integer(uint32_t, pid_ns, self->pid_namespace)
 
 #define CV_FIELDS_OF_PROVIDER(source)                                                              \
     lttng_ust_field_array_text(char, guid, (source)->guid, CV_GUID_LENGTH)                         \

@@ -153,7 +153,8 @@ def test_a_plain_lttng_session_takes_the_documented_tracepoints(plain_session):
         "span_enter_normal": 12, "span_leave_normal": 12, "span_enter_high": 4,
         "span_leave_high": 4, "flag_low": 1, "flag_critical": 1, "alert": 1}
     assert re.search(
-        r'flag_low: .*{ pid = \d+, tid = \d+, guid = "9f34bddd-eae4-40c9-b668-91d78fc0b316", '
+        r'flag_low: .*{ pid = \d+, tid = \d+, pid_ns = \d+, '
+        r'guid = "9f34bddd-eae4-40c9-b668-91d78fc0b316", '
         r'provider = "WeatherApp", series = "Simulation", category = 0, '
         r'text = "Iteration 0: time = 00:00", format = "Iteration %d: time = %02d:00" }',
         run("babeltrace2", trace).stdout)
