@@ -1,17 +1,10 @@
 #include "reports.h"
 
 static const Column columns[] = {
-    {"pid", "PID", FALSE},
-    {"provider", "PROVIDER", FALSE},
-    {"guid", NULL, FALSE},
-    {"series", "SERIES", FALSE},
-    {"name", "NAME", FALSE},
-    {"updates", "UPDATES", FALSE},
-    {"min", "MIN", FALSE},
-    {"mean", "MEAN", FALSE},
-    {"max", "MAX", FALSE},
-    {"last", "LAST", FALSE},
-    {0},
+    {"pid", "PID", FALSE},       {"provider", "PROVIDER", FALSE}, {"guid", NULL, FALSE},
+    {"series", "SERIES", FALSE}, {"name", "NAME", FALSE},         {"updates", "UPDATES", FALSE},
+    {"min", "MIN", FALSE},       {"mean", "MEAN", FALSE},         {"max", "MAX", FALSE},
+    {"last", "LAST", FALSE},     {"process_life", NULL, FALSE},   {0},
 };
 
 /* A value holds until the next one, or the end of the range. */
@@ -44,15 +37,17 @@ Table *report_counters(const Selection *selection)
         if (from == to)
             continue;
         Extremes extremes = plots_extremes(plots, from, to);
-        table_add_row(table, (Cell[]){cell_integer(timeline->threads[channel->thread].pid),
-                                      cell_text(selection->channels[plot->channel].provider),
-                                      cell_text(timeline_text(timeline, channel->guid)),
-                                      cell_text(timeline_text(timeline, channel->series)),
-                                      cell_text(timeline_text(timeline, plot->name)),
-                                      cell_integer(to - inside), cell_real(extremes.least),
-                                      cell_real(find_mean(plots, from, to, selection->range)),
-                                      cell_real(extremes.most),
-                                      cell_real(plots_at(plots, to - 1)->value)});
+        const Thread *setter = &timeline->threads[channel->thread];
+        table_add_row(table,
+                      (Cell[]){cell_integer(setter->pid),
+                               cell_text(selection->channels[plot->channel].provider),
+                               cell_text(timeline_text(timeline, channel->guid)),
+                               cell_text(timeline_text(timeline, channel->series)),
+                               cell_text(timeline_text(timeline, plot->name)),
+                               cell_integer(to - inside), cell_real(extremes.least),
+                               cell_real(find_mean(plots, from, to, selection->range)),
+                               cell_real(extremes.most), cell_real(plots_at(plots, to - 1)->value),
+                               cell_integer(setter->process_life)});
     }
     return table;
 }

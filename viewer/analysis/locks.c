@@ -15,6 +15,7 @@ static const Column columns[] = {
     {"waiter_stack", NULL, FALSE},
     {"waker_stack", NULL, FALSE},
     EXAMPLE_COLUMNS,
+    {"process_life", NULL, FALSE},
     {0},
 };
 
@@ -67,7 +68,9 @@ Table *report_locks(const Selection *selection)
         *cell++ = stack_place_cell(table, timeline, waker);
         *cell++ = stack_cell(table, timeline, waiter);
         *cell++ = stack_cell(table, timeline, waker);
-        report_put_example(cell, entry->longest);
+        cell = report_put_example(cell, entry->longest);
+        const Thread *waiting = timeline_thread(timeline, entry->longest.thread);
+        *cell = cell_if(lock->pid, cell_integer(waiting->process_life));
         table_add_row(table, cells);
     }
     return table;

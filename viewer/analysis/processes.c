@@ -10,10 +10,11 @@ static const Column columns[] = {
     {"threads", "THREADS", FALSE},
     {"execution_ns", "EXECUTION", FALSE},
     {"cores", "CORES", FALSE},
+    {"process_life", NULL, FALSE},
     {0},
 };
 
-enum { PID, NAME, ROLE };
+enum { PID, NAME, ROLE, LIFE };
 
 Table *report_processes(const Selection *selection)
 {
@@ -29,7 +30,7 @@ Table *report_processes(const Selection *selection)
             tally_add(
                 processes,
                 (TallyKey){{thread->pid, thread->process_name ? thread->process_name : thread->name,
-                            selection_role(selection, thread)}},
+                            selection_role(selection, thread), thread->process_life}},
                 time);
     }
     tally_sort(processes);
@@ -43,7 +44,8 @@ Table *report_processes(const Selection *selection)
                                cell_name(timeline_text(timeline, parts[NAME])),
                                cell_text(role_names[parts[ROLE]]), cell_integer(entry->count),
                                cell_time(entry->total),
-                               cell_real((double)entry->total / (double)(range.to - range.from))});
+                               cell_real((double)entry->total / (double)(range.to - range.from)),
+                               cell_if(parts[PID] != 0, cell_integer(parts[LIFE]))});
     }
     return table;
 }

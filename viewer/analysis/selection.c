@@ -30,6 +30,10 @@ static char *split_number(const char *text, guint64 *number)
 
 static gboolean is_in_process(const Timeline *timeline, const Thread *thread, const char *wanted)
 {
+    guint64 life, pid;
+    g_autofree char *id = split_number(wanted, &life);
+    if (life && g_ascii_string_to_unsigned(id, 10, 1, G_MAXINT32, &pid, NULL))
+        return (guint64)thread->pid == pid && life == thread->process_life;
     return process_is_called(thread->pid, timeline_text(timeline, thread->process_name), wanted);
 }
 
@@ -115,12 +119,12 @@ static void list_threads(Selection *selection)
     g_autoptr(GHashTable) ranks = g_hash_table_new(NULL, NULL);
     g_autoptr(GArray) keys = g_array_new(FALSE, FALSE, sizeof(guint64));
     for (guint32 i = 0; i < selection->timeline->thread_count; i++) {
-        void *pid = GINT_TO_POINTER(selection->timeline->threads[i].pid);
+        void *process = GUINT_TO_POINTER(selection->timeline->threads[i].process);
         if (!selection->is_shown[i])
             continue;
-        if (!g_hash_table_contains(ranks, pid))
-            g_hash_table_insert(ranks, pid, GUINT_TO_POINTER(i));
-        guint64 key = (guint64)GPOINTER_TO_UINT(g_hash_table_lookup(ranks, pid)) << 32 | i;
+        if (!g_hash_table_contains(ranks, process))
+            g_hash_table_insert(ranks, process, GUINT_TO_POINTER(i));
+        guint64 key = (guint64)GPOINTER_TO_UINT(g_hash_table_lookup(ranks, process)) << 32 | i;
         g_array_append_val(keys, key);
     }
     g_array_sort(keys, compare_keys);
@@ -318,12 +322,13 @@ GPtrArray *selection_plots(const Selection *selection)
     const Plots *plots = &timeline->plots;
     g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
     for (guint i = 0; plots->count > 0 && i < selection->threads->len; i++)
-        g_hash_table_add(processes, GINT_TO_POINTER(selection_thread(selection, i)->pid));
+        g_hash_table_add(processes, GUINT_TO_POINTER(selection_thread(selection, i)->process));
     GPtrArray *shown = g_ptr_array_new();
     for (const Plot *plot = plots->plots; plot < plots->plots + plots->count; plot++)
         if (g_hash_table_contains(
                 processes,
-                GINT_TO_POINTER(timeline->threads[timeline->channels[plot->channel].thread].pid)) &&
+                GUINT_TO_POINTER(
+                    timeline->threads[timeline->channels[plot->channel].thread].process)) &&
             marker_is_kept(plots_at(plots, plot->first), selection->channels[plot->channel].rule))
             g_ptr_array_add(shown, (void *)plot);
     return shown;

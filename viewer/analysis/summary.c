@@ -77,7 +77,7 @@ static void add_threads(Table *table, const Selection *selection)
         if (!report_thread_totals(selection, thread, &totals))
             continue;
         totals_add(&sum, &totals, 1);
-        g_hash_table_add(processes, GINT_TO_POINTER(thread->pid));
+        g_hash_table_add(processes, GUINT_TO_POINTER(thread->process));
         threads++;
     }
 

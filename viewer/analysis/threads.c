@@ -23,6 +23,7 @@ static const Column columns[] = {
     {"switches", "SWITCHES", FALSE},
     {"preemptions", "PREEMPTED", FALSE},
     {"migrations", "MIGRATED", FALSE},
+    {"process_life", NULL, FALSE},
     {0},
 };
 
@@ -51,7 +52,8 @@ Table *report_threads(const Selection *selection)
         gboolean is_counted = thread->is_scheduled && !timeline->facts->is_sampled;
         *cell++ = cell_if(is_counted, cell_integer(totals.switches));
         *cell++ = cell_if(is_counted, cell_integer(totals.preemptions));
-        *cell = cell_if(is_counted, cell_integer(totals.migrations));
+        *cell++ = cell_if(is_counted, cell_integer(totals.migrations));
+        *cell = cell_if(thread->pid, cell_integer(thread->process_life));
         table_add_row(table, cells);
     }
     return table;

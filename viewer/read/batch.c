@@ -31,6 +31,7 @@ static gboolean read_site(Decoder *decoder, const guint32 *record, guint32 size)
                           .importance = (int)(site->style % CV_IMPORTANCES) + 1,
                           .pid = decoder->batch->batch.pid,
                           .tid = decoder->batch->batch.tid,
+                          .pid_ns = decoder->batch->batch.pid_ns,
                           .category = site->category,
                           .format = ""};
     const char **strings[] = {&marker.text, &marker.guid, &marker.provider, &marker.series};
@@ -72,8 +73,8 @@ static void read_leave(Decoder *decoder, const guint32 *record)
         memcpy(&id, record + 1, sizeof id);
     const BatchEvent *batch = &decoder->batch->batch;
     decoder->event.type = EVENT_LEAVE;
-    decoder->event.marker =
-        (MarkerEvent){.pid = batch->pid, .tid = batch->tid, .span_id = (gint64)id};
+    decoder->event.marker = (MarkerEvent){
+        .pid = batch->pid, .tid = batch->tid, .pid_ns = batch->pid_ns, .span_id = (gint64)id};
 }
 
 static gboolean read_record(Decoder *decoder, const guint32 *record, guint32 size)

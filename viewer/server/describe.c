@@ -13,6 +13,7 @@ void write_thread(Request *request, const char *key, const Thread *thread)
     json_integer(json, "pid", thread->pid);
     json_integer(json, "tid", thread->tid);
     json_integer(json, "life", thread->life);
+    json_integer(json, "process_life", thread->process_life);
     json_text(json, "name", timeline_text(timeline, thread->name));
     json_text(json, "process", timeline_text(timeline, thread->process_name));
     json_text(json, "role", role_names[thread->role]);
@@ -60,30 +61,38 @@ static void write_tracks(Request *request)
     json_close(json, ']');
 }
 
-static gint64 end_of_process(const Timeline *timeline, gint32 pid)
+/* By process: its thread that ends last. */
+static GHashTable *find_last_threads(const Timeline *timeline)
 {
-    gint64 end = 0;
-    for (gsize i = 0; i < timeline->thread_count; i++)
-        end = timeline->threads[i].pid == pid ? MAX(end, timeline->threads[i].end) : end;
-    return end;
+    GHashTable *lasts = g_hash_table_new(NULL, NULL);
+    for (gsize i = 0; timeline->plots.count > 0 && i < timeline->thread_count; i++) {
+        const Thread *thread = &timeline->threads[i];
+        const Thread *last = g_hash_table_lookup(lasts, GUINT_TO_POINTER(thread->process));
+        if (!last || thread->end > last->end)
+            g_hash_table_insert(lasts, GUINT_TO_POINTER(thread->process), (void *)thread);
+    }
+    return lasts;
 }
 
 static void write_counters(Json *json, const Selection *selection)
 {
     const Timeline *timeline = selection->timeline;
     g_autoptr(GPtrArray) plots = selection_plots(selection);
+    g_autoptr(GHashTable) lasts = find_last_threads(timeline);
     json_open(json, "counters", '[');
     for (guint i = 0; i < plots->len; i++) {
         const Plot *plot = plots->pdata[i];
-        gint32 pid = timeline->threads[timeline->channels[plot->channel].thread].pid;
+        guint32 process = timeline->threads[timeline->channels[plot->channel].thread].process;
+        const Thread *last = g_hash_table_lookup(lasts, GUINT_TO_POINTER(process));
         json_open(json, NULL, '{');
         json_integer(json, "counter", plot - timeline->plots.plots);
-        json_integer(json, "pid", pid);
+        json_integer(json, "pid", last->pid);
+        json_integer(json, "process_life", last->process_life);
         write_channel(json, selection, plot->channel);
         json_text(json, "name", timeline_text(timeline, plot->name));
         json_cell(json, "min", cell_real(plot->extremes.least));
         json_cell(json, "max", cell_real(plot->extremes.most));
-        json_integer(json, "end_ns", end_of_process(timeline, pid));
+        json_integer(json, "end_ns", last->end);
         json_close(json, '}');
     }
     json_close(json, ']');

@@ -53,28 +53,42 @@ void builder_add_warning(Builder *builder, const char *text)
     g_array_append_val(builder->warnings, warning);
 }
 
+/* Returns how many have had the id, with this one. */
+static guint32 count_life(GHashTable *lives, gint32 id)
+{
+    guint32 life = GPOINTER_TO_UINT(g_hash_table_lookup(lives, GINT_TO_POINTER(id))) + 1;
+    g_hash_table_insert(lives, GINT_TO_POINTER(id), GUINT_TO_POINTER(life));
+    return life;
+}
+
 static void describe_threads(Builder *builder)
 {
     Merge *merge = builder->merge;
-    g_autoptr(GHashTable) lives = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) tid_lives = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) pid_lives = g_hash_table_new(NULL, NULL);
+    g_autofree guint32 *process_lives = g_new0(guint32, merge->tasks.process_count + 1);
     guint64 segments = 0;
     for (guint i = 0; i < merge->tasks.threads->len; i++) {
         const Task *task = merge->tasks.threads->pdata[i];
         Thread *thread = columns_thread(&builder->columns, i);
-        guint32 life = GPOINTER_TO_UINT(g_hash_table_lookup(lives, GINT_TO_POINTER(task->tid))) + 1;
-        g_hash_table_insert(lives, GINT_TO_POINTER(task->tid), GUINT_TO_POINTER(life));
+        gint32 pid = task->process ? task->process->pid : 0;
+        guint32 process = task->process ? task->process->number : 0;
+        if (!process_lives[process])
+            process_lives[process] = count_life(pid_lives, pid);
         *thread = (Thread){
             .start = task->start,
             .end = task->end,
             .first_segment = segments,
             .segment_count = thread->segment_count,
-            .pid = task->process ? task->process->pid : 0,
+            .pid = pid,
             .tid = task->tid,
             .name = string_pool_add(&merge->strings, task->name),
             .process_name =
                 string_pool_add(&merge->strings, task->process ? task->process->name : ""),
             .start_function = task->start_function,
-            .life = life,
+            .life = count_life(tid_lives, task->tid),
+            .process = process,
+            .process_life = process_lives[process],
             .parent = task->parent,
             .role = tasks_role(&merge->tasks, task),
             .is_scheduled = task->is_scheduled,

@@ -27,7 +27,7 @@ static int compare_plots(const Sources *sources, const Marker *left, const Marke
     const Channel *one = &sources->channels[left->channel],
                   *other = &sources->channels[right->channel];
     const gint64 differences[] = {
-        (gint64)sources->threads[one->thread].pid - sources->threads[other->thread].pid,
+        (gint64)sources->threads[one->thread].process - sources->threads[other->thread].process,
         (gint64)one->guid - other->guid, (gint64)one->series - other->series,
         (gint64)left->text - right->text};
     for (gsize i = 0; i < G_N_ELEMENTS(differences); i++)

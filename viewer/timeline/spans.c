@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "inner-ids.h"
+
 /* An enter that waits for its leave, or a leave that arrived before its enter. */
 typedef struct Pending {
     gint64 id;
@@ -195,7 +197,7 @@ static Pending *begin(Spans *spans, const MarkerEvent *event, gint64 time, gbool
     span->left = -1;
     merge->has_late_markers |= time < merge->now || is_cut;
     span->leaver = NULL;
-    span->task = tasks_get_for_marker(&merge->tasks, (gint32)event->pid, (gint32)event->tid, time);
+    span->task = inner_ids_get_writer(&merge->tasks, event, time);
     const Texts *texts = find_texts(spans, event);
     span->marker = (Marker){.start = time,
                             .channel = find_channel(spans, span->task, texts),
@@ -250,8 +252,7 @@ gboolean spans_has_leave(const Spans *spans, gint64 id)
 
 void spans_leave(Spans *spans, const MarkerEvent *event, gint64 time)
 {
-    const Task *task =
-        tasks_get_for_marker(&spans->merge->tasks, (gint32)event->pid, (gint32)event->tid, time);
+    const Task *task = inner_ids_get_writer(&spans->merge->tasks, event, time);
     Pending *span = id_map_get(&spans->pending, event->span_id);
     if (!span) {
         span = take_spare(spans);
@@ -261,7 +262,7 @@ void spans_leave(Spans *spans, const MarkerEvent *event, gint64 time)
                           .leaver = task};
         id_map_set(&spans->pending, span->id, span);
     } else if (span->task &&
-               (span->task->process->pid == event->pid || span->marker.type == MARKER_FLOW)) {
+               (span->task->process == task->process || span->marker.type == MARKER_FLOW)) {
         span->leaver = task;
         put_out(spans, span, time, FALSE);
         drop_pending(spans, span);

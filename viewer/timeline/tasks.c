@@ -2,13 +2,15 @@
 
 #include <string.h>
 
+#include "inner-ids.h"
+
 void tasks_init(Tasks *tasks)
 {
     *tasks = (Tasks){
         .threads = g_ptr_array_new(),
         .owned = g_ptr_array_new_with_free_func(g_free),
         .by_pid = g_hash_table_new(NULL, NULL),
-        .strangers = g_hash_table_new_full(g_int64_hash, g_int64_equal, g_free, NULL),
+        .inner_ids = inner_ids_new(tasks),
     };
     id_map_init(&tasks->by_tid);
 }
@@ -19,22 +21,61 @@ void tasks_clear(Tasks *tasks)
     g_ptr_array_unref(tasks->owned);
     id_map_clear(&tasks->by_tid);
     g_hash_table_unref(tasks->by_pid);
-    g_hash_table_unref(tasks->strangers);
+    inner_ids_free(tasks->inner_ids);
 }
 
 static Process *process_new(Tasks *tasks, gint32 pid)
 {
-    Process *process = g_new0(Process, 1);
-    process->pid = pid;
+    Process *process = g_new(Process, 1);
+    *process = (Process){.number = ++tasks->process_count, .pid = pid};
     g_ptr_array_add(tasks->owned, process);
+    return process;
+}
+
+static Process *find_latest_process(const Tasks *tasks, gint32 pid)
+{
+    return g_hash_table_lookup(tasks->by_pid, GINT_TO_POINTER(pid));
+}
+
+/* A new process, which takes the pid from any that had it. */
+static Process *begin_process(Tasks *tasks, gint32 pid)
+{
+    Process *process = process_new(tasks, pid);
+    process->earlier = find_latest_process(tasks, pid);
     g_hash_table_insert(tasks->by_pid, GINT_TO_POINTER(pid), process);
     return process;
 }
 
 static Process *get_process(Tasks *tasks, gint32 pid)
 {
-    Process *process = g_hash_table_lookup(tasks->by_pid, GINT_TO_POINTER(pid));
-    return process ? process : process_new(tasks, pid);
+    Process *process = find_latest_process(tasks, pid);
+    return process ? process : begin_process(tasks, pid);
+}
+
+/* A thread that only its markers show has no known end, so it does not count. */
+static gboolean process_has_ended(const Process *process)
+{
+    if (!process->leader || !process->leader->has_ended)
+        return FALSE;
+    for (const Task *task = process->newest_thread; task; task = task->older_sibling)
+        if (task->is_scheduled && !task->has_ended)
+            return FALSE;
+    return TRUE;
+}
+
+Process *tasks_find_process(const Tasks *tasks, gint32 pid, gint64 time)
+{
+    Process *process = pid ? find_latest_process(tasks, pid) : NULL;
+    while (process && (process->was_forked || process->earlier) && process->leader &&
+           process->leader->has_started && process->leader->start > time)
+        process = process->earlier;
+    return process;
+}
+
+guint32 tasks_process_number(const Tasks *tasks, gint32 pid)
+{
+    const Process *process = find_latest_process(tasks, pid);
+    return process ? process->number : 0;
 }
 
 static Task *task_new(Tasks *tasks, gint32 tid)
@@ -48,18 +89,30 @@ static Task *task_new(Tasks *tasks, gint32 tid)
 Task *tasks_begin_life(Tasks *tasks, gint32 tid)
 {
     Task *task = task_new(tasks, tid);
-    id_map_set(&tasks->by_tid, tid, task);
+    task->earlier = id_map_set(&tasks->by_tid, tid, task);
     return task;
 }
 
 static void join(Task *task, Process *process)
 {
-    if (task->process)
-        return;
     task->process = process;
+    task->older_sibling = process->newest_thread;
+    process->newest_thread = task;
     process->living_threads += !task->has_ended;
+    if (!process->leader && task_leads_process(task))
+        process->leader = task;
     if (task->name[0])
         task_rename(task, task->name);
+}
+
+/* A new leader for a process that has ended shows that the pid was reused, by a fork unseen. */
+static void join_by_pid(Tasks *tasks, Task *task, gint32 pid)
+{
+    if (task->process)
+        return;
+    Process *process = get_process(tasks, pid);
+    join(task,
+         task->tid == pid && process_has_ended(process) ? begin_process(tasks, pid) : process);
 }
 
 gboolean tasks_has_ended(const Tasks *tasks, gint32 tid)
@@ -68,49 +121,39 @@ gboolean tasks_has_ended(const Tasks *tasks, gint32 tid)
     return task && task->has_ended;
 }
 
-static Task *get_stranger(Tasks *tasks, gint32 pid, gint32 tid)
+Process *tasks_new_unlisted_process(Tasks *tasks, gint32 pid)
 {
-    guint64 key = (guint64)(guint32)pid << 32 | (guint32)tid;
-    Task *task = g_hash_table_lookup(tasks->strangers, &key);
-    if (!task) {
-        task = task_new(tasks, tid);
-        task->process = g_new(Process, 1);
-        *task->process = (Process){.pid = pid, .living_threads = 1};
-        g_ptr_array_add(tasks->owned, task->process);
-        g_hash_table_insert(tasks->strangers, g_memdup2(&key, sizeof key), task);
-    }
+    Process *process = process_new(tasks, pid);
+    process->living_threads = 1;
+    return process;
+}
+
+Task *tasks_new_unlisted(Tasks *tasks, Process *process, gint32 tid)
+{
+    Task *task = task_new(tasks, tid);
+    task->process = process;
     return task;
 }
 
 /* A late marker can be older than the thread that has its id now. */
-static Task *find_life_at(const Tasks *tasks, Task *latest, gint64 time)
+Task *tasks_find_life(const Tasks *tasks, gint32 tid, gint64 time)
 {
-    for (guint i = latest->is_scheduled && time < latest->start ? latest->number : 0; i-- > 0;) {
-        Task *task = tasks->threads->pdata[i];
-        if (task->tid == latest->tid && task->start <= time)
+    Task *latest = id_map_get(&tasks->by_tid, tid);
+    if (!latest || (latest->has_started && (!latest->is_scheduled || time >= latest->start)))
+        return latest;
+    for (Task *task = latest->earlier; task; task = task->earlier)
+        if (task->tid == tid && task->has_started && task->start <= time)
             return time <= task->end ? task : latest;
-    }
     return latest;
 }
 
-Task *tasks_settle_writer(Tasks *tasks, gint32 pid, gint32 tid, gint64 time)
+Task *tasks_get_life(Tasks *tasks, gint32 pid, gint32 tid, gint64 time)
 {
-    Task *task = id_map_get(&tasks->by_tid, tid);
+    Task *task = tasks_find_life(tasks, tid, time);
     if (!task || (task->has_ended && time > task->end))
         task = tasks_begin_life(tasks, tid);
-    task = find_life_at(tasks, task, time);
-    if (!task->process)
-        join(task, get_process(tasks, pid));
-    else if (task->process->pid != pid || task->process->role == ROLE_SYSTEM)
-        task = get_stranger(tasks, pid, tid);
-
-    /* Only the program reaches our private daemon, so this holds even if its fork was lost. */
-    task->process->role = ROLE_TARGET;
-    task->has_markers = TRUE;
-    tasks_start(tasks, task, time);
-    if (!task->has_ended)
-        task->end = MAX(task->end, time);
-    return task;
+    join_by_pid(tasks, task, pid);
+    return task->process->pid == pid ? task : NULL;
 }
 
 void tasks_start(Tasks *tasks, Task *task, gint64 time)
@@ -146,15 +189,22 @@ void tasks_change_tid(Tasks *tasks, Task *task, gint32 tid)
     task->tid = tid;
 }
 
+/* A ring names the program again in each chunk, and an attach never sees its fork. */
+static gboolean is_root(const Tasks *tasks, gint32 pid)
+{
+    const Process *known = find_latest_process(tasks, pid);
+    return pid == tasks->awaited_root && known &&
+           !(known->leader && (known->was_forked || known->leader->is_scheduled));
+}
+
 void tasks_fork(Tasks *tasks, const ForkEvent *fork)
 {
     Process *process = get_process(tasks, (gint32)fork->parent_pid);
     if (fork->child_pid != fork->parent_pid) {
-        Role role = fork->child_pid == tasks->awaited_root ? ROLE_TARGET : process->role;
-        if (fork->child_pid == tasks->awaited_root)
-            tasks->awaited_root = 0;
-        process = process_new(tasks, (gint32)fork->child_pid);
+        Role role = is_root(tasks, (gint32)fork->child_pid) ? ROLE_TARGET : process->role;
+        process = begin_process(tasks, (gint32)fork->child_pid);
         process->role = role;
+        process->was_forked = TRUE;
     }
     Task *child = tasks_begin_life(tasks, (gint32)fork->child_tid);
     const Task *parent = tasks_find(tasks, (gint32)fork->parent_tid);
@@ -167,7 +217,7 @@ void tasks_fork(Tasks *tasks, const ForkEvent *fork)
 void tasks_describe(Tasks *tasks, const TaskEvent *event)
 {
     Task *task = tasks_get(tasks, (gint32)event->tid);
-    join(task, get_process(tasks, (gint32)event->pid));
+    join_by_pid(tasks, task, (gint32)event->pid);
     task_rename(task, event->name);
     if (!task->process->name[0])
         g_strlcpy(task->process->name, event->process_name, sizeof task->process->name);
@@ -185,12 +235,15 @@ void tasks_add_member(Tasks *tasks, const TaskEvent *event)
 
 void tasks_note_process(Tasks *tasks, gint32 tid, gint32 pid)
 {
-    join(tasks_get(tasks, tid), get_process(tasks, pid));
+    join_by_pid(tasks, tasks_get(tasks, tid), pid);
 }
 
 void tasks_set_role(Tasks *tasks, gint32 pid, Role role)
 {
-    get_process(tasks, pid)->role = role;
+    /* A ring repeats the roles in each chunk, by when the pid may be another process's. */
+    Process *process = get_process(tasks, pid);
+    if (!process->earlier || !process->earlier->leader)
+        process->role = role;
     if (role == ROLE_TARGET) {
         tasks->has_target = TRUE;
         tasks->awaited_root = pid;

@@ -5,16 +5,25 @@
 #include "model.h"
 #include "viewer/format/kernel-trace.h"
 
-typedef struct {
+typedef struct Task Task;
+typedef struct InnerIds InnerIds;
+
+/* One life of a process id. */
+typedef struct Process {
+    guint32 number; /* from 1, and unique in the recording */
     gint32 pid;
+    guint32 pid_ns; /* of its markers, if they have this pid; or 0 */
     Role role;
     char name[COMM_SIZE];
+    gboolean was_forked; /* in the recording */
     int living_threads;
     gint64 end; /* when the last of them ended */
+    const Task *leader, *newest_thread;
+    struct Process *earlier; /* the last that had its pid */
 } Process;
 
 /* One life of a thread id. */
-typedef struct {
+struct Task {
     guint32 number; /* its place in Tasks.threads, once it has started */
     gint32 tid;
     Process *process; /* NULL if not known */
@@ -35,15 +44,18 @@ typedef struct {
     } wake; /* the wake-up that is on its way */
     guint32 last_stack;
     Text start_function;
-} Task;
+    Task *earlier;             /* the last that had its id */
+    const Task *older_sibling; /* in its process */
+};
 
 typedef struct {
     GPtrArray *threads; /* those that have started, in that order */
     GPtrArray *owned;
     IdMap by_tid;
     GHashTable *by_pid;
-    GHashTable *strangers; /* by pid and tid: threads whose markers use another PID namespace */
-    gint32 awaited_root;   /* the launched program, until its fork */
+    guint32 process_count;
+    InnerIds *inner_ids;
+    gint32 awaited_root; /* the launched program, until its fork */
     gboolean has_target;
 } Tasks;
 
@@ -70,19 +82,21 @@ static inline Task *tasks_find(const Tasks *tasks, gint32 tid)
 /* Whether the last thread with this id has ended. /proc shows one a little longer. */
 gboolean tasks_has_ended(const Tasks *tasks, gint32 tid);
 
-/* The thread that wrote a marker, which may arrive after the thread's end. */
-Task *tasks_settle_writer(Tasks *tasks, gint32 pid, gint32 tid, gint64 time);
+/* The thread that had this id at `time`, or else the nearest that did; or NULL. */
+Task *tasks_find_life(const Tasks *tasks, gint32 tid, gint64 time);
 
-/* The same. Nearly always it is a living thread that has written others. */
-static inline Task *tasks_get_for_marker(Tasks *tasks, gint32 pid, gint32 tid, gint64 time)
-{
-    Task *task = tasks_find(tasks, tid);
-    if (!task || !task->has_markers || time < task->end || task->process->pid != pid ||
-        task->process->role != ROLE_TARGET)
-        return tasks_settle_writer(tasks, pid, tid, time);
-    task->end = time;
-    return task;
-}
+/* The one that lived then, made if there is none. NULL if it is another process's. */
+Task *tasks_get_life(Tasks *tasks, gint32 pid, gint32 tid, gint64 time);
+
+/* The process that had this pid at `time`, or NULL. */
+Process *tasks_find_process(const Tasks *tasks, gint32 pid, gint64 time);
+
+/* The number of the process that has this pid now, or 0. */
+guint32 tasks_process_number(const Tasks *tasks, gint32 pid);
+
+/* For ids of another PID namespace: they take the id from nobody, and no search finds them. */
+Process *tasks_new_unlisted_process(Tasks *tasks, gint32 pid);
+Task *tasks_new_unlisted(Tasks *tasks, Process *process, gint32 tid);
 
 void tasks_start(Tasks *tasks, Task *task, gint64 time);
 void task_end(Task *task, gint64 time);

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "inner-ids.h"
 #include "spans.h"
 
 /* A span that was entered before the markers begin, or a leave from then that came first. */
@@ -82,9 +83,10 @@ static void hold_back(Window *window, const Event *event)
 /* The oldest chunk begins with what the recorder had yet to write when it took stock. */
 static gboolean has_lasting_effect(EventType type)
 {
-    static const EventType types[] = {EVENT_FORK,   EVENT_TASK,        EVENT_PROVIDER, EVENT_DEVICE,
-                                      EVENT_MODULE, EVENT_LOCATION,    EVENT_SYMBOL,   EVENT_STACK,
-                                      EVENT_OBJECT, EVENT_OBJECT_NAME, EVENT_SITE};
+    static const EventType types[] = {
+        EVENT_FORK,     EVENT_TASK,          EVENT_PROVIDER,     EVENT_DEVICE, EVENT_MODULE,
+        EVENT_LOCATION, EVENT_SYMBOL,        EVENT_STACK,        EVENT_OBJECT, EVENT_OBJECT_NAME,
+        EVENT_SITE,     EVENT_OWN_NAMESPACE, EVENT_NESTED_THREAD};
     for (gsize i = 0; i < G_N_ELEMENTS(types); i++)
         if (types[i] == type)
             return TRUE;
@@ -123,8 +125,9 @@ static void settle(Window *window, const Early *span)
 {
     Merge *merge = window->merge;
     gboolean was_left = spans_has_leave(merge->spans, span->marker.span_id);
-    gboolean is_alive =
-        g_hash_table_contains(merge->tasks.by_pid, GINT_TO_POINTER(span->marker.pid));
+    gint64 time = merge->facts.markers_from;
+    gint32 pid = inner_ids_outer_pid(merge->tasks.inner_ids, &span->marker, time);
+    gboolean is_alive = tasks_find_process(&merge->tasks, pid, time) != NULL;
     if (was_left || (is_alive && span->time >= window->complete_since))
         spans_add_cut(merge->spans, &span->marker);
 }

@@ -3,7 +3,7 @@
 /**
  * @typedef {{from: number, to: number}} Range
  * @typedef {{thread: number, pid: number, tid: number, life: number, name: string,
- *   process: string, role: string, start_ns: number, end_ns: number}} Thread
+ *   process: string, process_life: number, role: string, start_ns: number, end_ns: number}} Thread
  * @typedef {{provider: string, guid: string, series: string}} Source
  * @typedef {Source & {track: number, channel: number, thread: number, spans: boolean}} Track
  * @typedef {{enabled: boolean, importance: string, categories: string, skip_series: string[]}} Rule
@@ -26,7 +26,7 @@
  * @typedef {{cores: Runs[][], threads: Thread[], gaps: (Item & {core: ?number})[]}} Cores
  * @typedef {Item & {bytes: number, thread: number, device: ?string, file: ?string}} Transfers
  * @typedef {Source & {counter: number, pid: number, name: string, min: number, max: number,
- *   end_ns: number}} Counter
+ *   process_life: number, end_ns: number}} Counter
  * @typedef {Item & {min: number, max: number, value: number}} Point
  * @typedef {Item & {thread: number, receiver: number, text: string}} Flow
  * @typedef {{function: string, module: ?string, file: ?string, line: ?number, inlined: boolean,

@@ -2,7 +2,7 @@
 
 import { address, change, formatSet, parseSet } from "./address.js";
 import { get, getReport } from "./api.js";
-import { channelName, formatNumber, threadId, threadName } from "./format.js";
+import { channelName, formatNumber, processId, threadId, threadName } from "./format.js";
 import { memo, query } from "./frame.js";
 import { STATES } from "./palette.js";
 import { bottomOf } from "./stage.js";
@@ -23,12 +23,12 @@ const HEIGHTS = { disk: 17, process: 20, thread: 22, counter: 36, spans: 18, ins
 export const SORTS = [["", "Start time"], ["end", "End time"], ...Object.entries(STATES).map(([state, { label }]) => /** @type {[string, string]} */ ([state, label]))];
 
 /**
- * @template T
+ * @template T, K
  * @param {T[]} items
- * @param {(item: T) => number} keyOf
+ * @param {(item: T) => K} keyOf
  */
 function groupBy(items, keyOf) {
-  /** @type {Map<number, T[]>} */
+  /** @type {Map<K, T[]>} */
   const groups = new Map();
   for (const item of items) {
     const group = groups.get(keyOf(item));
@@ -53,11 +53,11 @@ const unfiltered = memo((/** @type {Recording} */ recording) => ({ recording, pr
 function order(threads, sort, times, moves) {
   const keyOf = (/** @type {Thread} */ { thread, start_ns, end_ns }) =>
     sort === "end" ? end_ns : times ? -(times.get(thread)?.[`${sort}_ns`] ?? 0) : start_ns;
-  const groups = groupBy([...threads].sort((a, b) => keyOf(a) - keyOf(b)), ({ pid }) => pid);
+  const groups = groupBy([...threads].sort((a, b) => keyOf(a) - keyOf(b)), processId);
   const byNumber = new Map(threads.map((thread) => [thread.thread, thread]));
   for (const [, number, place] of moves.matchAll(/(\d+):(\d+)/g)) {
     const thread = byNumber.get(Number(number));
-    const group = thread && groups.get(thread.pid);
+    const group = thread && groups.get(processId(thread));
     group?.splice(Number(place), 0, ...group.splice(group.indexOf(/** @type {Thread} */ (thread)), 1));
   }
   return [...groups.values()];
@@ -87,7 +87,7 @@ function addChannels(lanes, thread, tracks, id) {
  */
 function layOut({ tracks, counters, core_lanes }, groups, hidden, gathers) {
   const tracksOf = groupBy(tracks, (track) => track.thread);
-  const countersOf = groupBy(counters, ({ pid }) => pid);
+  const countersOf = groupBy(counters, processId);
   const shown = groups.map((group) => group.filter(({ thread }) => !hidden.has(thread))).filter((group) => group.length > 0);
   /** @type {Lane[]} */
   const lanes = [];
@@ -97,8 +97,8 @@ function layOut({ tracks, counters, core_lanes }, groups, hidden, gathers) {
   if (gathers) for (const thread of shown.flat()) addChannels(lanes, thread, tracksOf.get(thread.thread) ?? [], threadId(thread));
   for (const members of shown) {
     const [first] = members;
-    add("process", first.process || "process", first.pid ? `pid ${first.pid}` : "", first);
-    for (const counter of countersOf.get(first.pid) ?? []) {
+    add("process", first.process || "process", first.pid ? `pid ${processId(first)}` : "", first);
+    for (const counter of countersOf.get(processId(first)) ?? []) {
       const id = `${formatNumber(counter.min)} to ${formatNumber(counter.max)}`;
       lanes.push({ kind: "counter", name: counter.name, id, counter, top: bottomOf(lanes), height: HEIGHTS.counter });
     }

@@ -67,6 +67,14 @@ export function threadId({ tid, life }) {
   return life > 1 ? `${tid}#${life}` : `${tid}`;
 }
 
+/**
+ * Pids are reused, so a later process with the same one has its number too.
+ * @param {{pid: number, process_life: number}} owned a thread or a counter
+ */
+export function processId({ pid, process_life }) {
+  return process_life > 1 ? `${pid}#${process_life}` : `${pid}`;
+}
+
 /** @param {Thread} thread */
 export function threadName({ name, pid, tid, role }) {
   const note = role === "tracer" ? " (tracer)" : role === "target" && pid === tid ? " (main)" : "";

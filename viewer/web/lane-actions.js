@@ -3,6 +3,7 @@
 import { address, change, formatSet } from "./address.js";
 import { arrange, moveThreads } from "./arrangement.js";
 import { byId, element, followDrag, styled } from "./dom.js";
+import { processId } from "./format.js";
 import { invalidate } from "./frame.js";
 
 /**
@@ -104,9 +105,10 @@ export function chooseUpTo(recording, thread) {
  * @param {MouseEvent} event
  */
 function choose(recording, lane, { ctrlKey, metaKey, shiftKey }) {
-  const { thread, pid } = /** @type {import("./api.js").Thread} */ (lane.thread);
+  const own = /** @type {import("./api.js").Thread} */ (lane.thread);
+  const { thread } = own;
   if (shiftKey) return chooseUpTo(recording, thread);
-  const members = lane.kind === "process" ? recording.threads.filter((member) => member.pid === pid).map((member) => member.thread) : [thread];
+  const members = lane.kind === "process" ? recording.threads.filter((member) => processId(member) === processId(own)).map((member) => member.thread) : [thread];
   if (!ctrlKey && !metaKey) choice.threads.clear();
   const wasChosen = choice.threads.has(thread);
   for (const member of members) choice.threads[wasChosen ? "delete" : "add"](member);
@@ -130,7 +132,7 @@ function onPress(recording, press) {
     move(event) {
       const under = laneAt(recording, event)?.thread;
       if (!choice.threads.has(held.thread)) chooseOnly(held.thread);
-      showDrop(under?.pid === held.pid && !choice.threads.has(under.thread) ? under.thread : -1);
+      showDrop(under && processId(under) === processId(held) && !choice.threads.has(under.thread) ? under.thread : -1);
     },
     end(event) {
       const onto = choice.dropOn;

@@ -61,12 +61,12 @@ const FOLLOWERS = {
     for (const run of cores.cores.flat()) times.set(run.shares[0][0], (times.get(run.shares[0][0]) ?? 0) + overlap(run, question));
     /** @type {Map<string, Row>} */
     const processes = new Map();
-    for (const { thread, pid, name, process, role: own } of cores.threads.filter((known) => times.get(known.thread))) {
+    for (const { thread, pid, name, process, process_life, role: own } of cores.threads.filter((known) => times.get(known.thread))) {
       const role = slices.has(thread) ? "target" : own === "target" ? "other" : own;
-      const key = `${pid} ${role} ${process || name}`;
+      const key = `${pid} ${process_life} ${role} ${process || name}`;
       const { threads = 0, execution_ns = 0 } = processes.get(key) ?? {};
       const total = execution_ns + times.get(thread);
-      processes.set(key, { pid: pid || null, name: process || name, role, threads: threads + 1, execution_ns: total, cores: total / (question.to - question.from) });
+      processes.set(key, { pid: pid || null, name: process || name, role, threads: threads + 1, execution_ns: total, cores: total / (question.to - question.from), process_life: pid ? process_life : null });
     }
     return [...processes.values()].sort(comparing("-execution_ns"));
   },

@@ -97,11 +97,15 @@ static void add_knock_on(const Diagnosis *diagnosis, Account *cost)
     account_transfer(&waiting, cost, cost->total * (diagnosis->width - 1));
 }
 
-/* Adds what other processes took to `cost`. Returns it by their names, the largest first. */
+/*
+ * Adds what other processes took to `cost`. Returns it by their names, the largest first. An
+ * entry counts the processes of that name, and its example is a thread of one of them.
+ */
 static Tally *find_rivals(const Diagnosis *diagnosis, Account *cost)
 {
     const GPtrArray *accounts = diagnosis->ledger.accounts;
     Tally *rivals = tally_new();
+    g_autoptr(Tally) processes = tally_new();
     for (guint i = 0; i < accounts->len; i++) {
         const Account *account = accounts->pdata[i];
         const Thread *thread = account->use == USE_OTHERS
@@ -112,8 +116,11 @@ static Tally *find_rivals(const Diagnosis *diagnosis, Account *cost)
             continue;
         TallyKey name = {{thread->process_name ? thread->process_name : thread->name}};
         account_add(cost, account);
-        tally_add(rivals, name, account->total);
-        tally_get(rivals, name)->longest.thread = account->subject;
+        TallyEntry *rival = tally_get(rivals, name);
+        rival->total += account->total;
+        rival->count +=
+            tally_get(processes, (TallyKey){{name.parts[0], thread->process}})->count++ == 0;
+        rival->longest.thread = account->subject;
     }
     tally_sort(rivals);
     return rivals;
@@ -128,7 +135,9 @@ static void say_rivals(Finding *finding, const Timeline *timeline, const Tally *
         finding_say(finding, "%s %s", i ? "," : "", timeline_text(timeline, rival->key.parts[0]));
         /* It is unknown for a process outside the recorder's PID namespace. */
         int pid = timeline_thread(timeline, rival->longest.thread)->pid;
-        if (pid)
+        if (rival->count > 1)
+            finding_say(finding, " (%" G_GINT64_FORMAT " processes)", rival->count);
+        else if (pid)
             finding_say(finding, " (pid %d)", pid);
         finding_say(finding, " %s", say_time(rival->total));
     }

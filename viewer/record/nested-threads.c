@@ -1,0 +1,95 @@
+#include "nested-threads.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+struct NestedThreads {
+    CtfStream *stream;
+    gboolean is_attached, can_read_ids;
+    guint64 own_pid_ns;
+    gint64 stamp; /* of the recording's start, or the chunk's */
+};
+
+NestedThreads *nested_threads_new(CtfStream *stream, gboolean is_attached, gint64 start)
+{
+    NestedThreads *nested = g_new(NestedThreads, 1);
+    struct stat status;
+    gboolean can_read_ids = proc_is_ours() && stat("/proc/self/ns/pid", &status) == 0;
+    *nested = (NestedThreads){stream, is_attached, can_read_ids, can_read_ids ? status.st_ino : 0};
+    nested_threads_renew(nested, start);
+    return nested;
+}
+
+void nested_threads_free(NestedThreads *nested)
+{
+    g_free(nested);
+}
+
+void nested_threads_renew(NestedThreads *nested, gint64 stamp)
+{
+    nested->stamp = stamp;
+    if (nested->can_read_ids)
+        CTF_WRITE(nested->stream, KERNEL_NAMESPACE, stamp, NUMBER(nested->own_pid_ns),
+                  NUMBER(nested->is_attached));
+}
+
+/* Such a line has an id for each level, from ours inwards. Returns the last, or 0 if it has one. */
+static gint32 read_inner_id(const char *status, const char *label)
+{
+    const char *line = strstr(status, label);
+    char *cursor = line ? (char *)line + strlen(label) : NULL;
+    gint32 id = 0;
+    int levels = 0;
+    for (; cursor && *cursor == '\t'; levels++)
+        id = (gint32)strtol(cursor, &cursor, 10);
+    return levels > 1 ? id : 0;
+}
+
+static void write_thread(const NestedThreads *nested, gint32 pid, gint32 tid, gint64 time)
+{
+    if (!nested->can_read_ids)
+        return;
+    char path[sizeof "/proc/-2147483648/ns/pid"];
+    snprintf(path, sizeof path, "/proc/%d/ns/pid", tid);
+    /* The link is closed to us if the process is closed to debuggers. Its status never is. */
+    struct stat link = {0};
+    if (stat(path, &link) == 0 ? link.st_ino == nested->own_pid_ns : errno != EACCES)
+        return;
+    g_autofree char *status = proc_read_file(tid, "status");
+    gint32 inner_tid = status ? read_inner_id(status, "\nNSpid:") : 0;
+    if (inner_tid)
+        CTF_WRITE(nested->stream, KERNEL_NESTED, time, NUMBER(tid), NUMBER(pid),
+                  NUMBER(link.st_ino), NUMBER(inner_tid),
+                  NUMBER(read_inner_id(status, "\nNStgid:")));
+}
+
+static void write_roster(const NestedThreads *nested, const Roster *roster, gboolean all,
+                         gint64 time)
+{
+    const GPtrArray *threads = roster_threads(roster);
+    for (guint i = 0; i < threads->len; i++) {
+        const Watched *thread = threads->pdata[i];
+        if (!thread->has_ended && (all || thread->is_new))
+            write_thread(nested, thread->pid, thread->tid, time);
+    }
+}
+
+void nested_threads_take_stock(NestedThreads *nested, const Roster *roster)
+{
+    write_roster(nested, roster, TRUE, nested->stamp);
+}
+
+void nested_threads_add_new(NestedThreads *nested, const Roster *roster, gint64 since)
+{
+    write_roster(nested, roster, FALSE, since);
+}
+
+void nested_threads_observe(NestedThreads *nested, const Record *record)
+{
+    const ForkRecord *fork = record->body;
+    if (record->type == PERF_RECORD_FORK && fork->tid > 0)
+        write_thread(nested, fork->pid, fork->tid, record->time);
+}

@@ -1,0 +1,27 @@
+/*
+ * Writes which ids the threads in PID namespaces below ours have there, since their markers carry
+ * those. A thread in our own namespace costs one stat().
+ */
+#pragma once
+
+#include "ctf-writer.h"
+#include "ring.h"
+#include "roster.h"
+
+typedef struct NestedThreads NestedThreads;
+
+/* `is_attached`: the recording is of one running process and its descendants. */
+NestedThreads *nested_threads_new(CtfStream *stream, gboolean is_attached, gint64 start);
+void nested_threads_free(NestedThreads *nested);
+
+/* For a ring's new chunk, which must stand alone from `stamp` on. A stock follows. */
+void nested_threads_renew(NestedThreads *nested, gint64 stamp);
+
+/* All of the roster's threads, as from the start of the recording or the chunk. */
+void nested_threads_take_stock(NestedThreads *nested, const Roster *roster);
+
+/* Those that the roster's last update found, which began after `since`. */
+void nested_threads_add_new(NestedThreads *nested, const Roster *roster, gint64 since);
+
+/* Takes any perf record of the states, and heeds the forks. */
+void nested_threads_observe(NestedThreads *nested, const Record *record);
