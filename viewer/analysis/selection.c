@@ -287,14 +287,15 @@ gboolean selection_clip(const Selection *selection, Interval *time)
 
 gboolean selection_has_marker(const Selection *selection, const Marker *marker)
 {
-    return selection_clip(selection,
+    return !selection_is_cancelled(selection) &&
+           selection_clip(selection,
                           &(Interval){marker->start, marker->start + marker->duration}) &&
            selection_keeps_marker(marker, selection);
 }
 
 gboolean selection_has_sample(const Selection *selection, const Sample *sample)
 {
-    return selection->is_shown[sample->thread] &&
+    return !selection_is_cancelled(selection) && selection->is_shown[sample->thread] &&
            selection_clip(selection, &(Interval){sample->time, sample->time});
 }
 

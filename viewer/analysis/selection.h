@@ -1,6 +1,7 @@
 /* The part of a recording that a report or the page covers: a time range, threads and markers. */
 #pragma once
 
+#include "cancellation.h"
 #include "recording.h"
 
 /* As the user wrote it. Any member may be NULL. */
@@ -46,7 +47,8 @@ typedef struct {
     ChannelView *channels; /* by channel */
     gboolean shows_tracer;
     ReportOptions options;
-    GPtrArray *warnings; /* the recording's, and its own */
+    GPtrArray *warnings;              /* the recording's, and its own */
+    const Cancellation *cancellation; /* borrowed, or NULL */
 } Selection;
 
 Selection *selection_new(const Recording *recording, const SelectionRequest *request,
@@ -60,7 +62,7 @@ ChannelView *selection_view_channels(const Recording *recording, const Providers
 /* A MarkerFilter over a Selection: by thread and provider file, but not by time. */
 gboolean selection_keeps_marker(const Marker *marker, const void *data);
 
-/* The same, and by time. */
+/* The same, and by time. A cancelled selection has no markers and no samples. */
 gboolean selection_has_marker(const Selection *selection, const Marker *marker);
 
 gboolean selection_has_sample(const Selection *selection, const Sample *sample);
@@ -76,6 +78,11 @@ gint64 selection_instant(const Selection *selection);
 
 /* The kept spans and scenarios that are open at that instant, by start. The caller frees it. */
 GPtrArray *selection_open_spans(const Selection *selection);
+
+static inline gboolean selection_is_cancelled(const Selection *selection)
+{
+    return cancellation_is_requested(selection->cancellation);
+}
 
 static inline const Thread *selection_thread(const Selection *selection, guint index)
 {
