@@ -6,6 +6,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "clock.h"
+
+/* A running program's markers begin when LTTng is ready, which is well within this of the start. */
+#define MARKERS_LEAD (60 * SECOND)
+
 struct NestedThreads {
     CtfStream *stream;
     gboolean is_attached, can_read_ids;
@@ -13,13 +18,17 @@ struct NestedThreads {
     gint64 stamp; /* of the recording's start, or the chunk's */
 };
 
-NestedThreads *nested_threads_new(CtfStream *stream, gboolean is_attached, gint64 start)
+NestedThreads *nested_threads_new(CtfStream *stream, const Program *program, gint64 start)
 {
+    gboolean is_launched = program_is_launched(program);
     NestedThreads *nested = g_new(NestedThreads, 1);
     struct stat status;
     gboolean can_read_ids = proc_is_ours() && stat("/proc/self/ns/pid", &status) == 0;
-    *nested = (NestedThreads){stream, is_attached, can_read_ids, can_read_ids ? status.st_ino : 0};
-    nested_threads_renew(nested, start);
+    *nested = (NestedThreads){.stream = stream,
+                              .is_attached = !is_launched && program_pid(program) != 0,
+                              .can_read_ids = can_read_ids,
+                              .own_pid_ns = can_read_ids ? status.st_ino : 0};
+    nested_threads_renew(nested, is_launched ? start : MAX(start - MARKERS_LEAD, 0));
     return nested;
 }
 

@@ -10,8 +10,8 @@
 
 typedef struct NestedThreads NestedThreads;
 
-/* `is_attached`: the recording is of one running process and its descendants. */
-NestedThreads *nested_threads_new(CtfStream *stream, gboolean is_attached, gint64 start);
+/* It borrows `stream`, which is for its events alone, as they are dated back. */
+NestedThreads *nested_threads_new(CtfStream *stream, const Program *program, gint64 start);
 void nested_threads_free(NestedThreads *nested);
 
 /* For a ring's new chunk, which must stand alone from `stamp` on. A stock follows. */

@@ -13,7 +13,6 @@ typedef struct Pair {
 
 struct InnerIds {
     Tasks *tasks;
-    guint32 own_pid_ns; /* 0 in another tool's trace */
     gboolean is_attached;
     GPtrArray *pairs;
     IdMap by_inner_tid; /* the latest of each namespace, and of ANY_NAMESPACE */
@@ -87,7 +86,7 @@ static void add_pair(InnerIds *ids, Pair pair)
 
 void inner_ids_note_recorder(InnerIds *ids, const NamespaceEvent *event)
 {
-    ids->own_pid_ns = (guint32)event->pid_ns;
+    ids->tasks->own_pid_ns = (guint32)event->pid_ns;
     ids->is_attached = event->is_attached != 0;
 }
 
@@ -114,7 +113,8 @@ void inner_ids_note_occupant(InnerIds *ids, const Event *event, const Task *occu
                  .inner_pid = (gint32)(is_batch ? event->batch.pid : event->marker.pid),
                  .inner_tid = (gint32)(is_batch ? event->batch.tid : event->marker.tid),
                  .since = time};
-    if (!ids->own_pid_ns || seen.pid_ns == ids->own_pid_ns || !occupant || !occupant->process)
+    if (!ids->tasks->own_pid_ns || seen.pid_ns == ids->tasks->own_pid_ns || !occupant ||
+        !occupant->process)
         return;
 
     /* Where an inode is missing, only the core tells sibling namespaces apart. */
@@ -142,13 +142,13 @@ gint32 inner_ids_outer_tid(const InnerIds *ids, gint32 pid, gint32 tid)
 /* Whether the marker's ids are the recorder's too. */
 static gboolean ids_stand(const InnerIds *ids, const MarkerEvent *marker, gint64 time)
 {
-    if (ids->own_pid_ns && marker->pid_ns != ANY_NAMESPACE)
-        return marker->pid_ns == ids->own_pid_ns;
+    if (ids->tasks->own_pid_ns && marker->pid_ns != ANY_NAMESPACE)
+        return marker->pid_ns == ids->tasks->own_pid_ns;
     const Task *task = tasks_find_life(ids->tasks, (gint32)marker->tid, time);
     if (task && task->process &&
         (task->process->pid != marker->pid || task->process->role == ROLE_SYSTEM))
         return FALSE;
-    if (ids->own_pid_ns)
+    if (ids->tasks->own_pid_ns)
         return (task && task->process && task->process->role == ROLE_TARGET) ||
                !find_pair(ids, ANY_NAMESPACE, marker->pid, marker->tid, time);
 

@@ -55,6 +55,7 @@ typedef struct {
     GHashTable *by_pid;
     guint32 process_count;
     InnerIds *inner_ids;
+    guint32 own_pid_ns;  /* the recorder's PID namespace; 0 in another tool's trace */
     gint32 awaited_root; /* the launched program, until its fork */
     gboolean has_target;
 } Tasks;
