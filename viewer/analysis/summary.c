@@ -44,10 +44,12 @@ static void add_recording(Table *table, const Selection *selection)
         add(table, "cores", "siblings",
             cell_text(*manifest->siblings ? manifest->siblings : "none"));
     Counters counters = timeline_counters_between(selection->timeline, selection->range);
-    if (manifest && manifest->cpu_quota > 0) {
+    gboolean has_quota = manifest && manifest->cpu_quota > 0;
+    if (has_quota)
         add(table, "cores", "cpu_quota", cell_real(manifest->cpu_quota));
+    /* A limit outside the container throttles too, though its quota cannot be read. */
+    if (has_quota || counters.throttled_ns > 0)
         add(table, "cores", "throttled_ns", cell_time(counters.throttled_ns));
-    }
     if (counters.steal_ns > 0)
         add(table, "cores", "stolen_ns", cell_time(counters.steal_ns));
 }

@@ -32,6 +32,7 @@ RECORD_FILES = \
 	viewer/record/lttng-session.c viewer/record/lttng-session.h \
 	viewer/record/machine.c viewer/record/machine.h \
 	viewer/record/marker-feed.c viewer/record/marker-feed.h \
+	viewer/record/nested-threads.c viewer/record/nested-threads.h \
 	viewer/record/output-log.c viewer/record/output-log.h \
 	viewer/record/own-switches.c viewer/record/own-switches.h \
 	viewer/record/owners.c viewer/record/owners.h \

@@ -11,6 +11,7 @@ TIMELINE_FILES = \
 	viewer/timeline/gaps.c viewer/timeline/gaps.h \
 	viewer/timeline/id-map.c viewer/timeline/id-map.h \
 	viewer/timeline/index-file.c viewer/timeline/index-file.h \
+	viewer/timeline/inner-ids.c viewer/timeline/inner-ids.h \
 	viewer/timeline/load.c viewer/timeline/load.h \
 	viewer/timeline/merge.c viewer/timeline/merge.h \
 	viewer/timeline/model.c viewer/timeline/model.h \
