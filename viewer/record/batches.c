@@ -101,7 +101,7 @@ static void take(Batches *batches, struct cv_slot *slot, guint64 claim)
     if (used <= taken || used > CV_SLOT_UNITS)
         return;
     gint32 pid = slot->pid, tid = slot->tid;
-    guint64 first_span = slot->first_span;
+    guint64 first_span = slot->first_span, pid_ns = slot->pid_namespace;
     memcpy(batches->copy, slot->units, (gsize)used * CV_UNIT);
     /* If this succeeds, the thread had not begun to overwrite what we copied. */
     if (!atomic_compare_exchange_strong(&slot->claim, &claim, claim - taken + used))
@@ -109,7 +109,8 @@ static void take(Batches *batches, struct cv_slot *slot, guint64 claim)
     BatchTail *tail = &batches->tail;
     batch_tail_cut(tail, batches->copy, taken, used);
     CTF_WRITE(batches->stream, KERNEL_BATCH, clock_now(), NUMBER(pid), NUMBER(tid),
-              NUMBER(first_span + tail->dropped), WORDS(tail->units, tail->size / 2), NUMBER(0));
+              NUMBER(first_span + tail->dropped), WORDS(tail->units, tail->size / 2), NUMBER(0),
+              NUMBER(pid_ns));
 }
 
 /* Ids of another PID namespace mean nothing here, so such a thread counts as alive. */
