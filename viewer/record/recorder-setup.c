@@ -109,17 +109,12 @@ static gboolean store_description(Recorder *recorder, GError **error)
     return provider_file_save(recorder->providers, recorder->stored_providers, error);
 }
 
-/* Takes `failure`. A running process is recorded all the same, and a launched one is not. */
-static gboolean do_without_markers(Recorder *recorder, GError *failure, GError **error)
+/* Takes `failure`. The scheduler is recorded all the same, and every report gives the reason. */
+static void do_without_markers(Recorder *recorder, GError *failure)
 {
     g_clear_pointer(&recorder->keeper, keeper_free);
-    if (program_is_launched(recorder->program)) {
-        g_propagate_error(error, failure);
-        return FALSE;
-    }
     recorder_warn_and_keep(recorder, g_strdup(failure->message));
     g_error_free(failure);
-    return TRUE;
 }
 
 static gboolean open_output(Recorder *recorder, GError **error)
@@ -140,10 +135,10 @@ static gboolean open_output(Recorder *recorder, GError **error)
 
 static gboolean open_batches(Recorder *recorder, GError **error)
 {
-    recorder->manifest->batch = recorder->options->batch;
-    if (recorder->options->batch)
+    recorder->manifest->batch = recorder->options->batch && recorder->keeper;
+    if (recorder->manifest->batch)
         recorder->batches = batches_new(keeper_home(recorder->keeper), recorder->writer, error);
-    return recorder->batches || !recorder->options->batch;
+    return recorder->batches || !recorder->manifest->batch;
 }
 
 /* The keeper starts LTTng while we open the kernel's events. */
@@ -151,24 +146,31 @@ static gboolean open_tracers(Recorder *recorder, GError **error)
 {
     GPid pid = program_pid(recorder->program);
     KeeperOptions options = {.directory = recorder->destination->markers,
-                             .buffer_size = recorder->manifest->buffer_size,
+                             .buffer_size = recorder->options->buffer_size,
                              .ring_size = flight_share(&recorder->options->ring),
                              .watch_alerts = recorder->options->ring.snapshot_on_alert};
     if (!program_is_launched(recorder->program))
         options.attach_to = pid ? pid : KEEPER_ATTACH_ALL;
     GError *failure = NULL;
     recorder->keeper = keeper_start(&options, &failure);
-    if (!recorder->keeper && !do_without_markers(recorder, g_steal_pointer(&failure), error))
+    if (!recorder->keeper && program_is_launched(recorder->program)) {
+        g_propagate_error(error, failure);
         return FALSE;
-    return open_capture(recorder, error) &&
-           (!recorder->keeper || keeper_wait_until_ready(recorder->keeper, &failure) ||
-            do_without_markers(recorder, failure, error)) &&
-           open_batches(recorder, error) && store_description(recorder, error);
+    }
+    if (!recorder->keeper)
+        do_without_markers(recorder, g_steal_pointer(&failure));
+    if (!open_capture(recorder, error))
+        return FALSE;
+    if (recorder->keeper && !keeper_wait_until_ready(recorder->keeper, &failure))
+        do_without_markers(recorder, failure);
+    return open_batches(recorder, error) && store_description(recorder, error);
 }
 
 static GStrv make_environment(const Recorder *recorder)
 {
     GStrv environment = g_get_environ();
+    if (!recorder->keeper)
+        return environment;
     environment = g_environ_setenv(environment, "CVMARKERS", "on", TRUE);
     environment =
         g_environ_setenv(environment, "CVMARKERS_MODULE", recorder->options->module_path, FALSE);
