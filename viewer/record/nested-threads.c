@@ -15,7 +15,8 @@ struct NestedThreads {
     CtfStream *stream;
     gboolean is_attached, can_read_ids;
     guint64 own_pid_ns;
-    gint64 stamp; /* of the recording's start, or the chunk's */
+    gint64 stamp;  /* of the recording's start, or the chunk's */
+    gint64 latest; /* of our events; the next chunk's must not be earlier */
 };
 
 NestedThreads *nested_threads_new(CtfStream *stream, const Program *program, gint64 start)
@@ -39,9 +40,9 @@ void nested_threads_free(NestedThreads *nested)
 
 void nested_threads_renew(NestedThreads *nested, gint64 stamp)
 {
-    nested->stamp = stamp;
+    nested->stamp = nested->latest = MAX(stamp, nested->latest);
     if (nested->can_read_ids)
-        CTF_WRITE(nested->stream, KERNEL_NAMESPACE, stamp, NUMBER(nested->own_pid_ns),
+        CTF_WRITE(nested->stream, KERNEL_NAMESPACE, nested->stamp, NUMBER(nested->own_pid_ns),
                   NUMBER(nested->is_attached));
 }
 
@@ -57,7 +58,7 @@ static gint32 read_inner_id(const char *status, const char *label)
     return levels > 1 ? id : 0;
 }
 
-static void write_thread(const NestedThreads *nested, gint32 pid, gint32 tid, gint64 time)
+static void write_thread(NestedThreads *nested, gint32 pid, gint32 tid, gint64 time)
 {
     if (!nested->can_read_ids)
         return;
@@ -69,14 +70,14 @@ static void write_thread(const NestedThreads *nested, gint32 pid, gint32 tid, gi
         return;
     g_autofree char *status = proc_read_file(tid, "status");
     gint32 inner_tid = status ? read_inner_id(status, "\nNSpid:") : 0;
-    if (inner_tid)
-        CTF_WRITE(nested->stream, KERNEL_NESTED, time, NUMBER(tid), NUMBER(pid),
-                  NUMBER(link.st_ino), NUMBER(inner_tid),
-                  NUMBER(read_inner_id(status, "\nNStgid:")));
+    if (!inner_tid)
+        return;
+    nested->latest = MAX(nested->latest, time);
+    CTF_WRITE(nested->stream, KERNEL_NESTED, nested->latest, NUMBER(tid), NUMBER(pid),
+              NUMBER(link.st_ino), NUMBER(inner_tid), NUMBER(read_inner_id(status, "\nNStgid:")));
 }
 
-static void write_roster(const NestedThreads *nested, const Roster *roster, gboolean all,
-                         gint64 time)
+static void write_roster(NestedThreads *nested, const Roster *roster, gboolean all, gint64 time)
 {
     const GPtrArray *threads = roster_threads(roster);
     for (guint i = 0; i < threads->len; i++) {

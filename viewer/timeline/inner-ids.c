@@ -111,8 +111,7 @@ void inner_ids_note_occupant(InnerIds *ids, const Event *event, const Task *occu
     gboolean is_batch = event->type == EVENT_BATCH;
     Pair seen = {.pid_ns = (guint32)(is_batch ? event->batch.pid_ns : event->marker.pid_ns),
                  .inner_pid = (gint32)(is_batch ? event->batch.pid : event->marker.pid),
-                 .inner_tid = (gint32)(is_batch ? event->batch.tid : event->marker.tid),
-                 .since = time};
+                 .inner_tid = (gint32)(is_batch ? event->batch.tid : event->marker.tid)};
     if (!ids->tasks->own_pid_ns || seen.pid_ns == ids->tasks->own_pid_ns || !occupant ||
         !occupant->process)
         return;
@@ -126,6 +125,7 @@ void inner_ids_note_occupant(InnerIds *ids, const Event *event, const Task *occu
     }
     seen.pid = occupant->process->pid;
     seen.tid = occupant->tid;
+    seen.since = occupant->start;
     if (seen.tid != seen.inner_tid &&
         !find_pair(ids, seen.pid_ns, seen.inner_pid, seen.inner_tid, time) &&
         could_be_writer(ids, occupant, &seen))

@@ -83,10 +83,9 @@ static void hold_back(Window *window, const Event *event)
 /* The oldest chunk begins with what the recorder had yet to write when it took stock. */
 static gboolean has_lasting_effect(EventType type)
 {
-    static const EventType types[] = {
-        EVENT_FORK,     EVENT_TASK,          EVENT_PROVIDER,     EVENT_DEVICE, EVENT_MODULE,
-        EVENT_LOCATION, EVENT_SYMBOL,        EVENT_STACK,        EVENT_OBJECT, EVENT_OBJECT_NAME,
-        EVENT_SITE,     EVENT_OWN_NAMESPACE, EVENT_NESTED_THREAD};
+    static const EventType types[] = {EVENT_FORK,   EVENT_TASK,        EVENT_PROVIDER, EVENT_DEVICE,
+                                      EVENT_MODULE, EVENT_LOCATION,    EVENT_SYMBOL,   EVENT_STACK,
+                                      EVENT_OBJECT, EVENT_OBJECT_NAME, EVENT_SITE};
     for (gsize i = 0; i < G_N_ELEMENTS(types); i++)
         if (types[i] == type)
             return TRUE;
