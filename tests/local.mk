@@ -5,6 +5,7 @@ AM_TESTS_ENVIRONMENT = export CV_BUILD='$(abs_top_builddir)' CV_SOURCE='$(abs_to
 UNIT_TESTS = \
 	tests/unit/test-arch \
 	tests/unit/test-batch \
+	tests/unit/test-buffer-shape \
 	tests/unit/test-cgroup \
 	tests/unit/test-containers \
 	tests/unit/test-damage \

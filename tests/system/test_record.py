@@ -130,11 +130,6 @@ def test_the_provider_file_is_stored_in_canonical_form(out):
     assert any("[WeatherApp] matched no" in text for text in report("summary", out)["warnings"])
 
 
-def test_a_missing_lttng_names_its_package(out):
-    done = cvviz("record", "-o", out, "/bin/true", env={"PATH": "/nowhere"}, status=125)
-    assert "lttng-tools" in done.stderr and not out.exists()
-
-
 def test_a_recording_is_never_overwritten(tmp_path):
     for word in ("first", "second"):
         cvviz("record", "echo", word, cwd=tmp_path)

@@ -5,6 +5,8 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "lttng-version.h"
+#include "shared-memory.h"
 #include "trace-append.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/kernel-trace.h"
@@ -16,6 +18,8 @@
 typedef struct {
     char *name;
     int metadata; /* the text that the daemon keeps beside the buffers */
+    LttngVersion version;
+    gboolean has_foreign_buffers;
 } Trace;
 
 typedef struct {
@@ -72,7 +76,7 @@ void buffer_set_free(BufferSet *set)
     g_free(set);
 }
 
-static const Trace *add_trace(BufferSet *set, const char *path)
+static Trace *add_trace(BufferSet *set, const char *path)
 {
     Trace *trace = g_hash_table_lookup(set->known, path + strlen(set->root));
     if (trace)
@@ -80,20 +84,36 @@ static const Trace *add_trace(BufferSet *set, const char *path)
     g_autofree char *metadata = g_build_filename(path, TRACE_METADATA, NULL);
     trace = g_new0(Trace, 1);
     trace->name = g_strdup(path + strlen(set->root));
-    trace->metadata = open(metadata, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    trace->metadata = open(metadata, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    /* An event that the daemon has no room to declare is not recorded. */
+    fallocate(trace->metadata, FALLOC_FL_KEEP_SIZE, 0, METADATA_ROOM);
     g_hash_table_insert(set->known, trace->name, trace);
     g_ptr_array_add(set->traces, trace);
     return trace;
 }
 
-static void add_stream(BufferSet *set, const Trace *trace, const char *path)
+/* The daemon has written the version before it makes a buffer's file. */
+static LttngBuffer *open_buffer(Trace *trace, const char *path)
+{
+    g_autofree char *text =
+        trace->version.major ? NULL : trace_read_metadata(trace->metadata, NULL);
+    if (text)
+        trace->version = lttng_version_in_metadata(text);
+    gboolean is_foreign;
+    LttngBuffer *buffer =
+        lttng_buffer_open(path, lttng_version_is_known(trace->version), &is_foreign);
+    trace->has_foreign_buffers |= is_foreign;
+    return buffer;
+}
+
+static void add_stream(BufferSet *set, Trace *trace, const char *path)
 {
     const char *file = path_last_part(path), *name = path + strlen(set->root);
     GPtrArray *channel = g_str_has_prefix(file, MARKER_CHANNEL)  ? set->markers
                          : g_str_has_prefix(file, ALERT_CHANNEL) ? set->alerts
                                                                  : NULL;
     LttngBuffer *buffer =
-        channel && !g_hash_table_contains(set->known, name) ? lttng_buffer_open(path) : NULL;
+        channel && !g_hash_table_contains(set->known, name) ? open_buffer(trace, path) : NULL;
     if (!buffer)
         return;
     Stream *stream = g_new0(Stream, 1);
@@ -108,12 +128,76 @@ gboolean buffer_set_update(BufferSet *set)
 {
     g_autoptr(GPtrArray) traces = directory_find_traces(set->root);
     for (guint i = 0; i < traces->len; i++) {
-        const Trace *trace = add_trace(set, traces->pdata[i]);
+        Trace *trace = add_trace(set, traces->pdata[i]);
         g_autoptr(GPtrArray) files = directory_list(traces->pdata[i]);
         for (guint j = 0; j < files->len; j++)
             add_stream(set, trace, files->pdata[j]);
     }
-    return set->markers->len > 0;
+    return set->markers->len > 0 || buffer_set_is_foreign(set);
+}
+
+gboolean buffer_set_is_foreign(const BufferSet *set)
+{
+    for (guint i = 0; i < set->traces->len; i++)
+        if (((const Trace *)set->traces->pdata[i])->has_foreign_buffers)
+            return TRUE;
+    return FALSE;
+}
+
+void buffer_set_describe_doubts(const BufferSet *set, GString *warnings)
+{
+    for (guint i = 0; i < set->traces->len; i++) {
+        const Trace *trace = set->traces->pdata[i];
+        if (trace->version.major && !lttng_version_is_known(trace->version))
+            g_string_append_printf(warnings,
+                                   "This is LTTng %u.%u, and cvviz knows " LTTNG_KNOWN_VERSIONS,
+                                   trace->version.major, trace->version.minor);
+        else if (trace->has_foreign_buffers)
+            g_string_append(warnings, "cvviz cannot read some of LTTng's buffers, such as those of "
+                                      "a 32-bit program");
+        else
+            continue;
+        g_string_append(warnings, ". Markers may be missing from a ring, or if a program was "
+                                  "killed inside a marker call.\n");
+        return;
+    }
+}
+
+guint64 buffer_set_count_discarded(const BufferSet *set)
+{
+    guint64 count = 0;
+    for (guint i = 0; i < set->markers->len; i++)
+        count += lttng_buffer_count_discarded(((Stream *)set->markers->pdata[i])->buffer);
+    return count;
+}
+
+gboolean buffer_set_set_closed(BufferSet *set, gboolean is_closed)
+{
+    gboolean is_done = set->markers->len > 0 && !buffer_set_is_foreign(set);
+    for (guint i = 0; i < set->markers->len; i++)
+        is_done &= lttng_buffer_set_closed(((Stream *)set->markers->pdata[i])->buffer, is_closed);
+    return is_done;
+}
+
+static gboolean declares_events(const Trace *trace)
+{
+    g_autofree char *text = trace_read_metadata(trace->metadata, NULL);
+    return !text || strstr(text, "cvmarkers:");
+}
+
+void buffer_set_remove_unused(const BufferSet *set, const char *directory)
+{
+    for (guint i = 0; i < set->traces->len; i++) {
+        const Trace *trace = set->traces->pdata[i];
+        if (declares_events(trace))
+            continue;
+        g_autofree char *path = g_build_filename(directory, trace->name, NULL);
+        directory_remove(path);
+        for (char *slash; (slash = strrchr(path + strlen(directory) + 1, '/'));) {
+            *slash = '\0';
+            rmdir(path);
+        }
+    }
 }
 
 gboolean buffer_set_take_alert(BufferSet *set)
@@ -208,7 +292,7 @@ static gboolean save_stream(const Stream *stream, const char *directory, gint64 
     saved->costs.uncounted += contents.costs.uncounted;
     saved->sub_buffer_size = contents.sub_buffer_size;
     g_autofree char *path = g_build_filename(directory, stream->name, NULL);
-    return packets->len == 0 ||
+    return packets->len == 0 || !declares_events(stream->trace) ||
            (save_metadata(stream->trace, directory, error) && trace_append(path, packets, error));
 }
 

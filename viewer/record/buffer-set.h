@@ -17,6 +17,20 @@ void buffer_set_free(BufferSet *set);
 /* Finds the buffers that have appeared, and says whether there are any at all. */
 gboolean buffer_set_update(BufferSet *set);
 
+/* Whether some of them are of a layout that we cannot read. */
+gboolean buffer_set_is_foreign(const BufferSet *set);
+
+/* Adds a line if they are foreign, or of a release of LTTng that we do not know. */
+void buffer_set_describe_doubts(const BufferSet *set, GString *warnings);
+
+guint64 buffer_set_count_discarded(const BufferSet *set);
+
+/* See lttng_buffer_set_closed(). Says whether there are marker buffers, and all of them obey. */
+gboolean buffer_set_set_closed(BufferSet *set, gboolean is_closed);
+
+/* Removes from `directory` the traces to which no program with markers has come. */
+void buffer_set_remove_unused(const BufferSet *set, const char *directory);
+
 /* Whether there has been an alert since the last call. */
 gboolean buffer_set_take_alert(BufferSet *set);
 

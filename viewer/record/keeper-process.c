@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -13,6 +14,7 @@
 #include "lttng-daemon.h"
 #include "lttng-session.h"
 #include "marker-feed.h"
+#include "placeholder.h"
 #include "shared-memory.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
@@ -21,6 +23,9 @@
 #define JOINING_TIME (7 * SECOND)
 
 enum { TICK_MS = 100, ALERT_TICK_MS = 20, STAYING_PAUSE_US = 200000 };
+
+/* The descriptors that the daemon or its consumer may hold, with a margin. */
+enum { DAEMON_FILES = 128, DAEMON_FILES_A_CPU = 16 };
 
 typedef struct {
     const KeeperPlan *plan;
@@ -70,7 +75,28 @@ static gboolean settle_in(const Process *process, GError **error)
            route_take(&process->route, plan->attachment, plan->scratch.path, error);
 }
 
-static gboolean start_feed(Process *process, GError **error)
+/* Under the lock, each recording sees the room that the ones before it have left. */
+static gboolean start_launch(Process *process, GError **error)
+{
+    const KeeperPlan *plan = process->plan;
+    g_auto(Placeholder) placeholder = {0};
+    if (!placeholder_start(&placeholder, plan->scratch.path, error) ||
+        !route_choose(NULL, plan->scratch.path, &process->route, error) ||
+        !settle_in(process, error))
+        return FALSE;
+    g_autofree char *output = route_reach_daemon(NULL, plan->scratch.path, error);
+    if (!output)
+        return FALSE;
+    int lock = route_lock();
+    process->feed = marker_feed_start(plan, output, error);
+    gboolean ok = process->feed && placeholder_join(&placeholder, error) &&
+                  (marker_feed_has_program(process->feed) ||
+                   lttng_daemon_fail(error, "LTTng could not allocate its buffers"));
+    close(lock);
+    return ok;
+}
+
+static gboolean start_attached_feed(Process *process, GError **error)
 {
     const KeeperPlan *plan = process->plan;
     if (!route_choose(plan->attachment, plan->scratch.path, &process->route, error) ||
@@ -100,14 +126,34 @@ static gboolean wait_for_program(const Process *process, GError **error)
     return TRUE;
 }
 
-static gboolean start(Process *process, GError **error)
+static gboolean start_attach(Process *process, GError **error)
 {
-    if (!process->plan->attachment)
-        return start_feed(process, error);
     int lock = route_lock();
-    gboolean ok = start_feed(process, error);
+    gboolean ok = start_attached_feed(process, error);
     close(lock);
     return ok && wait_for_program(process, error);
+}
+
+/* LTTng says no more than that a call failed, or that its consumer has ended. */
+static void blame_file_limit(GError **error)
+{
+    struct rlimit files;
+    guint64 needed = DAEMON_FILES + DAEMON_FILES_A_CPU * sysconf(_SC_NPROCESSORS_CONF);
+    if (!lttng_daemon_is_ours() || getrlimit(RLIMIT_NOFILE, &files) < 0 || files.rlim_cur >= needed)
+        return;
+    g_autoptr(GError) cause = g_steal_pointer(error);
+    fail(error,
+         "the limit on open files is %lu, and LTTng may need %" G_GUINT64_FORMAT
+         ". Raise it with ulimit -n (%s)",
+         (gulong)files.rlim_cur, needed, cause->message);
+}
+
+static gboolean start(Process *process, GError **error)
+{
+    if (process->plan->attachment ? start_attach(process, error) : start_launch(process, error))
+        return marker_feed_check_ring(process->feed, error);
+    blame_file_limit(error);
+    return FALSE;
 }
 
 /* The recorder's shutdown and its death both read as the end of the socket. */
@@ -206,6 +252,8 @@ G_GNUC_NORETURN static void leave(Process *process)
     else if (!(lttng_daemon_is_ours() && stop_daemon_if_idle(process->feed != NULL)) &&
              process->feed)
         marker_feed_destroy_session(process->feed);
+    if (process->feed && !process->plan->attachment)
+        marker_feed_remove_unused(process->feed);
     g_clear_pointer(&process->feed, marker_feed_free);
     route_release_directory();
     directory_remove(process->plan->scratch.path);

@@ -9,7 +9,7 @@
 typedef struct {
     char *directory;
     Scratch scratch;
-    guint64 buffer_size;
+    guint64 buffer_size; /* 0 for a default that fits */
     gboolean is_ring;
     int alerts;             /* an eventfd, or -1 */
     Attachment *attachment; /* NULL for a launch */

@@ -55,12 +55,9 @@ static gboolean fork_keeper(Keeper *keeper, gboolean rescues, GError **error)
     return ok;
 }
 
-static gboolean fail_to_start(const Keeper *keeper, const char *cause, GError **error)
+static gboolean fail_without_markers(const char *cause, GError **error)
 {
-    if (!keeper->plan.attachment)
-        return fail(error, "%s", cause);
-    return fail(error, "There are no markers: %s%s", cause,
-                g_str_has_suffix(cause, ".") ? "" : ".");
+    return fail(error, KEEPER_NO_MARKERS "%s%s", cause, g_str_has_suffix(cause, ".") ? "" : ".");
 }
 
 Keeper *keeper_start(const KeeperOptions *options, GError **error)
@@ -76,7 +73,10 @@ Keeper *keeper_start(const KeeperOptions *options, GError **error)
     g_autoptr(GError) failure = NULL;
     if (make_plan(&keeper->plan, options, &failure) && fork_keeper(keeper, FALSE, &failure))
         return keeper;
-    fail_to_start(keeper, failure->message, error);
+    if (attachment)
+        fail_without_markers(failure->message, error);
+    else
+        g_propagate_error(error, g_steal_pointer(&failure));
     keeper_free(keeper);
     return NULL;
 }
@@ -98,7 +98,7 @@ gboolean keeper_wait_until_ready(Keeper *keeper, GError **error)
     Answer answer;
     receive(keeper, &answer);
     keeper->route = answer.route;
-    return !answer.failure[0] || fail_to_start(keeper, answer.failure, error);
+    return !answer.failure[0] || fail_without_markers(answer.failure, error);
 }
 
 const char *keeper_home(const Keeper *keeper)

@@ -10,13 +10,15 @@
 
 #include <glib.h>
 
+#define KEEPER_NO_MARKERS "There are no markers: "
+
 typedef struct Keeper Keeper;
 
 enum { KEEPER_LAUNCH = 0, KEEPER_ATTACH_ALL = -1 };
 
 typedef struct {
     const char *directory; /* absolute. It exists, and gets the markers. */
-    guint64 buffer_size;   /* on each CPU; unused with a ring */
+    guint64 buffer_size;   /* on each CPU, or 0 for a default that fits; unused with a ring */
 
     /*
      * If not 0, only the latest markers are kept, in about so many bytes of memory for all CPUs
@@ -32,8 +34,9 @@ typedef struct {
 /*
  * Forks it, and returns at once. Call this before any thread exists.
  *
- * When attaching, a failure of either call means only that there are no markers. The message is
- * then whole sentences for the user, and the caller frees the keeper and goes on.
+ * A failure of the second call, or of either when attaching, means only that there are no markers.
+ * The message is then whole sentences for the user, and the caller frees the keeper and goes on.
+ * Once a launch's keeper is ready, the buffers have their memory.
  */
 Keeper *keeper_start(const KeeperOptions *options, GError **error);
 gboolean keeper_wait_until_ready(Keeper *keeper, GError **error);

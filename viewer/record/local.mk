@@ -30,6 +30,7 @@ RECORD_FILES = \
 	viewer/record/lttng-daemon.c viewer/record/lttng-daemon.h \
 	viewer/record/lttng-route.c viewer/record/lttng-route.h \
 	viewer/record/lttng-session.c viewer/record/lttng-session.h \
+	viewer/record/lttng-version.c viewer/record/lttng-version.h \
 	viewer/record/machine.c viewer/record/machine.h \
 	viewer/record/marker-feed.c viewer/record/marker-feed.h \
 	viewer/record/nested-threads.c viewer/record/nested-threads.h \
@@ -37,6 +38,7 @@ RECORD_FILES = \
 	viewer/record/own-switches.c viewer/record/own-switches.h \
 	viewer/record/owners.c viewer/record/owners.h \
 	viewer/record/packet-repair.c viewer/record/packet-repair.h \
+	viewer/record/placeholder.c viewer/record/placeholder.h \
 	viewer/record/prober.c viewer/record/prober.h \
 	viewer/record/proc.c viewer/record/proc.h \
 	viewer/record/program.c viewer/record/program.h \

@@ -9,7 +9,8 @@
 #include "clock.h"
 #include "packet-repair.h"
 
-/* Version 0.0 of the description. Each `_at` is an offset, of a word unless it is an array's. */
+/* Versions 0.0 and 1.0 of the description. Each `_at` is an offset, of a word unless it is an
+ * array's. */
 typedef struct __attribute__((packed)) {
     guint8 magic[16];
     guint64 length;
@@ -27,54 +28,59 @@ typedef struct __attribute__((packed)) {
 } Layout;
 
 /*
- * Two words that the description leaves out: all that is committed in a sub-buffer, and the size of
- * its contents. They are used only if the words beside them are described as in LTTng-UST 2.13.
+ * Words that the description leaves out. They are used only with a release that we know
+ * (lttng-version.h): all that is committed in a sub-buffer, and the size of its contents.
  */
 enum { COMMITTED_AT = 0, WHOLE_AT = sizeof(gulong) };
 enum { DATA_SIZE_AT = 3 * sizeof(gulong), DATA_AT = 5 * sizeof(gulong) };
+
+/* These are in words after the consumer's position. LTTng counts three causes of a discard. */
+enum { DISABLED_WORD = 1, SLOTS_WORD = 4, DISCARD_CAUSES = 3 };
+
+/* What differs between the major versions of the description. */
+typedef struct {
+    guint discarded_word;
+    gboolean has_one_writer; /* in a sub-buffer at a time, so that nothing follows a hole */
+    gboolean has_spare;      /* the consumer swaps it for the sub-buffer that it reads */
+} Version;
+
+static const Version versions[] = {
+    {.discarded_word = 30},                                            /* LTTng 2.13 and 2.14 */
+    {.discarded_word = 28, .has_one_writer = TRUE, .has_spare = TRUE}, /* LTTng 2.15 */
+};
 
 /* The program can write to all of the memory, so the layout is a copy and offsets are checked. */
 struct LttngBuffer {
     Layout layout;
     guint8 *memory;
+    const Version *version;
+    gboolean knows_insides;
 };
 
-static gboolean is_known(const Layout *layout, guint64 file_size)
+/* LTTng writes it when the buffer has its memory, and the rest of the description just after. */
+static gboolean is_described(const Layout *layout)
 {
     static const guint8 magic[] = {0x17, 0x7b, 0xf1, 0x77, 0xbf};
     for (gsize i = 0; i < sizeof layout->magic; i++)
         if (layout->magic[i] != magic[i % sizeof magic])
             return FALSE;
-    return layout->byte_order == 0x1234 && layout->major == 0 && layout->minor == 0 &&
-           layout->word_size == sizeof(gulong) && layout->length <= file_size &&
+    return layout->word_size != 0;
+}
+
+static gboolean is_of_known_version(const Layout *layout)
+{
+    return layout->byte_order == 0x1234 && layout->major < G_N_ELEMENTS(versions) &&
+           layout->minor == 0 && layout->word_size == sizeof(gulong);
+}
+
+static gboolean is_consistent(const Layout *layout, guint64 file_size)
+{
+    return layout->length <= file_size &&
            layout->content_size_at == offsetof(PacketHeader, content_size) &&
-           layout->consumed_at + sizeof(gulong) <= layout->length &&
+           layout->consumed_at + 2 * sizeof(gulong) <= layout->length &&
            layout->sub_buffer_size > sizeof(PacketHeader) && layout->sub_buffers > 1 &&
            layout->size <= layout->length &&
            layout->size / layout->sub_buffers == layout->sub_buffer_size;
-}
-
-LttngBuffer *lttng_buffer_open(const char *path)
-{
-    int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0)
-        return NULL;
-    g_autofree LttngBuffer *buffer = g_new(LttngBuffer, 1);
-    Layout *layout = &buffer->layout;
-    struct stat file;
-    buffer->memory = read(fd, layout, sizeof *layout) == sizeof *layout && fstat(fd, &file) == 0 &&
-                             is_known(layout, file.st_size)
-                         ? mmap(NULL, layout->length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
-                         : MAP_FAILED;
-    close(fd);
-    return buffer->memory == MAP_FAILED ? NULL : g_steal_pointer(&buffer);
-}
-
-void lttng_buffer_free(LttngBuffer *buffer)
-{
-    if (buffer)
-        munmap(buffer->memory, buffer->layout.length);
-    g_free(buffer);
 }
 
 /* It acquires the bytes that a commit has released. */
@@ -83,6 +89,49 @@ static gulong word_at(const LttngBuffer *buffer, guint64 offset)
     if (offset % sizeof(gulong) || offset > buffer->layout.length - sizeof(gulong))
         return 0;
     return __atomic_load_n((gulong *)(void *)(buffer->memory + offset), __ATOMIC_ACQUIRE);
+}
+
+static gulong word_after_consumed(const LttngBuffer *buffer, guint index)
+{
+    return word_at(buffer, buffer->layout.consumed_at + index * sizeof(gulong));
+}
+
+/* Whether the described words are where they would be beside those that are not described. */
+static gboolean has_usual_insides(const LttngBuffer *buffer)
+{
+    const Layout *layout = &buffer->layout;
+    return layout->whole_at == WHOLE_AT && layout->data_at == DATA_AT &&
+           word_after_consumed(buffer, SLOTS_WORD) == layout->slots_at;
+}
+
+LttngBuffer *lttng_buffer_open(const char *path, gboolean is_known_release, gboolean *is_foreign)
+{
+    *is_foreign = FALSE;
+    int fd = open(path, O_RDWR | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    g_autofree LttngBuffer *buffer = g_new(LttngBuffer, 1);
+    Layout *layout = &buffer->layout;
+    struct stat file;
+    buffer->memory = MAP_FAILED;
+    if (read(fd, layout, sizeof *layout) == sizeof *layout && is_described(layout)) {
+        *is_foreign = !is_of_known_version(layout);
+        if (!*is_foreign && fstat(fd, &file) == 0 && is_consistent(layout, file.st_size))
+            buffer->memory = mmap(NULL, layout->length, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    }
+    close(fd);
+    if (buffer->memory == MAP_FAILED)
+        return NULL;
+    buffer->version = &versions[layout->major];
+    buffer->knows_insides = is_known_release && has_usual_insides(buffer);
+    return g_steal_pointer(&buffer);
+}
+
+void lttng_buffer_free(LttngBuffer *buffer)
+{
+    if (buffer)
+        munmap(buffer->memory, buffer->layout.length);
+    g_free(buffer);
 }
 
 gulong lttng_buffer_position(const LttngBuffer *buffer)
@@ -137,6 +186,13 @@ static gsize count_whole(const LttngBuffer *buffer, gulong start)
     return count_of(buffer, start, buffer->layout.whole_at);
 }
 
+static guint64 pages_of_storage(const LttngBuffer *buffer, gulong number)
+{
+    const Layout *layout = &buffer->layout;
+    return word_at(buffer,
+                   layout->storages_at + layout->pages_at + number * layout->storage_stride);
+}
+
 static guint64 find_pages(const LttngBuffer *buffer, gulong start)
 {
     const Layout *layout = &buffer->layout;
@@ -144,15 +200,35 @@ static guint64 find_pages(const LttngBuffer *buffer, gulong start)
     gulong number = word_at(buffer, layout->slots_at + layout->storage_number_at +
                                         index_of(buffer, start) * layout->slot_stride) &
                     G_MAXULONG >> sizeof(gulong) * 4;
-    return word_at(buffer,
-                   layout->storages_at + layout->pages_at + number * layout->storage_stride);
+    return pages_of_storage(buffer, number);
 }
 
-static const guint8 *find_data(const LttngBuffer *buffer, gulong start)
+static const guint8 *data_of_pages(const LttngBuffer *buffer, guint64 pages)
 {
     const Layout *layout = &buffer->layout;
-    gulong data = word_at(buffer, find_pages(buffer, start) + layout->data_at);
+    gulong data = word_at(buffer, pages + layout->data_at);
     return data <= layout->length - layout->sub_buffer_size ? buffer->memory + data : NULL;
+}
+
+static gboolean is_packet_at(const LttngBuffer *buffer, const guint8 *data, gulong start)
+{
+    const PacketHeader *header = (const PacketHeader *)data;
+    return header && header->magic == PACKET_MAGIC &&
+           header->packet_seq_num == start / buffer->layout.sub_buffer_size;
+}
+
+/* A consumer that died as it read a sub-buffer has left its spare one in that place. */
+static const guint8 *find_data(const LttngBuffer *buffer, gulong start)
+{
+    const guint8 *in_place = data_of_pages(buffer, find_pages(buffer, start));
+    if (!buffer->version->has_spare || is_packet_at(buffer, in_place, start))
+        return in_place;
+    for (gulong number = 0; number <= buffer->layout.sub_buffers; number++) {
+        const guint8 *data = data_of_pages(buffer, pages_of_storage(buffer, number));
+        if (is_packet_at(buffer, data, start))
+            return data;
+    }
+    return NULL;
 }
 
 static gboolean is_whole(const LttngBuffer *buffer, gulong start, gulong position)
@@ -226,8 +302,8 @@ static gboolean measure_holes(const LttngBuffer *buffer, gulong start, TornPacke
                      ? reserved
                      : word_at(buffer, find_pages(buffer, start) + DATA_SIZE_AT);
     torn->missing = reserved - committed;
-    return layout->whole_at == WHOLE_AT && layout->data_at == DATA_AT && torn->whole <= committed &&
-           committed <= reserved && torn->size <= reserved;
+    return buffer->knows_insides && torn->whole <= committed && committed <= reserved &&
+           torn->size <= reserved;
 }
 
 /* A writer that dies as it opens a sub-buffer leaves no header. That of the one before will do. */
@@ -269,6 +345,8 @@ static PacketHeader *copy_unfinished(const LttngBuffer *buffer, gulong start, gi
     gboolean is_measured = measure_holes(buffer, start, &torn);
     torn.until = end_time ? end_time : clock_now();
     costs->unfinished++;
+    if (buffer->version->has_one_writer)
+        return copy_packet(buffer, start, torn.whole, end_time);
     if (is_measured && torn.missing == 0)
         return copy_packet(buffer, start, torn.size, end_time);
     PacketHeader *packet =
@@ -277,6 +355,31 @@ static PacketHeader *copy_unfinished(const LttngBuffer *buffer, gulong start, gi
         return packet;
     costs->cut += !is_measured || torn.whole + torn.missing < torn.size;
     return copy_packet(buffer, start, torn.whole, end_time);
+}
+
+guint64 lttng_buffer_count_discarded(const LttngBuffer *buffer)
+{
+    guint64 count = 0;
+    for (guint i = 0; buffer->knows_insides && i < DISCARD_CAUSES; i++)
+        count += word_after_consumed(buffer, buffer->version->discarded_word + i);
+    return count;
+}
+
+/* LTTng tells of discards when it finishes a packet, and a blocked buffer finishes no more. */
+static void add_last_discards(const LttngBuffer *buffer, GPtrArray *packets)
+{
+    guint64 discarded = lttng_buffer_count_discarded(buffer), told = 0;
+    for (guint i = 0; i < packets->len; i++)
+        told = MAX(told, ((const PacketHeader *)packets->pdata[i])->events_discarded);
+    if (packets->len == 0 || discarded <= told)
+        return;
+    PacketHeader *empty = g_memdup2(packets->pdata[packets->len - 1], sizeof *empty);
+    empty->timestamp_begin = empty->timestamp_end;
+    empty->timestamp_end = MAX(empty->timestamp_begin, (guint64)clock_now());
+    empty->content_size = empty->packet_size = sizeof *empty * 8;
+    empty->packet_seq_num++;
+    empty->events_discarded = discarded;
+    g_ptr_array_add(packets, empty);
 }
 
 /* It goes from the newest to the oldest, and ends where it meets the writers. */
@@ -298,15 +401,25 @@ void lttng_buffer_copy(const LttngBuffer *buffer, gulong position, const EventSi
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
         if (is_before(start, oldest(buffer, lttng_buffer_position(buffer))))
             break;
-        costs.uncounted += i == 0 && has_hole && lttng_buffer_is_blocked(buffer);
+        costs.uncounted +=
+            i == 0 && !buffer->knows_insides && has_hole && lttng_buffer_is_blocked(buffer);
         contents->costs = costs;
         if (packet && packet->magic == PACKET_MAGIC) {
             next_begin = (gint64)packet->timestamp_begin;
             g_ptr_array_insert(contents->packets, 0, g_steal_pointer(&packet));
         }
     }
+    add_last_discards(buffer, contents->packets);
     if (start + step != 0)
         contents->complete_since = next_begin ? next_begin : clock_now();
+}
+
+gboolean lttng_buffer_set_closed(LttngBuffer *buffer, gboolean is_closed)
+{
+    guint8 *word = buffer->memory + buffer->layout.consumed_at + DISABLED_WORD * sizeof(gulong);
+    if (buffer->knows_insides)
+        __atomic_store_n((int *)(void *)word, is_closed, __ATOMIC_SEQ_CST);
+    return buffer->knows_insides;
 }
 
 void lttng_buffer_mark_consumed(LttngBuffer *buffer)

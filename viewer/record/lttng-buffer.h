@@ -14,8 +14,11 @@
 
 typedef struct LttngBuffer LttngBuffer;
 
-/* NULL if it is not a buffer, or not yet. It stays readable after its file is removed. */
-LttngBuffer *lttng_buffer_open(const char *path);
+/*
+ * NULL if it is not a buffer, or not yet, or is foreign: of a version that we cannot read. It stays
+ * readable after its file is removed.
+ */
+LttngBuffer *lttng_buffer_open(const char *path, gboolean is_known_release, gboolean *is_foreign);
 void lttng_buffer_free(LttngBuffer *buffer);
 
 /* It moves with every event. */
@@ -40,7 +43,7 @@ typedef struct {
     guint unfinished; /* sub-buffers with holes */
     guint cut;        /* those of them that are lost from their first hole on */
     guint doubted;    /* events in the others that are left out, because they might be holes */
-    guint uncounted;  /* full buffers that end in one, and so never tell how much they discarded */
+    guint uncounted;  /* full buffers of an unknown release that end in one, and tell no count */
 } HoleCosts;
 
 typedef struct {
@@ -56,6 +59,12 @@ typedef struct {
  */
 void lttng_buffer_copy(const LttngBuffer *buffer, gulong position, const EventSizes *sizes,
                        BufferContents *contents);
+
+/* The events that found no room, so far. 0 with a release that we do not know. */
+guint64 lttng_buffer_count_discarded(const LttngBuffer *buffer);
+
+/* Writers pass a closed buffer by, at once and without a count. FALSE with an unknown release. */
+gboolean lttng_buffer_set_closed(LttngBuffer *buffer, gboolean is_closed);
 
 /* For a stopped session. Destroying one waits for ever unless its buffers are empty. */
 void lttng_buffer_mark_consumed(LttngBuffer *buffer);

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <lttng/lttng.h>
 #include <signal.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/time.h>
@@ -17,6 +18,7 @@ enum { CALL_MS = 10000, STALLED_CALL_MS = 200, START_SECONDS = 20, EXIT_SECONDS 
 
 /* The daemon leads a process group that has its consumer and its workers too. */
 static GPid daemon_pid;
+static char *log_path;
 static volatile sig_atomic_t call_socket, deadline_passed;
 static gboolean has_stalled;
 
@@ -55,8 +57,7 @@ static void set_up_child(void *lifeline)
     fcntl(fd, F_SETFD, 0);
 }
 
-static gboolean spawn(const char *directory, const char *scratch, const char *log_path,
-                      GError **error)
+static gboolean spawn(const char *directory, const char *scratch, GError **error)
 {
     /* Without --load it would start the sessions that the user has saved for their own daemon. */
     const char *argv[] = {"lttng-sessiond", "--no-kernel", "--sig-parent", "--load", scratch, NULL};
@@ -64,14 +65,31 @@ static gboolean spawn(const char *directory, const char *scratch, const char *lo
     if (pipe2(lifeline, O_CLOEXEC) < 0)
         return fail_errno(error, "cannot make a pipe");
     int log = open(log_path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
-    gboolean ok = g_spawn_async_with_fds(directory, (char **)argv, NULL,
-                                         G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH |
-                                             G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
-                                         set_up_child, lifeline, &daemon_pid, -1, log, log, NULL);
+    g_autoptr(GError) failure = NULL;
+    gboolean ok = g_spawn_async_with_fds(
+        directory, (char **)argv, NULL,
+        G_SPAWN_DO_NOT_REAP_CHILD | G_SPAWN_SEARCH_PATH | G_SPAWN_LEAVE_DESCRIPTORS_OPEN,
+        set_up_child, lifeline, &daemon_pid, -1, log, log, &failure);
     close(log);
     close(lifeline[0]);
+    if (!ok && !g_error_matches(failure, G_SPAWN_ERROR, G_SPAWN_ERROR_NOENT))
+        return fail(error, "cannot run lttng-sessiond: %s", failure->message);
     return ok || fail(error, "cannot run lttng-sessiond. Install it (Debian: lttng-tools), or add "
                              "its directory to PATH.");
+}
+
+gboolean lttng_daemon_fail(GError **error, const char *what)
+{
+    g_autofree char *log = NULL;
+    if (!log_path || !g_file_get_contents(log_path, &log, NULL, NULL) || !*g_strstrip(log))
+        return fail(error, "%s", what);
+    /* It writes "PERROR" or "Error", after any warnings. */
+    g_auto(GStrv) lines = g_strsplit(log, "\n", -1);
+    char **line = lines;
+    while (line[1] && !strstr(*line, "ERROR") && !strstr(*line, "Error"))
+        line++;
+    g_autofree char *text = g_utf8_make_valid(*line, (gssize)strnlen(*line, 400));
+    return fail(error, "%s: %s", what, text);
 }
 
 gboolean lttng_daemon_start(const char *directory, const char *scratch, GError **error)
@@ -83,17 +101,15 @@ gboolean lttng_daemon_start(const char *directory, const char *scratch, GError *
     sigprocmask(SIG_BLOCK, &awaited, NULL);
     prctl(PR_SET_CHILD_SUBREAPER, 1);
 
-    g_autofree char *log_path = g_build_filename(scratch, "daemon.log", NULL);
-    if (!spawn(directory, scratch, log_path, error))
+    log_path = g_build_filename(scratch, "daemon.log", NULL);
+    if (!spawn(directory, scratch, error))
         return FALSE;
     int number = sigtimedwait(&awaited, NULL, &(struct timespec){.tv_sec = START_SECONDS});
     if (number == SIGUSR1)
         return TRUE;
     if (number < 0)
         return fail(error, "lttng-sessiond was not ready after %d s", START_SECONDS);
-    g_autofree char *log = NULL;
-    g_file_get_contents(log_path, &log, NULL, NULL);
-    return fail(error, "lttng-sessiond failed to start: %.400s", log ? g_strstrip(log) : "");
+    return lttng_daemon_fail(error, "lttng-sessiond failed to start");
 }
 
 /* It repeats, so that no wait can begin just after it. */

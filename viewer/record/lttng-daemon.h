@@ -12,6 +12,9 @@ void lttng_daemon_prepare(void);
  */
 gboolean lttng_daemon_start(const char *directory, const char *scratch, GError **error);
 
+/* Fails with `what`, and the first error in the log of a daemon that we started. */
+gboolean lttng_daemon_fail(GError **error, const char *what);
+
 /* liblttng-ctl has no timeouts, so the deadline shuts down the socket that it waits on. */
 void lttng_daemon_arm_deadline(void);
 

@@ -12,6 +12,7 @@
 #include "lttng-session.h"
 
 #include <lttng/lttng.h>
+#include <lttng/ust-version.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -19,14 +20,13 @@
 #include "buffer-set.h"
 #include "clock.h"
 #include "lttng-daemon.h"
+#include "shared-memory.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 
 #define STALL_TIME (2 * SECOND)
 
-/* A kill costs a part of a sub-buffer, so they are small. Each must hold the longest marker. */
-enum { SUB_BUFFERS = 32, MIN_SUB_BUFFER = 32 << 10, ALERT_BUFFER = 4 * MIN_SUB_BUFFER };
-enum { SWITCH_TIMER_US = 500000, METADATA_SUB_BUFFER = 4096 };
+enum { SWITCH_TIMER_US = 500000 };
 
 /* A thread that does nothing but emit writes about half of this in a microsecond. */
 enum { BYTES_PER_US = 1024, MIN_READ_TIMER_US = 1000, MAX_READ_TIMER_US = 10000 };
@@ -61,6 +61,10 @@ static int create_session(const SessionOptions *options)
     struct lttng_session_descriptor *descriptor =
         options->output ? lttng_session_descriptor_local_create(options->name, options->output)
                         : lttng_session_descriptor_snapshot_create(options->name);
+#if LTTNG_UST_MAJOR_VERSION > 2 || LTTNG_UST_MINOR_VERSION >= 15
+    /* The default is CTF 2, which neither we nor babeltrace2 2.0 read. */
+    lttng_session_descriptor_set_trace_format(descriptor, LTTNG_TRACE_FORMAT_CTF_1_8);
+#endif
     enum lttng_error_code code =
         descriptor ? lttng_create_session_ext(descriptor) : LTTNG_ERR_INVALID;
     lttng_session_descriptor_destroy(descriptor);
@@ -79,8 +83,9 @@ static int enable_channel(const SessionOptions *options, const char *name, gsize
     if (size && options->output)
         attributes->read_timer_interval =
             CLAMP(size / BYTES_PER_US, MIN_READ_TIMER_US, MAX_READ_TIMER_US);
-    attributes->subbuf_size = size ? MAX(size / SUB_BUFFERS, MIN_SUB_BUFFER) : METADATA_SUB_BUFFER;
-    attributes->num_subbuf = MAX(size / attributes->subbuf_size, 2);
+    BufferShape shape = buffer_shape(size, getpagesize());
+    attributes->subbuf_size = size ? shape.sub_buffer_size : (guint64)getpagesize();
+    attributes->num_subbuf = shape.sub_buffers;
     if (!options->output)
         lttng_channel_set_monitor_timer_interval(channel, 0);
     int result = lttng_enable_channel(handle, channel);
@@ -144,8 +149,9 @@ gboolean lttng_markers_prepare(const SessionOptions *options, GError **error)
                 error) &&
            CALL(enable_channel(options, MARKER_CHANNEL, options->buffer_size),
                 "create the marker channel", error) &&
-           (!options->watch_alerts || CALL(enable_channel(options, ALERT_CHANNEL, ALERT_BUFFER),
-                                           "create the alert channel", error)) &&
+           (!options->watch_alerts ||
+            CALL(enable_channel(options, ALERT_CHANNEL, shared_memory_least_ring()),
+                 "create the alert channel", error)) &&
            (!options->output ||
             CALL(enable_channel(options, "metadata", 0), "set up the metadata channel", error)) &&
            choose_processes(options, error) &&

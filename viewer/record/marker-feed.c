@@ -8,6 +8,8 @@
 #include "clock.h"
 #include "lttng-daemon.h"
 #include "lttng-session.h"
+#include "lttng-version.h"
+#include "shared-memory.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 
@@ -31,6 +33,7 @@ typedef struct {
 struct MarkerFeed {
     const KeeperPlan *plan;
     char *output;
+    guint64 buffer_size;
     int reserve; /* a file without a name, or -1 */
     Generation current;
     Generation previous; /* of a ring: its markers stay until the current one has come round */
@@ -88,11 +91,13 @@ static gboolean prepare(MarkerFeed *feed, const Generation *generation, GError *
         .name = generation->name,
         .output = plan->is_ring ? NULL : output,
         .buffers = generation->buffers,
-        .buffer_size = plan->buffer_size,
+        .buffer_size = shared_memory_fit_buffer_size(feed->buffer_size),
         .watch_alerts = plan->alerts >= 0,
         .pids = pids,
         .only_own_user = plan->attachment && !pids && getuid() != 0,
     };
+    if (!options.buffer_size)
+        return fail(error, SHARED_MEMORY " has no room for new marker buffers");
     g_hash_table_remove_all(feed->followed);
     return lttng_markers_prepare(&options, error);
 }
@@ -135,7 +140,11 @@ static gboolean is_disk_full(void)
 
 MarkerFeed *marker_feed_start(const KeeperPlan *plan, const char *output, GError **error)
 {
+    guint64 size;
+    if (!shared_memory_choose_buffer_size(plan->buffer_size, &size, error))
+        return NULL;
     MarkerFeed *feed = feed_new(plan, 0);
+    feed->buffer_size = size;
     feed->output = g_strdup(output);
     if (!plan->is_ring)
         reserve_room(feed);
@@ -176,6 +185,13 @@ gboolean marker_feed_has_program(MarkerFeed *feed)
     return buffer_set_update(feed->current.set);
 }
 
+gboolean marker_feed_check_ring(const MarkerFeed *feed, GError **error)
+{
+    return !feed->plan->is_ring || !buffer_set_is_foreign(feed->current.set) ||
+           fail(error, "a ring is read from LTTng's buffers, and cvviz knows only those of 64-bit "
+                       "programs under LTTng " LTTNG_KNOWN_VERSIONS);
+}
+
 /* Where to put an error, so that the first is kept. */
 static GError **failure_of(MarkerFeed *feed)
 {
@@ -185,8 +201,11 @@ static GError **failure_of(MarkerFeed *feed)
 /* Once a session has stopped, this gets the rest of it to disk: by its consumer, and then by us. */
 static void save_rest(MarkerFeed *feed, const Generation *generation, gboolean has_stopped)
 {
+    guint64 discarded = 0;
     gboolean is_drained = has_stopped && lttng_markers_drain(generation->name, generation->part,
-                                                             &feed->discarded, failure_of(feed));
+                                                             &discarded, failure_of(feed));
+    /* The daemon knows only of the discards before the last packet that was consumed. */
+    feed->discarded += MAX(discarded, buffer_set_count_discarded(generation->set));
     if (!is_drained && !feed->plan->attachment)
         lttng_daemon_stop(FALSE);
     /* The consumer of a stalled daemon that is not ours to kill may still be at work. */
@@ -276,6 +295,7 @@ static void describe_holes(const Saved *saved, GString *warnings)
 
 static void describe_losses(const MarkerFeed *feed, const Saved *saved, GString *warnings)
 {
+    buffer_set_describe_doubts(feed->current.set, warnings);
     if (saved->costs.unfinished)
         describe_holes(saved, warnings);
     if (feed->interrupted)
@@ -337,6 +357,11 @@ void marker_feed_finish(MarkerFeed *feed, KeeperResult *result, GString *warning
     } else if (!marker_feed_snapshot(feed, ".", result, warnings, &error)) {
         g_string_append_printf(warnings, "Markers are missing: %s.\n", error->message);
     }
+}
+
+void marker_feed_remove_unused(const MarkerFeed *feed)
+{
+    buffer_set_remove_unused(feed->current.set, feed->current.part);
 }
 
 void marker_feed_destroy_session(MarkerFeed *feed)

@@ -20,6 +20,9 @@ MarkerFeed *marker_feed_recover(const KeeperPlan *plan);
 /* Whether any program has got its buffers. */
 gboolean marker_feed_has_program(MarkerFeed *feed);
 
+/* Once it has: fails if this is a ring whose buffers we cannot read. */
+gboolean marker_feed_check_ring(const MarkerFeed *feed, GError **error);
+
 /* Call it often. It follows new processes and renews the session. Says if there was an alert. */
 gboolean marker_feed_tend(MarkerFeed *feed);
 
@@ -27,6 +30,9 @@ gboolean marker_feed_tend(MarkerFeed *feed);
 gboolean marker_feed_snapshot(MarkerFeed *feed, const char *directory, KeeperResult *result,
                               GString *warnings, GError **error);
 void marker_feed_finish(MarkerFeed *feed, KeeperResult *result, GString *warnings);
+
+/* Once the daemon has gone: a program without markers leaves no trace in the current directory. */
+void marker_feed_remove_unused(const MarkerFeed *feed);
 
 /* For a daemon that runs on. */
 void marker_feed_destroy_session(MarkerFeed *feed);

@@ -4,7 +4,9 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "keeper.h"
 #include "kernel.h"
+#include "lttng-version.h"
 #include "shared-memory.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
@@ -130,10 +132,22 @@ static void check_daemon(GArray *checks, const RecorderOptions *options)
     g_autoptr(Manifest) manifest = error ? NULL : manifest_load(directory, &error);
     g_autofree char *detail = g_strdup_printf("/bin/true was recorded at capture level %s",
                                               manifest ? manifest->capture : "");
+    for (guint i = 0; manifest && !error && i < manifest->warnings->len; i++)
+        if (g_str_has_prefix(manifest->warnings->pdata[i], KEEPER_NO_MARKERS))
+            fail(&error, "%s", (const char *)manifest->warnings->pdata[i]);
     if (result.directory)
         directory_remove(result.directory);
     g_free(result.directory);
     readiness_add(checks, "trial", detail, error, NULL);
+}
+
+static void check_version(GArray *checks, const char *daemon)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *detail = daemon ? lttng_version_check_daemon(daemon, &error) : NULL;
+    if (!daemon)
+        fail(&error, "lttng-sessiond is not in PATH");
+    readiness_add(checks, "lttng", detail, error, daemon ? NULL : "sudo apt install lttng-tools");
 }
 
 GArray *readiness_check(const RecorderOptions *options)
@@ -143,8 +157,7 @@ GArray *readiness_check(const RecorderOptions *options)
     check_kernel(checks, options);
 
     g_autofree char *daemon = g_find_program_in_path("lttng-sessiond");
-    add(checks, "lttng", daemon ? VERDICT_OK : VERDICT_LACKING,
-        daemon ? daemon : "lttng-sessiond is not in PATH", "sudo apt install lttng-tools");
+    check_version(checks, daemon);
     gboolean has_module = g_file_test(options->module_path, G_FILE_TEST_IS_REGULAR);
     g_autofree char *module =
         g_strconcat(options->module_path, has_module ? "" : " is missing", NULL);

@@ -10,6 +10,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "privileged/cpus.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 
@@ -20,12 +21,42 @@
 enum { DEFAULT_SIZE = 8 << 20, DEFAULT_TOTAL = 256 << 20, MIN_SIZE = 64 << 10 };
 
 /* A ring that has wrapped lacks up to a sub-buffer, which is a quarter of the least one. */
-enum { MIN_RING_SIZE = 128 << 10, MAX_RING_SIZE = 1 << 30 };
+enum { MIN_RING_SUB_BUFFERS = 4, MAX_RING_SIZE = 1 << 30 };
 
-/* LTTng adds one sub-buffer, at most a half, for the reader. */
+/* A kill costs a part of a sub-buffer, so they are small. Each must hold the longest marker. */
+enum { SUB_BUFFERS = 32, MIN_SUB_BUFFER = 32 << 10 };
+
+/* A buffer's counters and tables, before they are rounded up to a page. */
+enum { BOOKKEEPING = 32 << 10 };
+
+BufferShape buffer_shape(guint64 size, guint64 page_size)
+{
+    guint64 sub_buffer = MAX(size / SUB_BUFFERS, MAX(MIN_SUB_BUFFER, page_size));
+    guint64 count = MAX(size / sub_buffer, 2);
+    /* LTTng may add a sub-buffer for the reader. */
+    return (BufferShape){sub_buffer, count,
+                         (count + 1) * sub_buffer + MAX(BOOKKEEPING, page_size) + page_size};
+}
+
+guint64 shared_memory_least_ring(void)
+{
+    return MIN_RING_SUB_BUFFERS * buffer_shape(0, getpagesize()).sub_buffer_size;
+}
+
+/* LTTng makes a buffer for each number up to the highest possible CPU's, online or not. */
+static guint64 count_buffers(void)
+{
+    g_autofree char *list = NULL;
+    if (!g_file_get_contents("/sys/devices/system/cpu/possible", &list, NULL, NULL))
+        return sysconf(_SC_NPROCESSORS_CONF);
+    Cpus possible = {0};
+    cpus_add_list(&possible, list);
+    return MAX(cpus_end(&possible), 1);
+}
+
 static guint64 total_for(guint64 size)
 {
-    return (size + size / 2) * sysconf(_SC_NPROCESSORS_CONF);
+    return buffer_shape(size, getpagesize()).file_size * count_buffers() + METADATA_ROOM;
 }
 
 static gboolean measure_room(guint64 *room, GError **error)
@@ -61,20 +92,29 @@ gboolean shared_memory_choose_buffer_size(guint64 wanted, guint64 *size, GError 
 
 gboolean shared_memory_divide_ring(guint64 total, guint64 *size, GError **error)
 {
-    guint64 room = 0, share = MIN(total / sysconf(_SC_NPROCESSORS_CONF), MAX_RING_SIZE);
-    *size = MIN_RING_SIZE;
+    guint64 room = 0, share = MIN(total / count_buffers(), MAX_RING_SIZE);
+    *size = shared_memory_least_ring();
     while (*size * 2 <= share)
         *size *= 2;
     return measure_room(&room, error) && check_room(*size, room, "--ring", error);
 }
 
-/* With the size and the mode that LTTng would give it. */
+guint64 shared_memory_fit_buffer_size(guint64 size)
+{
+    guint64 room = 0;
+    measure_room(&room, NULL);
+    while (size > MIN_SIZE && total_for(size) > room)
+        size /= 2;
+    return total_for(size) <= room ? size : 0;
+}
+
+/* With the size and the mode that LTTng would give it, and with its memory. */
 static int hold_wait_file(const char *path, mode_t mode)
 {
     int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
     if (fd < 0)
         return open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
-    if (ftruncate(fd, getpagesize()) < 0 || fchmod(fd, mode) < 0)
+    if (posix_fallocate(fd, 0, getpagesize()) != 0 || fchmod(fd, mode) < 0)
         unlink(path);
     return fd;
 }

@@ -5,11 +5,28 @@
 
 #define SHARED_MEMORY "/dev/shm"
 
+/* For the declarations of all events, which LTTng keeps as a text beside the buffers. */
+enum { METADATA_ROOM = 128 << 10 };
+
+typedef struct {
+    guint64 sub_buffer_size, sub_buffers;
+    guint64 file_size; /* at most */
+} BufferShape;
+
+/* How a buffer of `size`, a power of two, is divided. LTTng takes no sub-buffer below a page. */
+BufferShape buffer_shape(guint64 size, guint64 page_size);
+
+/* The least size on each CPU of a buffer that overwrites. */
+guint64 shared_memory_least_ring(void);
+
+/* `size`, halved until such buffers fit in what is free now. 0 if none do. */
+guint64 shared_memory_fit_buffer_size(guint64 size);
+
 /* The size of a buffer on each CPU: `wanted` rounded up to a power of two, or for 0 a default that
  * fits. */
 gboolean shared_memory_choose_buffer_size(guint64 wanted, guint64 *size, GError **error);
 
-/* The size on each CPU of a ring that may take `total` in all: a power of two, from 128K on. */
+/* The size on each CPU of a ring that may take `total` in all: a power of two. */
 gboolean shared_memory_divide_ring(guint64 total, guint64 *size, GError **error);
 
 /* Programs and daemons find each other through files named lttng-ust-wait-*, and never remove them.

@@ -11,18 +11,23 @@
 
 /* Readers know metadata that is not in packets by this. */
 #define TEXT_SIGNATURE "/* CTF 1.8 */\n"
+#define CTF_2_SEPARATOR '\x1e'
 
 char *trace_read_metadata(int metadata, GError **error)
 {
-    g_autoptr(GString) text = g_string_new(TEXT_SIGNATURE);
+    g_autoptr(GString) text = g_string_new(NULL);
     char part[4096];
     ssize_t count;
     for (off_t at = 0; (count = pread(metadata, part, sizeof part, at)) > 0; at += count)
         g_string_append_len(text, part, count);
-    if (count == 0)
-        return g_string_free(g_steal_pointer(&text), FALSE);
-    fail_errno(error, "cannot read LTTng's metadata");
-    return NULL;
+    if (count < 0) {
+        fail_errno(error, "cannot read LTTng's metadata");
+        return NULL;
+    }
+    /* LTTng 2.13 leaves it out of this file. */
+    if (text->str[0] != CTF_2_SEPARATOR && !g_str_has_prefix(text->str, TEXT_SIGNATURE))
+        g_string_prepend(text, TEXT_SIGNATURE);
+    return g_string_free(g_steal_pointer(&text), FALSE);
 }
 
 gboolean trace_save_metadata(const char *trace, int metadata, GError **error)
