@@ -72,8 +72,8 @@ START_TEST(ctf_2_metadata_is_kept_to_its_last_whole_fragment)
         ck_assert_int_eq(strlen(metadata->text), whole);
         ck_assert_int_eq(metadata->was_cut, size > whole);
         ck_assert_int_eq(metadata->clock_offset, 2000000005);
-        ck_assert(metadata->size_offset == 6 && metadata->size_width == 4 &&
-                  metadata->is_big_endian);
+        ck_assert(metadata->fields[PACKET_BITS].offset == 6 &&
+                  metadata->fields[PACKET_BITS].width == 4 && metadata->is_big_endian);
     }
 }
 END_TEST

@@ -25,13 +25,23 @@ static gint64 choose_interval(gint64 duration)
                 return step;
 }
 
-static gint64 lost_core_time(const Timeline *timeline, Interval range)
+static int count_cores(const Recording *recording, const Gap *gap)
 {
+    int all = recording_machine_cores(recording), seen = (int)recording->timeline->facts->cores;
+    if (gap->core == ANY_CPU)
+        return all;
+    return gap->core < seen ? 1 : MAX(all - seen, 0);
+}
+
+static gint64 lost_core_time(const Recording *recording, Interval range)
+{
+    const Timeline *timeline = recording->timeline;
     gint64 total = 0;
-    for (gsize i = 0; i < timeline->gap_count; i++)
-        total += MAX(MIN(timeline->gaps[i].time.to, range.to) -
-                         MAX(timeline->gaps[i].time.from, range.from),
-                     0);
+    for (gsize i = 0; i < timeline->gap_count; i++) {
+        const Gap *gap = &timeline->gaps[i];
+        gint64 time = MIN(gap->time.to, range.to) - MAX(gap->time.from, range.from);
+        total += time > 0 ? time * count_cores(recording, gap) : 0;
+    }
     return total;
 }
 
@@ -91,8 +101,9 @@ static void make_row(const Selection *selection, const Corrections *corrections,
     gint64 all = duration * recording_machine_cores(selection->recording);
     gint64 other = by_role[ROLE_OTHER] + by_role[ROLE_TARGET] + by_role[ROLE_TRACER];
     gint64 rest = MAX(all - target - other - by_role[ROLE_SYSTEM], 0);
-    gint64 unknown =
-        timeline->facts->has_scheduler ? MIN(lost_core_time(timeline, range), rest) : all;
+    gint64 unknown = timeline->facts->has_scheduler
+                         ? MIN(lost_core_time(selection->recording, range), rest)
+                         : all;
 
     /* Nothing says which task an interrupt fell on, so as much as fits is taken from idle. */
     Counters counters = timeline_counters_between(timeline, range);

@@ -153,7 +153,7 @@ filter_iterator_initialize(bt_self_message_iterator *self,
         (Iterator){.filter = filter,
                    .self = self,
                    .upstream = upstream,
-                   .reader = message_reader_new(filter->symbols),
+                   .reader = message_reader_new(filter->symbols, NULL),
                    .merge = merge_new(&(MergeOutput){on_segment, on_marker, iterator, NULL, NULL}),
                    .held = g_ptr_array_new()};
     bt_self_message_iterator_set_data(self, iterator);
@@ -195,6 +195,9 @@ static void take(Iterator *iterator, const bt_message *message)
 static void finish(Iterator *iterator)
 {
     iterator->has_ended = TRUE;
+    g_autofree char *unread = message_reader_describe_unread(iterator->reader);
+    if (unread)
+        g_printerr("cvmarkers: warning: %s\n", unread);
     if (!iterator->events)
         return;
     merge_finish(iterator->merge);

@@ -13,7 +13,8 @@ typedef struct {
     SymbolFiles *symbols;
     Builder *builder;
     char *fingerprint;
-    Progress *progress; /* NULL in a graph that is not cvviz's */
+    Progress *progress; /* these two are NULL in a graph that is not cvviz's */
+    Coverage *coverage;
 } Sink;
 
 static void sink_free(Sink *sink)
@@ -73,8 +74,12 @@ sink_initialize(bt_self_component_sink *self,
         component_report(component, error);
         return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_ERROR;
     }
-    sink->reader = message_reader_new(sink->symbols);
-    sink->progress = data;
+    const GraphOptions *options = data;
+    sink->progress = options ? options->progress : NULL;
+    sink->coverage = options ? options->coverage : NULL;
+    if (sink->coverage)
+        coverage_rewind(sink->coverage);
+    sink->reader = message_reader_new(sink->symbols, sink->coverage);
     bt_self_component_set_data(component, sink);
     return BT_COMPONENT_CLASS_INITIALIZE_METHOD_STATUS_OK;
 }
@@ -94,13 +99,20 @@ sink_configured(bt_self_component_sink *self)
                : BT_COMPONENT_CLASS_SINK_GRAPH_IS_CONFIGURED_METHOD_STATUS_ERROR;
 }
 
+static void add(Sink *sink, const Event *event)
+{
+    for (Event loss; sink->coverage && coverage_take_loss(sink->coverage, event, &loss);)
+        builder_add(sink->builder, &loss);
+    builder_add(sink->builder, event);
+}
+
 static gboolean take(Sink *sink, bt_message_array_const messages, guint64 count, GError **error)
 {
     gboolean is_merged = FALSE;
     for (guint64 i = 0; i < count; i++) {
         Event event;
         if (message_reader_decode(sink->reader, messages[i], &event))
-            builder_add(sink->builder, &event);
+            add(sink, &event);
         else
             is_merged |= events_begin_stream(messages[i]);
         bt_message_put_ref(messages[i]);
@@ -114,8 +126,11 @@ static gboolean take(Sink *sink, bt_message_array_const messages, guint64 count,
 static gboolean finish(Sink *sink, GError **error)
 {
     g_autoptr(GPtrArray) warnings = symbol_files_warnings(sink->symbols);
+    g_ptr_array_add(warnings, sink->coverage ? coverage_describe(sink->coverage) : NULL);
+    g_ptr_array_add(warnings, message_reader_describe_unread(sink->reader));
     for (guint i = 0; i < warnings->len; i++)
-        builder_add_warning(sink->builder, warnings->pdata[i]);
+        if (warnings->pdata[i])
+            builder_add_warning(sink->builder, warnings->pdata[i]);
     return builder_finish(sink->builder, sink->fingerprint ? sink->fingerprint : "", error);
 }
 

@@ -107,7 +107,7 @@ static gboolean add_sink(bt_graph *graph, const Plugins *plugins, const GraphOpt
     const bt_component_sink *sink;
     return bt_graph_add_sink_component_with_initialize_method_data(
                graph, bt_plugin_borrow_sink_component_class_by_name_const(plugin, "index"), "index",
-               params, options->progress, BT_LOGGING_LEVEL_NONE,
+               params, (void *)options, BT_LOGGING_LEVEL_NONE,
                &sink) == BT_GRAPH_ADD_COMPONENT_STATUS_OK &&
            bt_graph_connect_ports(graph,
                                   bt_component_filter_borrow_output_port_by_index_const(muxer, 0),
@@ -145,6 +145,5 @@ gboolean graph_run(const GArray *staged_traces, const GraphOptions *options, GEr
     while ((status == BT_GRAPH_RUN_ONCE_STATUS_OK || status == BT_GRAPH_RUN_ONCE_STATUS_AGAIN) &&
            !options->progress->interruption);
     return status == BT_GRAPH_RUN_ONCE_STATUS_END ||
-           fail_in_babeltrace(
-               error, "cannot read the traces (for a damaged recording, try --reader direct)");
+           fail_in_babeltrace(error, "babeltrace2 cannot read the traces");
 }

@@ -23,8 +23,10 @@ typedef struct {
     const GPtrArray *warnings; /* to be kept in the index */
     Progress *progress;
     const char *recording; /* its directory may hold what names another tool's call stacks */
+    Coverage *coverage;    /* may be NULL */
 } GraphOptions;
 
+/* The sink gets `options` as its data. */
 gboolean graph_run(const GArray *staged_traces, const GraphOptions *options, GError **error);
 
 /* Loads the plugins that graph_run() needs, with ours from `path`, and lets them go. */

@@ -4,6 +4,7 @@
 
 #include "dialect.h"
 #include "translator.h"
+#include "unread.h"
 #include "user-events.h"
 
 #define SECOND G_GUINT64_CONSTANT(1000000000)
@@ -23,6 +24,8 @@ typedef struct {
     Member members[DIALECT_MAX_FIELDS];
     int member_count;
     Member cpu;              /* in the packet's context */
+    Member target_cpu;       /* of another tool's wake-up */
+    guint64 *unread;         /* counts the events of a class that is left out, or is NULL */
     Translator *translator;  /* for another tool's class */
     UserEvents *user_events; /* for a class that is shown as messages */
     guint64 frequency;
@@ -31,7 +34,10 @@ typedef struct {
 struct MessageReader {
     GHashTable *plans;    /* by event class, of which it holds a reference */
     GHashTable *channels; /* by trace and event name, the stream class that delivered it first */
+    GHashTable *cpus;     /* by stream that has not ended, the CPU of its packets */
     SymbolFiles *symbols;
+    Coverage *coverage;
+    Unread *unread;
     GArray *words; /* the last event's sequence */
 };
 
@@ -42,13 +48,16 @@ static void plan_free(void *plan)
     g_free(plan);
 }
 
-MessageReader *message_reader_new(SymbolFiles *symbols)
+MessageReader *message_reader_new(SymbolFiles *symbols, Coverage *coverage)
 {
     MessageReader *reader = g_new(MessageReader, 1);
     reader->plans =
         g_hash_table_new_full(NULL, NULL, (GDestroyNotify)bt_event_class_put_ref, plan_free);
     reader->channels = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    reader->cpus = g_hash_table_new(NULL, NULL);
     reader->symbols = symbols;
+    reader->coverage = coverage;
+    reader->unread = unread_new();
     reader->words = g_array_new(FALSE, FALSE, sizeof(guint64));
     return reader;
 }
@@ -59,6 +68,8 @@ void message_reader_free(MessageReader *reader)
         return;
     g_hash_table_unref(reader->plans);
     g_hash_table_unref(reader->channels);
+    g_hash_table_unref(reader->cpus);
+    unread_free(reader->unread);
     g_array_unref(reader->words);
     g_free(reader);
 }
@@ -118,6 +129,13 @@ static const bt_stream_class *first_channel(const MessageReader *reader,
     return g_hash_table_lookup(reader->channels, key);
 }
 
+static Plan *leave_out(const MessageReader *reader, Plan *plan, const Tracer *tracer,
+                       const char *name)
+{
+    plan->unread = tracer->is_foreign ? unread_counter(reader->unread, name) : NULL;
+    return plan;
+}
+
 static Plan *plan_new(const MessageReader *reader, const bt_event *source)
 {
     Plan *plan = g_new0(Plan, 1);
@@ -133,7 +151,7 @@ static Plan *plan_new(const MessageReader *reader, const bt_event *source)
         plan->prototype.type = EVENT_MARKER;
     }
     if (!rule || !clock)
-        return plan;
+        return leave_out(reader, plan, &tracer, name);
     /* An event that is enabled in two channels arrives twice. */
     if (first_channel(reader, stream, name, TRUE) != stream) {
         if (plan->prototype.type != EVENT_SWITCH || !translator_finds_stacks(source))
@@ -146,12 +164,18 @@ static Plan *plan_new(const MessageReader *reader, const bt_event *source)
         if (member.access != AS_NOTHING)
             plan->members[plan->member_count++] = member;
         else if (!rule->is_optional)
-            return plan;
+            return leave_out(reader, plan, &tracer, name);
         else if (rule->kind == KIND_TEXT)
             G_STRUCT_MEMBER(const char *, &plan->prototype, rule->offset) = "";
     }
     plan->prototype.is_foreign = tracer.is_foreign;
     plan->cpu = find_cpu(stream);
+    plan->target_cpu = find_member(reader->coverage && plan->prototype.type == EVENT_WAKEUP
+                                       ? bt_event_class_borrow_payload_field_class_const(class)
+                                       : NULL,
+                                   &(FieldRule){.name = "target_cpu"});
+    if (reader->coverage && plan->prototype.type == EVENT_SWITCH)
+        coverage_choose_channel(reader->coverage, bt_stream_class_get_id(stream));
     if (tracer.is_foreign)
         plan->translator = translator_new(&tracer, source, reader->symbols);
     plan->frequency = bt_clock_class_get_frequency(clock);
@@ -205,6 +229,8 @@ static gboolean decode_event(MessageReader *reader, const bt_message *message, E
         bt_event_class_get_ref(class);
         g_hash_table_insert(reader->plans, (void *)class, plan);
     }
+    if (plan->unread)
+        ++*plan->unread;
     if (!plan->is_known)
         return FALSE;
 
@@ -231,6 +257,9 @@ static gboolean decode_event(MessageReader *reader, const bt_message *message, E
         else
             G_STRUCT_MEMBER(gint64, event, member->offset) = read_number(payload, member);
     }
+    if (plan->target_cpu.access != AS_NOTHING)
+        coverage_note_target(reader->coverage, read_number(payload, &plan->target_cpu),
+                             event->time);
     if (plan->user_events)
         user_events_decode(plan->user_events, source, &event->marker);
     else if (plan->translator)
@@ -258,10 +287,23 @@ static LossKind kind_of_loss(const MessageReader *reader, const bt_stream_class 
     return LOSS_OTHER;
 }
 
-/* A loss comes between packets, so only the stream's file name, which ends in its CPU, tells where.
- */
-static int cpu_of_stream(const bt_stream *stream)
+static void note_packet(MessageReader *reader, const bt_packet *packet)
 {
+    const bt_stream *stream = bt_packet_borrow_stream_const(packet);
+    Member member = find_cpu(bt_stream_borrow_class_const(stream));
+    gint64 cpu = member.access == AS_NOTHING
+                     ? -1
+                     : read_number(bt_packet_borrow_context_field_const(packet), &member);
+    if (cpu >= 0 && cpu <= G_MAXINT16)
+        g_hash_table_insert(reader->cpus, (void *)stream, GINT_TO_POINTER(cpu));
+}
+
+/* A loss comes between packets. Before the first, only the end of the file's name tells the CPU. */
+static int cpu_of_stream(const MessageReader *reader, const bt_stream *stream)
+{
+    void *known;
+    if (g_hash_table_lookup_extended(reader->cpus, stream, NULL, &known))
+        return GPOINTER_TO_INT(known);
     const char *name = bt_stream_get_name(stream);
     const char *suffix = name ? strrchr(name, '_') : NULL;
     guint64 cpu;
@@ -276,7 +318,7 @@ static void make_loss(const MessageReader *reader, Event *event, const bt_stream
     guint64 frequency =
         bt_clock_class_get_frequency(bt_clock_snapshot_borrow_clock_class_const(from));
     *event = (Event){.type = EVENT_LOSS,
-                     .cpu = cpu_of_stream(stream),
+                     .cpu = cpu_of_stream(reader, stream),
                      .time = read_time(from, frequency),
                      .loss = {kind_of_loss(reader, bt_stream_borrow_class_const(stream)),
                               read_time(to, frequency), count}};
@@ -322,7 +364,18 @@ gboolean message_reader_decode(MessageReader *reader, const bt_message *message,
         return decode_discarded_events(reader, message, event);
     case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
         return decode_discarded_packets(reader, message, event);
+    case BT_MESSAGE_TYPE_PACKET_BEGINNING:
+        note_packet(reader, bt_message_packet_beginning_borrow_packet_const(message));
+        return FALSE;
+    case BT_MESSAGE_TYPE_STREAM_END:
+        g_hash_table_remove(reader->cpus, bt_message_stream_end_borrow_stream_const(message));
+        return FALSE;
     default:
         return FALSE;
     }
+}
+
+char *message_reader_describe_unread(const MessageReader *reader)
+{
+    return unread_describe(reader->unread);
 }

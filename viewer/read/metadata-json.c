@@ -27,14 +27,15 @@ enum { FREQUENCY, SECONDS, CYCLES };
     "SELECT json_extract(?1, '$.frequency'), json_extract(?1, '$.offset-from-origin.seconds'),"    \
     "    json_extract(?1, '$.offset-from-origin.cycles')"
 
-enum { IS_BLOB, LENGTH, ALIGNMENT, BYTE_ORDER_NAME, IS_MAGIC, IS_PACKET_SIZE };
+enum { IS_BLOB, LENGTH, ALIGNMENT, BYTE_ORDER_NAME, IS_MAGIC, ROLE };
 #define SELECT_FIELDS(structure)                                                                   \
     "SELECT json_extract(field, '$.type') = 'static-length-blob',"                                 \
     "    json_extract(field, '$.length'), json_extract(field, '$.alignment'),"                     \
     "    json_extract(field, '$.byte-order'),"                                                     \
     "    'packet-magic-number' IN (SELECT value FROM json_each(field, '$.roles')),"                \
-    "    'packet-total-length' IN (SELECT value FROM json_each(field, '$.roles'))"                 \
-    "FROM (SELECT json_extract(value, '$.field-class') AS field"                                   \
+    "    coalesce(json_extract(field, '$.roles[0]'), name) "                                       \
+    "FROM (SELECT json_extract(value, '$.field-class') AS field,"                                  \
+    "    json_extract(value, '$.name') AS name"                                                    \
     "    FROM json_each(?1, '$." structure ".member-classes'))"
 
 static void ask_of(sqlite3_stmt *query, Fragment fragment)
@@ -61,9 +62,17 @@ static gboolean is_text(sqlite3_stmt *row, int column, const char *text)
     return g_strcmp0((const char *)sqlite3_column_text(row, column), text) == 0;
 }
 
-/* Adds up a structure's fields until the packet's size. Returns FALSE at one of unknown size. */
+/* Adds up a structure's fields. Returns FALSE at one of unknown size. */
 static gboolean measure_fields(Metadata *metadata, sqlite3_stmt *fields)
 {
+    /* The CPU has no role, only a name. */
+    static const char *const roles[PACKET_FIELDS] = {"packet-total-length",
+                                                     "data-stream-class-id",
+                                                     "default-clock-timestamp",
+                                                     "packet-end-default-clock-timestamp",
+                                                     "packet-sequence-number",
+                                                     "discarded-event-record-counter-snapshot",
+                                                     "cpu_id"};
     int status;
     while ((status = sqlite3_step(fields)) == SQLITE_ROW) {
         gboolean is_blob = sqlite3_column_int(fields, IS_BLOB);
@@ -72,14 +81,14 @@ static gboolean measure_fields(Metadata *metadata, sqlite3_stmt *fields)
         guint64 bits = (guint64)CLAMP(length, 0, 64) * (is_blob ? 8 : 1);
         guint64 alignment = (guint64)sqlite3_column_int64(fields, ALIGNMENT) / 8;
         if ((!is_blob && !has_order) || bits == 0 || bits % 8 ||
-            (alignment > 1 && metadata->size_offset % alignment))
+            (alignment > 1 && metadata->header_size % alignment))
             return FALSE;
-        if (has_order && sqlite3_column_int(fields, IS_PACKET_SIZE)) {
+        for (int i = 0; has_order && i < PACKET_FIELDS; i++)
+            if (is_text(fields, ROLE, roles[i]))
+                metadata->fields[i] = (FieldPlace){metadata->header_size, bits / 8};
+        if (is_text(fields, ROLE, roles[PACKET_BITS]))
             metadata->is_big_endian = is_text(fields, BYTE_ORDER_NAME, "big-endian");
-            metadata->size_width = bits / 8;
-            return TRUE;
-        }
-        metadata->size_offset += bits / 8;
+        metadata->header_size += bits / 8;
     }
     return status == SQLITE_DONE;
 }

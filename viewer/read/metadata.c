@@ -80,33 +80,38 @@ static gint64 find_number(const char *key, const char *text, gint64 absent)
     return digits ? g_ascii_strtoll(digits, NULL, 10) : absent;
 }
 
-/* The size in bytes of a type that is an integer or an alias of one; otherwise 0. */
-static gsize size_of_type(const char *type, const char *text)
+/* The attributes of a type that is an integer or an alias of one; otherwise NULL. */
+static char *find_integer(const char *type, const char *text)
 {
     g_autofree char *escaped = g_regex_escape_string(type, -1);
     g_autofree char *pattern =
         g_strdup_printf("typealias\\s+integer\\s*(\\{[^}]*\\})\\s*:=\\s*%s\\s*;", escaped);
-    g_autofree char *alias = strchr(type, '{') ? g_strdup(type) : find(pattern, text);
-    return CLAMP(find_number("size", alias, 0), 0, 64) / 8;
+    return strchr(type, '{') ? g_strdup(type) : find(pattern, text);
 }
 
-/* Adds up a structure's fields until packet_size. Returns FALSE at a field of unknown size. */
+/* Adds up a structure's fields. Returns FALSE at a field of unknown size. */
 static gboolean measure_fields(Metadata *metadata, const char *fields)
 {
+    static const char *const names[PACKET_FIELDS] = {
+        "packet_size",    "stream_id",        "timestamp_begin", "timestamp_end",
+        "packet_seq_num", "events_discarded", "cpu_id"};
     g_autoptr(GRegex) regex = g_regex_new(
         "\\s*((?:[^;{]|\\{[^}]*\\})+?)\\s+(\\w+)(?:\\[(\\d{1,3})\\])?\\s*;", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(regex, fields, 0, &match); g_match_info_matches(match);
          g_match_info_next(match, NULL)) {
         g_auto(GStrv) groups = g_match_info_fetch_all(match);
-        gsize size = size_of_type(groups[1], metadata->text);
-        if (size == 0)
+        g_autofree char *integer = find_integer(groups[1], metadata->text);
+        gint64 bits = find_number("size", integer, 0), align = find_number("align", integer, 8);
+        if (bits <= 0 || bits > 64 || bits % 8)
             return FALSE;
-        if (g_str_equal(groups[2], "packet_size")) {
-            metadata->size_width = size;
-            break;
-        }
-        metadata->size_offset += size * (groups[3] ? g_ascii_strtoull(groups[3], NULL, 10) : 1);
+        gsize size = bits / 8, step = CLAMP(align / 8, 1, 8);
+        gsize offset = (metadata->header_size + step - 1) / step * step;
+        for (int i = 0; i < PACKET_FIELDS; i++)
+            if (g_str_equal(groups[2], names[i]))
+                metadata->fields[i] = (FieldPlace){offset, size};
+        metadata->header_size =
+            offset + size * (groups[3] ? g_ascii_strtoull(groups[3], NULL, 10) : 1);
     }
     return TRUE;
 }
@@ -177,16 +182,22 @@ void metadata_free(Metadata *metadata)
     g_free(metadata);
 }
 
+guint64 metadata_read_field(const Metadata *metadata, PacketField field, const guint8 *packet)
+{
+    FieldPlace place = metadata->fields[field];
+    return read_integer(packet + place.offset, place.width, metadata->is_big_endian);
+}
+
 gsize metadata_measure_stream(const Metadata *metadata, const guint8 *data, gsize size)
 {
-    if (metadata->size_width == 0)
+    if (metadata->fields[PACKET_BITS].width == 0)
         return size;
-    gsize whole = 0, least = MAX(metadata->size_offset + metadata->size_width, 4);
+    gsize whole = 0, least = 4;
+    for (int i = 0; i < PACKET_FIELDS; i++)
+        least = MAX(least, metadata->fields[i].offset + metadata->fields[i].width);
     while (size - whole >= least &&
            read_integer(data + whole, 4, metadata->is_big_endian) == PACKET_MAGIC) {
-        guint64 packet = read_integer(data + whole + metadata->size_offset, metadata->size_width,
-                                      metadata->is_big_endian) /
-                         8;
+        guint64 packet = metadata_read_field(metadata, PACKET_BITS, data + whole) / 8;
         if (packet < least || packet > size - whole)
             break;
         whole += packet;

@@ -1,5 +1,6 @@
 #include "staging.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -7,13 +8,84 @@
 #include "trace-files.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
+#include "viewer/format/kernel-trace.h"
 
 typedef struct {
     TraceFiles files;
     GArray *traces;
+    Coverage *coverage;
+    gboolean is_others_kernel; /* these two are of the trace in hand */
+    gboolean is_perfs;
     gboolean has_clock_offset;
     gint64 clock_offset;
 } Staging;
+
+static gboolean write_copy(const char *target, const char *data, gsize size, const GArray *patches,
+                           GError **error)
+{
+    if (!g_file_set_contents_full(target, data, (gssize)size, G_FILE_SET_CONTENTS_NONE, 0600,
+                                  error))
+        return FALSE;
+    int fd = open(target, O_WRONLY | O_CLOEXEC);
+    gboolean ok = fd >= 0;
+    for (guint i = 0; ok && i < patches->len; i++) {
+        const Patch *patch = &g_array_index(patches, Patch, i);
+        ok = pwrite(fd, patch->bytes, patch->width, (off_t)patch->offset) == (ssize_t)patch->width;
+    }
+    if (!ok)
+        fail_errno(error, "cannot write %s", target);
+    if (fd >= 0)
+        close(fd);
+    return ok;
+}
+
+static void note_coverage(Staging *staging, const Metadata *metadata, const guint8 *data,
+                          gsize whole, gboolean is_cut)
+{
+    PacketRange range;
+    if (!staging->is_others_kernel || !packets_find_range(metadata, data, whole, &range))
+        return;
+    /* The times of perf's packets are only those of their first and last events. */
+    if (staging->is_perfs) {
+        range.is_perfs = TRUE;
+        range.begin = 0;
+        range.end = is_cut ? range.end : END_OF_TIME;
+    }
+    coverage_add_file(staging->coverage, &range, staging->traces->len, is_cut);
+}
+
+/* The direct reader's losses, and the time of the packets that only it can read. */
+static void note_own_holes(Coverage *coverage, const Metadata *metadata, const StreamFile *file)
+{
+    gsize whole = metadata_measure_stream(metadata, file->data, file->size);
+    for (guint i = 0; i < file->packets->len; i++) {
+        const Packet *packet = &g_array_index(file->packets, Packet, i);
+        if (packet->events && (gsize)(packet->events - file->data) > whole) {
+            coverage_add_hole(coverage, packet->cpu, i ? packet[-1].end : packet->begin,
+                              END_OF_TIME);
+            return;
+        }
+        if (packet->precedes_damage)
+            coverage_add_hole(coverage, packet->cpu, packet->end,
+                              i + 1 < file->packets->len ? packet[1].begin : END_OF_TIME);
+    }
+}
+
+static gboolean note_own_coverage(Staging *staging, const Metadata *metadata, const char *trace,
+                                  GError **error)
+{
+    TraceLayout *layout = trace_layout_new(metadata->text, NULL);
+    if (!layout)
+        return TRUE;
+    g_autoptr(GPtrArray) files = trace_files_open_streams(&staging->files, trace, layout, error);
+    for (guint i = 0; files && i < files->len; i++) {
+        const StreamFile *file = files->pdata[i];
+        if (file->layout && file->layout->id == STREAM_SCHEDULER)
+            note_own_holes(staging->coverage, metadata, file);
+    }
+    trace_layout_free(layout);
+    return files != NULL;
+}
 
 static gboolean stage_stream(Staging *staging, const Metadata *metadata, const char *path,
                              const char *target, GError **error)
@@ -32,9 +104,10 @@ static gboolean stage_stream(Staging *staging, const Metadata *metadata, const c
                                         size));
     if (whole == 0)
         return TRUE;
-    if (whole < size)
-        return g_file_set_contents_full(target, data, (gssize)whole, G_FILE_SET_CONTENTS_NONE, 0600,
-                                        error);
+    note_coverage(staging, metadata, (const guint8 *)data, whole, whole < size);
+    g_autoptr(GArray) patches = packets_list_patches(metadata, (const guint8 *)data, whole);
+    if (whole < size || patches->len > 0)
+        return write_copy(target, data, whole, patches, error);
     return symlink(path, target) == 0 || fail_errno(error, "cannot create %s", target);
 }
 
@@ -67,6 +140,15 @@ static gboolean stage_trace(Staging *staging, const char *trace, const char *cop
     if (!metadata)
         return TRUE;
 
+    if (trace_files_is_recorders(&staging->files, trace, metadata) &&
+        !note_own_coverage(staging, metadata, trace, error))
+        return FALSE;
+    /* Only a clock that counts nanoseconds has an offset here. */
+    staging->is_others_kernel = metadata->has_clock_offset &&
+                                strstr(metadata->text, "sched_switch\"") &&
+                                !strstr(metadata->text, "\"cvviz_start\"");
+    staging->is_perfs = strstr(metadata->text, "sched:sched_switch") != NULL;
+
     g_autofree char *target = g_build_filename(copy, TRACE_METADATA, NULL);
     if (mkdir(copy, 0700) < 0)
         return fail_errno(error, "cannot create %s", copy);
@@ -92,12 +174,12 @@ static void staged_trace_clear(void *trace)
     g_free(((StagedTrace *)trace)->cut_name);
 }
 
-GArray *staging_prepare(const char *recording, const char *scratch, GPtrArray *warnings,
-                        GError **error)
+GArray *staging_prepare(const char *recording, const char *scratch, Coverage *coverage,
+                        GPtrArray *warnings, GError **error)
 {
     g_autoptr(GArray) traces = g_array_new(FALSE, FALSE, sizeof(StagedTrace));
     g_array_set_clear_func(traces, staged_trace_clear);
-    Staging staging = {.files = {recording, warnings}, .traces = traces};
+    Staging staging = {.files = {recording, warnings}, .traces = traces, .coverage = coverage};
     g_autoptr(GPtrArray) found = directory_find_traces(recording);
     for (guint i = 0; i < found->len; i++) {
         g_autofree char *copy = g_strdup_printf("%s/trace%u", scratch, i);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "packets.h"
+
 #define CUT_HEADER "a packet's header is cut"
 
 /* Any page of zeros holds an aligned block. No sound events have LEAST_ZEROS in a row. */
@@ -51,6 +53,9 @@ static const char *read_description(const StreamFile *file, const StreamLayout *
     packet->sequence_number = number_read(&stream->sequence_number, at);
     packet->discarded = number_read(&stream->discarded, at);
     const Packet *last = last_packet(file);
+    if (last && packets_count_is_stale(packet->discarded, last->discarded,
+                                       (64 - stream->discarded.shift) / 8))
+        packet->discarded = last->discarded;
     return last && packet->sequence_number <= last->sequence_number && packet->begin <= last->begin
                ? "a packet is out of order"
                : NULL;
@@ -130,6 +135,21 @@ void stream_file_lose_end(StreamFile *file)
 {
     if (last_packet(file))
         last_packet(file)->precedes_damage = TRUE;
+}
+
+void stream_file_lose_after(StreamFile *file, gint64 time)
+{
+    const Packet *last = last_packet(file);
+    if (last && !last->precedes_damage && time > last->end)
+        g_array_append_vals(file->packets,
+                            &(Packet){.file = file,
+                                      .begin = time,
+                                      .end = time,
+                                      .cpu = last->cpu,
+                                      .sequence_number = last->sequence_number + 1,
+                                      .discarded = last->discarded},
+                            1);
+    stream_file_lose_end(file);
 }
 
 void stream_file_lose_start(StreamFile *file, gint64 since, int cpu)

@@ -44,6 +44,9 @@ void stream_file_free(StreamFile *file);
 void stream_file_lose_end(StreamFile *file);
 void stream_file_lose_start(StreamFile *file, gint64 since, int cpu);
 
+/* As stream_file_lose_end(), for a file that is known to lack nothing up to `time`. */
+void stream_file_lose_after(StreamFile *file, gint64 time);
+
 /*
  * Cuts a packet at a page of zeros, which could pass for events or for a batch's padding. It
  * touches each page, so it is cheap only just before they are read.

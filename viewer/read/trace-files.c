@@ -103,6 +103,76 @@ static void lose_schedulers_starts(GPtrArray *streams, const TraceLayout *layout
     }
 }
 
+static const Packet *find_last_packet(const StreamFile *file)
+{
+    const GArray *packets = file->packets;
+    return packets->len ? &g_array_index(packets, Packet, packets->len - 1) : NULL;
+}
+
+/* The recorder's last event is cvviz_end: an id, a time and a pid. */
+static gboolean has_end_event(const StreamFile *file)
+{
+    enum { SIZE = 1 + sizeof(gint64) + sizeof(gint32) };
+    const Packet *last = find_last_packet(file);
+    if (!last || !last->events || last->events_end - last->events < SIZE)
+        return FALSE;
+    const guint8 *event = last->events_end - SIZE;
+    const EventLayout *kind = file->layout->events[*event];
+    return kind && kind->is_known && kind->prototype.type == EVENT_END &&
+           memcmp(event + 1, &last->end, sizeof last->end) == 0;
+}
+
+/* By CPU. A ring that was not finished has a file for each chunk. */
+static GHashTable *find_last_scheduler_files(const GPtrArray *streams)
+{
+    GHashTable *files = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < streams->len; i++) {
+        StreamFile *file = streams->pdata[i];
+        const Packet *last = find_last_packet(file);
+        if (!last || !g_str_has_prefix(file->name, SCHEDULER_PREFIX))
+            continue;
+        const StreamFile *other = g_hash_table_lookup(files, GINT_TO_POINTER(last->cpu));
+        if (!other || find_last_packet(other)->end < last->end)
+            g_hash_table_insert(files, GINT_TO_POINTER(last->cpu), file);
+    }
+    return files;
+}
+
+/*
+ * If the recorder was killed or the disk filled, each stream stops at its own time, and markers may
+ * go on. A quiet CPU's stream is complete for longer than it shows, since all are flushed together.
+ */
+static void lose_unfinished_ends(GPtrArray *streams, const TraceLayout *layout)
+{
+    const gint64 longest_unflushed = 1000000000;
+    gint64 end = -1;
+    for (guint i = 0; i < streams->len; i++) {
+        const Packet *last = find_last_packet(streams->pdata[i]);
+        if (has_end_event(streams->pdata[i]))
+            return;
+        end = last && last->end < END_OF_TIME ? MAX(end, last->end) : end;
+    }
+    g_autoptr(GHashTable) by_cpu = find_last_scheduler_files(streams);
+    g_autoptr(GList) files = g_hash_table_get_values(by_cpu);
+    for (GList *link = files; link; link = link->next)
+        stream_file_lose_after(link->data, end - longest_unflushed);
+    const StreamLayout *scheduler = trace_layout_find_stream(layout, STREAM_SCHEDULER);
+    if (!scheduler || end < 0)
+        return;
+    StreamFile *all_cpus = stream_file_new(SCHEDULER_PREFIX);
+    all_cpus->layout = scheduler;
+    all_cpus->instance = G_MAXUINT64 - streams->len;
+    stream_file_lose_start(all_cpus, end + 1, -1);
+    g_ptr_array_add(streams, all_cpus);
+}
+
+gboolean trace_files_is_recorders(const TraceFiles *files, const char *trace,
+                                  const Metadata *metadata)
+{
+    return g_str_equal(trace_files_show(files, trace), RECORDING_KERNEL) &&
+           strstr(metadata->text, "tracer_name = \"cvviz\"");
+}
+
 GPtrArray *trace_files_open_streams(const TraceFiles *files, const char *trace,
                                     const TraceLayout *layout, GError **error)
 {
@@ -120,6 +190,9 @@ GPtrArray *trace_files_open_streams(const TraceFiles *files, const char *trace,
     }
     hold_to_manifest(files, trace, streams);
     lose_schedulers_starts(streams, layout);
+    if (manifest_exists(files->recording) &&
+        g_str_equal(trace_files_show(files, trace), RECORDING_KERNEL))
+        lose_unfinished_ends(streams, layout);
     return g_steal_pointer(&streams);
 }
 

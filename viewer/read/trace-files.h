@@ -19,6 +19,10 @@ gboolean trace_files_load_metadata(const TraceFiles *files, const char *trace, M
 /* The sorted paths of a trace's stream files. */
 GPtrArray *trace_files_list_streams(const char *trace);
 
+/* Whether it is the kernel trace that cvviz record wrote. */
+gboolean trace_files_is_recorders(const TraceFiles *files, const char *trace,
+                                  const Metadata *metadata);
+
 /*
  * A trace's StreamFiles, for the direct reader. Where the manifest or damage shows that a part of
  * one has gone, reading it gives a loss.

@@ -42,6 +42,7 @@ RECORD_FILES = \
 	viewer/record/prober.c viewer/record/prober.h \
 	viewer/record/proc.c viewer/record/proc.h \
 	viewer/record/program.c viewer/record/program.h \
+	viewer/record/quiet-cores.c viewer/record/quiet-cores.h \
 	viewer/record/readiness.c viewer/record/readiness.h \
 	viewer/record/recorder.c viewer/record/recorder.h \
 	viewer/record/recorder-ring.c \

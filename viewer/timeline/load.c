@@ -44,6 +44,21 @@ static gboolean merge_directly(DirectReader *reader, const GraphOptions *options
     return builder_finish(builder, options->fingerprint, error);
 }
 
+/* A reader is named only if it can do better, since the direct one's refusal names the other. */
+static void add_remedy(const char *recording, GError **error)
+{
+    if (!error || !*error || !g_str_has_prefix((*error)->message, "babeltrace2 cannot"))
+        return;
+    g_autoptr(DirectReader) reader = direct_reader_open(recording, NULL);
+    g_autofree char *cause = (*error)->message;
+    (*error)->message = g_strdup_printf(
+        "%s%s %s", cause, g_str_has_suffix(cause, ".") ? "" : ".",
+        reader
+            ? "For a damaged recording, try --reader direct."
+            : "If this is a copy, copy it again. Otherwise move the damaged stream's file out of "
+              "the directory, to read the others.");
+}
+
 static gboolean merge_by_plugin(const char *recording, const char *scratch, GraphOptions options,
                                 GError **error)
 {
@@ -51,7 +66,9 @@ static gboolean merge_by_plugin(const char *recording, const char *scratch, Grap
     static GMutex lock;
     G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GArray) traces = staging_prepare(recording, scratch, warnings, error);
+    g_autoptr(Coverage) coverage = coverage_new();
+    g_autoptr(GArray) traces = staging_prepare(recording, scratch, coverage, warnings, error);
+    options.coverage = coverage;
     options.warnings = warnings;
     gboolean ok = traces && graph_run(traces, &options, error);
     if (!ok && traces && !options.progress->interruption && staging_drop_cut(traces, warnings) &&
@@ -59,6 +76,8 @@ static gboolean merge_by_plugin(const char *recording, const char *scratch, Grap
         g_clear_error(error);
         ok = graph_run(traces, &options, error);
     }
+    if (!ok && !options.progress->interruption)
+        add_remedy(recording, error);
     return ok;
 }
 
@@ -137,7 +156,8 @@ Timeline *timeline_load(const char *recording, const LoadOptions *options, GErro
                           fingerprint,
                           NULL,
                           options->progress ? options->progress : &unwatched,
-                          recording};
+                          recording,
+                          NULL};
     return options->handles_signals ? merge_until_signal(options->reader, recording, graph, error)
                                     : merge(options->reader, recording, graph, error);
 }

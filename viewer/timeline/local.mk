@@ -16,6 +16,7 @@ TIMELINE_FILES = \
 	viewer/timeline/merge.c viewer/timeline/merge.h \
 	viewer/timeline/model.c viewer/timeline/model.h \
 	viewer/timeline/namespaces.c viewer/timeline/namespaces.h \
+	viewer/timeline/occupancy.c viewer/timeline/occupancy.h \
 	viewer/timeline/plots.c viewer/timeline/plots.h \
 	viewer/timeline/reasons.c viewer/timeline/reasons.h \
 	viewer/timeline/runs.c viewer/timeline/runs.h \

@@ -124,7 +124,7 @@ export function showCores(recording, room) {
       for (const gap of answer.gaps.filter(({ core }) => core === null || core === lane.core)) {
         const box = boxOf(scene, gap, lane.top, height);
         fillBox(scene, box, stateFill(scene.context, "unknown"));
-        scene.targets.push({ ...box, topic: "unknown", describe: () => ({ title: "Unknown: events were lost", facts: [] }) });
+        scene.targets.push({ ...box, topic: "unknown", describe: () => ({ title: "Unknown: no event says who had this core", facts: [] }) });
       }
       drawRuns(scene, lane, answer.cores[lane.core - answer.first] ?? [], { threads: answer.threads, colours, only });
     }
