@@ -1,52 +1,51 @@
 #include "allowance.h"
 
-#include <sched.h>
+#include <string.h>
 #include <unistd.h>
 
 #include "cgroup.h"
+#include "privileged/cpus.h"
 #include "proc.h"
 
-enum { MAX_CPUS = 8192, SETS = MAX_CPUS / CPU_SETSIZE, LOOKS_PER_SEARCH = 10 };
-
-typedef struct {
-    cpu_set_t sets[SETS];
-} Cpus;
+enum { LOOKS_PER_SEARCH = 10 };
 
 struct Allowance {
-    Cpus inherited, seen;
+    Cpus online, inherited, seen;
     guint looks;
     char *membership;
-    CpuLimit limit;
-    gint64 throttled, last_reading;
+    Cgroup *cgroup;
+    gint64 throttled;
 };
 
-static int count(const Cpus *cpus)
+static gboolean is_exiting(gint32 pid)
 {
-    return CPU_COUNT_S(sizeof *cpus, cpus->sets);
+    enum { PF_EXITING = 4 };
+    g_autofree char *stat = proc_read_file(pid, "stat");
+    const char *fields = stat ? strrchr(stat, ')') : NULL;
+    g_auto(GStrv) words = g_strsplit(fields ? fields : "", " ", 9);
+    return g_strv_length(words) < 9 || g_ascii_strtoull(words[7], NULL, 10) & PF_EXITING;
 }
 
-/* A process that has ended shows the root group of a version 1 hierarchy. */
+/* A process that is exiting shows the root group of a version 1 hierarchy. */
 static void follow_group(Allowance *allowance, gint32 pid)
 {
     g_autofree char *membership = proc_read_file(pid, "cgroup");
-    if (!membership || g_strcmp0(membership, allowance->membership) == 0)
+    if (!membership || g_strcmp0(membership, allowance->membership) == 0 || is_exiting(pid))
         return;
     g_autofree char *mounts = proc_read_file(getpid(), "mountinfo");
-    CpuLimit limit = cgroup_find_limit(membership, mounts ? mounts : "");
+    allowance_throttled_ns(allowance);
+    cgroup_free(allowance->cgroup);
+    allowance->cgroup = cgroup_new(membership, mounts ? mounts : "");
     g_free(allowance->membership);
     allowance->membership = g_steal_pointer(&membership);
-    if (!limit.directory)
-        return;
-    allowance_throttled_ns(allowance);
-    g_free(allowance->limit.directory);
-    allowance->limit = limit;
-    allowance->last_reading = cgroup_throttled_ns(&limit);
 }
 
 Allowance *allowance_new(void)
 {
     Allowance *allowance = g_new0(Allowance, 1);
     sched_getaffinity(0, sizeof(Cpus), allowance->inherited.sets);
+    allowance->online = cpus_online();
+    allowance->cgroup = cgroup_new("", "");
     follow_group(allowance, getpid());
     return allowance;
 }
@@ -56,13 +55,14 @@ void allowance_free(Allowance *allowance)
     if (!allowance)
         return;
     g_free(allowance->membership);
-    g_free(allowance->limit.directory);
+    cgroup_free(allowance->cgroup);
     g_free(allowance);
 }
 
+/* Our own affinity is no bound: a thread may widen its own, as it must to reach an isolated CPU. */
 static gboolean is_narrower(const Allowance *allowance)
 {
-    return count(&allowance->seen) < count(&allowance->inherited);
+    return cpus_count(&allowance->seen) < cpus_count(&allowance->online);
 }
 
 static void add_affinities(Allowance *allowance, gint32 pid)
@@ -77,10 +77,11 @@ static void add_affinities(Allowance *allowance, gint32 pid)
 
 void allowance_follow(Allowance *allowance, const Program *program)
 {
-    if (program_exit_status(program) >= 0 || program_pid(program) == 0)
+    if (program_exit_status(program) >= 0)
         return;
-    follow_group(allowance, program_pid(program));
-    if (is_narrower(allowance))
+    if (program_pid(program))
+        follow_group(allowance, program_pid(program));
+    if (program_pid(program) && is_narrower(allowance))
         add_affinities(allowance, program_pid(program));
 
     /* Finding the descendants reads all of /proc, so it is rare, and only for a pinned program. */
@@ -91,29 +92,33 @@ void allowance_follow(Allowance *allowance, const Program *program)
         add_affinities(allowance, g_array_index(processes, gint32, i));
 }
 
-void allowance_describe(const Allowance *allowance, Manifest *manifest)
+static char *format_list(const Cpus *cpus)
 {
-    const Cpus *cpus = count(&allowance->seen) > 0 ? &allowance->seen : &allowance->inherited;
     GString *text = g_string_new(NULL);
     for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-        if (!CPU_ISSET_S(cpu, sizeof *cpus, cpus->sets))
+        if (!cpus_have(cpus, cpu))
             continue;
-        if (cpu == 0 || !CPU_ISSET_S(cpu - 1, sizeof *cpus, cpus->sets))
+        if (cpu == 0 || !cpus_have(cpus, cpu - 1))
             g_string_append_printf(text, "%s%d", text->len ? "," : "", cpu);
-        else if (!CPU_ISSET_S(cpu + 1, sizeof *cpus, cpus->sets))
+        else if (!cpus_have(cpus, cpu + 1))
             g_string_append_printf(text, "-%d", cpu);
     }
+    return g_string_free(text, FALSE);
+}
+
+void allowance_describe(const Allowance *allowance, Manifest *manifest)
+{
+    const Cpus *cpus = cpus_count(&allowance->seen) > 0 ? &allowance->seen : &allowance->inherited;
+    g_free(manifest->online);
+    manifest->online = format_list(&allowance->online);
     g_free(manifest->affinity);
-    manifest->affinity = g_string_free(text, FALSE);
-    manifest->affinity_count = count(cpus);
-    manifest->cpu_quota = allowance->limit.quota;
+    manifest->affinity = format_list(cpus);
+    manifest->affinity_count = cpus_count(cpus);
+    manifest->cpu_quota = cgroup_quota(allowance->cgroup);
 }
 
 gint64 allowance_throttled_ns(Allowance *allowance)
 {
-    /* A group that has been removed reads as 0. */
-    gint64 reading = MAX(cgroup_throttled_ns(&allowance->limit), allowance->last_reading);
-    allowance->throttled += reading - allowance->last_reading;
-    allowance->last_reading = reading;
+    allowance->throttled += cgroup_take_throttled_ns(allowance->cgroup);
     return allowance->throttled;
 }

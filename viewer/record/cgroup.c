@@ -2,6 +2,16 @@
 
 #include <string.h>
 
+typedef struct {
+    char *path;
+    gint64 reading;
+} Counter;
+
+struct Cgroup {
+    double quota;
+    GArray *counters; /* of throttled time */
+};
+
 static gboolean lists_cpu(const char *comma_separated)
 {
     g_auto(GStrv) names = g_strsplit(comma_separated, ",", -1);
@@ -64,36 +74,86 @@ static double read_quota(const char *directory, gboolean is_v1)
     return quota > 0 && period > 0 ? quota / period : 0;
 }
 
-CpuLimit cgroup_find_limit(const char *membership, const char *mounts)
+/* The total in a cpu.stat or cpu.stat.local of either version, or -1 if there is none. */
+static gint64 read_throttled_ns(const char *path)
 {
-    gboolean is_v1;
-    gsize mount_length = 0;
-    g_autofree char *group = find_group(membership, &is_v1);
-    g_autofree char *directory = group ? find_directory(mounts, group, is_v1, &mount_length) : NULL;
-    CpuLimit tightest = {0};
-    while (directory && strlen(directory) >= mount_length && strchr(directory, '/')) {
-        double quota = read_quota(directory, is_v1);
-        if (quota > 0 && (tightest.quota == 0 || quota < tightest.quota)) {
-            g_free(tightest.directory);
-            tightest = (CpuLimit){quota, g_strdup(directory)};
-        }
-        *strrchr(directory, '/') = '\0';
-    }
-    return tightest;
-}
-
-gint64 cgroup_throttled_ns(const CpuLimit *limit)
-{
-    g_autofree char *path =
-        limit->directory ? g_build_filename(limit->directory, "cpu.stat", NULL) : NULL;
     g_autofree char *text = NULL;
-    if (!path || !g_file_get_contents(path, &text, NULL, NULL))
-        return 0;
+    if (!g_file_get_contents(path, &text, NULL, NULL))
+        return -1;
     g_auto(GStrv) words = g_strsplit_set(text, " \n", -1);
     for (char **word = words; word[0] && word[1]; word++) {
         gboolean is_v1 = g_str_equal(*word, "throttled_time");
         if (is_v1 || g_str_equal(*word, "throttled_usec"))
             return g_ascii_strtoll(word[1], NULL, 10) * (is_v1 ? 1 : 1000);
     }
-    return 0;
+    return -1;
+}
+
+static gboolean add_counter(Cgroup *cgroup, const char *directory, const char *name)
+{
+    g_autofree char *path = g_build_filename(directory, name, NULL);
+    gint64 reading = read_throttled_ns(path);
+    if (reading >= 0)
+        g_array_append_vals(cgroup->counters, &(Counter){g_steal_pointer(&path), reading}, 1);
+    return reading >= 0;
+}
+
+static void counter_clear(void *data)
+{
+    g_free(((Counter *)data)->path);
+}
+
+/*
+ * cpu.stat counts only what a group's own limit withheld, and a looser limit above runs out too
+ * when other groups share it. From Linux 6.6, cpu.stat.local counts what all limits withheld from
+ * the group, even those outside our cgroup namespace. It is empty without the cpu controller.
+ */
+Cgroup *cgroup_new(const char *membership, const char *mounts)
+{
+    Cgroup *cgroup = g_new0(Cgroup, 1);
+    cgroup->counters = g_array_new(FALSE, FALSE, sizeof(Counter));
+    g_array_set_clear_func(cgroup->counters, counter_clear);
+
+    gboolean is_v1, counts_all_limits = FALSE;
+    gsize mount_length = 0;
+    g_autofree char *group = find_group(membership, &is_v1);
+    g_autofree char *directory = group ? find_directory(mounts, group, is_v1, &mount_length) : NULL;
+    while (directory && strlen(directory) >= mount_length && strchr(directory, '/')) {
+        double quota = read_quota(directory, is_v1);
+        if (quota > 0 && (cgroup->quota == 0 || quota < cgroup->quota))
+            cgroup->quota = quota;
+        if (!counts_all_limits)
+            counts_all_limits = add_counter(cgroup, directory, "cpu.stat.local");
+        if (!counts_all_limits && quota > 0)
+            add_counter(cgroup, directory, "cpu.stat");
+        *strrchr(directory, '/') = '\0';
+    }
+    return cgroup;
+}
+
+void cgroup_free(Cgroup *cgroup)
+{
+    if (!cgroup)
+        return;
+    g_array_unref(cgroup->counters);
+    g_free(cgroup);
+}
+
+double cgroup_quota(const Cgroup *cgroup)
+{
+    return cgroup->quota;
+}
+
+/* Two limits can withhold the same time, so the most that one withheld is taken, not their sum. */
+gint64 cgroup_take_throttled_ns(Cgroup *cgroup)
+{
+    gint64 most = 0;
+    for (guint i = 0; i < cgroup->counters->len; i++) {
+        Counter *counter = &g_array_index(cgroup->counters, Counter, i);
+        /* A group that has been removed has no reading. */
+        gint64 growth = read_throttled_ns(counter->path) - counter->reading;
+        counter->reading += MAX(growth, 0);
+        most = MAX(most, growth);
+    }
+    return most;
 }

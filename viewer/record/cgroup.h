@@ -1,15 +1,16 @@
-/* The CPU limit of a process's control group. */
+/* The CPU limits of a process's control group and of the groups above it. */
 #pragma once
 
 #include <glib.h>
 
-typedef struct {
-    double quota;    /* the tightest of the group and its ancestors, in cores; 0 for none */
-    char *directory; /* of the group that has it, or NULL; the caller frees it */
-} CpuLimit;
+typedef struct Cgroup Cgroup;
 
 /* The arguments are the texts of /proc/PID/cgroup and /proc/self/mountinfo. */
-CpuLimit cgroup_find_limit(const char *membership, const char *mounts);
+Cgroup *cgroup_new(const char *membership, const char *mounts);
+void cgroup_free(Cgroup *cgroup);
 
-/* The time that the limit has held runnable threads back, summed over CPUs. */
-gint64 cgroup_throttled_ns(const CpuLimit *limit);
+/* The tightest limit, in cores; 0 for none. */
+double cgroup_quota(const Cgroup *cgroup);
+
+/* How long any limit has held runnable threads back since the last call, summed over CPUs. */
+gint64 cgroup_take_throttled_ns(Cgroup *cgroup);

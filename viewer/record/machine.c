@@ -5,14 +5,18 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "privileged/cpus.h"
 
 static char *find_siblings(void)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     GString *groups = g_string_new(NULL);
-    for (long cpu = 0, count = sysconf(_SC_NPROCESSORS_CONF); cpu < count; cpu++) {
+    Cpus online = cpus_online();
+    for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+        if (!cpus_have(&online, cpu))
+            continue;
         g_autofree char *path =
-            g_strdup_printf("/sys/devices/system/cpu/cpu%ld/topology/thread_siblings_list", cpu);
+            g_strdup_printf("/sys/devices/system/cpu/cpu%d/topology/thread_siblings_list", cpu);
         g_autofree char *list = NULL;
         if (g_file_get_contents(path, &list, NULL, NULL) && strpbrk(g_strstrip(list), ",-") &&
             g_hash_table_add(seen, g_strdup(list)))
