@@ -6,6 +6,7 @@
 #include "clock.h"
 #include "disks.h"
 #include "own-switches.h"
+#include "privileged/cpus.h"
 #include "ring-set.h"
 #include "scheduler.h"
 #include "stacks/sampler.h"
@@ -49,6 +50,20 @@ EventPlan kernel_plan(Scope scope, gsize buffer_size, gsize stack_size, int freq
                        .stack_size = stack_size & ~(sizeof(guint64) - 1),
                        .registers = arch.perf_mask,
                        .ring_size = {size, MIN(size * STACK_RING_FACTOR, MAX_STACK_RING)}};
+}
+
+gboolean kernel_shrink_plan(EventPlan *plan, gsize page_size)
+{
+    /* The least stack ring holds two samples of the largest stack copy. */
+    static const gsize least[RING_KINDS] = {[RING_STATE] = 32 << 10, [RING_STACK] = 128 << 10};
+    gboolean has_shrunk = FALSE;
+    for (RingKind kind = 0; kind < RING_KINDS; kind++) {
+        if (plan->ring_size[kind] > MAX(least[kind], page_size)) {
+            plan->ring_size[kind] /= 2;
+            has_shrunk = TRUE;
+        }
+    }
+    return has_shrunk;
 }
 
 static gboolean take_reply(Kernel *kernel, const Reply *reply, int fd, GError **error)
@@ -266,6 +281,20 @@ void kernel_stop(Kernel *kernel, gint64 end)
         }
     }
     sampler_advance(kernel->sampler, kernel->end);
+}
+
+char *kernel_describe_new_cpus(const Kernel *kernel)
+{
+    const GPtrArray *streams = kernel->state_streams;
+    Cpus online = cpus_online();
+    g_autoptr(GString) list = g_string_new(NULL);
+    for (guint cpu = 0; cpu < MAX_CPUS; cpu++)
+        if (cpus_have(&online, (int)cpu) && (cpu >= streams->len || !streams->pdata[cpu]))
+            g_string_append_printf(list, "%s%u", list->len ? ", " : "", cpu);
+    return list->len ? g_strdup_printf("CPU %s came online during the recording, so what ran there "
+                                       "is missing. Record again.",
+                                       list->str)
+                     : NULL;
 }
 
 guint64 kernel_lost(const Kernel *kernel, RingKind kind)

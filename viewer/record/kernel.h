@@ -10,6 +10,9 @@ typedef struct Kernel Kernel;
 /* What `scope` would like to have, for a --buffer-size. */
 EventPlan kernel_plan(Scope scope, gsize buffer_size, gsize stack_size, int frequency);
 
+/* Halves the rings, though never below a page. Returns FALSE if they are at their least. */
+gboolean kernel_shrink_plan(EventPlan *plan, gsize page_size);
+
 /* Gives CV_ERROR_REFUSED if the helper lacks the privileges, and says at which stage. */
 Kernel *kernel_open(Helper *helper, const EventPlan *plan, Stage *stage, GError **error);
 void kernel_free(Kernel *kernel);
@@ -47,6 +50,9 @@ gboolean kernel_drain(Kernel *kernel, gint64 until);
 gint64 kernel_drained(const Kernel *kernel);
 
 void kernel_stop(Kernel *kernel, gint64 end);
+
+/* After the start: a warning that names the CPUs that have come online since, or NULL. */
+char *kernel_describe_new_cpus(const Kernel *kernel);
 
 /* After the stop. Closing a tracepoint sleeps for tens of milliseconds. */
 void kernel_close_events(Kernel *kernel);

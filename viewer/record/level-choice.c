@@ -18,19 +18,25 @@ static const struct {
                        "what the threads do"},
 };
 
+static const char no_locked_memory[] = "the kernel's buffers need a higher ulimit -l";
+
 /* A user may lock little memory, and other recordings may have some of that. */
 static Kernel *open_what_fits(Helper *helper, EventPlan plan, GError **error)
 {
-    enum { LEAST_STACK_RING = 128 << 10, LEAST_STATE_RING = 32 << 10 };
-    for (;; g_clear_error(error)) {
+    do {
         Stage stage;
         Kernel *kernel = kernel_open(helper, &plan, &stage, error);
-        if (kernel || stage != STAGE_MEMORY || plan.scope != SCOPE_PROCESS ||
-            plan.ring_size[RING_STACK] <= LEAST_STACK_RING)
+        if (kernel || stage != STAGE_MEMORY || plan.scope != SCOPE_PROCESS)
             return kernel;
-        plan.ring_size[RING_STACK] /= 2;
-        plan.ring_size[RING_STATE] = MAX(plan.ring_size[RING_STATE] / 2, LEAST_STATE_RING);
-    }
+        g_clear_error(error);
+    } while (kernel_shrink_plan(&plan, getpagesize()));
+    g_set_error_literal(error, CV_ERROR, CV_ERROR_REFUSED, no_locked_memory);
+    return NULL;
+}
+
+static gboolean lacks_locked_memory(const GError *refusal)
+{
+    return refusal && g_str_equal(refusal->message, no_locked_memory);
 }
 
 /* The descriptors that the level would take, if that is more than we may open. Otherwise 0. */
@@ -77,6 +83,9 @@ static char *describe(const LevelRequest *request, Level level, const GError *re
 {
     if (level == LEVEL_FULL)
         return NULL;
+    if (lacks_locked_memory(refusal))
+        return g_strdup_printf("%s For level process, %s.", notices[level].shortfall,
+                               refusal->message);
     if (!request->is_privileged)
         return g_strdup_printf("%s --sudo%s adds %s.", notices[level].shortfall,
                                request->level ? " with --capture full" : "", notices[level].gain);
@@ -97,7 +106,7 @@ static gboolean refuse(const LevelRequest *request, Level level, const GError *r
     const char *remedy = request->is_privileged
                              ? "Even root is refused here; a container needs --privileged."
                              : "Add --sudo.";
-    if (count_excess_files(request, level))
+    if (count_excess_files(request, level) || lacks_locked_memory(refusal))
         remedy = "Raise that limit.";
     if (request->is_for_machine)
         return fail(error, "--all needs the scheduler's events (%s). %s", refusal->message, remedy);
@@ -110,7 +119,7 @@ static gboolean refuse(const LevelRequest *request, Level level, const GError *r
 gboolean level_choose(Helper *helper, const LevelRequest *request, LevelChoice *choice,
                       GError **error)
 {
-    g_autoptr(GError) first_refusal = NULL;
+    g_autoptr(GError) reason = NULL;
     for (*choice = (LevelChoice){MAX(request->level, LEVEL_FULL), NULL, NULL};; choice->level++) {
         g_autoptr(GError) refusal = NULL;
         if (try_level(helper, request, choice, &refusal))
@@ -118,11 +127,13 @@ gboolean level_choose(Helper *helper, const LevelRequest *request, LevelChoice *
         if (request->level || request->is_for_machine)
             return refuse(request, choice->level, refusal, error);
         /* What goes wrong for root is worth mending. A user's kernel may refuse in any words. */
-        if (refusal->code != CV_ERROR_REFUSED && request->is_privileged && !first_refusal)
+        if (refusal->code != CV_ERROR_REFUSED && request->is_privileged && !reason)
             return fail(error, "%s", refusal->message);
-        if (!first_refusal)
-            first_refusal = g_steal_pointer(&refusal);
+        if (!reason || lacks_locked_memory(refusal)) {
+            g_clear_error(&reason);
+            reason = g_steal_pointer(&refusal);
+        }
     }
-    choice->notice = describe(request, choice->level, first_refusal);
+    choice->notice = describe(request, choice->level, reason);
     return TRUE;
 }
