@@ -15,6 +15,7 @@ UNIT_TESTS = \
 	tests/unit/test-guid \
 	tests/unit/test-levels \
 	tests/unit/test-limits \
+	tests/unit/test-machine \
 	tests/unit/test-metadata \
 	tests/unit/test-odd-input \
 	tests/unit/test-output \

@@ -33,6 +33,7 @@ struct Kernel {
     Scheduler *scheduler;
     OwnSwitches *own_switches; /* in its place, without privileges */
     Sampler *sampler;
+    NestedThreads *nested; /* or NULL */
     Disks disks;
     RingSet sets[RING_KINDS];
     GPtrArray *state_streams; /* by CPU */
@@ -179,6 +180,8 @@ static void translate(Kernel *kernel, RingKind kind, const Record *record)
             own_switches_translate(kernel->own_switches, record, stream);
         disks_translate(&kernel->disks, record, stream);
         sampler_observe(kernel->sampler, record);
+        if (kernel->nested)
+            nested_threads_observe(kernel->nested, record);
     } else if (record->type == PERF_RECORD_SAMPLE && record->tid > 0) {
         sampler_translate(kernel->sampler, record);
     }
@@ -233,6 +236,11 @@ void kernel_start(Kernel *kernel, const KernelOutput *output)
     kernel->sampler =
         sampler_new(&(SamplerContext){output->catalog, kernel->stack_stream, &kernel->tracepoints,
                                       kernel->ids, &kernel->symbols});
+}
+
+void kernel_report_forks(Kernel *kernel, NestedThreads *nested)
+{
+    kernel->nested = nested;
 }
 
 void kernel_adopt(Kernel *kernel, gint32 pid, const GArray *mappings)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "helper.h"
+#include "nested-threads.h"
 #include "roster.h"
 #include "stacks/catalog.h"
 
@@ -36,6 +37,9 @@ typedef struct {
 
 void kernel_enable(Kernel *kernel);
 void kernel_start(Kernel *kernel, const KernelOutput *output);
+
+/* Has it shown each fork to `nested`, which it borrows. */
+void kernel_report_forks(Kernel *kernel, NestedThreads *nested);
 
 /* After the start, for a followed process that is older. `mappings` is an array of Mapping. */
 void kernel_adopt(Kernel *kernel, gint32 pid, const GArray *mappings);
