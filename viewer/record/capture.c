@@ -271,6 +271,9 @@ static void *close_events(void *kernel)
 /* Closing sleeps, and naming can use that time. */
 void capture_finish(Capture *capture, char *const *symbol_path, GPtrArray *warnings)
 {
+    char *new_cpus = capture->kernel ? kernel_describe_new_cpus(capture->kernel) : NULL;
+    if (new_cpus)
+        g_ptr_array_add(warnings, new_cpus);
     GThread *closer = g_thread_new("cvviz-close", close_events, capture->kernel);
     catalog_finish(capture->catalog, symbol_path, warnings);
     g_thread_join(closer);
