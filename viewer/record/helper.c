@@ -147,8 +147,30 @@ void helper_detach(Helper *helper)
     }
 }
 
+gboolean helper_confine(Helper *helper, GPid target, GError **error)
+{
+    Reply reply;
+    int fd;
+    return helper_send(helper, (Request){.type = REQUEST_CONFINE, .task.tid = target}, error) &&
+           helper_receive(helper, &reply, &fd, error);
+}
+
+static gboolean peek_with_own_rights(const TaskQuery *query, Reply *reply, int *fd)
+{
+    int task = task_open(query->tid);
+    if (task < 0)
+        return FALSE;
+    gboolean ok = task_file_is_text(query->file)
+                      ? task_file_read(task, query, reply->text, sizeof reply->text)
+                      : (*fd = task_file_open(task, query)) >= 0;
+    close(task);
+    return ok;
+}
+
 static gboolean peek(Helper *helper, TaskQuery query, Reply *reply, int *fd)
 {
+    if (!helper)
+        return peek_with_own_rights(&query, reply, fd);
     return helper_send(helper, (Request){.type = REQUEST_PEEK, .task = query}, NULL) &&
            helper_receive(helper, reply, fd, NULL);
 }
@@ -157,16 +179,12 @@ char *helper_read(Helper *helper, TaskQuery query)
 {
     Reply reply;
     int fd;
-    gboolean ok = helper ? peek(helper, query, &reply, &fd)
-                         : task_file_read(&query, reply.text, sizeof reply.text);
-    return ok ? g_strdup(reply.text) : NULL;
+    return peek(helper, query, &reply, &fd) ? g_strdup(reply.text) : NULL;
 }
 
 int helper_open(Helper *helper, TaskQuery query)
 {
     Reply reply;
-    int fd;
-    if (!helper)
-        return task_file_open(&query);
+    int fd = -1;
     return peek(helper, query, &reply, &fd) ? fd : -1;
 }

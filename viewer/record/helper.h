@@ -13,8 +13,14 @@ Helper *helper_start(const char *path, gboolean sudo, GError **error);
 /* Hangs up, and waits for it to exit. */
 void helper_free(Helper *helper);
 
-/* Has it leave the terminal, our standard streams and sudo. */
+/* Has it leave the terminal, our standard streams and sudo. It comes before helper_confine(). */
 void helper_detach(Helper *helper);
+
+/*
+ * After this it opens no more events, and reads the files of `target` and its descendants alone.
+ * For 0, the whole machine, it tells only where threads wait. Before this it reads none.
+ */
+gboolean helper_confine(Helper *helper, GPid target, GError **error);
 
 gboolean helper_send(Helper *helper, Request request, GError **error);
 

@@ -1,6 +1,8 @@
 /*
  * cvviz-privileged: the only part of cvviz that needs privileges. It opens perf events and files of
- * /proc for the recorder. It takes no path from its caller and writes no file.
+ * /proc for the recorder. It takes no path from its caller and writes no file. Once the events
+ * are open, the recorder has it confine itself, before the recorder reads anything of the
+ * program's.
  *
  * Standard input is the socket. Through sudo, which passes no descriptors, the one argument names
  * an abstract socket to connect to.
@@ -12,20 +14,61 @@
 #include <sys/socket.h>
 #include <unistd.h>
 
+#include "capabilities.h"
 #include "events.h"
+#include "family.h"
 #include "task-files.h"
 
-static void peek(const Channel *channel, const TaskQuery *query)
+typedef enum { PHASE_SET_UP, PHASE_FAMILY, PHASE_MACHINE } Phase;
+
+typedef struct {
+    Channel channel;
+    Phase phase;
+    Events events; /* Our mappings keep the rings alive until the recorder has its own. */
+    Family family;
+} Server;
+
+static void send_done(const Channel *channel)
+{
+    channel_send(channel, &(Reply){.type = REPLY_DONE}, -1);
+}
+
+static int open_permitted_task(Server *server, const TaskQuery *query)
+{
+    if (server->phase == PHASE_FAMILY)
+        return family_open_task(&server->family, query->tid);
+    errno = EPERM;
+    return server->phase == PHASE_SET_UP || query->file == TASK_SYSTEM_CALL ||
+                   query->file == TASK_WAIT_CHANNEL || query->file == TASK_KERNEL_STACK
+               ? task_open(query->tid)
+               : -1;
+}
+
+static void peek(Server *server, const TaskQuery *query)
 {
     Reply reply = {.type = REPLY_DONE};
-    int fd = -1;
-    if (task_file_is_text(query->file) ? task_file_read(query, reply.text, sizeof reply.text)
-                                       : (fd = task_file_open(query)) >= 0)
-        channel_send(channel, &reply, fd);
+    int task = open_permitted_task(server, query), fd = -1;
+    if (task >= 0 &&
+        (task_file_is_text(query->file) ? task_file_read(task, query, reply.text, sizeof reply.text)
+                                        : (fd = task_file_open(task, query)) >= 0))
+        channel_send(&server->channel, &reply, fd);
     else
-        channel_give_up(channel, STAGE_START, "cannot look at thread %d", query->tid);
+        channel_give_up(&server->channel, STAGE_START, "cannot look at thread %d", query->tid);
     if (fd >= 0)
         close(fd);
+    if (task >= 0)
+        close(task);
+}
+
+/* Returns false if the helper must not go on. */
+static bool confine(Server *server, pid_t target)
+{
+    server->phase = target ? PHASE_FAMILY : PHASE_MACHINE;
+    if ((target && !family_open(&server->family, target, server->channel.recorder)) ||
+        !capabilities_keep_for_task_files())
+        return channel_give_up(&server->channel, STAGE_START, "cannot confine cvviz-privileged");
+    send_done(&server->channel);
+    return true;
 }
 
 /* sudo holds the terminal and the standard streams until its own child exits. */
@@ -44,41 +87,78 @@ static void detach(const Channel *channel)
     for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++)
         if (fd != channel->socket)
             dup2(null, fd);
-    channel_send(channel, &(Reply){.type = REPLY_DONE}, -1);
+    send_done(channel);
 }
 
-static void serve(const Channel *channel, Events *events, const Request *request)
+static bool is_in_order(const Server *server, const Request *request)
 {
-    if (request->type == REQUEST_PEEK)
-        peek(channel, &request->task);
-    else if (request->type == REQUEST_DETACH)
+    switch (request->type) {
+    case REQUEST_OPEN:
+        return server->phase == PHASE_SET_UP && request->plan.scope <= SCOPE_PROCESS;
+    case REQUEST_FOLLOW:
+    case REQUEST_DETACH:
+    case REQUEST_CONFINE:
+        return server->phase == PHASE_SET_UP;
+    case REQUEST_PEEK:
+        return request->task.file < TASK_FILES;
+    default:
+        return false;
+    }
+}
+
+/* Returns false if the helper must not go on. */
+static bool serve(Server *server, const Request *request)
+{
+    const Channel *channel = &server->channel;
+    if (!is_in_order(server, request)) {
+        errno = EPERM;
+        channel_give_up(channel, STAGE_START, "request %u is unknown or out of order",
+                        request->type);
+    } else if (request->type == REQUEST_CONFINE) {
+        return confine(server, request->task.tid);
+    } else if (request->type == REQUEST_PEEK) {
+        peek(server, &request->task);
+    } else if (request->type == REQUEST_DETACH) {
         detach(channel);
-    else if (request->type == REQUEST_OPEN ? events_open(events, channel, &request->plan)
-                                           : events_follow(events, channel, request->task.tid))
-        channel_send(channel, &(Reply){.type = REPLY_DONE}, -1);
+    } else if (request->type == REQUEST_OPEN
+                   ? events_open(&server->events, channel, &request->plan)
+                   : events_follow(&server->events, channel, request->task.tid)) {
+        send_done(channel);
+    }
+    return true;
+}
+
+static ssize_t receive(Server *server, Request *request)
+{
+    if (server->phase == PHASE_FAMILY)
+        family_wait(&server->family, server->channel.socket);
+    return recv(server->channel.socket, request, sizeof *request, MSG_TRUNC);
 }
 
 int main(int argc, char **argv)
 {
-    Channel channel;
-    if (!channel_open(&channel, argc == 2 ? argv[1] : NULL)) {
+    static Server server;
+    if (!capabilities_keep_for_events()) {
+        perror("cvviz-privileged cannot drop its capabilities");
+        return 2;
+    }
+    if (!channel_open(&server.channel, argc == 2 ? argv[1] : NULL)) {
         perror("cvviz-privileged, which only cvviz record runs, cannot reach the recorder");
         return 2;
     }
     /* After Ctrl-C the recorder still asks who holds the locks. */
     signal(SIGINT, SIG_IGN);
 
-    /* Our mappings keep the rings alive until the recorder has its own. */
-    static Events events;
     Request request;
-    for (ssize_t size; (size = recv(channel.socket, &request, sizeof request, MSG_TRUNC)) > 0;) {
+    for (ssize_t size; (size = receive(&server, &request)) > 0;) {
         if (size != sizeof request || request.version != PROTOCOL_VERSION) {
             errno = EPROTO;
-            channel_give_up(&channel, STAGE_START,
+            channel_give_up(&server.channel, STAGE_START,
                             "cvviz and cvviz-privileged are of different versions");
             return 1;
         }
-        serve(&channel, &events, &request);
+        if (!serve(&server, &request))
+            return 1;
     }
     return 0;
 }

@@ -2,12 +2,15 @@
  * Between the recorder and cvviz-privileged, over a SOCK_SEQPACKET socket. The helper answers each
  * Request with Replies up to REPLY_DONE or a failure, and exits when the recorder hangs up. What is
  * opened is the helper's choice, in sources.c and task-files.c.
+ *
+ * REQUEST_CONFINE ends the set-up. REQUEST_PEEK is served only after it, and the others only
+ * before.
  */
 #pragma once
 
 #include <stdint.h>
 
-enum { PROTOCOL_VERSION = 3, REPLY_TEXT_SIZE = 8192 };
+enum { PROTOCOL_VERSION = 4, REPLY_TEXT_SIZE = 8192 };
 
 /* Each CPU has one ring of each kind, so that overload costs stacks before it costs states. */
 typedef enum { RING_STATE, RING_STACK, RING_KINDS } RingKind;
@@ -55,7 +58,7 @@ typedef enum {
     TASK_DESCRIPTOR, /* the name of one */
     TASK_MAPS,       /* this one and those below are handed over open */
     TASK_MEMORY,
-    TASK_MAPPED_FILE, /* the one from `from` to `to` */
+    TASK_MAPPED_FILE, /* the ELF file that is mapped from `from` to `to` */
     TASK_FILES
 } TaskFile;
 
@@ -70,6 +73,8 @@ typedef enum {
     REQUEST_FOLLOW, /* the plan's other events, for `task.tid`; 0 is the recorder's next program */
     REQUEST_PEEK,   /* the file `task` */
     REQUEST_DETACH, /* leave the terminal, for a recorder in the background */
+    /* Peek only at process `task.tid` and its descendants; for 0, only at where threads wait. */
+    REQUEST_CONFINE,
 } RequestType;
 
 typedef struct {

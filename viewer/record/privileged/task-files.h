@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <sys/types.h>
 
 #include "protocol.h"
 
@@ -11,6 +12,14 @@ static inline bool task_file_is_text(TaskFile file)
     return file < TASK_MAPS;
 }
 
-/* Each sets errno when it fails. */
-bool task_file_read(const TaskQuery *query, char *text, size_t size);
-int task_file_open(const TaskQuery *query);
+/*
+ * Opens /proc/TID, which the functions below take as `task`. It stays with that thread even if its
+ * id is reused. Each function sets errno when it fails.
+ */
+int task_open(pid_t tid);
+
+/* Reads the start of the file `name` as a string. */
+bool task_read(int task, const char *name, char *text, size_t size);
+
+bool task_file_read(int task, const TaskQuery *query, char *text, size_t size);
+int task_file_open(int task, const TaskQuery *query);

@@ -1,0 +1,176 @@
+#include "family.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "task-files.h"
+
+/* The kernel's PID_MAX_LIMIT. Only those pages of the table that have a member take memory. */
+enum { ID_LIMIT = 4 << 20 };
+
+/* The second also ends a cycle of parents, which reused ids could fake. */
+enum { TEXT_SIZE = 1024, MAX_ANCESTORS = 4096 };
+
+#define SECOND UINT64_C(1000000000)
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return now.tv_sec * SECOND + now.tv_nsec;
+}
+
+static uint64_t ticks_now(void)
+{
+    return read_clock(CLOCK_BOOTTIME) / (SECOND / sysconf(_SC_CLK_TCK));
+}
+
+static bool is_id(pid_t id)
+{
+    return id > 0 && id < ID_LIMIT;
+}
+
+/* In ticks since the boot, or UINT64_MAX if it has ended. `task` is from task_open(). */
+static uint64_t read_birth(int task, pid_t tid)
+{
+    enum { NAME_FIELD = 2, BIRTH_FIELD = 22 };
+    char path[sizeof "task/-2147483648/stat"], text[TEXT_SIZE];
+    snprintf(path, sizeof path, "task/%d/stat", tid);
+    const char *at = task_read(task, path, text, sizeof text) ? strrchr(text, ')') : NULL;
+    for (int field = NAME_FIELD; at && field < BIRTH_FIELD; field++)
+        at = strchr(at + 1, ' ');
+    return at ? strtoull(at, NULL, 10) : UINT64_MAX;
+}
+
+static uint64_t find_birth(pid_t tid)
+{
+    int task = task_open(tid);
+    if (task < 0)
+        return UINT64_MAX;
+    uint64_t birth = read_birth(task, tid);
+    close(task);
+    return birth;
+}
+
+/* A thread's process, or a process's parent, or 0. The kernel escapes a newline in the name. */
+static pid_t read_parent(int task, pid_t tid)
+{
+    char text[TEXT_SIZE];
+    if (!task_read(task, "status", text, sizeof text))
+        return 0;
+    const char *process = strstr(text, "\nTgid:"), *parent = strstr(text, "\nPPid:");
+    if (!process || !parent)
+        return 0;
+    pid_t pid = (pid_t)strtol(process + strlen("\nTgid:"), NULL, 10);
+    return pid != tid ? pid : (pid_t)strtol(parent + strlen("\nPPid:"), NULL, 10);
+}
+
+static bool is_known(const Family *family, pid_t tid, uint64_t birth)
+{
+    return family->held_at[tid] != 0 && birth <= family->held_at[tid];
+}
+
+/* A parent that is younger than its child is a stranger that has got the parent's id. */
+static bool descends_from_member(const Family *family, pid_t parent, uint64_t child_birth)
+{
+    for (int i = 0; i < MAX_ANCESTORS && is_id(parent) && parent != family->recorder; i++) {
+        int task = task_open(parent);
+        if (task < 0)
+            return false;
+        uint64_t birth = read_birth(task, parent);
+        pid_t next = read_parent(task, parent);
+        close(task);
+        if (birth > child_birth || birth < family->target_birth)
+            return false;
+        if (is_known(family, parent, birth))
+            return true;
+        parent = next;
+        child_birth = birth;
+    }
+    return false;
+}
+
+static bool admit(Family *family, int task, pid_t tid)
+{
+    uint64_t now = ticks_now(), birth = read_birth(task, tid);
+    if (is_known(family, tid, birth))
+        return true;
+    if (birth == UINT64_MAX || birth < family->target_birth || tid == family->recorder ||
+        tid == getpid() || !descends_from_member(family, read_parent(task, tid), birth))
+        return false;
+    family->held_at[tid] = now;
+    return true;
+}
+
+int family_open_task(Family *family, pid_t tid)
+{
+    errno = EINVAL;
+    int task = is_id(tid) ? task_open(tid) : -1;
+    if (task < 0 || admit(family, task, tid))
+        return task;
+    close(task);
+    errno = EPERM;
+    return -1;
+}
+
+static void search(Family *family)
+{
+    DIR *proc = opendir("/proc");
+    if (!proc)
+        return;
+    for (const struct dirent *entry; (entry = readdir(proc));) {
+        int task = family_open_task(family, (pid_t)strtol(entry->d_name, NULL, 10));
+        if (task >= 0)
+            close(task);
+    }
+    closedir(proc);
+}
+
+bool family_open(Family *family, pid_t target, pid_t recorder)
+{
+    family->recorder = recorder;
+    family->held_at = calloc(ID_LIMIT, sizeof *family->held_at);
+    if (!family->held_at || !forks_open(&family->forks))
+        return false;
+    uint64_t now = ticks_now();
+    family->target_birth = is_id(target) ? find_birth(target) : UINT64_MAX;
+    /* A target that has just ended leaves a family of none. */
+    if (family->target_birth != UINT64_MAX) {
+        family->held_at[target] = now;
+        search(family);
+    }
+    return true;
+}
+
+static void forget_ended(Family *family)
+{
+    for (pid_t id = 1; id < ID_LIMIT; id++)
+        if (family->held_at[id] && !is_known(family, id, find_birth(id)))
+            family->held_at[id] = 0;
+}
+
+/* A stranger's fork takes an id out of the family. If that may have been lost, /proc must tell. */
+static void follow_forks(Family *family)
+{
+    uint64_t now = ticks_now(), horizon = read_clock(CLOCK_MONOTONIC);
+    if (forks_discard_if_incomplete(&family->forks)) {
+        forget_ended(family);
+        search(family);
+    }
+    for (Fork fork; forks_take(&family->forks, horizon, &fork);) {
+        bool is_member = is_id(fork.creator) && family->held_at[fork.creator];
+        if (is_id(fork.child) && (is_member || family->held_at[fork.child]))
+            family->held_at[fork.child] = is_member ? now : 0;
+    }
+}
+
+void family_wait(Family *family, int fd)
+{
+    for (bool is_readable = false; !is_readable; follow_forks(family))
+        is_readable = forks_wait(&family->forks, fd);
+}
