@@ -100,7 +100,8 @@ def test_split_dwarf_has_its_inlined_frames(tmp_path, out):
 
 
 def test_a_binary_that_is_overwritten_gets_no_wrong_names(program, tmp_path, out):
-    shutil.copy(program, tmp_path)
+    # The recorder would keep a copy of a small file.
+    os.truncate(shutil.copy(program, tmp_path), 2 << 20)
     done = record(out, "sh", "-c", "./frames; cp /bin/sleep frames; ./frames 0.05", cwd=tmp_path)
     assert "frames was overwritten" in done.stderr
     # The first may have been named in time, and the second is another program.

@@ -60,6 +60,7 @@ RECORD_FILES = \
 	viewer/record/task-ids.c viewer/record/task-ids.h \
 	viewer/record/trace-append.c viewer/record/trace-append.h \
 	viewer/record/tracepoints.c viewer/record/tracepoints.h \
+	viewer/record/stacks/binaries.c viewer/record/stacks/binaries.h \
 	viewer/record/stacks/catalog.c viewer/record/stacks/catalog.h \
 	viewer/record/stacks/frame-pointer.c viewer/record/stacks/frame-pointer.h \
 	viewer/record/stacks/maps.c viewer/record/stacks/maps.h \

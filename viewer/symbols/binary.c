@@ -1,6 +1,7 @@
 #include "binary.h"
 
 #include <elfutils/libdwelf.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <link.h>
 #include <string.h>
@@ -8,25 +9,41 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Stacked file systems put their own bits in an inode number's upper half. */
-static int open_if_same(const char *path, guint64 inode)
+int binary_open_file(const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode) ||
-        (guint32)status.st_ino != (guint32)inode)
+    int handle = open(path, O_PATH | O_CLOEXEC);
+    if (handle < 0)
         return -1;
-    return open(path, O_RDONLY | O_CLOEXEC);
+    struct stat status;
+    g_autofree char *same = g_strdup_printf("/proc/self/fd/%d", handle);
+    errno = EINVAL;
+    int fd = fstat(handle, &status) == 0 && S_ISREG(status.st_mode)
+                 ? open(same, O_RDONLY | O_NONBLOCK | O_CLOEXEC)
+                 : -1;
+    int reason = errno;
+    close(handle);
+    errno = reason;
+    return fd;
 }
 
-static int open_file(const char *path, gint32 pid, guint64 inode)
+static char *to_hexadecimal(const guint8 *bytes, gssize size)
 {
-    g_autofree char *in_its_root = g_strdup_printf("/proc/%d/root%s", pid, path);
-    g_autofree char *executable = g_strdup_printf("/proc/%d/exe", pid);
-    const char *places[] = {path, in_its_root, executable};
-    int fd = -1;
-    for (gsize i = 0; fd < 0 && i < G_N_ELEMENTS(places); i++)
-        fd = open_if_same(places[i], inode);
-    return fd;
+    GString *text = g_string_new(NULL);
+    for (gssize i = 0; i < size; i++)
+        g_string_append_printf(text, "%02x", bytes[i]);
+    return g_string_free(text, FALSE);
+}
+
+static guint64 find_build_id_address(Elf *elf, const GElf_Phdr *notes)
+{
+    Elf_Data *data = elf_getdata_rawchunk(elf, (gint64)notes->p_offset, notes->p_filesz,
+                                          notes->p_align == 8 ? ELF_T_NHDR8 : ELF_T_NHDR);
+    GElf_Nhdr note;
+    for (size_t at = 0, name, id; data && (at = gelf_getnote(data, at, &note, &name, &id));)
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_namesz == sizeof ELF_NOTE_GNU &&
+            memcmp((const char *)data->d_buf + name, ELF_NOTE_GNU, sizeof ELF_NOTE_GNU) == 0)
+            return notes->p_vaddr + id;
+    return 0;
 }
 
 /* Every process of our word size has the same one as we have. */
@@ -43,6 +60,8 @@ Elf *binary_open_elf(const Binary *binary)
 {
     if (binary->image)
         return elf_memory(binary->image, binary->image_size);
+    if (binary->copy)
+        return elf_memory(binary->copy, binary->opened.st_size);
     /* Read and not mapped, since a mapped file that someone truncates would kill us. */
     return binary->fd >= 0 ? elf_begin(binary->fd, ELF_C_READ, NULL) : NULL;
 }
@@ -58,6 +77,7 @@ Binary *binary_from_file(const char *path, int fd)
     else if (fd >= 0)
         fstat(fd, &binary->opened);
     binary->elf = binary_open_elf(binary);
+    binary->build_id = elf_build_id(binary->elf);
 
     GElf_Ehdr header;
     size_t count;
@@ -67,18 +87,67 @@ Binary *binary_from_file(const char *path, int fd)
         return binary;
     }
     for (size_t i = 0; i < count; i++) {
-        GElf_Phdr load;
-        if (gelf_getphdr(binary->elf, (int)i, &load) && load.p_type == PT_LOAD)
-            g_array_append_val(binary->loads, load);
+        GElf_Phdr segment;
+        if (!gelf_getphdr(binary->elf, (int)i, &segment))
+            continue;
+        if (segment.p_type == PT_LOAD)
+            g_array_append_val(binary->loads, segment);
+        else if (segment.p_type == PT_NOTE && !binary->build_id_address)
+            binary->build_id_address = find_build_id_address(binary->elf, &segment);
     }
     binary->entry = header.e_entry;
     binary->eh_frame = dwarf_getcfi_elf(binary->elf);
     return binary;
 }
 
-Binary *binary_open(const char *path, gint32 pid, guint64 inode)
+/* A file that is still being written lacks its section headers, which come last. */
+static gboolean is_whole(const Binary *binary)
 {
-    return binary_from_file(path, g_str_equal(path, "[vdso]") ? -1 : open_file(path, pid, inode));
+    GElf_Ehdr header;
+    return binary->elf && gelf_getehdr(binary->elf, &header) && header.e_shoff &&
+           header.e_shoff + (guint64)header.e_shnum * header.e_shentsize <=
+               (guint64)binary->opened.st_size;
+}
+
+/* libelf would uncompress them by changing the copy, which two threads read. */
+static gboolean has_compressed_sections(Elf *elf)
+{
+    size_t names;
+    if (elf_getshdrstrndx(elf, &names) != 0)
+        return TRUE;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        GElf_Shdr header;
+        const char *name =
+            gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+        if (!name || (header.sh_flags & SHF_COMPRESSED) || g_str_has_prefix(name, ".zdebug"))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean binary_copy(Binary *binary)
+{
+    if (!is_whole(binary) || has_compressed_sections(binary->elf))
+        return FALSE;
+    off_t size = binary->opened.st_size;
+    g_autofree char *copy = g_malloc(size);
+    Elf *elf = pread(binary->fd, copy, size, 0) == size && !binary_file_has_changed(binary)
+                   ? elf_memory(copy, size)
+                   : NULL;
+    if (!elf)
+        return FALSE;
+    dwarf_cfi_end(binary->eh_frame);
+    elf_end(binary->elf);
+    binary->copy = g_steal_pointer(&copy);
+    binary->elf = elf;
+    binary->eh_frame = dwarf_getcfi_elf(elf);
+    return TRUE;
+}
+
+void binary_close_file(Binary *binary)
+{
+    close(binary->fd);
+    binary->fd = -1;
 }
 
 static void binary_clear(void *data)
@@ -89,7 +158,9 @@ static void binary_clear(void *data)
     elf_end(binary->elf);
     if (binary->fd >= 0)
         close(binary->fd);
+    g_free(binary->copy);
     g_array_unref(binary->loads);
+    g_free(binary->build_id);
     g_free(binary->image);
     g_free(binary->path);
 }
@@ -104,13 +175,56 @@ void binary_unref(Binary *binary)
     g_atomic_rc_box_release_full(binary, binary_clear);
 }
 
-gboolean binary_was_overwritten(const Binary *binary)
+static const GElf_Phdr *find_load(const Binary *binary, guint64 address)
 {
+    for (guint i = 0; i < binary->loads->len; i++) {
+        const GElf_Phdr *load = &g_array_index(binary->loads, GElf_Phdr, i);
+        if (address - load->p_vaddr < load->p_memsz)
+            return load;
+    }
+    return NULL;
+}
+
+gboolean binary_has_build_id_at(const Binary *binary, int memory, guint64 address)
+{
+    enum { MOST_COMPARED = 32 };
+    guint8 bytes[MOST_COMPARED];
+    gssize size = (gssize)MIN(strlen(binary->build_id) / 2, sizeof bytes);
+    if (pread(memory, bytes, size, (off_t)address) != size)
+        return FALSE;
+    g_autofree char *found = to_hexadecimal(bytes, size);
+    return g_str_has_prefix(binary->build_id, found);
+}
+
+static gboolean is_same_time(struct timespec a, struct timespec b)
+{
+    return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
+}
+
+/*
+ * cp -p can leave the size and the mtime as they were, and a clock tick can hide a write, so the
+ * build id is read again. Without one, the ctime tells, unless a link or the mode explains it.
+ */
+gboolean binary_file_has_changed(const Binary *binary)
+{
+    int fd = binary->fd;
     struct stat now;
     const struct stat *then = &binary->opened;
-    return binary->fd >= 0 && fstat(binary->fd, &now) == 0 &&
-           (now.st_size != then->st_size || now.st_mtim.tv_sec != then->st_mtim.tv_sec ||
-            now.st_mtim.tv_nsec != then->st_mtim.tv_nsec);
+    if (fd < 0 || fstat(fd, &now) < 0)
+        return FALSE;
+    if (now.st_size != then->st_size || !is_same_time(now.st_mtim, then->st_mtim))
+        return TRUE;
+    guint64 address = binary->build_id_address;
+    const GElf_Phdr *load = address ? find_load(binary, address) : NULL;
+    if (load)
+        return !binary_has_build_id_at(binary, fd, address - load->p_vaddr + load->p_offset);
+    return !is_same_time(now.st_ctim, then->st_ctim) && now.st_nlink == then->st_nlink &&
+           now.st_mode == then->st_mode;
+}
+
+gboolean binary_was_overwritten(const Binary *binary)
+{
+    return !binary->copy && binary_file_has_changed(binary);
 }
 
 guint64 binary_address_of(const Binary *binary, guint64 offset)
@@ -125,16 +239,6 @@ guint64 binary_address_of(const Binary *binary, guint64 offset)
     return offset;
 }
 
-static const GElf_Phdr *find_load(const Binary *binary, guint64 address)
-{
-    for (guint i = 0; i < binary->loads->len; i++) {
-        const GElf_Phdr *load = &g_array_index(binary->loads, GElf_Phdr, i);
-        if (address - load->p_vaddr < load->p_memsz)
-            return load;
-    }
-    return NULL;
-}
-
 gboolean binary_holds(const Binary *binary, guint64 address)
 {
     return find_load(binary, address) != NULL;
@@ -143,8 +247,17 @@ gboolean binary_holds(const Binary *binary, guint64 address)
 gboolean binary_read(const Binary *binary, guint64 address, void *bytes, gsize size)
 {
     const GElf_Phdr *load = find_load(binary, address);
-    return load && pread(binary->fd, bytes, size,
-                         (off_t)(address - load->p_vaddr + load->p_offset)) == (ssize_t)size;
+    if (!load)
+        return FALSE;
+    guint64 offset = address - load->p_vaddr + load->p_offset, end = binary->opened.st_size;
+    if (offset > end || size > end - offset)
+        return FALSE;
+    if (binary->copy) {
+        memcpy(bytes, binary->copy + offset, size);
+        return TRUE;
+    }
+    return pread(binary->fd, bytes, size, (off_t)offset) == (ssize_t)size &&
+           !binary_was_overwritten(binary);
 }
 
 Dwarf_Frame *binary_find_frame(Binary *binary, guint64 address)
@@ -152,8 +265,12 @@ Dwarf_Frame *binary_find_frame(Binary *binary, guint64 address)
     Dwarf_Frame *frame;
     if (binary->eh_frame && dwarf_cfi_addrframe(binary->eh_frame, address, &frame) == 0)
         return frame;
-    if (binary->elf && !binary->has_tried_debug_frame)
+    /* .eh_frame was read when the file was opened, but these rules are read only now. */
+    if (binary->elf && !binary->has_tried_debug_frame) {
         binary->debug_frame = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
+        if (binary_was_overwritten(binary))
+            g_clear_pointer(&binary->debug_frame, dwarf_end);
+    }
     binary->has_tried_debug_frame = TRUE;
     Dwarf_CFI *rules = binary->debug_frame ? dwarf_getcfi(binary->debug_frame) : NULL;
     return rules && dwarf_cfi_addrframe(rules, address, &frame) == 0 ? frame : NULL;
@@ -161,10 +278,7 @@ Dwarf_Frame *binary_find_frame(Binary *binary, guint64 address)
 
 char *elf_build_id(Elf *elf)
 {
-    const void *bytes;
+    const void *bytes = NULL;
     ssize_t size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
-    GString *text = g_string_new(NULL);
-    for (ssize_t i = 0; i < size; i++)
-        g_string_append_printf(text, "%02x", ((const guint8 *)bytes)[i]);
-    return g_string_free(text, FALSE);
+    return to_hexadecimal(bytes, size);
 }

@@ -9,37 +9,61 @@
 #include <glib.h>
 #include <sys/stat.h>
 
+/* Why the file of a binary could not be had. */
+typedef enum {
+    ABSENCE_NONE,     /* it was had, or there is none */
+    ABSENCE_REPLACED, /* on disk, while the program still has the old one */
+    ABSENCE_GONE,     /* before it was opened */
+    ABSENCE_FORBIDDEN,
+    ABSENCE_NO_DESCRIPTOR
+} Absence;
+
 typedef struct {
     char *path;
+    char *build_id;           /* in hexadecimal; empty if there is none */
+    guint64 build_id_address; /* where it is loaded, or 0 */
     guint32 id;
     int fd;
+    char *copy;         /* of the whole file, which is then read in its place; or NULL */
     struct stat opened; /* the file as it was then */
     void *image;        /* of the vDSO */
     gsize image_size;
-    Elf *elf;              /* NULL if the file could not be had */
-    gboolean was_replaced; /* on disk, and so could not be had */
-    GArray *loads;         /* its PT_LOAD headers */
+    Elf *elf; /* NULL if the file could not be had */
+    Absence absence;
+    GArray *loads; /* its PT_LOAD headers */
     guint64 entry;
     Dwarf_CFI *eh_frame;
     Dwarf *debug_frame;
     gboolean has_tried_debug_frame;
 } Binary;
 
-/* `path` is as process `pid` sees it. A file with another inode than was mapped is not taken. */
-Binary *binary_open(const char *path, gint32 pid, guint64 inode);
+/* Opens a regular file and nothing else, since opening a device could have effects. Sets errno. */
+int binary_open_file(const char *path);
 
 /* Takes `fd`, which may be -1. */
 Binary *binary_from_file(const char *path, int fd);
 
-/* Another thread may hold a reference, and use all but `elf` and the unwinding rules. */
+/* Another thread may hold a reference, and use all but `fd`, `elf` and the unwinding rules. */
 Binary *binary_ref(Binary *binary);
 void binary_unref(Binary *binary);
 
 /* Another handle on its file, since libelf's are for one thread each. It may be NULL. */
 Elf *binary_open_elf(const Binary *binary);
 
+/* Reads from a copy in memory from now on, if the file is whole. It comes before binary_ref(). */
+gboolean binary_copy(Binary *binary);
+
+/* For one that has a copy. */
+void binary_close_file(Binary *binary);
+
 /* Whether its file was written to in place, as cp does, since it was opened. */
+gboolean binary_file_has_changed(const Binary *binary);
+
+/* The same, unless there is a copy. */
 gboolean binary_was_overwritten(const Binary *binary);
+
+/* Whether its build id is at `address` of the file `memory`. */
+gboolean binary_has_build_id_at(const Binary *binary, int memory, guint64 address);
 
 /* The address of a file offset in an executable mapping. */
 guint64 binary_address_of(const Binary *binary, guint64 offset);

@@ -107,12 +107,11 @@ void symbol_files_name_chain(SymbolFiles *files, const Addresses *addresses, Cha
 
 static Binary *open_if_same(const char *path, const char *build_id)
 {
-    struct stat status;
-    if (stat(path, &status) < 0)
+    int fd = binary_open_file(path);
+    if (fd < 0)
         return NULL;
-    Binary *binary = binary_open(path, 0, status.st_ino);
-    g_autofree char *its_id = elf_build_id(binary->elf);
-    if (binary->elf && g_str_equal(its_id, build_id))
+    Binary *binary = binary_from_file(path, fd);
+    if (binary->elf && g_str_equal(binary->build_id, build_id))
         return binary;
     binary_unref(binary);
     return NULL;

@@ -1,7 +1,10 @@
 PRIVILEGED_FILES = \
+	viewer/record/privileged/capabilities.c viewer/record/privileged/capabilities.h \
 	viewer/record/privileged/channel.c viewer/record/privileged/channel.h \
 	viewer/record/privileged/cpus.c viewer/record/privileged/cpus.h \
 	viewer/record/privileged/events.c viewer/record/privileged/events.h \
+	viewer/record/privileged/family.c viewer/record/privileged/family.h \
+	viewer/record/privileged/forks.c viewer/record/privileged/forks.h \
 	viewer/record/privileged/main.c \
 	viewer/record/privileged/protocol.h \
 	viewer/record/privileged/sources.c viewer/record/privileged/sources.h \

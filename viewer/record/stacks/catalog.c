@@ -8,7 +8,6 @@
 
 typedef struct {
     Binary *binary;
-    char *build_id;
     GHashTable *locations; /* by address, doubled, plus is_return */
     GHashTable *spinning;  /* the addresses in loops around a pause */
     gboolean is_in_use;
@@ -21,7 +20,9 @@ struct Catalog {
     NameDetail detail;
     GPtrArray *modules; /* by a binary's id, less one; NULL where one was closed */
     GPtrArray *mapped;  /* their binaries, in the order in which they came */
-    GHashTable *binaries, *named_locations, *stacks, *sites;
+    Helper *helper;
+    Binaries *binaries;
+    GHashTable *named_locations, *stacks, *sites;
     guint32 location_count, object_count;
     guint32 last_requested; /* of the locations */
 };
@@ -41,8 +42,6 @@ static void module_free(void *data)
         return;
     g_hash_table_unref(module->locations);
     g_hash_table_unref(module->spinning);
-    binary_unref(module->binary);
-    g_free(module->build_id);
     g_free(module);
 }
 
@@ -75,7 +74,7 @@ Catalog *catalog_new(CtfStream *stream, gint64 start)
         .detail = NAME_FUNCTIONS,
         .mapped = g_ptr_array_new(),
         .modules = g_ptr_array_new_with_free_func(module_free),
-        .binaries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .binaries = binaries_new(),
         .named_locations = g_hash_table_new(NULL, NULL),
         .stacks = g_hash_table_new_full(hash_pair, g_int64_equal, g_free, NULL),
         .sites = g_hash_table_new_full(hash_site, equal_sites, g_free, NULL),
@@ -89,7 +88,7 @@ void catalog_free(Catalog *catalog)
         return;
     naming_free(catalog->naming);
     g_ptr_array_unref(catalog->mapped);
-    g_hash_table_unref(catalog->binaries);
+    binaries_free(catalog->binaries);
     g_hash_table_unref(catalog->named_locations);
     g_hash_table_unref(catalog->stacks);
     g_hash_table_unref(catalog->sites);
@@ -107,20 +106,23 @@ static void define_module(Catalog *catalog, guint32 id)
 {
     const Module *module = catalog->modules->pdata[id - 1];
     DEFINE(KERNEL_MODULE, NUMBER(id), TEXT(module ? module->binary->path : ""),
-           TEXT(module ? module->build_id : ""));
+           TEXT(module ? module->binary->build_id : ""));
 }
 
-static char *key_of(const char *path, guint64 inode)
+void catalog_set_helper(Catalog *catalog, Helper *helper)
 {
-    return g_strdup_printf("%" G_GUINT64_FORMAT " %s", inode, path);
+    catalog->helper = helper;
 }
 
-void catalog_add_binary(Catalog *catalog, Binary *binary, guint64 inode)
+Helper *catalog_helper(const Catalog *catalog)
 {
-    g_hash_table_insert(catalog->binaries, key_of(binary->path, inode), binary);
+    return catalog->helper;
+}
+
+static void add_module(Catalog *catalog, Binary *binary)
+{
     Module *module = g_new(Module, 1);
-    *module = (Module){binary, elf_build_id(binary->elf),
-                       g_hash_table_new_full(NULL, NULL, NULL, location_free),
+    *module = (Module){binary, g_hash_table_new_full(NULL, NULL, NULL, location_free),
                        g_hash_table_new(NULL, NULL), TRUE};
     guint slot = catalog->modules->len;
     if (catalog->mapped->len == slot || !g_ptr_array_find(catalog->modules, NULL, &slot))
@@ -131,18 +133,11 @@ void catalog_add_binary(Catalog *catalog, Binary *binary, guint64 inode)
     define_module(catalog, binary->id);
 }
 
-Binary *catalog_find_binary(const Catalog *catalog, const char *path, guint64 inode)
+Binary *catalog_binary(Catalog *catalog, const CodeRegion *region)
 {
-    g_autofree char *key = key_of(path, inode);
-    Binary *binary = g_hash_table_lookup(catalog->binaries, key);
-    return binary && !binary_was_overwritten(binary) ? binary : NULL;
-}
-
-Binary *catalog_binary(Catalog *catalog, const char *path, gint32 pid, guint64 inode)
-{
-    Binary *binary = catalog_find_binary(catalog, path, inode);
-    if (!binary)
-        catalog_add_binary(catalog, binary = binary_open(path, pid, inode), inode);
+    Binary *binary = binaries_find(catalog->binaries, catalog->helper, region);
+    if (!binary->id)
+        add_module(catalog, binary);
     catalog_keep_binary(catalog, binary);
     return binary;
 }
@@ -315,11 +310,6 @@ void catalog_keep_binary(Catalog *catalog, const Binary *binary)
     module_of(catalog, binary)->is_in_use = TRUE;
 }
 
-static gboolean is_binary(G_GNUC_UNUSED void *key, void *binary, void *wanted)
-{
-    return binary == wanted;
-}
-
 static void renew_module(Catalog *catalog, Module **slot)
 {
     Module *module = *slot;
@@ -328,7 +318,7 @@ static void renew_module(Catalog *catalog, Module **slot)
         module->is_in_use = FALSE;
         return;
     }
-    g_hash_table_foreach_remove(catalog->binaries, is_binary, module->binary);
+    binaries_release(catalog->binaries, module->binary);
     g_ptr_array_remove(catalog->mapped, module->binary);
     g_clear_pointer(slot, module_free);
 }
@@ -345,4 +335,5 @@ void catalog_renew(Catalog *catalog, gint64 start)
             renew_module(catalog, (Module **)&catalog->modules->pdata[i]);
         define_module(catalog, i + 1);
     }
+    binaries_prune(catalog->binaries);
 }

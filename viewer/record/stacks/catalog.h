@@ -8,6 +8,7 @@
  */
 #pragma once
 
+#include "binaries.h"
 #include "rules.h"
 #include "viewer/record/ctf-writer.h"
 #include "viewer/symbols/names.h"
@@ -29,11 +30,11 @@ typedef struct Catalog Catalog;
 Catalog *catalog_new(CtfStream *stream, gint64 start);
 void catalog_free(Catalog *catalog);
 
-Binary *catalog_binary(Catalog *catalog, const char *path, gint32 pid, guint64 inode);
+/* Before the first binary: the helper that reaches what we may not. The catalog borrows it. */
+void catalog_set_helper(Catalog *catalog, Helper *helper);
+Helper *catalog_helper(const Catalog *catalog);
 
-/* Its two halves, for a file that its path no longer leads to. The second takes `binary`. */
-Binary *catalog_find_binary(const Catalog *catalog, const char *path, guint64 inode);
-void catalog_add_binary(Catalog *catalog, Binary *binary, guint64 inode);
+Binary *catalog_binary(Catalog *catalog, const CodeRegion *region);
 
 const Location *catalog_location(Catalog *catalog, Binary *binary, guint64 address,
                                  gboolean is_return);

@@ -2,59 +2,59 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <unistd.h>
 
-/* An upgrade has put another file at its path. Only root can still reach the one that is mapped. */
-static void add_replaced(Catalog *catalog, Helper *helper, gint32 pid, const Region *region)
-{
-    if (catalog_find_binary(catalog, region->path, region->inode))
-        return;
-    int fd = helper_open(helper, (TaskQuery){TASK_MAPPED_FILE, pid, 0, region->from, region->to});
-    Binary *binary = fd >= 0 ? binary_from_file(region->path, fd)
-                             : binary_open(region->path, pid, region->inode);
-    /* A JIT's code can be in a file that never had a path. */
-    binary->was_replaced = binary->fd < 0 && !g_str_has_prefix(region->path, "/memfd:") &&
-                           !g_str_has_prefix(region->path, "/dev/");
-    catalog_add_binary(catalog, binary, region->inode);
-}
+#include "viewer/record/clock.h"
 
-/* A line is "FROM-TO PERMISSIONS OFFSET DEVICE INODE   PATH". */
-static void add_line(GArray *mappings, Catalog *catalog, Helper *helper, gint32 pid,
-                     const char *line)
+typedef struct {
+    gint32 pid, tid;
+    guint64 address, length, offset;
+    union {
+        struct {
+            guint32 major, minor;
+            guint64 inode, generation;
+        };
+        struct {
+            guint8 build_id_size, reserved[3], build_id[REGION_BUILD_ID_BYTES];
+        };
+    };
+    guint32 protection, flags;
+    char path[];
+} MapRecord;
+
+Mapping maps_decode(Catalog *catalog, const Record *record)
 {
-    enum { RANGE, PERMISSIONS, OFFSET, DEVICE, INODE, PATH, FIELDS };
-    static const char deleted[] = " (deleted)";
-    const char *permissions = strchr(line, ' ');
-    if (!permissions || strlen(permissions) < sizeof " rwx" || permissions[3] != 'x')
-        return;
-    g_auto(GStrv) fields = g_strsplit(line, " ", FIELDS);
-    if (g_strv_length(fields) < FIELDS)
-        return;
-    char *path = g_strstrip(fields[PATH]), *dash;
-    gboolean is_deleted = g_str_has_suffix(path, deleted);
-    if (is_deleted)
-        path[strlen(path) - strlen(deleted)] = '\0';
-    Region region = {.from = strtoull(fields[RANGE], &dash, 16),
-                     .offset = strtoull(fields[OFFSET], NULL, 16),
-                     .inode = strtoull(fields[INODE], NULL, 10),
-                     .path = path};
-    region.to = strtoull(dash + 1, NULL, 16);
-    if (is_deleted)
-        add_replaced(catalog, helper, pid, &region);
-    Mapping mapping = mapping_of(catalog, pid, &region);
-    g_array_append_val(mappings, mapping);
+    const MapRecord *map = record->body;
+    CodeRegion region = {.pid = map->pid,
+                         .tid = map->pid,
+                         .time = record->time,
+                         .from = map->address,
+                         .to = map->address + map->length,
+                         .offset = map->offset,
+                         .path = map->path};
+    if (record->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+        for (gsize i = 0; i < MIN(map->build_id_size, REGION_BUILD_ID_BYTES); i++)
+            g_snprintf(region.build_id + 2 * i, sizeof "ff", "%02x", map->build_id[i]);
+    } else {
+        region.inode = map->inode;
+        region.generation = (guint32)map->generation;
+    }
+    return mapping_new(catalog, &region);
 }
 
 GArray *maps_read(Catalog *catalog, Helper *helper, gint32 pid, gint32 tid)
 {
     GArray *mappings = g_array_new(FALSE, FALSE, sizeof(Mapping));
+    CodeRegion region = {.pid = pid, .tid = tid, .time = clock_now()};
     int fd = helper_open(helper, (TaskQuery){TASK_MAPS, .tid = tid});
     FILE *file = fd >= 0 ? fdopen(fd, "r") : NULL;
     char *line = NULL;
-    size_t size = 0;
-    while (file && getline(&line, &size, file) > 0)
-        add_line(mappings, catalog, helper, pid, line);
+    for (size_t size = 0; file && getline(&line, &size, file) > 0;) {
+        if (!region_parse(&region, line))
+            continue;
+        Mapping mapping = mapping_new(catalog, &region);
+        g_array_append_val(mappings, mapping);
+    }
     free(line);
     if (file)
         fclose(file);

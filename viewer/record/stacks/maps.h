@@ -1,8 +1,12 @@
-/* The code of a process that is already running. */
+/* The code of a process, from /proc or from a perf record. */
 #pragma once
 
 #include "spaces.h"
 #include "viewer/record/helper.h"
+#include "viewer/record/ring.h"
 
 /* An array of Mapping, empty if it may not be seen. `tid` is any living thread of the process. */
 GArray *maps_read(Catalog *catalog, Helper *helper, gint32 pid, gint32 tid);
+
+/* `record` is a PERF_RECORD_MMAP2. */
+Mapping maps_decode(Catalog *catalog, const Record *record);

@@ -2,6 +2,17 @@
 
 enum { MAX_WARNINGS = 20 };
 
+static const char *const absences[] = {
+    [ABSENCE_REPLACED] = " was replaced on disk after the program had loaded it, so stacks end "
+                         "there. Record with --sudo, or restart the program.",
+    [ABSENCE_GONE] = " was removed or replaced before it could be read, so some stacks end there. "
+                     "Keep it for a moment after it has run.",
+    [ABSENCE_FORBIDDEN] = " may not be read by this user, so stacks end there. Make it readable, "
+                          "or record as root.",
+    [ABSENCE_NO_DESCRIPTOR] = " was not read, since the program's binaries had taken half of the "
+                              "recorder's descriptors, so stacks end there. Raise ulimit -Hn.",
+};
+
 typedef struct {
     Inquiry inquiry;
     guint chunk;
@@ -109,10 +120,8 @@ static void write_answers(Naming *naming, const Round *round)
     ctf_stream_turn_to(naming->stream, round->chunk);
     for (guint i = 0; i < round->inquiry.questions->len; i++) {
         const Question *question = &g_array_index(round->inquiry.questions, Question, i);
-        if (question->binary->was_replaced)
-            warn_of(naming, question->binary,
-                    " was replaced on disk after the program had loaded it, so stacks end there. "
-                    "Record with --sudo, or restart the program.");
+        if (question->binary->absence)
+            warn_of(naming, question->binary, absences[question->binary->absence]);
         else if (!question->name)
             warn_of(naming, question->binary,
                     " was overwritten during the recording, so its frames lack names or lines. "

@@ -1,6 +1,10 @@
 #include "spaces.h"
 
+#include <errno.h>
+#include <signal.h>
+
 #include "viewer/record/clock.h"
+#include "viewer/record/helper.h"
 
 struct Space {
     gint32 pid;
@@ -8,6 +12,7 @@ struct Space {
     GArray *mappings;                  /* newest last; a newer one hides what it covers */
     GHashTable *futexes, *descriptors; /* their objects */
     GHashTable *names;                 /* by descriptor, of those that came with one */
+    gboolean was_gone;                 /* its process, at the last renewal */
 };
 
 /*
@@ -77,9 +82,33 @@ static Space *space_new(Spaces *spaces, gint32 pid)
                      g_array_new(FALSE, FALSE, sizeof(Mapping)),
                      g_hash_table_new(NULL, NULL),
                      g_hash_table_new(NULL, NULL),
-                     g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+                     g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                     FALSE};
     g_hash_table_insert(spaces->by_pid, GINT_TO_POINTER(pid), space);
     return space;
+}
+
+static gboolean is_variable_of(void *address, G_GNUC_UNUSED void *object, void *data)
+{
+    const Mapping *mapping = data;
+    return binary_holds(mapping->binary, GPOINTER_TO_SIZE(address) - mapping->bias);
+}
+
+/* A lock of a library that has gone must not lend its name to the next one's. */
+static void forget_variables(Space *space, Mapping *mapping)
+{
+    if (mapping->binary->elf)
+        g_hash_table_foreach_remove(space->futexes, is_variable_of, mapping);
+}
+
+static gboolean has_mapping(const GArray *mappings, const Mapping *wanted)
+{
+    for (guint i = 0; i < mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
+        if (mapping->binary == wanted->binary && mapping->bias == wanted->bias)
+            return TRUE;
+    }
+    return FALSE;
 }
 
 void spaces_adopt(Spaces *spaces, gint32 pid, const GArray *mappings)
@@ -87,6 +116,11 @@ void spaces_adopt(Spaces *spaces, gint32 pid, const GArray *mappings)
     Space *space = spaces_find(spaces, pid);
     space = space ? space : space_new(spaces, pid);
     space->thread_count = G_MAXINT / 2;
+    for (guint i = 0; i < space->mappings->len; i++) {
+        Mapping *old = &g_array_index(space->mappings, Mapping, i);
+        if (old->binary->elf && !has_mapping(mappings, old))
+            forget_variables(space, old);
+    }
     g_array_append_vals(g_array_set_size(space->mappings, 0), mappings->data, mappings->len);
 }
 
@@ -101,6 +135,13 @@ void spaces_renew(Spaces *spaces)
     g_hash_table_iter_init(&all, spaces->by_pid);
     for (void *value; g_hash_table_iter_next(&all, NULL, &value);) {
         Space *space = value;
+        /* No exit ends an adopted space, and an exit can be lost. Its samples are read by now. */
+        gboolean is_gone = kill(space->pid, 0) < 0 && errno == ESRCH;
+        if (is_gone && space->was_gone) {
+            g_hash_table_iter_remove(&all);
+            continue;
+        }
+        space->was_gone = is_gone;
         g_hash_table_remove_all(space->futexes);
         g_hash_table_remove_all(space->descriptors);
         g_hash_table_remove_all(space->names);
@@ -115,20 +156,38 @@ void spaces_renew(Spaces *spaces)
 
 Mapping mapping_of(Catalog *catalog, gint32 pid, const Region *region)
 {
+    CodeRegion whole = {.from = region->from,
+                        .to = region->to,
+                        .offset = region->offset,
+                        .inode = region->inode,
+                        .path = region->path};
+    whole.pid = whole.tid = pid;
+    whole.time = clock_now();
+    return mapping_new(catalog, &whole);
+}
+
+Mapping mapping_new(Catalog *catalog, const CodeRegion *region)
+{
     /* The kernel's names for code without a file, such as a JIT's. */
     gboolean is_anonymous = !*region->path || g_str_equal(region->path, "//anon");
     Binary *binary =
-        catalog_binary(catalog, is_anonymous ? "[anonymous]" : region->path, pid, region->inode);
-    guint64 bias = region->from - binary_address_of(binary, region->inode ? region->offset : 0);
-    return (Mapping){region->from, region->to, bias, binary};
+        catalog_binary(catalog, is_anonymous ? &(CodeRegion){.path = "[anonymous]"} : region);
+    guint64 offset = region->inode || *region->build_id ? region->offset : 0;
+    return (Mapping){.from = region->from,
+                     .to = region->to,
+                     .bias = region->from - binary_address_of(binary, offset),
+                     .binary = binary};
 }
 
 static void map(Space *space, const Mapping *mapping)
 {
     for (guint i = space->mappings->len; i-- > 0;) {
-        const Mapping *old = &g_array_index(space->mappings, Mapping, i);
-        if (old->from >= mapping->from && old->to <= mapping->to)
-            g_array_remove_index(space->mappings, i);
+        Mapping *old = &g_array_index(space->mappings, Mapping, i);
+        if (old->from < mapping->from || old->to > mapping->to)
+            continue;
+        if (old->binary != mapping->binary)
+            forget_variables(space, old);
+        g_array_remove_index(space->mappings, i);
     }
 
     g_array_append_vals(space->mappings, mapping, 1);
@@ -210,11 +269,39 @@ void spaces_advance(Spaces *spaces, gint64 time)
 const Mapping *space_find_mapping(const Space *space, guint64 address)
 {
     for (guint i = space->mappings->len; i-- > 0;) {
-        const Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
-        if (address >= mapping->from && address < mapping->to)
+        Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
+        if (address >= mapping->from && address < mapping->to) {
+            mapping->was_used = TRUE;
             return mapping;
+        }
     }
     return NULL;
+}
+
+static gboolean shows_build_id(const Mapping *mapping, int memory)
+{
+    guint64 address = mapping->binary->build_id_address;
+    return address && binary_has_build_id_at(mapping->binary, memory, address + mapping->bias);
+}
+
+void space_watch(Space *space, int memory)
+{
+    for (guint i = 0; i < space->mappings->len; i++) {
+        Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
+        /* The vDSO stays, and ours stands for it. */
+        mapping->is_watched = !mapping->binary->image && shows_build_id(mapping, memory);
+    }
+}
+
+gboolean space_is_outdated(Space *space, int memory)
+{
+    gboolean is_outdated = FALSE;
+    for (guint i = 0; i < space->mappings->len; i++) {
+        Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
+        is_outdated |= mapping->is_watched && mapping->was_used && !shows_build_id(mapping, memory);
+        mapping->was_used = FALSE;
+    }
+    return is_outdated;
 }
 
 guint32 spaces_futex(Spaces *spaces, Space *space, guint64 address)
@@ -245,10 +332,13 @@ guint32 spaces_descriptor(Spaces *spaces, Space *space, gint32 tid, int fd)
 
     /* The thread may have ended since, or may have outlived its leader. */
     const gint32 tasks[] = {tid, space->pid};
+    Helper *helper = catalog_helper(spaces->catalog);
     char *name = NULL;
     for (gsize i = 0; spaces->sees_closes && !name && i < G_N_ELEMENTS(tasks); i++) {
         g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/fd/%d", space->pid, tasks[i], fd);
         name = g_file_read_link(path, NULL);
+        if (!name && helper)
+            name = helper_read(helper, (TaskQuery){TASK_DESCRIPTOR, tasks[i], .descriptor = fd});
     }
     Look look = {clock_now(), object, space->pid, fd, name};
     if (name)

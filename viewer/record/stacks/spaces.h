@@ -15,15 +15,16 @@ typedef struct {
     guint64 from, to;
     guint64 bias; /* added to the binary's addresses */
     Binary *binary;
+    gboolean is_watched, was_used; /* see space_watch() */
 } Mapping;
 
-/* A mapping as the kernel describes it. */
 typedef struct {
     guint64 from, to, offset, inode;
     const char *path;
 } Region;
 
 Mapping mapping_of(Catalog *catalog, gint32 pid, const Region *region);
+Mapping mapping_new(Catalog *catalog, const CodeRegion *region);
 
 typedef enum {
     CHANGE_MAP,
@@ -62,6 +63,14 @@ void spaces_renew(Spaces *spaces);
 Space *spaces_find(const Spaces *spaces, gint32 pid);
 
 const Mapping *space_find_mapping(const Space *space, guint64 address);
+
+/*
+ * For mappings that were read from /proc, where nothing tells of a library that takes another's
+ * place. The first notes which build ids can be seen in `memory`. The second says whether one has
+ * changed, of the mappings that were found since its last call.
+ */
+void space_watch(Space *space, int memory);
+gboolean space_is_outdated(Space *space, int memory);
 
 /* The objects of a wait. */
 guint32 spaces_futex(Spaces *spaces, Space *space, guint64 address);

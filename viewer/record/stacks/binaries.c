@@ -1,0 +1,372 @@
+#include "binaries.h"
+
+#include <errno.h>
+#include <linux/fs.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "viewer/record/clock.h"
+#include "viewer/record/helper.h"
+
+/* A file's times come from a clock that moves in ticks, and some file systems round them down. */
+#define TIME_LAG (20 * MILLISECOND)
+#define ROUNDED_TIME_LAG (2 * SECOND)
+
+/* A small file that is new may well be written again, and a build has thousands, so it is copied.
+ */
+#define NEW_FILE_AGE (60 * SECOND)
+enum { LARGEST_COPY = 1 << 20, ALL_COPIES = 128 << 20 };
+
+/* The files of the latest copies stay open, which keeps their inodes from being reused. */
+enum { OPEN_COPIED_FILES = 32 };
+
+typedef struct {
+    Binary *binary;
+    gint64 since;       /* by inode: from when on that inode is known to have been this file */
+    guint32 generation; /* 0 if unknown */
+    gint32 sought_in;   /* without a file: the process in which it was last looked for */
+} Entry;
+
+struct Binaries {
+    Helper *helper; /* of the search in hand */
+    GHashTable *released;
+    GHashTable *entries; /* by path, with a build id or an inode */
+    GPtrArray *all;
+    GQueue copied; /* those of them whose file is still open, oldest first */
+    gint64 copied_size;
+    guint64 open_count, most_open;
+};
+
+gboolean region_parse(CodeRegion *region, char *line)
+{
+    /* A line is "FROM-TO PERMISSIONS OFFSET DEVICE INODE   PATH". */
+    static const char deleted[] = " (deleted)";
+    char *at;
+    region->from = strtoull(line, &at, 16);
+    region->to = *at ? strtoull(at + 1, &at, 16) : 0;
+    if (strlen(at) < sizeof " rwxp" || at[3] != 'x')
+        return FALSE;
+    region->offset = strtoull(at + strlen(" rwxp"), &at, 16);
+    if (!*at || !(at = strchr(at + 1, ' ')))
+        return FALSE;
+    region->inode = strtoull(at, &at, 10);
+    region->path = g_strstrip(at);
+    region->is_deleted = g_str_has_suffix(at, deleted);
+    if (region->is_deleted)
+        at[strlen(at) - strlen(deleted)] = '\0';
+    return TRUE;
+}
+
+Binaries *binaries_new(void)
+{
+    struct rlimit files = {0};
+    getrlimit(RLIMIT_NOFILE, &files);
+    Binaries *binaries = g_new(Binaries, 1);
+    *binaries =
+        (Binaries){.most_open = files.rlim_cur / 2,
+                   .released = g_hash_table_new(NULL, NULL),
+                   .entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+                   .all = g_ptr_array_new_with_free_func((GDestroyNotify)binary_unref)};
+    return binaries;
+}
+
+void binaries_free(Binaries *binaries)
+{
+    g_hash_table_unref(binaries->entries);
+    g_hash_table_unref(binaries->released);
+    g_queue_clear(&binaries->copied);
+    g_ptr_array_unref(binaries->all);
+    g_free(binaries);
+}
+
+/* Stacked file systems put their own bits in an inode number's upper half. */
+static char *key_of(const char *path, const char *build_id, guint64 inode)
+{
+    return *build_id ? g_strdup_printf("%s %s", build_id, path)
+                     : g_strdup_printf("#%u %s", (guint32)inode, path);
+}
+
+static Entry *find_entry(const Binaries *binaries, const char *path, const char *build_id,
+                         guint64 inode)
+{
+    g_autofree char *key = key_of(path, build_id, inode);
+    return g_hash_table_lookup(binaries->entries, key);
+}
+
+static Binary *add_entry(Binaries *binaries, char *key, Entry entry)
+{
+    g_hash_table_insert(binaries->entries, key, g_memdup2(&entry, sizeof entry));
+    return entry.binary;
+}
+
+/* On our clock. */
+static gint64 time_of(struct timespec stamp)
+{
+    enum { FAR = G_MAXINT32 }; /* seconds; a file's time can be anything */
+    gint64 now = clock_read(CLOCK_REALTIME);
+    gint64 seconds = CLAMP(stamp.tv_sec, now / SECOND - FAR, now / SECOND + FAR);
+    return seconds * SECOND + stamp.tv_nsec - now + clock_now();
+}
+
+static guint32 read_generation(int fd)
+{
+    /* File systems store an int, though the request is declared with a long. */
+    union {
+        long declared;
+        guint32 stored;
+    } generation = {0};
+    return ioctl(fd, FS_IOC_GETVERSION, &generation) == 0 ? generation.stored : 0;
+}
+
+static gboolean is_other_generation(guint32 generation, const CodeRegion *region)
+{
+    return generation && region->generation && generation != region->generation;
+}
+
+/* What is mapped by now where `region` begins, without its path. The inode is 0 for no file. */
+static CodeRegion read_present_region(const Binaries *binaries, const CodeRegion *region)
+{
+    int fd = helper_open(binaries->helper, (TaskQuery){TASK_MAPS, .tid = region->tid});
+    FILE *file = fd >= 0 ? fdopen(fd, "r") : NULL;
+    CodeRegion present = {0};
+    gboolean is_found = FALSE;
+    char *line = NULL;
+    for (size_t size = 0; file && !is_found && getline(&line, &size, file) > 0;)
+        is_found =
+            region_parse(&present, line) && present.to > region->from && present.from < region->to;
+    free(line);
+    if (file)
+        fclose(file);
+    else if (fd >= 0)
+        close(fd);
+    return is_found ? (CodeRegion){.from = present.from, .to = present.to, .inode = present.inode}
+                    : (CodeRegion){0};
+}
+
+/*
+ * Any change moves the ctime, but so do chmod and unlink, and one just after the mapping can seem
+ * to be before it. Then the file counts only while it is still mapped, which keeps its inode from
+ * being reused. An mtime in the future tells nothing.
+ */
+static gboolean is_unchanged_since_mapping(const Binaries *binaries, const struct stat *status,
+                                           const CodeRegion *region)
+{
+    gint64 lag = status->st_ctim.tv_nsec ? TIME_LAG : ROUNDED_TIME_LAG;
+    if (time_of(status->st_ctim) + lag < region->time)
+        return TRUE;
+    gint64 written = time_of(status->st_mtim);
+    return (written <= region->time || written > clock_now()) &&
+           read_present_region(binaries, region).inode == region->inode;
+}
+
+static void copy_if_new(Binaries *binaries, Binary *binary)
+{
+    gint64 size = binary->opened.st_size;
+    if (size > LARGEST_COPY || binaries->copied_size + size > ALL_COPIES ||
+        clock_now() - time_of(binary->opened.st_ctim) > NEW_FILE_AGE || !binary_copy(binary))
+        return;
+    binaries->copied_size += size;
+    g_queue_push_tail(&binaries->copied, binary);
+    if (binaries->copied.length > OPEN_COPIED_FILES) {
+        binary_close_file(g_queue_pop_head(&binaries->copied));
+        binaries->open_count--;
+    }
+}
+
+static gboolean is_stand_in(const Binary *binary)
+{
+    return binary->fd < 0 && !binary->copy;
+}
+
+/* Takes `binary`, and returns it or an earlier one with its path and build id. */
+static Binary *keep(Binaries *binaries, Binary *binary)
+{
+    if (*binary->build_id) {
+        const Entry *twin = find_entry(binaries, binary->path, binary->build_id, 0);
+        if (twin && !is_stand_in(twin->binary) && !binary_was_overwritten(twin->binary)) {
+            binary_unref(binary);
+            return twin->binary;
+        }
+        add_entry(binaries, key_of(binary->path, binary->build_id, 0), (Entry){.binary = binary});
+        /* /proc/PID/maps may show it after it has been deleted, and has only inodes. */
+        add_entry(binaries, key_of(binary->path, "", binary->opened.st_ino),
+                  (Entry){binary, clock_now(), read_generation(binary->fd), 0});
+    }
+    g_ptr_array_add(binaries->all, binary);
+    binaries->open_count++;
+    copy_if_new(binaries, binary);
+    return binary;
+}
+
+/* Another build at the path is kept too: it is about to run, and may be gone when we hear of it. */
+static Binary *take_by_build_id(Binaries *binaries, const CodeRegion *region, int fd,
+                                gboolean is_at_path)
+{
+    Binary *binary = binary_from_file(region->path, fd);
+    if (g_str_equal(binary->build_id, region->build_id))
+        return keep(binaries, binary);
+    if (is_at_path && *binary->build_id)
+        keep(binaries, binary);
+    else
+        binary_unref(binary);
+    return NULL;
+}
+
+static gboolean holds_inode(const Binary *binary, guint64 inode)
+{
+    return binary->fd >= 0 && (guint32)binary->opened.st_ino == (guint32)inode &&
+           !binary_file_has_changed(binary);
+}
+
+static Binary *take_by_inode(Binaries *binaries, const CodeRegion *region, int fd)
+{
+    guint32 generation = read_generation(fd);
+    Binary *binary = binary_from_file(region->path, fd);
+    if ((guint32)binary->opened.st_ino != (guint32)region->inode ||
+        is_other_generation(generation, region) ||
+        !is_unchanged_since_mapping(binaries, &binary->opened, region)) {
+        binary_unref(binary);
+        return NULL;
+    }
+    Entry *known = find_entry(binaries, region->path, "", region->inode);
+    if (known && holds_inode(known->binary, region->inode) &&
+        known->binary->opened.st_dev == binary->opened.st_dev) {
+        binary_unref(binary);
+        known->since = MIN(known->since, region->time);
+        return known->binary;
+    }
+    return add_entry(binaries, key_of(region->path, "", region->inode),
+                     (Entry){keep(binaries, binary), region->time, generation, 0});
+}
+
+/* Takes `fd`, which may be -1. */
+static Binary *take_if_same(Binaries *binaries, const CodeRegion *region, int fd,
+                            gboolean is_at_path)
+{
+    if (fd < 0)
+        return NULL;
+    return *region->build_id ? take_by_build_id(binaries, region, fd, is_at_path)
+                             : take_by_inode(binaries, region, fd);
+}
+
+static gboolean is_privileged(const Binaries *binaries)
+{
+    return binaries->helper || geteuid() == 0;
+}
+
+/* A mapping can have been split since, and is named by its exact range. */
+static int open_mapping(const Binaries *binaries, const CodeRegion *region)
+{
+    if (!is_privileged(binaries))
+        return -1;
+    TaskQuery query = {TASK_MAPPED_FILE, region->tid, 0, region->from, region->to};
+    int fd = helper_open(binaries->helper, query);
+    if (fd >= 0 || g_str_has_prefix(region->path, "/memfd:"))
+        return fd;
+    CodeRegion present = read_present_region(binaries, region);
+    query.from = present.from;
+    query.to = present.to;
+    return present.inode ? helper_open(binaries->helper, query) : -1;
+}
+
+static Binary *open_binary(Binaries *binaries, const CodeRegion *region, gboolean *is_forbidden)
+{
+    g_autofree char *in_its_root = g_strdup_printf("/proc/%d/root%s", region->tid, region->path);
+    g_autofree char *executable = g_strdup_printf("/proc/%d/exe", region->tid);
+    const char *places[] = {region->path, in_its_root, executable};
+    Binary *binary = NULL;
+    for (gsize i = 0; !binary && i < G_N_ELEMENTS(places); i++) {
+        int fd = binary_open_file(places[i]);
+        *is_forbidden |= fd < 0 && errno == EACCES;
+        binary = take_if_same(binaries, region, fd, places[i] != executable);
+    }
+    return binary ? binary : take_if_same(binaries, region, open_mapping(binaries, region), FALSE);
+}
+
+/* The inode of a file that we hold open cannot be reused. */
+static gboolean still_serves(const Entry *entry, const CodeRegion *region)
+{
+    if (*region->build_id)
+        return !is_stand_in(entry->binary) && !binary_was_overwritten(entry->binary);
+    if (is_stand_in(entry->binary))
+        return !region->inode ||
+               (entry->sought_in == region->pid && entry->generation == region->generation);
+    return entry->since <= region->time && !is_other_generation(entry->generation, region) &&
+           holds_inode(entry->binary, region->inode);
+}
+
+static Absence explain_absence(const Binaries *binaries, const CodeRegion *region,
+                               gboolean is_forbidden)
+{
+    /* A JIT's code can be in no file, or in one that never had a path. */
+    if (region->path[0] != '/' || g_str_has_prefix(region->path, "/memfd:") ||
+        g_str_has_prefix(region->path, "/dev/"))
+        return ABSENCE_NONE;
+    if (binaries->open_count >= binaries->most_open)
+        return ABSENCE_NO_DESCRIPTOR;
+    if (region->is_deleted && !is_privileged(binaries))
+        return ABSENCE_REPLACED;
+    return is_forbidden ? ABSENCE_FORBIDDEN : ABSENCE_GONE;
+}
+
+/* A file that could not be had is looked for again when it is mapped again. */
+static Binary *stand_in(Binaries *binaries, const CodeRegion *region, gboolean is_forbidden)
+{
+    const Entry *known = find_entry(binaries, region->path, region->build_id, region->inode);
+    Binary *binary = known && is_stand_in(known->binary) ? known->binary : NULL;
+    if (!binary) {
+        binary = binary_from_file(region->path, -1);
+        binary->absence = explain_absence(binaries, region, is_forbidden);
+        g_ptr_array_add(binaries->all, binary);
+    }
+    return add_entry(binaries, key_of(region->path, region->build_id, region->inode),
+                     (Entry){binary, 0, region->generation, region->pid});
+}
+
+Binary *binaries_find(Binaries *binaries, Helper *helper, const CodeRegion *region)
+{
+    binaries->helper = helper;
+    const Entry *entry = find_entry(binaries, region->path, region->build_id, region->inode);
+    if (entry && still_serves(entry, region))
+        return entry->binary;
+    gboolean is_forbidden = FALSE;
+    Binary *binary =
+        (*region->build_id || region->inode) && binaries->open_count < binaries->most_open
+            ? open_binary(binaries, region, &is_forbidden)
+            : NULL;
+    return binary ? binary : stand_in(binaries, region, is_forbidden);
+}
+
+void binaries_release(Binaries *binaries, Binary *binary)
+{
+    g_hash_table_add(binaries->released, binary);
+}
+
+static gboolean is_unused(const Binaries *binaries, const Binary *binary)
+{
+    return binary->id == 0 || g_hash_table_contains(binaries->released, binary);
+}
+
+static gboolean is_entry_unused(G_GNUC_UNUSED void *key, void *entry, void *binaries)
+{
+    return is_unused(binaries, ((const Entry *)entry)->binary);
+}
+
+void binaries_prune(Binaries *binaries)
+{
+    g_hash_table_foreach_remove(binaries->entries, is_entry_unused, binaries);
+    for (guint i = binaries->all->len; i-- > 0;) {
+        Binary *binary = binaries->all->pdata[i];
+        if (!is_unused(binaries, binary))
+            continue;
+        binaries->copied_size -= binary->copy ? binary->opened.st_size : 0;
+        binaries->open_count -= binary->fd >= 0;
+        g_queue_remove(&binaries->copied, binary);
+        g_ptr_array_remove_index_fast(binaries->all, i);
+    }
+    g_hash_table_remove_all(binaries->released);
+}
