@@ -166,11 +166,27 @@ static gboolean open_tracers(Recorder *recorder, GError **error)
     return open_batches(recorder, error) && store_description(recorder, error);
 }
 
+static void open_attendance(Recorder *recorder)
+{
+    g_autoptr(GError) failure = NULL;
+    if (recorder->keeper)
+        recorder->attendance =
+            attendance_new(recorder->program, keeper_home(recorder->keeper), &failure);
+    if (failure)
+        recorder_warn_and_keep(
+            recorder, g_strdup_printf("Processes whose markers are not recorded go unnoticed: %s.",
+                                      failure->message));
+}
+
 static GStrv make_environment(const Recorder *recorder)
 {
+<<<<<<< Updated upstream
     GStrv environment = g_get_environ();
     if (!recorder->keeper)
         return environment;
+=======
+    GStrv environment = attendance_extend_environment(recorder->attendance, g_get_environ());
+>>>>>>> Stashed changes
     environment = g_environ_setenv(environment, "CVMARKERS", "on", TRUE);
     environment =
         g_environ_setenv(environment, "CVMARKERS_MODULE", recorder->options->module_path, FALSE);
@@ -191,9 +207,11 @@ static gboolean begin(Recorder *recorder, GError **error)
     if (program_interruption(program))
         return fail(error, "interrupted before the recording began");
 
+    open_attendance(recorder);
     g_auto(GStrv) environment = program_is_launched(program) ? make_environment(recorder) : NULL;
     recorder->tracers = program_prepare(program);
     recorder->start = capture_start(recorder->capture);
+    catalog_set_attendance(capture_catalog(recorder->capture), recorder->attendance);
     if (environment && !program_launch(program, recorder->options->command, environment, error))
         return FALSE;
     recorder_write_roles(recorder, recorder->start);

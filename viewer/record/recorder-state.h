@@ -2,6 +2,7 @@
 #pragma once
 
 #include "allowance.h"
+#include "attendance.h"
 #include "batches.h"
 #include "capture.h"
 #include "recorder.h"
@@ -22,9 +23,10 @@ typedef struct {
     Capture *capture;
     Batches *batches; /* NULL without --batch */
     Allowance *allowance;
-    GArray *tracers;  /* the ids of our own processes */
-    Service *service; /* of a recording in the background or with a ring */
-    Chunks *chunks;   /* these two, of one with a ring */
+    Attendance *attendance; /* NULL without markers */
+    GArray *tracers;        /* the ids of our own processes */
+    Service *service;       /* of a recording in the background or with a ring */
+    Chunks *chunks;         /* these two, of one with a ring */
     Flight *flight;
     gint64 start, end, flushed, counted, markers_since;
 } Recorder;

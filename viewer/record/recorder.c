@@ -23,6 +23,7 @@ static void recorder_clear(Recorder *recorder)
     g_clear_pointer(&recorder->tracers, g_array_unref);
     helper_free(recorder->helper);
     capture_free(recorder->capture);
+    attendance_free(recorder->attendance);
     batches_free(recorder->batches);
     keeper_free(recorder->keeper);
     ctf_writer_free(recorder->writer);
@@ -164,6 +165,7 @@ static Ending follow(Recorder *recorder)
             bring_forward(&deadline, now + GRACE, ENDED_WITH_CHILDREN);
 
         due = capture_advance(recorder->capture);
+        attendance_update(recorder->attendance, capture_drained(recorder->capture));
         if (recorder->service && service_answer(recorder->service, &context))
             bring_forward(&deadline, now, ENDED_AS_ASKED);
         if (recorder->flight)
@@ -199,6 +201,20 @@ static void save_markers(Recorder *recorder)
                                                        "marker events"));
 }
 
+static void name_the_unrecorded(Recorder *recorder, Ending ending)
+{
+    GPtrArray *warnings = g_ptr_array_new();
+    attendance_finish(recorder->attendance, warnings);
+    g_autofree char *children =
+        ending == ENDED_WITH_CHILDREN ? program_describe_processes(recorder->program) : NULL;
+    if (children)
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("%s that the program started still ran when the recording "
+                                        "ended. To wait for all, record with --wait-children.",
+                                        children));
+    recorder_warn_and_keep_all(recorder, warnings);
+}
+
 static void stop_tracers(Recorder *recorder, Ending ending)
 {
     /* We hear of an exit just before the process leaves its core for the last time. */
@@ -211,6 +227,7 @@ static void stop_tracers(Recorder *recorder, Ending ending)
     ctf_writer_flush(recorder->writer);
     if (recorder->flight)
         flight_settle(recorder->flight);
+    name_the_unrecorded(recorder, ending);
     if (recorder->keeper)
         save_markers(recorder);
 }
@@ -223,11 +240,6 @@ static gboolean finish(Recorder *recorder, Ending ending, GError **error)
         (ending == ENDED_AS_ASKED || ending == ENDED_BY_SIGNAL))
         program_terminate(recorder->program);
     finish_capture(recorder);
-    if (ending == ENDED_WITH_CHILDREN)
-        recorder_warn_and_keep(
-            recorder,
-            g_strdup("Processes that the program started still ran when the recording ended. "
-                     "To follow them to their end, record with --wait-children."));
     g_clear_pointer(&recorder->keeper, keeper_free);
 
     Manifest *manifest = recorder->manifest;

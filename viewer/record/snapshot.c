@@ -125,8 +125,10 @@ static Stage await_names(Snapshot *snapshot)
                         g_strdup("Some frames have no names, since the debug information was "
                                  "still being read. A later snapshot will have them."));
     }
-    if (source->catalog)
+    if (source->catalog) {
         catalog_add_warnings(source->catalog, snapshot->warnings);
+        attendance_add_warnings(catalog_attendance(source->catalog), snapshot->warnings);
+    }
     chunks_excerpt(source->chunks, &snapshot->excerpt, &snapshot->failure);
     return AWAITING_MARKERS;
 }
