@@ -95,6 +95,10 @@ Capture *capture_open(Helper *helper, const LevelRequest *request, const Program
     }
     if (program_is_launched(program) || !request->is_privileged || geteuid() == 0)
         g_clear_pointer(&capture->helper, helper_free);
+    if (capture->helper && !helper_confine(capture->helper, program_pid(program), error)) {
+        capture_free(capture);
+        return NULL;
+    }
     if (capture->kernel && kernel_shortfall(capture->kernel))
         g_ptr_array_add(warnings, g_strdup(kernel_shortfall(capture->kernel)));
     if (!program_is_launched(program) && !request->is_for_machine)
@@ -169,6 +173,7 @@ gint64 capture_start(Capture *capture)
         kernel_enable(capture->kernel);
     gint64 start = capture->start = clock_now();
     capture->catalog = catalog_new(capture->symbols, start);
+    catalog_set_helper(capture->catalog, capture->helper);
     capture->roster = roster_new(capture->program, capture->level == LEVEL_SAMPLED);
     capture->onlooker =
         onlooker_new(capture->catalog, capture->helper,
@@ -229,12 +234,6 @@ gint64 capture_drained(const Capture *capture)
     if (capture->kernel)
         return kernel_drained(capture->kernel);
     return goes_round(capture) ? capture->last_round : clock_now();
-}
-
-void capture_detach(Capture *capture)
-{
-    if (capture->helper)
-        helper_detach(capture->helper);
 }
 
 gint64 capture_advance(Capture *capture)

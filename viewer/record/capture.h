@@ -44,9 +44,6 @@ void capture_write_owners(const Capture *capture, CtfStream *stream);
 /* All up to this time has been written. */
 gint64 capture_drained(const Capture *capture);
 
-/* Has a helper that stays with us leave the terminal. */
-void capture_detach(Capture *capture);
-
 /* Returns the time by which it wants to be called again. */
 gint64 capture_advance(Capture *capture);
 

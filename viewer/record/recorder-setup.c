@@ -82,12 +82,13 @@ static gboolean open_capture(Recorder *recorder, GError **error)
         proc_read_stat(g_array_index(processes, gint32, i), &stat);
         request.running_threads += stat.threads;
     }
+    /* Only an attach keeps the helper. */
+    if (options->detach && !options->command)
+        helper_detach(recorder->helper);
     GPtrArray *warnings = g_ptr_array_new();
     recorder->capture = capture_open(g_steal_pointer(&recorder->helper), &request,
                                      recorder->program, recorder->writer, warnings, error);
     recorder_warn_and_keep_all(recorder, warnings);
-    if (recorder->capture && options->detach)
-        capture_detach(recorder->capture);
     recorder->session = recorder->capture ? capture_session(recorder->capture) : NULL;
     return recorder->capture != NULL;
 }
