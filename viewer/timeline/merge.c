@@ -147,6 +147,7 @@ static void dispatch(Merge *merge, const Event *event, gint64 time)
 {
     switch (event->type) {
     case EVENT_SWITCH:
+        gaps_note_switch(&merge->gaps, event->cpu, event->sched_switch.prev_tid != 0, merge->now);
         states_switch(merge->states, event->cpu, &event->sched_switch);
         break;
     case EVENT_WAKEUP:
