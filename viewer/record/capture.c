@@ -4,6 +4,7 @@
 
 #include "clock.h"
 #include "estimator.h"
+#include "nested-threads.h"
 #include "own-switches.h"
 #include "owners.h"
 #include "prober.h"
@@ -20,11 +21,12 @@ struct Capture {
     Helper *helper; /* kept only where it may see more of the program than we do */
     Kernel *kernel;
     CtfWriter *writer;
-    CtfStream *symbols, *session, *estimates;
+    CtfStream *symbols, *session, *estimates, *namespaces;
     Catalog *catalog;
     Roster *roster;
     Onlooker *onlooker;
     Prober *prober;
+    NestedThreads *nested;
     gint64 start;
     gint64 last_round, last_look; /* when the last round began, and when it ended */
 };
@@ -107,6 +109,7 @@ Capture *capture_open(Helper *helper, const LevelRequest *request, const Program
     /* Definitions are flushed first, so that they are on disk before their uses. */
     capture->symbols = ctf_writer_add_stream(writer, STREAM_SYMBOLS, "symbols", 0);
     capture->session = ctf_writer_add_stream(writer, STREAM_SESSION, "session", 0);
+    capture->namespaces = ctf_writer_add_stream(writer, STREAM_SESSION, "namespaces", 0);
     if (capture->level == LEVEL_SAMPLED)
         capture->estimates = ctf_writer_add_stream(writer, STREAM_SCHEDULER, "scheduler", 0);
     return capture;
@@ -118,6 +121,7 @@ void capture_free(Capture *capture)
         return;
     helper_free(capture->helper);
     kernel_free(capture->kernel);
+    nested_threads_free(capture->nested);
     prober_free(capture->prober);
     onlooker_free(capture->onlooker);
     roster_free(capture->roster);
@@ -183,6 +187,9 @@ gint64 capture_start(Capture *capture)
     if (capture->kernel)
         kernel_start(capture->kernel, &(KernelOutput){capture->writer, capture->symbols,
                                                       capture->catalog, capture->roster, start});
+    capture->nested = nested_threads_new(capture->namespaces, capture->program, start);
+    if (capture->kernel)
+        kernel_report_forks(capture->kernel, capture->nested);
     if (follows_running_threads(capture))
         adopt_processes(capture);
     capture->last_round = clock_now();
@@ -193,6 +200,10 @@ static void go_round(Capture *capture, gboolean stock)
 {
     gint64 now = clock_now();
     prober_go_round(capture->prober, stock);
+    if (stock)
+        nested_threads_take_stock(capture->nested, capture->roster);
+    else if (!capture->kernel)
+        nested_threads_add_new(capture->nested, capture->roster, capture->last_round);
     if (capture->level == LEVEL_PROCESS)
         own_switches_take_credit(capture->roster);
     else if (capture->level == LEVEL_SAMPLED)
@@ -219,6 +230,7 @@ void capture_renew(Capture *capture)
     if (capture->kernel)
         kernel_renew(capture->kernel, stamp);
     onlooker_renew(capture->onlooker);
+    nested_threads_renew(capture->nested, stamp);
     catalog_renew(capture->catalog, stamp);
 }
 

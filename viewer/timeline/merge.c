@@ -3,6 +3,7 @@
 #include "calls.h"
 #include "causes.h"
 #include "disks.h"
+#include "inner-ids.h"
 #include "spans.h"
 #include "states.h"
 #include "viewer/read/batch.h"
@@ -87,6 +88,12 @@ static void dispatch_detail(Merge *merge, const Event *event)
     case EVENT_OWNER:
         causes_add_owner(merge, &event->owner);
         break;
+    case EVENT_OWN_NAMESPACE:
+        inner_ids_note_recorder(merge->tasks.inner_ids, &event->namespace);
+        break;
+    case EVENT_NESTED_THREAD:
+        inner_ids_note_thread(merge->tasks.inner_ids, &event->namespace, merge->now);
+        break;
     case EVENT_COUNTERS:
         g_array_append_vals(merge->counters, &(CounterReading){merge->now, event->counters}, 1);
         break;
@@ -142,6 +149,15 @@ G_GNUC_NO_INLINE static void dispatch_thread(Merge *merge, const Event *event)
     }
 }
 
+/* After a loss, the thread that we believe to have the core may have left it. */
+static inline void note_core(Merge *merge, const Event *event, gint64 pid_ns)
+{
+    guint32 own = merge->tasks.own_pid_ns;
+    if (own && pid_ns != own && !gaps_reach_past(&merge->gaps, merge->now))
+        inner_ids_note_occupant(merge->tasks.inner_ids, event,
+                                states_occupant(merge->states, event->cpu), merge->now);
+}
+
 /* These are nearly all of a large recording. */
 static void dispatch(Merge *merge, const Event *event, gint64 time)
 {
@@ -163,9 +179,11 @@ static void dispatch(Merge *merge, const Event *event, gint64 time)
         causes_add_waker_stack(merge, &event->stack);
         break;
     case EVENT_MARKER:
+        note_core(merge, event, event->marker.pid_ns);
         spans_add(merge->spans, &event->marker, time);
         break;
     case EVENT_LEAVE:
+        note_core(merge, event, event->marker.pid_ns);
         spans_leave(merge->spans, &event->marker, time);
         break;
     default:
@@ -189,7 +207,13 @@ static void add_from_batch(void *merge, const Event *event)
 G_GNUC_NO_INLINE static gboolean intercept(Merge *merge, const Event *event)
 {
     if (event->type == EVENT_BATCH) {
+        note_core(merge, event, event->batch.pid_ns);
         batch_decode(event, merge->batches, add_from_batch, merge);
+        return TRUE;
+    }
+    /* These are dated back, to precede all markers, and must not begin the recording. */
+    if (event->type == EVENT_OWN_NAMESPACE || event->type == EVENT_NESTED_THREAD) {
+        dispatch_detail(merge, event);
         return TRUE;
     }
     if (event->type == EVENT_WINDOW && !merge->has_begun)
