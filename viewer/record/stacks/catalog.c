@@ -17,6 +17,7 @@ struct Catalog {
     CtfStream *stream;
     gint64 start;
     Naming *naming;
+    Attendance *attendance;
     NameDetail detail;
     GPtrArray *modules; /* by a binary's id, less one; NULL where one was closed */
     GPtrArray *mapped;  /* their binaries, in the order in which they came */
@@ -259,6 +260,16 @@ void catalog_note_global(Catalog *catalog, guint32 object, Binary *binary, guint
     naming_ask(
         catalog->naming,
         &(Question){.binary = binary, .address = address, .kind = ASK_VARIABLE, .id = object});
+}
+
+void catalog_set_attendance(Catalog *catalog, Attendance *attendance)
+{
+    catalog->attendance = attendance;
+}
+
+Attendance *catalog_attendance(const Catalog *catalog)
+{
+    return catalog->attendance;
 }
 
 void catalog_configure(Catalog *catalog, char *const *symbol_path, NameDetail detail)

@@ -10,6 +10,7 @@
 
 #include "binaries.h"
 #include "rules.h"
+#include "viewer/record/attendance.h"
 #include "viewer/record/ctf-writer.h"
 #include "viewer/symbols/names.h"
 
@@ -56,6 +57,10 @@ void catalog_note_global(Catalog *catalog, guint32 object, Binary *binary, guint
 
 /* The detail of the names that are written while the recording runs. It borrows `symbol_path`. */
 void catalog_configure(Catalog *catalog, char *const *symbol_path, NameDetail detail);
+
+/* Who is told what the program's processes map. It is borrowed, and may be NULL. */
+void catalog_set_attendance(Catalog *catalog, Attendance *attendance);
+Attendance *catalog_attendance(const Catalog *catalog);
 
 /* Asks for the names of all that is defined by now, and returns a ticket for them. */
 guint64 catalog_request_names(Catalog *catalog);

@@ -122,6 +122,7 @@ void spaces_adopt(Spaces *spaces, gint32 pid, const GArray *mappings)
             forget_variables(space, old);
     }
     g_array_append_vals(g_array_set_size(space->mappings, 0), mappings->data, mappings->len);
+    attendance_note_process(catalog_attendance(spaces->catalog), pid, mappings);
 }
 
 void spaces_drop(Spaces *spaces, gint32 pid)
@@ -236,6 +237,18 @@ static void apply(Spaces *spaces, Change *change)
         g_hash_table_foreach_remove(space->descriptors, is_closed, change);
 }
 
+static void tell_attendance(const Spaces *spaces, const Change *change)
+{
+    Attendance *attendance = catalog_attendance(spaces->catalog);
+    if (change->type == CHANGE_MAP)
+        attendance_note_mapping(attendance, change->pid,
+                                spaces_find(spaces, change->pid)->mappings);
+    else if (change->type == CHANGE_FORK)
+        attendance_note_fork(attendance, change->parent_pid, change->pid);
+    else if (change->type == CHANGE_EXEC)
+        attendance_note_exec(attendance, change->pid);
+}
+
 static void confirm(Spaces *spaces, const Look *look)
 {
     const Space *space = spaces_find(spaces, look->pid);
@@ -259,6 +272,7 @@ void spaces_advance(Spaces *spaces, gint64 time)
             look_free(g_queue_pop_head(&spaces->looks));
         } else if (change && change->time <= time) {
             apply(spaces, change);
+            tell_attendance(spaces, change);
             g_free(g_queue_pop_head(&spaces->changes));
         } else {
             return;
