@@ -44,6 +44,8 @@ libcvmarkers_cvmarkers_lttng_la_CPPFLAGS = $(LIBRARY_CPPFLAGS) $(LTTNG_UST_CFLAG
 libcvmarkers_cvmarkers_lttng_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,nodelete
 libcvmarkers_cvmarkers_lttng_la_LIBADD = libcvmarkers/libproviders.la $(LTTNG_UST_LIBS)
 libcvmarkers_cvmarkers_lttng_la_SOURCES = \
+	libcvmarkers/attendance-file.h \
+	libcvmarkers/lttng/attendance.c libcvmarkers/lttng/attendance.h \
 	libcvmarkers/lttng/batching.c libcvmarkers/lttng/batching.h \
 	libcvmarkers/lttng/containment.c \
 	libcvmarkers/lttng/descriptors.c libcvmarkers/lttng/descriptors.h \
@@ -52,6 +54,7 @@ libcvmarkers_cvmarkers_lttng_la_SOURCES = \
 	libcvmarkers/lttng/identity.c libcvmarkers/lttng/identity.h \
 	libcvmarkers/lttng/listeners.c libcvmarkers/lttng/listeners.h \
 	libcvmarkers/lttng/literals.c libcvmarkers/lttng/literals.h \
+	libcvmarkers/lttng/mappings.c libcvmarkers/lttng/mappings.h \
 	libcvmarkers/lttng/module.c libcvmarkers/lttng/tracepoints.h \
 	libcvmarkers/lttng/object.c libcvmarkers/lttng/object.h \
 	libcvmarkers/lttng/payload.h \

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: MIT */
 /*
- * Stands between liblttng-ust and the host, where LTTng 2.13 would do it harm. We redirect a few of
- * liblttng-ust's imports and replace its destructors. Nothing of the host's is edited and nothing
- * is preloaded, so this holds under any session and for any way of closing a descriptor.
+ * Stands between liblttng-ust and the host, where LTTng 2.13 to 2.15 would do it harm. We redirect
+ * a few of liblttng-ust's imports and replace its destructors. Nothing of the host's is edited and
+ * nothing is preloaded, so this holds under any session and for any way of closing a descriptor.
  *
  * It has to happen before LTTng's constructor starts its threads, which is before any constructor
  * of ours. That constructor calls lttng_ust_tp_init(), and finds ours first because the module
@@ -17,6 +17,7 @@
 #include "descriptors.h"
 #include "ending.h"
 #include "listeners.h"
+#include "mappings.h"
 #include "object.h"
 #include "registration.h"
 
@@ -36,7 +37,12 @@ static void redirect_imports(void)
         {"sendmsg", (cv_function)cv_descriptor_sendmsg},
         {"recvmsg", (cv_function)cv_descriptor_recvmsg},
         {"lttng_ust_add_fd_to_tracker", (cv_function)cv_descriptor_adopt},
+        {"mmap64", (cv_function)cv_mapping_create},
+#ifdef __LP64__
+        {"mmap", (cv_function)cv_mapping_create},
+#endif
         {"pthread_create", (cv_function)cv_listener_create},
+        {"connect", (cv_function)cv_registration_connect},
         {"sem_timedwait", (cv_function)cv_registration_wait},
         {"sleep", (cv_function)cv_registration_pause},
     };
@@ -81,6 +87,7 @@ void lttng_ust_tp_init(void)
     }
     if (caller == constructor) {
         cv_listeners_forget();
+        cv_registration_begin();
         cv_ending_watch_thread();
     }
     lttngs_init();

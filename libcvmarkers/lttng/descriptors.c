@@ -132,6 +132,6 @@ ssize_t cv_descriptor_recvmsg(int fd, struct msghdr *message, int flags)
 {
     ssize_t size = is_lost(fd) ? refuse() : recvmsg(fd, message, flags);
     if (size > 0)
-        cv_registration_note_answer();
+        cv_registration_note_answer(message);
     return size;
 }

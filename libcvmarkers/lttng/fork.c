@@ -8,6 +8,8 @@
 #include <pthread.h>
 #include <signal.h>
 
+#include "registration.h"
+
 static __thread sigset_t saved_signals;
 
 static void before_fork(void)
@@ -24,8 +26,15 @@ static void after_fork_in_parent(void)
 
 static void after_fork_in_child(void)
 {
+    /* LTTng forks a helper of its own to create a wait page, and does nothing in that child. */
+    static bool is_registering;
+    if (is_registering)
+        return;
     int saved_errno = errno;
+    is_registering = true;
     lttng_ust_after_fork_child(&saved_signals);
+    is_registering = false;
+    cv_registration_end();
     errno = saved_errno;
 }
 

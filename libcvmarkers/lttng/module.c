@@ -8,6 +8,7 @@
 #include "batching.h"
 #include "ending.h"
 #include "libcvmarkers/providers.h"
+#include "registration.h"
 
 static const struct cv_providers *providers;
 
@@ -91,6 +92,17 @@ bool cv_tracepoints_fire_batch(struct cv_slot *slot, uint32_t taken, uint32_t us
     payload.is_written = false;
     FIRE(batch, &payload, slot, taken, used);
     return payload.is_written;
+}
+
+bool cv_tracepoints_are_on(void)
+{
+    return lttng_ust_tracepoint_enabled(cvmarkers, provider);
+}
+
+/* The constructors of the tracepoints come before it, by their priority or their place. */
+__attribute__((constructor)) static void end_registration(void)
+{
+    cv_registration_end();
 }
 
 /* A bad file must not stop the host, and a library has nowhere to say so: all is kept. */

@@ -3,7 +3,15 @@
 #pragma once
 
 #include <semaphore.h>
+#include <stdbool.h>
+#include <sys/socket.h>
 #include <time.h>
+
+/* Comes before LTTng starts its threads. */
+void cv_registration_begin(void);
+
+/* What liblttng-ust calls in place of connect(). */
+int cv_registration_connect(int fd, const struct sockaddr *address, socklen_t size);
 
 /* What liblttng-ust calls in place of sem_timedwait(), which it uses for this wait alone. */
 int cv_registration_wait(sem_t *done, const struct timespec *deadline);
@@ -11,4 +19,11 @@ int cv_registration_wait(sem_t *done, const struct timespec *deadline);
 /* In place of the sleep() of 5 s with which it greets every second daemon, holding up an attach. */
 unsigned cv_registration_pause(unsigned seconds);
 
-void cv_registration_note_answer(void);
+void cv_registration_note_answer(const struct msghdr *message);
+void cv_registration_note_buffer(void);
+
+/* Once the wait is over and the probes are registered: tells cvviz record if it was in vain. */
+void cv_registration_end(void);
+
+/* It is defined beside the tracepoints. */
+bool cv_tracepoints_are_on(void);

@@ -1,6 +1,8 @@
 RECORD_FILES = \
 	viewer/record/allowance.c viewer/record/allowance.h \
 	viewer/record/attachment.c viewer/record/attachment.h \
+	viewer/record/attendance.c viewer/record/attendance.h \
+	viewer/record/attendance-reports.c viewer/record/attendance-reports.h \
 	viewer/record/batch-tail.c viewer/record/batch-tail.h \
 	viewer/record/batches.c viewer/record/batches.h \
 	viewer/record/buffer-set.c viewer/record/buffer-set.h \
@@ -41,6 +43,7 @@ RECORD_FILES = \
 	viewer/record/placeholder.c viewer/record/placeholder.h \
 	viewer/record/prober.c viewer/record/prober.h \
 	viewer/record/proc.c viewer/record/proc.h \
+	viewer/record/process-tally.c viewer/record/process-tally.h \
 	viewer/record/program.c viewer/record/program.h \
 	viewer/record/quiet-cores.c viewer/record/quiet-cores.h \
 	viewer/record/readiness.c viewer/record/readiness.h \

@@ -13,6 +13,7 @@
 
 #include "clock.h"
 #include "proc.h"
+#include "process-tally.h"
 #include "viewer/format/error.h"
 
 #define TERMINATION_TIME (2 * SECOND)
@@ -109,6 +110,19 @@ GArray *program_list_processes(const Program *program)
     if (!program->is_attached)
         return proc_find_descendants(getpid(), program->strangers);
     return proc_list_family(program->pid, program->strangers);
+}
+
+char *program_describe_processes(const Program *program)
+{
+    ProcessTally tally = {0};
+    g_autoptr(GArray) pids = program_list_processes(program);
+    for (guint i = 0; i < pids->len; i++) {
+        ProcStat stat;
+        gint32 pid = g_array_index(pids, gint32, i);
+        if (proc_read_stat(pid, &stat) && !proc_has_ended(&stat))
+            process_tally_add(&tally, stat.name, pid);
+    }
+    return tally.count ? process_tally_describe(&tally) : NULL;
 }
 
 gboolean program_attach(Program *program, GPid pid, GError **error)

@@ -45,5 +45,8 @@ gboolean program_is_alive(const Program *program);
 /* Their gint32 ids. */
 GArray *program_list_processes(const Program *program);
 
+/* Those that run, counted and named for a warning, which the caller frees. NULL for none. */
+char *program_describe_processes(const Program *program);
+
 /* Sends all of a launched program SIGTERM, and SIGKILL if they last 2 s more. */
 void program_terminate(Program *program);
