@@ -181,13 +181,9 @@ static void open_attendance(Recorder *recorder)
 
 static GStrv make_environment(const Recorder *recorder)
 {
-<<<<<<< Updated upstream
-    GStrv environment = g_get_environ();
+    GStrv environment = attendance_extend_environment(recorder->attendance, g_get_environ());
     if (!recorder->keeper)
         return environment;
-=======
-    GStrv environment = attendance_extend_environment(recorder->attendance, g_get_environ());
->>>>>>> Stashed changes
     environment = g_environ_setenv(environment, "CVMARKERS", "on", TRUE);
     environment =
         g_environ_setenv(environment, "CVMARKERS_MODULE", recorder->options->module_path, FALSE);
