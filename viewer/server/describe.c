@@ -133,6 +133,21 @@ static void write_series(Json *json, const Selection *selection)
     json_close(json, ']');
 }
 
+/* The holes in the cores' numbers. A list of CPUs is written as one of categories is. */
+static void write_offline_cores(Json *json, const Recording *recording)
+{
+    const char *list = recording->manifest ? recording->manifest->online : NULL;
+    struct cv_categories online = {0};
+    char problem[128];
+    gboolean is_known = list && cv_categories_parse(&online, list, problem, sizeof problem);
+    json_open(json, "offline_cores", '[');
+    for (guint32 core = 0; is_known && core < recording->timeline->facts->cores; core++)
+        if (!cv_categories_hold(&online, (int)core))
+            json_integer(json, NULL, core);
+    json_close(json, ']');
+    cv_categories_clear(&online);
+}
+
 gboolean route_recording(Request *request, G_GNUC_UNUSED GError **error)
 {
     const Selection *selection = &request->selection;
@@ -147,6 +162,7 @@ gboolean route_recording(Request *request, G_GNUC_UNUSED GError **error)
     json_integer(json, "machine_cores", recording_machine_cores(recording));
     json_integer(json, "core_lanes",
                  selection->timeline->facts->has_scheduler ? selection->timeline->facts->cores : 0);
+    write_offline_cores(json, recording);
     json_integer(json, "lost_events", (gint64)recording_lost_events(recording));
     json_integer(json, "markers_from_ns", selection->timeline->facts->markers_from);
     json_integer(json, "scenario_rows", (gint64)request->scenarios->track_count);

@@ -8,7 +8,7 @@
  * @typedef {Source & {track: number, channel: number, thread: number, spans: boolean}} Track
  * @typedef {{enabled: boolean, importance: string, categories: string, skip_series: string[]}} Rule
  * @typedef {{directory: string, command: ?string, capture: string, cores: number,
- *   machine_cores: number, core_lanes: number, lost_events: number, scenario_rows: number,
+ *   machine_cores: number, core_lanes: number, offline_cores: number[], lost_events: number, scenario_rows: number,
  *   from_ns: number, to_ns: number, warnings: string[], threads: Thread[], tracks: Track[],
  *   markers_from_ns: number, counters: Counter[], flows: number,
  *   series: (Source & Rule & {markers: number})[], other_providers: Rule}} Recording
