@@ -1,6 +1,7 @@
 #include "builder.h"
 
 #include "columns.h"
+#include "occupancy.h"
 #include "viewer/format/error.h"
 
 /* These leave the reports room to add up times over threads, spans and cores. */
@@ -160,13 +161,9 @@ static gboolean write_details(Builder *builder, GError **error)
 {
     Merge *merge = builder->merge;
     IndexWriter *writer = builder->writer;
-    g_autoptr(GArray) gaps = g_array_new(FALSE, FALSE, sizeof(Gap));
-    for (guint i = 0; i < merge->gaps.by_cpu->len; i++) {
-        const GArray *list = merge->gaps.by_cpu->pdata[i];
-        for (guint j = 0; j < list->len; j++)
-            g_array_append_vals(gaps, &(Gap){g_array_index(list, Interval, j), (gint64)i + ANY_CPU},
-                                1);
-    }
+    g_autoptr(GArray) gaps =
+        occupancy_list_gaps(&merge->gaps, &merge->facts, merge->counters,
+                            (CoreRuns){builder->columns.runs, builder->columns.first_runs});
     return index_writer_add_array(writer, SECTION_FRAMES, merge->stacks.frames, error) &&
            index_writer_add_array(writer, SECTION_STACKS, merge->stacks.nodes, error) &&
            index_writer_add_array(writer, SECTION_OBJECTS, merge->sites.objects, error) &&
@@ -179,6 +176,7 @@ gboolean builder_finish(Builder *builder, const char *fingerprint, GError **erro
 {
     Merge *merge = builder->merge;
     IndexWriter *writer = builder->writer;
+    occupancy_count_cores(&merge->gaps, &merge->facts);
     if (merge->now > YEAR || merge->now > MOST_CORE_YEARS * YEAR / MAX(merge->facts.cores, 1))
         return fail(error,
                     "the recording lasts over a year, or over %d years on all of its cores "
