@@ -154,7 +154,8 @@ static guint32 find_object(Calls *calls, const Task *task, const CallEvent *call
                               .address = is_futex(call) ? call->address : call->fd,
                               .name = name};
     return define(calls, EVENT_OBJECT,
-                  g_strdup_printf("%d %d %" G_GINT64_FORMAT " %u", (int)object.pid,
+                  g_strdup_printf("%u %d %" G_GINT64_FORMAT " %u",
+                                  task->process ? task->process->number : 0,
                                   (int)object.kind, object.address, text),
                   object);
 }
