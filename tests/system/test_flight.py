@@ -236,7 +236,7 @@ def time_after_alert(snapshot):
 
 
 def raise_alert(console, *flags):
-    console.start("--snapshot-on-alert", *flags)
+    console.start("--snapshot-on-alert", "-o", "ring", *flags)
     pid = console.status()["pid"]
     wait_until(lambda: is_stuck(pid))
     os.kill(pid, signal.SIGUSR1)
@@ -245,7 +245,7 @@ def raise_alert(console, *flags):
 
 
 def test_a_snapshot_holds_what_followed_its_alert(console):
-    snapshot = raise_alert(console, "--ring", "64M", "--after-alert", "700ms", "-o", "ring", SERVICE)
+    snapshot = raise_alert(console, "--ring", "64M", "--after-alert", "700ms", SERVICE)
     assert time_after_alert(snapshot) >= 0.7e9
     assert console.statuses()["warnings"] == []
 
@@ -253,7 +253,7 @@ def test_a_snapshot_holds_what_followed_its_alert(console):
 def test_the_wait_after_an_alert_ends_before_the_ring_loses_the_alert(console, tmp_path):
     (tmp_path / "few").write_text("[Service]\nimportance = high\n")
     snapshot = raise_alert(console, "--ring", "2M", "--after-alert", "3600s", "--providers", "few",
-                           "-o", "ring", SERVICE, 1000)
+                           SERVICE, 1000)
     assert time_after_alert(snapshot) > 0
     assert "Raise --ring" in console.statuses()["warnings"][-1]
 

@@ -4,6 +4,7 @@
 #include <glib.h>
 
 #define RECORDING_MANIFEST "manifest.ini"
+#define RECORDING_NEXT_MANIFEST ".manifest.ini.next"
 #define RECORDING_PROVIDERS "providers.ini"
 #define RECORDING_LOG "output.log"
 #define RECORDING_KERNEL "kernel"

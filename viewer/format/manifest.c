@@ -9,8 +9,6 @@
 #include "directory.h"
 #include "error.h"
 
-#define NEXT_MANIFEST "." RECORDING_MANIFEST ".next"
-
 enum { RESERVED_SIZE = 32 << 10 };
 
 static void clear_file(void *file)
@@ -71,7 +69,7 @@ static void set_sizes(GKeyFile *file, const char *directory, const char *name)
 
 static int open_next(const char *directory)
 {
-    g_autofree char *path = g_build_filename(directory, NEXT_MANIFEST, NULL);
+    g_autofree char *path = g_build_filename(directory, RECORDING_NEXT_MANIFEST, NULL);
     return open(path, O_WRONLY | O_CREAT | O_NOFOLLOW | O_CLOEXEC, directory_file_mode(directory));
 }
 
@@ -87,7 +85,7 @@ void manifest_reserve(const char *directory)
 /* It writes over the reserved blocks. If they were freed first, another writer could take them. */
 static gboolean replace_file(const char *directory, const char *text, GError **error)
 {
-    g_autofree char *next = g_build_filename(directory, NEXT_MANIFEST, NULL);
+    g_autofree char *next = g_build_filename(directory, RECORDING_NEXT_MANIFEST, NULL);
     g_autofree char *path = g_build_filename(directory, RECORDING_MANIFEST, NULL);
     int fd = open_next(directory);
     gboolean ok =

@@ -93,10 +93,10 @@ typedef struct {
     MarkerType type;
     int importance;
     gint64 pid, tid, span_id, category;
-    gint64 pid_ns; /* the inode of the PID namespace that the ids are from; 0 if not known */
     const char *guid, *provider, *series, *text, *format;
     double value;        /* of a counter */
     const void *wording; /* NULL, or a token that only markers with the same five texts share */
+    gint64 pid_ns;       /* the inode of the PID namespace that the ids are from; 0 if not known */
 } MarkerEvent;
 
 /* A sequence of guint64, which need not be aligned. */

@@ -118,8 +118,9 @@ Destination *destination_claim_snapshot(const Destination *ring, const char *wan
 
 void destination_discard(const Destination *destination)
 {
-    static const char *const names[] = {RECORDING_KERNEL, RECORDING_MARKERS, RECORDING_MANIFEST,
-                                        RECORDING_PROVIDERS, RECORDING_LOG};
+    static const char *const names[] = {RECORDING_KERNEL,   RECORDING_MARKERS,
+                                        RECORDING_MANIFEST, RECORDING_PROVIDERS,
+                                        RECORDING_LOG,      RECORDING_NEXT_MANIFEST};
     for (gsize i = 0; i < G_N_ELEMENTS(names); i++) {
         g_autofree char *path = g_build_filename(destination->path, names[i], NULL);
         directory_remove(path);
