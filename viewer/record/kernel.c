@@ -7,6 +7,7 @@
 #include "disks.h"
 #include "own-switches.h"
 #include "privileged/cpus.h"
+#include "quiet-cores.h"
 #include "ring-set.h"
 #include "scheduler.h"
 #include "stacks/sampler.h"
@@ -37,6 +38,7 @@ struct Kernel {
     Disks disks;
     RingSet sets[RING_KINDS];
     GPtrArray *state_streams; /* by CPU */
+    GPtrArray *quiet_streams; /* the same, with NULL where the CPU has switched in this chunk */
     CtfStream *stack_stream;
     gint64 start, end;
     gint64 drained[RING_KINDS];
@@ -136,6 +138,7 @@ void kernel_free(Kernel *kernel)
         return;
     kernel_close_events(kernel);
     g_ptr_array_unref(kernel->state_streams);
+    g_clear_pointer(&kernel->quiet_streams, g_ptr_array_unref);
     g_hash_table_unref(kernel->disks.named);
     sampler_free(kernel->sampler);
     scheduler_free(kernel->scheduler);
@@ -174,6 +177,8 @@ static void translate(Kernel *kernel, RingKind kind, const Record *record)
 {
     if (kind == RING_STATE) {
         CtfStream *stream = kernel->state_streams->pdata[record->cpu];
+        if (record->type == PERF_RECORD_SAMPLE && record->source == SOURCE_SWITCH)
+            kernel->quiet_streams->pdata[record->cpu] = NULL;
         if (kernel->scheduler)
             scheduler_translate(kernel->scheduler, record, stream);
         else
@@ -227,6 +232,7 @@ static void add_streams(Kernel *kernel, CtfWriter *writer)
 void kernel_start(Kernel *kernel, const KernelOutput *output)
 {
     add_streams(kernel, output->writer);
+    kernel->quiet_streams = g_ptr_array_copy(kernel->state_streams, NULL, NULL);
     kernel->start = kernel->disks.start = output->start;
     kernel->disks.symbols = output->symbols;
     if (kernel->plan.scope == SCOPE_PROCESS)
@@ -250,6 +256,8 @@ void kernel_adopt(Kernel *kernel, gint32 pid, const GArray *mappings)
 
 void kernel_renew(Kernel *kernel, gint64 stamp)
 {
+    g_ptr_array_unref(kernel->quiet_streams);
+    kernel->quiet_streams = g_ptr_array_copy(kernel->state_streams, NULL, NULL);
     kernel->disks.start = stamp;
     g_hash_table_remove_all(kernel->disks.named);
     if (kernel->scheduler)
@@ -271,6 +279,13 @@ gboolean kernel_drain(Kernel *kernel, gint64 until)
 gint64 kernel_drained(const Kernel *kernel)
 {
     return kernel->drained[RING_STACK];
+}
+
+void kernel_look_at_quiet_cores(const Kernel *kernel, CtfStream *stream)
+{
+    if (kernel->scheduler)
+        quiet_cores_write(kernel->quiet_streams,
+                          MAX(kernel->drained[RING_STATE], kernel->start + 1), stream);
 }
 
 void kernel_stop(Kernel *kernel, gint64 end)

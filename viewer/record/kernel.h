@@ -53,6 +53,9 @@ gboolean kernel_drain(Kernel *kernel, gint64 until);
 /* All records up to this time have been written. */
 gint64 kernel_drained(const Kernel *kernel);
 
+/* Before the stop, and at the end of a snapshot. `stream` is of the session's class. */
+void kernel_look_at_quiet_cores(const Kernel *kernel, CtfStream *stream);
+
 void kernel_stop(Kernel *kernel, gint64 end);
 
 /* After the start: a warning that names the CPUs that have come online since, or NULL. */
