@@ -236,6 +236,8 @@ void capture_renew(Capture *capture)
 
 void capture_write_owners(const Capture *capture, CtfStream *stream)
 {
+    if (capture->kernel)
+        kernel_look_at_quiet_cores(capture->kernel, stream);
     if (capture->level != LEVEL_MARKERS && !capture->request.is_for_machine &&
         program_is_alive(capture->program))
         owners_write(capture->program, capture->helper, stream);
