@@ -149,6 +149,9 @@ static gboolean read_vitals(const Roster *roster, Watched *thread)
     if (!read_file(roster, thread, WATCHED_STAT, text) || !proc_parse_stat(text, &stat) ||
         stat.state == 'Z' || stat.state == 'X')
         return FALSE;
+    /* A file that is opened anew may be that of the id's next thread. */
+    if (now->stat.state && stat.birth != now->stat.birth)
+        return FALSE;
     now->stat = stat;
     gboolean has_schedstat = read_file(roster, thread, WATCHED_SCHEDSTAT, text);
     if (has_schedstat) {

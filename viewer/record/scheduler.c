@@ -1,14 +1,22 @@
 #include "scheduler.h"
 
+#include <unistd.h>
+
+#include "clock.h"
 #include "proc.h"
 #include "viewer/symbols/kernel-chain.h"
+
+/* A check reads /proc, which must not feed the overload that lost the events. */
+#define CHECK_PERIOD SECOND
 
 struct Scheduler {
     const Tracepoints *tracepoints;
     TaskIds *ids;
     const SymbolTable *kernel_symbols;
-    GHashTable *introduced; /* the living threads whose process the trace has named */
-    GArray *occupants;      /* by CPU: the tid that its last switch gave it to */
+    /* For the living threads whose process the trace has named: when that was last known true. */
+    GHashTable *introduced;
+    gint64 last_loss;
+    GArray *occupants; /* by CPU: the tid that its last switch gave it to */
 };
 
 #define RAW_NUMBER(field) tracepoints_number(scheduler->tracepoints, record, field)
@@ -18,7 +26,11 @@ Scheduler *scheduler_new(const Tracepoints *tracepoints, TaskIds *ids,
                          const SymbolTable *kernel_symbols)
 {
     Scheduler *scheduler = g_new(Scheduler, 1);
-    *scheduler = (Scheduler){tracepoints, ids, kernel_symbols, g_hash_table_new(NULL, NULL),
+    *scheduler = (Scheduler){tracepoints,
+                             ids,
+                             kernel_symbols,
+                             g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                             0,
                              g_array_new(FALSE, TRUE, sizeof(gint32))};
     return scheduler;
 }
@@ -44,19 +56,49 @@ static gint32 *occupant_of(Scheduler *scheduler, int cpu)
     return &g_array_index(scheduler->occupants, gint32, cpu);
 }
 
+static void note_introduced(Scheduler *scheduler, gint32 tid, gint64 time)
+{
+    g_hash_table_insert(scheduler->introduced, GINT_TO_POINTER(tid), g_memdup2(&time, sizeof time));
+}
+
+/* On the events' clock, and up to a tick early. */
+static gint64 birth_time(const ProcStat *stat)
+{
+    gint64 suspended = clock_read(CLOCK_BOOTTIME) - clock_now();
+    return (gint64)stat->birth * (SECOND / sysconf(_SC_CLK_TCK)) - suspended;
+}
+
+/*
+ * A loss can hold both a thread's end and the fork that reused its id. Nothing but the time of
+ * birth shows that, and then the fork is written late.
+ */
+static void check_for_reuse(CtfStream *stream, gint64 time, gint32 tid, gint64 *known)
+{
+    ProcStat stat;
+    gboolean is_reused =
+        proc_read_stat(tid, &stat) && birth_time(&stat) > *known && birth_time(&stat) <= time;
+    gint32 pid = is_reused ? proc_read_pid(tid) : 0;
+    if (pid > 0)
+        CTF_WRITE(stream, KERNEL_FORK, time, NUMBER(0), NUMBER(pid == tid ? stat.parent : pid),
+                  NUMBER(tid), NUMBER(pid));
+    *known = time;
+}
+
 /* Names the process of a thread that is older than the recording. `pid` is 0 if not known. */
 static void introduce(Scheduler *scheduler, CtfStream *stream, gint64 time, gint32 tid, gint32 pid,
                       const char *name)
 {
-    if (tid == 0 || tid >= FOREIGN_ID_BASE ||
-        g_hash_table_contains(scheduler->introduced, GINT_TO_POINTER(tid)))
+    gint64 *known = g_hash_table_lookup(scheduler->introduced, GINT_TO_POINTER(tid));
+    if (known && *known < scheduler->last_loss && time - *known > CHECK_PERIOD)
+        check_for_reuse(stream, time, tid, known);
+    if (known || tid == 0 || tid >= FOREIGN_ID_BASE)
         return;
     pid = pid > 0 ? pid : proc_read_pid(tid);
     if (pid <= 0)
         return;
     ProcStat process = {.name = ""};
     proc_read_stat(pid, &process);
-    g_hash_table_add(scheduler->introduced, GINT_TO_POINTER(tid));
+    note_introduced(scheduler, tid, time);
     CTF_WRITE(stream, KERNEL_TASK, time, NUMBER(tid), NUMBER(pid), TEXT(name),
               NUMBER(process.is_kernel_thread), TEXT(process.name));
 }
@@ -134,7 +176,7 @@ static void translate_fork(Scheduler *scheduler, const Record *record, CtfStream
     if (fork->tid <= 0)
         return;
     task_ids_expect_child(scheduler->ids, fork->parent_tid, fork->tid);
-    g_hash_table_add(scheduler->introduced, GINT_TO_POINTER(fork->tid));
+    note_introduced(scheduler, fork->tid, record->time);
     CTF_WRITE(stream, KERNEL_FORK, record->time, NUMBER(fork->parent_tid), NUMBER(fork->parent_pid),
               NUMBER(fork->tid), NUMBER(fork->pid));
 }
@@ -163,4 +205,6 @@ void scheduler_translate(Scheduler *scheduler, const Record *record, CtfStream *
         translate_fork(scheduler, record, stream);
     else if (record->type == PERF_RECORD_COMM)
         translate_rename(record, stream);
+    else if (record->type == PERF_RECORD_LOST)
+        scheduler->last_loss = record->time;
 }
