@@ -58,15 +58,28 @@ static gint32 read_inner_id(const char *status, const char *label)
     return levels > 1 ? id : 0;
 }
 
+/* 0 if it cannot be read, as when the process is closed to debuggers. errno then says why. */
+static guint64 read_namespace(gint32 tid)
+{
+    char path[sizeof "/proc/-2147483648/ns/pid"];
+    snprintf(path, sizeof path, "/proc/%d/ns/pid", tid);
+    struct stat link;
+    return stat(path, &link) == 0 ? link.st_ino : 0;
+}
+
+OwnId nested_threads_read_own_id(gint32 tid)
+{
+    g_autofree char *status = proc_read_file(tid, "status");
+    gint32 inner_tid = status ? read_inner_id(status, "\nNSpid:") : 0;
+    return inner_tid ? (OwnId){(guint32)read_namespace(tid), inner_tid} : (OwnId){0, tid};
+}
+
 static void write_thread(NestedThreads *nested, gint32 pid, gint32 tid, gint64 time)
 {
     if (!nested->can_read_ids)
         return;
-    char path[sizeof "/proc/-2147483648/ns/pid"];
-    snprintf(path, sizeof path, "/proc/%d/ns/pid", tid);
-    /* The link is closed to us if the process is closed to debuggers. Its status never is. */
-    struct stat link = {0};
-    if (stat(path, &link) == 0 ? link.st_ino == nested->own_pid_ns : errno != EACCES)
+    guint64 pid_ns = read_namespace(tid);
+    if (pid_ns ? pid_ns == nested->own_pid_ns : errno != EACCES)
         return;
     g_autofree char *status = proc_read_file(tid, "status");
     gint32 inner_tid = status ? read_inner_id(status, "\nNSpid:") : 0;
@@ -74,7 +87,7 @@ static void write_thread(NestedThreads *nested, gint32 pid, gint32 tid, gint64 t
         return;
     nested->latest = MAX(nested->latest, time);
     CTF_WRITE(nested->stream, KERNEL_NESTED, nested->latest, NUMBER(tid), NUMBER(pid),
-              NUMBER(link.st_ino), NUMBER(inner_tid), NUMBER(read_inner_id(status, "\nNStgid:")));
+              NUMBER(pid_ns), NUMBER(inner_tid), NUMBER(read_inner_id(status, "\nNStgid:")));
 }
 
 static void write_roster(NestedThreads *nested, const Roster *roster, gboolean all, gint64 time)

@@ -25,3 +25,11 @@ void nested_threads_add_new(NestedThreads *nested, const Roster *roster, gint64 
 
 /* Takes any perf record of the states, and heeds the forks. */
 void nested_threads_observe(NestedThreads *nested, const Record *record);
+
+/* The id by which a thread knows itself, and which glibc writes into a lock that it holds. */
+typedef struct {
+    guint32 pid_ns; /* 0 for our own */
+    gint32 tid;
+} OwnId;
+
+OwnId nested_threads_read_own_id(gint32 tid);

@@ -19,7 +19,7 @@ void inner_ids_note_thread(InnerIds *ids, const NamespaceEvent *event, gint64 ti
 /* `occupant` had the core on which this marker, leave or batch was written. It may be NULL. */
 void inner_ids_note_occupant(InnerIds *ids, const Event *event, const Task *occupant, gint64 time);
 
-/* The recorder's id for the thread that process `pid` knows as `tid`, as in a lock or a join. */
+/* The recorder's id for the thread that process `pid` knows as `tid`, as in a join. */
 gint32 inner_ids_outer_tid(const InnerIds *ids, gint32 pid, gint32 tid);
 
 /* The recorder's id for a marker's process, or 0 if that is not known. */
