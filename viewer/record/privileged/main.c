@@ -38,8 +38,8 @@ static int open_permitted_task(Server *server, const TaskQuery *query)
     if (server->phase == PHASE_FAMILY)
         return family_open_task(&server->family, query->tid);
     errno = EPERM;
-    return server->phase == PHASE_SET_UP || query->file == TASK_SYSTEM_CALL ||
-                   query->file == TASK_WAIT_CHANNEL || query->file == TASK_KERNEL_STACK
+    return query->file == TASK_SYSTEM_CALL || query->file == TASK_WAIT_CHANNEL ||
+                   query->file == TASK_KERNEL_STACK
                ? task_open(query->tid)
                : -1;
 }
@@ -100,7 +100,7 @@ static bool is_in_order(const Server *server, const Request *request)
     case REQUEST_CONFINE:
         return server->phase == PHASE_SET_UP;
     case REQUEST_PEEK:
-        return request->task.file < TASK_FILES;
+        return server->phase != PHASE_SET_UP && request->task.file < TASK_FILES;
     default:
         return false;
     }
