@@ -29,6 +29,7 @@ static const struct {
     {"sleep", USE_SLEEP, USE_SLEEP},
     {"paging", USE_PAGING, USE_PAGING_CODE},
     {"stuck", USE_STUCK, USE_STUCK},
+    {"stopped", USE_STOPPED, USE_STOPPED},
     {"no-work", USE_NO_WORK, USE_SPARE},
     {"unknown", USE_UNKNOWN, USE_UNKNOWN},
 };

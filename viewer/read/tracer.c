@@ -1,6 +1,7 @@
 #include "tracer.h"
 
 #include "viewer/format/kernel-trace.h"
+#include "viewer/format/stops.h"
 
 #define RELEASE(major, minor, patch) ((gint64)(major)*1000000 + (gint64)(minor)*1000 + (patch))
 
@@ -66,6 +67,8 @@ gint64 tracer_task_state(const Tracer *tracer, gint64 state)
         return state ? TASK_STATE_PREEMPTED : 0;
     if (state & tracer->dead)
         return TASK_STATE_DEAD;
+    if (state & (TASK_STATE_STOPPED | TASK_STATE_TRACED))
+        return state & TASK_STATE_TRACED ? TASK_STATE_TRACED : TASK_STATE_STOPPED;
     return state & TASK_STATE_UNINTERRUPTIBLE ? TASK_STATE_UNINTERRUPTIBLE
                                               : TASK_STATE_INTERRUPTIBLE;
 }

@@ -16,13 +16,21 @@ void causes_begin_wait(Merge *merge, Task *task)
         return;
     const WaitSite *site = sites_get(&merge->sites, number);
     segment->stack = site->stack;
-    if (segment->state == STATE_BLOCKED) {
+    if (segment->site && sites_is_stop(&merge->sites, segment->site)) {
+        segment->state = STATE_SLEEP;
+    } else if (segment->state == STATE_BLOCKED) {
         segment->state = site->state;
         segment->site = number;
     } else if (site->is_yield) {
         *segment = (Segment){STATE_SLEEP, .cause = CAUSE_YIELDED, .core = -1, .site = number,
                              .stack = site->stack};
     }
+}
+
+void causes_begin_stop(Merge *merge, Task *task, const char *call)
+{
+    task->segment.state = STATE_SLEEP;
+    task->segment.site = sites_add_stop(&merge->sites, call, task->segment.stack);
 }
 
 void causes_add_wait(Merge *merge, const StackEvent *event)
@@ -64,11 +72,22 @@ void causes_add_waker_stack(Merge *merge, const StackEvent *event)
     note_stack(merge, waker, task->wake.stack);
 }
 
-void causes_end_wait(Task *task)
+/* A thread ends a join by ending, when it has no stack left. One that sends a signal has one. */
+static void complete_join(Merge *merge, Task *task)
+{
+    Segment *segment = &task->segment;
+    const Task *waker = merge->tasks.threads->pdata[segment->other - 1];
+    if (waker->process == task->process && !segment->other_stack)
+        segment->site = sites_complete_join(&merge->sites, segment->site, waker->tid);
+}
+
+void causes_end_wait(Merge *merge, Task *task)
 {
     task->segment.cause = task->wake.cause;
     task->segment.other = task->wake.waker;
     task->segment.other_stack = task->wake.stack_of == task->wake.waker ? task->wake.stack : 0;
+    if (task->segment.other && sites_is_open_join(&merge->sites, task->segment.site))
+        complete_join(merge, task);
 }
 
 void causes_add_sample(Merge *merge, const StackEvent *event)
@@ -89,6 +108,11 @@ void causes_add_owner(Merge *merge, const OwnerEvent *event)
     Task *task = tasks_find(&merge->tasks, (gint32)event->tid);
     if (!task || task->segment.state != STATE_SYNCHRONIZATION)
         return;
+    if (event->mutex_owner && sites_is_open_join(&merge->sites, task->segment.site)) {
+        task->segment.site =
+            sites_complete_join(&merge->sites, task->segment.site, (gint32)event->mutex_owner);
+        return;
+    }
     const char *kind = string_pool_get(&merge->strings,
                                        sites_object(&merge->sites, task->segment.site)->lock_kind);
     gint64 tid = g_str_equal(kind, "mutex")    ? event->mutex_owner

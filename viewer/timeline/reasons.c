@@ -4,6 +4,7 @@
 
 #include "viewer/format/kernel-trace.h"
 #include "viewer/format/pattern.h"
+#include "viewer/format/stops.h"
 
 /* In each list, a pattern may have '*'. */
 #define LIST(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -21,8 +22,7 @@ static const struct {
         "exit_mmap", "lru_add_drain_all")},
     {STATE_SYNCHRONIZATION, LIST("*futex_wait*", "futex_lock_pi", "do_futex", "do_wait",
         "locks_lock_inode_wait", "fcntl_setlk", "wait_for_vfork_done", "*semtimedop", "do_msgrcv",
-        "do_msgsnd", "wq_sleep", "*sigsuspend", "do_sigtimedwait", "de_thread", "do_signal_stop",
-        "ptrace_stop")},
+        "do_msgsnd", "wq_sleep", "*sigsuspend", "do_sigtimedwait", "de_thread")},
     {STATE_SLEEP, LIST("do_nanosleep", "hrtimer_nanosleep", "*_sys_pause")},
     {STATE_IO, LIST("io_schedule*", "vfs_*", "*pipe_read", "*pipe_write", "pipe_wait*", "fifo_open",
         "do_sys_poll", "do_select", "core_sys_select", "ep_poll", "do_epoll_wait", "sock_*msg*",
@@ -70,6 +70,19 @@ static const struct {
         "submit_bio_wait", "bio_await*", "blk_*", "blkdev_*", "__blkdev_direct_IO*", "*iomap_dio_*",
         "rq_qos_wait", "balance_dirty_pages", "wb_wait_for_completion", "wait_transaction_locked",
         "xlog_*", "nfs_*", "request_wait_answer", "devkmsg_read", "evdev_read", "drm_read")},
+};
+
+/* The innermost functions of a chain, above the one that asked to sleep. */
+static const char *const schedulers[] = {"schedule*", "__schedule*", "perf_*", "trace_*",
+    "__trace*", "*lttng*", NULL};
+
+/* The kernel runs these as threads of the program. They sleep in their main loop for want of work. */
+static const struct {
+    const char *api;
+    const char *const *functions;
+} kernel_workers[] = {
+    {"io_uring worker", LIST("io_wq_worker", "io_wqe_worker", "io_sq_thread")},
+    {"vhost worker", LIST("vhost_task_fn")},
 };
 
 /* With no other cause in sight, the thread waits for one of the kernel's own locks. */
@@ -137,6 +150,21 @@ static gboolean chain_has(const Evidence *evidence, const char *const *patterns)
     return FALSE;
 }
 
+/* The kernel function that called the scheduler, or "". */
+static const char *find_sleeper(const Evidence *evidence)
+{
+    for (guint32 node = evidence->kernel_stack; node;
+         node = stacks_node(evidence->stacks, node)->caller)
+        if (!is_among(function_at(evidence->stacks, node), schedulers))
+            return function_at(evidence->stacks, node);
+    return "";
+}
+
+static gboolean is_futex_call(const Evidence *evidence)
+{
+    return g_str_has_prefix(evidence->call, "futex");
+}
+
 static State find_state(const Evidence *evidence)
 {
     for (gsize i = 0; i < G_N_ELEMENTS(by_chain); i++)
@@ -160,6 +188,8 @@ static const char *find_known_api(const Evidence *evidence)
     for (int i = 0; node && i < REACH; i++, node = stacks_node(evidence->stacks, node)->caller) {
         const char *name = function_at(evidence->stacks, node);
         name += strspn(name, "_");
+        /* A sanitizer's wrapper has the function's name after its own prefix. */
+        name += g_str_has_prefix(name, "interceptor_") ? strlen("interceptor_") : 0;
         for (gsize kind = 0; kind < G_N_ELEMENTS(lock_kinds); kind++)
             api = is_among(name, lock_kinds[kind].functions) ? name : api;
         api = is_among(name, joins) ? name : api;
@@ -175,18 +205,14 @@ static const char *find_api(const Evidence *evidence)
     for (; node && stacks_frame(stacks, node)->origin == ORIGIN_RUNTIME;
          node = stacks_node(stacks, node)->caller)
         outermost = node;
-    if (!outermost)
-        return g_str_equal(evidence->call, "futex") ? find_known_api(evidence) : NULL;
-    const char *name = function_at(stacks, outermost);
-    gboolean was_called = node && stacks_frame(stacks, node)->origin != ORIGIN_NOTE;
-    if (!was_called)
-        return g_str_equal(evidence->call, "futex") ? find_known_api(evidence) : NULL;
-    if (strstr(name, "+0x") || g_str_equal(name, "syscall") || is_among(name, entry_points))
-        return NULL;
+    const char *name = outermost ? function_at(stacks, outermost) : "";
+    gboolean was_called = outermost && node && stacks_frame(stacks, node)->origin != ORIGIN_NOTE;
+    gboolean is_public = was_called && !strstr(name, "+0x") && !g_str_equal(name, "syscall") &&
+                         !is_among(name, entry_points);
     /* Another library's tail call can lead straight to one of libc's inner functions. */
     const char *known =
-        name[0] == '_' && g_str_equal(evidence->call, "futex") ? find_known_api(evidence) : NULL;
-    return known ? known : name;
+        (!is_public || name[0] == '_') && is_futex_call(evidence) ? find_known_api(evidence) : NULL;
+    return known || !is_public ? known : name;
 }
 
 static gboolean is_in_event_loop(const Evidence *evidence)
@@ -208,7 +234,7 @@ static gboolean is_in_event_loop(const Evidence *evidence)
 
 static void describe_futex(const Evidence *evidence, const char *api, Reason *reason)
 {
-    enum { COMMAND_MASK = 0x7f, FUTEX_WAIT = 0, FUTEX_LOCK_PI = 6 };
+    enum { COMMAND_MASK = 0x7f, FUTEX_WAIT = 0, FUTEX_LOCK_PI = 6, FUTEX_LOCK_PI2 = 13 };
     reason->is_join = api && is_among(api, joins);
     if (reason->is_join)
         return;
@@ -219,14 +245,14 @@ static void describe_futex(const Evidence *evidence, const char *api, Reason *re
     /* On its way out, a wait for a condition takes the mutex again, with another command. */
     guint32 command = evidence->operation & COMMAND_MASK;
     if (api && g_strcmp0(reason->lock_kind, "condition") == 0 && strstr(api, "wait") &&
-        (command == FUTEX_WAIT || command == FUTEX_LOCK_PI))
+        (command == FUTEX_WAIT || command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2))
         reason->lock_kind = "mutex";
     reason->is_libcs = api && !reason->lock_kind;
     if (!reason->lock_kind)
         reason->lock_kind = api ? "libc" : "futex";
 }
 
-Reason reason_find(const Evidence *evidence)
+static Reason find_in_call(const Evidence *evidence)
 {
     const char *api =
         *evidence->call && !g_str_equal(evidence->call, CALL_FAULT) ? find_api(evidence) : NULL;
@@ -235,7 +261,9 @@ Reason reason_find(const Evidence *evidence)
                      .api = api ? api : evidence->call};
     if (!*reason.api && reason.state == STATE_MEMORY)
         reason.api = CALL_FAULT;
-    if (reason.state == STATE_SYNCHRONIZATION && g_str_equal(evidence->call, "futex"))
+    else if (!*reason.api && chain_has(evidence, LIST("*futex*")))
+        reason.api = "futex";
+    if (reason.state == STATE_SYNCHRONIZATION && is_futex_call(evidence))
         describe_futex(evidence, api, &reason);
     else if (chain_has(evidence, LIST("locks_lock_inode_wait", "fcntl_setlk")) ||
              g_str_equal(evidence->call, "flock"))
@@ -252,4 +280,16 @@ Reason reason_find(const Evidence *evidence)
     for (guint32 node = evidence->stack; node; node = stacks_node(evidence->stacks, node)->caller)
         reason.is_tracers |= stacks_frame(evidence->stacks, node)->origin == ORIGIN_TRACER;
     return reason;
+}
+
+Reason reason_find(const Evidence *evidence)
+{
+    const char *sleeper = find_sleeper(evidence);
+    const char *stop = call_is_stop(evidence->call) ? evidence->call : stop_in_function(sleeper);
+    if (stop)
+        return (Reason){.state = STATE_SLEEP, .api = stop};
+    for (gsize i = 0; i < G_N_ELEMENTS(kernel_workers); i++)
+        if (is_among(sleeper, kernel_workers[i].functions))
+            return (Reason){.state = STATE_SYNCHRONIZATION, .api = kernel_workers[i].api};
+    return find_in_call(evidence);
 }

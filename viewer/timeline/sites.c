@@ -1,9 +1,9 @@
 #include "sites.h"
 
 #include "reasons.h"
+#include "viewer/format/futex-words.h"
 #include "viewer/format/kernel-trace.h"
-
-enum { USUAL_CONDITION_WORDS = 40 };
+#include "viewer/format/stops.h"
 
 typedef struct {
     gint32 pid;
@@ -30,6 +30,9 @@ void sites_init(Sites *sites, Stacks *stacks)
         .site_definitions = definitions_new(sizeof(SiteDefinition)),
         .object_definitions = definitions_new(sizeof(ObjectDefinition)),
         .object_numbers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
+        .open_joins = g_hash_table_new(NULL, NULL),
+        .derived =
+            g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
     };
 }
 
@@ -40,6 +43,8 @@ void sites_clear(Sites *sites)
     g_array_unref(sites->site_definitions);
     g_array_unref(sites->object_definitions);
     g_hash_table_unref(sites->object_numbers);
+    g_hash_table_unref(sites->open_joins);
+    g_hash_table_unref(sites->derived);
 }
 
 void sites_define(Sites *sites, EventType type, const DefinitionEvent *event)
@@ -55,7 +60,7 @@ void sites_define(Sites *sites, EventType type, const DefinitionEvent *event)
                              event->value,     string_pool_add(strings, event->name),
                              event->flag != 0, 0};
     } else if (slot && type == EVENT_OBJECT) {
-        guint32 words = event->condition_words ? event->condition_words : USUAL_CONDITION_WORDS;
+        guint32 words = event->condition_words ? event->condition_words : CONDITION_WORDS_OLD;
         *object = (ObjectDefinition){(gint32)event->pid, event->kind, event->address, 0, 0, words};
     } else if (slot) {
         object->name = string_pool_add(strings, event->name);
@@ -154,18 +159,27 @@ static guint32 describe_task(Sites *sites, const char *noun, guint32 id, WaitObj
     return name ? intern_object(sites, g_strdup(name), name, object) : 0;
 }
 
+static guint32 describe_thread(Sites *sites, gint32 tid)
+{
+    return describe_task(sites, "thread", tid, (WaitObject){.joined_tid = tid});
+}
+
 static guint32 describe_object(Sites *sites, const SiteDefinition *site, const Reason *reason,
                                Text api)
 {
-    const ObjectDefinition *object =
-        definitions_get(sites->object_definitions, ObjectDefinition, site->object);
+    ObjectDefinition object =
+        *definitions_get(sites->object_definitions, ObjectDefinition, site->object);
+    if (call_is_stop(string_pool_get(sites->stacks->strings, api)))
+        return 0;
     if (reason->is_join)
-        return describe_task(sites, "thread", site->value,
-                             (WaitObject){.joined_tid = (gint32)site->value});
-    if (object->kind == OBJECT_FUTEX && reason->lock_kind)
-        return describe_lock(sites, object, reason, api);
-    if (object->kind == OBJECT_DESCRIPTOR)
-        return describe_descriptor(sites, object, reason);
+        return site->value > LAST_JOIN_STATE ? describe_thread(sites, (gint32)site->value) : 0;
+    /* The recorder gives a condition's layout in the value, where the waiter's stack shows it. */
+    if (site->value == CONDITION_WORDS_OLD || site->value == CONDITION_WORDS_NEW)
+        object.condition_words = site->value;
+    if (object.kind == OBJECT_FUTEX && reason->lock_kind)
+        return describe_lock(sites, &object, reason, api);
+    if (object.kind == OBJECT_DESCRIPTOR)
+        return describe_descriptor(sites, &object, reason);
     return g_str_has_prefix(string_pool_get(sites->stacks->strings, site->call), "wait")
                ? describe_task(sites, "process", site->value, (WaitObject){0})
                : 0;
@@ -190,6 +204,8 @@ G_GNUC_NO_INLINE static guint32 resolve_definition(Sites *sites, SiteDefinition 
                      .is_tracers = reason.is_tracers,
                      .has_timeout = definition->has_timeout};
     site.object = describe_object(sites, definition, &reason, site.api);
+    if (reason.is_join && !site.object)
+        g_hash_table_add(sites->open_joins, GUINT_TO_POINTER(sites->sites->len));
     return definition->number = g_array_append_val(sites->sites, site)->len - 1;
 }
 
@@ -199,6 +215,43 @@ guint32 sites_resolve(Sites *sites, gint64 id)
     if (definition->number || definitions_index(sites->site_definitions, id) == 0)
         return definition->number;
     return resolve_definition(sites, definition);
+}
+
+static guint32 intern_site(Sites *sites, const WaitSite *site)
+{
+    g_autoptr(GBytes) key = g_bytes_new(site, sizeof *site);
+    guint32 number = GPOINTER_TO_UINT(g_hash_table_lookup(sites->derived, key));
+    if (number)
+        return number;
+    g_hash_table_insert(sites->derived, g_steal_pointer(&key), GUINT_TO_POINTER(sites->sites->len));
+    return g_array_append_vals(sites->sites, site, 1)->len - 1;
+}
+
+guint32 sites_add_stop(Sites *sites, const char *call, guint32 stack)
+{
+    return intern_site(sites, &(WaitSite){.stack = stack,
+                                          .api = string_pool_add(sites->stacks->strings, call),
+                                          .state = STATE_SLEEP});
+}
+
+gboolean sites_is_stop(const Sites *sites, guint32 number)
+{
+    const WaitSite *site = sites_get(sites, number);
+    return site->state == STATE_SLEEP &&
+           call_is_stop(string_pool_get(sites->stacks->strings, site->api));
+}
+
+gboolean sites_is_open_join(const Sites *sites, guint32 number)
+{
+    return g_hash_table_size(sites->open_joins) > 0 &&
+           g_hash_table_contains(sites->open_joins, GUINT_TO_POINTER(number));
+}
+
+guint32 sites_complete_join(Sites *sites, guint32 number, gint32 tid)
+{
+    WaitSite site = *sites_get(sites, number);
+    site.object = describe_thread(sites, tid);
+    return intern_site(sites, &site);
 }
 
 Text sites_file_name(Sites *sites, gint64 object)

@@ -10,6 +10,8 @@ typedef struct {
     Stacks *stacks;
     GArray *site_definitions, *object_definitions;
     GHashTable *object_numbers;
+    GHashTable *open_joins; /* the numbers of those sites */
+    GHashTable *derived; /* the numbers of sites that the trace does not define, by content */
 } Sites;
 
 void sites_init(Sites *sites, Stacks *stacks);
@@ -20,6 +22,17 @@ void sites_define(Sites *sites, EventType type, const DefinitionEvent *event);
 
 /* The number in Sites.sites for a site of the trace. */
 guint32 sites_resolve(Sites *sites, gint64 id);
+
+/* The site of a stop that only the scheduler's event tells of. `call` is one of stops.h. */
+guint32 sites_add_stop(Sites *sites, const char *call, guint32 stack);
+
+gboolean sites_is_stop(const Sites *sites, guint32 number);
+
+/* Whether it is a join that does not say for which thread. */
+gboolean sites_is_open_join(const Sites *sites, guint32 number);
+
+/* The same site, for this thread. */
+guint32 sites_complete_join(Sites *sites, guint32 number, gint32 tid);
 
 /* The path of an object of the trace, or 0 if it is no file or has no name. */
 Text sites_file_name(Sites *sites, gint64 object);

@@ -10,6 +10,7 @@
 #include <string.h>
 
 #include "causes.h"
+#include "viewer/format/stops.h"
 
 typedef struct {
     gboolean has_switched;
@@ -19,6 +20,7 @@ typedef struct {
 struct States {
     Merge *merge;
     GArray *cores;
+    gboolean has_arrivals; /* then only the threads that perf may not follow are estimated */
 };
 
 States *states_new(Merge *merge)
@@ -178,6 +180,10 @@ static void switch_out(States *states, Task *task, int cpu, gint64 kernel_state)
     begin_segment(task, is_runnable ? STATE_PREEMPTION : STATE_BLOCKED,
                   is_runnable ? CAUSE_DISPLACED : CAUSE_UNKNOWN, -1);
     causes_begin_wait(states->merge, task);
+    if (kernel_state == TASK_STATE_STOPPED || kernel_state == TASK_STATE_TRACED)
+        causes_begin_stop(states->merge, task,
+                          kernel_state == TASK_STATE_STOPPED ? CALL_STOPPED_BY_SIGNAL
+                                                             : CALL_STOPPED_BY_DEBUGGER);
     task->last_core = cpu;
     if (kernel_state == TASK_STATE_DEAD || kernel_state == TASK_STATE_ZOMBIE)
         task_end(task, states->merge->now);
@@ -283,7 +289,8 @@ static void add_estimates(const States *states, Task *task, const ThreadEvent *e
 
 void states_arrive(States *states, int cpu, const ThreadEvent *event)
 {
-    states->merge->facts.has_scheduler = TRUE;
+    states->merge->facts.has_scheduler = states->has_arrivals = TRUE;
+    states->merge->facts.is_sampled = FALSE;
     Task *task = get_scheduled(states, event->tid, NULL, states->merge->now);
     Interval gap;
     /* No wake-up is seen, so after a loss the thread may have been blocked as well as runnable. */
@@ -322,6 +329,18 @@ static void add_seen_site(const States *states, const ThreadEvent *event)
         causes_add_wait(states->merge, &(StackEvent){.tid = event->tid, .site = event->site});
 }
 
+/* cgroup v1 freezes and thaws a sleeping thread without waking it, so only a look can tell. */
+static void follow_freezer(const States *states, Task *task, const ThreadEvent *event)
+{
+    Sites *sites = &states->merge->sites;
+    if (!event->site || !task->segment.site || task->segment.cause != CAUSE_UNKNOWN ||
+        sites_is_stop(sites, sites_resolve(sites, event->site)) ==
+            sites_is_stop(sites, task->segment.site))
+        return;
+    close_segment(states, task, was_off_core(STATE_UNKNOWN));
+    task->segment = plain(STATE_BLOCKED);
+}
+
 /* A thread that has had no event yet has been in this state since the start, or since a loss. */
 void states_look(States *states, const ThreadEvent *event)
 {
@@ -334,6 +353,7 @@ void states_look(States *states, const ThreadEvent *event)
         begin_seen(states, task, event);
         task->is_unproved = event->state != SEEN_BLOCKED;
     }
+    follow_freezer(states, tasks_get(tasks, (gint32)event->tid), event);
     add_seen_site(states, event);
 }
 
@@ -353,7 +373,7 @@ void states_estimate(States *states, const ThreadEvent *event)
     Merge *merge = states->merge;
     Task *task = get_scheduled(states, event->tid, NULL, merge->now);
     tasks_note_process(&merge->tasks, task->tid, (gint32)event->pid);
-    merge->facts.is_sampled = TRUE;
+    merge->facts.is_sampled = !states->has_arrivals;
     if (is_repeated(states, task, event))
         return;
     put_out(states, task, &task->segment, merge->now);
@@ -378,7 +398,7 @@ void states_wake(States *states, const TaskEvent *event)
     gboolean is_runnable = state == STATE_EXECUTION || state == STATE_PREEMPTION ||
                            task->segment.cause == CAUSE_YIELDED;
     if (!is_runnable)
-        causes_end_wait(task);
+        causes_end_wait(states->merge, task);
     memset(&task->wake, 0, sizeof task->wake);
     gboolean has_gap = find_gap(states, task, &gap);
     if (is_runnable && !has_gap)

@@ -171,7 +171,7 @@ static void book_waiting(Books *books)
 static Account *find_stall(const Books *books)
 {
     static const int ranks[USES] = {
-        [USE_STUCK] = 7,   [USE_TRACER] = 6, [USE_PAGING] = 5, [USE_DISK] = 4,
+        [USE_STOPPED] = 8, [USE_STUCK] = 7,   [USE_TRACER] = 6, [USE_PAGING] = 5, [USE_DISK] = 4,
         [USE_UNKNOWN] = 3, [USE_SLEEP] = 2,  [USE_INPUT] = 1};
     Account *stall = NULL;
     int best = 0;
@@ -216,7 +216,8 @@ static void book_idle(Books *books)
     Account *stall = crew->running->len + crew->runnable == 0 ? find_stall(books) : NULL;
     gboolean is_tracers = (stall && stall->use == USE_TRACER) ||
                           (culprit && crew->running->len == 1 && culprit->code.kind == CODE_TRACER);
-    diagnosis->judged += crew->living > 0 && !is_tracers ? length(books) : 0;
+    gboolean is_stopped = stall && stall->use == USE_STOPPED;
+    diagnosis->judged += crew->living > 0 && !is_tracers && !is_stopped ? length(books) : 0;
     if (stall)
         ledger_book(books->ledger, stall, books->time, idle);
     else if (is_tracers)

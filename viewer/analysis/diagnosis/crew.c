@@ -86,7 +86,7 @@ static void begin_burst(Crew *crew, Member *member, gint64 now, gboolean is_prom
 static gboolean stands_by(const Member *member)
 {
     return member->is_background && (member->wait == WAIT_INPUT || member->wait == WAIT_SLEEP ||
-                                     member->wait == WAIT_UNKNOWN);
+                                     member->wait == WAIT_STOPPED || member->wait == WAIT_UNKNOWN);
 }
 
 static void count_waiter(Crew *crew, const Member *member, int step)
@@ -110,7 +110,7 @@ static Account *account_for(Crew *crew, const Member *member)
     static const Use uses[] = {
         [WAIT_LOCK] = USE_LOCK,      [WAIT_DISK] = USE_DISK,   [WAIT_PAGING] = USE_PAGING,
         [WAIT_INPUT] = USE_INPUT,    [WAIT_SLEEP] = USE_SLEEP, [WAIT_TRACER] = USE_TRACER,
-        [WAIT_UNKNOWN] = USE_UNKNOWN};
+        [WAIT_STOPPED] = USE_STOPPED, [WAIT_UNKNOWN] = USE_UNKNOWN};
     Diagnosis *diagnosis = crew->diagnosis;
     const Timeline *timeline = diagnosis->timeline;
     if (member->index == thread_last_segment(thread_of(crew, member)) &&

@@ -5,6 +5,7 @@ enum {
     LEAST_LOSS_NS = 20000000,
     LEAST_JUDGED_NS = 100000000,
     MOST_QUEUED_PERCENT = 25,
+    MOST_STOPPED_PERCENT = LEAST_PERCENT,
     MOST_UNKNOWN_PERCENT = LEAST_PERCENT
 };
 
@@ -40,6 +41,13 @@ static char *find_doubt(const Diagnosis *diagnosis)
             "may be pinned to too few cores, or wake each other very often, or the kernel was slow "
             "to spread them.",
             MIN(queued, 100));
+    const Ledger *ledger = &diagnosis->ledger;
+    double stopped = percent_of(ledger_sum(ledger, USE_STOPPED).total,
+                                diagnosis->width * (ledger->range.to - ledger->range.from));
+    if (stopped > MOST_STOPPED_PERCENT)
+        return g_strdup_printf("For %.0f%% of the core time threads were stopped by a signal, a "
+                               "debugger or a frozen cgroup. No finding counts that time.",
+                               MIN(stopped, 100));
     if (diagnosis->hides_work)
         return g_strdup("Threads that are not shown did part of the work, and their cores count "
                         "as idle here.");

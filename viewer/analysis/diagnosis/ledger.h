@@ -26,6 +26,7 @@ typedef enum {
     USE_PAGING,
     USE_PAGING_CODE,
     USE_STUCK,
+    USE_STOPPED,
     USE_NO_WORK,
     USE_SPARE, /* beyond what the program ever had threads for */
     USE_UNKNOWN,

@@ -4,6 +4,7 @@
 
 #include "frames.h"
 #include "viewer/analysis/segment-walk.h"
+#include "viewer/format/stops.h"
 #include "viewer/format/units.h"
 
 enum {
@@ -175,12 +176,18 @@ static WaitKind plain_kind(const Waits *waits, const Segment *segment)
         return WAIT_TRACER;
     switch (segment->state) {
     case STATE_SYNCHRONIZATION:
+        /* A futex of which no more is known may be a lock as well as a queue. */
+        if (!site->object && !site->stack &&
+            g_str_equal(timeline_text(timeline, site->api), "futex"))
+            return WAIT_UNKNOWN;
         return site->object && g_hash_table_contains(waits->locks, GUINT_TO_POINTER(site->object))
                    ? WAIT_LOCK
                    : WAIT_IDLE;
     case STATE_IO:
         return kind_of_io(timeline, segment);
     case STATE_SLEEP:
+        if (call_is_stop(timeline_text(timeline, site->api)))
+            return WAIT_STOPPED;
         return segment->cause == CAUSE_YIELDED ? WAIT_NONE : WAIT_SLEEP;
     case STATE_MEMORY:
         return WAIT_PAGING;
@@ -194,24 +201,29 @@ static WaitKind plain_kind(const Waits *waits, const Segment *segment)
     }
 }
 
-/* In some pools, one idle thread waits for work with a mutex held, and the others for that mutex.
+/*
+ * The kind of a wait for a lock, by what its holder did at `time`. The holder may be stopped. And in
+ * some pools, one idle thread waits for work with a mutex held, and the others for that mutex.
  */
-static gboolean is_behind_idle_holder(const Waits *waits, const Segment *segment, gint64 time)
+static WaitKind kind_by_holder(const Waits *waits, const Segment *segment, gint64 time)
 {
     const Timeline *timeline = waits->selection->timeline;
     const Thread *holder;
     for (int i = 0; i < MOST_HOLDERS && (holder = wait_waker(timeline, segment)); i++) {
         guint64 index = timeline_find_segment(timeline, holder, time);
         if (index == end_of(holder))
-            return FALSE;
+            return WAIT_LOCK;
         segment = &timeline->segments[index];
         WaitKind kind = plain_kind(waits, segment);
+        if (kind == WAIT_IDLE || kind == WAIT_STOPPED)
+            return kind;
+        if (kind == WAIT_INPUT &&
+            strstr(timeline_text(timeline, timeline->sites[segment->site].api), "accept"))
+            return WAIT_IDLE;
         if (kind != WAIT_LOCK)
-            return kind == WAIT_IDLE ||
-                   (kind == WAIT_INPUT &&
-                    strstr(timeline_text(timeline, timeline->sites[segment->site].api), "accept"));
+            break;
     }
-    return FALSE;
+    return WAIT_LOCK;
 }
 
 WaitKind waits_kind(const Waits *waits, const Thread *thread, guint64 index)
@@ -221,8 +233,7 @@ WaitKind waits_kind(const Waits *waits, const Thread *thread, guint64 index)
     WaitKind kind = plain_kind(waits, segment);
     Interval time = timeline_segment_time(timeline, thread, index);
     gboolean is_long = kind == WAIT_LOCK && time.to - time.from > LONG_WAIT_NS;
-    return is_long && is_behind_idle_holder(waits, segment, (time.from + time.to) / 2) ? WAIT_IDLE
-                                                                                       : kind;
+    return is_long ? kind_by_holder(waits, segment, (time.from + time.to) / 2) : kind;
 }
 
 gboolean waits_ends_by_prompt(const Waits *waits, const Thread *thread, guint64 index)

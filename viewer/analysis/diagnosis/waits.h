@@ -13,6 +13,7 @@ typedef enum {
     WAIT_SLEEP,
     WAIT_UI,
     WAIT_TRACER,
+    WAIT_STOPPED, /* from outside, or behind a lock whose holder is */
     WAIT_UNKNOWN,
 } WaitKind;
 

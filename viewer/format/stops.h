@@ -1,0 +1,21 @@
+/* A thread that is stopped from outside waits for nothing of its own, whatever call it was in. */
+#pragma once
+
+#include <glib.h>
+
+/* In place of a system call. */
+#define CALL_STOPPED_BY "stopped by "
+#define CALL_STOPPED_BY_SIGNAL CALL_STOPPED_BY "signal"
+#define CALL_STOPPED_BY_DEBUGGER CALL_STOPPED_BY "debugger"
+#define CALL_STOPPED_BY_FREEZER CALL_STOPPED_BY "freezer"
+
+/* Values of sched_switch's prev_state, which every kernel has. */
+enum { TASK_STATE_STOPPED = 4, TASK_STATE_TRACED = 8 };
+
+static inline gboolean call_is_stop(const char *call)
+{
+    return g_str_has_prefix(call, CALL_STOPPED_BY);
+}
+
+/* The stop of a thread for which this kernel function called the scheduler, or NULL. */
+const char *stop_in_function(const char *function);
