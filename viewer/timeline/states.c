@@ -219,11 +219,15 @@ static Task *find_leaver(States *states, const Core *core, int cpu, const Switch
     /* Before a core's first switch, its thread has had it since the start or a loss. */
     Tasks *tasks = &states->merge->tasks;
     gboolean from_start =
-        !core->has_switched && !tasks_get(tasks, (gint32)event->prev_tid)->has_started;
+        !core->has_switched && !tasks_get(tasks, (gint32)event->prev_tid)->is_scheduled;
     Task *task = get_scheduled(states, event->prev_tid, event->prev_name,
                                from_start ? complete_since(states, cpu) : states->merge->now);
-    if (from_start)
+    if (from_start) {
+        /* Its markers may have shown it before. */
+        task->start = task->since = MIN(task->start, complete_since(states, cpu));
+        put_out_unknown(states, task, complete_since(states, cpu));
         begin_running(task, cpu);
+    }
     return task;
 }
 
@@ -407,6 +411,23 @@ void states_wake(States *states, const TaskEvent *event)
     close_segment(states, task, was_off_core(STATE_BLOCKED));
     begin_segment(task, STATE_PREEMPTION, CAUSE_QUEUED, -1);
     task->segment.stack = stack;
+}
+
+void states_wake_unseen(States *states, Task *task, gint64 waking)
+{
+    Interval gap;
+    if (find_gap(states, task, &gap)) {
+        close_segment(states, task, was_off_core(STATE_UNKNOWN));
+        task->segment = plain(STATE_UNKNOWN);
+    } else if (waking >= 0 && state_is_wait(task->segment.state) &&
+               task->segment.cause != CAUSE_YIELDED) {
+        guint32 stack = task->segment.stack;
+        causes_end_wait(states->merge, task);
+        put_out(states, task, &task->segment, MAX(waking, task->since));
+        begin_segment(task, STATE_PREEMPTION, CAUSE_QUEUED, -1);
+        task->segment.stack = stack;
+    }
+    memset(&task->wake, 0, sizeof task->wake);
 }
 
 /* For a thread whose id turns up in other hands, so that its end must have been lost. */

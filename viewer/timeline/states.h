@@ -16,6 +16,11 @@ void states_depart(States *states, int cpu, const ThreadEvent *event);
 void states_look(States *states, const ThreadEvent *event);
 void states_estimate(States *states, const ThreadEvent *event);
 void states_wake(States *states, const TaskEvent *event);
+
+/* For a thread that is about to get a core, in a trace without wake-ups. `waking` is the time of
+ * its sched_waking, or -1. */
+void states_wake_unseen(States *states, Task *task, gint64 waking);
+
 void states_fork(States *states, const ForkEvent *event);
 void states_exec(States *states, const TaskEvent *event);
 void states_describe(States *states, int cpu, const TaskEvent *event);
