@@ -2,12 +2,14 @@
 #pragma once
 
 #include "stacks.h"
+#include "tasks.h"
 
 /* Outputs may read the first two members. Index 0 of each is "none". */
 typedef struct {
     GArray *sites, *objects;
 
     Stacks *stacks;
+    const Tasks *tasks; /* the merge sets it */
     GArray *site_definitions, *object_definitions;
     GHashTable *object_numbers;
     GHashTable *open_joins; /* the numbers of those sites */
