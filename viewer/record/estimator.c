@@ -111,10 +111,9 @@ static void write_slice(const GPtrArray *threads, CtfStream *stream, gint64 time
     }
 }
 
-void estimator_write(const Roster *roster, CtfStream *stream, gint64 from, gint64 to,
-                     gboolean stock)
+static void write_period(const GPtrArray *threads, CtfStream *stream, gint64 from, gint64 to,
+                         gboolean stock)
 {
-    const GPtrArray *threads = roster_threads(roster);
     gint64 period = MAX(to - from, 1), slices = CLAMP(period / SLICE, 1, MOST_SLICES);
     for (guint i = 0; i < threads->len; i++) {
         Watched *thread = threads->pdata[i];
@@ -132,4 +131,28 @@ void estimator_write(const Roster *roster, CtfStream *stream, gint64 from, gint6
         thread->estimate.state = SEEN_ENDED;
         write_estimate(thread, stream, to);
     }
+}
+
+void estimator_write(const Roster *roster, CtfStream *stream, gint64 from, gint64 to,
+                     gboolean stock)
+{
+    write_period(roster_threads(roster), stream, from, to, stock);
+}
+
+void estimator_write_restricted(const Roster *roster, const Restricted *restricted,
+                                CtfStream *stream, gint64 from, gint64 to, gboolean stock)
+{
+    const GPtrArray *all = roster_threads(roster);
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
+    for (guint i = 0; i < all->len; i++) {
+        Watched *thread = all->pdata[i];
+        if (!restricted_is_unfollowed(restricted, thread->pid))
+            continue;
+        /* This roster counts no blocks, so any arrival may have ended one. */
+        thread->now.blocks = thread->now.arrivals;
+        if (!thread->estimate.is_written)
+            thread->credit.queued = 0;
+        g_ptr_array_add(threads, thread);
+    }
+    write_period(threads, stream, from, to, stock);
 }

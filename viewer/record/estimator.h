@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ctf-writer.h"
-#include "roster.h"
+#include "restricted.h"
 
 /*
  * Gives each thread its states for the time from `from` to `to`, at which the roster was updated
@@ -10,3 +10,7 @@
  */
 void estimator_write(const Roster *roster, CtfStream *stream, gint64 from, gint64 to,
                      gboolean stock);
+
+/* The same at level "process", for the threads that its perf events do not follow. */
+void estimator_write_restricted(const Roster *roster, const Restricted *restricted,
+                                CtfStream *stream, gint64 from, gint64 to, gboolean stock);

@@ -48,6 +48,8 @@ void own_switches_take_credit(const Roster *roster)
     const GPtrArray *threads = roster_threads(roster);
     for (guint i = 0; i < threads->len; i++) {
         Watched *thread = threads->pdata[i];
+        if (thread->estimate.is_written)
+            continue; /* The estimator keeps its credit. */
         thread->credit.queued =
             MAX(thread->credit.queued + thread->now.queued - thread->before.queued, -MOST_DEBT);
     }

@@ -1,6 +1,7 @@
 /*
  * Which kind of lock has a futex word shows only in the stack, which the reader interprets. So the
- * places where glibc keeps a mutex's owner and a rwlock's writer are both read.
+ * places where glibc keeps a mutex's owner and a rwlock's writer are both read. A thread that is
+ * being joined counts as the owner of its word.
  */
 #include "owners.h"
 
@@ -8,18 +9,28 @@
 #include <unistd.h>
 
 #include "clock.h"
+#include "joins.h"
 #include "proc.h"
 
 /* From a mutex's word, and from the aligned pair of a rwlock's words. */
 enum { MUTEX_OWNER = 8, RWLOCK_WRITER = 16 };
 
-/* 0 unless the thread is blocked on a futex. */
-static guint64 find_awaited_word(Helper *helper, gint32 tid)
+typedef struct {
+    guint64 word; /* 0 unless the thread is blocked on a futex */
+    guint32 operation, value;
+} FutexCall;
+
+static FutexCall read_futex_call(Helper *helper, gint32 tid)
 {
     g_autofree char *text = helper_read(helper, (TaskQuery){TASK_SYSTEM_CALL, .tid = tid});
     char *rest;
-    return text && g_ascii_strtoll(text, &rest, 10) == SYS_futex ? g_ascii_strtoull(rest, NULL, 16)
-                                                                 : 0;
+    FutexCall call = {0};
+    if (!text || g_ascii_strtoll(text, &rest, 10) != SYS_futex)
+        return call;
+    call.word = g_ascii_strtoull(rest, &rest, 16);
+    call.operation = (guint32)g_ascii_strtoull(rest, &rest, 16);
+    call.value = (guint32)g_ascii_strtoull(rest, &rest, 16);
+    return call;
 }
 
 static gint32 read_thread_id(int memory, guint64 address, GHashTable *threads)
@@ -42,11 +53,13 @@ void owners_write(const Program *program, Helper *helper, CtfStream *stream)
     g_hash_table_iter_init(&waiters, threads);
     for (void *key; g_hash_table_iter_next(&waiters, &key, NULL);) {
         gint32 tid = GPOINTER_TO_INT(key);
-        guint64 word = find_awaited_word(helper, tid);
+        FutexCall call = read_futex_call(helper, tid);
+        guint64 word = call.word;
         int memory = word ? helper_open(helper, (TaskQuery){TASK_MEMORY, .tid = tid}) : -1;
         if (memory < 0)
             continue;
-        gint32 owner = read_thread_id(memory, word + MUTEX_OWNER, threads);
+        gint32 joined = join_find_thread(tid, word, call.operation, call.value);
+        gint32 owner = joined ? joined : read_thread_id(memory, word + MUTEX_OWNER, threads);
         gint32 writer = read_thread_id(memory, (word & ~(guint64)7) + RWLOCK_WRITER, threads);
         close(memory);
         if (owner || writer)

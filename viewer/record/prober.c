@@ -77,7 +77,9 @@ static void visit(const Prober *prober, Watched *thread, gboolean stock)
     }
     if (stock || thread->is_new || strcmp(thread->now.stat.name, thread->before.stat.name) != 0)
         write_member(prober, thread);
-    if (!stock && watched_has_rested(thread)) {
+    /* A freezer or a debugger can change the state of a thread that does not run. */
+    if (!stock && watched_has_rested(thread) &&
+        thread->now.stat.state == thread->before.stat.state) {
         thread->look.rounds++;
         return;
     }

@@ -31,8 +31,15 @@ const char *chain_system_call(const Chain *chain)
         {"kernel_wait4", "wait4"},
         {"do_sys_openat2", "openat"},
         {"do_sched_yield", "sched_yield"},
+        /* A timed wait goes on in these after a stop, with its arguments as they were. */
+        {"futex_wait_restart", "futex"},
+        {"do_restart_poll", "poll"},
+        {"hrtimer_nanosleep_restart", "clock_nanosleep"},
     };
     for (int i = chain->count; i-- > 0;) {
+        if (i > 0 && g_str_has_suffix(chain->names[i], "_restart_syscall") &&
+            strstr(chain->names[i - 1], "restart"))
+            continue;
         for (gsize j = 0; j < G_N_ELEMENTS(workers); j++)
             if (strcmp(chain->names[i], workers[j][0]) == 0)
                 return workers[j][1];

@@ -7,7 +7,10 @@
 #include "maps.h"
 #include "system-call.h"
 #include "unwind.h"
+#include "viewer/format/pattern.h"
+#include "viewer/format/stops.h"
 #include "viewer/record/clock.h"
+#include "viewer/record/joins.h"
 #include "viewer/symbols/kernel-chain.h"
 
 /* A program that maps and unmaps data all the time must not have its maps read at each look. */
@@ -162,10 +165,11 @@ static guint32 find_stack(Onlooker *onlooker, const Space *space, gint32 tid, co
     return found.stack;
 }
 
-static guint32 name_kernel_function(const Onlooker *onlooker, char *name)
+/* Without an offset, or a suffix of the compiler's. It lasts as long as the process. */
+static const char *intern_function(char *name)
 {
     name[strcspn(name, ".+\n")] = '\0';
-    return catalog_named_location(onlooker->catalog, g_intern_string(name));
+    return g_intern_string(name);
 }
 
 /* Root may see the whole chain, in lines such as "[<0>] do_futex+0x1c/0x90". */
@@ -179,17 +183,54 @@ static guint32 find_kernel_stack(Onlooker *onlooker, gint32 tid)
     guint32 locations[CHAIN_MAX];
     int count = 0;
     for (; parts[count] && parts[count + 1]; count++)
-        locations[count] = name_kernel_function(onlooker, parts[count + 1]);
+        locations[count] = catalog_named_location(onlooker->catalog, intern_function(parts[count + 1]));
     return catalog_stack(onlooker->catalog, locations, count);
 }
 
-static guint32 find_wait_channel(const Onlooker *onlooker, gint32 tid)
+/* The kernel function in which the thread waits, or "". */
+static const char *read_wait_channel(const Onlooker *onlooker, gint32 tid)
 {
     g_autofree char *name =
         helper_read(onlooker->helper, (TaskQuery){TASK_WAIT_CHANNEL, .tid = tid});
-    if (!name || !*name || g_ascii_isdigit(*name))
+    return !name || g_ascii_isdigit(*name) ? "" : intern_function(name);
+}
+
+static guint32 chain_of_one(const Onlooker *onlooker, const char *name)
+{
+    if (!*name)
         return 0;
-    return catalog_stack(onlooker->catalog, &(guint32){name_kernel_function(onlooker, name)}, 1);
+    return catalog_stack(onlooker->catalog,
+                         &(guint32){catalog_named_location(onlooker->catalog, name)}, 1);
+}
+
+/* cgroup v1 freezes a thread within these interruptible sleeps, and it then shows as 'D'. */
+static gboolean freezes_in_place(const char *channel)
+{
+    static const char *const sleeps[] = {"*futex*wait*", "*nanosleep*", "do_sigtimedwait",
+                                         "unix_stream_*"};
+    for (gsize i = 0; i < G_N_ELEMENTS(sleeps); i++)
+        if (pattern_matches(sleeps[i], channel))
+            return TRUE;
+    return FALSE;
+}
+
+/* One of stops.h, or NULL. `stat` is as old as the round, so a state that matters is read again. */
+static const char *find_stop(gint32 tid, const ProcStat *stat, const char *channel)
+{
+    const char *stop = stat->state == 'T'                                ? CALL_STOPPED_BY_SIGNAL
+                       : stat->state == 't'                              ? CALL_STOPPED_BY_DEBUGGER
+                       : stat->state == 'D' && freezes_in_place(channel) ? CALL_STOPPED_BY_FREEZER
+                                                                         : NULL;
+    ProcStat now;
+    return stop && proc_read_stat(tid, &now) && now.state == stat->state ? stop
+                                                                        : stop_in_function(channel);
+}
+
+/* Only a fault blocks outside a system call. A timed wait that was broken off goes on in another. */
+static const char *name_call(const Halt *halt, const char *channel)
+{
+    const char *call = halt->number == NO_CALL ? CALL_FAULT : system_call_name(halt->number);
+    return g_str_equal(call, "restart_syscall") && strstr(channel, "futex") ? "futex" : call;
 }
 
 static guint32 find_object(Onlooker *onlooker, Space *space, gint32 tid, Awaited awaited)
@@ -205,30 +246,29 @@ static guint32 find_object(Onlooker *onlooker, Space *space, gint32 tid, Awaited
 
 /* It is read apart from the call and may be of a later wait, so only where the call leaves doubt.
  */
-static guint32 find_chain(Onlooker *onlooker, gint32 tid, const char *call)
+static guint32 find_chain(Onlooker *onlooker, gint32 tid, const char *call, const char *channel)
 {
     static const char *const telling[] = {"futex", "nanosleep", "clock_nanosleep", CALL_FAULT,
                                           NULL};
-    if (g_strv_contains(telling, call))
+    if (g_strv_contains(telling, call) || call_is_stop(call))
         return 0;
     guint32 chain = find_kernel_stack(onlooker, tid);
-    return chain ? chain : find_wait_channel(onlooker, tid);
+    return chain ? chain : chain_of_one(onlooker, channel);
 }
 
 guint32 onlooker_find_site(Onlooker *onlooker, gint32 pid, gint32 tid, const ProcStat *stat)
 {
     Halt halt;
     Site site = {0};
-    if (!read_halt(onlooker, tid, &halt)) {
+    gboolean has_halt = read_halt(onlooker, tid, &halt);
+    const char *channel = read_wait_channel(onlooker, tid), *stop = find_stop(tid, stat, channel);
+    if (!has_halt) {
         /* Where tracing is forbidden, as by Yama, the wait channel can still be read. */
-        site.kernel_stack = find_wait_channel(onlooker, tid);
-        return site.kernel_stack ? catalog_site(onlooker->catalog, &site, "") : 0;
+        site.kernel_stack = chain_of_one(onlooker, stop ? stop : channel);
+        return site.kernel_stack ? catalog_site(onlooker->catalog, &site, stop ? stop : "") : 0;
     }
-    /* A stopped thread still shows the call that it was in. Else only a fault blocks outside one.
-     */
-    const char *call = stat->state == 'T' || stat->state == 't' ? ""
-                       : halt.number == NO_CALL                 ? CALL_FAULT
-                                                                : system_call_name(halt.number);
+    /* A stopped thread still shows the call that it was in. */
+    const char *call = stop ? stop : name_call(&halt, channel);
     Machine machine = machine_at(&halt);
     if (onlooker->stack_size) {
         const View *view = find_view(onlooker, pid, tid, stat, &halt);
@@ -238,13 +278,15 @@ guint32 onlooker_find_site(Onlooker *onlooker, gint32 pid, gint32 tid, const Pro
         machine.stack_size = MAX(size, 0);
         Space *space = spaces_find(onlooker->spaces, pid);
         site.stack = find_stack(onlooker, space, tid, &halt, &machine);
-        site.object =
-            find_object(onlooker, space, tid, system_call_describe(call, &machine, &site));
+        Awaited awaited = system_call_describe(call, &machine, &site);
+        site.object = find_object(onlooker, space, tid, awaited);
+        gint32 joined =
+            awaited.futex ? join_find_thread(tid, awaited.futex, site.operation, site.value) : 0;
+        site.value = joined ? (guint32)joined : site.value;
     }
     /* The catalog tells sites apart by all but their call. */
-    site.kernel_stack = find_chain(onlooker, tid, call);
-    if (!site.kernel_stack && *call)
-        site.kernel_stack = catalog_stack(
-            onlooker->catalog, &(guint32){catalog_named_location(onlooker->catalog, call)}, 1);
+    site.kernel_stack = find_chain(onlooker, tid, call, channel);
+    if (!site.kernel_stack)
+        site.kernel_stack = chain_of_one(onlooker, call);
     return catalog_site(onlooker->catalog, &site, call);
 }

@@ -5,9 +5,12 @@
 #include <stdlib.h>
 #include <sys/wait.h>
 
+#include "viewer/format/futex-words.h"
+
 const char *system_call_name(guint64 number)
 {
-    static const char *names[1024];
+    /* An older libseccomp lacks this one. Its number is the same on x86-64 and aarch64. */
+    static const char *names[1024] = {[455] = "futex_wait"};
     if (number >= G_N_ELEMENTS(names))
         return "";
     if (!names[number]) {
@@ -30,6 +33,7 @@ static gboolean has_timeout(const char *call, const guint64 *argument)
         {"epoll_wait", 3, FALSE},     {"epoll_pwait", 3, FALSE}, {"epoll_pwait2", 3, TRUE},
         {"rt_sigtimedwait", 2, TRUE}, {"semtimedop", 3, TRUE},   {"mq_timedreceive", 4, TRUE},
         {"mq_timedsend", 4, TRUE},    {"nanosleep", 0, TRUE},    {"clock_nanosleep", 2, TRUE},
+        {"futex_wait", 4, TRUE},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(timeouts); i++) {
         guint64 value = argument[timeouts[i].argument];
@@ -38,6 +42,52 @@ static gboolean has_timeout(const char *call, const guint64 *argument)
     }
     /* A wait that a signal broke off is restarted this way only if it has one. */
     return g_str_equal(call, "restart_syscall");
+}
+
+static gboolean stack_has(const guint64 *slots, gsize count, guint64 value)
+{
+    for (gsize i = 0; i < count; i++)
+        if (slots[i] == value)
+            return TRUE;
+    return FALSE;
+}
+
+/*
+ * How far into its condition the pair of this futex word is, or 0 if it is no condition's. glibc
+ * moved the pair in 2.41 and in updates of older releases, so a version would not tell. But every
+ * waiter has a record for cancellation on its stack, whose second member points to the condition,
+ * and has a pointer to that record there too.
+ */
+static guint32 find_condition_words(const Machine *machine, guint64 word)
+{
+    guint64 slots[128], pair = word & ~(guint64)7;
+    gsize count = MIN(machine->stack_size / sizeof *slots, G_N_ELEMENTS(slots));
+    if (count == 0 || !machine_read(machine, machine->stack_base, slots, count * sizeof *slots))
+        return 0;
+    for (gsize i = 1; i < count; i++)
+        if ((pair - slots[i] == CONDITION_WORDS_OLD || pair - slots[i] == CONDITION_WORDS_NEW) &&
+            stack_has(slots, count, machine->stack_base + (i - 1) * sizeof *slots))
+            return (guint32)(pair - slots[i]);
+    return 0;
+}
+
+static guint32 find_futex_value(const Machine *machine, const guint64 *argument)
+{
+    gboolean may_be_condition = (argument[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET;
+    guint32 words = may_be_condition ? find_condition_words(machine, argument[0]) : 0;
+    /* A join waits, not privately, for a word that holds the thread's id or its state. */
+    return words || (argument[1] & FUTEX_PRIVATE_FLAG) ? words : (guint32)argument[2];
+}
+
+/* As for a poll, there is an object only if it is the only one. 0 if the list is not in the copy. */
+static guint64 find_listed_futex(const Machine *machine, const guint64 *argument)
+{
+    struct {
+        guint64 value, address;
+    } first;
+    return (guint32)argument[1] == 1 && machine_read(machine, argument[0], &first, sizeof first)
+               ? first.address
+               : 0;
 }
 
 Awaited system_call_describe(const char *call, const Machine *machine, Site *site)
@@ -50,8 +100,11 @@ Awaited system_call_describe(const char *call, const Machine *machine, Site *sit
     if (g_str_equal(call, "futex")) {
         awaited.futex = argument[0];
         site->operation = argument[1];
-        /* A join waits, not privately, for a word that holds the thread's id. */
-        site->value = argument[1] & FUTEX_PRIVATE_FLAG ? 0 : argument[2];
+        site->value = find_futex_value(machine, argument);
+    } else if (g_str_equal(call, "futex_wait") || g_str_equal(call, "futex_waitv")) {
+        awaited.futex =
+            g_str_equal(call, "futex_wait") ? argument[0] : find_listed_futex(machine, argument);
+        site->operation = FUTEX_WAIT_BITSET;
     } else if (system_call_takes_descriptor(call)) {
         awaited.descriptor = (int)argument[0];
     } else if (g_str_equal(call, "poll") || g_str_equal(call, "ppoll")) {
