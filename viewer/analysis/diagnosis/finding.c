@@ -66,6 +66,9 @@ void findings_init(Findings *findings, const Diagnosis *diagnosis)
         findings->caveat = g_strdup("Without scheduler events, nothing can be said of the cores.");
         return;
     }
+    /* The rules rely on accounts that are complete. */
+    if (selection_is_cancelled(diagnosis->selection))
+        return;
     find_stuck(findings);
     if (diagnosis->judged < LEAST_JUDGED_NS) {
         findings->caveat =
