@@ -110,6 +110,20 @@ static guint64 find_lock(const Sites *sites, const ObjectDefinition *word, const
     return condition;
 }
 
+/* Takes `key`. After dlclose or exec, another binary's variable can have a lock's address. */
+static char *tell_variables_apart(const Sites *sites, char *key, const char *name)
+{
+    guint32 number = GPOINTER_TO_UINT(g_hash_table_lookup(sites->object_numbers, key));
+    if (!number)
+        return key;
+    const char *first = string_pool_get(sites->stacks->strings,
+                                        g_array_index(sites->objects, WaitObject, number).name);
+    if (g_str_equal(first, name) || g_str_has_prefix(first, "0x"))
+        return key;
+    g_autofree char *shared = key;
+    return g_strconcat(shared, " ", name, NULL);
+}
+
 static guint32 describe_lock(Sites *sites, const ObjectDefinition *word, const Reason *reason,
                              Text api)
 {
@@ -127,8 +141,10 @@ static guint32 describe_lock(Sites *sites, const ObjectDefinition *word, const R
     else
         name = g_strdup(string_pool_get(strings, word->name));
     WaitObject lock = {.pid = word->pid, .lock_kind = string_pool_add(strings, reason->lock_kind)};
-    guint32 number =
-        intern_object(sites, lock_key(word->pid, reason->lock_kind, address), name, lock);
+    char *key = lock_key(word->pid, reason->lock_kind, address);
+    if (word->name && !reason->is_libcs)
+        key = tell_variables_apart(sites, key, name);
+    guint32 number = intern_object(sites, key, name, lock);
 
     /* Many of libc's functions allocate, and any of them may be the first to wait for an arena. */
     static const char *const allocators[] = {"malloc",         "free",          "calloc", "realloc",
