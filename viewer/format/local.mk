@@ -2,9 +2,11 @@ FORMAT_FILES = \
 	viewer/format/descriptor-calls.c viewer/format/descriptor-calls.h \
 	viewer/format/directory.c viewer/format/directory.h \
 	viewer/format/error.c viewer/format/error.h \
+	viewer/format/futex-words.h \
 	viewer/format/kernel-trace.c viewer/format/kernel-trace.h \
 	viewer/format/manifest.c viewer/format/manifest.h \
 	viewer/format/pattern.c viewer/format/pattern.h \
 	viewer/format/provider-file.c viewer/format/provider-file.h \
 	viewer/format/settings-file.c viewer/format/settings-file.h \
+	viewer/format/stops.c viewer/format/stops.h \
 	viewer/format/units.c viewer/format/units.h

@@ -22,6 +22,7 @@ RECORD_FILES = \
 	viewer/record/flight.c viewer/record/flight.h \
 	viewer/record/flight-options.h \
 	viewer/record/helper.c viewer/record/helper.h \
+	viewer/record/joins.c viewer/record/joins.h \
 	viewer/record/keeper.c viewer/record/keeper.h \
 	viewer/record/keeper-process.c viewer/record/keeper-process.h \
 	viewer/record/kernel.c viewer/record/kernel.h \
@@ -51,6 +52,7 @@ RECORD_FILES = \
 	viewer/record/recorder-ring.c \
 	viewer/record/recorder-setup.c \
 	viewer/record/recorder-state.h \
+	viewer/record/restricted.c viewer/record/restricted.h \
 	viewer/record/ring.c viewer/record/ring.h \
 	viewer/record/ring-set.c viewer/record/ring-set.h \
 	viewer/record/roster.c viewer/record/roster.h \

@@ -118,6 +118,13 @@ static gboolean is_same_halt(const Halt *a, const Halt *b)
            a->stack_pointer == b->stack_pointer && a->program_counter == b->program_counter;
 }
 
+static void read_maps(Onlooker *onlooker, const View *view, gint32 pid, gint32 tid)
+{
+    g_autoptr(GArray) mappings = maps_read(onlooker->catalog, onlooker->helper, pid, tid);
+    spaces_adopt(onlooker->spaces, pid, mappings);
+    space_watch(spaces_find(onlooker->spaces, pid), view->memory);
+}
+
 static const View *find_view(Onlooker *onlooker, gint32 pid, gint32 tid, const ProcStat *stat,
                              const Halt *halt)
 {
@@ -134,8 +141,7 @@ static const View *find_view(Onlooker *onlooker, gint32 pid, gint32 tid, const P
     gboolean is_mapped = space && space_find_mapping(space, halt->program_counter);
     if (!space || (view->size != stat->size &&
                    (!is_mapped || clock_now() - view->maps_time >= MAPS_PERIOD))) {
-        g_autoptr(GArray) mappings = maps_read(onlooker->catalog, onlooker->helper, pid, tid);
-        spaces_adopt(onlooker->spaces, pid, mappings);
+        read_maps(onlooker, view, pid, tid);
         view->size = stat->size;
         view->maps_time = clock_now();
     }
@@ -278,6 +284,11 @@ guint32 onlooker_find_site(Onlooker *onlooker, gint32 pid, gint32 tid, const Pro
         machine.stack_size = MAX(size, 0);
         Space *space = spaces_find(onlooker->spaces, pid);
         site.stack = find_stack(onlooker, space, tid, &halt, &machine);
+        if (space_is_outdated(space, view->memory)) {
+            g_hash_table_remove_all(onlooker->memories);
+            read_maps(onlooker, view, pid, tid);
+            site.stack = find_stack(onlooker, space, tid, &halt, &machine);
+        }
         Awaited awaited = system_call_describe(call, &machine, &site);
         site.object = find_object(onlooker, space, tid, awaited);
         gint32 joined =

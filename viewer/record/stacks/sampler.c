@@ -2,6 +2,7 @@
 
 #include <sys/syscall.h>
 
+#include "maps.h"
 #include "system-call.h"
 #include "unwind.h"
 #include "viewer/symbols/kernel-chain.h"
@@ -11,15 +12,6 @@ struct Sampler {
     Catalog *catalog;
     Spaces *spaces;
 };
-
-typedef struct {
-    gint32 pid, tid;
-    guint64 address, length, offset;
-    guint32 major, minor;
-    guint64 inode, generation;
-    guint32 protection, flags;
-    char path[];
-} MapRecord;
 
 Sampler *sampler_new(const SamplerContext *context)
 {
@@ -49,13 +41,6 @@ void sampler_adopt(Sampler *sampler, gint32 pid, const GArray *mappings)
     spaces_adopt(sampler->spaces, pid, mappings);
 }
 
-static Mapping mapping_from(const Sampler *sampler, const MapRecord *record)
-{
-    Region region = {record->address, record->address + record->length, record->offset,
-                     record->inode, record->path};
-    return mapping_of(sampler->catalog, record->pid, &region);
-}
-
 /* close and close_range close from their first argument on, and dup2 and dup3 their second. */
 static void set_closed(Change *change, const Tracepoints *tracepoints, const Record *record)
 {
@@ -79,7 +64,7 @@ void sampler_observe(Sampler *sampler, const Record *record)
         change.type = CHANGE_LOST;
     } else if (record->type == PERF_RECORD_MMAP2) {
         change.type = CHANGE_MAP;
-        change.mapping = mapping_from(sampler, record->body);
+        change.mapping = maps_decode(sampler->catalog, record);
     } else if (is_first_copy &&
                (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)) {
         change.type = record->type == PERF_RECORD_FORK ? CHANGE_FORK : CHANGE_EXIT;
