@@ -1,5 +1,6 @@
 #include "cache.h"
 
+#include <fcntl.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -43,6 +44,13 @@ static gboolean is_in_our_tree(const char *path)
     return strcmp(parent, path) != 0 && is_in_our_tree(parent);
 }
 
+/* Reading does not keep the access time on most mounts. The modification time seals the index. */
+static void note_use(const char *index_path)
+{
+    utimensat(AT_FDCWD, index_path,
+              (struct timespec[]){{.tv_nsec = UTIME_NOW}, {.tv_nsec = UTIME_OMIT}}, 0);
+}
+
 char *cache_index_path(const char *recording)
 {
     g_autofree char *directory = g_build_filename(g_get_user_cache_dir(), "cvviz", NULL);
@@ -50,7 +58,9 @@ char *cache_index_path(const char *recording)
         access(directory, W_OK) < 0)
         return NULL;
     g_autofree char *key = g_compute_checksum_for_string(G_CHECKSUM_SHA256, recording, -1);
-    return g_strdup_printf("%s/%.32s" INDEX_SUFFIX, directory, key);
+    char *path = g_strdup_printf("%s/%.32s" INDEX_SUFFIX, directory, key);
+    note_use(path);
+    return path;
 }
 
 static char *with_suffix(const char *path, const char *suffix)
@@ -87,10 +97,57 @@ static void prune(const char *directory)
     }
 }
 
+typedef struct {
+    const char *path;
+    gint64 size, used_at;
+} CachedIndex;
+
+static int compare_uses(const void *a, const void *b)
+{
+    const CachedIndex *left = a, *right = b;
+    return (left->used_at > right->used_at) - (left->used_at < right->used_at);
+}
+
+/*
+ * This needs no lock. A command that has mapped an index keeps it after the unlink, one that comes
+ * later makes it again, and the drafts of commands that still merge are not touched.
+ */
+static void enforce_limit(const char *directory, const char *newest)
+{
+    g_autoptr(GPtrArray) entries = directory_list(directory);
+    g_autoptr(GArray) indexes = g_array_new(FALSE, FALSE, sizeof(CachedIndex));
+    gint64 total = 0;
+    for (guint i = 0; i < entries->len; i++) {
+        const char *entry = entries->pdata[i];
+        struct stat status;
+        if (!g_str_has_suffix(entry, INDEX_SUFFIX) || lstat(entry, &status) < 0)
+            continue;
+        CachedIndex index = {entry, status.st_size,
+                             (gint64)status.st_atim.tv_sec * G_USEC_PER_SEC +
+                                 status.st_atim.tv_nsec / 1000};
+        total += index.size;
+        if (!g_str_equal(path_last_part(entry), path_last_part(newest)))
+            g_array_append_val(indexes, index);
+    }
+    g_array_sort(indexes, compare_uses);
+    for (guint i = 0; i < indexes->len && total > CACHE_LIMIT; i++) {
+        const CachedIndex *index = &g_array_index(indexes, CachedIndex, i);
+        g_autofree char *source = with_suffix(index->path, SOURCE_SUFFIX);
+        unlink(index->path);
+        unlink(source);
+        total -= index->size;
+    }
+}
+
 void cache_keep(const char *draft, const char *index_path, const char *recording)
 {
     g_autofree char *source = with_suffix(index_path, SOURCE_SUFFIX);
     g_autofree char *directory = g_path_get_dirname(index_path);
-    if (rename(draft, index_path) == 0 && symlink(recording, source) == 0)
+    if (rename(draft, index_path) < 0)
+        return;
+    note_use(index_path);
+    /* An index that is made again has its link already. */
+    if (symlink(recording, source) == 0)
         prune(directory);
+    enforce_limit(directory, index_path);
 }
