@@ -86,6 +86,26 @@ def test_the_plugin_and_the_trace_event_export_have_both(queue):
                 ("s", job["tid"]), ("f", job["receiver_tid"])]
 
 
+def flow_events(queue, *flags):
+    text = cvviz("export", queue, "--format", "chrome", "-o", "-", *flags).stdout
+    events = json.loads(text)["traceEvents"]
+    return [(events[i - 1], event) for i, event in enumerate(events) if event["ph"] in "sf"]
+
+
+def test_each_end_of_an_exported_flow_follows_an_instant_of_its_own(queue):
+    """Perfetto binds an end to the thread's last slice, and points the arrow at the later one."""
+    ends = flow_events(queue)
+    assert [event["ph"] for _, event in ends] == ["s", "f"] * 4
+    for before, event in ends:
+        assert before["ph"] == "i"
+        assert all(before[key] == event[key] for key in ("name", "pid", "tid", "ts"))
+
+
+def test_no_exported_flow_leads_to_a_hidden_thread(queue):
+    assert [event["name"] for _, event in flow_events(queue, "--hide", "consumer")] == [
+        "100% forked"] * 2
+
+
 @pytest.fixture(params=["served", "exported"])
 def page(request, view, visit, queue, tmp_path):
     if request.param == "served":

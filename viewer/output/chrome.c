@@ -106,6 +106,8 @@ static void write_marker_event(Json *json, const Selection *selection, const Mar
     json_integer(json, "category", marker->category);
     json_text(json, "importance", cv_importance_name(marker->importance));
     json_integer(json, "tid", timeline->threads[channel->thread].tid);
+    if (marker->receiver)
+        json_integer(json, "receiver_tid", timeline_thread(timeline, marker->receiver)->tid);
     if (marker->is_open)
         json_cell(json, "open", cell_boolean(TRUE));
     if (marker->is_cut)
@@ -191,19 +193,36 @@ static void write_counter(Json *json, const Timeline *timeline, const Marker *co
     json_close(json, '}');
 }
 
-/* Each end binds to the segment that its thread is in. */
-static void write_flow(Json *json, const Timeline *timeline, const Marker *flow)
+static void write_flow_end(Json *json, const Timeline *timeline, const Marker *flow,
+                           const char *phase, const Thread *thread, gint64 time)
 {
-    const Thread *ends[] = {&timeline->threads[timeline->channels[flow->channel].thread],
-                            timeline_thread(timeline, flow->receiver)};
-    for (gsize i = 0; ends[1] && i < G_N_ELEMENTS(ends); i++) {
-        open_event(json, i ? "f" : "s", timeline_text(timeline, flow->text), ends[i]);
-        json_text(json, "cat", "flow");
-        json_text(json, "bp", "e");
-        json_integer(json, "id", flow - timeline->markers + 1);
-        json_thousandths(json, "ts", i ? end_of(flow) : flow->start);
-        json_close(json, '}');
-    }
+    open_event(json, phase, timeline_text(timeline, flow->text), thread);
+    json_text(json, "cat", "flow");
+    json_text(json, "bp", "e");
+    json_integer(json, "id", flow - timeline->markers + 1);
+    json_thousandths(json, "ts", time);
+    json_close(json, '}');
+}
+
+/*
+ * Perfetto binds each end of a flow to the last slice that began on its thread, and draws the arrow
+ * from the slice that began first. A state may have begun long before, so each end comes straight
+ * after an instant of its own. The sender's has just been written.
+ */
+static void write_flow(Json *json, const Selection *selection, const Marker *flow)
+{
+    const Timeline *timeline = selection->timeline;
+    const Thread *receiver = timeline_thread(timeline, flow->receiver);
+    if (!receiver || !selection->is_shown[flow->receiver - 1])
+        return;
+    write_flow_end(json, timeline, flow, "s",
+                   &timeline->threads[timeline->channels[flow->channel].thread], flow->start);
+    open_event(json, "i", timeline_text(timeline, flow->text), receiver);
+    json_text(json, "cat", "flow_end");
+    json_thousandths(json, "ts", end_of(flow));
+    json_text(json, "s", "t");
+    json_close(json, '}');
+    write_flow_end(json, timeline, flow, "f", receiver, end_of(flow));
 }
 
 static void write_instant(Json *json, const Selection *selection, const Marker *marker)
@@ -213,7 +232,7 @@ static void write_instant(Json *json, const Selection *selection, const Marker *
     else if (isfinite(marker->value))
         write_counter(json, selection->timeline, marker);
     if (marker->type == MARKER_FLOW)
-        write_flow(json, selection->timeline, marker);
+        write_flow(json, selection, marker);
 }
 
 static void write_markers(Json *json, const Selection *selection)
