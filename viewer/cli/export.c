@@ -5,6 +5,7 @@
 #include "commands.h"
 #include "console.h"
 #include "progress-bar.h"
+#include "viewer/analysis/anonymity.h"
 #include "viewer/format/error.h"
 #include "viewer/output/export.h"
 #include "viewer/server/bundle.h"
@@ -21,12 +22,14 @@ static const ExportFormat formats[] = {
 int command_export(int argc, char **argv)
 {
     g_autofree char *format_name = NULL, *path = NULL;
+    gboolean name_others = FALSE;
     g_auto(Reading) reading = {0};
     const GOptionEntry entries[] = {
         OPTION_TEXT("format", &format_name, "FORMAT",
                     "html, svg, chrome (for Perfetto), folded (for flame graphs) or sqlite"),
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
          "The file to write, or - for standard output", "FILE"},
+        OPTION_FLAG("name-others", &name_others, "Keep the names of the machine's other processes"),
         {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("[DIR]");
@@ -51,10 +54,16 @@ int command_export(int argc, char **argv)
     const ExportFormat *format = choose("--format", format_name, formats, sizeof *formats, &error);
     if (!format || !reading_open(&reading, argc > 1 ? argv[1] : NULL, &error))
         return console_fail(error);
+    g_autoptr(Anonymity) anonymity = name_others ? NULL : anonymity_new(reading.selection);
+    const Selection *selection = anonymity ? anonymity_selection(anonymity) : reading.selection;
     if (g_strcmp0(path, "-") == 0)
         progress_bar_make_way();
-    if (!export_write(format, reading.selection, path, &error))
+    if (!export_write(format, selection, path, &error))
         return console_fail(error);
     console_warn(reading.selection);
+    if (anonymity && !reading.recording->manifest && !reading.request.processes &&
+        !reading.request.threads)
+        console_say("this trace has no program of its own, so the export names every process. "
+                    "With --process, the others are anonymous.");
     return EXIT_SUCCESS;
 }

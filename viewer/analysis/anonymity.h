@@ -1,0 +1,13 @@
+/* A selection as it may be shared: it says nothing of other processes but their ids and times. */
+#pragma once
+
+#include "selection.h"
+
+typedef struct Anonymity Anonymity;
+
+/* It borrows the selection, and leaves it as it is. */
+Anonymity *anonymity_new(const Selection *selection);
+void anonymity_free(Anonymity *anonymity);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Anonymity, anonymity_free)
+
+const Selection *anonymity_selection(const Anonymity *anonymity);
