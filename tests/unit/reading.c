@@ -87,10 +87,10 @@ char *reading_query(const Recording *recording)
     static const char *const routes[] = {"recording", "lanes",    "scenarios", "cores",
                                          "disks",     "counters", "flows"};
     for (gsize i = 0; i < G_N_ELEMENTS(routes); i++)
-        g_assert_nonnull(api_answer(api, routes[i], query, out, NULL));
+        g_assert_nonnull(api_answer(api, routes[i], query, NULL, out, NULL));
     for (const Report *report = reports; report->name; report++) {
         g_autofree char *route = g_strconcat("report/", report->name, NULL);
-        g_assert_nonnull(api_answer(api, route, query, out, NULL));
+        g_assert_nonnull(api_answer(api, route, query, NULL, out, NULL));
     }
     fclose(out);
     g_assert_true(g_utf8_validate_len(text, size, NULL));

@@ -22,13 +22,13 @@ static Table *pick(Table *source, GArray *rows)
     return table;
 }
 
-Table *arrange_search(Table *table, const char *part)
+Table *arrange_search(Table *table, const char *part, const Cancellation *cancellation)
 {
     g_autoptr(TextSearch) search = text_search_new(part);
     gint64 number;
     gboolean is_number = g_ascii_string_to_signed(part, 10, G_MININT64, G_MAXINT64, &number, NULL);
     GArray *rows = rows_new();
-    for (gsize row = 0; row < table->row_count; row++) {
+    for (gsize row = 0; row < table->row_count && !cancellation_is_requested(cancellation); row++) {
         Cell cells[TABLE_MAX_COLUMNS];
         table->make_row(table, row, cells);
         gboolean is_found = FALSE;
@@ -67,17 +67,18 @@ static int compare_rows(const void *a, const void *b, void *data)
     }
 }
 
-Table *arrange_sort(Table *table, gsize column, gboolean descending)
+Table *arrange_sort(Table *table, gsize column, gboolean descending,
+                    const Cancellation *cancellation)
 {
     g_autofree Cell *keys = g_new(Cell, table->row_count);
     GArray *rows = rows_new();
-    for (gsize row = 0; row < table->row_count; row++) {
+    for (gsize row = 0; row < table->row_count && !cancellation_is_requested(cancellation); row++) {
         Cell cells[TABLE_MAX_COLUMNS];
         table->make_row(table, row, cells);
         keys[row] = cells[column];
         g_array_append_val(rows, row);
     }
-    g_array_sort_with_data(rows, compare_rows, &(Order){keys, descending ? -1 : 1});
+    cancellation_sort(cancellation, rows, compare_rows, &(Order){keys, descending ? -1 : 1});
     return pick(table, rows);
 }
 

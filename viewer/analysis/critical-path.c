@@ -177,7 +177,8 @@ static GArray *find_path(const Selection *selection, const Thread *last)
         left_at[i] = -1;
     g_autoptr(GPtrArray) waiters = g_ptr_array_new();
     Walk walk = {selection, timeline, last, 0, left_at, waiters, steps};
-    for (walk.time = find_departure(&walk); walk.thread && walk.time > selection->range.from;)
+    for (walk.time = find_departure(&walk);
+         walk.thread && walk.time > selection->range.from && !selection_is_cancelled(selection);)
         (walk.time > walk.thread->start ? pass_segment : pass_start)(&walk);
     return steps;
 }

@@ -83,7 +83,7 @@ Table *report_markers(const Selection *selection)
         if (selection_has_marker(selection, &timeline->markers[i]) &&
             text_search_finds(search, timeline_text(timeline, timeline->markers[i].text)))
             g_array_append_val(rows, i);
-    g_array_sort_with_data(rows, compare_starts, (void *)timeline->markers);
+    cancellation_sort(selection->cancellation, rows, compare_starts, (void *)timeline->markers);
     return table_new_lazy(marker_columns, rows, make_marker_row, selection);
 }
 

@@ -4,6 +4,8 @@ gboolean segment_walk_next(SegmentWalk *walk)
 {
     const Selection *selection = walk->selection;
     const Timeline *timeline = selection->timeline;
+    if (selection_is_cancelled(selection))
+        return FALSE;
     for (;;) {
         const Thread *thread = walk->thread;
         while (thread && walk->next_index < thread->first_segment + thread->segment_count &&

@@ -88,6 +88,7 @@ Table *report_segments(const Selection *selection)
     for (SegmentWalk walk = {.selection = selection}; segment_walk_next(&walk);)
         if (state == ANY_STATE || state == walk.segment->state)
             g_array_append_vals(rows, &(Row){walk.thread, walk.index}, 1);
-    g_array_sort_with_data(rows, compare_starts, (void *)selection->timeline->segment_starts);
+    cancellation_sort(selection->cancellation, rows, compare_starts,
+                      (void *)selection->timeline->segment_starts);
     return table_new_lazy(columns, rows, make_row, selection);
 }

@@ -50,7 +50,7 @@ void output_csv(FILE *out, const Document *document)
     const Table *table = document->table;
     for (gsize i = 0; i < table->column_count; i++)
         fprintf(out, "%s%c", table->columns[i].name, i + 1 < table->column_count ? ',' : '\n');
-    for (gsize row = 0; row < table->row_count && !ferror(out); row++) {
+    for (gsize row = 0; output_wants_row(out, document, row); row++) {
         Cell cells[TABLE_MAX_COLUMNS];
         table->make_row(table, row, cells);
         for (gsize i = 0; i < table->column_count; i++) {

@@ -33,7 +33,7 @@ void output_json(FILE *out, const Document *document)
     if (table->is_page)
         json_integer(&json, "total_rows", (gint64)table->source->row_count);
     json_open(&json, "rows", '[');
-    for (gsize row = 0; row < table->row_count && !ferror(out); row++) {
+    for (gsize row = 0; output_wants_row(out, document, row); row++) {
         Cell cells[TABLE_MAX_COLUMNS];
         table->make_row(table, row, cells);
         json.breaks_line = TRUE;

@@ -15,6 +15,12 @@ OutputFormat output_find_format(const char *name, GError **error)
     return NULL;
 }
 
+gboolean output_wants_row(FILE *out, const Document *document, gsize row)
+{
+    return row < document->table->row_count && !ferror(out) &&
+           !(document->selection && selection_is_cancelled(document->selection));
+}
+
 GPtrArray *output_warnings(const Document *document)
 {
     GPtrArray *warnings = g_ptr_array_new();

@@ -18,6 +18,9 @@ void output_text(FILE *out, const Document *document);
 void output_csv(FILE *out, const Document *document);
 void output_json(FILE *out, const Document *document);
 
+/* Whether to go on to `row`: the table has it, and the output is still wanted. */
+gboolean output_wants_row(FILE *out, const Document *document, gsize row);
+
 /* The selection's and the table's. The texts are borrowed. */
 GPtrArray *output_warnings(const Document *document);
 

@@ -57,14 +57,15 @@ static gboolean is_blank(const Cell *cell)
     return cell->type == CELL_UNKNOWN || (cell->type != CELL_TEXT && cell->integer == 0);
 }
 
-static void measure(const Table *table, Layout *layouts)
+static void measure(FILE *out, const Document *document, Layout *layouts)
 {
+    const Table *table = document->table;
     for (gsize i = 0; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
         layouts[i] = (Layout){column->heading ? width_of(column->heading) : 0,
                               column->heading && !column->is_sparse, FALSE};
     }
-    for (gsize row = 0; row < table->row_count; row++) {
+    for (gsize row = 0; output_wants_row(out, document, row); row++) {
         Cell cells[TABLE_MAX_COLUMNS];
         table->make_row(table, row, cells);
         for (gsize i = 0; i < table->column_count; i++) {
@@ -95,12 +96,13 @@ static void write_line(FILE *out, const Table *table, const Layout *layouts, con
     fprintf(out, "%s\n", g_strchomp(line->str));
 }
 
-static void write_grid(FILE *out, const Table *table)
+static void write_grid(FILE *out, const Document *document)
 {
+    const Table *table = document->table;
     Layout layouts[TABLE_MAX_COLUMNS] = {0};
-    measure(table, layouts);
+    measure(out, document, layouts);
     write_line(out, table, layouts, NULL);
-    for (gsize row = 0; row < table->row_count && !ferror(out); row++) {
+    for (gsize row = 0; output_wants_row(out, document, row); row++) {
         Cell cells[TABLE_MAX_COLUMNS];
         table->make_row(table, row, cells);
         write_line(out, table, layouts, cells);
@@ -133,11 +135,12 @@ static void write_item(FILE *out, const char *label, const char *value)
     fputc('\n', out);
 }
 
-static void write_paragraphs(FILE *out, const Table *table)
+static void write_paragraphs(FILE *out, const Document *document)
 {
+    const Table *table = document->table;
     if (table->row_count == 0)
         fputs("None.\n", out);
-    for (gsize row = 0; row < table->row_count; row++) {
+    for (gsize row = 0; output_wants_row(out, document, row); row++) {
         Cell cells[TABLE_MAX_COLUMNS];
         table->make_row(table, row, cells);
         for (gsize i = 0; i < table->column_count; i++) {
@@ -152,11 +155,12 @@ static void write_paragraphs(FILE *out, const Table *table)
     }
 }
 
-static void write_outline(FILE *out, const Table *table)
+static void write_outline(FILE *out, const Document *document)
 {
+    const Table *table = document->table;
     enum { SECTION, ITEM, VALUE, PERCENT };
     const char *section = NULL;
-    for (gsize row = 0; row < table->row_count; row++) {
+    for (gsize row = 0; output_wants_row(out, document, row); row++) {
         Cell cells[TABLE_MAX_COLUMNS];
         table->make_row(table, row, cells);
         if (g_strcmp0(section, cells[SECTION].text) != 0) {
@@ -174,12 +178,11 @@ static void write_outline(FILE *out, const Table *table)
 
 void output_text(FILE *out, const Document *document)
 {
-    static void (*const writers[])(FILE * out,
-                                   const Table *table) = {[SHAPE_GRID] = write_grid,
-                                                          [SHAPE_TREE] = write_grid,
-                                                          [SHAPE_OUTLINE] = write_outline,
-                                                          [SHAPE_PARAGRAPHS] = write_paragraphs};
-    writers[document->table->shape](out, document->table);
+    static const OutputFormat writers[] = {[SHAPE_GRID] = write_grid,
+                                           [SHAPE_TREE] = write_grid,
+                                           [SHAPE_OUTLINE] = write_outline,
+                                           [SHAPE_PARAGRAPHS] = write_paragraphs};
+    writers[document->table->shape](out, document);
     output_text_warnings(out, document);
 }
 

@@ -62,16 +62,23 @@ static Filter *filter_new(Selection selection, const char *text, GError **error)
     return filter;
 }
 
-static Filter *get_filter(Api *api, const char *text, GError **error)
+static gboolean check_wanted(const Cancellation *cancellation, GError **error)
 {
-    g_mutex_lock(&api->lock);
+    return !cancellation_is_requested(cancellation) || fail(error, "the request was cancelled");
+}
+
+/* A filter is shared with later requests, so one that has been begun is finished. */
+static Filter *get_filter(Api *api, const char *text, const Cancellation *cancellation,
+                          GError **error)
+{
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&api->lock);
+    if (!check_wanted(cancellation, error))
+        return NULL;
     if (!api->last_filter || !g_str_equal(api->last_filter->text, text)) {
         g_clear_pointer(&api->last_filter, filter_unref);
         api->last_filter = filter_new(*api->selection, text, error);
     }
-    Filter *filter = api->last_filter ? g_atomic_rc_box_acquire(api->last_filter) : NULL;
-    g_mutex_unlock(&api->lock);
-    return filter;
+    return api->last_filter ? g_atomic_rc_box_acquire(api->last_filter) : NULL;
 }
 
 Api *api_new(const Selection *selection, char *const *source_map)
@@ -147,10 +154,12 @@ static gboolean dispatch(Request *request, const char *path, GError **error)
     return FALSE;
 }
 
-const char *api_answer(Api *api, const char *route, GHashTable *query, FILE *out, GError **error)
+const char *api_answer(Api *api, const char *route, GHashTable *query,
+                       const Cancellation *cancellation, FILE *out, GError **error)
 {
     Request request = api_whole_request(api, out, query);
     Selection *selection = &request.selection;
+    selection->cancellation = cancellation;
     gint64 pixels = 1000;
     g_autofree guint8 *marks = g_new0(guint8, selection->timeline->thread_count);
     if (!query_get_range(query, &selection->range, error) ||
@@ -162,7 +171,7 @@ const char *api_answer(Api *api, const char *route, GHashTable *query, FILE *out
     hide_threads(selection, marks, threads);
 
     const char *providers = query_get_text(query, "providers");
-    g_autoptr(Filter) filter = providers ? get_filter(api, providers, error) : NULL;
+    g_autoptr(Filter) filter = providers ? get_filter(api, providers, cancellation, error) : NULL;
     if (providers && !filter)
         return NULL;
     if (filter) {
@@ -170,5 +179,7 @@ const char *api_answer(Api *api, const char *route, GHashTable *query, FILE *out
         selection->channels = filter->channels;
         request.tracks = &filter->tracks;
     }
-    return dispatch(&request, route, error) ? request.content_type : NULL;
+    return dispatch(&request, route, error) && check_wanted(cancellation, error)
+               ? request.content_type
+               : NULL;
 }

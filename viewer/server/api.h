@@ -15,6 +15,7 @@ Request api_whole_request(const Api *api, FILE *out, GHashTable *query);
 
 /*
  * `query` maps names to values. Returns the content type, or NULL; an unknown route gives
- * CV_ERROR_NOT_FOUND. Calls may overlap.
+ * CV_ERROR_NOT_FOUND. It fails soon after `cancellation`, which may be NULL. Calls may overlap.
  */
-const char *api_answer(Api *api, const char *route, GHashTable *query, FILE *out, GError **error);
+const char *api_answer(Api *api, const char *route, GHashTable *query,
+                       const Cancellation *cancellation, FILE *out, GError **error);

@@ -25,7 +25,8 @@ static ssize_t append(void *cookie, const char *bytes, size_t size)
         memcpy(body->data + body->size, bytes, size);
         body->size += size;
     }
-    return (ssize_t)size;
+    /* The stream's error stops a report that would only be thrown away. */
+    return body->is_cut ? 0 : (ssize_t)size;
 }
 
 FILE *body_open(Body *body, gsize limit)

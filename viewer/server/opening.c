@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include "viewer/format/directory.h"
+#include "viewer/format/error.h"
 
 struct Opening {
     char *path;
@@ -114,10 +115,14 @@ gboolean opening_check(Opening *opening, gint64 microseconds, GError **error)
     return FALSE;
 }
 
-Api *opening_get_api(Opening *opening, GError **error)
+Api *opening_get_api(Opening *opening, const Cancellation *cancellation, GError **error)
 {
-    while (!wait_for_end(opening, G_TIME_SPAN_HOUR))
-        continue;
+    while (!wait_for_end(opening, 100 * G_TIME_SPAN_MILLISECOND)) {
+        if (cancellation_is_requested(cancellation)) {
+            fail(error, "the request was cancelled");
+            return NULL;
+        }
+    }
     return opening_check(opening, 0, error) ? opening->api : NULL;
 }
 

@@ -28,8 +28,8 @@ gboolean opening_is_outdated(const Opening *opening);
 /* Waits for up to `microseconds`. Returns FALSE if the reading has failed. */
 gboolean opening_check(Opening *opening, gint64 microseconds, GError **error);
 
-/* Waits for the end of the reading. */
-Api *opening_get_api(Opening *opening, GError **error);
+/* Waits for the end of the reading. A cancellation ends the wait, and the reading goes on. */
+Api *opening_get_api(Opening *opening, const Cancellation *cancellation, GError **error);
 
 /* The members "state", "read_ns", "duration_ns" and "error". */
 void opening_write_status(Opening *opening, Json *json);

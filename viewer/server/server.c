@@ -2,12 +2,14 @@
 
 #include <microhttpd.h>
 #include <netinet/in.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/random.h>
 #include <unistd.h>
 
 #include "body.h"
+#include "client.h"
 #include "page-files.h"
 #include "viewer/format/error.h"
 
@@ -25,6 +27,7 @@ struct Server {
     GString *prefix; /* "/TOKEN/" */
     char *url;
     int port;
+    atomic_bool has_served_page; /* it orders nothing */
 };
 
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,
@@ -115,8 +118,25 @@ static unsigned status_for(const GError *error)
     return MHD_HTTP_INTERNAL_SERVER_ERROR;
 }
 
-static enum MHD_Result serve_api(const Server *server, struct MHD_Connection *connection,
-                                 const char *recording, const char *route)
+typedef struct {
+    Shelf *shelf;
+    const char *recording, *route;
+    GHashTable *query;
+    FILE *out;
+    GError **error;
+    const char *type; /* of the answer, or NULL */
+} Question;
+
+static void answer(const Cancellation *cancellation, void *data)
+{
+    Question *question = data;
+    question->type = shelf_answer(question->shelf, question->recording, question->route,
+                                  question->query, cancellation, question->out, question->error);
+}
+
+static enum MHD_Result serve_api(const Server *server, Client client,
+                                 struct MHD_Connection *connection, const char *recording,
+                                 const char *route)
 {
     g_autoptr(GHashTable) query = g_hash_table_new(g_str_hash, g_str_equal);
     MHD_get_connection_values(connection, MHD_GET_ARGUMENT_KIND, add_argument, query);
@@ -125,7 +145,9 @@ static enum MHD_Result serve_api(const Server *server, struct MHD_Connection *co
     if (!out)
         return MHD_NO;
     g_autoptr(GError) error = NULL;
-    const char *type = shelf_answer(server->shelf, recording, route, query, out, &error);
+    Question question = {server->shelf, recording, route, query, out, &error, NULL};
+    client_run_job(client, answer, &question, &error);
+    const char *type = question.type;
     if (body_close(&body, out, type ? &error : NULL) && type)
         return respond(connection, MHD_HTTP_OK, type, body.data, body.size, MHD_RESPMEM_MUST_FREE);
     g_free(body.data);
@@ -133,24 +155,29 @@ static enum MHD_Result serve_api(const Server *server, struct MHD_Connection *co
 }
 
 /* A recording in a folder has the same page and routes below "recordings/NAME/". */
-static enum MHD_Result serve(const Server *server, struct MHD_Connection *connection,
+static enum MHD_Result serve(Server *server, struct MHD_Connection *connection, const char *version,
                              const char *path)
 {
+    Client client = {
+        MHD_get_connection_info(connection, MHD_CONNECTION_INFO_CONNECTION_FD)->connect_fd,
+        g_str_equal(version, MHD_HTTP_VERSION_1_1)};
     const char *name = g_str_has_prefix(path, "recordings/") ? strchr(path, '/') + 1 : "";
     const char *slash = strchr(name, '/');
     g_autofree char *recording = slash ? g_strndup(name, slash - name) : NULL;
     path = slash ? slash + 1 : path;
     if (g_str_has_prefix(path, "api/"))
-        return serve_api(server, connection, recording, path + strlen("api/"));
+        return serve_api(server, client, connection, recording, path + strlen("api/"));
+    if (!*path)
+        server->has_served_page = TRUE;
     return serve_file(connection, *path ? path : "index.html");
 }
 
 static enum MHD_Result handle(void *data, struct MHD_Connection *connection, const char *path,
-                              const char *method, G_GNUC_UNUSED const char *version,
+                              const char *method, const char *version,
                               G_GNUC_UNUSED const char *upload, G_GNUC_UNUSED size_t *upload_size,
                               void **seen)
 {
-    const Server *server = data;
+    Server *server = data;
     if (!is_from_loopback(connection))
         return refuse(connection, MHD_HTTP_FORBIDDEN,
                       "cvviz answers only to 127.0.0.1 and localhost.");
@@ -164,7 +191,7 @@ static enum MHD_Result handle(void *data, struct MHD_Connection *connection, con
         *seen = data;
         return MHD_YES;
     }
-    return serve(server, connection, path + server->prefix->len);
+    return serve(server, connection, version, path + server->prefix->len);
 }
 
 static gboolean make_token(Server *server, GError **error)
@@ -218,6 +245,7 @@ void server_free(Server *server)
     if (!server)
         return;
     shelf_interrupt(server->shelf);
+    /* This shuts the connections down, which cancels the answers that are under way. */
     if (server->daemon)
         MHD_stop_daemon(server->daemon);
     g_string_free(server->prefix, TRUE);
@@ -228,6 +256,11 @@ void server_free(Server *server)
 int server_port(const Server *server)
 {
     return server->port;
+}
+
+gboolean server_has_served_page(const Server *server)
+{
+    return server->has_served_page;
 }
 
 const char *server_url(const Server *server)

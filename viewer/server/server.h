@@ -16,3 +16,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_free)
 
 int server_port(const Server *server);
 const char *server_url(const Server *server);
+
+/* Whether a client has come to that URL. */
+gboolean server_has_served_page(const Server *server);

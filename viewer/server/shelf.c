@@ -118,7 +118,7 @@ static Opening *find_opening(Shelf *shelf, const char *name)
 }
 
 const char *shelf_answer(Shelf *shelf, const char *name, const char *route, GHashTable *query,
-                         FILE *out, GError **error)
+                         const Cancellation *cancellation, FILE *out, GError **error)
 {
     gboolean is_status = g_str_equal(route, "status");
     /* A page asks for the status only as it loads, so its recording does not change under it. */
@@ -130,8 +130,8 @@ const char *shelf_answer(Shelf *shelf, const char *name, const char *route, GHas
         return NULL;
     }
     if (!is_status) {
-        Api *api = opening_get_api(opening, error);
-        return api ? api_answer(api, route, query, out, error) : NULL;
+        Api *api = opening_get_api(opening, cancellation, error);
+        return api ? api_answer(api, route, query, cancellation, out, error) : NULL;
     }
     Json json = {.out = out};
     json_open(&json, NULL, '{');

@@ -19,4 +19,4 @@ gboolean shelf_check(Shelf *shelf, gint64 microseconds, GError **error);
 
 /* As api_answer(). `name` is a recording in the folder, or NULL for what the shelf itself is. */
 const char *shelf_answer(Shelf *shelf, const char *name, const char *route, GHashTable *query,
-                         FILE *out, GError **error);
+                         const Cancellation *cancellation, FILE *out, GError **error);

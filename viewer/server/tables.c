@@ -7,13 +7,14 @@
 #include "viewer/output/output.h"
 
 /* `sort` is a column's name, after a minus for the largest first. */
-static gboolean sort_rows(Table **table, const char *sort, GError **error)
+static gboolean sort_rows(Table **table, const char *sort, const Cancellation *cancellation,
+                          GError **error)
 {
     gboolean descending = *sort == '-';
     const Column *columns = (*table)->columns;
     const Column *column = choose("column", sort + descending, columns, sizeof *columns, error);
     if (column)
-        *table = arrange_sort(*table, column - columns, descending);
+        *table = arrange_sort(*table, column - columns, descending, cancellation);
     return column != NULL;
 }
 
@@ -27,14 +28,15 @@ static gboolean write_table(Request *request, const Report *report, OutputFormat
         !query_get_integer(request->query, "limit", (Interval){0, G_MAXINT64}, &limit, error))
         return FALSE;
 
+    const Cancellation *cancellation = request->selection.cancellation;
     g_autoptr(Table) table = report->make(&request->selection);
     if ((search || sort) && table->shape != SHAPE_GRID)
         return fail_usage(error,
                           "the rows of %s have an order of their own, and take no search or sort",
                           report->name);
     if (search)
-        table = arrange_search(table, search);
-    if (sort && !sort_rows(&table, sort, error))
+        table = arrange_search(table, search, cancellation);
+    if (sort && !sort_rows(&table, sort, cancellation, error))
         return FALSE;
     if (offset > 0 || limit >= 0)
         table = arrange_page(table, offset, limit >= 0 ? (gsize)limit : G_MAXSIZE);

@@ -94,7 +94,7 @@ static void ask(Api *api, char *request)
     size_t size;
     FILE *out = open_memstream(&body, &size);
     g_autoptr(GError) error = NULL;
-    const char *type = api_answer(api, route, query, out, &error);
+    const char *type = api_answer(api, route, query, NULL, out, &error);
     fclose(out);
     g_assert_true(type ? !error : error && *error->message);
     if (g_strcmp0(type, "application/json") == 0)

@@ -76,6 +76,8 @@ static void find_io(Findings *findings)
         return;
     g_autoptr(Tally) sites = tally_new();
     Stalls stalls = study(diagnosis, WAIT_DISK, sites);
+    if (selection_is_cancelled(diagnosis->selection))
+        return;
     g_assert(stalls.site);
     const WaitSite *site = &timeline->sites[stalls.site->key.parts[0]];
     const char *api = timeline_text(timeline, site->api),
@@ -120,6 +122,8 @@ static void find_paging(Findings *findings)
         return;
     g_autoptr(Tally) sites = tally_new();
     Stalls stalls = study(diagnosis, WAIT_PAGING, sites);
+    if (selection_is_cancelled(diagnosis->selection))
+        return;
     Culprit culprit = culprit_find(diagnosis, USE_PAGING_CODE, USE_PAGING_CODE, 0);
     gboolean mostly_blocks = stalls.site && idle >= code.total;
     guint32 stack =

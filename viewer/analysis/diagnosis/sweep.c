@@ -35,8 +35,10 @@ void sweep_clear(Sweep *sweep)
 
 gint64 sweep_next_time(const Sweep *sweep)
 {
-    return sweep->count > 0 ? MIN(sweep->heap[0].time, sweep->selection->range.to)
-                            : sweep->selection->range.to;
+    const Selection *selection = sweep->selection;
+    return sweep->count > 0 && !selection_is_cancelled(selection)
+               ? MIN(sweep->heap[0].time, selection->range.to)
+               : selection->range.to;
 }
 
 Change sweep_take(Sweep *sweep)
