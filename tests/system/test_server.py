@@ -15,6 +15,7 @@ from pathlib import Path
 import pytest
 
 from product import PRIVILEGE, PROGRAMS, WEATHER, cvviz, record, report, rows, run, wait_until
+from scripted_trace import ScriptedTrace
 
 
 def get(url, route="", path=None, **headers):
@@ -193,18 +194,57 @@ def test_a_taken_port_is_explained(url, weather):
 
 @pytest.fixture
 def desktop(tmp_path):
-    """An environment with a display, whose browser notes its URL in the file "opened"."""
-    (tmp_path / "xdg-open").write_text(f'#!/bin/sh\necho "$1" >"{tmp_path}/opened"\n')
+    """An environment with a display, whose browser notes its arguments in the file "opened"."""
+    (tmp_path / "xdg-open").write_text(f'#!/bin/sh\necho "$*" >"{tmp_path}/opened"\n')
     (tmp_path / "xdg-open").chmod(0o755)
-    return {**os.environ, "DISPLAY": ":0", "BROWSER": "",
-            "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    (tmp_path / "my home").mkdir()
+    return {**os.environ, "DISPLAY": ":0", "BROWSER": "", "HOME": str(tmp_path / "my home"),
+            "XDG_CONFIG_HOME": str(tmp_path), "PATH": f"{tmp_path}:{os.environ['PATH']}"}
 
 
-def test_run_opens_the_viewer_in_the_browser(serve, desktop, tmp_path):
-    process = serve("run", *PRIVILEGE, "--", WEATHER, env=desktop, cwd=tmp_path)
+def opened_file(tmp_path):
     opened = tmp_path / "opened"
-    assert wait_until(lambda: opened.exists() and opened.read_text()).strip() == process.url
+    uri = wait_until(lambda: opened.exists() and opened.read_text()).strip()
+    assert uri.startswith("file:///")
+    return Path(urllib.parse.unquote(uri.removeprefix("file://")))
+
+
+def test_run_leads_the_browser_to_the_viewer_by_a_private_file(serve, desktop, browser, tmp_path):
+    process = serve("run", *PRIVILEGE, "--", WEATHER, env=desktop, cwd=tmp_path, umask=0)
+    redirect = opened_file(tmp_path)
+    token = urllib.parse.urlsplit(process.url).path.strip("/")
+    assert token not in (tmp_path / "opened").read_text()
+    assert redirect.stat().st_mode & 0o777 == 0o600
+    browser.get(redirect.as_uri())
+    wait_until(lambda: browser.current_url.startswith(process.url) and "weather" in browser.title)
+    browser.get("about:blank")
+    wait_until(lambda: not redirect.exists())
     assert len(json.loads(get(process.url, "api/recording")[1])["threads"]) == 3
+
+
+@pytest.mark.parametrize("downloads, place, ending", [
+    ("Downloads", "Downloads", signal.SIGINT),
+    (".hidden", "", signal.SIGTERM),
+    ("../outside", "", signal.SIGHUP)])
+def test_the_file_is_where_a_confined_browser_reads_and_goes_with_the_server(
+        serve, weather, desktop, tmp_path, downloads, place, ending):
+    home = Path(desktop["HOME"]).resolve()
+    (home / downloads).mkdir()
+    (tmp_path / "user-dirs.dirs").write_text(f'XDG_DOWNLOAD_DIR="$HOME/{downloads}"\n')
+    process = serve("view", weather, env=desktop)
+    redirect = opened_file(tmp_path)
+    assert redirect.parent == home / place and redirect.name[0] != "." and redirect.exists()
+    process.send_signal(ending)
+    process.communicate(timeout=30)
+    assert not redirect.exists()
+
+
+def test_without_a_place_for_the_file_no_browser_gets_the_token(serve, weather, desktop, tmp_path):
+    process = serve("view", weather, env={**desktop, "HOME": str(tmp_path / "none")})
+    process.send_signal(signal.SIGINT)
+    said = process.communicate(timeout=30)[1]
+    assert "cannot create a file for the browser" in said and "open the URL" in said
+    assert not (tmp_path / "opened").exists()
 
 
 def test_over_ssh_it_prints_the_tunnel_and_opens_nothing(serve, weather, desktop, tmp_path):
@@ -248,3 +288,60 @@ def test_a_crowded_pixel_of_a_core_has_both_threads_of_a_ping_pong(serve, out):
         exact = sum(row["duration_ns"] for row in runs if start <= row["start_ns"] < end)
         errors.append(abs(estimate - exact) / (end - start))
     assert statistics.median(errors) < 0.25
+
+
+def cpu_ticks(process):
+    fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+    return int(fields[11]) + int(fields[12])
+
+
+def answers_under_way(process):
+    names = []
+    for path in Path(f"/proc/{process.pid}/task").iterdir():
+        with contextlib.suppress(OSError):
+            names.append((path / "comm").read_text())
+    return names.count("answer\n")
+
+
+@pytest.fixture(scope="module")
+def long_trace(tmp_path_factory):
+    script = ScriptedTrace()
+    for i in range(60_000):
+        script.switch(1 + i % 2, 2 - i % 2)
+    return script.write(tmp_path_factory.mktemp("long"))
+
+
+@pytest.fixture
+def busy(serve, long_trace):
+    """A server with 20 slow answers under way, their connections, and the CPU time of one."""
+    process = serve("view", long_trace)
+    get(process.url, "api/recording")
+    request = request_for(process.url, "api/report/segments?format=text&sort=tid")
+    before = cpu_ticks(process)
+    with connect(process.url, request) as half_closed:
+        half_closed.shutdown(socket.SHUT_WR)
+        status, table = read_answer(half_closed)
+    assert status == 200 and table.count(b"\n") > 100_000
+    cost = cpu_ticks(process) - before
+    connections = [connect(process.url, request) for _ in range(20)]
+    wait_until(lambda: answers_under_way(process) == len(connections))
+    yield process, connections, cost
+    for connection in connections:
+        connection.close()
+
+
+def test_it_stops_work_for_clients_that_have_left(busy):
+    process, connections, cost = busy
+    for connection in connections:
+        connection.close()
+    before = cpu_ticks(process)
+    wait_until(lambda: answers_under_way(process) == 0)
+    assert cpu_ticks(process) - before < cost * len(connections) / 3
+
+
+def test_it_does_not_finish_its_answers_before_it_ends(busy):
+    process, connections, cost = busy
+    process.terminate()
+    before = cpu_ticks(process)
+    os.waitid(os.P_PID, process.pid, os.WEXITED | os.WNOWAIT)
+    assert cpu_ticks(process) - before < cost * len(connections) / 3

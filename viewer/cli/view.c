@@ -1,9 +1,9 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "arguments.h"
+#include "browser.h"
 #include "commands.h"
 #include "console.h"
 #include "viewer/format/error.h"
@@ -30,37 +30,35 @@ static void explain_tunnel(int port)
                 is_known ? ends[ADDRESS] : g_get_host_name());
 }
 
-/* The browser must outlive our Ctrl-C, and not inherit our blocked signals. */
-static void set_up_browser(G_GNUC_UNUSED void *data)
-{
-    sigset_t none;
-    sigemptyset(&none);
-    sigprocmask(SIG_SETMASK, &none, NULL);
-    setsid();
-}
-
-static gboolean open_browser(const char *url)
-{
-    const char *openers[] = {g_getenv("BROWSER"), "xdg-open", "x-www-browser"};
-    for (gsize i = 0; i < G_N_ELEMENTS(openers); i++) {
-        const char *argv[] = {openers[i], url, NULL};
-        if (openers[i] && g_spawn_async(NULL, (char **)argv, NULL,
-                                        G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL |
-                                            G_SPAWN_STDERR_TO_DEV_NULL,
-                                        set_up_browser, NULL, NULL, NULL))
-            return TRUE;
-    }
-    return FALSE;
-}
-
-static void invite(const Server *server, const ViewOptions *options)
+/* Returns the file that leads the browser to the server, or NULL. */
+static Redirect *invite(const Server *server, const ViewOptions *options)
 {
     gboolean has_display = is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
-    if (is_set("SSH_CONNECTION") || is_set("SSH_CLIENT") || is_set("SSH_TTY"))
+    gboolean is_remote = is_set("SSH_CONNECTION") || is_set("SSH_CLIENT") || is_set("SSH_TTY");
+    g_autoptr(GError) error = NULL;
+    Redirect *redirect = has_display && !is_remote && !options->no_open
+                             ? browser_open(server_url(server), &error)
+                             : NULL;
+    if (error)
+        console_say("%s", error->message);
+    if (is_remote)
         explain_tunnel(server_port(server));
-    else if (options->no_open || !has_display || !open_browser(server_url(server)))
+    else if (!redirect)
         console_say("open the URL in a browser.");
     console_say("serving until Ctrl-C.");
+    return redirect;
+}
+
+/* A hang-up is one too, so that the redirect is removed, unless nohup has us ignore it. */
+static void list_endings(sigset_t *endings)
+{
+    struct sigaction hang_up;
+    sigaction(SIGHUP, NULL, &hang_up);
+    sigemptyset(endings);
+    sigaddset(endings, SIGINT);
+    sigaddset(endings, SIGTERM);
+    if (hang_up.sa_handler != SIG_IGN)
+        sigaddset(endings, SIGHUP);
 }
 
 static gboolean check_options(const ViewOptions *options, GError **error)
@@ -82,9 +80,7 @@ gboolean view_serve(const char *directory, Reading *reading, const ViewOptions *
 
     /* Blocked before other threads exist, so that they all come to us. */
     sigset_t endings;
-    sigemptyset(&endings);
-    sigaddset(&endings, SIGINT);
-    sigaddset(&endings, SIGTERM);
+    list_endings(&endings);
     sigprocmask(SIG_BLOCK, &endings, NULL);
 
     /* Most mistakes show within a second. For a longer reading, the page shows the progress. */
@@ -96,10 +92,13 @@ gboolean view_serve(const char *directory, Reading *reading, const ViewOptions *
         return FALSE;
     puts(server_url(server));
     fflush(stdout);
-    invite(server, options);
-    while (sigtimedwait(&endings, NULL, &(struct timespec){.tv_sec = 1}) < 0)
+    g_autoptr(Redirect) redirect = invite(server, options);
+    while (sigtimedwait(&endings, NULL, &(struct timespec){.tv_sec = 1}) < 0) {
+        if (server_has_served_page(server))
+            g_clear_pointer(&redirect, redirect_free);
         if (!shelf_check(shelf, 0, error))
             return FALSE;
+    }
     return TRUE;
 }
 
