@@ -6,6 +6,7 @@ UNIT_TESTS = \
 	tests/unit/test-arch \
 	tests/unit/test-batch \
 	tests/unit/test-buffer-shape \
+	tests/unit/test-cancellation \
 	tests/unit/test-cgroup \
 	tests/unit/test-containers \
 	tests/unit/test-damage \

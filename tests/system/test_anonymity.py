@@ -10,7 +10,7 @@ import zlib
 
 import pytest
 
-from product import cvviz, record, rows
+from product import PRIVILEGE, cvviz, record, rows
 from scripted_trace import ScriptedTrace
 
 FORMATS = ["html", "svg", "chrome", "folded", "sqlite"]
@@ -94,6 +94,21 @@ def test_a_process_that_is_selected_keeps_its_name(crowded, tmp_path):
     assert b"zq-waker" in data and b"zq-hog" not in data
 
 
+@pytest.mark.scheduler
+def test_of_the_whole_machine_only_the_selected_process_is_named(out, tmp_path):
+    spinners = [subprocess.Popen([shutil.copy(shutil.which("sh"), tmp_path / name), "-c",
+                                  "while :; do :; done"]) for name in ("zq-program", "zq-hog")]
+    try:
+        cvviz("record", *PRIVILEGE, "--all", "--duration", "500ms", "-o", out)
+    finally:
+        for spinner in spinners:
+            spinner.kill()
+            spinner.wait()
+    assert b"zq-hog" in export(out, "sqlite", tmp_path)
+    data = export(out, "sqlite", tmp_path, "--process", "zq-program")
+    assert b"zq-program" in data and b"zq-hog" not in data
+
+
 def test_the_files_of_others_in_an_imported_trace_are_left_out(out, tmp_path):
     app, rival = 7, 8
     script = ScriptedTrace()
@@ -124,4 +139,4 @@ def test_the_files_of_others_in_an_imported_trace_are_left_out(out, tmp_path):
     assert b"zq-rival" in named and b"/zq-diary" in named
     for form in FORMATS:
         assert b"zq-" not in export(out, form, tmp_path, "--process", "app")
-    assert "names every process" in cvviz("export", out, "--format", "svg", "-o", "-").stderr
+    assert "names all its processes" in cvviz("export", out, "--format", "svg", "-o", "-").stderr

@@ -18,23 +18,32 @@ struct Anonymity {
     GHashTable *copies;  /* the columns that it owns */
 };
 
-/* Another tool's trace has no program, and all of its threads count as targets. */
-static gboolean names_its_process(const Selection *selection, const Thread *thread)
+/* The recorder gives this command for --all. To take a program of that name for it only cuts more.
+ */
+gboolean anonymity_knows_program(const Recording *recording)
+{
+    return recording->manifest && !g_strv_equal((const char *const *)recording->manifest->command,
+                                                (const char *const[]){"all", NULL});
+}
+
+static gboolean names_its_process(const Selection *selection, gboolean has_program,
+                                  const Thread *thread)
 {
     /* LTTng's threads have the tracer's role in any process, and so vouch for none. */
     if (thread->role == ROLE_TRACER)
         return thread->tid == thread->pid;
     return selection->is_shown[thread - selection->timeline->threads] ||
-           (thread->role == ROLE_TARGET && selection->recording->manifest);
+           (thread->role == ROLE_TARGET && has_program);
 }
 
 static guint8 *find_others(const Selection *selection)
 {
     const Timeline *timeline = selection->timeline;
     guint8 *is_other = g_new0(guint8, timeline->thread_count);
+    gboolean has_program = anonymity_knows_program(selection->recording);
     g_autoptr(GHashTable) named = g_hash_table_new(NULL, NULL);
     for (gsize i = 0; i < timeline->thread_count; i++) {
-        is_other[i] = !names_its_process(selection, &timeline->threads[i]);
+        is_other[i] = !names_its_process(selection, has_program, &timeline->threads[i]);
         if (!is_other[i] && timeline->threads[i].process)
             g_hash_table_add(named, GUINT_TO_POINTER(timeline->threads[i].process));
     }

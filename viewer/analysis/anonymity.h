@@ -5,6 +5,12 @@
 
 typedef struct Anonymity Anonymity;
 
+/*
+ * FALSE for a recording of the whole machine, and for another tool's trace. In those, the others
+ * are whatever is not selected.
+ */
+gboolean anonymity_knows_program(const Recording *recording);
+
 /* It borrows the selection, and leaves it as it is. */
 Anonymity *anonymity_new(const Selection *selection);
 void anonymity_free(Anonymity *anonymity);

@@ -1,4 +1,5 @@
 ANALYSIS_FILES = \
+	viewer/analysis/anonymity.c viewer/analysis/anonymity.h \
 	viewer/analysis/arrange.c viewer/analysis/arrange.h \
 	viewer/analysis/batch-advice.c viewer/analysis/batch-advice.h \
 	viewer/analysis/call-tree.c viewer/analysis/call-tree.h \

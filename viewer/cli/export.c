@@ -61,9 +61,9 @@ int command_export(int argc, char **argv)
     if (!export_write(format, selection, path, &error))
         return console_fail(error);
     console_warn(reading.selection);
-    if (anonymity && !reading.recording->manifest && !reading.request.processes &&
+    if (anonymity && !anonymity_knows_program(reading.recording) && !reading.request.processes &&
         !reading.request.threads)
-        console_say("this trace has no program of its own, so the export names every process. "
+        console_say("this recording is not of one program, so the export names all its processes. "
                     "With --process, the others are anonymous.");
     return EXIT_SUCCESS;
 }

@@ -1,5 +1,6 @@
 CLI_FILES = \
 	viewer/cli/arguments.c viewer/cli/arguments.h \
+	viewer/cli/browser.c viewer/cli/browser.h \
 	viewer/cli/commands.h \
 	viewer/cli/console.c viewer/cli/console.h \
 	viewer/cli/diff.c \

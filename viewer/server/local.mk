@@ -2,6 +2,7 @@ SERVER_FILES = \
 	viewer/server/api.c viewer/server/api.h \
 	viewer/server/body.c viewer/server/body.h \
 	viewer/server/bundle.c viewer/server/bundle.h \
+	viewer/server/client.c viewer/server/client.h \
 	viewer/server/core-lanes.c \
 	viewer/server/describe.c \
 	viewer/server/detail.c \
