@@ -292,10 +292,25 @@ const Mapping *space_find_mapping(const Space *space, guint64 address)
     return NULL;
 }
 
-static gboolean shows_build_id(const Mapping *mapping, int memory)
+/* The kernel adds " (deleted)" while the old file is mapped, and not for a new one at its path. */
+static gboolean shows_path(const Space *space, const Mapping *mapping)
+{
+    const Binary *binary = mapping->binary;
+    struct stat status;
+    gboolean is_deleted = fstat(binary->fd, &status) == 0 && status.st_nlink == 0;
+    g_autofree char *link =
+        g_strdup_printf("/proc/%d/map_files/%" G_GINT64_MODIFIER "x-%" G_GINT64_MODIFIER "x",
+                        space->pid, mapping->from, mapping->to);
+    g_autofree char *path = g_file_read_link(link, NULL);
+    g_autofree char *expected = g_strconcat(binary->path, is_deleted ? " (deleted)" : "", NULL);
+    return g_strcmp0(path, expected) == 0 && !binary_file_has_changed(binary);
+}
+
+static gboolean is_in_place(const Space *space, const Mapping *mapping, int memory)
 {
     guint64 address = mapping->binary->build_id_address;
-    return address && binary_has_build_id_at(mapping->binary, memory, address + mapping->bias);
+    return address ? binary_has_build_id_at(mapping->binary, memory, address + mapping->bias)
+                   : shows_path(space, mapping);
 }
 
 void space_watch(Space *space, int memory)
@@ -303,7 +318,8 @@ void space_watch(Space *space, int memory)
     for (guint i = 0; i < space->mappings->len; i++) {
         Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
         /* The vDSO stays, and ours stands for it. */
-        mapping->is_watched = !mapping->binary->image && shows_build_id(mapping, memory);
+        mapping->is_watched =
+            mapping->binary->elf && !mapping->binary->image && is_in_place(space, mapping, memory);
     }
 }
 
@@ -312,7 +328,8 @@ gboolean space_is_outdated(Space *space, int memory)
     gboolean is_outdated = FALSE;
     for (guint i = 0; i < space->mappings->len; i++) {
         Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
-        is_outdated |= mapping->is_watched && mapping->was_used && !shows_build_id(mapping, memory);
+        is_outdated |=
+            mapping->is_watched && mapping->was_used && !is_in_place(space, mapping, memory);
         mapping->was_used = FALSE;
     }
     return is_outdated;

@@ -66,8 +66,8 @@ const Mapping *space_find_mapping(const Space *space, guint64 address);
 
 /*
  * For mappings that were read from /proc, where nothing tells of a library that takes another's
- * place. The first notes which build ids can be seen in `memory`. The second says whether one has
- * changed, of the mappings that were found since its last call.
+ * place. The first notes which can be checked, by the build id in `memory` or else by their path.
+ * The second checks those of them that were found since its last call.
  */
 void space_watch(Space *space, int memory);
 gboolean space_is_outdated(Space *space, int memory);
