@@ -77,6 +77,11 @@ static bool send_symbols(const Channel *channel)
 
 static int open_event(struct perf_event_attr *attributes, pid_t task, int cpu)
 {
+    int fd = (int)syscall(SYS_perf_event_open, attributes, task, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    if (fd >= 0 || errno != EINVAL || !attributes->build_id)
+        return fd;
+    /* Before Linux 5.12, a mapping's record can only have its inode. */
+    attributes->build_id = 0;
     return (int)syscall(SYS_perf_event_open, attributes, task, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 

@@ -6,7 +6,7 @@
 #define TRACEPOINT .type = PERF_TYPE_TRACEPOINT, .sample_period = 1
 #define RAW_TRACEPOINT TRACEPOINT, .sample_type = PERF_SAMPLE_RAW
 #define DUMMY .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY
-#define OWN_SWITCHES .inherit = 1, .context_switch = 1, .mmap = 1, .mmap2 = 1
+#define OWN_SWITCHES .inherit = 1, .context_switch = 1, .mmap = 1, .mmap2 = 1, .build_id = 1
 #define USER_STACK (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
 
 #define QUOTE(number) #number
