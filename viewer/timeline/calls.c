@@ -16,7 +16,9 @@ typedef struct {
     CallEvent call; /* without a name outside a system call, and always without its path */
     Text opened;    /* the name of the descriptor that the call is to return */
     gboolean has_called, has_faulted;
-    gint64 seen;             /* when the last of these changed */
+    gint64 seen;        /* when the last of these changed */
+    gboolean is_waking; /* its sched_waking has come, at `waking`, and no sched_wakeup yet */
+    gint64 waking;
     NamedStack kernel, user; /* of the switch that takes it off its core */
 } Caller;
 
@@ -32,7 +34,7 @@ struct Calls {
     Namespaces *namespaces;
     GArray *callers, *cores;
     GHashTable *ids; /* of the objects and sites that it has defined, by a text */
-    gboolean has_wakings, has_queueings;
+    gboolean has_wakings, has_wakeups, has_queueings;
     Event corrected;
 };
 
@@ -218,9 +220,12 @@ static void add_switch(Calls *calls, int cpu, const SwitchEvent *event)
     *(Interrupts *)slot_of(calls->cores, cpu) = (Interrupts){0};
     note_process(calls, event->prev_tid, event->prev_pid);
     place_leaver(calls, cpu, event);
-    const Task *next = tasks_find(&calls->merge->tasks, (gint32)event->next_tid);
+    Task *next = tasks_find(&calls->merge->tasks, (gint32)event->next_tid);
     if (next) {
         Caller *caller = slot_of(calls->callers, next->number);
+        if (caller->is_waking || !calls->has_wakeups)
+            states_wake_unseen(calls->merge->states, next, caller->is_waking ? caller->waking : -1);
+        caller->is_waking = FALSE;
         caller->kernel = caller->user = (NamedStack){0};
         caller->has_faulted &= caller->has_called;
     }
@@ -265,6 +270,9 @@ static void add_waking(Calls *calls, int cpu, gint64 tid, gint64 flags)
     const Task *woken = tasks_find(&calls->merge->tasks, (gint32)tid);
     if (!woken)
         return;
+    Caller *caller = slot_of(calls->callers, woken->number);
+    caller->is_waking = TRUE;
+    caller->waking = calls->merge->now;
     const Task *waker = states_occupant(calls->merge->states, cpu);
     WakeSource source = find_source(calls, cpu, waker, woken, flags);
     causes_add_waking(calls->merge,
@@ -278,6 +286,10 @@ static void add_wakeup(Calls *calls, int cpu, const TaskEvent *event)
     /* Before sched_waking existed, sched_wakeup fired on the waker's core. */
     if (!calls->has_wakings)
         add_waking(calls, cpu, event->tid, event->flags);
+    calls->has_wakeups = TRUE;
+    const Task *woken = tasks_find(&calls->merge->tasks, (gint32)event->tid);
+    if (woken)
+        ((Caller *)slot_of(calls->callers, woken->number))->is_waking = FALSE;
 }
 
 /*
