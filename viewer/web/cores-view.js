@@ -114,7 +114,8 @@ const side = memo((/** @type {number} */ chosen, /** @type {boolean} */ hasLanes
 export function showCores(recording, room) {
   const count = recording.core_lanes;
   const height = clamp(Math.floor(room / count), 20, 56);
-  const lanes = Array.from({ length: count }, (_, core) => ({ kind: "core", name: `Core ${core}`, id: "", top: core * height, height, core }));
+  const offline = new Set(recording.offline_cores);
+  const lanes = Array.from({ length: count }, (_, core) => ({ kind: "core", name: `Core ${core}${offline.has(core) ? " (offline)" : ""}`, id: "", top: core * height, height, core }));
   const { colours, only } = keyFor(recording);
   drawLanes(lanes, (scene, onScreen) => {
     const answer = contents({ ...viewport.range, pixels: viewport.width, first: onScreen[0]?.core ?? 0, count: onScreen.length });
