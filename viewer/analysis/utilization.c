@@ -140,7 +140,8 @@ Table *report_utilization(const Selection *selection)
     gint64 step = wanted ? MAX(wanted, duration / MAX_ROWS) : choose_interval(duration);
     Corrections corrections = list_corrections(selection);
     Table *table = table_new(columns);
-    for (gint64 time = range.from; time < range.to; time += MIN(step, duration)) {
+    for (gint64 time = range.from; time < range.to && !selection_is_cancelled(selection);
+         time += MIN(step, duration)) {
         Cell cells[TABLE_MAX_COLUMNS];
         make_row(selection, &corrections, (Interval){time, time + MIN(step, range.to - time)},
                  cells);
