@@ -18,6 +18,7 @@ UNIT_TESTS = \
 	tests/unit/test-limits \
 	tests/unit/test-machine \
 	tests/unit/test-metadata \
+	tests/unit/test-occupancy \
 	tests/unit/test-odd-input \
 	tests/unit/test-output \
 	tests/unit/test-patterns \

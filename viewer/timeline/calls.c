@@ -141,7 +141,7 @@ static guint32 define(Calls *calls, EventType type, char *key, DefinitionEvent d
 
 static gboolean is_futex(const CallEvent *call)
 {
-    return g_strcmp0(call->name, "futex") == 0;
+    return g_strcmp0(call->name, "futex") == 0 || g_strcmp0(call->name, "futex_wait") == 0;
 }
 
 /* The futex or the descriptor that a call is about, or 0. */
@@ -157,8 +157,8 @@ static guint32 find_object(Calls *calls, const Task *task, const CallEvent *call
                               .name = name};
     return define(calls, EVENT_OBJECT,
                   g_strdup_printf("%u %d %" G_GINT64_FORMAT " %u",
-                                  task->process ? task->process->number : 0,
-                                  (int)object.kind, object.address, text),
+                                  task->process ? task->process->number : 0, (int)object.kind,
+                                  object.address, text),
                   object);
 }
 
@@ -193,7 +193,7 @@ static guint32 find_site(Calls *calls, const Task *task, const Caller *caller, c
                             .object = find_object(calls, task, call),
                             .operation = is_futex(call) ? call->operation : 0,
                             .value = find_value(call, name),
-                            .flag = !is_futex(call) || call->timeout != 0};
+                            .flag = g_strcmp0(call->name, "futex") != 0 || call->timeout != 0};
     char *key =
         g_strdup_printf("%s: %d %d %d %d %d %d", name, (int)site.stack, (int)site.kernel_stack,
                         (int)site.object, (int)site.operation, (int)site.value, (int)site.flag);
@@ -257,7 +257,8 @@ static WakeSource find_source(Calls *calls, int cpu, const Task *waker, const Ta
     const Caller *caller = waker ? slot_of(calls->callers, waker->number) : NULL;
     /* The local timer has no event of its own. A thread outside the kernel wakes nobody, though. */
     gboolean is_bystander = !caller || (caller->has_called && !caller->call.name);
-    if (woken->segment.state == STATE_SLEEP)
+    if (woken->segment.state == STATE_SLEEP &&
+        !sites_is_stop(&calls->merge->sites, woken->segment.site))
         return WAKE_BY_TIMER;
     if (interrupts->depth > 0)
         return interrupts->source;
