@@ -13,7 +13,6 @@ const Arch arch = {
     .frame_pointer = 6,
     .arguments = {5, 4, 1, 10, 8},
     .system_call_size = 2,
-    .address_mask = UINT64_MAX,
     .dwarf_numbers = {0, 3, 2, 1, 4, 5, 6, 7, 16, 8, 9, 10, 11, 12, 13, 14, 15},
 };
 
@@ -111,12 +110,21 @@ const Arch arch = {
     .register_count = 33,
     .stack_pointer = 31,
     .program_counter = 32,
+    .frame_pointer = 29,
+    .link_register = 30,
     .arguments = {0, 1, 2, 3, 4},
     .system_call_size = 4,
-    .address_mask = (UINT64_C(1) << 48) - 1,
     .dwarf_numbers = {0,  1,  2,  3,  4,  5,  6,  7,  8,  9,  10, 11, 12, 13, 14, 15, 16,
                       17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28, 29, 30, 31, 32},
 };
+
+/* Addresses have 39 to 52 bits, by the kernel's build, so the processor is asked. */
+uint64_t arch_strip_signature(uint64_t address)
+{
+    register uint64_t link __asm__("x30") = address;
+    __asm__("hint 7" : "+r"(link)); /* xpaclri, which older processors pass over */
+    return link;
+}
 
 static uint32_t instruction(const uint8_t *bytes)
 {
@@ -202,6 +210,15 @@ bool arch_decode_stub(const uint8_t code[ARCH_STUB_BYTES], uint64_t address, uin
     (void)code;
     *slot = address;
     return false;
+}
+
+#endif
+
+#ifndef __aarch64__
+
+uint64_t arch_strip_signature(uint64_t address)
+{
+    return address;
 }
 
 #endif

@@ -11,14 +11,17 @@ enum { ARCH_MAX_REGISTERS = 33, ARCH_ARGUMENTS = 5, ARCH_CALL_BYTES = 8, ARCH_ST
 typedef struct {
     uint64_t perf_mask; /* for sample_regs_user; 0 on a processor that we cannot unwind */
     int register_count, stack_pointer, program_counter;
-    int frame_pointer;                     /* 0 where arch_measure_locals() knows no prologue */
+    int frame_pointer;
     int arguments[ARCH_ARGUMENTS];         /* of a system call */
     int system_call_size;                  /* of its instruction */
-    uint64_t address_mask;                 /* removes a signature from a return address */
+    int link_register;                     /* 0 where a call pushes its return address */
     int dwarf_numbers[ARCH_MAX_REGISTERS]; /* of the registers of perf_mask, in a sample's order */
 } Arch;
 
 extern const Arch arch;
+
+/* A return address without the signature that pointer authentication puts into its high bits. */
+uint64_t arch_strip_signature(uint64_t address);
 
 typedef enum { CALL_UNKNOWN, CALL_DIRECT, CALL_THROUGH_SLOT } CallKind;
 

@@ -159,12 +159,48 @@ static gboolean evaluate(const Rules *rules, int index, const Machine *machine,
     return TRUE;
 }
 
+/* The index of the expression that restores the register, or 0 if it is unchanged. */
+static int find_expression(const Rules *rules, int target)
+{
+    for (int i = 1; i < rules->count; i++)
+        if (rules->expressions[i].target == target)
+            return i;
+    return 0;
+}
+
+gboolean rules_lack_return_address(const Rules *rules, const Machine *machine)
+{
+    return arch.link_register && rules->has_caller && !machine->registers[arch.link_register] &&
+           !find_expression(rules, rules->return_register);
+}
+
+gboolean rules_find_frame_address(const Rules *rules, const Machine *machine, guint64 *address)
+{
+    return evaluate(rules, 0, machine, 0, address);
+}
+
+gboolean rules_find_stack_pointer(const Rules *rules, Machine *machine)
+{
+    int index = find_expression(rules, arch.frame_pointer);
+    const Operation *slot = &rules->operations[rules->expressions[index].first];
+    guint64 frame_pointer = machine->registers[arch.frame_pointer], frame_address;
+    /* The frame pointer points at its caller's, which lies at an offset from the frame's address.
+     */
+    machine->registers[arch.stack_pointer] = frame_pointer;
+    if (!index || rules->expressions[index].count != 2 || slot[0].atom != DW_OP_call_frame_cfa ||
+        slot[1].atom != DW_OP_plus_uconst || !evaluate(rules, 0, machine, 0, &frame_address))
+        return FALSE;
+    machine->registers[arch.stack_pointer] -= frame_address + slot[1].number - frame_pointer;
+    return TRUE;
+}
+
 Step rules_step(const Rules *rules, Machine *machine)
 {
     guint64 frame_address;
     if (!rules->has_caller)
         return STEP_OUTERMOST;
-    if (!evaluate(rules, 0, machine, 0, &frame_address))
+    if (rules_lack_return_address(rules, machine) ||
+        !evaluate(rules, 0, machine, 0, &frame_address))
         return STEP_FAILED;
 
     Machine caller = *machine;
@@ -176,7 +212,7 @@ Step rules_step(const Rules *rules, Machine *machine)
             target == rules->return_register)
             return STEP_FAILED;
     }
-    guint64 address = caller.registers[rules->return_register] & arch.address_mask;
+    guint64 address = arch_strip_signature(caller.registers[rules->return_register]);
     if (address == machine->registers[arch.program_counter] &&
         frame_address == machine->registers[arch.stack_pointer])
         return STEP_FAILED;

@@ -25,6 +25,15 @@ Rules *rules_new(Dwarf_Frame *frame);
 /* The caller of a signal frame was interrupted, so its address is no return address. */
 gboolean rules_are_for_signal(const Rules *rules);
 
+/* Whether the return address is still in the link register, and `machine` does not know that. */
+gboolean rules_lack_return_address(const Rules *rules, const Machine *machine);
+
+/* The caller's stack pointer. */
+gboolean rules_find_frame_address(const Rules *rules, const Machine *machine, guint64 *address);
+
+/* Sets the stack pointer by the frame pointer, if the function keeps one. */
+gboolean rules_find_stack_pointer(const Rules *rules, Machine *machine);
+
 typedef enum { STEP_TAKEN, STEP_OUTERMOST, STEP_FAILED } Step;
 
 Step rules_step(const Rules *rules, Machine *machine);

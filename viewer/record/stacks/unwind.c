@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "frame-pointer.h"
+#include "link-register.h"
 
 enum { MAX_FRAMES = 512, ENTRY_CODE_SIZE = 128 };
 
@@ -25,7 +26,7 @@ static const Rules *find_rules(Catalog *catalog, const Location *location)
 guint32 unwind(Catalog *catalog, const Space *space, Machine machine, const char *note)
 {
     static const char cut[] = FRAME_CUT;
-    guint32 locations[MAX_FRAMES + 1];
+    guint32 locations[MAX_FRAMES + 2];
     int count = 0;
     if (note)
         locations[count++] = catalog_named_location(catalog, note);
@@ -48,6 +49,11 @@ guint32 unwind(Catalog *catalog, const Space *space, Machine machine, const char
         step = rules_step(rules, &machine);
         if (step == STEP_FAILED && frame_pointer_recover(space, location, &machine))
             step = rules_step(rules, &machine);
+        const Location *skipped = NULL;
+        if (step == STEP_FAILED && link_register_skip(catalog, space, rules, &machine, &skipped))
+            step = STEP_TAKEN;
+        if (skipped)
+            locations[count++] = skipped->id;
         is_return = !rules_are_for_signal(rules);
     }
     if (step != STEP_OUTERMOST)
