@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from product import PRIVILEGE, CVVIZ, record, run, summary
+from product import CVVIZ, PRIVILEGE, record, run, summary
 
 CPUS = sorted(os.sched_getaffinity(0))
 SPIN = "while :; do :; done"
@@ -18,7 +18,8 @@ def group_of(words):
 
 @pytest.mark.skipif(len(CPUS) < 2, reason="needs two cores")
 def test_a_child_may_use_a_cpu_that_the_recorder_may_not(out):
-    record(out, "sh", "-c", f"taskset -c {CPUS[1]} sleep 1.5; true", under=["taskset", "-c", CPUS[0]])
+    record(out, "sh", "-c", f"taskset -c {CPUS[1]} sleep 1.5; true",
+           under=["taskset", "-c", CPUS[0]])
     assert summary(out)["allowed"] == 2
 
 
@@ -35,7 +36,8 @@ def test_a_looser_limit_above_is_seen_to_throttle(out, limited_to):
         else:
             (parent / "cgroup.subtree_control").write_text("+cpu")
             (child / "cpu.max").write_text("99000 1000000")
-        record(out, "sh", "-c", f"echo $$ >{child}/cgroup.procs; {SPIN}", flags=["--duration", "700ms"])
+        record(out, "sh", "-c", f"echo $$ >{child}/cgroup.procs; {SPIN}",
+               flags=["--duration", "700ms"])
     finally:
         child.rmdir()
     facts = summary(out)

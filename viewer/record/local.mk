@@ -68,6 +68,7 @@ RECORD_FILES = \
 	viewer/record/stacks/binaries.c viewer/record/stacks/binaries.h \
 	viewer/record/stacks/catalog.c viewer/record/stacks/catalog.h \
 	viewer/record/stacks/frame-pointer.c viewer/record/stacks/frame-pointer.h \
+	viewer/record/stacks/link-register.c viewer/record/stacks/link-register.h \
 	viewer/record/stacks/maps.c viewer/record/stacks/maps.h \
 	viewer/record/stacks/namer.c viewer/record/stacks/namer.h \
 	viewer/record/stacks/naming.c viewer/record/stacks/naming.h \

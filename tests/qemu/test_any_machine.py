@@ -1,0 +1,30 @@
+"""What holds on both guests of run-machine."""
+import json
+
+import pytest
+
+from guest import LASTING_WAYS, RESULTS, longest_wait
+from product import rows, summary
+
+
+@pytest.mark.parametrize("capture", ["full", "process"])
+@pytest.mark.parametrize("name, state, api, thing", LASTING_WAYS)
+def test_each_way_to_wait_has_its_state_api_object_and_stack(capture, name, state, api, thing):
+    assert summary(RESULTS / capture)["capture"] == capture
+    wait = longest_wait(capture, name)
+    assert (wait["state"], wait["api"]) == (state, api)
+    assert "start_waiter" in wait["stack"] and "[stack cut]" not in wait["stack"]
+    assert f"wait_{name}" in wait["stack"]
+    assert wait["object"].startswith(thing) if thing else wait["object"] is None
+
+
+def test_the_guest_reads_its_recording_as_the_host_does():
+    assert json.loads((RESULTS / "threads.json").read_text())["rows"] == rows(
+        "threads", RESULTS / "full")
+
+
+def test_throttling_by_a_parent_group_is_not_taken_for_queueing():
+    facts = summary(RESULTS / "parent-quota")
+    assert facts["cpu_quota"] == 0.55 and facts["throttled_ns"] > 0
+    causes = {row["cause"]: row["core_ns"] for row in rows("scaling", RESULTS / "parent-quota")}
+    assert causes["throttled"] > causes.get("queued", 0)
