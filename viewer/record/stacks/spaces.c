@@ -155,18 +155,6 @@ void spaces_renew(Spaces *spaces)
     g_queue_clear_full(&spaces->looks, look_free);
 }
 
-Mapping mapping_of(Catalog *catalog, gint32 pid, const Region *region)
-{
-    CodeRegion whole = {.from = region->from,
-                        .to = region->to,
-                        .offset = region->offset,
-                        .inode = region->inode,
-                        .path = region->path};
-    whole.pid = whole.tid = pid;
-    whole.time = clock_now();
-    return mapping_new(catalog, &whole);
-}
-
 Mapping mapping_new(Catalog *catalog, const CodeRegion *region)
 {
     /* The kernel's names for code without a file, such as a JIT's. */

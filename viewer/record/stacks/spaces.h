@@ -18,12 +18,6 @@ typedef struct {
     gboolean is_watched, was_used; /* see space_watch() */
 } Mapping;
 
-typedef struct {
-    guint64 from, to, offset, inode;
-    const char *path;
-} Region;
-
-Mapping mapping_of(Catalog *catalog, gint32 pid, const Region *region);
 Mapping mapping_new(Catalog *catalog, const CodeRegion *region);
 
 typedef enum {
