@@ -144,6 +144,17 @@ gboolean binary_copy(Binary *binary)
     return TRUE;
 }
 
+gboolean binary_differs_from_copy(const Binary *binary, const Binary *other)
+{
+    if (!binary->copy || !is_whole(other))
+        return FALSE;
+    off_t size = binary->opened.st_size;
+    if (other->opened.st_size != size)
+        return TRUE;
+    g_autofree char *bytes = g_malloc(size);
+    return pread(other->fd, bytes, size, 0) == size && memcmp(bytes, binary->copy, size) != 0;
+}
+
 void binary_close_file(Binary *binary)
 {
     close(binary->fd);

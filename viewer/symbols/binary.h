@@ -53,6 +53,9 @@ Elf *binary_open_elf(const Binary *binary);
 /* Reads from a copy in memory from now on, if the file is whole. It comes before binary_ref(). */
 gboolean binary_copy(Binary *binary);
 
+/* Whether the file of `other`, which is whole and open, has other bytes than the copy. */
+gboolean binary_differs_from_copy(const Binary *binary, const Binary *other);
+
 /* For one that has a copy. */
 void binary_close_file(Binary *binary);
 

@@ -34,7 +34,8 @@ typedef struct {
 struct Binaries {
     Helper *helper; /* of the search in hand */
     GHashTable *released;
-    GHashTable *entries; /* by path, with a build id or an inode */
+    GHashTable *ambiguous; /* the keys of build ids that several files have had at one path */
+    GHashTable *entries;   /* by path, with a build id or an inode */
     GPtrArray *all;
     GQueue copied; /* those of them whose file is still open, oldest first */
     gint64 copied_size;
@@ -69,6 +70,7 @@ Binaries *binaries_new(void)
     *binaries =
         (Binaries){.most_open = files.rlim_cur / 2,
                    .released = g_hash_table_new(NULL, NULL),
+                   .ambiguous = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL),
                    .entries = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                    .all = g_ptr_array_new_with_free_func((GDestroyNotify)binary_unref)};
     return binaries;
@@ -78,6 +80,7 @@ void binaries_free(Binaries *binaries)
 {
     g_hash_table_unref(binaries->entries);
     g_hash_table_unref(binaries->released);
+    g_hash_table_unref(binaries->ambiguous);
     g_queue_clear(&binaries->copied);
     g_ptr_array_unref(binaries->all);
     g_free(binaries);
@@ -182,14 +185,32 @@ static gboolean is_stand_in(const Binary *binary)
     return binary->fd < 0 && !binary->copy;
 }
 
+static gboolean is_ambiguous(const Binaries *binaries, const CodeRegion *region)
+{
+    g_autofree char *key = key_of(region->path, region->build_id, 0);
+    return g_hash_table_contains(binaries->ambiguous, key);
+}
+
+/* GNU ld leaves the symbol table out of the build id, so a renamed function does not change it. */
+static Binary *find_twin(Binaries *binaries, const Binary *binary)
+{
+    const Entry *twin = find_entry(binaries, binary->path, binary->build_id, 0);
+    if (!twin || is_stand_in(twin->binary) || binary_was_overwritten(twin->binary))
+        return NULL;
+    if (!binary_differs_from_copy(twin->binary, binary))
+        return twin->binary;
+    g_hash_table_add(binaries->ambiguous, key_of(binary->path, binary->build_id, 0));
+    return NULL;
+}
+
 /* Takes `binary`, and returns it or an earlier one with its path and build id. */
 static Binary *keep(Binaries *binaries, Binary *binary)
 {
     if (*binary->build_id) {
-        const Entry *twin = find_entry(binaries, binary->path, binary->build_id, 0);
-        if (twin && !is_stand_in(twin->binary) && !binary_was_overwritten(twin->binary)) {
+        Binary *twin = find_twin(binaries, binary);
+        if (twin) {
             binary_unref(binary);
-            return twin->binary;
+            return twin;
         }
         add_entry(binaries, key_of(binary->path, binary->build_id, 0), (Entry){.binary = binary});
         /* /proc/PID/maps may show it after it has been deleted, and has only inodes. */
@@ -207,8 +228,16 @@ static Binary *take_by_build_id(Binaries *binaries, const CodeRegion *region, in
                                 gboolean is_at_path)
 {
     Binary *binary = binary_from_file(region->path, fd);
-    if (g_str_equal(binary->build_id, region->build_id))
-        return keep(binaries, binary);
+    if (g_str_equal(binary->build_id, region->build_id)) {
+        CodeRegion by_inode = *region;
+        by_inode.inode = binary->opened.st_ino;
+        struct stat status = binary->opened;
+        binary = keep(binaries, binary);
+        return !is_ambiguous(binaries, region) ||
+                       is_unchanged_since_mapping(binaries, &status, &by_inode)
+                   ? binary
+                   : NULL;
+    }
     if (is_at_path && *binary->build_id)
         keep(binaries, binary);
     else
@@ -287,6 +316,15 @@ static Binary *open_binary(Binaries *binaries, const CodeRegion *region, gboolea
     return binary ? binary : take_if_same(binaries, region, open_mapping(binaries, region), FALSE);
 }
 
+static gboolean is_still_at_path(const Binary *binary)
+{
+    struct stat now;
+    const struct stat *then = &binary->opened;
+    return binary->fd >= 0 && stat(binary->path, &now) == 0 && now.st_ino == then->st_ino &&
+           now.st_dev == then->st_dev && now.st_ctim.tv_sec == then->st_ctim.tv_sec &&
+           now.st_ctim.tv_nsec == then->st_ctim.tv_nsec;
+}
+
 /* The inode of a file that we hold open cannot be reused. */
 static gboolean still_serves(const Entry *entry, const CodeRegion *region)
 {
@@ -331,13 +369,18 @@ Binary *binaries_find(Binaries *binaries, Helper *helper, const CodeRegion *regi
 {
     binaries->helper = helper;
     const Entry *entry = find_entry(binaries, region->path, region->build_id, region->inode);
-    if (entry && still_serves(entry, region))
-        return entry->binary;
+    Binary *known = entry && still_serves(entry, region) ? entry->binary : NULL;
+    gboolean has_id = *region->build_id != '\0';
+    /* Another look at a new file may show that its build id does not tell it apart. */
+    if (known &&
+        (!has_id || (!is_ambiguous(binaries, region) && (!known->copy || is_still_at_path(known)))))
+        return known;
     gboolean is_forbidden = FALSE;
-    Binary *binary =
-        (*region->build_id || region->inode) && binaries->open_count < binaries->most_open
-            ? open_binary(binaries, region, &is_forbidden)
-            : NULL;
+    Binary *binary = (has_id || region->inode) && binaries->open_count < binaries->most_open
+                         ? open_binary(binaries, region, &is_forbidden)
+                         : NULL;
+    if (!binary && !is_ambiguous(binaries, region))
+        binary = known;
     return binary ? binary : stand_in(binaries, region, is_forbidden);
 }
 
@@ -356,9 +399,15 @@ static gboolean is_entry_unused(G_GNUC_UNUSED void *key, void *entry, void *bina
     return is_unused(binaries, ((const Entry *)entry)->binary);
 }
 
+static gboolean has_no_entry(void *key, G_GNUC_UNUSED void *value, void *entries)
+{
+    return !g_hash_table_contains(entries, key);
+}
+
 void binaries_prune(Binaries *binaries)
 {
     g_hash_table_foreach_remove(binaries->entries, is_entry_unused, binaries);
+    g_hash_table_foreach_remove(binaries->ambiguous, has_no_entry, binaries->entries);
     for (guint i = binaries->all->len; i-- > 0;) {
         Binary *binary = binaries->all->pdata[i];
         if (!is_unused(binaries, binary))
