@@ -28,6 +28,7 @@ UNIT_TESTS = \
 	tests/unit/test-repair \
 	tests/unit/test-spans \
 	tests/unit/test-states \
+	tests/unit/test-stops \
 	tests/unit/test-stuck \
 	tests/unit/test-summaries \
 	tests/unit/test-weather \

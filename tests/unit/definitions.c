@@ -14,6 +14,7 @@ static const Call calls[] = {
     {"*fsync", "fsync", "io_schedule"},
     {"*poll", "poll", "do_sys_poll"},
     {"*touch", "", "handle_mm_fault"},
+    {"*stopped", "", "do_signal_stop"},
     {"*", "futex", "futex_wait"},
 };
 

@@ -134,7 +134,34 @@ START_TEST(a_wait_channel_alone_gives_the_state)
 }
 END_TEST
 
-TESTS(a_wait_channel_alone_gives_the_state, each_toolkits_event_loop_is_ui,
+START_TEST(a_join_is_found_behind_an_unnamed_frame_of_libc)
+{
+    static const char *const stacks_of_joins[] = {
+        "libc.so.6+0x85d36@/lib/libc.so.6 pthread_join@/usr/lib/libasan.so.8 main",
+        "libc.so.6+0x85d36@/lib/libc.so.6 __interceptor_pthread_join@/usr/lib/libasan.so.8 main",
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(stacks_of_joins); i++) {
+        Reason reason = reason_of("futex_wait", "futex", 265, 77, stacks_of_joins[i]);
+        ck_assert_str_eq(reason.api, "pthread_join");
+        ck_assert(reason.is_join);
+    }
+}
+END_TEST
+
+START_TEST(only_the_function_that_sleeps_tells_of_a_freezer_or_an_idle_worker)
+{
+    ck_assert_str_eq(reason_of("__schedule schedule get_signal", "", 0, 0, "main").api,
+                     "stopped by freezer");
+    ck_assert_int_eq(reason_of("schedule __fput get_signal", "", 0, 0, "main").state, STATE_IO);
+    ck_assert_str_eq(reason_of("schedule schedule_timeout io_wq_worker", "", 0, 0, "").api,
+                     "io_uring worker");
+    ck_assert_int_eq(reason_of("schedule io_schedule io_wq_worker", "", 0, 0, "").state, STATE_IO);
+}
+END_TEST
+
+TESTS(a_join_is_found_behind_an_unnamed_frame_of_libc,
+      only_the_function_that_sleeps_tells_of_a_freezer_or_an_idle_worker,
+      a_wait_channel_alone_gives_the_state, each_toolkits_event_loop_is_ui,
       a_handlers_wait_and_a_servers_loop_are_not_ui, a_poll_of_nothing_is_sleep,
       a_fault_is_memory_even_inside_a_read, a_condition_that_retakes_its_mutex_waits_for_a_mutex,
       an_unknown_chain_stays_blocked)

@@ -72,7 +72,8 @@ void owners_write(const Program *program, Helper *helper, CtfStream *stream)
         if (memory < 0)
             continue;
         gint32 joined = join_find_thread(tid, word, call.operation, call.value);
-        gint32 owner = joined ? joined : read_thread_id(memory, word + MUTEX_OWNER, pid_ns, threads);
+        gint32 owner =
+            joined ? joined : read_thread_id(memory, word + MUTEX_OWNER, pid_ns, threads);
         gint32 writer =
             read_thread_id(memory, (word & ~(guint64)7) + RWLOCK_WRITER, pid_ns, threads);
         close(memory);

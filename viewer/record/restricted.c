@@ -1,7 +1,7 @@
 /*
- * At level "full" the records tell. A process's own events report an exit when they are removed, and
- * an exec that they follow maps its program before it ends. So a process is restricted if its exec
- * ends after such an exit, with no mapping between. Below that level, /proc tells.
+ * At level "full" the records tell. A process's own events report an exit when they are removed,
+ * and an exec that they follow maps its program before it ends. So a process is restricted if its
+ * exec ends after such an exit, with no mapping between. Below that level, /proc tells.
  */
 #include "restricted.h"
 
@@ -239,8 +239,9 @@ void restricted_add_warning(const Restricted *restricted, gboolean is_full, GPtr
             "The kernel restricts tracing of %s %s%s, as it does for a program that is set-user-id "
             "or set-group-id, has file capabilities, is unreadable or makes itself undumpable. %s",
             restricted->count > 1 ? "processes" : "process", restricted->names->str, more,
-            is_full ? "Waits there and in child processes have their state and system call, but no "
-                      "stack or object, and there are no samples."
-                    : "States there and in child processes can be estimates, and only root sees the "
-                      "reasons for waits. --sudo adds them."));
+            is_full
+                ? "Waits there and in child processes have their state and system call, but no "
+                  "stack or object, and there are no samples."
+                : "States there and in child processes can be estimates, and only root sees the "
+                  "reasons for waits. --sudo adds them."));
 }

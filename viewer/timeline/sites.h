@@ -13,7 +13,7 @@ typedef struct {
     GArray *site_definitions, *object_definitions;
     GHashTable *object_numbers;
     GHashTable *open_joins; /* the numbers of those sites */
-    GHashTable *derived; /* the numbers of sites that the trace does not define, by content */
+    GHashTable *derived;    /* the numbers of sites that the trace does not define, by content */
 } Sites;
 
 void sites_init(Sites *sites, Stacks *stacks);

@@ -171,8 +171,8 @@ static void book_waiting(Books *books)
 static Account *find_stall(const Books *books)
 {
     static const int ranks[USES] = {
-        [USE_STOPPED] = 8, [USE_STUCK] = 7,   [USE_TRACER] = 6, [USE_PAGING] = 5, [USE_DISK] = 4,
-        [USE_UNKNOWN] = 3, [USE_SLEEP] = 2,  [USE_INPUT] = 1};
+        [USE_STOPPED] = 8, [USE_STUCK] = 7,   [USE_TRACER] = 6, [USE_PAGING] = 5,
+        [USE_DISK] = 4,    [USE_UNKNOWN] = 3, [USE_SLEEP] = 2,  [USE_INPUT] = 1};
     Account *stall = NULL;
     int best = 0;
     /* More causes than these leave no core to book. */

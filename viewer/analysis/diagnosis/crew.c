@@ -108,8 +108,8 @@ static void count_waiter(Crew *crew, const Member *member, int step)
 static Account *account_for(Crew *crew, const Member *member)
 {
     static const Use uses[] = {
-        [WAIT_LOCK] = USE_LOCK,      [WAIT_DISK] = USE_DISK,   [WAIT_PAGING] = USE_PAGING,
-        [WAIT_INPUT] = USE_INPUT,    [WAIT_SLEEP] = USE_SLEEP, [WAIT_TRACER] = USE_TRACER,
+        [WAIT_LOCK] = USE_LOCK,       [WAIT_DISK] = USE_DISK,      [WAIT_PAGING] = USE_PAGING,
+        [WAIT_INPUT] = USE_INPUT,     [WAIT_SLEEP] = USE_SLEEP,    [WAIT_TRACER] = USE_TRACER,
         [WAIT_STOPPED] = USE_STOPPED, [WAIT_UNKNOWN] = USE_UNKNOWN};
     Diagnosis *diagnosis = crew->diagnosis;
     const Timeline *timeline = diagnosis->timeline;

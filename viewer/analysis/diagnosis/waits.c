@@ -202,8 +202,8 @@ static WaitKind plain_kind(const Waits *waits, const Segment *segment)
 }
 
 /*
- * The kind of a wait for a lock, by what its holder did at `time`. The holder may be stopped. And in
- * some pools, one idle thread waits for work with a mutex held, and the others for that mutex.
+ * The kind of a wait for a lock, by what its holder did at `time`. The holder may be stopped. And
+ * in some pools, one idle thread waits for work with a mutex held, and the others for that mutex.
  */
 static WaitKind kind_by_holder(const Waits *waits, const Segment *segment, gint64 time)
 {

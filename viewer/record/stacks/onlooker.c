@@ -189,7 +189,8 @@ static guint32 find_kernel_stack(Onlooker *onlooker, gint32 tid)
     guint32 locations[CHAIN_MAX];
     int count = 0;
     for (; parts[count] && parts[count + 1]; count++)
-        locations[count] = catalog_named_location(onlooker->catalog, intern_function(parts[count + 1]));
+        locations[count] =
+            catalog_named_location(onlooker->catalog, intern_function(parts[count + 1]));
     return catalog_stack(onlooker->catalog, locations, count);
 }
 
@@ -228,11 +229,13 @@ static const char *find_stop(gint32 tid, const ProcStat *stat, const char *chann
                        : stat->state == 'D' && freezes_in_place(channel) ? CALL_STOPPED_BY_FREEZER
                                                                          : NULL;
     ProcStat now;
-    return stop && proc_read_stat(tid, &now) && now.state == stat->state ? stop
-                                                                        : stop_in_function(channel);
+    return stop && proc_read_stat(tid, &now) && now.state == stat->state
+               ? stop
+               : stop_in_function(channel);
 }
 
-/* Only a fault blocks outside a system call. A timed wait that was broken off goes on in another. */
+/* Only a fault blocks outside a system call. A timed wait that was broken off goes on in another.
+ */
 static const char *name_call(const Halt *halt, const char *channel)
 {
     const char *call = halt->number == NO_CALL ? CALL_FAULT : system_call_name(halt->number);

@@ -79,7 +79,8 @@ static guint32 find_futex_value(const Machine *machine, const guint64 *argument)
     return words || (argument[1] & FUTEX_PRIVATE_FLAG) ? words : (guint32)argument[2];
 }
 
-/* As for a poll, there is an object only if it is the only one. 0 if the list is not in the copy. */
+/* As for a poll, there is an object only if it is the only one. 0 if the list is not in the copy.
+ */
 static guint64 find_listed_futex(const Machine *machine, const guint64 *argument)
 {
     struct {
