@@ -34,7 +34,9 @@ struct Kernel {
     Scheduler *scheduler;
     OwnSwitches *own_switches; /* in its place, without privileges */
     Sampler *sampler;
-    NestedThreads *nested; /* or NULL */
+    NestedThreads *nested;  /* or NULL */
+    Restricted *restricted; /* may be NULL */
+    gboolean takes_all_chains;
     Disks disks;
     RingSet sets[RING_KINDS];
     GPtrArray *state_streams; /* by CPU */
@@ -173,6 +175,31 @@ static void note_loss(Kernel *kernel, RingKind kind, int cpu, guint64 count, gin
     ctf_stream_lose(stream, count, kernel->start, MIN(until, kernel->end));
 }
 
+/* A chain at each switch of the machine has its cost, so it is taken only once it is needed. */
+static void take_all_chains(Kernel *kernel, gboolean takes)
+{
+    const GPtrArray *rings = kernel->sets[RING_STACK].rings;
+    kernel->takes_all_chains = takes;
+    for (guint i = 0; kernel->plan.scope == SCOPE_FULL && i < rings->len; i++)
+        ring_enable_source(rings->pdata[i], SOURCE_WAIT_CHAIN, takes);
+}
+
+static void observe_restricted(Kernel *kernel, const Record *record)
+{
+    restricted_observe(kernel->restricted, record);
+    if (!kernel->takes_all_chains && restricted_has_found_any(kernel->restricted) &&
+        kernel->end == G_MAXINT64)
+        take_all_chains(kernel, TRUE);
+}
+
+static gboolean is_wanted_sample(const Kernel *kernel, const Record *record)
+{
+    if (record->type != PERF_RECORD_SAMPLE || record->tid <= 0)
+        return FALSE;
+    return record->source != SOURCE_WAIT_CHAIN || kernel->plan.scope != SCOPE_FULL ||
+           (kernel->restricted && restricted_is_unfollowed(kernel->restricted, record->pid));
+}
+
 static void translate(Kernel *kernel, RingKind kind, const Record *record)
 {
     if (kind == RING_STATE) {
@@ -187,7 +214,9 @@ static void translate(Kernel *kernel, RingKind kind, const Record *record)
         sampler_observe(kernel->sampler, record);
         if (kernel->nested)
             nested_threads_observe(kernel->nested, record);
-    } else if (record->type == PERF_RECORD_SAMPLE && record->tid > 0) {
+        if (kernel->restricted)
+            observe_restricted(kernel, record);
+    } else if (is_wanted_sample(kernel, record)) {
         sampler_translate(kernel->sampler, record);
     }
 }
@@ -215,6 +244,7 @@ void kernel_enable(Kernel *kernel)
     for (const RingSet *set = kernel->sets; set < kernel->sets + RING_KINDS; set++)
         for (guint i = 0; i < set->rings->len; i++)
             ring_enable(set->rings->pdata[i]);
+    take_all_chains(kernel, FALSE);
 }
 
 static void add_streams(Kernel *kernel, CtfWriter *writer)
@@ -249,6 +279,11 @@ void kernel_report_forks(Kernel *kernel, NestedThreads *nested)
     kernel->nested = nested;
 }
 
+void kernel_watch_restricted(Kernel *kernel, Restricted *restricted)
+{
+    kernel->restricted = restricted;
+}
+
 void kernel_adopt(Kernel *kernel, gint32 pid, const GArray *mappings)
 {
     sampler_adopt(kernel->sampler, pid, mappings);
@@ -272,6 +307,8 @@ gboolean kernel_drain(Kernel *kernel, gint64 until)
     if (!drain(kernel, RING_STACK, horizon, clock_now() + STACK_SLICE))
         return TRUE;
     sampler_advance(kernel->sampler, horizon);
+    if (kernel->restricted)
+        restricted_advance(kernel->restricted, horizon);
     task_ids_forget_ended(kernel->ids);
     return FALSE;
 }

@@ -3,6 +3,7 @@
 
 #include "helper.h"
 #include "nested-threads.h"
+#include "restricted.h"
 #include "roster.h"
 #include "stacks/catalog.h"
 
@@ -40,6 +41,9 @@ void kernel_start(Kernel *kernel, const KernelOutput *output);
 
 /* Has it shown each fork to `nested`, which it borrows. */
 void kernel_report_forks(Kernel *kernel, NestedThreads *nested);
+
+/* Keeps `restricted` up to date, and at level "full" records the kernel's chains of its waits. */
+void kernel_watch_restricted(Kernel *kernel, Restricted *restricted);
 
 /* After the start, for a followed process that is older. `mappings` is an array of Mapping. */
 void kernel_adopt(Kernel *kernel, gint32 pid, const GArray *mappings);

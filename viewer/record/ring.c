@@ -100,6 +100,14 @@ void ring_disable(Ring *ring)
         ioctl(event_at(ring, i)->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
+void ring_enable_source(Ring *ring, SourceId source, gboolean enable)
+{
+    for (guint i = 1; i < ring->events->len; i++)
+        if (event_at(ring, i)->info.source == source)
+            ioctl(event_at(ring, i)->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+                  0);
+}
+
 static const RingEvent *find_event(const Ring *ring, guint64 id)
 {
     guint low = 0, high = ring->events->len - 1;

@@ -51,6 +51,9 @@ int ring_cpu(const Ring *ring);
 void ring_enable(Ring *ring);
 void ring_disable(Ring *ring);
 
+/* The same for the events of one source. */
+void ring_enable_source(Ring *ring, SourceId source, gboolean enable);
+
 /* The oldest record, or NULL. */
 const Record *ring_peek(Ring *ring);
 void ring_pop(Ring *ring);

@@ -47,7 +47,8 @@ const Source sources[SOURCES] = {
 
     [SOURCE_WAIT_STACK] = {"sched/sched_switch", FULL, RING_STACK,
         {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN | USER_STACK, .inherit = 1}},
-    [SOURCE_WAIT_CHAIN] = {"sched/sched_switch", MACHINE, RING_STACK,
+    /* For one program, it is off until one of its processes has lost the event above. */
+    [SOURCE_WAIT_CHAIN] = {"sched/sched_switch", ROOT, RING_STACK,
         {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN}, "prev_pid != 0"},
     [SOURCE_WAKER_STACK] = {"sched/sched_waking", FULL, RING_STACK,
         {TRACEPOINT, .sample_type = PERF_SAMPLE_RAW | USER_STACK, .inherit = 1},
