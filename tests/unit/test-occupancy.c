@@ -4,7 +4,7 @@
 #include "viewer/format/kernel-trace.h"
 #include "viewer/timeline/runs.h"
 
-enum { RIVAL = 50 };
+enum { RIVAL = 50, SECOND = 1000000000 };
 
 /* As "1:0-100 2:40-60". */
 static const char *gaps_of(const Timeline *timeline)
@@ -42,7 +42,7 @@ END_TEST
 START_TEST(quiet_cores_are_unknown_if_one_of_them_was_busy)
 {
     begin_with_a_quiet_core();
-    const Timeline *timeline = finish_with_busy_time(200);
+    const Timeline *timeline = finish_with_busy_time(SECOND);
     ck_assert_str_eq(gaps_of(timeline), "1:0-100 3:0-100");
     ck_assert_str_eq(states_of(timeline, PID, 1), "0 execution 100");
 }
@@ -52,7 +52,7 @@ START_TEST(a_thread_that_is_seen_on_a_quiet_core_at_the_end_has_had_it_all_along
 {
     begin_with_a_quiet_core();
     add((Event){EVENT_LOOK, .time = 99, .thread = {.tid = RIVAL, .state = SEEN_RUNNING, .cpu = 1}});
-    const Timeline *timeline = finish_with_busy_time(200);
+    const Timeline *timeline = finish_with_busy_time(110);
     ck_assert_str_eq(gaps_of(timeline), "");
     ck_assert_int_eq(runs_between(timeline, 1, (Interval){0, 100}).ns[ROLE_OTHER], 100);
 }

@@ -2,6 +2,9 @@
 
 #include "bisect.h"
 
+/* The kernel gives its busy time in hundredths of a second. */
+enum { COUNTER_ERROR = 20000000 };
+
 void occupancy_count_cores(const Gaps *gaps, Facts *facts)
 {
     for (guint i = 1; i < gaps->by_cpu->len; i++)
@@ -20,7 +23,7 @@ static gboolean has_no_unseen_work(const GArray *counters, const Facts *facts, C
     for (guint64 i = 0; i < runs.first_runs[facts->cores]; i++)
         unseen -= (double)MAX(
             MIN(runs.runs[i].end, last->time) - MAX(runs.runs[i].start, first->time), 0);
-    return unseen < (double)(last->time - first->time) / 2;
+    return unseen < (double)MAX((last->time - first->time) / 2, COUNTER_ERROR);
 }
 
 /* Adds the parts of `time` in which no thread is known to have run on the core. */
