@@ -26,6 +26,7 @@ struct Capture {
     Roster *roster;
     Onlooker *onlooker;
     Prober *prober;
+    Restricted *restricted;
     NestedThreads *nested;
     gint64 start;
     gint64 last_round, last_look; /* when the last round began, and when it ended */
@@ -85,6 +86,7 @@ Capture *capture_open(Helper *helper, const LevelRequest *request, const Program
     Capture *capture = g_new(Capture, 1);
     *capture =
         (Capture){.request = *request, .program = program, .helper = helper, .writer = writer};
+    capture->restricted = restricted_new();
     LevelChoice choice;
     gboolean ok = level_choose(helper, request, &choice, error);
     capture->level = choice.level;
@@ -110,8 +112,10 @@ Capture *capture_open(Helper *helper, const LevelRequest *request, const Program
     capture->symbols = ctf_writer_add_stream(writer, STREAM_SYMBOLS, "symbols", 0);
     capture->session = ctf_writer_add_stream(writer, STREAM_SESSION, "session", 0);
     capture->namespaces = ctf_writer_add_stream(writer, STREAM_SESSION, "namespaces", 0);
-    if (capture->level == LEVEL_SAMPLED)
-        capture->estimates = ctf_writer_add_stream(writer, STREAM_SCHEDULER, "scheduler", 0);
+    if (goes_round(capture))
+        capture->estimates =
+            ctf_writer_add_stream(writer, STREAM_SCHEDULER,
+                                  capture->level == LEVEL_SAMPLED ? "scheduler" : "estimates", 0);
     return capture;
 }
 
@@ -122,6 +126,7 @@ void capture_free(Capture *capture)
     helper_free(capture->helper);
     kernel_free(capture->kernel);
     nested_threads_free(capture->nested);
+    restricted_free(capture->restricted);
     prober_free(capture->prober);
     onlooker_free(capture->onlooker);
     roster_free(capture->roster);
@@ -190,6 +195,8 @@ gint64 capture_start(Capture *capture)
     capture->nested = nested_threads_new(capture->namespaces, capture->program, start);
     if (capture->kernel)
         kernel_report_forks(capture->kernel, capture->nested);
+    if (capture->kernel && !capture->request.is_for_machine)
+        kernel_watch_restricted(capture->kernel, capture->restricted);
     if (follows_running_threads(capture))
         adopt_processes(capture);
     capture->last_round = clock_now();
@@ -204,10 +211,17 @@ static void go_round(Capture *capture, gboolean stock)
         nested_threads_take_stock(capture->nested, capture->roster);
     else if (!capture->kernel)
         nested_threads_add_new(capture->nested, capture->roster, capture->last_round);
-    if (capture->level == LEVEL_PROCESS)
+    /* At "sampled", one who may look into every process misses nothing. */
+    if (capture->level == LEVEL_PROCESS ||
+        (capture->level == LEVEL_SAMPLED && !capture->helper && geteuid() != 0))
+        restricted_survey(capture->restricted, capture->roster);
+    if (capture->level == LEVEL_PROCESS) {
         own_switches_take_credit(capture->roster);
-    else if (capture->level == LEVEL_SAMPLED)
+        estimator_write_restricted(capture->roster, capture->restricted, capture->estimates,
+                                   capture->last_round, now, stock);
+    } else if (capture->level == LEVEL_SAMPLED) {
         estimator_write(capture->roster, capture->estimates, capture->last_round, now, stock);
+    }
     capture->last_round = now;
     capture->last_look = clock_now();
 }
@@ -260,7 +274,12 @@ gint64 capture_advance(Capture *capture)
         /* A switch record is best read once the kernel's totals up to its time are known. */
         until = MAX(capture->last_round, now - TICK);
     }
-    return capture->kernel && kernel_drain(capture->kernel, until) ? now : next;
+    gboolean had_restricted = restricted_has_found_any(capture->restricted);
+    gboolean is_behind = capture->kernel && kernel_drain(capture->kernel, until);
+    /* The first restricted process may have blocked before its chains were asked for. */
+    if (!had_restricted && restricted_has_found_any(capture->restricted))
+        capture_take_stock(capture);
+    return is_behind ? now : next;
 }
 
 gint64 capture_stop(Capture *capture)
@@ -281,6 +300,11 @@ static void *close_events(void *kernel)
     return NULL;
 }
 
+void capture_add_warnings(const Capture *capture, GPtrArray *warnings)
+{
+    restricted_add_warning(capture->restricted, !goes_round(capture), warnings);
+}
+
 /* Closing sleeps, and naming can use that time. */
 void capture_finish(Capture *capture, char *const *symbol_path, GPtrArray *warnings)
 {
@@ -290,6 +314,7 @@ void capture_finish(Capture *capture, char *const *symbol_path, GPtrArray *warni
     GThread *closer = g_thread_new("cvviz-close", close_events, capture->kernel);
     catalog_finish(capture->catalog, symbol_path, warnings);
     g_thread_join(closer);
+    capture_add_warnings(capture, warnings);
 }
 
 guint64 capture_lost(const Capture *capture, RingKind kind)

@@ -47,6 +47,9 @@ gint64 capture_drained(const Capture *capture);
 /* Returns the time by which it wants to be called again. */
 gint64 capture_advance(Capture *capture);
 
+/* Of the processes that could not be followed in full, so far. capture_finish() adds them too. */
+void capture_add_warnings(const Capture *capture, GPtrArray *warnings);
+
 /* After the stop: closes the events, and writes the names of what the stacks hold. */
 void capture_finish(Capture *capture, char *const *symbol_path, GPtrArray *warnings);
 

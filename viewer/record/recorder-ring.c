@@ -25,6 +25,12 @@ static gint64 end_snapshot(void *data, CtfStream *stream)
     return now;
 }
 
+static void add_warnings(void *data, GPtrArray *warnings)
+{
+    const Recorder *recorder = data;
+    capture_add_warnings(recorder->capture, warnings);
+}
+
 void recorder_start_ring(Recorder *recorder)
 {
     SnapshotSource source = {.destination = recorder->destination,
@@ -35,6 +41,7 @@ void recorder_start_ring(Recorder *recorder)
                              .writer = recorder->writer,
                              .chunks = recorder->chunks,
                              .write_ending = end_snapshot,
+                             .add_warnings = add_warnings,
                              .recorder = recorder};
     recorder->flight =
         flight_new(&recorder->options->ring,

@@ -129,6 +129,8 @@ static Stage await_names(Snapshot *snapshot)
         catalog_add_warnings(source->catalog, snapshot->warnings);
         attendance_add_warnings(catalog_attendance(source->catalog), snapshot->warnings);
     }
+    if (source->add_warnings)
+        source->add_warnings(source->recorder, snapshot->warnings);
     chunks_excerpt(source->chunks, &snapshot->excerpt, &snapshot->failure);
     return AWAITING_MARKERS;
 }

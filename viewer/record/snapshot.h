@@ -23,6 +23,7 @@ typedef struct {
 
     /* Writes what ends a recording, brings the manifest up to date, and returns the end's time. */
     gint64 (*write_ending)(void *recorder, CtfStream *stream);
+    void (*add_warnings)(void *recorder, GPtrArray *warnings); /* may be NULL */
     void *recorder;
 } SnapshotSource;
 
