@@ -30,6 +30,7 @@ enum cv_absence {
     CV_ABSENCE_UNREACHABLE,
     CV_ABSENCE_REFUSED,
     CV_ABSENCE_BUFFERS,
+    CV_ABSENCE_INHERITED, /* not yet: it writes to its parent's session while that lasts */
     CV_ABSENCES
 };
 
@@ -44,7 +45,13 @@ struct cv_attendance_report {
 
 struct cv_attendance {
     _Atomic uint32_t progress; /* rises while the daemon works through a queue of processes */
+    _Atomic uint32_t waiting;  /* the length of that queue */
+
+    /* The recorder writes these three. */
+    _Atomic uint32_t is_crowded; /* the daemon has used half of its descriptors */
+    _Atomic uint32_t session;    /* changes when the session is replaced */
     _Atomic uint32_t has_ended;
+
     _Atomic uint32_t begun; /* the number of the latest report */
     _Alignas(8) struct cv_attendance_report reports[CV_ATTENDANCE_REPORTS]; /* a ring */
 };

@@ -50,7 +50,7 @@ libcvmarkers_cvmarkers_lttng_la_SOURCES = \
 	libcvmarkers/lttng/containment.c \
 	libcvmarkers/lttng/descriptors.c libcvmarkers/lttng/descriptors.h \
 	libcvmarkers/lttng/ending.c libcvmarkers/lttng/ending.h \
-	libcvmarkers/lttng/fork.c \
+	libcvmarkers/lttng/fork.c libcvmarkers/lttng/fork.h \
 	libcvmarkers/lttng/identity.c libcvmarkers/lttng/identity.h \
 	libcvmarkers/lttng/listeners.c libcvmarkers/lttng/listeners.h \
 	libcvmarkers/lttng/literals.c libcvmarkers/lttng/literals.h \

@@ -51,7 +51,7 @@ struct cv_module {
     /* LTTng's "enabled" word of each tracepoint, by kind and by importance less one. */
     const int *enabled[CV_KINDS][CV_IMPORTANCES];
 
-    /* Returns the id of a span, scenario or flow, which is never 0. */
+    /* Returns the id of a span, scenario or flow, which is 0 only if it was not written. */
     uint64_t (*emit)(const struct cv_marker *marker);
     void (*leave)(enum cv_kind kind, cv_importance importance, uint64_t id);
 

@@ -12,6 +12,8 @@
 
 #include "identity.h"
 
+enum { LONGEST_QUEUE = 64 };
+
 static struct cv_attendance *file;
 static char directory[sizeof(struct sockaddr_un)];
 static bool has_home;
@@ -76,6 +78,22 @@ void cv_attendance_report(enum cv_absence absence)
     report->address = (uintptr_t)cv_attendance_report;
     memcpy(report->name, name, sizeof name);
     atomic_store_explicit(&report->number, number, memory_order_release);
+}
+
+void cv_attendance_count_waiting(int change)
+{
+    if (file)
+        file->waiting += (uint32_t)change;
+}
+
+bool cv_attendance_has_room(void)
+{
+    return !file->is_crowded && file->waiting < LONGEST_QUEUE && access(directory, X_OK) == 0;
+}
+
+uint32_t cv_attendance_session(void)
+{
+    return file->session;
 }
 
 void cv_attendance_note_progress(void)

@@ -16,6 +16,15 @@ bool cv_attendance_is_taken(void);
 
 void cv_attendance_report(enum cv_absence absence);
 
+/* Adds to the number of processes that wait for the daemon. */
+void cv_attendance_count_waiting(int change);
+
+/* Whether the daemon can be reached, and would take another process without delay or strain. */
+bool cv_attendance_has_room(void);
+
+/* Changes when the recorder replaces its session. */
+uint32_t cv_attendance_session(void);
+
 void cv_attendance_note_progress(void);
 
 /* Whether the daemon has served any process since `*seen` was set, which this does. */

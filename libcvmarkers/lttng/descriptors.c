@@ -106,6 +106,17 @@ int cv_descriptor_close(int fd)
     return 0;
 }
 
+/* They stay in the table, as lost numbers that LTTng still has. */
+void cv_descriptors_close_sockets(void)
+{
+    struct stat file;
+    for (int i = 0; i < used; i++) {
+        int fd = descriptors[i].number;
+        if (fd && !is_lost(fd) && fstat(fd, &file) == 0 && S_ISSOCK(file.st_mode))
+            close(fd);
+    }
+}
+
 static int refuse(void)
 {
     errno = EBADF;

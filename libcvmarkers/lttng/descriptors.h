@@ -12,3 +12,6 @@ int cv_descriptor_shutdown(int fd, int how);
 ssize_t cv_descriptor_write(int fd, const void *data, size_t size);
 ssize_t cv_descriptor_sendmsg(int fd, const struct msghdr *message, int flags);
 ssize_t cv_descriptor_recvmsg(int fd, struct msghdr *message, int flags);
+
+/* For the child of a fork() that keeps its parent's buffers. */
+void cv_descriptors_close_sockets(void);

@@ -7,6 +7,7 @@
 
 #include "batching.h"
 #include "ending.h"
+#include "fork.h"
 #include "libcvmarkers/providers.h"
 #include "registration.h"
 
@@ -43,6 +44,8 @@ static uint64_t enter(struct cv_payload *self, const struct cv_marker *marker, u
 
 static uint64_t emit(const struct cv_marker *marker)
 {
+    if (cv_fork_has_outlived_session())
+        return 0;
     uint64_t id = cv_batching_add(marker);
     if (id)
         return id;
@@ -68,7 +71,7 @@ static uint64_t emit(const struct cv_marker *marker)
 
 static void leave(enum cv_kind kind, cv_importance importance, uint64_t id)
 {
-    if (cv_batching_leave(kind, id))
+    if (cv_fork_has_outlived_session() || cv_batching_leave(kind, id))
         return;
     struct cv_payload payload, *self = &payload;
     cv_payload_begin(self);

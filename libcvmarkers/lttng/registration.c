@@ -20,9 +20,12 @@
 #define MOMENT_NS (SECOND_NS / 20)
 
 enum { RENEWAL_TRIES = 100, RENEWAL_PAUSE_US = 5000 };
+enum { CONNECTIONS = 2 }; /* for commands and for notifications */
 
 /* What became of this process's attempt. LTTng's threads write most of it. */
 static atomic_bool has_answer, has_buffer, has_timed_out, has_lost_descriptor;
+static atomic_bool is_queued;
+static atomic_uint connections;
 
 /* Of the last connect() to the recorder's daemon: 0, an errno, or NOT_TRIED. */
 enum { NOT_TRIED = -1 };
@@ -40,7 +43,11 @@ static atomic_bool *stall_flag(void)
 void cv_registration_begin(void)
 {
     cv_attendance_open();
+    if (!is_queued)
+        cv_attendance_count_waiting(1);
+    is_queued = true;
     has_answer = has_buffer = has_timed_out = has_lost_descriptor = false;
+    connections = 0;
     connect_error = NOT_TRIED;
 }
 
@@ -83,7 +90,8 @@ int cv_registration_connect(int fd, const struct sockaddr *address, socklen_t si
         return connect(fd, address, size);
     int result = connect_patiently(fd, (const struct sockaddr *)&link, sizeof link);
     connect_error = result < 0 ? errno : 0;
-    if (result == 0)
+    /* A process whose registration fails connects again and again, which is no progress. */
+    if (result == 0 && connections++ < CONNECTIONS)
         cv_attendance_note_progress();
     return result;
 }
@@ -153,9 +161,17 @@ static enum cv_absence explain_absence(void)
     return error == EACCES || getuid() != geteuid() ? CV_ABSENCE_USER : CV_ABSENCE_UNREACHABLE;
 }
 
+bool cv_registration_is_dispensable(void)
+{
+    return cv_attendance_is_taken() && connect_error == 0 && cv_tracepoints_are_on() &&
+           (!cv_attendance_has_room() || getuid() != geteuid() || lacks_descriptors());
+}
+
 void cv_registration_end(void)
 {
     cv_attendance_open();
+    if (atomic_exchange(&is_queued, false))
+        cv_attendance_count_waiting(-1);
     if (!cv_attendance_is_taken())
         return;
     /* When the recorder replaces its session, the tracepoints are off for a moment. */

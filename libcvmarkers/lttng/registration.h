@@ -25,5 +25,11 @@ void cv_registration_note_buffer(void);
 /* Once the wait is over and the probes are registered: tells cvviz record if it was in vain. */
 void cv_registration_end(void);
 
+/*
+ * For the child of a fork(): whether its parent is recorded by cvviz record, and its own
+ * registration would fail, or add to the load of a daemon that has too much.
+ */
+bool cv_registration_is_dispensable(void);
+
 /* It is defined beside the tracepoints. */
 bool cv_tracepoints_are_on(void);

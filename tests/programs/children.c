@@ -1,6 +1,5 @@
 /* children MODE [NUMBER]: ways to make processes with markers. A marker's text is its pid. */
 #include <cvmarkers.h>
-#include <fcntl.h>
 #include <grp.h>
 #include <signal.h>
 #include <stdio.h>
@@ -82,16 +81,47 @@ static void fork_as_effective_user(int uid)
     mark_in_child(fork());
 }
 
+static pid_t fork_with_limit(int descriptors)
+{
+    check(setrlimit(RLIMIT_NOFILE, &(struct rlimit){descriptors, descriptors}) == 0);
+    return fork();
+}
+
 static void fork_without_descriptors(int limit)
 {
-    check(setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit, limit}) == 0);
-    mark_in_child(fork());
+    mark_in_child(fork_with_limit(limit));
+}
+
+static void flood_in_child(int limit)
+{
+    if (fork_with_limit(limit) == 0)
+        for (;;)
+            mark();
+    wait(NULL);
+}
+
+static void linger_in_child(int limit)
+{
+    if (fork_with_limit(limit) == 0) {
+        dprintf(STDOUT_FILENO, "%d\n", (int)getpid());
+        pause();
+    }
+    wait(NULL);
 }
 
 static void fork_in_new_root(int unused)
 {
     (void)unused;
     check(chroot(".") == 0);
+    mark_in_child(fork());
+}
+
+/* As a server does to make room for its title. */
+static void fork_without_environment(int unused)
+{
+    (void)unused;
+    for (char **variable = environ; *variable; variable++)
+        memset(*variable, 0, strlen(*variable));
     mark_in_child(fork());
 }
 
@@ -128,7 +158,10 @@ int main(int argc, char **argv)
         {"user", fork_as_user},
         {"effective-user", fork_as_effective_user},
         {"descriptors", fork_without_descriptors},
+        {"floods", flood_in_child},
+        {"lingers", linger_in_child},
         {"new-root", fork_in_new_root},
+        {"title", fork_without_environment},
         {"once", mark_once},
         {"silent", stay_silent},
         {"waits", mark_until_input_ends},
@@ -136,7 +169,8 @@ int main(int argc, char **argv)
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++)
         if (strcmp(argv[1], modes[i].name) == 0) {
             modes[i].run(argc > 2 ? (int)strtol(argv[2], NULL, 10) : 0);
-            return 0;
+            /* LeakSanitizer would need descriptors, /proc and its first user. */
+            _exit(0);
         }
     return 2;
 }

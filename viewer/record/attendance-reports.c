@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -11,6 +12,10 @@
 #include "viewer/format/error.h"
 
 #define SOCKET_PREFIX "lttng-ust-sock-"
+#define PID_FILE CV_DAEMON_DIRECTORY "/lttng-sessiond.pid"
+
+/* marker-feed.c gives each session a numbered directory, and removes it with the session. */
+#define BUFFERS_PREFIX "buffers-"
 
 /* A process that has not finished its report by then was killed. */
 #define WRITING_TIME SECOND
@@ -18,7 +23,9 @@
 enum { OPENING = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC };
 
 struct AttendanceReports {
-    char *directory;
+    char *home, *directory;
+    char *descriptors; /* the daemon's directory of them in /proc, or NULL */
+    guint32 seen_progress, session;
     struct cv_attendance *file;
     guint32 pid_namespace;
     guint32 last_read;
@@ -76,11 +83,38 @@ static gboolean fill_directory(AttendanceReports *reports, const char *home, GEr
     return ok;
 }
 
+static char *find_descriptors(const char *home)
+{
+    g_autofree char *path = g_strconcat(home, PID_FILE, NULL);
+    char text[16] = "";
+    int fd = open(path, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return NULL;
+    gboolean is_read = read(fd, text, sizeof text - 1) > 0;
+    close(fd);
+    return is_read ? g_strdup_printf("/proc/%d/fd", (int)g_ascii_strtoll(text, NULL, 10)) : NULL;
+}
+
+static guint32 find_oldest_session(const AttendanceReports *reports)
+{
+    guint64 oldest = G_MAXUINT64;
+    g_autoptr(GPtrArray) entries = directory_list(reports->home);
+    for (guint i = 0; i < entries->len; i++) {
+        const char *name = path_last_part(entries->pdata[i]);
+        if (g_str_has_prefix(name, BUFFERS_PREFIX))
+            oldest = MIN(oldest, g_ascii_strtoull(name + strlen(BUFFERS_PREFIX), NULL, 10));
+    }
+    return oldest == G_MAXUINT64 ? reports->session : (guint32)oldest;
+}
+
 AttendanceReports *attendance_reports_new(const char *home, GError **error)
 {
     AttendanceReports *reports = g_new0(AttendanceReports, 1);
     g_autofree char *name = g_uuid_string_random();
     struct stat status;
+    reports->home = g_strdup(home);
+    reports->descriptors = find_descriptors(home);
+    reports->session = find_oldest_session(reports);
     reports->directory = g_build_filename(home, name, NULL);
     reports->pid_namespace = stat("/proc/self/ns/pid", &status) == 0 ? (guint32)status.st_ino : 0;
     if (!fill_directory(reports, home, error))
@@ -94,6 +128,8 @@ void attendance_reports_free(AttendanceReports *reports)
         return;
     if (reports->file)
         munmap(reports->file, sizeof *reports->file);
+    g_free(reports->home);
+    g_free(reports->descriptors);
     g_free(reports->directory);
     g_free(reports);
 }
@@ -149,6 +185,30 @@ gboolean attendance_reports_next(AttendanceReports *reports, AttendanceReport *r
 guint64 attendance_reports_lost(const AttendanceReports *reports)
 {
     return reports->lost;
+}
+
+/* The daemon has our limit, and refuses programs once it has used three quarters of it. */
+static gboolean is_crowded(const AttendanceReports *reports)
+{
+    struct rlimit limit;
+    g_autoptr(GDir) entries =
+        reports->descriptors ? g_dir_open(reports->descriptors, 0, NULL) : NULL;
+    rlim_t count = 0;
+    while (entries && g_dir_read_name(entries))
+        count++;
+    return getrlimit(RLIMIT_NOFILE, &limit) == 0 && count > limit.rlim_cur / 2;
+}
+
+gboolean attendance_reports_watch_daemon(AttendanceReports *reports)
+{
+    struct cv_attendance *file = reports->file;
+    guint32 progress = file->progress, before = reports->session;
+    if (progress != reports->seen_progress || file->is_crowded)
+        file->is_crowded = is_crowded(reports);
+    reports->seen_progress = progress;
+    reports->session = find_oldest_session(reports);
+    file->session += reports->session != before;
+    return reports->session != before;
 }
 
 void attendance_reports_end(AttendanceReports *reports)

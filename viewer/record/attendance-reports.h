@@ -32,5 +32,8 @@ gboolean attendance_reports_next(AttendanceReports *reports, AttendanceReport *r
 /* How many were overwritten before they were read. */
 guint64 attendance_reports_lost(const AttendanceReports *reports);
 
+/* Tells the processes how the daemon fares. Returns whether its session has been replaced. */
+gboolean attendance_reports_watch_daemon(AttendanceReports *reports);
+
 /* Tells the processes that the session is about to stop. */
 void attendance_reports_end(AttendanceReports *reports);

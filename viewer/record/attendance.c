@@ -15,6 +15,7 @@
 
 #define LIBRARY_FILE "libcvmarkers.so"
 
+#define WATCH_PERIOD (100 * MILLISECOND)
 #define SWEEP_PERIOD SECOND
 #define START_UP_TIME SECOND      /* from an exec to the module's first report */
 #define ARRIVAL_TIME (5 * SECOND) /* for which a report waits for its mapping's event */
@@ -40,6 +41,9 @@ static const char *const causes[ABSENCES] = {
         "lttng-sessiond could not provide buffers, as when /dev/shm has no room. "
         "Each user's processes need their own. Use a smaller --buffer-size, or "
         "enlarge it (Docker: --shm-size).",
+    [CV_ABSENCE_INHERITED] = "they end where LTTng's session was replaced, after a process died "
+                             "inside a marker. Each had kept its parent's session, as it could not "
+                             "reach lttng-sessiond or was one of very many.",
     [ABSENCE_OFF] =
         "libcvmarkers was switched off. CVMARKERS was dropped from the environment, as "
         "by env -i or sudo, or the program is set-user-id or could not load " CV_MODULE_FILE
@@ -72,7 +76,8 @@ struct Attendance {
     GArray *arrivals;           /* first reports that no suspect has matched yet, oldest first */
     GHashTable *counted;        /* the live pids in `absent`: one may fail at fork and at exec */
     ProcessTally absent[ABSENCES];
-    gint64 swept;
+    GHashTable *inheritors; /* the names, by pid, of those that use their parent's session */
+    gint64 watched, swept;
 };
 
 static void suspect_free(void *suspect)
@@ -92,6 +97,7 @@ Attendance *attendance_new(const Program *program, const char *home, GError **er
                                .reports = reports,
                                .suspects = g_hash_table_new_full(NULL, NULL, NULL, suspect_free),
                                .arrivals = g_array_new(FALSE, FALSE, sizeof(Arrival)),
+                               .inheritors = g_hash_table_new_full(NULL, NULL, NULL, g_free),
                                .counted = g_hash_table_new(NULL, NULL)};
     return attendance;
 }
@@ -103,6 +109,7 @@ void attendance_free(Attendance *attendance)
     attendance_reports_free(attendance->reports);
     g_hash_table_unref(attendance->suspects);
     g_hash_table_unref(attendance->counted);
+    g_hash_table_unref(attendance->inheritors);
     g_array_unref(attendance->arrivals);
     g_free(attendance->home);
     g_free(attendance);
@@ -148,13 +155,17 @@ static void read_reports(Attendance *attendance)
         if (report.absence == CV_ABSENCE_NONE)
             g_array_append_vals(attendance->arrivals,
                                 &(Arrival){report.pid, report.address, clock_now()}, 1);
+        else if (report.absence == CV_ABSENCE_INHERITED)
+            g_hash_table_insert(attendance->inheritors, GINT_TO_POINTER(report.pid),
+                                g_strdup(report.name));
         else
             count(attendance, report.absence, report.name, report.pid);
 }
 
 /*
  * Reports run ahead of events, so at an exec, one with the suspect's pid may be the next program's.
- * Otherwise the pid is enough, which allows for a lost event.
+ * Otherwise the pid is enough, which allows for a lost event. The report then stays, for the
+ * module's event if that is still to come.
  */
 static gboolean take_arrival(Attendance *attendance, gint32 pid, const Suspect *suspect,
                              gboolean is_at_exec)
@@ -163,10 +174,11 @@ static gboolean take_arrival(Attendance *attendance, gint32 pid, const Suspect *
         const Arrival *arrival = &g_array_index(attendance->arrivals, Arrival, i);
         gboolean is_in_module =
             arrival->address >= suspect->module_from && arrival->address < suspect->module_to;
-        if (is_in_module || (arrival->pid == pid && (!is_at_exec || suspect->is_from_proc))) {
+        gboolean has_pid = arrival->pid == pid && (!is_at_exec || suspect->is_from_proc);
+        if (is_in_module)
             g_array_remove_index(attendance->arrivals, i);
+        if (is_in_module || has_pid)
             return TRUE;
-        }
     }
     return FALSE;
 }
@@ -231,6 +243,10 @@ void attendance_note_mapping(Attendance *attendance, gint32 pid, const GArray *m
 
 void attendance_note_exec(Attendance *attendance, gint32 pid)
 {
+    if (takes_reports(attendance)) {
+        read_reports(attendance);
+        g_hash_table_remove(attendance->inheritors, GINT_TO_POINTER(pid));
+    }
     const Suspect *suspect = attendance ? check_suspect(attendance, pid, TRUE) : NULL;
     if (!suspect)
         return;
@@ -308,17 +324,35 @@ static gboolean count_if_gone(void *pid, void *value, void *attendance)
     return was_gone;
 }
 
+static gboolean count_inheritor(void *pid, void *name, void *attendance)
+{
+    if (!is_gone(pid, NULL, NULL))
+        count(attendance, CV_ABSENCE_INHERITED, name, GPOINTER_TO_INT(pid));
+    return TRUE;
+}
+
+static void watch_daemon(Attendance *attendance)
+{
+    read_reports(attendance);
+    attendance->watched = clock_now();
+    if (attendance_reports_watch_daemon(attendance->reports))
+        g_hash_table_foreach_remove(attendance->inheritors, count_inheritor, attendance);
+}
+
 void attendance_update(Attendance *attendance, gint64 drained)
 {
     if (!takes_reports(attendance))
         return;
     read_reports(attendance);
+    if (clock_now() >= attendance->watched + WATCH_PERIOD)
+        watch_daemon(attendance);
     if (drained < attendance->swept + SWEEP_PERIOD)
         return;
     attendance->swept = clock_now();
     g_hash_table_foreach_remove(attendance->suspects, has_arrived, attendance);
     g_hash_table_foreach_remove(attendance->suspects, count_if_gone, attendance);
     g_hash_table_foreach_remove(attendance->counted, is_gone, NULL);
+    g_hash_table_foreach_remove(attendance->inheritors, is_gone, NULL);
     guint old = 0;
     while (old < attendance->arrivals->len &&
            g_array_index(attendance->arrivals, Arrival, old).time + ARRIVAL_TIME < drained)
@@ -363,7 +397,7 @@ void attendance_add_warnings(Attendance *attendance, GPtrArray *warnings)
     if (!attendance)
         return;
     if (attendance->reports)
-        read_reports(attendance);
+        watch_daemon(attendance);
     g_hash_table_foreach_remove(attendance->suspects, has_arrived, attendance);
     ProcessTally absent[ABSENCES];
     memcpy(absent, attendance->absent, sizeof absent);
