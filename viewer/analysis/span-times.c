@@ -150,23 +150,24 @@ static void make_row(const Table *table, gsize row, Cell *cell)
     *cell = cell_text(timeline_text(timeline, span->text));
 }
 
-static int compare_durations(const void *a, const void *b)
+static int compare_durations(const void *a, const void *b, G_GNUC_UNUSED void *data)
 {
     gint64 left = *(const gint64 *)a, right = *(const gint64 *)b;
     return (left > right) - (left < right);
 }
 
-static int compare_costs(const void *a, const void *b)
+static int compare_costs(const void *a, const void *b, void *data)
 {
-    return compare_durations(&((const Group *)b)->total, &((const Group *)a)->total);
+    return compare_durations(&((const Group *)b)->total, &((const Group *)a)->total, data);
 }
 
 Table *report_spans(const Selection *selection)
 {
     GArray *groups = group_spans(selection);
     for (guint i = 0; i < groups->len; i++)
-        g_array_sort(g_array_index(groups, Group, i).durations, compare_durations);
-    g_array_sort(groups, compare_costs);
+        cancellation_sort(selection->cancellation, g_array_index(groups, Group, i).durations,
+                          compare_durations, NULL);
+    cancellation_sort(selection->cancellation, groups, compare_costs, NULL);
     Grouping by = selection->options.by;
     const Column *columns = by == BY_THREAD ? thread_columns
                             : by == BY_TEXT ? text_columns
