@@ -20,6 +20,7 @@ Merge *merge_new(const MergeOutput *output)
     merge->counters = g_array_new(FALSE, TRUE, sizeof(CounterReading));
     stacks_init(&merge->stacks, &merge->strings);
     sites_init(&merge->sites, &merge->stacks);
+    merge->sites.tasks = &merge->tasks;
     gaps_init(&merge->gaps);
     merge->batches = g_hash_table_new(NULL, NULL);
     merge->disks = disks_new(merge);
