@@ -111,7 +111,8 @@ def test_such_a_child_is_named_when_the_session_is_replaced(children, out):
 
 
 @pytest.mark.parametrize("before, cause", [
-    ("ulimit -n 6; export LTTNG_UST_REGISTER_TIMEOUT=500", "ulimit -n"), ("rm $CVMARKERS_RECORDER/lttng-ust-sock-*", "out of reach")])
+    ("ulimit -n 6; export LTTNG_UST_REGISTER_TIMEOUT=500", "ulimit -n"),
+    ("rm $CVMARKERS_RECORDER/lttng-ust-sock-*", "out of reach")])
 def test_a_program_that_cannot_register_is_named(children, out, before, cause):
     record(out, "sh", "-c", f'{before}; exec "$0" once', children)
     assert_named(out, cause)
@@ -131,7 +132,8 @@ def test_a_process_that_gave_up_on_the_daemon_is_named(children, out):
 
 @pytest.mark.scheduler
 @pytest.mark.parametrize("level", ["full", "process"])
-@pytest.mark.parametrize("kept, cause", [([], "switched off"), (["CVMARKERS=on"], "LTTNG_HOME was")])
+@pytest.mark.parametrize("kept, cause", [
+    ([], "switched off"), (["CVMARKERS=on"], "LTTNG_HOME was")])
 def test_a_dropped_environment_is_named_in_few_words(children, out, level, kept, cause):
     record(out, "env", "-i", *kept, children, "burst", 40, flags=["--capture", level])
     assert " and 36 more)" in assert_named(out, cause, 41)
