@@ -50,7 +50,7 @@ static void add_patch(GArray *patches, const Metadata *metadata, PacketField fie
 
 gboolean packets_count_is_stale(guint64 count, guint64 last, gsize width)
 {
-    return count < last && last - count < G_GUINT64_CONSTANT(1) << (8 * width - 1);
+    return width > 0 && count < last && last - count < G_GUINT64_CONSTANT(1) << (8 * width - 1);
 }
 
 GArray *packets_list_patches(const Metadata *metadata, const guint8 *data, gsize size)

@@ -6,7 +6,17 @@
 #include "clock.h"
 #include "proc.h"
 
-static void look_at_process(gint32 pid, const GPtrArray *streams, gint64 drained, CtfStream *looks)
+/*
+ * /proc does not tell a running thread from one that starves behind it, but only the first must
+ * have used that much time. Half is allowed for a hypervisor, and two steps of the kernel's count.
+ */
+static gboolean may_have_run_since(const ProcStat *thread, gint64 since)
+{
+    return thread->cpu_time + 20 * MILLISECOND >= (clock_now() - since) / 2;
+}
+
+static void look_at_process(gint32 pid, const GPtrArray *streams, gint64 since, gint64 drained,
+                            CtfStream *looks)
 {
     g_autoptr(GArray) tids = proc_list_threads(pid);
     for (guint i = 0; i < tids->len; i++) {
@@ -16,7 +26,7 @@ static void look_at_process(gint32 pid, const GPtrArray *streams, gint64 drained
         ProcStat thread, process;
         if (!text || !proc_parse_stat(text, &thread) || thread.state != 'R' ||
             (guint)thread.cpu >= streams->len || !streams->pdata[thread.cpu] ||
-            !proc_read_stat(pid, &process))
+            !may_have_run_since(&thread, since) || !proc_read_stat(pid, &process))
             continue;
         CTF_WRITE(streams->pdata[thread.cpu], KERNEL_TASK, drained, NUMBER(tid), NUMBER(pid),
                   TEXT(thread.name), NUMBER(thread.is_kernel_thread), TEXT(process.name));
@@ -41,12 +51,12 @@ static gboolean are_others_runnable(void)
     return !text || !strstr(text, " 1/");
 }
 
-void quiet_cores_write(const GPtrArray *streams, gint64 drained, CtfStream *looks)
+void quiet_cores_look(const GPtrArray *streams, gint64 since, gint64 drained, CtfStream *looks)
 {
     if (!has_quiet_core(streams) || !proc_is_ours() || !are_others_runnable())
         return;
     g_autoptr(GDir) proc = g_dir_open("/proc", 0, NULL);
     for (const char *name; proc && (name = g_dir_read_name(proc));)
         if (g_ascii_isdigit(*name))
-            look_at_process((gint32)strtol(name, NULL, 10), streams, drained, looks);
+            look_at_process((gint32)strtol(name, NULL, 10), streams, since, drained, looks);
 }

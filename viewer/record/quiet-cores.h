@@ -4,9 +4,12 @@
 #include "ctf-writer.h"
 
 /*
- * Writes a look at each runnable thread of those cores to `looks`, and its process to its core's
- * stream. `streams` has, by CPU, the scheduler stream of each such core, and NULL for the others.
- * They have all events up to `drained`. The scheduler must still be recorded, so that a thread
- * which has only just become runnable shows as that.
+ * Writes a look at each thread that may have had such a core to `looks`, and its process to its
+ * core's stream. `streams` has, by CPU, the scheduler stream of each core that has not switched
+ * from `since` to `drained`, and NULL for the others. The scheduler must still be recorded, so that
+ * a thread which has only just become runnable shows as that.
  */
-void quiet_cores_write(const GPtrArray *streams, gint64 drained, CtfStream *looks);
+void quiet_cores_look(const GPtrArray *streams, gint64 since, gint64 drained, CtfStream *looks);
+
+#define quiet_cores_write(streams, drained, looks)                                                 \
+    quiet_cores_look(streams, drained, drained, looks)
