@@ -9,6 +9,7 @@ import sqlite3
 import pytest
 
 from product import MARKERS, STATES, cvviz, documented_block, record, rows
+from scripted_trace import ScriptedTrace
 
 
 def export(directory, form, *flags):
@@ -71,6 +72,23 @@ def test_chrome_has_the_selections_names_states_and_flags(weather):
         (row["tid"], row["state"], row["start_ns"], row["duration_ns"])
         for row in rows("segments", weather, *flags))
     assert sorted(e["cat"] for e in events if e["ph"] == "i") == ["alert", "flag", "flag"]
+
+
+def test_processes_that_had_one_pid_stay_apart(out):
+    script = ScriptedTrace()
+    script.add("lttng_statedump_process_state", tid=7, pid=7, name="app")
+    script.switch(0, 7)
+    for _ in range(2):
+        script.add("sched_process_fork", parent_tid=7, parent_pid=7, child_tid=8, child_pid=8)
+        script.switch(7, 8)
+        script.add("sched_switch", prev_comm="app", prev_tid=8, prev_state=16, next_comm="app",
+                   next_tid=7)
+    events = chrome_events(script.write(out))
+    ids = {(event["pid"], event["tid"]) for event in events if event["ph"] == "X"}
+    assert len({pid for pid, _ in ids}) == len({tid for _, tid in ids}) == len(ids) == 3
+    assert [e["args"]["name"] for e in events if e["name"] == "process_name"] == [
+        "app", "app", "app (id 8)"]
+    assert export(out, "svg").count("(pid 8)") == 2 * export(out, "svg").count("(pid 7)") > 0
 
 
 @pytest.mark.scheduler

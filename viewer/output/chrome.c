@@ -19,21 +19,31 @@ typedef struct {
     int depth;
 } Lane;
 
-static void open_event(Json *json, const char *phase, const char *name, const Thread *thread)
+/* The format knows a thread or process only by its id, so one that reuses an id gets a new one. */
+enum { REUSED_PIDS = 100000000, REUSED_TIDS = 1000000000 };
+
+static void open_event(Json *json, const Timeline *timeline, const char *phase, const char *name,
+                       const Thread *thread)
 {
     json->breaks_line = TRUE;
     json_open(json, NULL, '{');
     json_text(json, "ph", phase);
     json_text(json, "name", name);
-    json_integer(json, "pid", thread->pid);
-    json_integer(json, "tid", thread->tid);
+    json_integer(json, "pid",
+                 thread->process_life > 1 ? REUSED_PIDS + (gint64)thread->process : thread->pid);
+    json_integer(json, "tid",
+                 thread->life > 1 ? REUSED_TIDS + (thread - timeline->threads) : thread->tid);
 }
 
-static void write_name(Json *json, const char *kind, const Thread *thread, const char *name)
+static void write_name(Json *json, const Timeline *timeline, const char *kind, const Thread *thread,
+                       Text text, gint32 reused_id)
 {
+    g_autofree char *name =
+        reused_id ? g_strdup_printf("%s (id %d)", timeline_text(timeline, text), reused_id)
+                  : g_strdup(timeline_text(timeline, text));
     if (!*name)
         return;
-    open_event(json, "M", kind, thread);
+    open_event(json, timeline, "M", kind, thread);
     json_open(json, "args", '{');
     json_text(json, "name", name);
     json_close(json, '}');
@@ -51,7 +61,7 @@ static void write_segment(Json *json, const Timeline *timeline, const SegmentWal
     const Segment *segment = walk->segment;
     const WaitSite *site = &timeline->sites[segment->site];
     const Thread *other = timeline_thread(timeline, segment->other);
-    open_event(json, "X", state_names[segment->state], walk->thread);
+    open_event(json, timeline, "X", state_names[segment->state], walk->thread);
     json_text(json, "cat", "state");
     json_thousandths(json, "ts", walk->time.from);
     json_thousandths(json, "dur", walk->time.to - walk->time.from);
@@ -92,7 +102,7 @@ static void write_marker_event(Json *json, const Selection *selection, const Mar
 {
     const Timeline *timeline = selection->timeline;
     const Channel *channel = &timeline->channels[marker->channel];
-    open_event(json, phase, timeline_text(timeline, marker->text),
+    open_event(json, timeline, phase, timeline_text(timeline, marker->text),
                &timeline->threads[channel->thread]);
     json_text(json, "cat", marker_type_names[marker->type]);
     json_thousandths(json, "ts", *phase == 'e' ? end_of(marker) : marker->start);
@@ -132,7 +142,7 @@ static void write_lane_name(Json *json, const Selection *selection, const Marker
                                *series ? ": " : "", series);
     if (number > 1)
         g_string_append_printf(name, " (%d)", number);
-    open_event(json, "n", name->str, thread);
+    open_event(json, timeline, "n", name->str, thread);
     json_text(json, "cat", marker_type_names[first->type]);
     json_thousandths(json, "ts", first->start);
     write_lane_id(json, first, timeline);
@@ -185,7 +195,7 @@ static void write_counter(Json *json, const Timeline *timeline, const Marker *co
     const char *series = timeline_text(timeline, channel->series);
     g_autofree char *name =
         g_strconcat(series, *series ? ": " : "", timeline_text(timeline, counter->text), NULL);
-    open_event(json, "C", name, &timeline->threads[channel->thread]);
+    open_event(json, timeline, "C", name, &timeline->threads[channel->thread]);
     json_thousandths(json, "ts", counter->start);
     json_open(json, "args", '{');
     json_cell(json, "value", cell_real(counter->value));
@@ -196,7 +206,7 @@ static void write_counter(Json *json, const Timeline *timeline, const Marker *co
 static void write_flow_end(Json *json, const Timeline *timeline, const Marker *flow,
                            const char *phase, const Thread *thread, gint64 time)
 {
-    open_event(json, phase, timeline_text(timeline, flow->text), thread);
+    open_event(json, timeline, phase, timeline_text(timeline, flow->text), thread);
     json_text(json, "cat", "flow");
     json_text(json, "bp", "e");
     json_integer(json, "id", flow - timeline->markers + 1);
@@ -217,7 +227,7 @@ static void write_flow(Json *json, const Selection *selection, const Marker *flo
         return;
     write_flow_end(json, timeline, flow, "s",
                    &timeline->threads[timeline->channels[flow->channel].thread], flow->start);
-    open_event(json, "i", timeline_text(timeline, flow->text), receiver);
+    open_event(json, timeline, "i", timeline_text(timeline, flow->text), receiver);
     json_text(json, "cat", "flow_end");
     json_thousandths(json, "ts", end_of(flow));
     json_text(json, "s", "t");
@@ -266,10 +276,11 @@ void export_chrome(FILE *out, const Selection *selection)
     json_open(&json, "traceEvents", '[');
     for (guint i = 0; i < selection->threads->len; i++) {
         const Thread *thread = selection_thread(selection, i);
-        if (i == 0 || thread->pid != selection_thread(selection, i - 1)->pid)
-            write_name(&json, "process_name", thread,
-                       timeline_text(timeline, thread->process_name));
-        write_name(&json, "thread_name", thread, timeline_text(timeline, thread->name));
+        if (i == 0 || thread->process != selection_thread(selection, i - 1)->process)
+            write_name(&json, timeline, "process_name", thread, thread->process_name,
+                       thread->process_life > 1 ? thread->pid : 0);
+        write_name(&json, timeline, "thread_name", thread, thread->name,
+                   thread->life > 1 ? thread->tid : 0);
     }
     for (SegmentWalk walk = {.selection = selection}; segment_walk_next(&walk) && !ferror(out);)
         write_segment(&json, timeline, &walk);

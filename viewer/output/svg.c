@@ -188,7 +188,7 @@ static void draw_threads(Picture *picture)
         /* A span can outlive the thread that entered it. */
         if (!channels && !selection_clip(selection, &(Interval){thread->start, thread->end}))
             continue;
-        if (!previous || previous->pid != thread->pid)
+        if (!previous || previous->process != thread->process)
             draw_process(picture, thread);
         draw_thread(picture, thread);
         for (const GSList *link = channels; link; link = link->next)
