@@ -321,8 +321,8 @@ gint64 kernel_drained(const Kernel *kernel)
 void kernel_look_at_quiet_cores(const Kernel *kernel, CtfStream *stream)
 {
     if (kernel->scheduler)
-        quiet_cores_write(kernel->quiet_streams,
-                          MAX(kernel->drained[RING_STATE], kernel->start + 1), stream);
+        quiet_cores_look(kernel->quiet_streams, kernel->disks.start,
+                         MAX(kernel->drained[RING_STATE], kernel->start + 1), stream);
 }
 
 void kernel_stop(Kernel *kernel, gint64 end)
