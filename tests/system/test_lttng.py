@@ -1,12 +1,15 @@
 """What a recording does when LTTng lacks something: its daemon, memory or descriptors."""
+import array
 import json
 import os
+import re
 import shlex
+import signal
 
 import pytest
 
-from emitter import EMITTER, numbers
-from product import PRIVILEGE, cvviz, record, record_command, report, run, summary
+from emitter import EMITTER, lttng_home, numbers, record_emitter
+from product import PRIVILEGE, cvviz, record, record_command, report, run, summary, wait_until
 
 
 def with_daemon(directory, script):
@@ -74,3 +77,23 @@ def test_a_low_limit_on_open_files_is_named(out, limit):
     done = record(out, EMITTER, flags=["--capture", "sampled"], input="flags 10\n", status=None,
                   under=["prlimit", f"--nofile={limit}"])
     assert "open files" in done.stderr or numbers(out) == list(range(10))
+
+
+def test_each_marker_is_kept_once_or_counted_when_a_blocked_buffer_is_replaced(out):
+    counters, threads = out.with_name("counters"), 2
+    recorder = record_emitter(out, counters, flags=["--capture", "sampled", "--buffer-size", "256K"])
+    home = lttng_home(recorder.emitter)
+    recorder.do("pin", "lose-child", f"flood {threads}")
+    wait_until(lambda: not (home / "buffers-0").exists())
+    os.kill(recorder.emitter, signal.SIGKILL)
+    recorder.end()
+    made = sum(array.array("l", counters.read_bytes()))
+    read = report("channels", out)
+    said = " ".join(read["warnings"])
+    kept = sum(row["markers"] for row in read["rows"] if row["pid"] == recorder.emitter)
+    lost = int(re.search(r"(\d+) marker events were lost", said)[1])
+    # The kill costs what the warning admits, and a thread can die between a marker and its count.
+    admitted = sum(map(int, re.findall(r"up to (\d+)", said)))
+    assert "may be missing" not in said and "twice" not in said
+    assert -threads <= made - kept - lost, said
+    assert made - kept - lost <= admitted or "sub-buffer" in said, said

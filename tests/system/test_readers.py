@@ -164,6 +164,64 @@ def test_several_traces_of_markers_with_either_kind_of_header(stream, out):
     assert small[0]["category"] == -3 and len(markers) == FLAGS + len(offsets)
 
 
+def write_padded_trace(directory, times):
+    """Counters with LTTng's padding on aarch64. The second packet begins at an odd offset."""
+    def integer(bits, more=""):
+        return f"integer {{ size = {bits}; align = {bits}; {more} }}"
+
+    def add(packet, form, *values, alignment=None):
+        padding = b"\xee" * (-len(packet) % (alignment or struct.calcsize(form)))
+        packet += padding + struct.pack(f"<{form}", *values)
+
+    u32, u64, identity = integer(32), integer(64), uuid.uuid4()
+    clock = "map = clock.monotonic.value;"
+    stamp = integer(64, clock)
+    directory.mkdir()
+    (directory / "metadata").write_text(f"""/* CTF 1.8 */
+        trace {{ major = 1; minor = 8; uuid = "{identity}"; byte_order = le;
+          packet.header := struct {{ {u32} magic; {integer(8)} uuid[16]; {u32} stream_id;
+                                     {u64} stream_instance_id; }}; }};
+        env {{ domain = "ust"; tracer_name = "lttng-ust"; }};
+        clock {{ name = "monotonic"; freq = 1000000000; }};
+        stream {{ id = 0;
+          packet.context := struct {{ {stamp} timestamp_begin; {stamp} timestamp_end;
+            {u64} content_size; {u64} packet_size; {u64} packet_seq_num; {u64} events_discarded;
+            {u32} cpu_id; }};
+          event.header := struct {{
+            enum : {integer(16)} {{ compact = 0 ... 65534, extended = 65535 }} id;
+            variant <id> {{ struct {{ {integer(32, clock)} timestamp; }} compact;
+              struct {{ {u32} id; {stamp} timestamp; }} extended; }} v; }} align(16); }};
+        event {{ name = "cvmarkers:counter"; id = 7; stream_id = 0; fields := struct {{
+          {u32} _pid; {u32} _tid; string _guid; string _provider; string _series; string _text;
+          floating_point {{ align = 64; mant_dig = 53; exp_dig = 11; }} _value; }}; }};""")
+    stream, half = b"", len(times) // 2
+    for number, part in enumerate([times[:half], times[half:]]):
+        packet = bytearray(EVENTS)
+        for i, now in enumerate(part, number * half):
+            add(packet, "H", 7 if i % 3 else 65535)
+            if i % 3:
+                add(packet, "I", now % 2**32)
+            else:
+                add(packet, "I", 7, alignment=8)
+                add(packet, "Q", now)
+            add(packet, "II", 5, 5, alignment=8)
+            packet += b"g\0Padded\0\0" + b"x" * (i + 1) + b"\0"
+            add(packet, "d", i + 0.5)
+        struct.pack_into("<I16sIQQQQQQQI", packet, 0, 0xc1fc1fc1, identity.bytes, 0, 0, part[0],
+                         part[-1], 8 * len(packet), 8 * len(packet) + 8, number, 0, 0)
+        stream += packet + b"\0"
+    (directory / "markers_0").write_bytes(stream)
+
+
+def test_fields_that_are_padded_to_their_alignment(stream, out):
+    start = number_at(list_packets(stream)[0], END)
+    shutil.rmtree(out / "kernel")
+    write_padded_trace(stream.parent.with_name("padded"), range(start, start + 16_000, 1000))
+    markers = read_alike(out, "markers")["markers"]["rows"]
+    assert [(row["text"], row["value"]) for row in markers if row["provider"] == "Padded"] == [
+        ("x" * (i + 1), i + 0.5) for i in range(16)]
+
+
 def test_a_cut_file_is_read_up_to_the_cut(stream, out):
     whole = rows("markers", out, *DIRECT)
     size = len(list_packets(stream)[0]) * 3 // 2

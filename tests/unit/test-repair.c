@@ -19,7 +19,8 @@
 #define WORDS INTEGER(32, "__words_length") INTEGER(64, "_words[ __words_length ]")
 #define BATCH EVENT("cvmarkers:batch", 3, THREAD WORDS INTEGER(32, "_skip"))
 #define BATCH_WITH_IDS                                                                             \
-    EVENT("cvmarkers:batch", 4, THREAD INTEGER(64, "_span_id") WORDS INTEGER(64, "_end_id"))
+    EVENT("cvmarkers:batch", 4,                                                                    \
+          THREAD INTEGER(32, "_pid_ns") INTEGER(64, "_span_id") WORDS INTEGER(64, "_end_id"))
 
 typedef struct __attribute__((packed)) {
     guint16 id;
@@ -199,7 +200,7 @@ START_TEST(each_whole_batch_is_kept_whoever_wrote_it)
 {
     typedef struct __attribute__((packed)) {
         guint16 id;
-        guint32 time, pid, tid;
+        guint32 time, pid, tid, pid_ns;
         guint64 span_id;
         guint32 length;
         guint64 word, end_id;
@@ -211,7 +212,7 @@ START_TEST(each_whole_batch_is_kept_whoever_wrote_it)
     torn->whole = torn->size;
     torn->missing = 3 * sizeof(Batch);
     for (guint32 i = 0; i < G_N_ELEMENTS(end_ids); i++, torn->size += sizeof(Batch)) {
-        Batch batch = {4, (guint32)(torn->until += SLOW), 1, 2 + i, 100 + i, 1, 0, end_ids[i]};
+        Batch batch = {4, (guint32)(torn->until += SLOW), 1, 2 + i, 7, 100 + i, 1, 0, end_ids[i]};
         memcpy(drawing->bytes + torn->size, &batch, sizeof batch);
     }
     guint doubted = 0;
@@ -239,6 +240,67 @@ START_TEST(an_event_is_measured_only_within_its_room)
 }
 END_TEST
 
+/* As LTTng 2.14 declares them on aarch64. */
+#define ALIGNED(bits, name) "integer { size = " #bits "; align = " #bits "; } " name ";"
+#define PADDED_THREAD ALIGNED(32, "_pid") ALIGNED(32, "_tid")
+#define PADDED_FLAG EVENT("cvmarkers:flag", 1, PADDED_THREAD "string { encoding = ASCII } _text;")
+#define PADDED_COUNTER                                                                             \
+    EVENT("cvmarkers:counter", 2,                                                                  \
+          PADDED_THREAD STRING(                                                                    \
+              "_text") "floating_point { align = 64; mant_dig = 53; exp_dig = 11; } _value;")
+#define PADDED_BATCH                                                                               \
+    EVENT("cvmarkers:batch", 3,                                                                    \
+          PADDED_THREAD                                                                            \
+              ALIGNED(32, "__words_length") "struct { } align(64) _words_padding;" ALIGNED(        \
+                  64, "_words[__words_length]"))
+
+static void add_aligned(GByteArray *bytes, const void *value, guint size)
+{
+    while (bytes->len % size)
+        g_byte_array_append(bytes, (const guint8 *)"", 1);
+    g_byte_array_append(bytes, value, size);
+}
+
+static void add_padded_event(GByteArray *bytes, guint16 id, guint64 time, const char *text)
+{
+    add_aligned(bytes, &id, sizeof id);
+    add_aligned(bytes, &(guint32){(guint32)time}, 4);
+    if (id == 2 && bytes->len % 8)
+        add_aligned(bytes, &(guint32){0}, 4);
+    add_aligned(bytes, &(guint32){1}, 4);
+    add_aligned(bytes, &(guint32){id}, 4);
+    g_byte_array_append(bytes, (const guint8 *)text, strlen(text) + 1);
+    if (id == 2)
+        add_aligned(bytes, &(double){0.5}, 8);
+}
+
+START_TEST(padded_events_get_the_padding_of_their_new_place)
+{
+    g_autoptr(EventSizes) sizes = event_sizes_parse(PADDED_FLAG PADDED_COUNTER PADDED_BATCH);
+    ck_assert_uint_eq(event_sizes_measure(sizes, 0, 3, (guint8 *)(guint32[8]){1, 1, 2}, 32), 32);
+    for (guint hole = 20; hole < 28; hole++) {
+        g_autoptr(GByteArray) holed = g_byte_array_new(), whole = g_byte_array_new();
+        TornPacket torn = {.missing = hole, .until = BEGIN + LAP};
+        for (int i = 0; i < 2; i++) {
+            GByteArray *bytes = i ? holed : whole;
+            g_byte_array_append(bytes, (guint8 *)&(PacketHeader){.timestamp_begin = BEGIN},
+                                sizeof(PacketHeader));
+            add_padded_event(bytes, 1, BEGIN + SLOW, "even");
+            torn.whole = bytes->len;
+            g_byte_array_append(bytes, (guint8[32]){0}, i ? hole : 0);
+            add_padded_event(bytes, 2, BEGIN + 2 * SLOW, "depth");
+            add_padded_event(bytes, 1, BEGIN + 3 * SLOW, "last");
+        }
+        torn.bytes = holed->data;
+        torn.size = holed->len;
+        guint doubted = 0;
+        g_autoptr(GByteArray) packet = packet_repair(&torn, sizes, &doubted);
+        ck_assert_msg(packet && packet->len == whole->len && !doubted, "a hole of %u", hole);
+        ck_assert_mem_eq(packet->data, whole->data, whole->len);
+    }
+}
+END_TEST
+
 START_TEST(metadata_with_anything_unknown_is_refused)
 {
     static const char *const texts[] = {
@@ -246,7 +308,7 @@ START_TEST(metadata_with_anything_unknown_is_refused)
         FLAG EVENT("cvmarkers:new", 4, STRING("_text")),
         FLAG EVENT("cvmarkers:new", 4, THREAD INTEGER(27, "_bits")),
         FLAG EVENT("cvmarkers:new", 4, THREAD INTEGER(8, "_bytes[ _pid ]")),
-        FLAG EVENT("cvmarkers:new", 4, THREAD "\t\tinteger { size = 64; align = 64; } _padded;\n"),
+        FLAG EVENT("cvmarkers:new", 4, THREAD "\t\tinteger { size = 64; align = 24; } _padded;\n"),
         FLAG "\nevent {\n\tname = \"cvmarkers:cut_sho",
         FLAG "stream {\n\tevent.header := struct event_header_compact;\n};\n",
         FLAG "stream {\n\tevent.context := struct {\n" INTEGER(32, "_vtid") "\t};\n};\n",
@@ -263,4 +325,5 @@ TESTS(a_plain_hole_costs_no_other_event, a_hole_that_reads_as_an_event_costs_the
       a_packet_with_a_borrowed_header_begins_at_its_first_event,
       what_the_counts_do_not_bear_out_is_cut, times_that_may_have_wrapped_in_the_hole_are_cut,
       an_event_with_a_long_header_is_kept, each_whole_batch_is_kept_whoever_wrote_it,
-      an_event_is_measured_only_within_its_room, metadata_with_anything_unknown_is_refused)
+      an_event_is_measured_only_within_its_room, padded_events_get_the_padding_of_their_new_place,
+      metadata_with_anything_unknown_is_refused)

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "viewer/format/kernel-trace.h"
+#include "viewer/format/tsdl.h"
 
 #define PAST_PACKET "an event goes past the end of its packet"
 
@@ -108,10 +109,58 @@ static guint64 complete_time(guint64 clock, guint64 low, guint bits)
     return clock + ((low - clock) & (G_MAXUINT64 >> (64 - bits)));
 }
 
-/* Returns what is wrong with it, or NULL. */
+/* These return what is wrong with the event's header, or NULL. */
+static inline const char *check_header(const Cursor *cursor, guint64 id, guint64 time)
+{
+    if (id >= LAYOUT_MAX_IDS || !cursor->layout->events[id])
+        return "an event is of a kind that the metadata does not declare";
+    if (time < (guint64)cursor->time || time > (guint64)cursor->packet_end)
+        return "an event's time is out of order";
+    return NULL;
+}
+
+static inline void enter_event(Cursor *cursor, guint64 id, guint64 time, const guint8 *payload)
+{
+    cursor->event = cursor->layout->events[id];
+    cursor->header = cursor->at;
+    cursor->at = payload;
+    cursor->clock = time;
+    cursor->time = (gint64)time;
+}
+
+/* Padding counts from the packet's start, which can be anywhere in its file. */
+G_GNUC_NO_INLINE static const char *read_padded_header(Cursor *cursor)
+{
+    const StreamLayout *layout = cursor->layout;
+    const guint8 *packet = cursor->packet->events - layout->packet_header_size;
+    gsize size = cursor->end - packet;
+    gsize id_end = tsdl_align(cursor->at - packet, sizeof(guint16)) + sizeof(guint16);
+    gsize end = tsdl_align(id_end, sizeof(guint32)) + sizeof(guint32);
+    if (end > size)
+        return PAST_PACKET;
+    guint64 id = read_before(packet + id_end, sizeof(guint16));
+    guint64 time = complete_time(cursor->clock, read_before(packet + end, sizeof(guint32)), 32);
+    if (id == layout->escape) {
+        id_end = tsdl_align(id_end, sizeof time) + sizeof(guint32);
+        if ((end = tsdl_align(id_end, sizeof time) + sizeof time) > size)
+            return PAST_PACKET;
+        id = read_before(packet + id_end, sizeof(guint32));
+        time = read_before(packet + end, sizeof time);
+    }
+    const char *cause = check_header(cursor, id, time);
+    if (cause)
+        return cause;
+    if ((end = tsdl_align(end, layout->events[id]->alignment)) > size)
+        return PAST_PACKET;
+    enter_event(cursor, id, time, packet + end);
+    return NULL;
+}
+
 __attribute__((always_inline)) static inline const char *read_header(Cursor *cursor)
 {
     const StreamLayout *layout = cursor->layout;
+    if (layout->is_padded)
+        return read_padded_header(cursor);
     const guint8 *at = cursor->at;
     gsize room = cursor->end - at, size = layout->header_size;
     if (room < size)
@@ -126,16 +175,10 @@ __attribute__((always_inline)) static inline const char *read_header(Cursor *cur
         id = read_before(at + size - sizeof time, sizeof(guint32));
         time = read_before(at + size, sizeof time);
     }
-    if (id >= LAYOUT_MAX_IDS || !layout->events[id])
-        return "an event is of a kind that the metadata does not declare";
-    if (time < (guint64)cursor->time || time > (guint64)cursor->packet_end)
-        return "an event's time is out of order";
-    cursor->event = layout->events[id];
-    cursor->header = at;
-    cursor->at = at + size;
-    cursor->clock = time;
-    cursor->time = (gint64)time;
-    return NULL;
+    const char *cause = check_header(cursor, id, time);
+    if (!cause)
+        enter_event(cursor, id, time, at + size);
+    return cause;
 }
 
 G_GNUC_NO_INLINE gboolean cursor_advance(Cursor *cursor)
@@ -206,10 +249,18 @@ static const guint8 *read_sequence(const Part *part, const guint8 *at, const gui
     return at + count * part->element_size;
 }
 
+/* The payload's start has the largest alignment of its fields. */
+static const guint8 *skip_padding(const Part *part, const guint8 *payload, const guint8 *at,
+                                  const guint8 *end)
+{
+    gsize next = tsdl_align(at - payload, part->alignment);
+    return next <= (gsize)(end - payload) ? payload + next : NULL;
+}
+
 static const guint8 *read_payload(const Part *part, const guint8 *at, const guint8 *end,
                                   Event *event, char **texts)
 {
-    for (; at && (gsize)(end - at) >= part->size; part++) {
+    for (const guint8 *payload = at; at && (gsize)(end - at) >= part->size; part++) {
         read_numbers(part, at, event);
         for (const Characters *text = part->texts, *last = text + part->text_count; text < last;
              text++)
@@ -217,8 +268,12 @@ static const guint8 *read_payload(const Part *part, const guint8 *at, const guin
         at += part->size;
         if (part->tail == TAIL_NONE)
             return at;
-        at = part->tail == TAIL_STRING ? read_string(part, at, end, event)
-                                       : read_sequence(part, at, end, event);
+        if (part->tail == TAIL_STRING)
+            at = read_string(part, at, end, event);
+        else if (part->tail == TAIL_SEQUENCE)
+            at = read_sequence(part, at, end, event);
+        else
+            at = skip_padding(part, payload, at, end);
     }
     return NULL;
 }

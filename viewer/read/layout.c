@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "tsdl.h"
 #include "viewer/format/error.h"
 #include "viewer/format/kernel-trace.h"
+#include "viewer/format/tsdl.h"
 
 enum { MOST_PART_SIZE = 1 << 20, MOST_FIELDS = 64, MOST_STREAMS = 64 };
 
@@ -28,7 +28,7 @@ static gboolean is_integer(const TsdlType *type, guint64 bits)
 
 static gboolean is_structure(const TsdlType *type, guint fields)
 {
-    return type && type->kind == TSDL_STRUCT && type->alignment <= 8 &&
+    return type && type->kind == TSDL_STRUCT && tsdl_byte_alignment(type) &&
            (type->members->len == fields || (!fields && type->members->len <= MOST_FIELDS));
 }
 
@@ -60,8 +60,9 @@ static gboolean find_numbers(const TsdlType *type, const Wanted *wanted, gsize *
 {
     for (guint i = 0; is_structure(type, 0) && i < type->members->len; i++) {
         const TsdlMember *field = tsdl_member(type, i);
-        if (size_of(field->type) < 0)
+        if (size_of(field->type) < 0 || !tsdl_byte_alignment(field->type))
             return fail(error, "its packets have the unusual field %s", field->name);
+        *size = tsdl_align(*size, tsdl_byte_alignment(i ? field->type : type));
         for (const Wanted *each = wanted; each->name; each++)
             if (g_str_equal(each->name, field->name) && is_integer(field->type, 0))
                 *each->number = number_at(*size, field->type, 0);
@@ -86,6 +87,26 @@ static gboolean is_plain_header(const TsdlType *type, guint64 id_bits)
            has_field(type, 1, "timestamp", 64) && size_of(tsdl_member(type, 0)->type) > 0;
 }
 
+/* LTTng's large header, as it is where numbers are aligned. */
+static gboolean is_padded_header(const TsdlType *type)
+{
+    const TsdlType *id = tsdl_member(type, 0)->type, *rest = tsdl_member(type, 1)->type;
+    const TsdlType *compact = tsdl_find_type(rest, "compact");
+    const TsdlType *extended = tsdl_find_type(rest, "extended");
+    return compact && extended && id->bits == 16 && type->alignment == 16 &&
+           compact->alignment == 32 && is_integer(tsdl_find_type(compact, "timestamp"), 32) &&
+           extended->alignment == 64 && tsdl_find_type(extended, "timestamp")->alignment == 64;
+}
+
+static gboolean is_packed_header(const TsdlType *type)
+{
+    const TsdlType *rest = tsdl_member(type, 1)->type;
+    for (guint i = 0; rest->kind == TSDL_VARIANT && i < rest->members->len; i++)
+        if (tsdl_member(rest, i)->type->alignment > 8)
+            return FALSE;
+    return type->alignment <= 8;
+}
+
 static gboolean plan_event_header(StreamLayout *stream, const TsdlType *type)
 {
     if (!is_structure(type, 2) || !has_field(type, 0, "id", 0))
@@ -105,7 +126,9 @@ static gboolean plan_event_header(StreamLayout *stream, const TsdlType *type)
         if (stream->id_bits + stream->time_bits > 64 || stream->escape + 1 != 1ULL << id->bits)
             return FALSE;
     }
-    if (stream->id_bits == 0 || stream->id_bits > 32)
+    stream->is_padded = !is_packed_header(type);
+    if (stream->id_bits == 0 || stream->id_bits > 32 ||
+        (stream->is_padded && !is_padded_header(type)))
         return FALSE;
     guint id_size = (stream->id_bits + 7) / 8;
     stream->event_id =
@@ -121,6 +144,7 @@ typedef struct {
     const FieldRule *rules;
     guint found;          /* a bit for each rule */
     const char *previous; /* the last field, if it could be a sequence's length */
+    gsize alignment;      /* that the last part's start is known to have */
 } Draft;
 
 /* The target of the next rule that asks for this field as `kind`, or 0. */
@@ -156,8 +180,30 @@ static gboolean add_fixed_field(Draft *draft, Part *part, const char *name, cons
     return part->size <= MOST_PART_SIZE;
 }
 
+static void begin_part(Draft *draft, gsize alignment)
+{
+    draft->previous = NULL;
+    draft->alignment = alignment;
+    draft->part++;
+}
+
+/* After a field that varies in size, the padding varies too. */
+static void add_padding(Draft *draft, gsize alignment)
+{
+    if (alignment <= draft->alignment) {
+        draft->part->size = tsdl_align(draft->part->size, alignment);
+        return;
+    }
+    draft->part->tail = TAIL_PADDING;
+    draft->part->alignment = alignment;
+    begin_part(draft, alignment);
+}
+
 static gboolean add_field(Draft *draft, const char *name, const TsdlType *type)
 {
+    if (!tsdl_byte_alignment(type))
+        return FALSE;
+    add_padding(draft, tsdl_byte_alignment(type));
     Part *part = draft->part;
     if (size_of(type) >= 0)
         return add_fixed_field(draft, part, name, type);
@@ -173,8 +219,7 @@ static gboolean add_field(Draft *draft, const char *name, const TsdlType *type)
     } else {
         return FALSE;
     }
-    draft->previous = NULL;
-    draft->part++;
+    begin_part(draft, 1);
     return TRUE;
 }
 
@@ -182,6 +227,7 @@ static gboolean add_fields(Draft *draft, const TsdlType *fields)
 {
     if (fields && !is_structure(fields, 0))
         return FALSE;
+    draft->alignment = draft->event->alignment = fields ? tsdl_byte_alignment(fields) : 1;
     for (guint i = 0; fields && i < fields->members->len; i++)
         if (!add_field(draft, tsdl_member(fields, i)->name, tsdl_member(fields, i)->type))
             return FALSE;
@@ -206,12 +252,13 @@ static gboolean has_required_fields(const Draft *draft)
     return draft->rules != NULL;
 }
 
-/* Each field that varies in size ends one. */
+/* At most: each field that varies in size ends one, and the padding before a field may. */
 static gsize count_parts(const TsdlType *fields)
 {
     gsize count = 1;
     for (guint i = 0; is_structure(fields, 0) && i < fields->members->len; i++)
-        count += size_of(tsdl_member(fields, i)->type) < 0;
+        count += (size_of(tsdl_member(fields, i)->type) < 0) +
+                 (tsdl_member(fields, i)->type->alignment > 8);
     return count;
 }
 
@@ -282,7 +329,8 @@ static gboolean plan_event(Planner *planner, const TsdlType *block, GError **err
     Draft draft = {.event = event,
                    .part = event->parts,
                    .rules = dialect_find(name, planner->is_lttng, &event->prototype)};
-    if (tsdl_find_type(block, "context") || !add_fields(&draft, fields))
+    if (tsdl_find_type(block, "context") || !add_fields(&draft, fields) ||
+        (event->alignment > 1 && !stream->is_padded))
         return fail(error, "its event %s has padding, a context or an unusual field", name);
     event->is_known = has_required_fields(&draft);
     event->is_simple = is_simple(event);

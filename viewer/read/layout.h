@@ -1,6 +1,7 @@
 /*
  * Where a trace has each value that the dialect asks for, worked out from its metadata. It covers
- * little-endian traces without padding, and refuses the others.
+ * little-endian traces, packed or with the padding that LTTng adds on most processors, and refuses
+ * the others.
  */
 #pragma once
 
@@ -22,7 +23,7 @@ typedef struct {
     guint16 length, target;
 } Characters;
 
-typedef enum { TAIL_NONE, TAIL_STRING, TAIL_SEQUENCE } Tail;
+typedef enum { TAIL_NONE, TAIL_STRING, TAIL_SEQUENCE, TAIL_PADDING } Tail;
 
 /* Fields of fixed size, and then one that is not. A target is an offset in Event, or 0 for none. */
 typedef struct {
@@ -30,6 +31,7 @@ typedef struct {
     guint8 number_count, text_count;
     guint16 tail_target;
     Tail tail;
+    guint32 alignment;    /* to which TAIL_PADDING pads */
     guint32 element_size; /* these two are a sequence's */
     Number length;
     Number numbers[DIALECT_MAX_FIELDS];
@@ -40,6 +42,7 @@ typedef struct {
     gboolean is_known;  /* to the dialect */
     gboolean is_simple; /* known, and of one part that has only numbers and threads' names */
     gssize wording;     /* the offset from which all of a marker's texts follow, or -1 */
+    gsize alignment;    /* of its first field, from the packet's start */
     Event prototype;
     Part parts[]; /* the last has no tail */
 } EventLayout;
@@ -50,6 +53,7 @@ typedef struct {
     guint id_bits, time_bits;
     guint64 escape; /* G_MAXUINT64 if there is none */
     gsize header_size;
+    gboolean is_padded; /* each number of the header, to a multiple of its size */
     Number event_id;
     Number begin, end, content_size, packet_size, sequence_number, discarded, cpu;
     gsize packet_header_size;

@@ -17,7 +17,8 @@
 /* A name is a path below the root. The consumer writes to the same one below its output. */
 typedef struct {
     char *name;
-    int metadata; /* the text that the daemon keeps beside the buffers */
+    int metadata;     /* the text that the daemon keeps beside the buffers */
+    off_t saved_size; /* of that text */
     LttngVersion version;
     gboolean has_foreign_buffers;
 } Trace;
@@ -268,6 +269,16 @@ void buffer_set_save_metadata(const BufferSet *set, const char *directory)
         save_metadata(set->traces->pdata[i], directory, NULL);
 }
 
+void buffer_set_save_new_metadata(BufferSet *set, const char *directory)
+{
+    for (guint i = 0; i < set->traces->len; i++) {
+        Trace *trace = set->traces->pdata[i];
+        off_t size = lseek(trace->metadata, 0, SEEK_END);
+        if (size > trace->saved_size && save_metadata(trace, directory, NULL))
+            trace->saved_size = size;
+    }
+}
+
 static EventSizes *read_event_sizes(const Trace *trace)
 {
     g_autofree char *text = trace_read_metadata(trace->metadata, NULL);
@@ -292,8 +303,12 @@ static gboolean save_stream(const Stream *stream, const char *directory, gint64 
     saved->costs.uncounted += contents.costs.uncounted;
     saved->sub_buffer_size = contents.sub_buffer_size;
     g_autofree char *path = g_build_filename(directory, stream->name, NULL);
-    return packets->len == 0 || !declares_events(stream->trace) ||
-           (save_metadata(stream->trace, directory, error) && trace_append(path, packets, error));
+    guint64 discarded = lttng_buffer_count_discarded(stream->buffer);
+    if (packets->len == 0)
+        return discarded == 0 || trace_count_packets(path) == 0 ||
+               trace_append(path, packets, discarded, error);
+    return !declares_events(stream->trace) || (save_metadata(stream->trace, directory, error) &&
+                                               trace_append(path, packets, discarded, error));
 }
 
 gboolean buffer_set_save(BufferSet *set, const char *directory, Saved *saved, GError **error)

@@ -58,5 +58,8 @@ gboolean buffer_set_save(BufferSet *set, const char *directory, Saved *saved, GE
 /* A consumer that ends with its daemon writes the last markers, but not their declarations. */
 void buffer_set_save_metadata(const BufferSet *set, const char *directory);
 
+/* The same, for the traces whose metadata has grown since the last call. */
+void buffer_set_save_new_metadata(BufferSet *set, const char *directory);
+
 /* See lttng_buffer_mark_consumed(). */
 void buffer_set_mark_consumed(BufferSet *set);

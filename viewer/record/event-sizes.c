@@ -2,93 +2,137 @@
 
 #include <string.h>
 
+#include "viewer/format/tsdl.h"
+
+enum { MOST_ELEMENTS = 1 << 20 };
+
 typedef struct {
-    enum { FIXED, STRING, SEQUENCE } kind;
-    gsize size; /* of a sequence's element. Its length is the 32-bit field before it. */
+    enum { FIXED, LENGTH, STRING, SEQUENCE } kind; /* a sequence follows its LENGTH */
+    gsize size;                                    /* of a sequence's element */
+    gsize alignment;
 } Field;
 
-struct EventSizes {
-    GHashTable *events;  /* an array of Field, by key_of() */
-    GHashTable *batches; /* a set of the same keys */
-};
+typedef struct {
+    EventShape shape;
+    guint count;
+    Field fields[];
+} Declaration;
 
-/* lttng-sessiond prints each declaration in one way, and each field on a line. */
-#define EVENT_PATTERN                                                                              \
-    "\\A\\s*name = \"cvmarkers:\\w+\";\\s*id = (\\d{1,4});\\s*stream_id = (\\d{1,4});[^{]*"        \
-    "fields := struct {\\n(.*size = 32;.* _pid;\\n.*size = 32;.* _tid;\\n(?:.*\\n)*?)\\t};"
-#define NUMBER_PATTERN                                                                             \
-    "^\\s*(?:integer { size = (8|16|32|64)|floating_point { exp_dig = 11; mant_dig = 53)"          \
-    "; align = 8;[^}]*} (\\w+)(?:\\[(\\d{1,6})\\]|\\[ (\\w+) \\])?;$"
+struct EventSizes {
+    GHashTable *events; /* of Declaration, by key_of() */
+    gboolean is_padded;
+};
 
 static void *key_of(guint32 stream, guint32 id)
 {
     return GUINT_TO_POINTER(stream << 16 | id);
 }
 
-/* The whole match and its groups, up to the last that took part. NULL if there is no match. */
-static GStrv match(const char *pattern, const char *text)
+/* In bytes, or 0 if it is no number of whole bytes. */
+static gsize size_of_number(const TsdlType *type)
 {
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) found = NULL;
-    return g_regex_match(regex, text, 0, &found) ? g_match_info_fetch_all(found) : NULL;
+    gboolean is_number = type->kind == TSDL_INTEGER || type->kind == TSDL_REAL;
+    return is_number && type->bits % 8 == 0 ? type->bits / 8 : 0;
 }
 
-static guint number_in(const char *digits)
+static gboolean is_word(const TsdlMember *member, const char *name)
 {
-    return (guint)g_ascii_strtoull(digits, NULL, 10);
+    return g_str_equal(member->name, name) && member->type->kind == TSDL_INTEGER &&
+           member->type->bits == 32;
 }
 
-static gboolean parse_field(const char *line, const char *line_before, Field *field)
+/* LTTng can put an empty structure before a sequence, for its alignment. */
+static gboolean is_padding(const TsdlType *type)
 {
-    *field = (Field){.kind = STRING};
-    if (g_str_has_prefix(line, "\t\tstring _"))
+    return type->kind == TSDL_STRUCT && type->members->len == 0;
+}
+
+static gboolean mark_length(Declaration *event, const TsdlType *fields, guint sequence)
+{
+    guint i = sequence - 1;
+    while (is_padding(tsdl_member(fields, i)->type))
+        i--;
+    event->fields[i].kind = LENGTH;
+    return i > 1 && is_word(tsdl_member(fields, i), tsdl_member(fields, sequence)->type->selector);
+}
+
+static gboolean plan_field(Declaration *event, const TsdlType *fields, guint i)
+{
+    const TsdlType *type = tsdl_member(fields, i)->type;
+    Field *field = &event->fields[i];
+    *field = (Field){FIXED, size_of_number(type->element ? type->element : type),
+                     tsdl_byte_alignment(type)};
+    switch (type->kind) {
+    case TSDL_STRING:
+        field->kind = STRING;
         return TRUE;
-    g_auto(GStrv) parts = match(NUMBER_PATTERN, line);
-    if (!parts)
-        return FALSE;
-    *field = (Field){FIXED, *parts[1] ? number_in(parts[1]) / 8 : sizeof(double)};
-    if (!parts[3])
-        return TRUE;
-    if (*parts[3]) {
-        field->size *= number_in(parts[3]);
-        return TRUE;
+    case TSDL_SEQUENCE:
+        field->kind = SEQUENCE;
+        return field->size && mark_length(event, fields, i);
+    case TSDL_ARRAY:
+        field->size *= type->length;
+        return field->size && type->length <= MOST_ELEMENTS;
+    default:
+        return field->size || is_padding(type);
     }
-    field->kind = SEQUENCE;
-    g_autofree char *length = g_strdup_printf("} %s;", parts[4]);
-    return strstr(line_before, "size = 32;") && g_str_has_suffix(line_before, length);
 }
 
-static gboolean parse_event(EventSizes *sizes, const char *text)
+static gsize find_span_id(const Declaration *event, const TsdlType *fields)
 {
-    g_auto(GStrv) parts = match(EVENT_PATTERN, text);
-    if (!parts)
+    gsize at = 0;
+    for (guint i = 0; i < event->count && event->fields[i].kind == FIXED; i++) {
+        at = tsdl_align(at, event->fields[i].alignment);
+        if (g_str_equal(tsdl_member(fields, i)->name, "span_id") &&
+            event->fields[i].size == sizeof(guint64))
+            return at;
+        at += event->fields[i].size;
+    }
+    return 0;
+}
+
+static gboolean plan_event(EventSizes *sizes, const TsdlType *block)
+{
+    const char *name = tsdl_find_value(block, "name");
+    const TsdlType *fields = tsdl_find_type(block, "fields");
+    guint64 id = tsdl_find_number(block, "id", G_MAXUINT64);
+    guint64 stream = tsdl_find_number(block, "stream_id", 0);
+    if (!name || !g_str_has_prefix(name, "cvmarkers:") || MAX(id, stream) >= G_MAXUINT16 ||
+        tsdl_find_type(block, "context") || !fields || fields->kind != TSDL_STRUCT ||
+        fields->members->len < 2 || !is_word(tsdl_member(fields, 0), "pid") ||
+        !is_word(tsdl_member(fields, 1), "tid"))
         return FALSE;
-    GArray *fields = g_array_new(FALSE, FALSE, sizeof(Field));
-    void *key = key_of(number_in(parts[2]), number_in(parts[1]));
-    g_hash_table_insert(sizes->events, key, fields);
-    if (g_str_has_suffix(parts[3], " _end_id;\n"))
-        g_hash_table_add(sizes->batches, key);
-    g_auto(GStrv) lines = g_strsplit(parts[3], "\n", -1);
-    for (guint i = 0; lines[i + 1]; i++) {
-        Field field;
-        if (!parse_field(lines[i], i ? lines[i - 1] : "", &field))
+    guint count = fields->members->len;
+    Declaration *event = g_malloc0(sizeof *event + count * sizeof(Field));
+    g_hash_table_insert(sizes->events, key_of(stream, id), event);
+    for (event->count = 0; event->count < count; event->count++)
+        if (!plan_field(event, fields, event->count) || !event->fields[event->count].alignment)
             return FALSE;
-        g_array_append_val(fields, field);
-    }
-    return TRUE;
+    event->shape = (EventShape){tsdl_byte_alignment(fields), find_span_id(event, fields),
+                                g_str_equal(tsdl_member(fields, count - 1)->name, "end_id")};
+    /* The pid shows whether the tracer pads. */
+    sizes->is_padded |= event->fields[0].alignment > 1;
+    return event->shape.alignment && (event->shape.id_at || !event->shape.is_batch);
+}
+
+static gboolean has_large_header(const TsdlType *stream)
+{
+    const TsdlType *id = tsdl_find_type(tsdl_find_type(stream, "event.header"), "id");
+    return id && id->bits == 16 && !tsdl_find_type(stream, "event.context");
 }
 
 EventSizes *event_sizes_parse(const char *metadata)
 {
-    if (strstr(metadata, ":= struct event_header_compact") || strstr(metadata, "event.context"))
+    g_autoptr(Schema) schema = schema_parse(metadata, NULL);
+    if (!schema)
         return NULL;
-    g_autoptr(EventSizes) sizes = g_new(EventSizes, 1);
-    sizes->events = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref);
-    sizes->batches = g_hash_table_new(NULL, NULL);
-    g_auto(GStrv) events = g_strsplit(metadata, "\nevent {", -1);
-    for (guint i = 1; events[0] && events[i]; i++)
-        if (!parse_event(sizes, events[i]))
+    g_autoptr(EventSizes) sizes = g_new0(EventSizes, 1);
+    sizes->events = g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (guint i = 0; i < schema->blocks->len; i++) {
+        const TsdlMember *block = &g_array_index(schema->blocks, TsdlMember, i);
+        if ((g_str_equal(block->name, "stream") && !has_large_header(block->type)) ||
+            (g_str_equal(block->name, "event") && !plan_event(sizes, block->type)))
             return NULL;
+    }
     return g_steal_pointer(&sizes);
 }
 
@@ -97,34 +141,45 @@ void event_sizes_free(EventSizes *sizes)
     if (!sizes)
         return;
     g_hash_table_unref(sizes->events);
-    g_hash_table_unref(sizes->batches);
     g_free(sizes);
 }
 
-static guint64 measure_field(const Field *field, const guint8 *bytes, gsize room)
+gboolean event_sizes_are_padded(const EventSizes *sizes)
 {
-    if (field->kind == FIXED)
-        return field->size;
+    return sizes->is_padded;
+}
+
+static const Declaration *find_declaration(const EventSizes *sizes, guint32 stream, guint32 id)
+{
+    return MAX(stream, id) <= G_MAXUINT16 ? g_hash_table_lookup(sizes->events, key_of(stream, id))
+                                          : NULL;
+}
+
+const EventShape *event_sizes_find(const EventSizes *sizes, guint32 stream, guint32 id)
+{
+    const Declaration *event = find_declaration(sizes, stream, id);
+    return event ? &event->shape : NULL;
+}
+
+static guint64 measure_field(const Field *field, const guint8 *bytes, gsize room, guint32 *length)
+{
+    if (field->kind == LENGTH && room >= sizeof *length)
+        memcpy(length, bytes, sizeof *length);
     if (field->kind == STRING)
         return strnlen((const char *)bytes, room) + 1;
-    guint32 length;
-    memcpy(&length, bytes - sizeof length, sizeof length);
-    return (guint64)length * field->size;
+    return field->kind == SEQUENCE ? (guint64)*length * field->size : field->size;
 }
 
 gsize event_sizes_measure(const EventSizes *sizes, guint32 stream, guint32 id, const guint8 *fields,
                           gsize room)
 {
-    const GArray *event = MAX(stream, id) <= G_MAXUINT16
-                              ? g_hash_table_lookup(sizes->events, key_of(stream, id))
-                              : NULL;
+    const Declaration *event = find_declaration(sizes, stream, id);
     guint64 size = 0;
-    for (guint i = 0; event && i < event->len && size <= room; i++)
-        size += measure_field(&g_array_index(event, Field, i), fields + size, room - size);
+    guint32 length = 0;
+    for (guint i = 0; event && i < event->count && size <= room; i++) {
+        size = tsdl_align(size, event->fields[i].alignment);
+        if (size <= room)
+            size += measure_field(&event->fields[i], fields + size, room - size, &length);
+    }
     return size <= room ? size : 0;
-}
-
-gboolean event_sizes_is_batch(const EventSizes *sizes, guint32 stream, guint32 id)
-{
-    return g_hash_table_contains(sizes->batches, key_of(stream, id));
 }

@@ -365,23 +365,6 @@ guint64 lttng_buffer_count_discarded(const LttngBuffer *buffer)
     return count;
 }
 
-/* LTTng tells of discards when it finishes a packet, and a blocked buffer finishes no more. */
-static void add_last_discards(const LttngBuffer *buffer, GPtrArray *packets)
-{
-    guint64 discarded = lttng_buffer_count_discarded(buffer), told = 0;
-    for (guint i = 0; i < packets->len; i++)
-        told = MAX(told, ((const PacketHeader *)packets->pdata[i])->events_discarded);
-    if (packets->len == 0 || discarded <= told)
-        return;
-    PacketHeader *empty = g_memdup2(packets->pdata[packets->len - 1], sizeof *empty);
-    empty->timestamp_begin = empty->timestamp_end;
-    empty->timestamp_end = MAX(empty->timestamp_begin, (guint64)clock_now());
-    empty->content_size = empty->packet_size = sizeof *empty * 8;
-    empty->packet_seq_num++;
-    empty->events_discarded = discarded;
-    g_ptr_array_add(packets, empty);
-}
-
 /* It goes from the newest to the oldest, and ends where it meets the writers. */
 void lttng_buffer_copy(const LttngBuffer *buffer, gulong position, const EventSizes *sizes,
                        BufferContents *contents)
@@ -409,7 +392,6 @@ void lttng_buffer_copy(const LttngBuffer *buffer, gulong position, const EventSi
             g_ptr_array_insert(contents->packets, 0, g_steal_pointer(&packet));
         }
     }
-    add_last_discards(buffer, contents->packets);
     if (start + step != 0)
         contents->complete_since = next_begin ? next_begin : clock_now();
 }

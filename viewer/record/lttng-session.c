@@ -142,6 +142,11 @@ static gboolean choose_processes(const SessionOptions *options, GError **error)
                 "follow your processes", error);
 }
 
+gboolean lttng_flushes_metadata(void)
+{
+    return LTTNG_UST_MAJOR_VERSION == 2 && LTTNG_UST_MINOR_VERSION < 14;
+}
+
 gboolean lttng_markers_prepare(const SessionOptions *options, GError **error)
 {
     return CALL(create_session(options), "create a session", error) &&
@@ -152,7 +157,7 @@ gboolean lttng_markers_prepare(const SessionOptions *options, GError **error)
            (!options->watch_alerts ||
             CALL(enable_channel(options, ALERT_CHANNEL, shared_memory_least_ring()),
                  "create the alert channel", error)) &&
-           (!options->output ||
+           (!options->output || !lttng_flushes_metadata() ||
             CALL(enable_channel(options, "metadata", 0), "set up the metadata channel", error)) &&
            choose_processes(options, error) &&
            CALL(lttng_start_tracing(options->name), "start the session", error);

@@ -13,6 +13,12 @@ typedef struct {
     gboolean only_own_user;
 } SessionOptions;
 
+/*
+ * Whether the consumer writes the metadata while the session runs. Since 2.14 the metadata's
+ * channel cannot be given a timer: the request fails, and 2.15 then deadlocks when a program joins.
+ */
+gboolean lttng_flushes_metadata(void);
+
 /* Creates and starts it. The programs get their buffers, but it takes no marker yet. */
 gboolean lttng_markers_prepare(const SessionOptions *options, GError **error);
 gboolean lttng_markers_enable(const char *session, gboolean watch_alerts, GError **error);

@@ -9,6 +9,7 @@
 #include "lttng-daemon.h"
 #include "lttng-session.h"
 #include "lttng-version.h"
+#include "overlap.h"
 #include "shared-memory.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
@@ -42,9 +43,14 @@ struct MarkerFeed {
     gboolean cannot_renew;
     guint64 discarded;
     Saved salvaged;
-    gint64 interrupted; /* for how long in all the renewals may have lost markers */
+    gint64 interrupted; /* for how long in all the renewals without an overlap may have lost any */
     GError *failure;    /* the first */
 };
+
+static char *name_part(guint number)
+{
+    return number ? g_strdup_printf("%u", number) : g_strdup(".");
+}
 
 static Generation generation_make(const KeeperPlan *plan, guint number)
 {
@@ -52,7 +58,7 @@ static Generation generation_make(const KeeperPlan *plan, guint number)
     return (Generation){.number = number,
                         .name = scratch_name_session(&plan->scratch, number),
                         .buffers = buffers,
-                        .part = number ? g_strdup_printf("%u", number) : g_strdup("."),
+                        .part = name_part(number),
                         .set = buffer_set_new(buffers)};
 }
 
@@ -214,7 +220,7 @@ static void save_rest(MarkerFeed *feed, const Generation *generation, gboolean h
     buffer_set_update(generation->set);
     if (is_drained && buffer_set_has_consumer_failed(generation->set, generation->part))
         fail(failure_of(feed), "lttng-consumerd could not write them, as when the disk is full");
-    if (feed->failure) {
+    if (feed->failure || !lttng_flushes_metadata()) {
         release_room(feed);
         buffer_set_save_metadata(generation->set, generation->part);
     }
@@ -222,7 +228,28 @@ static void save_rest(MarkerFeed *feed, const Generation *generation, gboolean h
     buffer_set_mark_consumed(generation->set);
 }
 
-/* The new session has its buffers before the old one stops. An overlap would double markers. */
+/*
+ * LTTng enables events one by one, so the new buffers stay closed until it has finished. They open
+ * before the old ones close (overlap.h). Buffers that cannot be closed need a gap instead.
+ */
+static gboolean hand_over(MarkerFeed *feed, const Generation *old, const Generation *new,
+                          gint64 obstructed_since)
+{
+    buffer_set_update(new->set);
+    if (buffer_set_set_closed(new->set, TRUE)) {
+        enable(feed, new, failure_of(feed));
+        buffer_set_set_closed(new->set, FALSE);
+        buffer_set_set_closed(old->set, TRUE);
+        return lttng_markers_stop(old->name, failure_of(feed));
+    }
+    buffer_set_set_closed(new->set, FALSE);
+    gint64 since = buffer_set_is_blocked(old->set) ? obstructed_since : clock_now();
+    gboolean has_stopped = lttng_markers_stop(old->name, failure_of(feed));
+    enable(feed, new, failure_of(feed));
+    feed->interrupted += clock_now() - since;
+    return has_stopped;
+}
+
 static void renew(MarkerFeed *feed, gint64 obstructed_since)
 {
     Generation old = feed->current, new = generation_make(feed->plan, old.number + 1);
@@ -234,11 +261,8 @@ static void renew(MarkerFeed *feed, gint64 obstructed_since)
         generation_clear(&new);
         return;
     }
-    gint64 since = buffer_set_is_blocked(old.set) ? obstructed_since : clock_now();
-    gboolean has_stopped = lttng_markers_stop(old.name, failure_of(feed));
-    enable(feed, &new, failure_of(feed));
+    gboolean has_stopped = hand_over(feed, &old, &new, obstructed_since);
     new.took_over = clock_now();
-    feed->interrupted += new.took_over - since;
     feed->current = new;
     if (!feed->plan->is_ring)
         save_rest(feed, &old, has_stopped);
@@ -265,6 +289,8 @@ static void follow_family(MarkerFeed *feed)
 gboolean marker_feed_tend(MarkerFeed *feed)
 {
     buffer_set_update(feed->current.set);
+    if (!feed->plan->is_ring && !lttng_flushes_metadata())
+        buffer_set_save_new_metadata(feed->current.set, feed->current.part);
     gboolean has_alert = buffer_set_take_alert(feed->current.set);
     gint64 since = buffer_set_obstructed_since(feed->current.set);
     if (since && clock_now() - since >= OBSTRUCTION_TIME && !feed->cannot_renew)
@@ -308,6 +334,29 @@ static void describe_losses(const MarkerFeed *feed, const Saved *saved, GString 
                                feed->failure->message);
 }
 
+/* Of each session from number `first` on with the one after it. */
+static void remove_overlaps(const MarkerFeed *feed, const char *directory, guint first,
+                            GString *warnings)
+{
+    OverlapCosts costs = {0};
+    for (guint number = first; number < feed->current.number; number++) {
+        g_autofree char *part = name_part(number), *next_part = name_part(number + 1);
+        g_autofree char *earlier = g_build_filename(directory, part, NULL);
+        g_autofree char *later = g_build_filename(directory, next_part, NULL);
+        overlap_remove(earlier, later, &costs);
+    }
+    if (costs.doubted)
+        g_string_append_printf(
+            warnings,
+            "When a blocked buffer was replaced, up to %u repeated %s of process "
+            "%u%s could not be told from a copy, and %s left out.\n",
+            costs.doubted, costs.doubted == 1 ? "marker" : "markers", costs.doubted_pid,
+            costs.doubted == 1 ? "" : " or others", costs.doubted == 1 ? "is" : "are");
+    if (costs.has_failed)
+        g_string_append(warnings, "A few markers may appear twice, from the moment when a blocked "
+                                  "buffer was replaced.\n");
+}
+
 static gboolean save_ring(const Generation *generation, const char *directory, Saved *saved,
                           GError **error)
 {
@@ -331,6 +380,7 @@ gboolean marker_feed_snapshot(MarkerFeed *feed, const char *directory, KeeperRes
         fail(failure_of(feed), "lttng-sessiond has ended");
     const Generation *oldest = feed->previous.set ? &feed->previous : &feed->current;
     result->complete_since = MAX(saved.complete_since, oldest->took_over);
+    remove_overlaps(feed, directory, oldest->number, warnings);
     describe_losses(feed, &saved, warnings);
     return TRUE;
 }
@@ -352,6 +402,7 @@ void marker_feed_finish(MarkerFeed *feed, KeeperResult *result, GString *warning
     g_autoptr(GError) error = NULL;
     if (!feed->plan->is_ring) {
         save_rest(feed, &feed->current, has_stopped);
+        remove_overlaps(feed, ".", 0, warnings);
         result->discarded = feed->discarded;
         describe_losses(feed, &feed->salvaged, warnings);
     } else if (!marker_feed_snapshot(feed, ".", result, warnings, &error)) {

@@ -16,29 +16,10 @@
 
 #include <string.h>
 
-/* LTTng's large event header. The short form has the low bits of the time. */
-typedef struct __attribute__((packed)) {
-    guint16 id;
-    guint32 time;
-} ShortHeader;
-
-typedef struct __attribute__((packed)) {
-    guint16 escape;
-    guint32 id;
-    guint64 time;
-} LongHeader;
-
-enum { ESCAPE = G_MAXUINT16, PID_LIMIT = 1 << 22 };
+#include "event-record.h"
 
 /* In ns. To interrupt a thread and run another, or a signal handler, takes longer. */
 enum { SWITCH_TIME = 1000 };
-
-typedef struct {
-    gsize start, fields, end;
-    guint64 time;
-    guint32 id, tid;
-    gboolean is_batch;
-} Record;
 
 typedef enum { HOLE_IS_PLAIN, HOLE_READS_AS_EVENT, HOLES_ARE_ANYWHERE } Finding;
 
@@ -56,31 +37,11 @@ static const PacketHeader *header_of(const Survey *survey)
 }
 
 /* `since` is the time of an earlier event. */
-static gboolean read_record(const Survey *survey, gsize start, guint64 since, Record *record)
+static gboolean read_record(const Survey *survey, gsize start, guint64 since, EventRecord *record)
 {
     const TornPacket *torn = &survey->torn;
-    guint32 ids[2];
-    if (torn->size - start < sizeof(ShortHeader) + sizeof ids)
-        return FALSE;
-    const ShortHeader *brief = (const ShortHeader *)(torn->bytes + start);
-    const LongHeader *full = (const LongHeader *)brief;
-    gboolean is_long = brief->id == ESCAPE;
-    *record = (Record){.start = start,
-                       .fields = start + (is_long ? sizeof *full : sizeof *brief),
-                       .time = is_long ? full->time : since + (guint32)(brief->time - since),
-                       .id = is_long ? full->id : brief->id};
-    if (record->time < since || record->time > torn->until)
-        return FALSE;
-    gsize size = event_sizes_measure(survey->sizes, header_of(survey)->stream_id, record->id,
-                                     torn->bytes + record->fields, torn->size - record->fields);
-    if (size < sizeof ids)
-        return FALSE;
-    memcpy(ids, torn->bytes + record->fields, sizeof ids);
-    record->end = record->fields + size;
-    record->tid = ids[1];
-    record->is_batch =
-        event_sizes_is_batch(survey->sizes, header_of(survey)->stream_id, record->id);
-    return MIN(ids[0], ids[1]) > 0 && MAX(ids[0], ids[1]) < PID_LIMIT;
+    return event_record_read(record, survey->sizes, torn->bytes, torn->size, start, since) &&
+           record->time <= torn->until;
 }
 
 /* Commits out of order can carry LTTng's mark past a hole, so it may have to move back. */
@@ -88,7 +49,7 @@ static void read_up_to_hole(Survey *survey)
 {
     gsize at = sizeof(PacketHeader);
     survey->time_before = header_of(survey)->timestamp_begin;
-    for (Record record;
+    for (EventRecord record;
          read_record(survey, at, survey->time_before, &record) && record.end <= survey->torn.whole;
          at = record.end)
         survey->time_before = record.time;
@@ -101,9 +62,13 @@ static void read_from_hole(Survey *survey)
     guint64 time = survey->time_before;
     gsize covered = survey->torn.whole, size = survey->torn.size;
     for (gsize at = MAX(covered, sizeof(PacketHeader)); at < size;) {
-        Record record, next;
+        EventRecord record, next;
         if (!read_record(survey, at++, time, &record))
             continue;
+        /* The byte before a padded header may as well be the last of the hole. */
+        if (record.header == survey->torn.whole + survey->torn.missing && record.start >= covered)
+            record.start = record.header;
+        at = record.header + 1;
         g_array_append_val(survey->records, record);
         survey->unread += record.start - MIN(covered, record.start);
         covered = MAX(covered, record.end);
@@ -115,20 +80,20 @@ static void read_from_hole(Survey *survey)
     survey->unread += size - covered;
 }
 
-static const Record *record_at(const Survey *survey, guint i)
+static const EventRecord *record_at(const Survey *survey, guint i)
 {
-    return &g_array_index(survey->records, Record, i);
+    return &g_array_index(survey->records, EventRecord, i);
 }
 
 static Finding find_holes(const Survey *survey)
 {
     const TornPacket *torn = &survey->torn;
-    const Record *in_hole = survey->records->len && record_at(survey, 0)->start == torn->whole
-                                ? record_at(survey, 0)
-                                : NULL;
+    const EventRecord *in_hole = survey->records->len && record_at(survey, 0)->start == torn->whole
+                                     ? record_at(survey, 0)
+                                     : NULL;
     gsize at = torn->whole + torn->missing;
     for (guint i = in_hole ? 1 : 0; i < survey->records->len; i++) {
-        const Record *record = record_at(survey, i);
+        const EventRecord *record = record_at(survey, i);
         if (record->start != at || (in_hole && record->tid == in_hole->tid))
             return HOLES_ARE_ANYWHERE;
         at = record->end;
@@ -155,24 +120,24 @@ static gboolean is_committed(const Survey *survey, Finding finding, guint i)
            (finding == HOLE_READS_AS_EVENT && is_continued(survey, i - 1));
 }
 
-static gboolean is_whole_batch(const Survey *survey, const Record *record)
+static gboolean is_whole_batch(const Survey *survey, const EventRecord *record)
 {
-    const guint8 *first_id = survey->torn.bytes + record->fields + 2 * sizeof(guint32);
+    const guint8 *first_id = survey->torn.bytes + record->fields + record->shape->id_at;
     const guint8 *end_id = survey->torn.bytes + record->end - sizeof(guint64);
     return memcmp(first_id, end_id, sizeof(guint64)) == 0;
 }
 
-static void append_record(GByteArray *packet, const Survey *survey, const Record *record)
+static void append_record(GByteArray *packet, const Survey *survey, const EventRecord *record)
 {
     /* Without a header of its own, the packet has only a bound for its beginning. */
     if (survey->torn.whole == 0 && packet->len == sizeof(PacketHeader))
         ((PacketHeader *)packet->data)->timestamp_begin = record->time;
-    g_byte_array_append(packet, survey->torn.bytes + record->start, record->end - record->start);
+    event_record_append(record, survey->sizes, survey->torn.bytes, packet);
 }
 
 GByteArray *packet_repair(const TornPacket *torn, const EventSizes *sizes, guint *doubted)
 {
-    g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(Record));
+    g_autoptr(GArray) records = g_array_new(FALSE, FALSE, sizeof(EventRecord));
     Survey survey = {.torn = *torn, .sizes = sizes, .records = records};
     read_up_to_hole(&survey);
     /* Over a longer time, a hole could hide that the short times have wrapped. */
@@ -186,18 +151,18 @@ GByteArray *packet_repair(const TornPacket *torn, const EventSizes *sizes, guint
     g_byte_array_append(packet, torn->bytes, MAX(survey.torn.whole, sizeof(PacketHeader)));
     gsize left_out = torn->size - survey.torn.whole;
     guint dropped = 0;
-    const Record *last = NULL;
+    const EventRecord *last = NULL;
     for (guint i = 0; i < records->len; i++) {
-        const Record *record = record_at(&survey, i);
-        gboolean is_kept =
-            record->is_batch ? is_whole_batch(&survey, record) : is_committed(&survey, finding, i);
+        const EventRecord *record = record_at(&survey, i);
+        gboolean is_kept = record->shape->is_batch ? is_whole_batch(&survey, record)
+                                                   : is_committed(&survey, finding, i);
         /* A batch of an earlier lap is whole too, and its short time can seem to fit. */
         if (!is_kept || (last && (record->start < last->end || record->time < last->time))) {
-            dropped += is_kept || !record->is_batch;
+            dropped += is_kept || !record->shape->is_batch;
             continue;
         }
         append_record(packet, &survey, record);
-        left_out -= record->is_batch ? 0 : record->end - record->start;
+        left_out -= record->shape->is_batch ? 0 : record->end - record->start;
         last = record;
     }
     /* With no event, nothing says when a packet with a borrowed header begins. */

@@ -26,6 +26,9 @@ enum { MIN_RING_SUB_BUFFERS = 4, MAX_RING_SIZE = 1 << 30 };
 /* A kill costs a part of a sub-buffer, so they are small. Each must hold the longest marker. */
 enum { SUB_BUFFERS = 32, MIN_SUB_BUFFER = 32 << 10 };
 
+/* The recorder's own files beside the buffers. */
+enum { OWN_FILES = 128 << 10 };
+
 /* A buffer's counters and tables, before they are rounded up to a page. */
 enum { BOOKKEEPING = 32 << 10 };
 
@@ -56,7 +59,8 @@ static guint64 count_buffers(void)
 
 static guint64 total_for(guint64 size)
 {
-    return buffer_shape(size, getpagesize()).file_size * count_buffers() + METADATA_ROOM;
+    return buffer_shape(size, getpagesize()).file_size * count_buffers() + METADATA_ROOM +
+           OWN_FILES;
 }
 
 static gboolean measure_room(guint64 *room, GError **error)

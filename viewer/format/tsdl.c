@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "viewer/format/error.h"
+#include "error.h"
 
 enum { MOST_DEPTH = 8, MOST_NAME_WORDS = 4 };
 
@@ -165,6 +165,15 @@ static const TsdlType *parse_number_type(Parser *parser, TsdlKind kind)
     return type;
 }
 
+/* Since 2.14, LTTng may give an encoding, which makes no difference to the bytes. */
+static const TsdlType *parse_string(Parser *parser)
+{
+    if (accept(parser, "{"))
+        while (is_in_braces(parser))
+            advance(parser);
+    return type_new(parser, TSDL_STRING);
+}
+
 /* An integer whose members are its labels. */
 static const TsdlType *parse_enumeration(Parser *parser)
 {
@@ -251,6 +260,7 @@ static const TsdlType *parse_variant(Parser *parser)
     expect(parser, ">");
     TsdlType *type = parse_fields(parser, TSDL_VARIANT);
     type->selector = selector;
+    type->alignment = 1; /* Each choice has its own. */
     return type;
 }
 
@@ -272,7 +282,7 @@ static const TsdlType *parse_any_type(Parser *parser)
     if (accept(parser, "floating_point"))
         return parse_number_type(parser, TSDL_REAL);
     if (accept(parser, "string"))
-        return type_new(parser, TSDL_STRING);
+        return parse_string(parser);
     if (accept(parser, "enum"))
         return parse_enumeration(parser);
     if (accept(parser, "struct"))
@@ -349,6 +359,13 @@ const TsdlType *tsdl_find_type(const TsdlType *type, const char *name)
 const char *tsdl_find_value(const TsdlType *type, const char *name)
 {
     return find_member(type, name).value;
+}
+
+gsize tsdl_byte_alignment(const TsdlType *type)
+{
+    if (type->alignment > 64 || (type->alignment & (type->alignment - 1)))
+        return 0;
+    return MAX(type->alignment / 8, 1);
 }
 
 guint64 tsdl_find_number(const TsdlType *type, const char *name, guint64 absent)

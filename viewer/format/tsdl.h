@@ -55,5 +55,13 @@ static inline const TsdlMember *tsdl_member(const TsdlType *type, guint index)
 const TsdlType *tsdl_find_type(const TsdlType *type, const char *name);
 const char *tsdl_find_value(const TsdlType *type, const char *name);
 
+/* 1, 2, 4 or 8; or 0 for any other. LTTng aligns fields on all processors but x86 and PowerPC. */
+gsize tsdl_byte_alignment(const TsdlType *type);
+
+static inline gsize tsdl_align(gsize offset, gsize alignment)
+{
+    return (offset + alignment - 1) & ~(alignment - 1);
+}
+
 /* `absent` if there is none, and G_MAXUINT64 if it is no number. */
 guint64 tsdl_find_number(const TsdlType *type, const char *name, guint64 absent);
