@@ -9,4 +9,5 @@ FORMAT_FILES = \
 	viewer/format/provider-file.c viewer/format/provider-file.h \
 	viewer/format/settings-file.c viewer/format/settings-file.h \
 	viewer/format/stops.c viewer/format/stops.h \
+	viewer/format/tsdl.c viewer/format/tsdl.h \
 	viewer/format/units.c viewer/format/units.h

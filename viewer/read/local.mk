@@ -19,6 +19,5 @@ READ_FILES = \
 	viewer/read/trace-files.c viewer/read/trace-files.h \
 	viewer/read/tracer.c viewer/read/tracer.h \
 	viewer/read/translator.c viewer/read/translator.h \
-	viewer/read/tsdl.c viewer/read/tsdl.h \
 	viewer/read/unread.c viewer/read/unread.h \
 	viewer/read/user-events.c viewer/read/user-events.h

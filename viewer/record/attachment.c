@@ -12,23 +12,17 @@
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 
-/* The numbers on a line of a process's status: the first, or the last. -1 if there is none. */
-static gint64 read_status(gint32 pid, const char *key, gboolean last)
+/* The first number on a line of a process's status. -1 if there is none. */
+static gint64 read_status(gint32 pid, const char *key)
 {
     g_autofree char *status = proc_read_file(pid, "status");
-    char *at = status ? strstr(status, key) : NULL;
-    if (!at)
-        return -1;
-    at += strlen(key);
-    gint64 number = g_ascii_strtoll(at, &at, 10);
-    while (last && *at == '\t')
-        number = g_ascii_strtoll(at + 1, &at, 10);
-    return number;
+    const char *at = status ? strstr(status, key) : NULL;
+    return at ? g_ascii_strtoll(at + strlen(key), NULL, 10) : -1;
 }
 
 static gint64 read_uid(gint32 pid)
 {
-    return read_status(pid, "\nUid:", FALSE);
+    return read_status(pid, "\nUid:");
 }
 
 static gboolean has_module(gint32 pid)
@@ -109,7 +103,7 @@ Attachment *attachment_find(GPid root, GError **error)
     gboolean is_apart = FALSE;
     for (guint i = 0; i < pids->len; i++) {
         gint32 pid = g_array_index(pids, gint32, i);
-        gint64 uid = read_uid(pid), gid = read_status(pid, "\nGid:", FALSE);
+        gint64 uid = read_uid(pid), gid = read_status(pid, "\nGid:");
         if (uid < 0 || gid < 0 || !has_module(pid))
             continue;
         if (!sees_as_we_do(pid, SHARED_MEMORY)) {
@@ -133,13 +127,7 @@ void attachment_free(Attachment *attachment)
     g_free(attachment);
 }
 
-GArray *attachment_list_own_ids(const Attachment *attachment)
+GArray *attachment_list_pids(const Attachment *attachment)
 {
-    GArray *pids = proc_list_family(attachment->root, NULL);
-    for (guint i = 0; i < pids->len; i++) {
-        gint32 *pid = &g_array_index(pids, gint32, i);
-        gint64 own = read_status(*pid, "\nNSpid:", TRUE);
-        *pid = own > 0 ? (gint32)own : *pid;
-    }
-    return pids;
+    return proc_list_family(attachment->root, NULL);
 }

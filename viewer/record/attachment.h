@@ -21,5 +21,8 @@ typedef struct {
 Attachment *attachment_find(GPid root, GError **error);
 void attachment_free(Attachment *attachment);
 
-/* The gint32 ids of `root` and those below it, as they know themselves and LTTng knows them. */
-GArray *attachment_list_own_ids(const Attachment *attachment);
+/*
+ * The gint32 ids of `root` and those below it. The daemon takes a process's id from its socket, so
+ * it knows one in a container by our id too, and not by the process's own.
+ */
+GArray *attachment_list_pids(const Attachment *attachment);

@@ -18,6 +18,7 @@ RECORD_FILES = \
 	viewer/record/destination.c viewer/record/destination.h \
 	viewer/record/disks.c viewer/record/disks.h \
 	viewer/record/estimator.c viewer/record/estimator.h \
+	viewer/record/event-record.c viewer/record/event-record.h \
 	viewer/record/event-sizes.c viewer/record/event-sizes.h \
 	viewer/record/flight.c viewer/record/flight.h \
 	viewer/record/flight-options.h \
@@ -38,6 +39,7 @@ RECORD_FILES = \
 	viewer/record/marker-feed.c viewer/record/marker-feed.h \
 	viewer/record/nested-threads.c viewer/record/nested-threads.h \
 	viewer/record/output-log.c viewer/record/output-log.h \
+	viewer/record/overlap.c viewer/record/overlap.h \
 	viewer/record/own-switches.c viewer/record/own-switches.h \
 	viewer/record/owners.c viewer/record/owners.h \
 	viewer/record/packet-repair.c viewer/record/packet-repair.h \

@@ -89,8 +89,7 @@ static gboolean follows_family(const MarkerFeed *feed)
 static gboolean prepare(MarkerFeed *feed, const Generation *generation, GError **error)
 {
     const KeeperPlan *plan = feed->plan;
-    g_autoptr(GArray) pids =
-        follows_family(feed) ? attachment_list_own_ids(plan->attachment) : NULL;
+    g_autoptr(GArray) pids = follows_family(feed) ? attachment_list_pids(plan->attachment) : NULL;
     g_autofree char *output =
         g_build_filename(feed->output, generation->number ? generation->part : NULL, NULL);
     SessionOptions options = {
@@ -277,7 +276,7 @@ static void renew(MarkerFeed *feed, gint64 obstructed_since)
 /* LTTng's tracker does not follow children. */
 static void follow_family(MarkerFeed *feed)
 {
-    g_autoptr(GArray) pids = attachment_list_own_ids(feed->plan->attachment);
+    g_autoptr(GArray) pids = attachment_list_pids(feed->plan->attachment);
     for (guint i = 0; i < pids->len; i++) {
         gint32 pid = g_array_index(pids, gint32, i);
         if (g_hash_table_add(feed->followed, GINT_TO_POINTER(pid)))
