@@ -102,8 +102,9 @@ def test_packets_that_overlap_are_read(out):
 
 
 def test_a_count_of_discarded_events_that_goes_down_has_not_wrapped(out):
-    write(out, k_0=b"".join(packet(0, n, 10 * n, 10 * n + 10, switch(10 * n + 5, 7, 7), discarded=count)
-                            for n, count in enumerate([0, 5, 3, 3])))
+    write(out, k_0=b"".join(
+        packet(0, n, 10 * n, 10 * n + 10, switch(10 * n + 5, 7, 7), discarded=count)
+        for n, count in enumerate([0, 5, 3, 3])))
     assert report("threads", out)["lost_events"] == 5
 
 

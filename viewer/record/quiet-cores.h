@@ -10,6 +10,3 @@
  * a thread which has only just become runnable shows as that.
  */
 void quiet_cores_look(const GPtrArray *streams, gint64 since, gint64 drained, CtfStream *looks);
-
-#define quiet_cores_write(streams, drained, looks)                                                 \
-    quiet_cores_look(streams, drained, drained, looks)
