@@ -51,7 +51,7 @@ def test_a_child_that_dies_inside_a_marker_call_does_not_silence_its_parent(out)
     recorder.end()
     assert numbers(out) == list(range(18100)) and ONLY_ITS_OWN in warnings(out)
     assert run("babeltrace2", out / "markers").stdout.count("cvmarkers:flag_") == 18100
-    assert "while a blocked buffer was replaced" in warnings(out)
+    assert "blocked buffer" not in warnings(out)
 
 
 def number_in(text, pattern):
