@@ -81,7 +81,8 @@ def test_a_low_limit_on_open_files_is_named(out, limit):
 
 def test_each_marker_is_kept_once_or_counted_when_a_blocked_buffer_is_replaced(out):
     counters, threads = out.with_name("counters"), 2
-    recorder = record_emitter(out, counters, flags=["--capture", "sampled", "--buffer-size", "256K"])
+    flags = ["--capture", "sampled", "--buffer-size", "256K"]
+    recorder = record_emitter(out, counters, flags=flags)
     home = lttng_home(recorder.emitter)
     recorder.do("pin", "lose-child", f"flood {threads}")
     wait_until(lambda: not (home / "buffers-0").exists())

@@ -288,8 +288,8 @@ START_TEST(padded_events_get_the_padding_of_their_new_place)
             add_padded_event(bytes, 1, BEGIN + SLOW, "even");
             torn.whole = bytes->len;
             g_byte_array_append(bytes, (guint8[32]){0}, i ? hole : 0);
-            add_padded_event(bytes, 2, BEGIN + 2 * SLOW, "depth");
-            add_padded_event(bytes, 1, BEGIN + 3 * SLOW, "last");
+            add_padded_event(bytes, 2, BEGIN + SLOW + QUICK, "depth");
+            add_padded_event(bytes, 1, BEGIN + SLOW + SLOW, "last");
         }
         torn.bytes = holed->data;
         torn.size = holed->len;
