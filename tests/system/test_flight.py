@@ -106,6 +106,28 @@ def test_memory_disk_and_descriptors_stay_level(flown):
     assert flown.after.files < flown.before.files + 10
 
 
+@pytest.mark.parametrize("level", ["full", "process", "sampled"])
+def test_a_ring_closes_the_binaries_of_processes_that_have_ended(console, tmp_path, level):
+    script = f"""for n in $(seq 20); do cp /bin/cat brief$n; ./brief$n <&3 & done 3<&0
+                 echo started; exec {SERVICE} 1000"""
+    with subprocess.Popen(["sh", "-c", script], cwd=tmp_path, stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as family:
+        try:
+            family.stdout.readline()
+            console.start("--capture", level, "--ring", "256K", "--pid", family.pid)
+            files = Path(f"/proc/{console.status()['recorder_pid']}/fd")
+
+            def count_open():
+                with suppress(FileNotFoundError):
+                    return sum("/brief" in os.readlink(link) for link in files.iterdir())
+
+            wait_until(count_open)
+            family.stdin.close()
+            wait_until(lambda: count_open() == 0, 60)
+        finally:
+            family.kill()
+
+
 def test_snapshots_are_numbered_and_overwrite_nothing(flown):
     assert (flown.early.name, flown.late.name, flown.row["snapshots"]) == (
         "ring-snapshot-1", "late", 2)

@@ -5,6 +5,7 @@
 
 #include "viewer/record/clock.h"
 #include "viewer/record/helper.h"
+#include "viewer/record/proc.h"
 
 struct Space {
     gint32 pid;
@@ -137,7 +138,10 @@ void spaces_renew(Spaces *spaces)
     for (void *value; g_hash_table_iter_next(&all, NULL, &value);) {
         Space *space = value;
         /* No exit ends an adopted space, and an exit can be lost. Its samples are read by now. */
-        gboolean is_gone = kill(space->pid, 0) < 0 && errno == ESRCH;
+        ProcStat stat;
+        gboolean is_gone =
+            (kill(space->pid, 0) < 0 && errno == ESRCH) ||
+            (proc_is_ours() && proc_read_stat(space->pid, &stat) && proc_has_ended(&stat));
         if (is_gone && space->was_gone) {
             g_hash_table_iter_remove(&all);
             continue;
