@@ -54,14 +54,17 @@ def requests_of(recording):
             if row["format"] == "request %d"]
 
 
-def assert_stands_alone(recording):
+def assert_stands_alone(recording, was_killed=False):
     """The thread that blocked before it began has its name, state, stack and lock."""
     read = report("threads", recording)
     stuck = next(row for row in read["rows"] if row["name"] == "stuck")
-    assert stuck["synchronization_ns"] == stuck["end_ns"] - stuck["start_ns"]
+    # Markers go on after a killed recorder's last scheduler events, and that time is unknown.
+    unknown = stuck["unknown_ns"] if was_killed else 0
+    assert 0 < stuck["synchronization_ns"] == stuck["end_ns"] - stuck["start_ns"] - unknown
     assert stuck["start_ns"] < read["duration_ns"] / 4 and stuck["end_ns"] == read["duration_ns"]
     assert not any(re.match("cvviz|lttng", row["name"] or "") for row in read["rows"])
-    wait, = rows("segments", recording, "--thread", "stuck")
+    wait, *rest = rows("segments", recording, "--thread", "stuck")
+    assert [row["state"] for row in rest] == (["unknown"] if unknown else [])
     assert "wait_for_ever" in wait["stack"]
     return wait
 
@@ -194,7 +197,7 @@ def test_a_killed_ring_opens_with_names(console):
     with killed_recorder(row):
         wait_until(lambda: not is_running(row["recorder_pid"]))
         wait_until(lambda: any((ring / "markers").rglob("metadata")))
-    assert_stands_alone(ring)
+    assert_stands_alone(ring, was_killed=True)
 
 
 @pytest.mark.parametrize("level", ["process", "sampled"])
