@@ -13,7 +13,6 @@ typedef struct Pair {
 
 struct InnerIds {
     Tasks *tasks;
-    gboolean is_attached;
     GPtrArray *pairs;
     IdMap by_inner_tid; /* the latest of each namespace, and of ANY_NAMESPACE */
     IdMap by_tid;
@@ -87,7 +86,6 @@ static void add_pair(InnerIds *ids, Pair pair)
 void inner_ids_note_recorder(InnerIds *ids, const NamespaceEvent *event)
 {
     ids->tasks->own_pid_ns = (guint32)event->pid_ns;
-    ids->is_attached = event->is_attached != 0;
 }
 
 void inner_ids_note_thread(InnerIds *ids, const NamespaceEvent *event, gint64 time)
@@ -203,12 +201,8 @@ Task *inner_ids_settle_writer(InnerIds *ids, const MarkerEvent *marker, gint64 t
     else if (stands)
         task->process->pid_ns = (guint32)marker->pid_ns;
 
-    /*
-     * Only the program reaches our private daemon, so this holds even if its fork was lost. But an
-     * attach has LTTng follow inner pids, which another container's processes have too.
-     */
-    if (stands || !ids->is_attached)
-        task->process->role = ROLE_TARGET;
+    /* Only the program reaches our session, so this holds even if its fork was lost. */
+    task->process->role = ROLE_TARGET;
     task->has_markers = TRUE;
     tasks_start(ids->tasks, task, time);
     if (!task->has_ended)
