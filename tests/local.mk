@@ -14,6 +14,7 @@ UNIT_TESTS = \
 	tests/unit/test-direct \
 	tests/unit/test-explaining \
 	tests/unit/test-guid \
+	tests/unit/test-identity \
 	tests/unit/test-levels \
 	tests/unit/test-limits \
 	tests/unit/test-machine \

@@ -85,9 +85,9 @@ static const Thread *find_waker(const Walk *walk, const Segment *segment)
     const Thread *waker = timeline_thread(walk->timeline, segment->other);
 
     /* The last thread of a process to end wakes the parent, and that may be one of LTTng's. */
-    if (waker && waker->role == ROLE_TRACER && waker->pid != walk->thread->pid) {
+    if (waker && waker->role == ROLE_TRACER && waker->process != walk->thread->process) {
         const Thread *host = find_creator(walk->timeline, waker);
-        waker = host && host->pid == waker->pid ? host : NULL;
+        waker = host && host->process == waker->process ? host : NULL;
     }
     return waker != walk->thread && is_followed(walk, waker) ? waker : NULL;
 }

@@ -13,7 +13,7 @@ void reading_add_options(Reading *reading, GOptionContext *context)
         OPTION_TEXT("to", &request->to, "T", "End at this time"),
         OPTION_TEXT("span", &request->span, "TEXT[#N]",
                     "Cover the time of the Nth span with this text"),
-        OPTION_LIST("process", &request->processes, "PID|NAME",
+        OPTION_LIST("process", &request->processes, "PID[#N]|NAME",
                     "Show only this process; repeatable"),
         OPTION_LIST("thread", &request->threads, "TID[#N]|NAME",
                     "Show only this thread; repeatable"),

@@ -1,5 +1,6 @@
 #include "sites.h"
 
+#include "inner-ids.h"
 #include "reasons.h"
 #include "viewer/format/futex-words.h"
 #include "viewer/format/kernel-trace.h"
@@ -81,9 +82,11 @@ static guint32 intern_object(Sites *sites, char *key, char *name, WaitObject obj
     return g_array_append_val(sites->objects, object)->len - 1;
 }
 
-static char *lock_key(gint32 pid, const char *kind, guint64 address)
+/* A site is resolved at its first wait, so the pid is still its process's. */
+static char *lock_key(const Sites *sites, gint32 pid, const char *kind, guint64 address)
 {
-    return g_strdup_printf("%d %s %" G_GINT64_MODIFIER "x", pid, kind, address);
+    return g_strdup_printf("%d %u %s %" G_GINT64_MODIFIER "x", pid,
+                           tasks_process_number(sites->tasks, pid), kind, address);
 }
 
 /*
@@ -102,7 +105,7 @@ static guint64 find_lock(const Sites *sites, const ObjectDefinition *word, const
         return g_str_equal(kind, "barrier") ? pair : word->address;
     guint64 condition = pair - word->condition_words;
     for (gsize i = 0; i < G_N_ELEMENTS(distances); i++) {
-        g_autofree char *key = lock_key(word->pid, kind, condition + distances[i]);
+        g_autofree char *key = lock_key(sites, word->pid, kind, condition + distances[i]);
         /* Conditions are 48 bytes, so two waiters' pairs are never this close. */
         if (g_hash_table_contains(sites->object_numbers, key))
             return condition + distances[i];
@@ -141,7 +144,7 @@ static guint32 describe_lock(Sites *sites, const ObjectDefinition *word, const R
     else
         name = g_strdup(string_pool_get(strings, word->name));
     WaitObject lock = {.pid = word->pid, .lock_kind = string_pool_add(strings, reason->lock_kind)};
-    char *key = lock_key(word->pid, reason->lock_kind, address);
+    char *key = lock_key(sites, word->pid, reason->lock_kind, address);
     if (word->name && !reason->is_libcs)
         key = tell_variables_apart(sites, key, name);
     guint32 number = intern_object(sites, key, name, lock);
@@ -165,8 +168,10 @@ static guint32 describe_descriptor(Sites *sites, const ObjectDefinition *descrip
     object.pid = descriptor->name ? 0 : descriptor->pid;
     char *name =
         descriptor->name ? g_strdup(path) : g_strdup_printf("fd %d", (int)descriptor->address);
-    return intern_object(sites, g_strdup_printf("%d %u %s", object.pid, object.lock_kind, name),
-                         name, object);
+    guint32 process = object.pid ? tasks_process_number(sites->tasks, object.pid) : 0;
+    return intern_object(
+        sites, g_strdup_printf("%d %u %u %s", object.pid, process, object.lock_kind, name), name,
+        object);
 }
 
 static guint32 describe_task(Sites *sites, const char *noun, guint32 id, WaitObject object)
@@ -188,7 +193,10 @@ static guint32 describe_object(Sites *sites, const SiteDefinition *site, const R
     if (call_is_stop(string_pool_get(sites->stacks->strings, api)))
         return 0;
     if (reason->is_join)
-        return site->value > LAST_JOIN_STATE ? describe_thread(sites, (gint32)site->value) : 0;
+        return site->value > LAST_JOIN_STATE
+                   ? describe_thread(sites, inner_ids_outer_tid(sites->tasks->inner_ids, object.pid,
+                                                                (gint32)site->value))
+                   : 0;
     /* The recorder gives a condition's layout in the value, where the waiter's stack shows it. */
     if (site->value == CONDITION_WORDS_OLD || site->value == CONDITION_WORDS_NEW)
         object.condition_words = site->value;
