@@ -72,7 +72,7 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
     [KERNEL_BATCH] = {"cvviz_batch", STREAM_MARKERS,
         {INT32("pid"), INT32("tid"), ADDRESS("span_id"), {"words", FIELD_WORDS}, INT32("skip"),
          INT64("pid_ns")}},
-    [KERNEL_NAMESPACE] = {"cvviz_namespace", STREAM_SESSION, {INT64("pid_ns"), INT32("is_attached")}},
+    [KERNEL_NAMESPACE] = {"cvviz_namespace", STREAM_SESSION, {INT64("pid_ns")}},
     [KERNEL_NESTED] = {"cvviz_nested", STREAM_SESSION,
         {INT32("tid"), INT32("pid"), INT64("pid_ns"), INT32("inner_tid"), INT32("inner_pid")}},
 };

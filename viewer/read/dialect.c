@@ -91,7 +91,7 @@ static const Rule rules[] = {
     {"cvviz_member", EVENT_MEMBER, 0,
         {NUMBER("tid", task.tid), NUMBER("pid", task.pid), TEXT("name", task.name),
          TEXT("process_name", task.process_name)}},
-    {"cvviz_namespace", EVENT_OWN_NAMESPACE, 0, {OF_NAMESPACE(pid_ns), OF_NAMESPACE(is_attached)}},
+    {"cvviz_namespace", EVENT_OWN_NAMESPACE, 0, {OF_NAMESPACE(pid_ns)}},
     {"cvviz_nested", EVENT_NESTED_THREAD, 0,
         {OF_NAMESPACE(tid), OF_NAMESPACE(pid), OF_NAMESPACE(pid_ns), OF_NAMESPACE(inner_tid),
          OF_NAMESPACE(inner_pid)}},

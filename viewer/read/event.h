@@ -115,7 +115,6 @@ typedef struct {
 /* A thread's ids in a PID namespace below the recorder's; or the recorder's own namespace. */
 typedef struct {
     gint64 pid_ns, pid, tid, inner_pid, inner_tid;
-    gint64 is_attached; /* to one process and its descendants */
 } NamespaceEvent;
 
 /* For a waking, and for the stack of a wait, a waker or a sample. */
