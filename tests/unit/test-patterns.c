@@ -314,6 +314,19 @@ START_TEST(runnable_threads_beside_idle_cores_are_throttled_if_the_cgroup_says_s
 }
 END_TEST
 
+START_TEST(threads_that_wait_for_a_throttled_one_are_not_queued)
+{
+    begin_team(2, 2);
+    script_throttled(0, 0);
+    all_work(25);
+    queue(team[0], 75);
+    block(team[1], 75, "worker pthread_barrier_wait", "gate", team[0]);
+    script_throttled(100, 75);
+    end_team();
+    assert_scaling("execution 50; throttled 150");
+}
+END_TEST
+
 static void stall(int rounds, const char *stack, const char *object)
 {
     for (int round = 0; round < rounds; round++) {
@@ -358,4 +371,5 @@ TESTS(even_work_and_a_main_thread_in_join_are_no_fault,
       a_slow_stage_keeps_its_neighbours_waiting, spinning_is_not_execution,
       an_unfair_spinlock_is_no_barrier, four_threads_for_each_core_are_too_many,
       runnable_threads_beside_idle_cores_are_throttled_if_the_cgroup_says_so,
+      threads_that_wait_for_a_throttled_one_are_not_queued,
       disks_and_faults_are_findings_and_sleep_is_none)

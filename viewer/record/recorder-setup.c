@@ -212,8 +212,11 @@ static gboolean begin(Recorder *recorder, GError **error)
     if (environment && !program_launch(program, recorder->options->command, environment, error))
         return FALSE;
     recorder_write_roles(recorder, recorder->start);
-    if (!program_is_launched(program))
+    /* Reading an attached program can take longer than the whole recording is to last. */
+    if (!program_is_launched(program)) {
+        machine_write_counters(recorder->allowance, recorder->session, clock_now());
         capture_take_stock(recorder->capture);
+    }
     /* Lines would take a core from the program, so they wait for the end. A ring has no end. */
     catalog_configure(capture_catalog(recorder->capture), recorder->options->symbol_path,
                       recorder->chunks ? NAME_LINES : NAME_FUNCTIONS);

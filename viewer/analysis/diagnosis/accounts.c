@@ -187,6 +187,12 @@ static Account *find_stall(const Books *books)
     return stall;
 }
 
+/* Threads that wait for one that has no core lose their time to whatever keeps it off. */
+static Use delay_use(Books *books)
+{
+    return is_throttled(books) ? USE_THROTTLED : USE_DELAYED;
+}
+
 /* A straggler that was kept from a core or a lock would have been done that much sooner. */
 static void book_behind(Books *books, Use use, Member *culprit, gint64 cores)
 {
@@ -197,7 +203,7 @@ static void book_behind(Books *books, Use use, Member *culprit, gint64 cores)
     excuse->locked_out -= locked_out;
     if (use != USE_IMBALANCE)
         queued = locked_out = 0;
-    book(books, USE_DELAYED, 0, cores * queued);
+    book(books, delay_use(books), 0, cores * queued);
     if (locked_out > 0)
         ledger_book(books->ledger, culprit->last_lock, books->time, cores * locked_out);
     blame(books, use, culprit, cores * (length(books) - queued - locked_out));
@@ -223,7 +229,7 @@ static void book_idle(Books *books)
     else if (is_tracers)
         book(books, USE_TRACER, 0, idle);
     else if (!culprit)
-        book(books, crew->runnable > 0 ? USE_DELAYED : USE_NO_WORK, 0, idle);
+        book(books, crew->runnable > 0 ? delay_use(books) : USE_NO_WORK, 0, idle);
     else
         book_behind(books, use, culprit, cores);
 }
