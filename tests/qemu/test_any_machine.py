@@ -30,5 +30,7 @@ def test_the_guest_reads_its_recording_as_the_host_does():
 def test_throttling_by_a_parent_group_is_not_taken_for_queueing():
     facts = summary(RESULTS / "parent-quota")
     assert facts["cpu_quota"] == 0.55 and facts["throttled_ns"] > 0
-    causes = {row["cause"]: row["core_ns"] for row in rows("scaling", RESULTS / "parent-quota")}
-    assert causes["throttled"] > causes.get("queued", 0)
+    throttled, = [row["core_ns"] for row in rows("scaling", RESULTS / "parent-quota")
+                  if row["cause"] == "throttled"]
+    without_a_core = sum(row["preemption_ns"] for row in rows("threads", RESULTS / "parent-quota"))
+    assert throttled > without_a_core / 2
