@@ -105,6 +105,30 @@ START_TEST(a_stranger_with_the_pid_of_the_attached_process_is_no_target)
 }
 END_TEST
 
+START_TEST(what_a_member_forked_before_it_was_listed_is_a_target_too)
+{
+    begin_attached();
+    spawn(1, CHILD, OTHER_CHILD, OTHER_CHILD);
+    spawn(2, OTHER_CHILD, 40, 40);
+    spawn(3, 1, 50, 50);
+    add((Event){EVENT_MEMBER, .time = 5, .task = {CHILD, CHILD, .name = "", .process_name = ""}});
+    const Timeline *timeline = finish(20);
+    ck_assert_int_eq(find_thread(timeline, 40, 1)->role, ROLE_TARGET);
+    ck_assert_int_eq(find_thread(timeline, 50, 1)->role, ROLE_OTHER);
+}
+END_TEST
+
+START_TEST(on_the_whole_machine_a_process_that_ends_unlisted_is_a_target)
+{
+    begin_empty();
+    add((Event){.type = EVENT_START});
+    describe(1, CHILD, CHILD);
+    live_briefly(1, CHILD);
+    add((Event){EVENT_MEMBER, .time = 5, .task = {1, 1, .name = "", .process_name = ""}});
+    ck_assert_int_eq(find_thread(finish(20), CHILD, 1)->role, ROLE_TARGET);
+}
+END_TEST
+
 START_TEST(a_thread_first_seen_after_its_leaders_end_is_of_the_same_process)
 {
     begin();
@@ -208,6 +232,8 @@ END_TEST
 TESTS(a_reused_pid_is_another_process_with_its_own_counters,
       a_stranger_whose_fork_was_lost_does_not_inherit_the_pids_role,
       a_stranger_with_the_pid_of_the_attached_process_is_no_target,
+      what_a_member_forked_before_it_was_listed_is_a_target_too,
+      on_the_whole_machine_a_process_that_ends_unlisted_is_a_target,
       a_thread_first_seen_after_its_leaders_end_is_of_the_same_process,
       processes_with_one_pid_have_their_own_locks,
       a_late_marker_goes_to_the_namespace_that_had_the_inode_then,

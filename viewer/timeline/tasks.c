@@ -202,7 +202,10 @@ void tasks_fork(Tasks *tasks, const ForkEvent *fork)
     Process *process = get_process(tasks, (gint32)fork->parent_pid);
     if (fork->child_pid != fork->parent_pid) {
         Role role = is_root(tasks, (gint32)fork->child_pid) ? ROLE_TARGET : process->role;
+        Process *forker = process;
         process = begin_process(tasks, (gint32)fork->child_pid);
+        process->older_sibling = forker->newest_child;
+        forker->newest_child = process;
         process->role = role;
         process->was_forked = TRUE;
     }
@@ -225,12 +228,30 @@ void tasks_describe(Tasks *tasks, const TaskEvent *event)
         task->process->role = ROLE_SYSTEM;
 }
 
+/* The recorder takes a while to list a running program, which may fork meanwhile. */
+static void make_family_target(Process *root)
+{
+    if (root->role == ROLE_TARGET)
+        return;
+    g_autoptr(GPtrArray) family = g_ptr_array_new();
+    g_ptr_array_add(family, root);
+    for (guint i = 0; i < family->len; i++) {
+        Process *process = family->pdata[i];
+        process->role = ROLE_TARGET;
+        for (Process *child = process->newest_child; child; child = child->older_sibling)
+            if (child->role == ROLE_OTHER)
+                g_ptr_array_add(family, child);
+    }
+}
+
 void tasks_add_member(Tasks *tasks, const TaskEvent *event)
 {
     if (tasks_has_ended(tasks, (gint32)event->tid))
         return;
     tasks_describe(tasks, event);
-    get_process(tasks, (gint32)event->pid)->role = ROLE_TARGET;
+    make_family_target(get_process(tasks, (gint32)event->pid));
+    /* Only --all has init for a member without naming it as the program. */
+    tasks->is_whole_machine |= event->pid == 1 && tasks->awaited_root == 0;
 }
 
 void tasks_note_process(Tasks *tasks, gint32 tid, gint32 pid)
@@ -257,5 +278,8 @@ Role tasks_role(const Tasks *tasks, const Task *task)
     /* LTTng-UST names the threads that it starts in a program after it, with this ending. */
     if (!task_leads_process(task) && !task->has_markers && g_str_has_suffix(task->name, "-ust"))
         return ROLE_TRACER;
-    return task->process ? task->process->role : ROLE_OTHER;
+    if (!task->process)
+        return ROLE_OTHER;
+    Role role = task->process->role;
+    return role == ROLE_OTHER && tasks->is_whole_machine ? ROLE_TARGET : role;
 }

@@ -19,7 +19,8 @@ typedef struct Process {
     int living_threads;
     gint64 end; /* when the last of them ended */
     const Task *leader, *newest_thread;
-    struct Process *earlier; /* the last that had its pid */
+    struct Process *newest_child, *older_sibling; /* of the forks that were seen */
+    struct Process *earlier;                      /* the last that had its pid */
 } Process;
 
 /* One life of a thread id. */
@@ -58,6 +59,7 @@ typedef struct {
     guint32 own_pid_ns;  /* the recorder's PID namespace; 0 in another tool's trace */
     gint32 awaited_root; /* the launched program, until its fork */
     gboolean has_target;
+    gboolean is_whole_machine; /* every process is a target, even one that ended before the list */
 } Tasks;
 
 void tasks_init(Tasks *tasks);
