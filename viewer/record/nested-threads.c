@@ -13,7 +13,7 @@
 
 struct NestedThreads {
     CtfStream *stream;
-    gboolean is_attached, can_read_ids;
+    gboolean can_read_ids;
     guint64 own_pid_ns;
     gint64 stamp;  /* of the recording's start, or the chunk's */
     gint64 latest; /* of our events; the next chunk's must not be earlier */
@@ -26,7 +26,6 @@ NestedThreads *nested_threads_new(CtfStream *stream, const Program *program, gin
     struct stat status;
     gboolean can_read_ids = proc_is_ours() && stat("/proc/self/ns/pid", &status) == 0;
     *nested = (NestedThreads){.stream = stream,
-                              .is_attached = !is_launched && program_pid(program) != 0,
                               .can_read_ids = can_read_ids,
                               .own_pid_ns = can_read_ids ? status.st_ino : 0};
     nested_threads_renew(nested, is_launched ? start : MAX(start - MARKERS_LEAD, 0));
@@ -42,8 +41,7 @@ void nested_threads_renew(NestedThreads *nested, gint64 stamp)
 {
     nested->stamp = nested->latest = MAX(stamp, nested->latest);
     if (nested->can_read_ids)
-        CTF_WRITE(nested->stream, KERNEL_NAMESPACE, nested->stamp, NUMBER(nested->own_pid_ns),
-                  NUMBER(nested->is_attached));
+        CTF_WRITE(nested->stream, KERNEL_NAMESPACE, nested->stamp, NUMBER(nested->own_pid_ns));
 }
 
 /* Such a line has an id for each level, from ours inwards. Returns the last, or 0 if it has one. */

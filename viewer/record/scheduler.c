@@ -72,8 +72,13 @@ static gint64 birth_time(const ProcStat *stat)
  * A loss can hold both a thread's end and the fork that reused its id. Nothing but the time of
  * birth shows that, and then the fork is written late.
  */
-static void check_for_reuse(CtfStream *stream, gint64 time, gint32 tid, gint64 *known)
+static void check_for_reuse(Scheduler *scheduler, CtfStream *stream, gint64 time, gint32 tid)
 {
+    gint64 *known = scheduler->last_loss
+                        ? g_hash_table_lookup(scheduler->introduced, GINT_TO_POINTER(tid))
+                        : NULL;
+    if (!known || *known >= scheduler->last_loss || time - *known <= CHECK_PERIOD)
+        return;
     ProcStat stat;
     gboolean is_reused =
         proc_read_stat(tid, &stat) && birth_time(&stat) > *known && birth_time(&stat) <= time;
@@ -88,10 +93,9 @@ static void check_for_reuse(CtfStream *stream, gint64 time, gint32 tid, gint64 *
 static void introduce(Scheduler *scheduler, CtfStream *stream, gint64 time, gint32 tid, gint32 pid,
                       const char *name)
 {
-    gint64 *known = g_hash_table_lookup(scheduler->introduced, GINT_TO_POINTER(tid));
-    if (known && *known < scheduler->last_loss && time - *known > CHECK_PERIOD)
-        check_for_reuse(stream, time, tid, known);
-    if (known || tid == 0 || tid >= FOREIGN_ID_BASE)
+    check_for_reuse(scheduler, stream, time, tid);
+    if (tid == 0 || tid >= FOREIGN_ID_BASE ||
+        g_hash_table_contains(scheduler->introduced, GINT_TO_POINTER(tid)))
         return;
     pid = pid > 0 ? pid : proc_read_pid(tid);
     if (pid <= 0)
@@ -140,9 +144,11 @@ static void translate_wakeup(Scheduler *scheduler, const Record *record, CtfStre
     gboolean is_new = record->source == SOURCE_WAKEUP_NEW;
     if (is_new)
         task_ids_pair_child(scheduler->ids, record->tid, RAW_NUMBER(RAW_PID));
+    gint32 tid = task_ids_local(scheduler->ids, RAW_NUMBER(RAW_PID));
+    check_for_reuse(scheduler, stream, record->time, tid);
     CTF_WRITE(stream, is_new ? KERNEL_WAKEUP_NEW : KERNEL_WAKEUP, record->time,
-              TEXT(RAW_TEXT(RAW_COMM)), NUMBER(task_ids_local(scheduler->ids, RAW_NUMBER(RAW_PID))),
-              NUMBER(RAW_NUMBER(RAW_PRIO)), NUMBER(RAW_NUMBER(RAW_TARGET_CPU)));
+              TEXT(RAW_TEXT(RAW_COMM)), NUMBER(tid), NUMBER(RAW_NUMBER(RAW_PRIO)),
+              NUMBER(RAW_NUMBER(RAW_TARGET_CPU)));
 }
 
 static void translate_waking(Scheduler *scheduler, const Record *record, CtfStream *stream)

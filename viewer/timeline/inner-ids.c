@@ -97,11 +97,18 @@ void inner_ids_note_thread(InnerIds *ids, const NamespaceEvent *event, gint64 ti
 /* A thread can lose its core while it writes, so the next one there must fit what is known. */
 static gboolean could_be_writer(const InnerIds *ids, const Task *occupant, const Pair *pair)
 {
-    const Pair *leader =
-        find_pair(ids, pair->pid_ns, pair->inner_pid, pair->inner_pid, pair->since);
-    return !occupant->has_markers && !occupant->has_ended &&
-           task_leads_process(occupant) == (pair->inner_pid == pair->inner_tid) &&
-           (leader ? leader->pid == pair->pid : occupant->process->role == ROLE_TARGET);
+    if (occupant->has_markers || occupant->has_ended ||
+        task_leads_process(occupant) != (pair->inner_pid == pair->inner_tid))
+        return FALSE;
+    const Pair *leader;
+    if (pair->pid_ns == ANY_NAMESPACE) {
+        leader = id_map_get(&ids->by_tid, pair->pid);
+        if (leader)
+            return leader->inner_pid == pair->inner_pid;
+    } else {
+        leader = find_pair(ids, pair->pid_ns, pair->inner_pid, pair->inner_pid, pair->since);
+    }
+    return leader ? leader->pid == pair->pid : occupant->process->role == ROLE_TARGET;
 }
 
 void inner_ids_note_occupant(InnerIds *ids, const Event *event, const Task *occupant, gint64 time)
@@ -125,7 +132,8 @@ void inner_ids_note_occupant(InnerIds *ids, const Event *event, const Task *occu
     seen.tid = occupant->tid;
     seen.since = occupant->start;
     if (seen.tid != seen.inner_tid &&
-        !find_pair(ids, seen.pid_ns, seen.inner_pid, seen.inner_tid, time) &&
+        (seen.pid_ns == ANY_NAMESPACE ||
+         !find_pair(ids, seen.pid_ns, seen.inner_pid, seen.inner_tid, time)) &&
         could_be_writer(ids, occupant, &seen))
         add_pair(ids, seen);
 }
