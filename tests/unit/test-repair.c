@@ -301,6 +301,27 @@ START_TEST(padded_events_get_the_padding_of_their_new_place)
 }
 END_TEST
 
+START_TEST(the_padding_of_a_header_is_not_taken_for_an_event_of_id_0)
+{
+    g_autoptr(EventSizes) sizes = event_sizes_parse(
+        PADDED_FLAG EVENT("cvmarkers:other", 0, PADDED_THREAD STRING("_text") STRING("_format")));
+    g_autoptr(GByteArray) bytes = g_byte_array_new();
+    g_byte_array_append(bytes, (guint8 *)&(PacketHeader){.timestamp_begin = BEGIN},
+                        sizeof(PacketHeader));
+    TornPacket torn = {.whole = bytes->len, .missing = 24, .until = BEGIN + LAP};
+    for (guint64 i = 1; i <= 6; i++)
+        add_padded_event(bytes, 1, BEGIN + i * QUICK, "seven b");
+    /* The first has its header and its ids, and only a part of its text. */
+    memset(bytes->data + torn.whole + 18, 0, 6);
+    torn.bytes = bytes->data;
+    torn.size = bytes->len;
+    g_autoptr(GByteArray) packet = packet_repair(&torn, sizes, &(guint){0});
+    ck_assert_uint_eq(packet->len, sizeof(PacketHeader) + 4 * torn.missing);
+    ck_assert_mem_eq(packet->data + torn.whole, bytes->data + torn.whole + torn.missing,
+                     4 * torn.missing);
+}
+END_TEST
+
 START_TEST(metadata_with_anything_unknown_is_refused)
 {
     static const char *const texts[] = {
@@ -326,4 +347,5 @@ TESTS(a_plain_hole_costs_no_other_event, a_hole_that_reads_as_an_event_costs_the
       what_the_counts_do_not_bear_out_is_cut, times_that_may_have_wrapped_in_the_hole_are_cut,
       an_event_with_a_long_header_is_kept, each_whole_batch_is_kept_whoever_wrote_it,
       an_event_is_measured_only_within_its_room, padded_events_get_the_padding_of_their_new_place,
+      the_padding_of_a_header_is_not_taken_for_an_event_of_id_0,
       metadata_with_anything_unknown_is_refused)

@@ -65,10 +65,6 @@ static void read_from_hole(Survey *survey)
         EventRecord record, next;
         if (!read_record(survey, at++, time, &record))
             continue;
-        /* The byte before a padded header may as well be the last of the hole. */
-        if (record.header == survey->torn.whole + survey->torn.missing && record.start >= covered)
-            record.start = record.header;
-        at = record.header + 1;
         g_array_append_val(survey->records, record);
         survey->unread += record.start - MIN(covered, record.start);
         covered = MAX(covered, record.end);
@@ -78,6 +74,30 @@ static void read_from_hole(Survey *survey)
         }
     }
     survey->unread += size - covered;
+}
+
+/*
+ * The padding in a header reads as an id too, so a search would find events that were never
+ * written. Events are read only from the place that the count gives, which needs a single hole.
+ * Says whether nothing speaks against that.
+ */
+static gboolean read_around_padded_hole(Survey *survey)
+{
+    const gsize margin = 2 * sizeof(guint32), after = survey->torn.whole + survey->torn.missing;
+    guint64 time = survey->time_before;
+    EventRecord record;
+    for (gsize at = MAX(survey->torn.whole + margin, sizeof(PacketHeader)); at + margin < after;
+         at++)
+        if (read_record(survey, at, time, &record))
+            return FALSE;
+    if (survey->torn.whole > 0 && read_record(survey, survey->torn.whole, time, &record))
+        g_array_append_val(survey->records, record);
+    for (gsize at = after; at < survey->torn.size; at = record.end, time = record.time) {
+        if (!read_record(survey, at, time, &record))
+            return FALSE;
+        g_array_append_val(survey->records, record);
+    }
+    return TRUE;
 }
 
 static const EventRecord *record_at(const Survey *survey, guint i)
@@ -143,7 +163,10 @@ GByteArray *packet_repair(const TornPacket *torn, const EventSizes *sizes, guint
     /* Over a longer time, a hole could hide that the short times have wrapped. */
     if (torn->until - survey.time_before > G_MAXUINT32)
         return NULL;
-    read_from_hole(&survey);
+    if (!event_sizes_are_padded(sizes))
+        read_from_hole(&survey);
+    else if (survey.torn.whole < torn->whole || !read_around_padded_hole(&survey))
+        return NULL;
     /* What made the mark move need not be a hole. */
     Finding finding = survey.torn.whole < torn->whole ? HOLES_ARE_ANYWHERE : find_holes(&survey);
 
