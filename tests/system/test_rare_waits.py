@@ -94,13 +94,13 @@ def test_a_frozen_cgroup_is_a_stop(out, program, level, version):
               and os.access(words[1], os.W_OK)]
     if not mounts:
         pytest.skip(f"no freezer of cgroup v{version} can be written to")
-    if (version, level) == (1, "full"):
-        pytest.skip("cgroup v1 freezes a sleeping thread without a scheduler event")
     group = Path(tempfile.mkdtemp(prefix="cvviz-test-", dir=mounts[0]))
     try:
-        record(out, "sh", "-c", f'"$0" 20000 & {AWAIT_THREADS}; echo $! >"$1/cgroup.procs"; '
-               f'echo {frozen} >"$1/{control}"; sleep 0.4; echo {thawed} >"$1/{control}"; '
-               'kill $!; wait', program, group, flags=["--capture", level])
+        freezer = (f'{AWAIT_THREADS.replace("$!", "$$")}; echo $$ >"$1/cgroup.procs"; '
+                   f'echo {frozen} >"$1/{control}"; sleep 0.7; echo {thawed} >"$1/{control}"; '
+                   'sleep 0.3; kill $$')
+        record(out, "sh", "-c", f'({freezer}) & exec "$0" 20000', program, group,
+               flags=["--capture", level], status=143)
     finally:
         group.rmdir()
     assert_stopped(out, "stopped by freezer")

@@ -106,6 +106,11 @@ static char *format_list(const Cpus *cpus)
     return g_string_free(text, FALSE);
 }
 
+gboolean allowance_is_frozen(const Allowance *allowance)
+{
+    return allowance->cgroup && cgroup_is_frozen_in_place(allowance->cgroup);
+}
+
 void allowance_describe(const Allowance *allowance, Manifest *manifest)
 {
     const Cpus *cpus = cpus_count(&allowance->seen) > 0 ? &allowance->seen : &allowance->inherited;

@@ -16,6 +16,9 @@ void allowance_free(Allowance *allowance);
 /* A CPU counts once any thread of the program was allowed it. */
 void allowance_follow(Allowance *allowance, const Program *program);
 
+/* As cgroup_is_frozen_in_place(), for the group of the program's first process. */
+gboolean allowance_is_frozen(const Allowance *allowance);
+
 void allowance_describe(const Allowance *allowance, Manifest *manifest);
 
 /* A running total, over all groups that the program was in. */

@@ -9,24 +9,25 @@ typedef struct {
 
 struct Cgroup {
     double quota;
-    GArray *counters; /* of throttled time */
+    GArray *counters;    /* of throttled time */
+    char *freezer_state; /* the path of that file, under cgroup v1 */
 };
 
-static gboolean lists_cpu(const char *comma_separated)
+static gboolean lists(const char *comma_separated, const char *controller)
 {
     g_auto(GStrv) names = g_strsplit(comma_separated, ",", -1);
-    return g_strv_contains((const char *const *)names, "cpu");
+    return g_strv_contains((const char *const *)names, controller);
 }
 
-/* The group with the cpu controller. A version 1 hierarchy that has it wins over version 2. */
-static char *find_group(const char *membership, gboolean *is_v1)
+/* The group with this controller. A version 1 hierarchy that has it wins over version 2. */
+static char *find_group(const char *membership, const char *controller, gboolean *is_v1)
 {
     char *group = NULL;
     *is_v1 = FALSE;
     g_auto(GStrv) lines = g_strsplit(membership, "\n", -1);
     for (char **line = lines; *line && !*is_v1; line++) {
         g_auto(GStrv) parts = g_strsplit(*line, ":", 3);
-        if (g_strv_length(parts) < 3 || (parts[1][0] && !lists_cpu(parts[1])))
+        if (g_strv_length(parts) < 3 || (parts[1][0] && !lists(parts[1], controller)))
             continue;
         *is_v1 = parts[1][0] != '\0';
         g_free(group);
@@ -36,8 +37,8 @@ static char *find_group(const char *membership, gboolean *is_v1)
 }
 
 /* The group's directory. Its first `*mount_length` bytes are the mount point. */
-static char *find_directory(const char *mounts, const char *group, gboolean is_v1,
-                            gsize *mount_length)
+static char *find_directory(const char *mounts, const char *group, const char *controller,
+                            gboolean is_v1, gsize *mount_length)
 {
     enum { ROOT = 3, MOUNT_POINT, TYPE = 0, OPTIONS = 2 };
     g_auto(GStrv) lines = g_strsplit(mounts, "\n", -1);
@@ -47,7 +48,7 @@ static char *find_directory(const char *mounts, const char *group, gboolean is_v
         g_auto(GStrv) system = g_strsplit(separator ? separator + 3 : "", " ", -1);
         if (g_strv_length(mount) <= MOUNT_POINT || g_strv_length(system) <= OPTIONS ||
             strcmp(system[TYPE], is_v1 ? "cgroup" : "cgroup2") != 0 ||
-            (is_v1 && !lists_cpu(system[OPTIONS])) || !g_str_has_prefix(group, mount[ROOT]))
+            (is_v1 && !lists(system[OPTIONS], controller)) || !g_str_has_prefix(group, mount[ROOT]))
             continue;
         g_autofree char *point = g_strcompress(mount[MOUNT_POINT]);
         *mount_length = strlen(point);
@@ -103,6 +104,16 @@ static void counter_clear(void *data)
     g_free(((Counter *)data)->path);
 }
 
+static char *find_freezer_state(const char *membership, const char *mounts)
+{
+    gboolean is_v1;
+    gsize mount_length;
+    g_autofree char *group = find_group(membership, "freezer", &is_v1);
+    g_autofree char *directory =
+        is_v1 ? find_directory(mounts, group, "freezer", TRUE, &mount_length) : NULL;
+    return directory ? g_build_filename(directory, "freezer.state", NULL) : NULL;
+}
+
 /*
  * cpu.stat counts only what a group's own limit withheld, and a looser limit above runs out too
  * when other groups share it. From Linux 6.6, cpu.stat.local counts what all limits withheld from
@@ -113,11 +124,13 @@ Cgroup *cgroup_new(const char *membership, const char *mounts)
     Cgroup *cgroup = g_new0(Cgroup, 1);
     cgroup->counters = g_array_new(FALSE, FALSE, sizeof(Counter));
     g_array_set_clear_func(cgroup->counters, counter_clear);
+    cgroup->freezer_state = find_freezer_state(membership, mounts);
 
     gboolean is_v1, counts_all_limits = FALSE;
     gsize mount_length = 0;
-    g_autofree char *group = find_group(membership, &is_v1);
-    g_autofree char *directory = group ? find_directory(mounts, group, is_v1, &mount_length) : NULL;
+    g_autofree char *group = find_group(membership, "cpu", &is_v1);
+    g_autofree char *directory =
+        group ? find_directory(mounts, group, "cpu", is_v1, &mount_length) : NULL;
     while (directory && strlen(directory) >= mount_length && strchr(directory, '/')) {
         double quota = read_quota(directory, is_v1);
         if (quota > 0 && (cgroup->quota == 0 || quota < cgroup->quota))
@@ -136,12 +149,21 @@ void cgroup_free(Cgroup *cgroup)
     if (!cgroup)
         return;
     g_array_unref(cgroup->counters);
+    g_free(cgroup->freezer_state);
     g_free(cgroup);
 }
 
 double cgroup_quota(const Cgroup *cgroup)
 {
     return cgroup->quota;
+}
+
+gboolean cgroup_is_frozen_in_place(const Cgroup *cgroup)
+{
+    g_autofree char *state = NULL;
+    return cgroup->freezer_state &&
+           g_file_get_contents(cgroup->freezer_state, &state, NULL, NULL) &&
+           g_str_has_prefix(state, "FROZEN");
 }
 
 /* Two limits can withhold the same time, so the most that one withheld is taken, not their sum. */

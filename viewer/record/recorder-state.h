@@ -28,6 +28,7 @@ typedef struct {
     Service *service;       /* of a recording in the background or with a ring */
     Chunks *chunks;         /* these two, of one with a ring */
     Flight *flight;
+    gboolean is_frozen; /* the program, at the last reading of the counters */
     gint64 start, end, flushed, counted, markers_since;
 } Recorder;
 

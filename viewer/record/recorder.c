@@ -114,11 +114,21 @@ static void note_write_failure(Recorder *recorder, gint64 now)
     manifest_reserve(recorder->destination->path);
 }
 
+/* Only /proc shows that a sleeping thread has been frozen or thawed. */
+static void follow_freezer(Recorder *recorder)
+{
+    if (allowance_is_frozen(recorder->allowance) == recorder->is_frozen)
+        return;
+    recorder->is_frozen = !recorder->is_frozen;
+    capture_take_stock(recorder->capture);
+}
+
 static void write_periodically(Recorder *recorder, gint64 now)
 {
     if (now - recorder->counted >= COUNTER_PERIOD) {
         if (now - recorder->start >= COUNTER_PERIOD)
             allowance_follow(recorder->allowance, recorder->program);
+        follow_freezer(recorder);
         machine_write_counters(recorder->allowance, recorder->session, now);
         if (now - recorder->start >= FLUSH_PERIOD)
             catalog_request_names(capture_catalog(recorder->capture));

@@ -7,7 +7,7 @@
 #include <glib.h>
 
 /* Raise this with any change to what the index holds, or to how the merge makes it. */
-#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 13"
+#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 14"
 
 /* Up to this size, all of an index is checked when it is opened. */
 enum { INDEX_MOST_SUMMED = 32 << 20 };
