@@ -8,13 +8,13 @@ LIBRARY_CPPFLAGS = $(AM_CPPFLAGS) -DCVMARKERS_NO_MACROS -DPKGLIBDIR='"$(pkglibdi
 noinst_LTLIBRARIES += libcvmarkers/libproviders.la
 libcvmarkers_libproviders_la_CPPFLAGS = $(LIBRARY_CPPFLAGS)
 libcvmarkers_libproviders_la_SOURCES = \
-	libcvmarkers/categories.c libcvmarkers/categories.h \
-	libcvmarkers/guid.c libcvmarkers/guid.h \
-	libcvmarkers/ini.c libcvmarkers/ini.h \
-	libcvmarkers/keywords.c libcvmarkers/keywords.h \
-	libcvmarkers/names.c libcvmarkers/names.h \
-	libcvmarkers/providers.c libcvmarkers/providers.h libcvmarkers/providers-parse.c \
-	libcvmarkers/sha1.c libcvmarkers/sha1.h
+	libcvmarkers/providers/categories.c libcvmarkers/providers/categories.h \
+	libcvmarkers/providers/guid.c libcvmarkers/providers/guid.h \
+	libcvmarkers/providers/ini.c libcvmarkers/providers/ini.h \
+	libcvmarkers/providers/keywords.c libcvmarkers/providers/keywords.h \
+	libcvmarkers/providers/names.c libcvmarkers/providers/names.h \
+	libcvmarkers/providers/providers.c libcvmarkers/providers/providers.h libcvmarkers/providers/providers-parse.c \
+	libcvmarkers/providers/sha1.c libcvmarkers/providers/sha1.h
 
 # Only this library is also built as an archive.
 AM_LIBTOOLFLAGS = --tag=disable-static
@@ -33,9 +33,9 @@ libcvmarkers_libcvmarkers_la_SOURCES = \
 	libcvmarkers/series.c libcvmarkers/series.h \
 	libcvmarkers/text.c libcvmarkers/text.h \
 	libcvmarkers/tracer.c libcvmarkers/tracer.h \
-	libcvmarkers/vs.c \
-	libcvmarkers/vs-spans.c libcvmarkers/vs-spans.h \
-	libcvmarkers/vs-text.c libcvmarkers/vs-text.h \
+	libcvmarkers/vs/vs.c \
+	libcvmarkers/vs/vs-spans.c libcvmarkers/vs/vs-spans.h \
+	libcvmarkers/vs/vs-text.c libcvmarkers/vs/vs-text.h \
 	libcvmarkers/writer.c libcvmarkers/writer.h
 
 # LTTng keeps pointers into the module, so it must never be unloaded.
@@ -44,19 +44,19 @@ libcvmarkers_cvmarkers_lttng_la_CPPFLAGS = $(LIBRARY_CPPFLAGS) $(LTTNG_UST_CFLAG
 libcvmarkers_cvmarkers_lttng_la_LDFLAGS = -module -avoid-version -shared -Wl,-z,nodelete
 libcvmarkers_cvmarkers_lttng_la_LIBADD = libcvmarkers/libproviders.la $(LTTNG_UST_LIBS)
 libcvmarkers_cvmarkers_lttng_la_SOURCES = \
-	libcvmarkers/attendance-file.h \
-	libcvmarkers/lttng/attendance.c libcvmarkers/lttng/attendance.h \
+	libcvmarkers/registry-file.h \
+	libcvmarkers/lttng/registry.c libcvmarkers/lttng/registry.h \
 	libcvmarkers/lttng/batching.c libcvmarkers/lttng/batching.h \
-	libcvmarkers/lttng/containment.c \
-	libcvmarkers/lttng/descriptors.c libcvmarkers/lttng/descriptors.h \
-	libcvmarkers/lttng/ending.c libcvmarkers/lttng/ending.h \
-	libcvmarkers/lttng/fork.c libcvmarkers/lttng/fork.h \
+	libcvmarkers/lttng/host/containment.c \
+	libcvmarkers/lttng/host/descriptors.c libcvmarkers/lttng/host/descriptors.h \
+	libcvmarkers/lttng/host/ending.c libcvmarkers/lttng/host/ending.h \
+	libcvmarkers/lttng/host/fork.c libcvmarkers/lttng/host/fork.h \
 	libcvmarkers/lttng/identity.c libcvmarkers/lttng/identity.h \
 	libcvmarkers/lttng/listeners.c libcvmarkers/lttng/listeners.h \
 	libcvmarkers/lttng/literals.c libcvmarkers/lttng/literals.h \
-	libcvmarkers/lttng/mappings.c libcvmarkers/lttng/mappings.h \
+	libcvmarkers/lttng/host/mappings.c libcvmarkers/lttng/host/mappings.h \
 	libcvmarkers/lttng/module.c libcvmarkers/lttng/tracepoints.h \
-	libcvmarkers/lttng/object.c libcvmarkers/lttng/object.h \
+	libcvmarkers/lttng/host/object.c libcvmarkers/lttng/host/object.h \
 	libcvmarkers/lttng/payload.h \
 	libcvmarkers/lttng/pool.c libcvmarkers/lttng/pool.h \
-	libcvmarkers/lttng/registration.c libcvmarkers/lttng/registration.h
+	libcvmarkers/lttng/host/registration.c libcvmarkers/lttng/host/registration.h

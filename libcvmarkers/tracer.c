@@ -12,7 +12,7 @@
 #include <string.h>
 #include <sys/auxv.h>
 
-#include "ini.h"
+#include "libcvmarkers/providers/ini.h"
 
 #define QUOTE(name) #name
 #define NAME_OF(macro) QUOTE(macro)

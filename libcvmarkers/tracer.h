@@ -3,8 +3,8 @@
 
 #include <stdatomic.h>
 
+#include "libcvmarkers/providers/providers.h"
 #include "module.h"
-#include "providers.h"
 
 extern _Atomic(const struct cv_module *) cv_tracer_module;
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cvmarkers.h"
-#include "guid.h"
+#include "libcvmarkers/providers/guid.h"
 #include "text.h"
 
 struct cv_writer {

@@ -3,37 +3,37 @@ AM_TESTS_ENVIRONMENT = export CV_BUILD='$(abs_top_builddir)' CV_SOURCE='$(abs_to
 	PYTHON='$(PYTHON)' CC='$(CC)' CK_TAP_LOG_FILE_NAME=- CK_DEFAULT_TIMEOUT=60;
 
 UNIT_TESTS = \
-	tests/unit/test-arch \
-	tests/unit/test-batch \
-	tests/unit/test-buffer-shape \
-	tests/unit/test-cancellation \
-	tests/unit/test-cgroup \
-	tests/unit/test-containers \
-	tests/unit/test-damage \
-	tests/unit/test-diagnosis \
-	tests/unit/test-direct \
-	tests/unit/test-explaining \
-	tests/unit/test-guid \
-	tests/unit/test-identity \
-	tests/unit/test-levels \
-	tests/unit/test-limits \
-	tests/unit/test-machine \
-	tests/unit/test-metadata \
-	tests/unit/test-occupancy \
-	tests/unit/test-odd-input \
-	tests/unit/test-output \
-	tests/unit/test-patterns \
-	tests/unit/test-properties \
-	tests/unit/test-providers \
-	tests/unit/test-reasons \
-	tests/unit/test-repair \
-	tests/unit/test-spans \
-	tests/unit/test-states \
-	tests/unit/test-stops \
-	tests/unit/test-stuck \
-	tests/unit/test-summaries \
-	tests/unit/test-weather \
-	tests/unit/test-window
+	tests/unit/analysis/test-cancellation \
+	tests/unit/analysis/test-diagnosis \
+	tests/unit/analysis/test-explaining \
+	tests/unit/analysis/test-output \
+	tests/unit/analysis/test-patterns \
+	tests/unit/analysis/test-stuck \
+	tests/unit/library/test-guid \
+	tests/unit/library/test-providers \
+	tests/unit/read/test-batch \
+	tests/unit/read/test-damage \
+	tests/unit/read/test-direct \
+	tests/unit/read/test-metadata \
+	tests/unit/record/test-arch \
+	tests/unit/record/test-buffer-shape \
+	tests/unit/record/test-cgroup \
+	tests/unit/record/test-machine \
+	tests/unit/record/test-repair \
+	tests/unit/timeline/test-containers \
+	tests/unit/timeline/test-identity \
+	tests/unit/timeline/test-levels \
+	tests/unit/timeline/test-limits \
+	tests/unit/timeline/test-occupancy \
+	tests/unit/timeline/test-odd-input \
+	tests/unit/timeline/test-properties \
+	tests/unit/timeline/test-reasons \
+	tests/unit/timeline/test-spans \
+	tests/unit/timeline/test-states \
+	tests/unit/timeline/test-stops \
+	tests/unit/timeline/test-summaries \
+	tests/unit/timeline/test-weather \
+	tests/unit/timeline/test-window
 
 # What the system tests record.
 WORKLOADS = \

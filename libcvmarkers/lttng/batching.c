@@ -5,7 +5,7 @@
 #include <pthread.h>
 #include <time.h>
 
-#include "libcvmarkers/guid.h"
+#include "libcvmarkers/providers/guid.h"
 #include "libcvmarkers/text.h"
 #include "literals.h"
 #include "pool.h"

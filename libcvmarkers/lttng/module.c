@@ -6,10 +6,10 @@
 #include <lttng/ust-thread.h>
 
 #include "batching.h"
-#include "ending.h"
-#include "fork.h"
-#include "libcvmarkers/providers.h"
-#include "registration.h"
+#include "libcvmarkers/lttng/host/ending.h"
+#include "libcvmarkers/lttng/host/fork.h"
+#include "libcvmarkers/lttng/host/registration.h"
+#include "libcvmarkers/providers/providers.h"
 
 static const struct cv_providers *providers;
 

@@ -17,7 +17,7 @@
 #include <lttng/tracepoint.h>
 
 #include "libcvmarkers/batch-pool.h"
-#include "libcvmarkers/guid.h"
+#include "libcvmarkers/providers/guid.h"
 #include "libcvmarkers/lttng/payload.h"
 #include "libcvmarkers/module.h"
 

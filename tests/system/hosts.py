@@ -23,14 +23,16 @@ def library_flags(module_directory):
 
 
 def build_library(directory, flags):
-    compile_c(*flags, *library_flags(directory), "-fPIC", "-c", *LIBRARY.glob("*.c"), cwd=directory)
+    module = set(LIBRARY.glob("lttng/**/*.c"))
+    compile_c(*flags, *library_flags(directory), "-fPIC", "-c", *set(LIBRARY.rglob("*.c")) - module,
+              cwd=directory)
     objects = list(directory.glob("*.o"))
     run("ar", "rcs", "libcvmarkers.a", *objects, cwd=directory)
     compile_c(*flags, "-shared", "-Wl,-soname,libcvmarkers.so.1", *objects,
               "-o", directory / "libcvmarkers.so.1")
     lttng = run("pkg-config", "--cflags", "--libs", "lttng-ust").stdout.split()
     compile_c(*flags, *library_flags(directory), "-fPIC", "-shared", "-Wl,-z,nodelete",
-              *LIBRARY.glob("lttng/*.c"), "libcvmarkers.a", *lttng, "-o", MODULE, cwd=directory)
+              *module, "libcvmarkers.a", *lttng, "-o", MODULE, cwd=directory)
 
 
 def build(directory, sanitizers=None):

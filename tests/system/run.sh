@@ -5,12 +5,11 @@ set -u
 export PYTHONDONTWRITEBYTECODE=1
 unset MAKEFLAGS
 cd "$CV_SOURCE/tests/system" || exit
-pages=(test_page_{comfort,cores,lanes,moving,reports,stacks}.py
-    test_{explaining,export,files,flows,html,odd_input,plugin,report,server,svg}.py)
-library=(test_{completion,guest_traces,harmless,headers,imported,imported_names}.py
-    test_{damage,library,limits,linking,manual,releases,settings_file,stages}.py)
-recorder=(test_{attach,attached_markers,background,batch,crashes,flight,privileges}.py
-    test_{readers,record,rights}.py)
+pages=(web/test_{comfort,cores,lanes,moving,picked,reports}.py output
+    analysis/test_{explaining,flows,report}.py read/test_{odd_input,plugin}.py)
+library=(library project read/test_{cache,coverage,damage,guest_traces,imported,imported_names}.py
+    read/test_{limits,releases}.py)
+recorder=(record read/test_readers.py timeline/test_{binaries,rare_waits}.py)
 
 # Each LTTng daemon closes every possible descriptor, one by one.
 ulimit -n $((2048 * $(nproc))) 2>/dev/null

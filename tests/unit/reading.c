@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "viewer/analysis/reports.h"
+#include "viewer/analysis/reports/reports.h"
 #include "viewer/format/directory.h"
 #include "viewer/server/api.h"
 

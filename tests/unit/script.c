@@ -3,7 +3,7 @@
 #include "definitions.h"
 #include "suite.h"
 #include "synthetic.h"
-#include "viewer/analysis/reports.h"
+#include "viewer/analysis/reports/reports.h"
 #include "viewer/format/kernel-trace.h"
 
 /* The order of the events of one instant. */

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "suite.h"
-#include "viewer/timeline/builder.h"
+#include "viewer/timeline/index/builder.h"
 
 static Builder *builder;
 static char *path;

@@ -5,11 +5,11 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "libcvmarkers/keywords.h"
+#include "libcvmarkers/providers/keywords.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 #include "viewer/format/units.h"
-#include "viewer/timeline/string-pool.h"
+#include "viewer/timeline/index/string-pool.h"
 
 enum { MOST_NAMED_FILES = 10 };
 

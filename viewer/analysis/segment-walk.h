@@ -2,7 +2,7 @@
 #pragma once
 
 #include "selection.h"
-#include "tally.h"
+#include "viewer/analysis/tables/tally.h"
 
 typedef struct {
     const Selection *selection;

@@ -3,8 +3,8 @@
 #include <signal.h>
 #include <stdlib.h>
 
-#include "commands.h"
 #include "progress-bar.h"
+#include "viewer/cli/commands/commands.h"
 #include "viewer/format/error.h"
 
 void console_say(const char *format, ...)

@@ -1,24 +1,24 @@
 CLI_FILES = \
 	viewer/cli/arguments.c viewer/cli/arguments.h \
 	viewer/cli/browser.c viewer/cli/browser.h \
-	viewer/cli/commands.h \
 	viewer/cli/console.c viewer/cli/console.h \
-	viewer/cli/diff.c \
-	viewer/cli/doctor.c \
-	viewer/cli/export.c \
 	viewer/cli/main.c \
 	viewer/cli/parts.c viewer/cli/parts.h \
 	viewer/cli/progress-bar.c viewer/cli/progress-bar.h \
-	viewer/cli/providers.c \
 	viewer/cli/reading.c viewer/cli/reading.h \
-	viewer/cli/record.c \
 	viewer/cli/remote.c viewer/cli/remote.h \
-	viewer/cli/report.c \
-	viewer/cli/run.c \
-	viewer/cli/scale.c \
-	viewer/cli/snapshot.c \
-	viewer/cli/start.c \
-	viewer/cli/status.c \
-	viewer/cli/stop.c \
 	viewer/cli/trials.c viewer/cli/trials.h \
-	viewer/cli/view.c
+	viewer/cli/commands/commands.h \
+	viewer/cli/commands/diff.c \
+	viewer/cli/commands/doctor.c \
+	viewer/cli/commands/export.c \
+	viewer/cli/commands/providers.c \
+	viewer/cli/commands/record.c \
+	viewer/cli/commands/report.c \
+	viewer/cli/commands/run.c \
+	viewer/cli/commands/scale.c \
+	viewer/cli/commands/snapshot.c \
+	viewer/cli/commands/start.c \
+	viewer/cli/commands/status.c \
+	viewer/cli/commands/stop.c \
+	viewer/cli/commands/view.c

@@ -1,7 +1,7 @@
 #include <stdlib.h>
 
-#include "commands.h"
 #include "console.h"
+#include "viewer/cli/commands/commands.h"
 
 static const struct {
     const char *name, *purpose;

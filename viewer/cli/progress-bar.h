@@ -1,7 +1,7 @@
 /* One line on standard error, if that is a terminal, for work that takes over a second. */
 #pragma once
 
-#include "viewer/read/graph.h"
+#include "viewer/read/babeltrace/graph.h"
 
 /* Shows how far a reading is; with NULL, only that work goes on. `progress` must stay valid. */
 void progress_bar_show(const Progress *progress);

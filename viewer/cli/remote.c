@@ -5,8 +5,8 @@
 #include "arguments.h"
 #include "console.h"
 #include "viewer/format/error.h"
-#include "viewer/record/caller.h"
-#include "viewer/record/service.h"
+#include "viewer/record/control/service.h"
+#include "viewer/record/program/caller.h"
 
 gboolean remote_parse(int argc, char **argv, const char *help, const GOptionEntry *entries,
                       const char **directory, GError **error)

@@ -14,8 +14,8 @@
 
 #include "console.h"
 #include "viewer/format/error.h"
-#include "viewer/record/caller.h"
 #include "viewer/record/destination.h"
+#include "viewer/record/program/caller.h"
 
 typedef struct {
     char folder[PATH_MAX];

@@ -5,7 +5,7 @@
 
 #include "directory.h"
 #include "error.h"
-#include "libcvmarkers/ini.h"
+#include "libcvmarkers/providers/ini.h"
 #include "settings-file.h"
 
 #define SAVE_AS_UTF8 "Save the file as UTF-8 or UTF-16."

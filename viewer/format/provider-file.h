@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "libcvmarkers/providers.h"
+#include "libcvmarkers/providers/providers.h"
 
 typedef struct cv_providers Providers;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Providers, cv_providers_free)

@@ -9,8 +9,8 @@
 #include <string.h>
 
 #include "error.h"
-#include "libcvmarkers/ini.h"
-#include "libcvmarkers/keywords.h"
+#include "libcvmarkers/providers/ini.h"
+#include "libcvmarkers/providers/keywords.h"
 
 /* expat 2.9 brought these, and deprecated the shorter names. */
 #if XML_MAJOR_VERSION == 2 && XML_MINOR_VERSION < 9

@@ -1,6 +1,6 @@
 #include "diff-text.h"
 
-#include "viewer/analysis/diff.h"
+#include "viewer/analysis/compare/diff.h"
 #include "viewer/format/units.h"
 
 enum { MAX_ROWS = 10, TRIFLE_PERCENT = 1 };

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "viewer/analysis/table.h"
+#include "viewer/analysis/tables/table.h"
 
 typedef struct {
     FILE *out;

@@ -1,16 +1,16 @@
 OUTPUT_FILES = \
-	viewer/output/chrome.c \
 	viewer/output/csv.c \
 	viewer/output/diff-text.c viewer/output/diff-text.h \
-	viewer/output/draft.c viewer/output/draft.h \
-	viewer/output/export.c viewer/output/export.h \
-	viewer/output/folded.c \
 	viewer/output/json.c \
 	viewer/output/json-writer.c viewer/output/json-writer.h \
 	viewer/output/output.c viewer/output/output.h \
-	viewer/output/scale-text.c viewer/output/scale-text.h \
-	viewer/output/sqlite.c \
-	viewer/output/svg.c \
-	viewer/output/svg-lanes.c viewer/output/svg-lanes.h \
-	viewer/output/svg-writer.c viewer/output/svg-writer.h \
-	viewer/output/text.c
+	viewer/output/speedup-text.c viewer/output/speedup-text.h \
+	viewer/output/text.c \
+	viewer/output/exports/chrome.c \
+	viewer/output/exports/draft.c viewer/output/exports/draft.h \
+	viewer/output/exports/export.c viewer/output/exports/export.h \
+	viewer/output/exports/folded.c \
+	viewer/output/exports/sqlite.c \
+	viewer/output/exports/svg.c \
+	viewer/output/exports/svg-lanes.c viewer/output/exports/svg-lanes.h \
+	viewer/output/exports/svg-writer.c viewer/output/exports/svg-writer.h

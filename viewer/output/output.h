@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "viewer/analysis/selection.h"
-#include "viewer/analysis/table.h"
+#include "viewer/analysis/tables/table.h"
 
 typedef struct {
     const char *report;

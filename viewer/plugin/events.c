@@ -1,6 +1,6 @@
 #include "events.h"
 
-#include "libcvmarkers/providers.h"
+#include "libcvmarkers/providers/providers.h"
 
 #define TRACE_NAME "cvmarkers-timeline"
 

@@ -3,7 +3,7 @@
 
 #include <babeltrace2/babeltrace.h>
 
-#include "viewer/timeline/merge.h"
+#include "viewer/timeline/merge/merge.h"
 
 typedef struct Events Events;
 

@@ -2,8 +2,8 @@
 #include "components.h"
 #include "events.h"
 #include "viewer/format/provider-file.h"
-#include "viewer/read/messages.h"
-#include "viewer/timeline/symbol-files.h"
+#include "viewer/read/babeltrace/messages.h"
+#include "viewer/timeline/import/symbol-files.h"
 
 /*
  * A new thread has its parent's name at first, and its own name decides whether it is shown. So

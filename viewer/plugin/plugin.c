@@ -8,7 +8,7 @@ BT_PLUGIN_MODULE();
 #pragma GCC visibility pop
 
 #include "components.h"
-#include "viewer/read/graph.h"
+#include "viewer/read/babeltrace/graph.h"
 
 static bt_component_class_get_supported_mip_versions_method_status add_versions(bt_integer_range_set_unsigned *versions)
 {

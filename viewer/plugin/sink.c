@@ -2,10 +2,10 @@
 #include "components.h"
 #include "events.h"
 #include "viewer/format/error.h"
-#include "viewer/read/graph.h"
-#include "viewer/read/messages.h"
-#include "viewer/timeline/builder.h"
-#include "viewer/timeline/symbol-files.h"
+#include "viewer/read/babeltrace/graph.h"
+#include "viewer/read/babeltrace/messages.h"
+#include "viewer/timeline/import/symbol-files.h"
+#include "viewer/timeline/index/builder.h"
 
 typedef struct {
     bt_message_iterator *upstream;

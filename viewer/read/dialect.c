@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "libcvmarkers/providers.h"
+#include "libcvmarkers/providers/providers.h"
 #include "viewer/format/kernel-trace.h"
 
 typedef struct {

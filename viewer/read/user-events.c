@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "libcvmarkers/providers.h"
+#include "libcvmarkers/providers/providers.h"
 
 enum { MOST_ELEMENTS = 16, MOST_DEPTH = 4 };
 

@@ -1,8 +1,8 @@
 /* The choice of a capture level: the highest that works here. */
 #pragma once
 
-#include "kernel.h"
 #include "level.h"
+#include "viewer/record/perf/perf-events.h"
 
 typedef struct {
     Level level;

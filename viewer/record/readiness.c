@@ -4,13 +4,13 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "keeper.h"
-#include "kernel.h"
-#include "lttng-version.h"
-#include "shared-memory.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 #include "viewer/format/manifest.h"
+#include "viewer/record/lttng/shared-memory.h"
+#include "viewer/record/lttng/supervisor.h"
+#include "viewer/record/lttng/version.h"
+#include "viewer/record/perf/perf-events.h"
 
 #define NOT_TRIED "it needs what is lacking above"
 

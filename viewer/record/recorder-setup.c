@@ -1,15 +1,15 @@
 /* A recording up to its beginning: the checks, the tracers and the launch. */
 #include <unistd.h>
 
-#include "caller.h"
 #include "clock.h"
-#include "machine.h"
-#include "proc.h"
 #include "recorder-state.h"
-#include "shared-memory.h"
-#include "target.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
+#include "viewer/record/lttng/shared-memory.h"
+#include "viewer/record/machine/machine.h"
+#include "viewer/record/procfs/proc.h"
+#include "viewer/record/program/caller.h"
+#include "viewer/record/program/target.h"
 
 #define SYSTEM_DAEMON_SOCKET "/var/run/lttng/client-lttng-sessiond"
 

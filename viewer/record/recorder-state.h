@@ -1,12 +1,12 @@
 /* What the files recorder*.c share. */
 #pragma once
 
-#include "allowance.h"
-#include "attendance.h"
-#include "batches.h"
 #include "capture.h"
 #include "recorder.h"
-#include "service.h"
+#include "viewer/record/control/service.h"
+#include "viewer/record/lttng/hosts/batches.h"
+#include "viewer/record/lttng/hosts/registry.h"
+#include "viewer/record/machine/cpu-limits.h"
 
 typedef struct {
     const RecorderOptions *options;

@@ -3,9 +3,9 @@
 #include <poll.h>
 
 #include "clock.h"
-#include "machine.h"
 #include "recorder-state.h"
 #include "viewer/format/units.h"
+#include "viewer/record/machine/machine.h"
 
 #define COUNTER_PERIOD (100 * MILLISECOND)
 #define FLUSH_PERIOD (500 * MILLISECOND)

@@ -3,8 +3,8 @@
 
 #include <glib.h>
 
-#include "flight-options.h"
 #include "level.h"
+#include "viewer/record/flight/flight-options.h"
 
 typedef struct {
     char **command;        /* to launch; NULL to attach */

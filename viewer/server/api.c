@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "query.h"
 #include "viewer/format/error.h"
+#include "viewer/server/routes/query.h"
 
 enum { MAX_PIXELS = 16384 };
 

@@ -1,7 +1,7 @@
 /* The routes of one recording (docs/viewer.md). Nothing here knows of HTTP. */
 #pragma once
 
-#include "request.h"
+#include "viewer/server/routes/request.h"
 
 typedef struct Api Api;
 

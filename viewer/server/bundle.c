@@ -6,6 +6,7 @@
 
 #include "offline-data.h"
 #include "page-files.h"
+#include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 #include "viewer/format/units.h"
 
@@ -37,7 +38,10 @@ static GString *page_text(const char *name)
 static char *data_url(const char *name, const char *type)
 {
     g_autoptr(GString) text = page_text(name);
-    g_string_replace(text, "from \"./", "from \"cvviz/", 0);
+    g_autofree char *beside =
+        g_strdup_printf("from \"cvviz/%.*s", (int)(path_last_part(name) - name), name);
+    g_string_replace(text, "from \"./", beside, 0);
+    g_string_replace(text, "from \"../", "from \"cvviz/", 0);
     g_autofree char *encoded = g_base64_encode((const guchar *)text->str, text->len);
     return g_strconcat("data:", type, ";charset=utf-8;base64,", encoded, NULL);
 }

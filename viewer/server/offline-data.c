@@ -1,7 +1,7 @@
 #include "offline-data.h"
 
 #include "api.h"
-#include "viewer/analysis/reports.h"
+#include "viewer/analysis/reports/reports.h"
 #include "viewer/analysis/segment-walk.h"
 #include "viewer/output/output.h"
 #include "viewer/timeline/runs.h"

@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "shelf.h"
+#include "recording-set.h"
 
 typedef struct Server Server;
 

@@ -3,11 +3,11 @@
 #include <signal.h>
 #include <unistd.h>
 
-#include "builder.h"
-#include "cache.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
-#include "viewer/read/read-ahead.h"
+#include "viewer/read/direct/read-ahead.h"
+#include "viewer/timeline/index/builder.h"
+#include "viewer/timeline/index/cache.h"
 
 static const int fatal_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static Progress *_Atomic until_signal;

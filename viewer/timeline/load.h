@@ -1,7 +1,7 @@
 #pragma once
 
 #include "timeline.h"
-#include "viewer/read/graph.h"
+#include "viewer/read/babeltrace/graph.h"
 
 typedef enum {
     READER_ANY, /* the direct one, if it knows the layout of every trace */

@@ -1,35 +1,35 @@
 TIMELINE_FILES = \
 	viewer/timeline/bisect.h \
-	viewer/timeline/builder.c viewer/timeline/builder.h \
-	viewer/timeline/cache.c viewer/timeline/cache.h \
-	viewer/timeline/calls.c viewer/timeline/calls.h \
-	viewer/timeline/causes.c viewer/timeline/causes.h \
-	viewer/timeline/columns.c viewer/timeline/columns.h \
-	viewer/timeline/descriptors.c viewer/timeline/descriptors.h \
-	viewer/timeline/disks.c viewer/timeline/disks.h \
-	viewer/timeline/frames.c viewer/timeline/frames.h \
-	viewer/timeline/gaps.c viewer/timeline/gaps.h \
-	viewer/timeline/id-map.c viewer/timeline/id-map.h \
-	viewer/timeline/index-file.c viewer/timeline/index-file.h \
-	viewer/timeline/inner-ids.c viewer/timeline/inner-ids.h \
 	viewer/timeline/load.c viewer/timeline/load.h \
-	viewer/timeline/merge.c viewer/timeline/merge.h \
 	viewer/timeline/model.c viewer/timeline/model.h \
-	viewer/timeline/namespaces.c viewer/timeline/namespaces.h \
-	viewer/timeline/occupancy.c viewer/timeline/occupancy.h \
 	viewer/timeline/plots.c viewer/timeline/plots.h \
-	viewer/timeline/reasons.c viewer/timeline/reasons.h \
 	viewer/timeline/runs.c viewer/timeline/runs.h \
-	viewer/timeline/sites.c viewer/timeline/sites.h \
-	viewer/timeline/spans.c viewer/timeline/spans.h \
-	viewer/timeline/spill.c viewer/timeline/spill.h \
-	viewer/timeline/stacks.c viewer/timeline/stacks.h \
-	viewer/timeline/states.c viewer/timeline/states.h \
-	viewer/timeline/string-pool.c viewer/timeline/string-pool.h \
-	viewer/timeline/symbol-files.c viewer/timeline/symbol-files.h \
-	viewer/timeline/tasks.c viewer/timeline/tasks.h \
 	viewer/timeline/timeline.c viewer/timeline/timeline.h \
 	viewer/timeline/totals.c viewer/timeline/totals.h \
 	viewer/timeline/tracks.c viewer/timeline/tracks.h \
-	viewer/timeline/window.c viewer/timeline/window.h \
-	viewer/timeline/workers.c viewer/timeline/workers.h
+	viewer/timeline/import/calls.c viewer/timeline/import/calls.h \
+	viewer/timeline/import/descriptors.c viewer/timeline/import/descriptors.h \
+	viewer/timeline/import/frames.c viewer/timeline/import/frames.h \
+	viewer/timeline/import/namespaces.c viewer/timeline/import/namespaces.h \
+	viewer/timeline/import/symbol-files.c viewer/timeline/import/symbol-files.h \
+	viewer/timeline/index/builder.c viewer/timeline/index/builder.h \
+	viewer/timeline/index/cache.c viewer/timeline/index/cache.h \
+	viewer/timeline/index/columns.c viewer/timeline/index/columns.h \
+	viewer/timeline/index/index-file.c viewer/timeline/index/index-file.h \
+	viewer/timeline/index/spill.c viewer/timeline/index/spill.h \
+	viewer/timeline/index/string-pool.c viewer/timeline/index/string-pool.h \
+	viewer/timeline/index/workers.c viewer/timeline/index/workers.h \
+	viewer/timeline/merge/disks.c viewer/timeline/merge/disks.h \
+	viewer/timeline/merge/id-map.c viewer/timeline/merge/id-map.h \
+	viewer/timeline/merge/inner-ids.c viewer/timeline/merge/inner-ids.h \
+	viewer/timeline/merge/merge.c viewer/timeline/merge/merge.h \
+	viewer/timeline/merge/spans.c viewer/timeline/merge/spans.h \
+	viewer/timeline/merge/tasks.c viewer/timeline/merge/tasks.h \
+	viewer/timeline/merge/window.c viewer/timeline/merge/window.h \
+	viewer/timeline/states/causes.c viewer/timeline/states/causes.h \
+	viewer/timeline/states/gaps.c viewer/timeline/states/gaps.h \
+	viewer/timeline/states/occupancy.c viewer/timeline/states/occupancy.h \
+	viewer/timeline/states/reasons.c viewer/timeline/states/reasons.h \
+	viewer/timeline/states/sites.c viewer/timeline/states/sites.h \
+	viewer/timeline/states/stacks.c viewer/timeline/states/stacks.h \
+	viewer/timeline/states/states.c viewer/timeline/states/states.h

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "libcvmarkers/providers.h"
+#include "libcvmarkers/providers/providers.h"
 #include "viewer/read/event.h"
 
 typedef guint32 Text; /* 0 is the empty string */
@@ -126,7 +126,7 @@ typedef struct {
     gint32 pid, tid; /* the pid is 0 if not known */
     guint32 parent;  /* the thread that created it, as a reference */
     Text name, process_name, start_function;
-    guint32 life; /* 1 for the first thread with this tid, 2 for the next */
+    guint32 life;         /* 1 for the first thread with this tid, 2 for the next */
     guint32 process;      /* pids are reused, so this tells processes apart; 0 if not known */
     guint32 process_life; /* 1 for the first process with this pid, 2 for the next */
     guint16 role;

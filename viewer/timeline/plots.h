@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "gaps.h"
 #include "model.h"
+#include "viewer/timeline/states/gaps.h"
 
 enum { PLOT_BLOCK = 64 };
 

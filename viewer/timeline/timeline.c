@@ -1,9 +1,9 @@
 #include "timeline.h"
 
 #include "bisect.h"
-#include "index-file.h"
 #include "runs.h"
 #include "totals.h"
+#include "viewer/timeline/index/index-file.h"
 
 #define COLUMN(member, section, count)                                                             \
     timeline->member = index_file_section(file, section, sizeof *timeline->member, count)

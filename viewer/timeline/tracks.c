@@ -1,7 +1,7 @@
 #include "tracks.h"
 
 #include "bisect.h"
-#include "workers.h"
+#include "viewer/timeline/index/workers.h"
 
 enum { TRACKS, ORDER, RANKS };
 enum { INSTANTS = 0, ROWS = 1 + MAX_SPAN_TRACKS };

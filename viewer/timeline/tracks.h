@@ -4,8 +4,8 @@
  */
 #pragma once
 
-#include "gaps.h"
 #include "model.h"
+#include "viewer/timeline/states/gaps.h"
 
 /* Spans past this depth share the last track. */
 enum { MAX_SPAN_TRACKS = 32 };

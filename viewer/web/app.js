@@ -1,24 +1,24 @@
 /** One recording's page: the views, and the frame that draws the one in front. */
 
 import { address, change, watchAddress } from "./address.js";
-import { showCores } from "./cores-view.js";
+import { showCores } from "./views/cores.js";
 import { byId, element } from "./dom.js";
 import { drawWith } from "./frame.js";
-import { refreshTooltip, watchGestures } from "./gestures.js";
-import { showRecording } from "./header.js";
-import { watchKeys } from "./keys.js";
-import { chooseOnly, watchLanes } from "./lane-actions.js";
-import { drawNavigator, watchNavigator } from "./navigator.js";
-import { watchPanel } from "./panel.js";
-import { attention, pickedPlace } from "./pick.js";
-import { watchSearch } from "./search.js";
-import { prepareStage, watchStage } from "./stage.js";
-import { showSummary } from "./summary-view.js";
-import { showThreads } from "./threads-view.js";
-import { showToolbar, watchToolbar } from "./toolbar.js";
-import { hideTooltip } from "./tooltip.js";
-import { showUtilization } from "./utilization-view.js";
-import { viewport } from "./viewport.js";
+import { refreshTooltip, watchGestures } from "./input/gestures.js";
+import { showRecording } from "./views/header.js";
+import { watchKeys } from "./input/keys.js";
+import { chooseOnly, watchLanes } from "./input/lane-actions.js";
+import { drawNavigator, watchNavigator } from "./views/navigator.js";
+import { watchPanel } from "./panels/panel.js";
+import { attention, pickedPlace } from "./input/pick.js";
+import { watchSearch } from "./input/search.js";
+import { prepareStage, watchStage } from "./views/stage.js";
+import { showSummary } from "./views/summary.js";
+import { showThreads } from "./views/threads.js";
+import { showToolbar, watchToolbar } from "./views/toolbar.js";
+import { hideTooltip } from "./input/tooltip.js";
+import { showUtilization } from "./views/utilization.js";
+import { viewport } from "./views/viewport.js";
 
 /** @typedef {import("./api.js").Recording} Recording */
 

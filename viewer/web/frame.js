@@ -1,6 +1,6 @@
 /** The one frame scheduler, and queries that draw a new frame when their answers come. */
 
-import { showFailures } from "./header.js";
+import { showFailures } from "./views/header.js";
 
 /** @typedef {{message: string, at: string}} Failure `at` is the URL's fragment when it happened */
 

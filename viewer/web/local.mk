@@ -2,59 +2,59 @@ WEB_FILES = \
 	viewer/web/address.js \
 	viewer/web/api.js \
 	viewer/web/app.js \
-	viewer/web/arrangement.js \
 	viewer/web/base.css \
-	viewer/web/call-tree.js \
-	viewer/web/columns.js \
-	viewer/web/cores-view.js \
-	viewer/web/critical-path.js \
 	viewer/web/dom.js \
-	viewer/web/draw-axis.js \
-	viewer/web/draw-counters.js \
-	viewer/web/draw-flows.js \
-	viewer/web/draw-markers.js \
-	viewer/web/draw-segments.js \
-	viewer/web/draw-utilization.js \
-	viewer/web/findings.js \
-	viewer/web/flame-graph.js \
-	viewer/web/folder-view.js \
 	viewer/web/format.js \
 	viewer/web/frame.js \
-	viewer/web/gestures.js \
-	viewer/web/glossary.js \
-	viewer/web/grid.js \
-	viewer/web/header.js \
-	viewer/web/help.js \
 	viewer/web/icon.svg \
 	viewer/web/index.html \
-	viewer/web/keys.js \
-	viewer/web/lane-actions.js \
 	viewer/web/main.js \
-	viewer/web/manual.js \
-	viewer/web/navigator.js \
-	viewer/web/offline.js \
-	viewer/web/offline-reports.js \
 	viewer/web/pages.css \
-	viewer/web/palette.js \
 	viewer/web/panel.css \
-	viewer/web/panel.js \
-	viewer/web/parallel-tabs.js \
-	viewer/web/pick.js \
-	viewer/web/profile.js \
-	viewer/web/providers-tab.js \
-	viewer/web/report-tab.js \
-	viewer/web/scene.js \
-	viewer/web/search.js \
-	viewer/web/source.js \
-	viewer/web/span-tab.js \
-	viewer/web/stack-tabs.js \
 	viewer/web/stage.css \
-	viewer/web/stage.js \
-	viewer/web/summary-view.js \
-	viewer/web/table.js \
 	viewer/web/theme.js \
-	viewer/web/threads-view.js \
-	viewer/web/toolbar.js \
-	viewer/web/tooltip.js \
-	viewer/web/utilization-view.js \
-	viewer/web/viewport.js
+	viewer/web/draw/axis.js \
+	viewer/web/draw/counters.js \
+	viewer/web/draw/critical-path.js \
+	viewer/web/draw/flows.js \
+	viewer/web/draw/markers.js \
+	viewer/web/draw/palette.js \
+	viewer/web/draw/scene.js \
+	viewer/web/draw/segments.js \
+	viewer/web/draw/utilization.js \
+	viewer/web/input/gestures.js \
+	viewer/web/input/glossary.js \
+	viewer/web/input/help.js \
+	viewer/web/input/keys.js \
+	viewer/web/input/lane-actions.js \
+	viewer/web/input/pick.js \
+	viewer/web/input/search.js \
+	viewer/web/input/tooltip.js \
+	viewer/web/offline/offline.js \
+	viewer/web/offline/reports.js \
+	viewer/web/panels/call-tree.js \
+	viewer/web/panels/columns.js \
+	viewer/web/panels/findings.js \
+	viewer/web/panels/flame-graph.js \
+	viewer/web/panels/grid.js \
+	viewer/web/panels/manual.js \
+	viewer/web/panels/panel.js \
+	viewer/web/panels/parallel-tabs.js \
+	viewer/web/panels/profile.js \
+	viewer/web/panels/providers-tab.js \
+	viewer/web/panels/report-tab.js \
+	viewer/web/panels/source.js \
+	viewer/web/panels/span-tab.js \
+	viewer/web/panels/stack-tabs.js \
+	viewer/web/panels/table.js \
+	viewer/web/views/arrangement.js \
+	viewer/web/views/cores.js \
+	viewer/web/views/folder.js \
+	viewer/web/views/header.js \
+	viewer/web/views/navigator.js \
+	viewer/web/views/stage.js \
+	viewer/web/views/summary.js \
+	viewer/web/views/threads.js \
+	viewer/web/views/toolbar.js \
+	viewer/web/views/utilization.js \
+	viewer/web/views/viewport.js

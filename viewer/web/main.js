@@ -3,12 +3,12 @@
 import { get, useBackend } from "./api.js";
 import { startApp } from "./app.js";
 import { byId, element } from "./dom.js";
-import { showFolder } from "./folder-view.js";
+import { showFolder } from "./views/folder.js";
 import { formatDuration } from "./format.js";
 import { whileBusy } from "./frame.js";
-import { watchHelp } from "./help.js";
-import { openOffline } from "./offline.js";
-import { topicAt } from "./stage.js";
+import { watchHelp } from "./input/help.js";
+import { openOffline } from "./offline/offline.js";
+import { topicAt } from "./views/stage.js";
 import { watchTheme } from "./theme.js";
 
 /** @typedef {import("./api.js").Status} Status */

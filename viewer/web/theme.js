@@ -2,7 +2,7 @@
 
 import { byId } from "./dom.js";
 import { invalidate } from "./frame.js";
-import { readTheme } from "./palette.js";
+import { readTheme } from "./draw/palette.js";
 
 const system = matchMedia("(prefers-color-scheme: dark)");
 

@@ -1,7 +1,7 @@
 /* An input is the words of a batch. It is merged twice, as from two threads. */
 #include "viewer/read/batch.h"
 #include "tests/fuzz/fuzz.h"
-#include "viewer/timeline/merge.h"
+#include "viewer/timeline/merge/merge.h"
 
 typedef struct {
     const Merge *merge;

@@ -7,7 +7,7 @@
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/reading.h"
 #include "viewer/format/directory.h"
-#include "viewer/record/ctf-metadata.h"
+#include "viewer/record/ctf/ctf-metadata.h"
 
 #define SEPARATOR "\n--stream--\n"
 

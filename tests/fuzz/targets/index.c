@@ -8,8 +8,8 @@
 
 #include "tests/fuzz/fuzz.h"
 #include "tests/unit/reading.h"
-#include "viewer/record/ctf-writer.h"
-#include "viewer/timeline/cache.h"
+#include "viewer/record/ctf/ctf-writer.h"
+#include "viewer/timeline/index/cache.h"
 
 typedef enum { SET_BYTE, ZERO_PAGE, COPY_PAGE, RESIZE, ACTIONS } Action;
 

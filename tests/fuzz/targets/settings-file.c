@@ -1,6 +1,6 @@
 /* An input is Visual Studio's XML settings file. */
 #include "viewer/format/settings-file.h"
-#include "libcvmarkers/ini.h"
+#include "libcvmarkers/providers/ini.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/round-trip.h"
 

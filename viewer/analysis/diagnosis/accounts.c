@@ -3,7 +3,7 @@
  * to whatever keeps runnable threads from a core, to what other threads wait for, and last to what
  * the running threads' code says of the idle rest.
  */
-#include "crew.h"
+#include "activity.h"
 #include "viewer/timeline/runs.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "frames.h"
-#include "viewer/analysis/tally.h"
+#include "viewer/analysis/tables/tally.h"
 #include "viewer/format/kernel-trace.h"
 #include "viewer/format/pattern.h"
 

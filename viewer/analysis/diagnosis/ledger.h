@@ -1,7 +1,7 @@
 /* Where cores × wall time went. Each nanosecond of each allowed core is in exactly one account. */
 #pragma once
 
-#include "viewer/analysis/tally.h"
+#include "viewer/analysis/tables/tally.h"
 
 typedef enum {
     USE_EXECUTION,

@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 #include "viewer/record/clock.h"
-#include "viewer/record/helper.h"
+#include "viewer/record/perf/helper.h"
 
 /* A file's times come from a clock that moves in ticks, and some file systems round them down. */
 #define TIME_LAG (20 * MILLISECOND)

@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <string.h>
 
-#include "naming.h"
+#include "symbol-queue.h"
 #include "viewer/symbols/arch.h"
 
 typedef struct {

@@ -9,9 +9,9 @@
 #pragma once
 
 #include "binaries.h"
-#include "rules.h"
-#include "viewer/record/attendance.h"
-#include "viewer/record/ctf-writer.h"
+#include "viewer/record/ctf/ctf-writer.h"
+#include "viewer/record/lttng/hosts/registry.h"
+#include "viewer/record/stacks/unwind/cfi.h"
 #include "viewer/symbols/names.h"
 
 typedef struct {

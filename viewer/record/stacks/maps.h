@@ -1,9 +1,9 @@
 /* The code of a process, from /proc or from a perf record. */
 #pragma once
 
-#include "spaces.h"
-#include "viewer/record/helper.h"
-#include "viewer/record/ring.h"
+#include "address-space.h"
+#include "viewer/record/perf/helper.h"
+#include "viewer/record/perf/perf-buffer.h"
 
 /* An array of Mapping, empty if it may not be seen. `tid` is any living thread of the process. */
 GArray *maps_read(Catalog *catalog, Helper *helper, gint32 pid, gint32 tid);

@@ -4,7 +4,7 @@
 
 #include "maps.h"
 #include "system-call.h"
-#include "unwind.h"
+#include "viewer/record/stacks/unwind/unwind.h"
 #include "viewer/symbols/kernel-chain.h"
 
 struct Sampler {

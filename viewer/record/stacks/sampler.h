@@ -3,8 +3,8 @@
 #pragma once
 
 #include "catalog.h"
-#include "viewer/record/task-ids.h"
-#include "viewer/record/tracepoints.h"
+#include "viewer/record/perf/task-ids.h"
+#include "viewer/record/perf/tracepoints.h"
 #include "viewer/symbols/symbol-table.h"
 
 typedef struct Sampler Sampler;

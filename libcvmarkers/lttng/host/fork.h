@@ -1,0 +1,15 @@
+/* SPDX-License-Identifier: MIT */
+#pragma once
+
+#include <stdbool.h>
+
+#include "libcvmarkers/lttng/registry.h"
+
+/* This process writes to its parent's buffers, and the daemon does not know of it. */
+extern __attribute__((visibility("hidden"))) bool cv_fork_has_inherited;
+
+/* No daemon tells such a process that the session has stopped. */
+static inline bool cv_fork_has_outlived_session(void)
+{
+    return __builtin_expect(cv_fork_has_inherited, 0) && !cv_attendance_is_taken();
+}

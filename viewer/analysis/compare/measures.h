@@ -1,0 +1,50 @@
+/* A selection's times, summed by names that mean the same in another recording. */
+#pragma once
+
+#include "viewer/analysis/selection.h"
+#include "viewer/analysis/tables/table.h"
+
+typedef enum {
+    TOPIC_WALL,
+    TOPIC_FINDING,
+    TOPIC_STATE,
+    TOPIC_FUNCTION,
+    TOPIC_SPAN,
+    TOPIC_LOCK,
+    TOPICS
+} Topic;
+
+extern const char *const topic_names[TOPICS];
+
+/* What tells the measures of a topic apart. All but the name are NULL where they do not apply. */
+typedef struct {
+    const char *name, *kind, *provider, *series, *subject;
+} MeasureKey;
+
+typedef struct {
+    MeasureKey key;
+    gint64 ns;
+    gint64 count;     /* of spans, waits for a lock, or findings */
+    gint64 useful_ns; /* of a function: without what code_is_overhead() */
+} Measure;
+
+typedef struct {
+    const Selection *selection;
+    gint64 wall_ns, cpu_ns, useful_ns;
+    gboolean is_known[TOPICS];
+    GPtrArray *lists[TOPICS]; /* of Measure; empty where not known */
+    GHashTable *by_key[TOPICS];
+    Table *findings; /* NULL where not known */
+    GStringChunk *texts;
+} Measures;
+
+/* Borrows `selection`. Waits for the tracer are left out, unless it shows the tracer. */
+Measures *measures_new(const Selection *selection);
+void measures_free(Measures *measures);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Measures, measures_free)
+
+/* NULL if there is none. */
+const Measure *measures_find(const Measures *measures, Topic topic, const MeasureKey *key);
+
+/* A field of a finding, the costliest first. It is unknown if there is no such finding. */
+Cell measures_finding_cell(const Measures *measures, gsize row, const char *column);

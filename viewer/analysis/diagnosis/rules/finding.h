@@ -1,0 +1,51 @@
+/* Named faults, and the rules that find them. */
+#pragma once
+
+#include "phrases.h"
+#include "viewer/analysis/diagnosis/diagnosis.h"
+
+typedef struct {
+    const char *pattern, *advice;
+    gint64 lost;
+    Interval time;
+    guint32 thread; /* as a reference: the one to look at */
+    char *subject;
+    GString *evidence;
+    gboolean is_endless; /* its cost would have grown for as long as the recording went on */
+} Finding;
+
+typedef struct {
+    const Diagnosis *diagnosis;
+    GPtrArray *list; /* the costliest first */
+    char *caveat;    /* what keeps this recording from being judged, or NULL */
+} Findings;
+
+void findings_init(Findings *findings, const Diagnosis *diagnosis);
+void findings_clear(Findings *findings);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
+
+/* The rules. */
+void find_stuck(Findings *findings);
+void find_contention(Findings *findings);
+void find_uneven_work(Findings *findings);
+void find_crowding(Findings *findings);
+void find_stalls(Findings *findings);
+
+/* Whether a loss is large enough to name. */
+gboolean findings_matter(const Findings *findings, gint64 lost);
+
+/* Takes `subject`. The cost and the time are the account's. */
+Finding *findings_add(Findings *findings, const char *pattern, const Account *account,
+                      char *subject, const char *advice);
+
+/* Adds to the evidence. */
+void finding_say(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Ends the evidence with the span or scenario that most of the account falls in, if there is one.
+ */
+void finding_name_phase(Finding *finding, const Diagnosis *diagnosis, const Account *account);
+
+static inline double percent_of(gint64 part, gint64 whole)
+{
+    return 100.0 * (double)part / (double)MAX(whole, 1);
+}

@@ -1,0 +1,56 @@
+#include "phrases.h"
+
+#include "viewer/analysis/diagnosis/frames.h"
+#include "viewer/analysis/diagnosis/waits.h"
+#include "viewer/format/units.h"
+
+static const char *keep_briefly(char *text)
+{
+    enum { KEPT = 16 };
+    static GPrivate key = G_PRIVATE_INIT((GDestroyNotify)g_ptr_array_unref);
+    if (!g_private_get(&key))
+        g_private_set(&key, g_ptr_array_new_with_free_func(g_free));
+    GPtrArray *kept = g_private_get(&key);
+    if (kept->len == KEPT)
+        g_ptr_array_remove_index(kept, 0);
+    g_ptr_array_add(kept, text);
+    return text;
+}
+
+const char *say_time(gint64 ns)
+{
+    return keep_briefly(units_format_time(ns));
+}
+
+const char *say_count(gint64 count, const char *noun)
+{
+    return keep_briefly(
+        g_strdup_printf("%" G_GINT64_FORMAT " %s%s", count, noun, count == 1 ? "" : "s"));
+}
+
+const char *say_thread(const Timeline *timeline, const Thread *thread)
+{
+    return keep_briefly(g_strdup_printf(
+        "%s (%d)", thread->name ? timeline_text(timeline, thread->name) : "thread", thread->tid));
+}
+
+const char *say_place(const Timeline *timeline, guint32 stack)
+{
+    return keep_briefly(frame_describe(timeline, frames_place(timeline, stack)));
+}
+
+char *lock_subject(const Timeline *timeline, guint32 object, guint32 waiter_stack)
+{
+    enum { REACH = 12 };
+    const WaitObject *lock = &timeline->objects[object];
+    const char *name = timeline_text(timeline, lock->name);
+    if (object_is(timeline, lock, "condition") &&
+        (g_str_has_prefix(name, "_PyRuntime") ||
+         frames_match(timeline, waiter_stack, REACH,
+                      PATTERNS("take_gil", "pyeval_restorethread", "_pyeval_*"))))
+        return g_strdup("GIL");
+    if (!g_str_has_prefix(name, "0x"))
+        return g_strdup(name);
+    return g_strdup_printf("%s in %s", timeline_text(timeline, lock->lock_kind),
+                           frame_name(timeline, frames_place(timeline, waiter_stack)));
+}

@@ -1,0 +1,75 @@
+/* Each report is a function from a selection to a table. The table borrows from the selection. */
+#pragma once
+
+#include "viewer/analysis/selection.h"
+#include "viewer/analysis/tables/table.h"
+#include "viewer/analysis/tables/tally.h"
+
+/* Which of the ReportOptions a report heeds. */
+enum {
+    TAKES_STATE = 1,
+    TAKES_TREE_OPTIONS = 2,
+    TAKES_INTERVAL = 4,
+    TAKES_TEXT = 8,
+    TAKES_MY_CODE = 16,
+    TAKES_SPAN_GROUPING = 32,
+    TAKES_STACK_GROUPING = 64,
+    TAKES_INSTANT = 128,
+    TAKES_THREAD = 256,
+};
+
+typedef struct {
+    const char *name;
+    const char *description;
+    Table *(*make)(const Selection *selection);
+    int takes;
+} Report;
+
+/* Up to one without a name. */
+extern const Report reports[];
+
+const Report *report_find(const char *name, GError **error);
+
+Table *report_summary(const Selection *selection);
+Table *report_findings(const Selection *selection);
+Table *report_scaling(const Selection *selection);
+Table *report_states(const Selection *selection);
+Table *report_threads(const Selection *selection);
+Table *report_markers(const Selection *selection);
+Table *report_counters(const Selection *selection);
+Table *report_channels(const Selection *selection);
+Table *report_segments(const Selection *selection);
+Table *report_utilization(const Selection *selection);
+Table *report_processes(const Selection *selection);
+Table *report_cores(const Selection *selection);
+Table *report_execution(const Selection *selection);
+Table *report_blocking(const Selection *selection);
+Table *report_preemption(const Selection *selection);
+Table *report_disk(const Selection *selection);
+Table *report_locks(const Selection *selection);
+Table *report_spans(const Selection *selection);
+Table *report_critical_path(const Selection *selection);
+Table *report_stacks(const Selection *selection);
+Table *report_tasks(const Selection *selection);
+
+/* Adds the sections that the summary opens with. */
+void report_add_findings(Table *summary, const Selection *selection);
+
+/* A provider file as it is understood. */
+Table *report_providers(const Providers *providers);
+
+/* The columns that name a thread in every report, and their cells. Returns the next cell. */
+/* clang-format off */
+#define THREAD_COLUMNS {"pid", "PID", FALSE}, {"tid", "TID", FALSE}, {"thread", NULL, FALSE}
+/* clang-format on */
+Cell *report_put_thread(Cell *cells, const Timeline *timeline, const Thread *thread);
+
+/* A thread's totals in the range. Returns FALSE if it has neither time nor a switch there. */
+gboolean report_thread_totals(const Selection *selection, const Thread *thread, Totals *totals);
+
+/* The columns that lead from a sum to its longest instance. */
+/* clang-format off */
+#define EXAMPLE_COLUMNS {"example_ns", NULL, FALSE}, {"example_duration_ns", NULL, FALSE}, \
+    {"example_thread", NULL, FALSE}
+/* clang-format on */
+Cell *report_put_example(Cell *cells, Example example);

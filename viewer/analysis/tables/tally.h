@@ -1,0 +1,51 @@
+/* Sums by key, in the order that the keys first came. */
+#pragma once
+
+#include "viewer/timeline/states/gaps.h"
+
+typedef struct {
+    guint32 parts[4];
+} TallyKey;
+
+/* A place in the timeline that stands for a sum. */
+typedef struct {
+    Interval time;
+    guint32 thread; /* as a reference */
+} Example;
+
+typedef struct {
+    TallyKey key;
+    gint64 count, total, most;
+    Example longest;
+} TallyEntry;
+
+typedef struct {
+    GPtrArray *entries;
+    GHashTable *by_key;
+} Tally;
+
+Tally *tally_new(void);
+void tally_free(Tally *tally);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
+
+/* Made empty if it is new. */
+TallyEntry *tally_get(Tally *tally, TallyKey key);
+void tally_add(Tally *tally, TallyKey key, gint64 amount);
+
+/* The first adds the example's duration, and the second adds 1. */
+void tally_add_example(Tally *tally, TallyKey key, Example example);
+void tally_count_example(Tally *tally, TallyKey key, Example example);
+
+/* The largest total first. */
+void tally_sort(Tally *tally);
+
+/* NULL if the key never came. */
+static inline const TallyEntry *tally_find(const Tally *tally, TallyKey key)
+{
+    return g_hash_table_lookup(tally->by_key, &key);
+}
+
+static inline const TallyEntry *tally_entry(const Tally *tally, guint index)
+{
+    return tally->entries->pdata[index];
+}

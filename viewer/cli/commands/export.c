@@ -1,0 +1,69 @@
+#include <signal.h>
+#include <stdlib.h>
+
+#include "commands.h"
+#include "viewer/analysis/anonymity.h"
+#include "viewer/cli/arguments.h"
+#include "viewer/cli/console.h"
+#include "viewer/cli/progress-bar.h"
+#include "viewer/format/error.h"
+#include "viewer/output/exports/export.h"
+#include "viewer/server/bundle.h"
+
+static const ExportFormat formats[] = {
+    {"html", .write_stream = bundle_write, .check = bundle_check},
+    {"svg", .write_stream = export_svg},
+    {"chrome", .write_stream = export_chrome},
+    {"folded", .write_stream = export_folded},
+    {"sqlite", .write_file = export_sqlite},
+    {0},
+};
+
+int command_export(int argc, char **argv)
+{
+    g_autofree char *format_name = NULL, *path = NULL;
+    gboolean name_others = FALSE;
+    g_auto(Reading) reading = {0};
+    const GOptionEntry entries[] = {
+        OPTION_TEXT("format", &format_name, "FORMAT",
+                    "html, svg, chrome (for Perfetto), folded (for flame graphs) or sqlite"),
+        {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
+         "The file to write, or - for standard output", "FILE"},
+        OPTION_FLAG("name-others", &name_others, "Keep the names of the machine's other processes"),
+        {0},
+    };
+    g_autoptr(GOptionContext) context = g_option_context_new("[DIR]");
+    g_autofree char *help =
+        g_strdup_printf("Writes a recording as a page, as a picture or for another tool. Without "
+                        "DIR, it is the newest\n"
+                        "one here. A page holds up to %d items; for more, narrow the selection.\n\n"
+                        "Examples:\n"
+                        "  cvviz export --format html -o slow.html --from 1s --to 2s\n"
+                        "  cvviz export before --format folded -o -",
+                        BUNDLE_MAX_ITEMS);
+    g_option_context_set_summary(context, help);
+    g_option_context_add_main_entries(context, entries, NULL);
+    reading_add_options(&reading, context);
+
+    g_autoptr(GError) error = NULL;
+    if (!arguments_parse(context, &argc, &argv, 1, &error) ||
+        (!path && !fail_usage(&error, "name the file to write with -o FILE")))
+        return console_fail(error);
+    /* Past a limit on file sizes, a write must fail and not kill us, so that we can say why. */
+    signal(SIGXFSZ, SIG_IGN);
+    const ExportFormat *format = choose("--format", format_name, formats, sizeof *formats, &error);
+    if (!format || !reading_open(&reading, argc > 1 ? argv[1] : NULL, &error))
+        return console_fail(error);
+    g_autoptr(Anonymity) anonymity = name_others ? NULL : anonymity_new(reading.selection);
+    const Selection *selection = anonymity ? anonymity_selection(anonymity) : reading.selection;
+    if (g_strcmp0(path, "-") == 0)
+        progress_bar_make_way();
+    if (!export_write(format, selection, path, &error))
+        return console_fail(error);
+    console_warn(reading.selection);
+    if (anonymity && !anonymity_knows_program(reading.recording) && !reading.request.processes &&
+        !reading.request.threads)
+        console_say("this recording is not of one program, so the export names all its processes. "
+                    "With --process, the others are anonymous.");
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,34 @@
+/* What both readers need of a recording's files, and what they say of damaged ones. */
+#pragma once
+
+#include "metadata.h"
+#include "viewer/read/direct/stream-file.h"
+
+typedef struct {
+    const char *recording;
+    GPtrArray *warnings;
+} TraceFiles;
+
+/* A path below the recording, as the user knows it. */
+const char *trace_files_show(const TraceFiles *files, const char *path);
+
+/* `*metadata` stays NULL, with a warning, for a trace of which nothing is usable. */
+gboolean trace_files_load_metadata(const TraceFiles *files, const char *trace, Metadata **metadata,
+                                   GError **error);
+
+/* The sorted paths of a trace's stream files. */
+GPtrArray *trace_files_list_streams(const char *trace);
+
+/* Whether it is the kernel trace that cvviz record wrote. */
+gboolean trace_files_is_recorders(const TraceFiles *files, const char *trace,
+                                  const Metadata *metadata);
+
+/*
+ * A trace's StreamFiles, for the direct reader. Where the manifest or damage shows that a part of
+ * one has gone, reading it gives a loss.
+ */
+GPtrArray *trace_files_open_streams(const TraceFiles *files, const char *trace,
+                                    const TraceLayout *layout, GError **error);
+
+/* The error for a recording in which no trace was usable. */
+gboolean trace_files_fail_as_empty(const TraceFiles *files, GError **error);

@@ -1,0 +1,108 @@
+#include "ctf-metadata.h"
+
+#include <string.h>
+#include <sys/utsname.h>
+
+#include "viewer/format/directory.h"
+#include "viewer/format/kernel-trace.h"
+#include "viewer/record/clock.h"
+
+static const char type_aliases[] =
+    "/* CTF 1.8 */\n\n"
+    "typealias integer { size = 8; align = 8; signed = false; } := uint8_t;\n"
+    "typealias integer { size = 32; align = 8; signed = false; } := uint32_t;\n"
+    "typealias integer { size = 64; align = 8; signed = false; } := uint64_t;\n"
+    "typealias integer { size = 32; align = 8; signed = true; } := int32_t;\n"
+    "typealias integer { size = 64; align = 8; signed = true; } := int64_t;\n"
+    "typealias integer { size = 64; align = 8; signed = false; base = 16; } := address_t;\n"
+    "typealias integer { size = 8; align = 8; signed = false; encoding = UTF8; } := text_t;\n\n";
+
+static const char packet_context[] =
+    "typealias integer { size = 64; align = 8; signed = false; map = clock.monotonic.value; }"
+    " := timestamp_t;\n\n"
+    "struct packet_context {\n"
+    "\ttimestamp_t timestamp_begin;\n"
+    "\ttimestamp_t timestamp_end;\n"
+    "\tuint64_t content_size;\n"
+    "\tuint64_t packet_size;\n"
+    "\tuint64_t packet_seq_num;\n"
+    "\tuint64_t events_discarded;\n"
+    "\tuint32_t cpu_id;\n"
+    "};\n\n";
+
+static void append_trace(GString *text, const char *uuid, gint64 clock_offset)
+{
+    struct utsname system;
+    uname(&system);
+    g_autofree char *release = g_strescape(system.release, NULL);
+    g_string_append_printf(
+        text,
+        "trace {\n\tmajor = 1;\n\tminor = 8;\n\tuuid = \"%s\";\n\tbyte_order = %s;\n"
+        "\tpacket.header := struct {\n\t\tuint32_t magic;\n\t\tuint8_t uuid[16];\n"
+        "\t\tuint32_t stream_id;\n\t\tuint64_t stream_instance_id;\n\t};\n};\n\n"
+        "env {\n\tdomain = \"kernel\";\n\ttracer_name = \"cvviz\";\n"
+        "\tkernel_release = \"%s\";\n};\n\n"
+        "clock {\n\tname = \"monotonic\";\n\tfreq = 1000000000;\n"
+        "\toffset = %" G_GINT64_FORMAT ";\n\tabsolute = TRUE;\n};\n\n",
+        uuid, G_BYTE_ORDER == G_LITTLE_ENDIAN ? "le" : "be", release, clock_offset);
+}
+
+static void append_event(GString *text, KernelEvent id)
+{
+    static const char *const types[] = {
+        [FIELD_INT32] = "int32_t", [FIELD_INT64] = "int64_t", [FIELD_ADDRESS] = "address_t",
+        [FIELD_COMM] = "text_t",   [FIELD_STRING] = "string",
+    };
+    const KernelEventClass *event = &kernel_event_classes[id];
+    g_string_append_printf(text,
+                           "event {\n\tname = \"%s\";\n\tid = %d;\n\tstream_id = %d;\n"
+                           "\tfields := struct {\n",
+                           event->name, id, event->stream);
+    /* Readers strip the underscore, which keeps a name apart from TSDL's keywords. */
+    for (const KernelField *field = event->fields; field->name; field++)
+        if (field->type == FIELD_WORDS)
+            g_string_append_printf(text,
+                                   "\t\tuint32_t __%s_length;\n\t\taddress_t _%s[__%s_length];\n",
+                                   field->name, field->name, field->name);
+        else
+            g_string_append_printf(text, "\t\t%s _%s%s;\n", types[field->type], field->name,
+                                   field->type == FIELD_COMM ? "[16]" : "");
+    g_string_append(text, "\t};\n};\n\n");
+}
+
+gboolean ctf_metadata_save(const char *trace, const char *uuid, gint64 clock_offset, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(type_aliases);
+    append_trace(text, uuid, clock_offset);
+    g_string_append(text, packet_context);
+    for (int id = 0; id < STREAM_CLASSES; id++)
+        g_string_append_printf(text,
+                               "stream {\n\tid = %d;\n"
+                               "\tevent.header := struct { uint8_t id; timestamp_t timestamp; };\n"
+                               "\tpacket.context := struct packet_context;\n};\n\n",
+                               id);
+    for (int id = 0; id < KERNEL_EVENTS; id++)
+        append_event(text, id);
+
+    g_autofree char *path = g_build_filename(trace, TRACE_METADATA, NULL);
+    return g_file_set_contents_full(path, text->str, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666,
+                                    error);
+}
+
+gboolean ctf_metadata_find_offset(const char *directory, gint64 *clock_offset)
+{
+    static const char key[] = "\toffset = ";
+    g_autoptr(GPtrArray) traces = directory_find_traces(directory);
+    if (traces->len == 0)
+        return FALSE;
+
+    /* LTTng declares its clock within the first metadata packet, so no header splits the line. */
+    g_autofree char *path = g_build_filename(traces->pdata[0], TRACE_METADATA, NULL);
+    g_autofree char *data = NULL;
+    gsize size;
+    const char *found =
+        g_file_get_contents(path, &data, &size, NULL) ? memmem(data, size, key, strlen(key)) : NULL;
+    if (found)
+        *clock_offset = g_ascii_strtoll(found + strlen(key), NULL, 10);
+    return found != NULL;
+}

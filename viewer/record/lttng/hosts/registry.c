@@ -1,0 +1,427 @@
+#include "registry.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "libcvmarkers/module.h"
+#include "registry-reports.h"
+#include "viewer/format/directory.h"
+#include "viewer/record/clock.h"
+#include "viewer/record/procfs/proc.h"
+#include "viewer/record/program/process-tally.h"
+#include "viewer/record/stacks/address-space.h"
+
+#define LIBRARY_FILE "libcvmarkers.so"
+
+#define WATCH_PERIOD (100 * MILLISECOND)
+#define SWEEP_PERIOD SECOND
+#define START_UP_TIME SECOND      /* from an exec to the module's first report */
+#define ARRIVAL_TIME (5 * SECOND) /* for which a report waits for its mapping's event */
+
+/* The causes that only the recorder sees. */
+enum { ABSENCE_OFF = CV_ABSENCES, ABSENCE_NOT_LOADED, ABSENCE_NOT_JOINED, ABSENCES };
+
+static const char *const causes[ABSENCES] = {
+    [CV_ABSENCE_TIMEOUT] = "lttng-sessiond did not answer in time, and markers are kept only from "
+                           "its answer on. Raise LTTNG_UST_REGISTER_TIMEOUT (milliseconds).",
+    [CV_ABSENCE_DESCRIPTORS] = "there were too few free file descriptors for LTTng, which needs "
+                               "two for each CPU and a few more. Raise ulimit -n.",
+    [CV_ABSENCE_USER] = "LTTng refuses a process that starts with another effective user than its "
+                        "real one. Change both, or fork before the change.",
+    [CV_ABSENCE_ENVIRONMENT] = "LTTNG_HOME was dropped from the environment or changed, or "
+                               "/dev/shm was another, as in a container. Pass both on.",
+    [CV_ABSENCE_UNREACHABLE] = "lttng-sessiond was out of reach, as after chroot or with another "
+                               "/dev/shm, or it had ended.",
+    [CV_ABSENCE_REFUSED] =
+        "lttng-sessiond closed the connection, as it does when it is out of file "
+        "descriptors. Raise ulimit -Hn.",
+    [CV_ABSENCE_BUFFERS] =
+        "lttng-sessiond could not provide buffers, as when /dev/shm has no room. "
+        "Each user's processes need their own. Use a smaller --buffer-size, or "
+        "enlarge it (Docker: --shm-size).",
+    [CV_ABSENCE_INHERITED] = "they end where LTTng's session was replaced, after a process died "
+                             "inside a marker. Each had kept its parent's session, as it could not "
+                             "reach lttng-sessiond or was one of very many.",
+    [ABSENCE_OFF] =
+        "libcvmarkers was switched off. CVMARKERS was dropped from the environment, as "
+        "by env -i or sudo, or the program is set-user-id or could not load " CV_MODULE_FILE
+        ". Pass on CVMARKERS and LTTNG_HOME.",
+    [ABSENCE_NOT_LOADED] = "libcvmarkers was switched off. Start each with CVMARKERS=on.",
+    [ABSENCE_NOT_JOINED] = "LTTng's session was not joined, as by a process of another user, with "
+                           "another home or in a container. Attach to it directly.",
+};
+
+typedef struct {
+    char *name;
+    int absence;
+    guint64 module_from, module_to;
+    gboolean is_from_proc; /* so no event will tell where its module is */
+    gboolean is_inherited; /* by fork(), perhaps only to run another program */
+    gboolean was_gone;     /* at the last sweep */
+} Suspect;
+
+typedef struct {
+    gint32 pid;
+    guint64 address;
+    gint64 time;
+} Arrival;
+
+struct Attendance {
+    const Program *program;
+    char *home;
+    AttendanceReports *reports; /* NULL in an attach */
+    GHashTable *suspects;       /* by pid */
+    GArray *arrivals;           /* first reports that no suspect has matched yet, oldest first */
+    GHashTable *counted;        /* the live pids in `absent`: one may fail at fork and at exec */
+    ProcessTally absent[ABSENCES];
+    GHashTable *inheritors; /* the names, by pid, of those that use their parent's session */
+    gint64 watched, swept;
+};
+
+static void suspect_free(void *suspect)
+{
+    g_free(((Suspect *)suspect)->name);
+    g_free(suspect);
+}
+
+Attendance *attendance_new(const Program *program, const char *home, GError **error)
+{
+    AttendanceReports *reports = NULL;
+    if (program_is_launched(program) && !(reports = attendance_reports_new(home, error)))
+        return NULL;
+    Attendance *attendance = g_new(Attendance, 1);
+    *attendance = (Attendance){.program = program,
+                               .home = g_strconcat(home, "/", NULL),
+                               .reports = reports,
+                               .suspects = g_hash_table_new_full(NULL, NULL, NULL, suspect_free),
+                               .arrivals = g_array_new(FALSE, FALSE, sizeof(Arrival)),
+                               .inheritors = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                               .counted = g_hash_table_new(NULL, NULL)};
+    return attendance;
+}
+
+void attendance_free(Attendance *attendance)
+{
+    if (!attendance)
+        return;
+    attendance_reports_free(attendance->reports);
+    g_hash_table_unref(attendance->suspects);
+    g_hash_table_unref(attendance->counted);
+    g_hash_table_unref(attendance->inheritors);
+    g_array_unref(attendance->arrivals);
+    g_free(attendance->home);
+    g_free(attendance);
+}
+
+static gboolean takes_reports(const Attendance *attendance)
+{
+    return attendance && attendance->reports;
+}
+
+GStrv attendance_extend_environment(const Attendance *attendance, GStrv environment)
+{
+    if (!takes_reports(attendance))
+        return g_environ_unsetenv(environment, CV_RECORDER_VARIABLE);
+    return g_environ_setenv(environment, CV_RECORDER_VARIABLE,
+                            attendance_reports_directory(attendance->reports), TRUE);
+}
+
+static Suspect *find_suspect(const Attendance *attendance, gint32 pid)
+{
+    return g_hash_table_lookup(attendance->suspects, GINT_TO_POINTER(pid));
+}
+
+static Suspect *add_suspect(Attendance *attendance, gint32 pid, const char *name, int absence)
+{
+    Suspect *suspect = g_new(Suspect, 1);
+    *suspect = (Suspect){.name = g_strdup(name), .absence = absence};
+    g_hash_table_insert(attendance->suspects, GINT_TO_POINTER(pid), suspect);
+    return suspect;
+}
+
+static void count(Attendance *attendance, int absence, const char *name, gint32 pid)
+{
+    if (!pid || g_hash_table_add(attendance->counted, GINT_TO_POINTER(pid)))
+        process_tally_add(&attendance->absent[absence], name, pid);
+}
+
+static void read_reports(Attendance *attendance)
+{
+    AttendanceReport report;
+    for (int i = 0;
+         i < CV_ATTENDANCE_REPORTS && attendance_reports_next(attendance->reports, &report); i++)
+        if (report.absence == CV_ABSENCE_NONE)
+            g_array_append_vals(attendance->arrivals,
+                                &(Arrival){report.pid, report.address, clock_now()}, 1);
+        else if (report.absence == CV_ABSENCE_INHERITED)
+            g_hash_table_insert(attendance->inheritors, GINT_TO_POINTER(report.pid),
+                                g_strdup(report.name));
+        else
+            count(attendance, report.absence, report.name, report.pid);
+}
+
+/*
+ * Reports run ahead of events, so at an exec, one with the suspect's pid may be the next program's.
+ * Otherwise the pid is enough, which allows for a lost event. The report then stays, for the
+ * module's event if that is still to come.
+ */
+static gboolean take_arrival(Attendance *attendance, gint32 pid, const Suspect *suspect,
+                             gboolean is_at_exec)
+{
+    for (guint i = 0; i < attendance->arrivals->len; i++) {
+        const Arrival *arrival = &g_array_index(attendance->arrivals, Arrival, i);
+        gboolean is_in_module =
+            arrival->address >= suspect->module_from && arrival->address < suspect->module_to;
+        gboolean has_pid = arrival->pid == pid && (!is_at_exec || suspect->is_from_proc);
+        if (is_in_module)
+            g_array_remove_index(attendance->arrivals, i);
+        if (is_in_module || has_pid)
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Returns the suspect with this pid, unless its report has come. */
+static Suspect *check_suspect(Attendance *attendance, gint32 pid, gboolean is_at_exec)
+{
+    Suspect *suspect = find_suspect(attendance, pid);
+    if (!suspect)
+        return NULL;
+    read_reports(attendance);
+    if (!take_arrival(attendance, pid, suspect, is_at_exec))
+        return suspect;
+    g_hash_table_remove(attendance->suspects, GINT_TO_POINTER(pid));
+    return NULL;
+}
+
+/* Its report may be one of those that were overwritten. */
+static gboolean is_in_doubt(const Attendance *attendance, const Suspect *suspect)
+{
+    return suspect->absence == CV_ABSENCE_ENVIRONMENT &&
+           attendance_reports_lost(attendance->reports) > 0;
+}
+
+static void count_suspect(Attendance *attendance, gint32 pid, const Suspect *suspect)
+{
+    if (!is_in_doubt(attendance, suspect))
+        count(attendance, suspect->absence, suspect->name, pid);
+}
+
+static const char *file_of(const GArray *mappings, guint index)
+{
+    return path_last_part(g_array_index(mappings, Mapping, index).binary->path);
+}
+
+static gboolean has_file(const GArray *mappings, guint count, const char *file)
+{
+    for (guint i = 0; i < count; i++)
+        if (g_str_has_prefix(file_of(mappings, i), file))
+            return TRUE;
+    return FALSE;
+}
+
+/* Once a process has the module, a plugin that brings the library shares it. */
+void attendance_note_mapping(Attendance *attendance, gint32 pid, const GArray *mappings)
+{
+    guint last = mappings->len - 1;
+    gboolean is_module = g_str_has_prefix(file_of(mappings, last), CV_MODULE_FILE);
+    if (!takes_reports(attendance) ||
+        !(is_module || g_str_has_prefix(file_of(mappings, last), LIBRARY_FILE)) ||
+        has_file(mappings, last, CV_MODULE_FILE))
+        return;
+    Suspect *suspect = find_suspect(attendance, pid);
+    if (!suspect)
+        suspect = add_suspect(attendance, pid, file_of(mappings, 0), ABSENCE_OFF);
+    if (is_module) {
+        suspect->absence = CV_ABSENCE_ENVIRONMENT;
+        suspect->module_from = g_array_index(mappings, Mapping, last).from;
+        suspect->module_to = g_array_index(mappings, Mapping, last).to;
+    }
+}
+
+void attendance_note_exec(Attendance *attendance, gint32 pid)
+{
+    if (takes_reports(attendance)) {
+        read_reports(attendance);
+        g_hash_table_remove(attendance->inheritors, GINT_TO_POINTER(pid));
+    }
+    const Suspect *suspect = attendance ? check_suspect(attendance, pid, TRUE) : NULL;
+    if (!suspect)
+        return;
+    if (!suspect->is_inherited)
+        count_suspect(attendance, pid, suspect);
+    g_hash_table_remove(attendance->suspects, GINT_TO_POINTER(pid));
+}
+
+void attendance_note_fork(Attendance *attendance, gint32 parent, gint32 child)
+{
+    if (!attendance || parent == child)
+        return;
+    const Suspect *suspect = check_suspect(attendance, parent, TRUE);
+    if (suspect && !find_suspect(attendance, child))
+        add_suspect(attendance, child, suspect->name, suspect->absence)->is_inherited = TRUE;
+}
+
+static gboolean is_starting(gint32 pid, const ProcStat *stat)
+{
+    gint64 age = clock_read(CLOCK_BOOTTIME) - (gint64)stat->birth * (SECOND / sysconf(_SC_CLK_TCK));
+    g_autofree char *path = g_strdup_printf("/proc/%d/environ", pid);
+    g_autofree char *environment = NULL;
+    gsize size;
+    return age < START_UP_TIME && g_file_get_contents(path, &environment, &size, NULL) &&
+           memmem(environment, size, "CVMARKERS=on", sizeof "CVMARKERS=on");
+}
+
+/* What /proc says of a live process: its absence, or -1 if it cannot tell. */
+static int inspect(const Attendance *attendance, gint32 pid, ProcStat *stat)
+{
+    g_autofree char *maps = proc_is_ours() ? proc_read_file(pid, "maps") : NULL;
+    if (!maps || !*maps || !proc_read_stat(pid, stat))
+        return -1;
+    gboolean has_module = strstr(maps, "/" CV_MODULE_FILE) != NULL;
+    if (!has_module && !strstr(maps, "/" LIBRARY_FILE))
+        return -1;
+    /* That is the session's buffers, or the file through which it speaks for itself. */
+    if (strstr(maps, attendance->home) || is_starting(pid, stat))
+        return CV_ABSENCE_NONE;
+    if (!attendance->reports)
+        return has_module ? ABSENCE_NOT_JOINED : ABSENCE_NOT_LOADED;
+    return has_module ? CV_ABSENCE_ENVIRONMENT : ABSENCE_OFF;
+}
+
+void attendance_note_process(Attendance *attendance, gint32 pid, const GArray *mappings)
+{
+    if (!takes_reports(attendance) || find_suspect(attendance, pid) ||
+        !(has_file(mappings, mappings->len, LIBRARY_FILE) ||
+          has_file(mappings, mappings->len, CV_MODULE_FILE)))
+        return;
+    ProcStat stat;
+    int absence = inspect(attendance, pid, &stat);
+    if (absence > 0)
+        add_suspect(attendance, pid, stat.name, absence)->is_from_proc = TRUE;
+}
+
+static gboolean is_gone(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *data)
+{
+    return kill(GPOINTER_TO_INT(pid), 0) < 0 && errno == ESRCH;
+}
+
+static gboolean has_arrived(void *pid, void *suspect, void *attendance)
+{
+    return take_arrival(attendance, GPOINTER_TO_INT(pid), suspect, FALSE);
+}
+
+/* It waits for one more sweep, by which the last events of the process have been noted. */
+static gboolean count_if_gone(void *pid, void *value, void *attendance)
+{
+    Suspect *suspect = value;
+    gboolean was_gone = suspect->was_gone;
+    suspect->was_gone = is_gone(pid, NULL, NULL);
+    if (was_gone)
+        count_suspect(attendance, GPOINTER_TO_INT(pid), suspect);
+    return was_gone;
+}
+
+static gboolean count_inheritor(void *pid, void *name, void *attendance)
+{
+    if (!is_gone(pid, NULL, NULL))
+        count(attendance, CV_ABSENCE_INHERITED, name, GPOINTER_TO_INT(pid));
+    return TRUE;
+}
+
+static void watch_daemon(Attendance *attendance)
+{
+    read_reports(attendance);
+    attendance->watched = clock_now();
+    if (attendance_reports_watch_daemon(attendance->reports))
+        g_hash_table_foreach_remove(attendance->inheritors, count_inheritor, attendance);
+}
+
+void attendance_update(Attendance *attendance, gint64 drained)
+{
+    if (!takes_reports(attendance))
+        return;
+    read_reports(attendance);
+    if (clock_now() >= attendance->watched + WATCH_PERIOD)
+        watch_daemon(attendance);
+    if (drained < attendance->swept + SWEEP_PERIOD)
+        return;
+    attendance->swept = clock_now();
+    g_hash_table_foreach_remove(attendance->suspects, has_arrived, attendance);
+    g_hash_table_foreach_remove(attendance->suspects, count_if_gone, attendance);
+    g_hash_table_foreach_remove(attendance->counted, is_gone, NULL);
+    g_hash_table_foreach_remove(attendance->inheritors, is_gone, NULL);
+    guint old = 0;
+    while (old < attendance->arrivals->len &&
+           g_array_index(attendance->arrivals, Arrival, old).time + ARRIVAL_TIME < drained)
+        old++;
+    g_array_remove_range(attendance->arrivals, 0, old);
+}
+
+/* They are not counted for good, as a live one may yet call cv_enable(). */
+static void tally_suspects(const Attendance *attendance, ProcessTally *absent)
+{
+    GHashTableIter all;
+    g_hash_table_iter_init(&all, attendance->suspects);
+    for (void *pid, *value; g_hash_table_iter_next(&all, &pid, &value);) {
+        const Suspect *suspect = value;
+        ProcStat stat;
+        if (!g_hash_table_contains(attendance->counted, pid) && !is_in_doubt(attendance, suspect) &&
+            inspect(attendance, GPOINTER_TO_INT(pid), &stat) != CV_ABSENCE_NONE)
+            process_tally_add(&absent[suspect->absence], suspect->name, GPOINTER_TO_INT(pid));
+    }
+}
+
+/* A recording of the whole machine has no program, and names no stranger. */
+static void tally_live_processes(const Attendance *attendance, ProcessTally *absent)
+{
+    if (!program_pid(attendance->program))
+        return;
+    g_autoptr(GArray) pids = program_list_processes(attendance->program);
+    for (guint i = 0; i < pids->len; i++) {
+        gint32 pid = g_array_index(pids, gint32, i);
+        if (find_suspect(attendance, pid) ||
+            g_hash_table_contains(attendance->counted, GINT_TO_POINTER(pid)))
+            continue;
+        ProcStat stat;
+        int absence = inspect(attendance, pid, &stat);
+        if (absence > 0)
+            process_tally_add(&absent[absence], stat.name, pid);
+    }
+}
+
+void attendance_add_warnings(Attendance *attendance, GPtrArray *warnings)
+{
+    if (!attendance)
+        return;
+    if (attendance->reports)
+        watch_daemon(attendance);
+    g_hash_table_foreach_remove(attendance->suspects, has_arrived, attendance);
+    ProcessTally absent[ABSENCES];
+    memcpy(absent, attendance->absent, sizeof absent);
+    tally_suspects(attendance, absent);
+    tally_live_processes(attendance, absent);
+    for (int absence = 0; absence < ABSENCES; absence++) {
+        if (!absent[absence].count)
+            continue;
+        g_autofree char *who = process_tally_describe(&absent[absence]);
+        g_ptr_array_add(
+            warnings, g_strdup_printf("Markers of %s were not recorded: %s", who, causes[absence]));
+    }
+    guint64 lost = attendance->reports ? attendance_reports_lost(attendance->reports) : 0;
+    if (lost)
+        g_ptr_array_add(warnings,
+                        g_strdup_printf("For up to %" G_GUINT64_FORMAT " processes it is not known "
+                                        "whether their markers were recorded, since the recorder "
+                                        "fell behind as they started.",
+                                        lost));
+}
+
+void attendance_finish(Attendance *attendance, GPtrArray *warnings)
+{
+    if (takes_reports(attendance))
+        attendance_reports_end(attendance->reports);
+    attendance_add_warnings(attendance, warnings);
+}

@@ -1,0 +1,78 @@
+#include "scratch.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "shared-directory.h"
+#include "shared-memory.h"
+#include "viewer/format/directory.h"
+#include "viewer/format/error.h"
+
+/* Sockets live here, so the path must be short whatever TMPDIR is. */
+#define PREFIX SHARED_MEMORY "/cvviz-"
+#define RANDOM "XXXXXX"
+#define LOCK "/cvviz.lock"
+#define SESSION_PREFIX "cvviz@"
+
+static gboolean is_abandoned(const char *path)
+{
+    g_autofree char *lock = g_strconcat(path, LOCK, NULL);
+    int fd = open(lock, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    if (fd < 0)
+        return FALSE;
+    gboolean is_free = flock(fd, LOCK_EX | LOCK_NB) == 0;
+    close(fd);
+    return is_free;
+}
+
+static void sweep(void)
+{
+    g_autoptr(GPtrArray) entries = directory_list(SHARED_MEMORY);
+    for (guint i = 0; i < entries->len; i++) {
+        const char *path = entries->pdata[i];
+        if (g_str_has_prefix(path, PREFIX) && strlen(path) == strlen(PREFIX RANDOM) &&
+            is_abandoned(path))
+            loan_remove(path);
+    }
+}
+
+gboolean scratch_create(Scratch *scratch, GError **error)
+{
+    sweep();
+    g_autofree char *path = g_strdup(PREFIX RANDOM);
+    if (!g_mkdtemp(path))
+        return fail_errno(error, "LTTng needs a writable " SHARED_MEMORY);
+    /* It gets its name only once it is held. */
+    g_autofree char *lock = g_strconcat(path, LOCK, NULL);
+    g_autofree char *draft = g_strconcat(lock, "~", NULL);
+    scratch->lock = open(draft, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    scratch->path = g_steal_pointer(&path);
+    return (flock(scratch->lock, LOCK_EX) == 0 && rename(draft, lock) == 0) ||
+           fail_errno(error, "cannot lock %s", lock);
+}
+
+void scratch_clear(Scratch *scratch)
+{
+    if (!scratch->path)
+        return;
+    loan_remove(scratch->path);
+    close(scratch->lock);
+    g_clear_pointer(&scratch->path, g_free);
+}
+
+char *scratch_name_session(const Scratch *scratch, guint number)
+{
+    return g_strdup_printf(SESSION_PREFIX "%s-%u", scratch->path + strlen(PREFIX), number);
+}
+
+gboolean scratch_is_session_abandoned(const char *name)
+{
+    if (!g_regex_match_simple("^" SESSION_PREFIX "\\w{6}-\\d+$", name, 0, 0))
+        return FALSE;
+    g_autofree char *path = g_strdup_printf(PREFIX "%.6s", name + strlen(SESSION_PREFIX));
+    return access(path, F_OK) < 0 && errno == ENOENT;
+}

@@ -1,0 +1,33 @@
+/* The keeper's own side (keeper.h), and what it and the recorder tell each other. */
+#pragma once
+
+#include "attachment.h"
+#include "route.h"
+#include "scratch.h"
+#include "supervisor.h"
+
+typedef struct {
+    char *directory;
+    Scratch scratch;
+    guint64 buffer_size; /* 0 for a default that fits */
+    gboolean is_ring;
+    int alerts;             /* an eventfd, or -1 */
+    Attachment *attachment; /* NULL for a launch */
+} KeeperPlan;
+
+/* A snapshot comes with the descriptor of its directory. The end of the socket is the last. */
+typedef enum { REQUEST_END, REQUEST_LOOK, REQUEST_SNAPSHOT } Request;
+
+/* One when the session has started, and one for each request. */
+typedef struct {
+    Route route;
+    KeeperResult result;
+    gboolean stays; /* with its daemon, for others' sessions. It comes after the end's answer. */
+    char failure[1024];
+    char warnings[2048]; /* one a line */
+} Answer;
+
+G_GNUC_NORETURN void keeper_process_run(const KeeperPlan *plan, int socket);
+
+/* Ends what a killed keeper has left, and gives the end's answer. */
+G_GNUC_NORETURN void keeper_process_rescue(const KeeperPlan *plan, const Route *route, int socket);

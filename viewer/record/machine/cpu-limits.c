@@ -1,0 +1,129 @@
+#include "cpu-limits.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "cgroup.h"
+#include "viewer/record/privileged/cpus.h"
+#include "viewer/record/procfs/proc.h"
+
+enum { LOOKS_PER_SEARCH = 10 };
+
+struct Allowance {
+    Cpus online, inherited, seen;
+    guint looks;
+    char *membership;
+    Cgroup *cgroup;
+    gint64 throttled;
+};
+
+static gboolean is_exiting(gint32 pid)
+{
+    enum { PF_EXITING = 4 };
+    g_autofree char *stat = proc_read_file(pid, "stat");
+    const char *fields = stat ? strrchr(stat, ')') : NULL;
+    g_auto(GStrv) words = g_strsplit(fields ? fields : "", " ", 9);
+    return g_strv_length(words) < 9 || g_ascii_strtoull(words[7], NULL, 10) & PF_EXITING;
+}
+
+/* A process that is exiting shows the root group of a version 1 hierarchy. */
+static void follow_group(Allowance *allowance, gint32 pid)
+{
+    g_autofree char *membership = proc_read_file(pid, "cgroup");
+    if (!membership || g_strcmp0(membership, allowance->membership) == 0 || is_exiting(pid))
+        return;
+    g_autofree char *mounts = proc_read_file(getpid(), "mountinfo");
+    allowance_throttled_ns(allowance);
+    cgroup_free(allowance->cgroup);
+    allowance->cgroup = cgroup_new(membership, mounts ? mounts : "");
+    g_free(allowance->membership);
+    allowance->membership = g_steal_pointer(&membership);
+}
+
+Allowance *allowance_new(void)
+{
+    Allowance *allowance = g_new0(Allowance, 1);
+    sched_getaffinity(0, sizeof(Cpus), allowance->inherited.sets);
+    allowance->online = cpus_online();
+    allowance->cgroup = cgroup_new("", "");
+    follow_group(allowance, getpid());
+    return allowance;
+}
+
+void allowance_free(Allowance *allowance)
+{
+    if (!allowance)
+        return;
+    g_free(allowance->membership);
+    cgroup_free(allowance->cgroup);
+    g_free(allowance);
+}
+
+/* Our own affinity is no bound: a thread may widen its own, as it must to reach an isolated CPU. */
+static gboolean is_narrower(const Allowance *allowance)
+{
+    return cpus_count(&allowance->seen) < cpus_count(&allowance->online);
+}
+
+static void add_affinities(Allowance *allowance, gint32 pid)
+{
+    g_autoptr(GArray) tids = proc_list_threads(pid);
+    for (guint i = 0; i < tids->len && is_narrower(allowance); i++) {
+        Cpus cpus = {0};
+        sched_getaffinity(g_array_index(tids, gint32, i), sizeof cpus, cpus.sets);
+        CPU_OR_S(sizeof cpus, allowance->seen.sets, allowance->seen.sets, cpus.sets);
+    }
+}
+
+void allowance_follow(Allowance *allowance, const Program *program)
+{
+    if (program_exit_status(program) >= 0)
+        return;
+    if (program_pid(program))
+        follow_group(allowance, program_pid(program));
+    if (program_pid(program) && is_narrower(allowance))
+        add_affinities(allowance, program_pid(program));
+
+    /* Finding the descendants reads all of /proc, so it is rare, and only for a pinned program. */
+    if (!is_narrower(allowance) || allowance->looks++ % LOOKS_PER_SEARCH != 0)
+        return;
+    g_autoptr(GArray) processes = program_list_processes(program);
+    for (guint i = 0; i < processes->len; i++)
+        add_affinities(allowance, g_array_index(processes, gint32, i));
+}
+
+static char *format_list(const Cpus *cpus)
+{
+    GString *text = g_string_new(NULL);
+    for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
+        if (!cpus_have(cpus, cpu))
+            continue;
+        if (cpu == 0 || !cpus_have(cpus, cpu - 1))
+            g_string_append_printf(text, "%s%d", text->len ? "," : "", cpu);
+        else if (!cpus_have(cpus, cpu + 1))
+            g_string_append_printf(text, "-%d", cpu);
+    }
+    return g_string_free(text, FALSE);
+}
+
+gboolean allowance_is_frozen(const Allowance *allowance)
+{
+    return allowance->cgroup && cgroup_is_frozen_in_place(allowance->cgroup);
+}
+
+void allowance_describe(const Allowance *allowance, Manifest *manifest)
+{
+    const Cpus *cpus = cpus_count(&allowance->seen) > 0 ? &allowance->seen : &allowance->inherited;
+    g_free(manifest->online);
+    manifest->online = format_list(&allowance->online);
+    g_free(manifest->affinity);
+    manifest->affinity = format_list(cpus);
+    manifest->affinity_count = cpus_count(cpus);
+    manifest->cpu_quota = cgroup_quota(allowance->cgroup);
+}
+
+gint64 allowance_throttled_ns(Allowance *allowance)
+{
+    allowance->throttled += cgroup_take_throttled_ns(allowance->cgroup);
+    return allowance->throttled;
+}

@@ -1,0 +1,239 @@
+#include "perf-buffer.h"
+
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "viewer/format/error.h"
+#include "viewer/symbols/arch.h"
+
+typedef struct {
+    int fd;
+    guint64 id;
+    EventInfo info;
+} RingEvent;
+
+/* What ends every record but a sample, by the events' sample_type. */
+typedef struct {
+    gint32 pid, tid;
+    guint64 time, id;
+} Trailer;
+
+struct Ring {
+    int cpu;
+    gsize size;
+    struct perf_event_mmap_page *control;
+    const guint8 *data;
+    guint64 head, tail, released;
+    GArray *events;       /* in the order of their ids, which is that of their opening */
+    guint64 crowded_head; /* the head when the ring was last seen over half full */
+    guint64 accounted;    /* samples read, and records reported lost */
+    Record record;
+    gsize record_size; /* 0: `record` is not decoded yet */
+    guint64 unwrapped[(G_MAXUINT16 + 1) / sizeof(guint64)];
+};
+
+Ring *ring_new(int cpu, gsize size)
+{
+    Ring *ring = g_new0(Ring, 1);
+    ring->cpu = cpu;
+    ring->size = size;
+    ring->events = g_array_new(FALSE, FALSE, sizeof(RingEvent));
+    return ring;
+}
+
+static RingEvent *event_at(const Ring *ring, guint index)
+{
+    return &g_array_index(ring->events, RingEvent, index);
+}
+
+void ring_free(Ring *ring)
+{
+    if (!ring)
+        return;
+    if (ring->control)
+        munmap(ring->control, ring->size + getpagesize());
+    for (guint i = 0; i < ring->events->len; i++)
+        close(event_at(ring, i)->fd);
+    g_array_unref(ring->events);
+    g_free(ring);
+}
+
+gboolean ring_add_event(Ring *ring, int fd, const EventInfo *info, GError **error)
+{
+    g_array_append_vals(ring->events, &(RingEvent){.fd = fd, .info = *info}, 1);
+    if (ioctl(fd, PERF_EVENT_IOC_ID, &event_at(ring, ring->events->len - 1)->id) < 0)
+        return fail_errno(error, "cannot identify a perf event");
+    if (ring->control)
+        return TRUE;
+
+    void *mapping =
+        mmap(NULL, ring->size + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (mapping == MAP_FAILED)
+        return fail_errno(error, "cannot map the kernel's buffers (try a smaller --buffer-size)");
+    ring->control = mapping;
+    ring->data = (guint8 *)mapping + getpagesize();
+    return TRUE;
+}
+
+int ring_fd(const Ring *ring)
+{
+    return event_at(ring, 0)->fd;
+}
+
+int ring_cpu(const Ring *ring)
+{
+    return ring->cpu;
+}
+
+void ring_enable(Ring *ring)
+{
+    for (guint i = 1; i < ring->events->len; i++)
+        if (!event_at(ring, i)->info.enables_itself)
+            ioctl(event_at(ring, i)->fd, PERF_EVENT_IOC_ENABLE, 0);
+}
+
+void ring_disable(Ring *ring)
+{
+    for (guint i = 1; i < ring->events->len; i++)
+        ioctl(event_at(ring, i)->fd, PERF_EVENT_IOC_DISABLE, 0);
+}
+
+void ring_enable_source(Ring *ring, SourceId source, gboolean enable)
+{
+    for (guint i = 1; i < ring->events->len; i++)
+        if (event_at(ring, i)->info.source == source)
+            ioctl(event_at(ring, i)->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+                  0);
+}
+
+static const RingEvent *find_event(const Ring *ring, guint64 id)
+{
+    guint low = 0, high = ring->events->len - 1;
+    while (low < high) {
+        guint middle = (low + high) / 2;
+        if (event_at(ring, middle)->id < id)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return event_at(ring, low);
+}
+
+static void decode_user_state(Record *record, const guint64 *word, guint64 sample_type)
+{
+    guint64 abi = *word++;
+    if (abi == PERF_SAMPLE_REGS_ABI_64)
+        record->registers = word;
+    if (abi != PERF_SAMPLE_REGS_ABI_NONE)
+        word += arch.register_count;
+    if (!(sample_type & PERF_SAMPLE_STACK_USER))
+        return;
+    /* The room for the copy, the copy, and how much of it the kernel could fill. */
+    guint64 room = *word++;
+    record->stack = (const guint8 *)word;
+    record->stack_size = room ? word[room / sizeof *word] : 0;
+}
+
+static void decode_sample(Ring *ring, Record *record)
+{
+    const guint64 *word = record->body;
+    const EventInfo *info = &find_event(ring, *word++)->info;
+    record->source = info->source;
+    record->pid = ((const gint32 *)word)[0];
+    record->tid = ((const gint32 *)word)[1];
+    word++;
+    record->time = (gint64)*word++;
+    if (info->sample_type & PERF_SAMPLE_CALLCHAIN) {
+        record->chain_length = *word++;
+        record->chain = word;
+        word += record->chain_length;
+    }
+    if (info->sample_type & PERF_SAMPLE_RAW) {
+        record->raw = (const guint8 *)word + sizeof(guint32);
+        word = (const guint64 *)(record->raw + *(const guint32 *)word);
+    }
+    if (info->sample_type & PERF_SAMPLE_REGS_USER)
+        decode_user_state(record, word, info->sample_type);
+}
+
+static const struct perf_event_header *header_at_tail(Ring *ring)
+{
+    gsize offset = ring->tail & (ring->size - 1), room = ring->size - offset;
+    const struct perf_event_header *header = (const void *)(ring->data + offset);
+    if (header->size <= room)
+        return header;
+    memcpy(mempcpy(ring->unwrapped, header, room), ring->data, header->size - room);
+    return (const void *)ring->unwrapped;
+}
+
+/* Each visit takes the control page's cache line from the program's core, so they are few. */
+static void exchange_positions(Ring *ring)
+{
+    /* Acquire: the kernel wrote the records before it moved the head. */
+    ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
+    if (ring->head - ring->released > ring->size / 2)
+        ring->crowded_head = ring->head;
+    ring->released = ring->tail;
+    /* Release: we have read the records before the kernel may reuse their bytes. */
+    __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+}
+
+const Record *ring_peek(Ring *ring)
+{
+    if (ring->record_size)
+        return &ring->record;
+    if (ring->tail == ring->head || ring->tail - ring->released >= ring->size / 32)
+        exchange_positions(ring);
+    if (ring->tail == ring->head)
+        return NULL;
+
+    const struct perf_event_header *header = header_at_tail(ring);
+    Record *record = &ring->record;
+    *record =
+        (Record){.type = header->type, .misc = header->misc, .cpu = ring->cpu, .body = header + 1};
+    ring->record_size = header->size;
+    if (header->type == PERF_RECORD_SAMPLE) {
+        decode_sample(ring, record);
+        return record;
+    }
+    const Trailer *trailer = (const Trailer *)((const guint8 *)header + header->size) - 1;
+    record->source = find_event(ring, trailer->id)->info.source;
+    record->pid = trailer->pid;
+    record->tid = trailer->tid;
+    record->time = (gint64)trailer->time;
+    return record;
+}
+
+guint64 record_lost_count(const Record *record)
+{
+    return ((const guint64 *)record->body)[1];
+}
+
+void ring_pop(Ring *ring)
+{
+    if (ring->record.type == PERF_RECORD_SAMPLE)
+        ring->accounted += ring->record.source != SOURCE_CLOCK;
+    else if (ring->record.type == PERF_RECORD_LOST)
+        ring->accounted += record_lost_count(&ring->record);
+    ring->tail += ring->record_size;
+    ring->record_size = 0;
+}
+
+guint64 ring_unreported_loss(const Ring *ring)
+{
+    guint64 hits = 0;
+    for (guint i = 0; i < ring->events->len; i++) {
+        guint64 count;
+        /* The clock counts nanoseconds. */
+        if (event_at(ring, i)->info.source != SOURCE_CLOCK &&
+            read(event_at(ring, i)->fd, &count, sizeof count) == sizeof count)
+            hits += count;
+    }
+    /* An event that is being disabled can count a hit that it does not record. And any record that
+     * came after the ring was last crowded has reported the loss before it. */
+    return ring->crowded_head && ring->crowded_head == ring->head && hits > ring->accounted
+               ? hits - ring->accounted
+               : 0;
+}

@@ -1,0 +1,68 @@
+/* One perf ring buffer, and the events that write to it. */
+#pragma once
+
+#include <glib.h>
+#include <linux/perf_event.h>
+
+#include "viewer/record/privileged/protocol.h"
+
+/* A decoded record. Its pointers are good until ring_pop(). */
+typedef struct {
+    guint32 type; /* PERF_RECORD_... */
+    guint16 misc;
+    int cpu;
+    gint64 time;
+    gint32 pid, tid;  /* of the running task, in our PID namespace: 0 outside it, -1 once reaped */
+    const void *body; /* what follows the header */
+    SourceId source;
+
+    /* The rest is of samples, as far as their source asks for it. */
+    const guint8 *raw;
+    const guint64 *chain;
+    guint64 chain_length;
+    const guint64 *registers; /* NULL unless the task runs 64-bit user code */
+    const guint8 *stack;
+    guint64 stack_size;
+} Record;
+
+/* The body of PERF_RECORD_FORK and PERF_RECORD_EXIT. */
+typedef struct {
+    gint32 pid, parent_pid, tid, parent_tid;
+} ForkRecord;
+
+/* The body of PERF_RECORD_COMM. */
+typedef struct {
+    gint32 pid, tid;
+    char name[];
+} CommRecord;
+
+typedef struct Ring Ring;
+
+Ring *ring_new(int cpu, gsize size);
+void ring_free(Ring *ring);
+
+/* Takes `fd`, also on failure. The first event's descriptor is mapped. */
+gboolean ring_add_event(Ring *ring, int fd, const EventInfo *info, GError **error);
+
+int ring_fd(const Ring *ring);
+int ring_cpu(const Ring *ring);
+
+/* Those for a launched program are left to enable themselves, so they never follow the recorder. */
+void ring_enable(Ring *ring);
+void ring_disable(Ring *ring);
+
+/* The same for the events of one source. */
+void ring_enable_source(Ring *ring, SourceId source, gboolean enable);
+
+/* The oldest record, or NULL. */
+const Record *ring_peek(Ring *ring);
+void ring_pop(Ring *ring);
+
+/* The number of records that a PERF_RECORD_LOST stands for. */
+guint64 record_lost_count(const Record *record);
+
+/*
+ * For a disabled and empty ring: the samples that it lost at the very end. The kernel reports a
+ * loss only together with the next record that fits.
+ */
+guint64 ring_unreported_loss(const Ring *ring);

@@ -1,0 +1,216 @@
+#include "sched-events.h"
+
+#include <unistd.h>
+
+#include "viewer/record/clock.h"
+#include "viewer/record/procfs/proc.h"
+#include "viewer/symbols/kernel-chain.h"
+
+/* A check reads /proc, which must not feed the overload that lost the events. */
+#define CHECK_PERIOD SECOND
+
+struct Scheduler {
+    const Tracepoints *tracepoints;
+    TaskIds *ids;
+    const SymbolTable *kernel_symbols;
+    /* For the living threads whose process the trace has named: when that was last known true. */
+    GHashTable *introduced;
+    gint64 last_loss;
+    GArray *occupants; /* by CPU: the tid that its last switch gave it to */
+};
+
+#define RAW_NUMBER(field) tracepoints_number(scheduler->tracepoints, record, field)
+#define RAW_TEXT(field) tracepoints_text(scheduler->tracepoints, record, field)
+
+Scheduler *scheduler_new(const Tracepoints *tracepoints, TaskIds *ids,
+                         const SymbolTable *kernel_symbols)
+{
+    Scheduler *scheduler = g_new(Scheduler, 1);
+    *scheduler = (Scheduler){tracepoints,
+                             ids,
+                             kernel_symbols,
+                             g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                             0,
+                             g_array_new(FALSE, TRUE, sizeof(gint32))};
+    return scheduler;
+}
+
+void scheduler_free(Scheduler *scheduler)
+{
+    if (!scheduler)
+        return;
+    g_hash_table_unref(scheduler->introduced);
+    g_array_unref(scheduler->occupants);
+    g_free(scheduler);
+}
+
+void scheduler_renew(Scheduler *scheduler)
+{
+    g_hash_table_remove_all(scheduler->introduced);
+}
+
+static gint32 *occupant_of(Scheduler *scheduler, int cpu)
+{
+    if (scheduler->occupants->len <= (guint)cpu)
+        g_array_set_size(scheduler->occupants, cpu + 1);
+    return &g_array_index(scheduler->occupants, gint32, cpu);
+}
+
+static void note_introduced(Scheduler *scheduler, gint32 tid, gint64 time)
+{
+    g_hash_table_insert(scheduler->introduced, GINT_TO_POINTER(tid), g_memdup2(&time, sizeof time));
+}
+
+/* On the events' clock, and up to a tick early. */
+static gint64 birth_time(const ProcStat *stat)
+{
+    gint64 suspended = clock_read(CLOCK_BOOTTIME) - clock_now();
+    return (gint64)stat->birth * (SECOND / sysconf(_SC_CLK_TCK)) - suspended;
+}
+
+/*
+ * A loss can hold both a thread's end and the fork that reused its id. Nothing but the time of
+ * birth shows that, and then the fork is written late.
+ */
+static void check_for_reuse(Scheduler *scheduler, CtfStream *stream, gint64 time, gint32 tid)
+{
+    gint64 *known = scheduler->last_loss
+                        ? g_hash_table_lookup(scheduler->introduced, GINT_TO_POINTER(tid))
+                        : NULL;
+    if (!known || *known >= scheduler->last_loss || time - *known <= CHECK_PERIOD)
+        return;
+    ProcStat stat;
+    gboolean is_reused =
+        proc_read_stat(tid, &stat) && birth_time(&stat) > *known && birth_time(&stat) <= time;
+    gint32 pid = is_reused ? proc_read_pid(tid) : 0;
+    if (pid > 0)
+        CTF_WRITE(stream, KERNEL_FORK, time, NUMBER(0), NUMBER(pid == tid ? stat.parent : pid),
+                  NUMBER(tid), NUMBER(pid));
+    *known = time;
+}
+
+/* Names the process of a thread that is older than the recording. `pid` is 0 if not known. */
+static void introduce(Scheduler *scheduler, CtfStream *stream, gint64 time, gint32 tid, gint32 pid,
+                      const char *name)
+{
+    check_for_reuse(scheduler, stream, time, tid);
+    if (tid == 0 || tid >= FOREIGN_ID_BASE ||
+        g_hash_table_contains(scheduler->introduced, GINT_TO_POINTER(tid)))
+        return;
+    pid = pid > 0 ? pid : proc_read_pid(tid);
+    if (pid <= 0)
+        return;
+    ProcStat process = {.name = ""};
+    proc_read_stat(pid, &process);
+    note_introduced(scheduler, tid, time);
+    CTF_WRITE(stream, KERNEL_TASK, time, NUMBER(tid), NUMBER(pid), TEXT(name),
+              NUMBER(process.is_kernel_thread), TEXT(process.name));
+}
+
+static void translate_switch(Scheduler *scheduler, const Record *record, CtfStream *stream)
+{
+    gint64 global_prev = RAW_NUMBER(RAW_PREV_PID), state = RAW_NUMBER(RAW_PREV_STATE);
+    task_ids_pair(scheduler->ids, global_prev, record->tid);
+    gint32 prev = task_ids_local(scheduler->ids, global_prev);
+    gint32 next = task_ids_local(scheduler->ids, RAW_NUMBER(RAW_NEXT_PID));
+    const char *prev_name = RAW_TEXT(RAW_PREV_COMM), *next_name = RAW_TEXT(RAW_NEXT_COMM);
+
+    introduce(scheduler, stream, record->time, prev, record->pid, prev_name);
+    introduce(scheduler, stream, record->time, next, 0, next_name);
+    CTF_WRITE(stream, KERNEL_SWITCH, record->time, TEXT(prev_name), NUMBER(prev),
+              NUMBER(RAW_NUMBER(RAW_PREV_PRIO)), NUMBER(state), TEXT(next_name), NUMBER(next),
+              NUMBER(RAW_NUMBER(RAW_NEXT_PRIO)));
+
+    *occupant_of(scheduler, record->cpu) = next;
+    if (state == TASK_STATE_DEAD || state == TASK_STATE_ZOMBIE) {
+        g_hash_table_remove(scheduler->introduced, GINT_TO_POINTER(prev));
+        task_ids_end(scheduler->ids, global_prev, record->time);
+    }
+}
+
+/* Written only where the switch that should have said so is missing. */
+static void translate_resume(Scheduler *scheduler, const Record *record, CtfStream *stream)
+{
+    gint32 *occupant = occupant_of(scheduler, record->cpu);
+    if ((record->misc & PERF_RECORD_MISC_SWITCH_OUT) || record->tid <= 0 ||
+        *occupant == record->tid)
+        return;
+    *occupant = record->tid;
+    CTF_WRITE(stream, KERNEL_RESUME, record->time, NUMBER(record->tid));
+}
+
+static void translate_wakeup(Scheduler *scheduler, const Record *record, CtfStream *stream)
+{
+    gboolean is_new = record->source == SOURCE_WAKEUP_NEW;
+    if (is_new)
+        task_ids_pair_child(scheduler->ids, record->tid, RAW_NUMBER(RAW_PID));
+    gint32 tid = task_ids_local(scheduler->ids, RAW_NUMBER(RAW_PID));
+    check_for_reuse(scheduler, stream, record->time, tid);
+    CTF_WRITE(stream, is_new ? KERNEL_WAKEUP_NEW : KERNEL_WAKEUP, record->time,
+              TEXT(RAW_TEXT(RAW_COMM)), NUMBER(tid), NUMBER(RAW_NUMBER(RAW_PRIO)),
+              NUMBER(RAW_NUMBER(RAW_TARGET_CPU)));
+}
+
+static void translate_waking(Scheduler *scheduler, const Record *record, CtfStream *stream)
+{
+    WakeSource source = WAKE_BY_THREAD;
+    if (record->source == SOURCE_INTERRUPT_WAKING) {
+        Chain chain;
+        chain_resolve(&chain, scheduler->kernel_symbols, record->chain, record->chain_length);
+        source = chain_wake_source(&chain);
+    }
+    gint32 waker =
+        source == WAKE_BY_THREAD ? task_ids_local(scheduler->ids, RAW_NUMBER(RAW_COMMON_PID)) : 0;
+    CTF_WRITE(stream, KERNEL_WAKING, record->time, TEXT(RAW_TEXT(RAW_COMM)),
+              NUMBER(task_ids_local(scheduler->ids, RAW_NUMBER(RAW_PID))),
+              NUMBER(RAW_NUMBER(RAW_PRIO)), NUMBER(RAW_NUMBER(RAW_TARGET_CPU)), NUMBER(waker),
+              NUMBER(source));
+}
+
+/* A thread that calls exec takes over its process's id. */
+static void translate_exec(Scheduler *scheduler, const Record *record, CtfStream *stream)
+{
+    gint32 old_tid = task_ids_local(scheduler->ids, RAW_NUMBER(RAW_OLD_PID));
+    task_ids_pair(scheduler->ids, RAW_NUMBER(RAW_PID), record->tid);
+    CTF_WRITE(stream, KERNEL_EXEC, record->time,
+              NUMBER(task_ids_local(scheduler->ids, RAW_NUMBER(RAW_PID))), NUMBER(old_tid));
+}
+
+static void translate_fork(Scheduler *scheduler, const Record *record, CtfStream *stream)
+{
+    const ForkRecord *fork = record->body;
+    if (fork->tid <= 0)
+        return;
+    task_ids_expect_child(scheduler->ids, fork->parent_tid, fork->tid);
+    note_introduced(scheduler, fork->tid, record->time);
+    CTF_WRITE(stream, KERNEL_FORK, record->time, NUMBER(fork->parent_tid), NUMBER(fork->parent_pid),
+              NUMBER(fork->tid), NUMBER(fork->pid));
+}
+
+/* A switch shows a new name too, but a thread that another renames may never run again. */
+static void translate_rename(const Record *record, CtfStream *stream)
+{
+    const CommRecord *comm = record->body;
+    if (comm->tid > 0)
+        CTF_WRITE(stream, KERNEL_TASK, record->time, NUMBER(comm->tid), NUMBER(comm->pid),
+                  TEXT(comm->name), NUMBER(0), TEXT(""));
+}
+
+void scheduler_translate(Scheduler *scheduler, const Record *record, CtfStream *stream)
+{
+    static void (*const translators[SOURCES])(Scheduler *, const Record *, CtfStream *) = {
+        [SOURCE_SWITCH] = translate_switch,     [SOURCE_WAKEUP] = translate_wakeup,
+        [SOURCE_WAKEUP_NEW] = translate_wakeup, [SOURCE_EXEC] = translate_exec,
+        [SOURCE_WAKING] = translate_waking,     [SOURCE_INTERRUPT_WAKING] = translate_waking,
+    };
+    if (record->type == PERF_RECORD_SAMPLE && translators[record->source])
+        translators[record->source](scheduler, record, stream);
+    else if (record->type == PERF_RECORD_SWITCH)
+        translate_resume(scheduler, record, stream);
+    else if (record->type == PERF_RECORD_FORK && record->source == SOURCE_SWITCH)
+        translate_fork(scheduler, record, stream);
+    else if (record->type == PERF_RECORD_COMM)
+        translate_rename(record, stream);
+    else if (record->type == PERF_RECORD_LOST)
+        scheduler->last_loss = record->time;
+}

@@ -1,0 +1,18 @@
+/* Capture level "process": turns the program's own switch records into events of kernel/. */
+#pragma once
+
+#include "perf-buffer.h"
+#include "viewer/record/ctf/ctf-writer.h"
+#include "viewer/record/procfs/thread-table.h"
+
+typedef struct OwnSwitches OwnSwitches;
+
+/* It borrows `roster`. */
+OwnSwitches *own_switches_new(const Roster *roster);
+void own_switches_free(OwnSwitches *switches);
+
+/* After each update of the roster, and before the records up to its time. */
+void own_switches_take_credit(const Roster *roster);
+
+/* Records must come in time order across CPUs. `stream` is that of the record's CPU. */
+void own_switches_translate(OwnSwitches *switches, const Record *record, CtfStream *stream);

@@ -1,0 +1,16 @@
+/* Capture level "sampled": thread states from the kernel's totals for each thread. */
+#pragma once
+
+#include "restricted.h"
+#include "viewer/record/ctf/ctf-writer.h"
+
+/*
+ * Gives each thread its states for the time from `from` to `to`, at which the roster was updated
+ * and its looks were taken. Writes those that changed, or with `stock`, all.
+ */
+void estimator_write(const Roster *roster, CtfStream *stream, gint64 from, gint64 to,
+                     gboolean stock);
+
+/* The same at level "process", for the threads that its perf events do not follow. */
+void estimator_write_restricted(const Roster *roster, const Restricted *restricted,
+                                CtfStream *stream, gint64 from, gint64 to, gboolean stock);

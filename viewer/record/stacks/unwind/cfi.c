@@ -1,0 +1,222 @@
+#include "cfi.h"
+
+#include <dwarf.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { MAX_OPERATIONS = 160, MAX_DEPTH = 16 };
+
+typedef struct {
+    guint8 atom, reg;
+    gint64 number;
+} Operation;
+
+typedef struct {
+    guint8 target, first, count;
+} Expression;
+
+struct Rules {
+    gboolean is_signal, has_caller;
+    int return_register;
+    int count;
+    Expression
+        expressions[1 + ARCH_MAX_REGISTERS]; /* the frame's address, then changed registers */
+    Operation operations[];
+};
+
+gboolean machine_read(const Machine *machine, guint64 address, void *bytes, gsize size)
+{
+    guint64 offset = address - machine->stack_base;
+    if (offset > machine->stack_size || size > machine->stack_size - offset)
+        return FALSE;
+    memcpy(bytes, machine->stack + offset, size);
+    return TRUE;
+}
+
+/* Folds the numbered forms of an operation into its general one. */
+static Operation simplify(const Dwarf_Op *op)
+{
+    if (op->atom >= DW_OP_lit0 && op->atom <= DW_OP_lit31)
+        return (Operation){DW_OP_constu, 0, op->atom - DW_OP_lit0};
+    if (op->atom >= DW_OP_const1u && op->atom <= DW_OP_consts)
+        return (Operation){DW_OP_constu, 0, (gint64)op->number};
+    if (op->atom >= DW_OP_breg0 && op->atom <= DW_OP_breg31)
+        return (Operation){DW_OP_bregx, op->atom - DW_OP_breg0, (gint64)op->number};
+    if (op->atom == DW_OP_bregx || op->atom == DW_OP_regx)
+        return (Operation){op->atom, MIN(op->number, G_MAXUINT8), (gint64)op->number2};
+    return (Operation){op->atom, 0, (gint64)op->number};
+}
+
+static int add_expression(Rules *rules, int used, int target, const Dwarf_Op *ops, size_t count)
+{
+    count = count <= (size_t)(MAX_OPERATIONS - used) ? count : 0;
+    rules->expressions[rules->count++] = (Expression){target, used, count};
+    for (size_t i = 0; i < count; i++)
+        rules->operations[used++] = simplify(&ops[i]);
+    return used;
+}
+
+Rules *rules_new(Dwarf_Frame *frame)
+{
+    Rules *rules = g_malloc0(sizeof *rules + MAX_OPERATIONS * sizeof(Operation));
+    bool is_signal = false;
+    rules->return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal);
+    rules->is_signal = is_signal;
+
+    Dwarf_Op storage[3], *ops = NULL;
+    size_t count = 0;
+    dwarf_frame_cfa(frame, &ops, &count);
+    int used = add_expression(rules, 0, 0, ops, count);
+    for (int reg = 0; reg < arch.register_count; reg++) {
+        if (dwarf_frame_register(frame, reg, storage, &ops, &count) != 0)
+            continue;
+        /* No operations means "unchanged" with NULL, and otherwise "undefined". */
+        if (reg == rules->return_register)
+            rules->has_caller = count > 0 || !ops;
+        if (count > 0)
+            used = add_expression(rules, used, reg, ops, count);
+    }
+    free(frame);
+    return g_realloc(rules, sizeof *rules + used * sizeof(Operation));
+}
+
+gboolean rules_are_for_signal(const Rules *rules)
+{
+    return rules->is_signal;
+}
+
+static gboolean combine(guint8 atom, guint64 *left, guint64 right)
+{
+    switch (atom) {
+    case DW_OP_plus:
+        *left += right;
+        return TRUE;
+    case DW_OP_minus:
+        *left -= right;
+        return TRUE;
+    case DW_OP_mul:
+        *left *= right;
+        return TRUE;
+    case DW_OP_and:
+        *left &= right;
+        return TRUE;
+    case DW_OP_shl:
+        *left <<= right & 63;
+        return TRUE;
+    case DW_OP_ge:
+        *left = (gint64)*left >= (gint64)right;
+        return TRUE;
+    default:
+        return FALSE;
+    }
+}
+
+typedef struct {
+    guint64 values[MAX_DEPTH];
+    int depth;
+    gboolean is_value; /* the result is the register's value, and not its address */
+} Evaluation;
+
+static gboolean apply(const Operation *op, const Machine *machine, guint64 frame_address,
+                      Evaluation *state)
+{
+    guint64 *next = &state->values[state->depth];
+    switch (op->atom) {
+    case DW_OP_regx:
+    case DW_OP_bregx:
+        state->is_value |= op->atom == DW_OP_regx;
+        *next = op->reg < arch.register_count ? machine->registers[op->reg] + op->number : 0;
+        return ++state->depth < MAX_DEPTH && op->reg < arch.register_count;
+    case DW_OP_constu:
+    case DW_OP_call_frame_cfa:
+        *next = op->atom == DW_OP_constu ? (guint64)op->number : frame_address;
+        return ++state->depth < MAX_DEPTH;
+    case DW_OP_stack_value:
+        state->is_value = TRUE;
+        return TRUE;
+    case DW_OP_plus_uconst:
+        return state->depth > 0 && combine(DW_OP_plus, next - 1, op->number);
+    case DW_OP_deref:
+        return state->depth > 0 && machine_read(machine, next[-1], next - 1, sizeof *next);
+    default:
+        return state->depth-- > 1 && combine(op->atom, next - 2, next[-1]);
+    }
+}
+
+static gboolean evaluate(const Rules *rules, int index, const Machine *machine,
+                         guint64 frame_address, guint64 *result)
+{
+    const Expression *expression = &rules->expressions[index];
+    Evaluation state = {.is_value = index == 0};
+    for (int i = 0; i < expression->count; i++)
+        if (!apply(&rules->operations[expression->first + i], machine, frame_address, &state))
+            return FALSE;
+    if (state.depth == 0)
+        return FALSE;
+    if (!state.is_value)
+        return machine_read(machine, state.values[state.depth - 1], result, sizeof *result);
+    *result = state.values[state.depth - 1];
+    return TRUE;
+}
+
+/* The index of the expression that restores the register, or 0 if it is unchanged. */
+static int find_expression(const Rules *rules, int target)
+{
+    for (int i = 1; i < rules->count; i++)
+        if (rules->expressions[i].target == target)
+            return i;
+    return 0;
+}
+
+gboolean rules_lack_return_address(const Rules *rules, const Machine *machine)
+{
+    return arch.link_register && rules->has_caller && !machine->registers[arch.link_register] &&
+           !find_expression(rules, rules->return_register);
+}
+
+gboolean rules_find_frame_address(const Rules *rules, const Machine *machine, guint64 *address)
+{
+    return evaluate(rules, 0, machine, 0, address);
+}
+
+gboolean rules_find_stack_pointer(const Rules *rules, Machine *machine)
+{
+    int index = find_expression(rules, arch.frame_pointer);
+    const Operation *slot = &rules->operations[rules->expressions[index].first];
+    guint64 frame_pointer = machine->registers[arch.frame_pointer], frame_address;
+    /* The frame pointer points at its caller's, which lies at an offset from the frame's address.
+     */
+    machine->registers[arch.stack_pointer] = frame_pointer;
+    if (!index || rules->expressions[index].count != 2 || slot[0].atom != DW_OP_call_frame_cfa ||
+        slot[1].atom != DW_OP_plus_uconst || !evaluate(rules, 0, machine, 0, &frame_address))
+        return FALSE;
+    machine->registers[arch.stack_pointer] -= frame_address + slot[1].number - frame_pointer;
+    return TRUE;
+}
+
+Step rules_step(const Rules *rules, Machine *machine)
+{
+    guint64 frame_address;
+    if (!rules->has_caller)
+        return STEP_OUTERMOST;
+    if (rules_lack_return_address(rules, machine) ||
+        !evaluate(rules, 0, machine, 0, &frame_address))
+        return STEP_FAILED;
+
+    Machine caller = *machine;
+    caller.registers[arch.stack_pointer] = frame_address;
+    /* In an epilogue, a register that is already restored may be said to lie below the copy. */
+    for (int i = 1; i < rules->count; i++) {
+        int target = rules->expressions[i].target;
+        if (!evaluate(rules, i, machine, frame_address, &caller.registers[target]) &&
+            target == rules->return_register)
+            return STEP_FAILED;
+    }
+    guint64 address = arch_strip_signature(caller.registers[rules->return_register]);
+    if (address == machine->registers[arch.program_counter] &&
+        frame_address == machine->registers[arch.stack_pointer])
+        return STEP_FAILED;
+    caller.registers[arch.program_counter] = address;
+    *machine = caller;
+    return address ? STEP_TAKEN : STEP_OUTERMOST;
+}

@@ -1,0 +1,198 @@
+/* The routes "recording" and "providers": what the page lays out its lanes and panels from. */
+#include <string.h>
+
+#include "request.h"
+#include "viewer/analysis/tables/tally.h"
+
+void write_thread(Request *request, const char *key, const Thread *thread)
+{
+    const Timeline *timeline = request->selection.timeline;
+    Json *json = &request->json;
+    json_open(json, key, '{');
+    json_integer(json, "thread", thread - timeline->threads);
+    json_integer(json, "pid", thread->pid);
+    json_integer(json, "tid", thread->tid);
+    json_integer(json, "life", thread->life);
+    json_integer(json, "process_life", thread->process_life);
+    json_text(json, "name", timeline_text(timeline, thread->name));
+    json_text(json, "process", timeline_text(timeline, thread->process_name));
+    json_text(json, "role", role_names[thread->role]);
+    json_integer(json, "start_ns", thread->start);
+    json_integer(json, "end_ns", thread->end);
+    json_close(json, '}');
+}
+
+void write_marked_threads(Request *request, const guint8 *marks)
+{
+    const Timeline *timeline = request->selection.timeline;
+    json_open(&request->json, "threads", '[');
+    for (gsize i = 0; i < timeline->thread_count; i++)
+        if (marks[i])
+            write_thread(request, NULL, &timeline->threads[i]);
+    json_close(&request->json, ']');
+}
+
+static void write_channel(Json *json, const Selection *selection, guint32 number)
+{
+    const Channel *channel = &selection->timeline->channels[number];
+    json_text(json, "provider", selection->channels[number].provider);
+    json_text(json, "guid", timeline_text(selection->timeline, channel->guid));
+    json_text(json, "series", timeline_text(selection->timeline, channel->series));
+}
+
+static void write_tracks(Request *request)
+{
+    const Selection *selection = &request->selection;
+    Json *json = &request->json;
+    json_open(json, "tracks", '[');
+    for (gsize i = 0; i < request->tracks->track_count; i++) {
+        const Track *track = &request->tracks->tracks[i];
+        guint32 thread = selection->timeline->channels[track->channel].thread;
+        if (!selection->is_shown[thread])
+            continue;
+        json_open(json, NULL, '{');
+        json_integer(json, "track", (gint64)i);
+        json_integer(json, "channel", track->channel);
+        json_integer(json, "thread", thread);
+        write_channel(json, selection, track->channel);
+        json_cell(json, "spans", cell_boolean((gboolean)track->has_spans));
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+/* By process: its thread that ends last. */
+static GHashTable *find_last_threads(const Timeline *timeline)
+{
+    GHashTable *lasts = g_hash_table_new(NULL, NULL);
+    for (gsize i = 0; timeline->plots.count > 0 && i < timeline->thread_count; i++) {
+        const Thread *thread = &timeline->threads[i];
+        const Thread *last = g_hash_table_lookup(lasts, GUINT_TO_POINTER(thread->process));
+        if (!last || thread->end > last->end)
+            g_hash_table_insert(lasts, GUINT_TO_POINTER(thread->process), (void *)thread);
+    }
+    return lasts;
+}
+
+static void write_counters(Json *json, const Selection *selection)
+{
+    const Timeline *timeline = selection->timeline;
+    g_autoptr(GPtrArray) plots = selection_plots(selection);
+    g_autoptr(GHashTable) lasts = find_last_threads(timeline);
+    json_open(json, "counters", '[');
+    for (guint i = 0; i < plots->len; i++) {
+        const Plot *plot = plots->pdata[i];
+        guint32 process = timeline->threads[timeline->channels[plot->channel].thread].process;
+        const Thread *last = g_hash_table_lookup(lasts, GUINT_TO_POINTER(process));
+        json_open(json, NULL, '{');
+        json_integer(json, "counter", plot - timeline->plots.plots);
+        json_integer(json, "pid", last->pid);
+        json_integer(json, "process_life", last->process_life);
+        write_channel(json, selection, plot->channel);
+        json_text(json, "name", timeline_text(timeline, plot->name));
+        json_cell(json, "min", cell_real(plot->extremes.least));
+        json_cell(json, "max", cell_real(plot->extremes.most));
+        json_integer(json, "end_ns", last->end);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void write_rule(Json *json, const struct cv_rule *rule)
+{
+    g_autofree char *categories = provider_file_categories(rule);
+    json_cell(json, "enabled", cell_boolean(rule->enabled));
+    json_text(json, "importance", cv_importance_name(rule->importance));
+    json_text(json, "categories", categories);
+    json_texts(json, "skip_series", (const char *const *)rule->skipped_series.names,
+               rule->skipped_series.count);
+}
+
+/* Each series once, whether or not it is kept, with the rule of its provider. */
+static void write_series(Json *json, const Selection *selection)
+{
+    const Timeline *timeline = selection->timeline;
+    g_autoptr(Tally) series = tally_new();
+    for (guint32 i = 0; i < timeline->channel_count; i++) {
+        const Channel *channel = &timeline->channels[i];
+        TallyEntry *entry = tally_get(series, (TallyKey){{channel->guid, channel->series}});
+        entry->total += channel->marker_count;
+        entry->most = i;
+    }
+    json_open(json, "series", '[');
+    for (guint i = 0; i < series->entries->len; i++) {
+        const TallyEntry *entry = series->entries->pdata[i];
+        const Channel *channel = &timeline->channels[entry->most];
+        json_open(json, NULL, '{');
+        write_channel(json, selection, entry->most);
+        json_integer(json, "markers", entry->total);
+        write_rule(json, recording_match(selection->recording, selection->providers,
+                                         (Provider){channel->guid, channel->provider}));
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+/* The holes in the cores' numbers. A list of CPUs is written as one of categories is. */
+static void write_offline_cores(Json *json, const Recording *recording)
+{
+    const char *list = recording->manifest ? recording->manifest->online : NULL;
+    struct cv_categories online = {0};
+    char problem[128];
+    gboolean is_known = list && cv_categories_parse(&online, list, problem, sizeof problem);
+    json_open(json, "offline_cores", '[');
+    for (guint32 core = 0; is_known && core < recording->timeline->facts->cores; core++)
+        if (!cv_categories_hold(&online, (int)core))
+            json_integer(json, NULL, core);
+    json_close(json, ']');
+    cv_categories_clear(&online);
+}
+
+gboolean route_recording(Request *request, G_GNUC_UNUSED GError **error)
+{
+    const Selection *selection = &request->selection;
+    const Recording *recording = selection->recording;
+    Json *json = &request->json;
+    g_autofree char *command = recording_command(recording);
+    json_open(json, NULL, '{');
+    json_text(json, "directory", recording->path);
+    json_text(json, "command", command);
+    json_text(json, "capture", recording_capture(recording));
+    json_integer(json, "cores", recording_cores(recording));
+    json_integer(json, "machine_cores", recording_machine_cores(recording));
+    json_integer(json, "core_lanes",
+                 selection->timeline->facts->has_scheduler ? selection->timeline->facts->cores : 0);
+    write_offline_cores(json, recording);
+    json_integer(json, "lost_events", (gint64)recording_lost_events(recording));
+    json_integer(json, "markers_from_ns", selection->timeline->facts->markers_from);
+    json_integer(json, "scenario_rows", (gint64)request->scenarios->track_count);
+    json_integer(json, "from_ns", selection->range.from);
+    json_integer(json, "to_ns", selection->range.to);
+    json_texts(json, "warnings", (const char *const *)selection->warnings->pdata,
+               selection->warnings->len);
+    json_open(json, "threads", '[');
+    for (guint i = 0; i < selection->threads->len; i++)
+        write_thread(request, NULL, selection_thread(selection, i));
+    json_close(json, ']');
+    write_tracks(request);
+    write_counters(json, selection);
+    json_integer(json, "flows", (gint64)selection->timeline->flow_count);
+    write_series(json, selection);
+    json_open(json, "other_providers", '{');
+    write_rule(json, cv_providers_match(selection->providers, "", ""));
+    json_close(json, '}');
+    json_close(json, '}');
+    return TRUE;
+}
+
+gboolean route_providers(Request *request, G_GNUC_UNUSED GError **error)
+{
+    const char *file = g_hash_table_lookup(request->query, "file");
+    struct cv_providers_error mistake;
+    g_autoptr(Providers) providers =
+        cv_providers_parse(file ? file : "", file ? strlen(file) : 0, &mistake);
+    json_open(&request->json, NULL, '{');
+    json_text(&request->json, "problem", providers ? NULL : mistake.message);
+    json_close(&request->json, '}');
+    return TRUE;
+}

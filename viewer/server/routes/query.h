@@ -1,0 +1,21 @@
+/* The values of a request's query string. */
+#pragma once
+
+#include "viewer/timeline/states/gaps.h"
+
+/* Leaves `*value` as it is if the name is absent. */
+gboolean query_get_integer(GHashTable *query, const char *name, Interval allowed, gint64 *value,
+                           GError **error);
+
+/* Narrows `range` to "from" and "to". */
+gboolean query_get_range(GHashTable *query, Interval *range, GError **error);
+
+/* A list of guint32 below `limit`, written with commas. */
+GArray *query_get_numbers(GHashTable *query, const char *name, gsize limit, GError **error);
+
+/* Sets `marks`, which has `limit` bytes, for a list such as "1,4-9". */
+gboolean query_get_set(GHashTable *query, const char *name, gsize limit, guint8 *marks,
+                       GError **error);
+
+/* NULL if it is absent or empty. */
+const char *query_get_text(GHashTable *query, const char *name);

@@ -1,0 +1,166 @@
+/** The reports' columns: the heading of each, what it means, and how its values are written. */
+
+import { element, styled } from "../dom.js";
+import { formatBytes, formatDuration, formatNumber, formatPercent, formatTime, lastPart } from "../format.js";
+import { GLOSSARY } from "../input/glossary.js";
+import { STATES, stateBackground } from "../draw/palette.js";
+
+/**
+ * @typedef {import("../api.js").Row} Row
+ * @typedef {{label: string, help: string, isNumber: boolean, show: (row: Row) => string | Node,
+ *   isSortable: boolean}} Column
+ */
+
+/**
+ * A name in this table may have a report's kind and a dot before it.
+ * @type {Record<string, import("../input/glossary.js").Explanation>}
+ */
+const MEANINGS = {
+  ...Object.fromEntries(Object.keys(STATES).map((state) => [`${state}_ns`, GLOSSARY[state]])),
+  name: ["Thread", "The thread's name, as the kernel last had it. Set one with pthread_setname_np."],
+  tid: ["TID", "The kernel's id of the thread."],
+  pid: ["PID", "The kernel's id of the process."],
+  process: ["Process", "The name of the thread's process."],
+  role: ["Role", "Whose it is: the recorded program (target), another process, the kernel (system), or cvviz and LTTng (tracer)."],
+  states: ["States", "The thread's life in the range in view, split by state."],
+  switches: ["Switches", "How often the thread left a core."],
+  migrations: ["Cross-core switches", "How often the thread went on running on another core than its last one, whose caches do not hold its data."],
+  migration_percent: ["Cross-core share", "Cross-core switches as a share of all of the thread's switches."],
+  "processes.name": ["Process", "The name of the process."],
+  threads: ["Threads", "How many of its threads ran in the range in view."],
+  cores: ["Mean cores", "Its time on cores, divided by the length of the range in view."],
+
+  function: ["Function", "A function, below the one that called it. Double-click for its source."],
+  inclusive_samples: ["Inclusive samples", "The samples taken in this function or in anything that it called."],
+  exclusive_samples: ["Exclusive samples", "The samples taken in this function's own code."],
+  inclusive_ns: ["Inclusive time", "The time that threads waited in this function or in anything that it called."],
+  exclusive_ns: ["Exclusive time", "The time that threads waited with this function innermost."],
+  instances: ["Instances", "How many separate segments make up this row."],
+  api: ["API", "The call that the thread waited in."],
+  module: ["Module", "The program or library that has the code."],
+  place: ["Source", "The file and line, where the code has debug information. Double-click to see it."],
+
+  "preemption.name": ["Core taken by", "The thread that got the core. There is none for time in the queue after a wake-up."],
+  cause: ["Cause", "displaced: the scheduler took the core away. queued: the thread was woken, and waited for a core."],
+  total_ns: ["Total", "The sum over all instances."],
+  max_ns: ["Longest", "The longest instance. A click on the row goes to it."],
+
+  device: ["Device", "The block device."],
+  file: ["File", "The file that was read or written, where that is known."],
+  reads: ["Reads", "The read requests that reached the device."],
+  read_bytes: ["Read", "The bytes of those read requests."],
+  read_ns: ["Read time", "From each read request's issue to its completion, summed."],
+  writes: ["Writes", "The write requests that reached the device."],
+  write_bytes: ["Written", "The bytes of those write requests."],
+  write_ns: ["Write time", "From each write request's issue to its completion, summed."],
+
+  object: ["Object", "The lock, file or thread that is waited for."],
+  "locks.object": ["Lock", "The variable's name where the lock is a global, and otherwise its address."],
+  kind: ["Kind", "The kind of lock, from the call that waited for it."],
+  waits: ["Waits", "How often a thread blocked on it. Taking a free lock is no wait."],
+  wait_ns: ["Waited", "The time that threads were blocked on it, summed."],
+  max_wait_ns: ["Longest", "The longest wait. A click on the row goes to it."],
+  waiter_place: ["Waits at", "Where in the program's own code most of the waiting was."],
+  waker_place: ["Woken from", "Where in the program's own code most of the waiting was ended."],
+
+  type: ["Type", "The kind of marker, such as span, flag, message, alert or scenario."],
+  text: ["Text", "The marker's text."],
+  start_ns: ["Start", "The time since the recording began."],
+  duration_ns: ["Duration", "From the span's enter to its leave, or for one that was never left, to its process's end."],
+  provider: ["Provider", "The writer that the marker came from."],
+  series: ["Series", "The marker's series within its provider."],
+  value: ["Value", "The value that a counter was set to."],
+  category: ["Category", "The number that the program gave the marker. It chooses the colour."],
+  cut: ["Cut", "The span began before the snapshot's markers do. Its start and duration are those of what is left."],
+  "spans.cut": ["Cut", "How many of these spans began before the snapshot's markers do. Only what is left of them counts."],
+  importance: ["Importance", "low, normal, high or critical."],
+
+  kind_of_span: ["Span", "The format or the text that these spans share. A click goes to the longest."],
+  count: ["Count", "How many spans, or threads, the row stands for."],
+  median_ns: ["Median", "Half of these spans took no longer than this."],
+  p99_ns: ["p99", "99 in 100 of these spans took no longer than this."],
+  "spans.states": ["States", "Where these spans' wall time went, by the state of their threads."],
+  state: ["State", "What the thread is doing."],
+  "segments.duration_ns": ["Duration", "How long the segment lasts."],
+  "critical-path.duration_ns": ["Duration", "How much of the segment is on the path."],
+  waker_name: ["Woken by", "The thread that ended the wait."],
+  preemptor_name: ["Core taken by", "The thread that got the core."],
+  location: ["Location", "The innermost frame in the program's own code."],
+  label: ["Who", "The threads, or the open spans, whose stacks go through this function."],
+  status: ["Status", "running, runnable but without a core, waiting, or deadlocked. A flow that has not been picked up is scheduled."],
+  age_ns: ["Age", "How long the span has been open at this instant."],
+  "scaling.cause": ["Cause", "What the cores did, or why they stood idle. The rows sum to the allowed cores times the duration."],
+  core_ns: ["Core time", "Time, summed over the cores."],
+  percent: ["Share", "The row's share of all core time."],
+  subject: ["Subject", "The lock, for a row of one."],
+
+  "folder.name": ["Recording", "The recording's directory."],
+  command: ["Command", "The command that was recorded."],
+  started: ["Date", "When the recording began, in the time zone of its machine."],
+  "folder.duration_ns": ["Duration", "How long the recording lasts. It is unknown for one that was not finished."],
+  bytes: ["Size", "The recording's size on disk."],
+};
+
+const TEXTS = new Set(["name", "process", "role", "states", "function", "api", "module", "place", "cause", "device", "file", "object",
+  "kind", "waiter_place", "waker_place", "type", "text", "provider", "series", "importance", "command", "started",
+  "kind_of_span", "state", "waker_name", "preemptor_name", "location", "label", "status", "subject"]);
+
+/** @param {Row} row has a `STATE_ns` for each state */
+export function stateBar(row) {
+  const parts = Object.keys(STATES).filter((state) => row[`${state}_ns`] > 0);
+  return element("div", "bar", ...parts.map((state) => styled(element("span", ""), { flex: `${row[`${state}_ns`]} 0 0`, background: stateBackground(state) })));
+}
+
+/**
+ * Cells that are made from several fields.
+ * @type {Record<string, (row: Row) => string | Node>}
+ */
+const COMPOSED = {
+  states: stateBar,
+  kind_of_span: ({ text, format, cut }) => (text ?? format) || (cut ? "(start overwritten)" : ""),
+  location: ({ location, place }) => location ?? place ?? "–",
+  place: ({ file, line }) => (file ? `${lastPart(file)}:${line ?? ""}` : ""),
+};
+
+/**
+ * @param {string} name
+ * @param {any} value
+ */
+export function formatValue(name, value) {
+  if ((value ?? null) === null) return "–";
+  if (name === "started") return value.replace("T", " ").replace(/(?=[+-]\d\d:\d\d$)/, " ");
+  if (typeof value === "boolean") return value ? "yes" : "";
+  if (typeof value !== "number") return `${value}`;
+  if (name === "start_ns") return formatTime(value, value < 1e6 ? 1 : 1e3);
+  if (name.endsWith("_ns")) return formatDuration(value);
+  if (name.endsWith("bytes")) return formatBytes(value);
+  if (name.endsWith("percent")) return formatPercent(value);
+  if (name === "value") return formatNumber(value);
+  if (name.endsWith("id")) return `${value}`;
+  return Number.isInteger(value) && name !== "cores" ? value.toLocaleString("en") : value.toFixed(2);
+}
+
+/**
+ * @param {string} kind of report
+ * @param {string} name
+ * @returns {Column}
+ */
+export function columnOf(kind, name) {
+  const [label, help] = MEANINGS[`${kind}.${name}`] ?? MEANINGS[name];
+  const show = COMPOSED[name] ?? ((/** @type {Row} */ row) => formatValue(name, row[name]));
+  return { label, help, show, isNumber: !TEXTS.has(name), isSortable: !COMPOSED[name] };
+}
+
+/**
+ * As the server sorts: by a field, after a minus for the largest first, and the unknown last.
+ * @param {string} sort
+ * @returns {(a: Row, b: Row) => number}
+ */
+export function comparing(sort) {
+  const [sign, name] = sort.startsWith("-") ? [-1, sort.slice(1)] : [1, sort];
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  return ({ [name]: a = null }, { [name]: b = null }) => {
+    if (a === null || b === null) return Number(a === null) - Number(b === null);
+    return sign * (typeof a === "string" ? compare(a, b) : a - b);
+  };
+}

@@ -1,0 +1,86 @@
+/** Rows as an HTML table that the pointer and the keyboard can work. */
+
+import { columnOf } from "./columns.js";
+import { element } from "../dom.js";
+import { explained } from "../input/glossary.js";
+
+/**
+ * @typedef {import("../api.js").Row} Row
+ * @typedef {object} TableOptions
+ * @property {string} kind
+ * @property {string[]} columns
+ * @property {string} [sort]
+ * @property {(sort: string) => void} [onSort]
+ * @property {(row: Row) => Node} [decorate] gives what stands before the first cell's text
+ * @property {(row: Row) => boolean} [isSelected]
+ * @property {(row: Row) => void} [activate] for a click or Enter
+ * @property {(row: Row) => void} [open] for a double click, or Enter with Shift or with no `activate`
+ * @property {(row: Row, isOpen: boolean) => void} [expand] for the right and left arrows
+ */
+
+const DOUBLE_CLICK_MS = 280;
+
+/**
+ * @param {string} name
+ * @param {TableOptions} options
+ */
+function heading(name, { kind, sort, onSort }) {
+  const { label, help, isNumber, isSortable } = columnOf(kind, name);
+  const [first, second] = isNumber ? [`-${name}`, name] : [name, `-${name}`];
+  const onclick = () => isSortable && onSort?.(sort === first ? second : first);
+  const ariaSort = sort === name ? "ascending" : sort === `-${name}` ? "descending" : null;
+  return explained(element("th", { className: isNumber ? "number" : "", scope: "col", ariaSort }, element("button", { onclick }, label)), [label, help]);
+}
+
+/**
+ * @param {HTMLTableRowElement} line
+ * @param {Row} row
+ * @param {TableOptions} options
+ */
+function watchRow(line, row, { activate, open, expand }) {
+  let waiting = 0;
+  line.onclick = ({ detail }) => {
+    // Going somewhere can replace the rows, so it waits for a second click that would open this one.
+    if (!open) activate?.(row);
+    else if (detail < 2) waiting = setTimeout(() => activate?.(row), DOUBLE_CLICK_MS);
+  };
+  line.ondblclick = () => {
+    clearTimeout(waiting);
+    open?.(row);
+  };
+  line.onkeydown = (event) => {
+    const focus = (/** @type {?Element} */ other) => other instanceof HTMLElement && other.focus();
+    const work = {
+      Enter: () => (event.shiftKey || !activate ? open : activate)?.(row),
+      ArrowDown: () => focus(line.nextElementSibling),
+      ArrowUp: () => focus(line.previousElementSibling),
+      ArrowRight: () => expand?.(row, true),
+      ArrowLeft: () => expand?.(row, false),
+    }[event.key];
+    if (work) event.preventDefault();
+    work?.();
+  };
+}
+
+/**
+ * @param {Row[]} rows
+ * @param {TableOptions} options
+ */
+export function makeTable(rows, options) {
+  const columns = options.columns.map((name) => columnOf(options.kind, name));
+  const lines = rows.map((row, i) => {
+    const cells = columns.map(({ show, isNumber }) => {
+      const value = show(row);
+      return element("td", { className: isNumber ? "number" : "", title: typeof value === "string" && value.length > 50 ? value : "" }, value);
+    });
+    if (options.decorate) cells[0].prepend(options.decorate(row));
+    const line = element("tr", { className: row.own ? "own" : "", ariaSelected: options.isSelected ? `${options.isSelected(row)}` : null }, ...cells);
+    if (options.activate || options.open) {
+      line.tabIndex = i === 0 ? 0 : -1;
+      watchRow(line, row, options);
+    }
+    return line;
+  });
+  const head = element("tr", "", ...options.columns.map((name) => heading(name, options)));
+  return element("table", "", element("thead", "", head), element("tbody", "", ...lines));
+}

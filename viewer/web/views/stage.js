@@ -1,0 +1,167 @@
+/** What the three views share: the axis, the scenario bands, and lanes of which only those on screen are drawn. */
+
+import { address, amend } from "../address.js";
+import { get } from "../api.js";
+import { beginDrawing, byId, element, styled } from "../dom.js";
+import { drawAxis, drawGrid } from "../draw/axis.js";
+import { drawMarkers } from "../draw/markers.js";
+import { formatDuration } from "../format.js";
+import { invalidate, memo, query } from "../frame.js";
+import { GLOSSARY, explained } from "../input/glossary.js";
+import { theme } from "../draw/palette.js";
+import { boxOf, fillBox, findTarget } from "../draw/scene.js";
+import { viewport } from "./viewport.js";
+
+/**
+ * @typedef {import("../api.js").Range} Range
+ * @typedef {import("../draw/scene.js").Scene} Scene
+ * @typedef {{kind: string, name: string, id: string, top: number, height: number,
+ *   state?: string}} Lane `kind` is a key of the glossary, and `state` a class for its label
+ */
+
+const AXIS_HEIGHT = 20;
+const SCENARIO_HEIGHT = 17;
+const MOST_SCENARIO_ROWS = 3;
+const BOTTOM_BAND_HEIGHT = 8;
+
+/**
+ * Ranges that are drawn over the lanes.
+ * @type {{zooming: ?Range, measured: ?Range}}
+ */
+export const overlay = { zooming: null, measured: null };
+
+/** @type {Map<?EventTarget, import("../draw/scene.js").Target[]>} */
+const targetsOf = new Map();
+
+/** @type {?string} the address's `scroll` when the lanes were last drawn, if they keep theirs there */
+let drawnScroll = null;
+
+const scenarios = query((/** @type {Range} */ range, /** @type {number} */ pixels) =>
+  /** @type {Promise<import("../api.js").Cluster[][]>} */ (get("scenarios", { ...range, pixels })));
+
+/**
+ * @param {string} id
+ * @param {number} height
+ * @returns {Scene}
+ */
+function beginScene(id, height) {
+  /** @type {Scene} */
+  const scene = { context: beginDrawing(byId(id), viewport.width, height), scale: viewport, targets: [] };
+  targetsOf.set(byId(id), scene.targets);
+  return scene;
+}
+
+/** @param {number} count of rows */
+function drawScenarios(count) {
+  for (const strip of document.querySelectorAll(".scenarios")) strip.toggleAttribute("hidden", count === 0);
+  if (count === 0) return;
+  const rows = scenarios(viewport.range, viewport.width)?.slice(0, MOST_SCENARIO_ROWS) ?? [];
+  const top = beginScene("top-band", Math.min(count, MOST_SCENARIO_ROWS) * SCENARIO_HEIGHT);
+  rows.forEach((row, i) => drawMarkers(top, { top: i * SCENARIO_HEIGHT, height: SCENARIO_HEIGHT, facts: [] }, row));
+  drawMarkers(beginScene("bottom-band", BOTTOM_BAND_HEIGHT), { top: 0, height: BOTTOM_BAND_HEIGHT, facts: [] }, rows[0] ?? []);
+}
+
+/**
+ * @param {Scene} scene
+ * @param {number} top
+ * @param {number} height
+ */
+function drawOverlay(scene, top, height) {
+  for (const range of [overlay.zooming, overlay.measured]) {
+    if (!range) continue;
+    const box = boxOf(scene, { start_ns: range.from, duration_ns: range.to - range.from }, top, height);
+    fillBox(scene, box, `${theme.accent}28`);
+    for (const x of [box.x, box.x + box.width - 1]) fillBox(scene, { ...box, x, width: 1 }, theme.accent);
+  }
+}
+
+function drawRuler() {
+  const scene = beginScene("axis", AXIS_HEIGHT);
+  drawAxis(scene, AXIS_HEIGHT);
+  drawOverlay(scene, 0, AXIS_HEIGHT);
+  const range = overlay.zooming ?? overlay.measured;
+  const text = range ? formatDuration(range.to - range.from) : "";
+  byId("measured").textContent = range === overlay.measured && text ? `Ruler: ${text}` : text;
+  if (!range || range.to < viewport.from || range.from > viewport.to) return;
+  const width = scene.context.measureText(text).width + 12;
+  const middle = viewport.x((Math.max(range.from, viewport.from) + Math.min(range.to, viewport.to)) / 2);
+  fillBox(scene, { x: middle - width / 2, y: 1, width, height: AXIS_HEIGHT - 2 }, theme.accent);
+  scene.context.fillStyle = theme.paper;
+  scene.context.fillText(text, middle - width / 2 + 6, AXIS_HEIGHT / 2 + 0.5);
+}
+
+const showLabels = memo((/** @type {string} */ json) => {
+  const labels = /** @type {Lane[]} */ (JSON.parse(json)).map(({ kind, name, id, top, height, state }) => {
+    const properties = { className: `lane ${kind} ${state ?? ""}`, title: name, role: "listitem" };
+    const label = element("div", properties, element("span", "name", name), element("span", "id", id));
+    return styled(explained(label, GLOSSARY[kind]), { top: `${top}px`, height: `${height}px` });
+  });
+  byId("labels").replaceChildren(...labels);
+});
+
+/** @param {{top: number, height: number}[]} lanes */
+export function bottomOf(lanes) {
+  const last = lanes.at(-1);
+  return last ? last.top + last.height : 0;
+}
+
+/**
+ * Draws all but the lanes, and gives the height that is left for them.
+ * @param {import("../api.js").Recording} recording
+ */
+export function prepareStage({ scenario_rows }) {
+  viewport.width = Math.max(byId("scroller").clientWidth - byId("labels").offsetWidth, 1);
+  drawRuler();
+  drawScenarios(scenario_rows);
+  return byId("scroller").clientHeight;
+}
+
+/**
+ * @template {Lane} L
+ * @param {L[]} lanes
+ * @param {(scene: Scene, onScreen: L[], screen: {top: number, height: number}) => void} draw in the coordinates of all lanes
+ * @param {{reveal?: L, stateOf?: (lane: L) => string, keepsScroll?: boolean}} [options] `reveal` is scrolled into view
+ */
+export function drawLanes(lanes, draw, { reveal, stateOf, keepsScroll } = {}) {
+  const scroller = byId("scroller");
+  const height = scroller.clientHeight;
+  styled(byId("labels"), { height: `${bottomOf(lanes)}px` });
+  const scene = beginScene("timeline", height);
+  if (keepsScroll && address.scroll !== drawnScroll) scroller.scrollTop = Number(address.scroll);
+  if (reveal && (reveal.top < scroller.scrollTop || reveal.top + reveal.height > scroller.scrollTop + height)) {
+    scroller.scrollTop = reveal.top - Math.max(height - reveal.height, 0) / 2;
+  }
+  const top = Math.round(scroller.scrollTop);
+  if (keepsScroll && top !== Number(address.scroll)) amend({ scroll: `${top || ""}` });
+  drawnScroll = keepsScroll ? address.scroll : null;
+  const onScreen = lanes.filter((lane) => lane.top < top + height && lane.top + lane.height > top);
+  showLabels(JSON.stringify(onScreen.map((lane) => ({ ...lane, state: stateOf?.(lane) })), ["kind", "name", "id", "top", "height", "state"]));
+  drawGrid(scene, height);
+  scene.context.translate(0, -top);
+  draw(scene, onScreen, { top, height });
+  drawOverlay(scene, top, height);
+}
+
+/** @param {MouseEvent} event on one of the stage's canvases */
+export function targetAt({ target, clientX, clientY }) {
+  const targets = targetsOf.get(target);
+  if (!targets || !(target instanceof Element)) return undefined;
+  const { x, y } = target.getBoundingClientRect();
+  return findTarget(targets, clientX - x, clientY - y + (target.id === "timeline" ? byId("scroller").scrollTop : 0));
+}
+
+/**
+ * The key in the glossary of what is drawn under the pointer, or else of its lane.
+ * @param {MouseEvent} event
+ */
+export function topicAt(event) {
+  if (event.target !== byId("timeline")) return undefined;
+  const label = document.elementFromPoint(byId("labels").getBoundingClientRect().x + 5, event.clientY)?.closest(".lane");
+  return targetAt(event)?.topic ?? label?.classList[1];
+}
+
+export function watchStage() {
+  new ResizeObserver(invalidate).observe(byId("scroller"));
+  addEventListener("resize", invalidate);
+  byId("scroller").addEventListener("scroll", invalidate);
+}

@@ -1,0 +1,122 @@
+/** The Utilization view: who had the machine's cores. */
+
+import { getReport } from "../api.js";
+import { element, swatch } from "../dom.js";
+import { USERS, drawUtilization, getUtilization, userColour } from "../draw/utilization.js";
+import { hints } from "../panels/findings.js";
+import { counted, formatDuration, formatTime } from "../format.js";
+import { memo, query } from "../frame.js";
+import { GLOSSARY, explained } from "../input/glossary.js";
+import { Grid, absenceIn } from "../panels/grid.js";
+import { stateBackground, theme } from "../draw/palette.js";
+import { showPanel } from "../panels/panel.js";
+import { boxOf, fillBox } from "../draw/scene.js";
+import { drawLanes } from "./stage.js";
+import { viewport } from "./viewport.js";
+
+/**
+ * @typedef {import("../api.js").Range} Range
+ * @typedef {import("../api.js").Row} Row
+ * @typedef {{top: number, height: number, cores: number}} Graph
+ */
+
+const STEP_PIXELS = 3;
+const MOST_PROCESSES = 6;
+const MARGIN = 8;
+
+const steps = query(getUtilization);
+const means = query(getUtilization);
+const processesIn = query(async (/** @type {Range} */ range) => ({ ...range, rows: (await getReport("processes", range)).rows }));
+const processesOf = memo((/** @type {import("../api.js").Recording} */ recording) => new Grid({
+  title: "Processes", kind: "processes", absence: absenceIn(recording),
+  columns: ["name", "pid", "role", "threads", "execution_ns", "cores"],
+}));
+const scaling = new Grid({ title: "Where the allowed cores' time went", kind: "scaling", columns: ["cause", "core_ns", "percent", "subject"] });
+
+/** @param {number} cores */
+function formatCores(cores) {
+  return `${cores.toFixed(2)} cores`;
+}
+
+/**
+ * @param {Row} step
+ * @param {string} user
+ * @returns {import("../draw/scene.js").Description}
+ */
+function describe(step, user) {
+  const range = { from: step.start_ns, to: step.start_ns + step.duration_ns };
+  const answer = processesIn(range);
+  const rows = answer && answer.from === range.from && answer.to === range.to ? answer.rows : [];
+  const theirs = rows.filter(({ role }) => (role === "tracer" ? "other" : role) === user);
+  return {
+    title: `${GLOSSARY[user][0]}: ${formatCores(step[user])}`,
+    facts: [
+      ...theirs.slice(0, MOST_PROCESSES).map(({ name, pid, role, cores }) => /** @type {[string, string]} */ (
+        [`${name ?? "process"}, pid ${pid ?? "unknown"}${role === "tracer" ? " (tracer)" : ""}`, formatCores(cores)])),
+      ["More processes", theirs.length > MOST_PROCESSES ? theirs.length - MOST_PROCESSES : null],
+      ["Interrupts", user === "system" && step.interrupts ? formatCores(step.interrupts) : null],
+      ["Mean over", `${formatDuration(step.duration_ns)} from ${formatTime(step.start_ns, step.duration_ns / 10)}`],
+    ],
+  };
+}
+
+/**
+ * @param {import("../draw/scene.js").Scene} scene
+ * @param {Row} step
+ * @param {Graph} graph
+ */
+function addTargets(scene, step, graph) {
+  let y = graph.top + graph.height;
+  for (const user of USERS.filter((name) => step[name] > 0)) {
+    const height = (graph.height * step[user]) / graph.cores;
+    y -= height;
+    const box = boxOf(scene, { start_ns: step.start_ns, duration_ns: step.duration_ns }, y, height);
+    scene.targets.push({ ...box, topic: user, describe: () => describe(step, user) });
+  }
+}
+
+/**
+ * The marks of the vertical axis, from the top down.
+ * @param {Graph} graph
+ */
+function layOutLevels({ top, height, cores }) {
+  const step = 2 ** Math.max(Math.ceil(Math.log2((cores * 26) / Math.max(height, 1))), 0);
+  const levels = [];
+  for (let level = cores; level > 0; level = Math.ceil(level / step - 1) * step) {
+    const below = Math.ceil(level / step - 1) * step;
+    const name = level - below > step / 2 ? counted(level, "core") : "";
+    levels.push({ kind: "level", name, id: "", top: top + height * (1 - level / cores), height: Math.floor((height * (level - below)) / cores) });
+  }
+  return levels;
+}
+
+const legend = memo((/** @type {Row | undefined} */ mean, /** @type {string} */ idle, /** @type {number} */ allowed) => [
+  element("h2", "", "Mean cores in view"),
+  ...USERS.filter((user) => user !== "unknown" || mean?.unknown > 0).reverse().map((user) => {
+    const colour = user === "unknown" ? stateBackground(user) : user === "idle" ? idle : userColour(user);
+    const share = element("span", "share", mean?.[user]?.toFixed(2) ?? "unknown");
+    return explained(element("div", { className: "entry", tabIndex: 0 }, swatch(colour), GLOSSARY[user][0], share), user);
+  }),
+  element("p", "", `The program was allowed ${counted(allowed, "core")}.`),
+]);
+
+/**
+ * @param {import("../api.js").Recording} recording
+ * @param {number} height
+ */
+export function showUtilization(recording, height) {
+  const graph = { top: MARGIN, height: height - MARGIN, cores: Math.max(recording.machine_cores, 1) };
+  drawLanes(layOutLevels(graph), (scene, levels) => {
+    const rows = steps(viewport.range, Math.round(viewport.width / STEP_PIXELS)) ?? [];
+    drawUtilization(scene, rows, graph);
+    for (const row of rows) addTargets(scene, row, graph);
+    const line = { x: 0, width: viewport.width, height: 1 };
+    for (const { top } of levels) fillBox(scene, { ...line, y: Math.round(top) }, `${theme.ink}40`);
+    if (recording.cores < graph.cores) fillBox(scene, { ...line, y: graph.top + graph.height * (1 - recording.cores / graph.cores), height: 2 }, theme.ink);
+  });
+  showPanel(legend(means(viewport.range, 1)?.[0], theme.idle, recording.cores), [
+    { id: "processes", label: "Processes", render: () => processesOf(recording).render(viewport.range) },
+    { id: "scaling", label: "Scaling", render: () => scaling.render(viewport.range) },
+    hints(recording),
+  ]);
+}
