@@ -16,9 +16,9 @@
 #define CV_DAEMON_DIRECTORY "/.lttng"
 
 /* The name changes with any change to this file. */
-#define CV_ATTENDANCE_FILE "cvmarkers-attendance-1"
+#define CV_REGISTRY_FILE "cvmarkers-registry-1"
 
-enum { CV_ATTENDANCE_REPORTS = 2048, CV_PROCESS_NAME_SIZE = 16 };
+enum { CV_REGISTRY_REPORTS = 2048, CV_PROCESS_NAME_SIZE = 16 };
 
 /* A process reports once that it has loaded the module, and then only why it is not recorded. */
 enum cv_absence {
@@ -34,7 +34,7 @@ enum cv_absence {
     CV_ABSENCES
 };
 
-struct cv_attendance_report {
+struct cv_registry_report {
     _Atomic uint32_t number; /* from 1. Storing it releases the other members. */
     uint32_t absence;
     int32_t pid;
@@ -43,7 +43,7 @@ struct cv_attendance_report {
     char name[CV_PROCESS_NAME_SIZE];
 };
 
-struct cv_attendance {
+struct cv_registry {
     _Atomic uint32_t progress; /* rises while the daemon works through a queue of processes */
     _Atomic uint32_t waiting;  /* the length of that queue */
 
@@ -53,5 +53,5 @@ struct cv_attendance {
     _Atomic uint32_t has_ended;
 
     _Atomic uint32_t begun; /* the number of the latest report */
-    _Alignas(8) struct cv_attendance_report reports[CV_ATTENDANCE_REPORTS]; /* a ring */
+    _Alignas(8) struct cv_registry_report reports[CV_REGISTRY_REPORTS]; /* a ring */
 };

@@ -14,14 +14,14 @@
 
 enum { LONGEST_QUEUE = 64 };
 
-static struct cv_attendance *file;
+static struct cv_registry *file;
 static char directory[sizeof(struct sockaddr_un)];
 static bool has_home;
 
-static struct cv_attendance *map_file(void)
+static struct cv_registry *map_file(void)
 {
-    char path[sizeof directory + sizeof CV_ATTENDANCE_FILE];
-    snprintf(path, sizeof path, "%s/" CV_ATTENDANCE_FILE, directory);
+    char path[sizeof directory + sizeof CV_REGISTRY_FILE];
+    snprintf(path, sizeof path, "%s/" CV_REGISTRY_FILE, directory);
     int fd = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
     if (fd < 0)
         return NULL;
@@ -43,7 +43,7 @@ static bool find_directory(const char *home)
                     named ? "" : CV_DAEMON_DIRECTORY) < (int)sizeof directory;
 }
 
-void cv_attendance_open(void)
+void cv_registry_open(void)
 {
     static atomic_bool was_tried;
     const char *home = secure_getenv("LTTNG_HOME");
@@ -52,17 +52,17 @@ void cv_attendance_open(void)
     file = map_file();
     has_home = file && home && strncmp(directory, home, strlen(home)) == 0 &&
                directory + strlen(home) == strrchr(directory, '/');
-    cv_attendance_report(CV_ABSENCE_NONE);
+    cv_registry_report(CV_ABSENCE_NONE);
 }
 
-bool cv_attendance_is_taken(void)
+bool cv_registry_is_taken(void)
 {
     return file && !file->has_ended;
 }
 
-void cv_attendance_report(enum cv_absence absence)
+void cv_registry_report(enum cv_absence absence)
 {
-    if (!cv_attendance_is_taken())
+    if (!cv_registry_is_taken())
         return;
     /* A system call between the two writes of the number would widen the gap for a kill. */
     int32_t pid = getpid();
@@ -71,45 +71,45 @@ void cv_attendance_report(enum cv_absence absence)
     prctl(PR_GET_NAME, name);
 
     uint32_t number = ++file->begun;
-    struct cv_attendance_report *report = &file->reports[number % CV_ATTENDANCE_REPORTS];
+    struct cv_registry_report *report = &file->reports[number % CV_REGISTRY_REPORTS];
     report->absence = absence;
     report->pid = pid;
     report->pid_namespace = pid_namespace;
-    report->address = (uintptr_t)cv_attendance_report;
+    report->address = (uintptr_t)cv_registry_report;
     memcpy(report->name, name, sizeof name);
     atomic_store_explicit(&report->number, number, memory_order_release);
 }
 
-void cv_attendance_count_waiting(int change)
+void cv_registry_count_waiting(int change)
 {
     if (file)
         file->waiting += (uint32_t)change;
 }
 
-bool cv_attendance_has_room(void)
+bool cv_registry_has_room(void)
 {
     return !file->is_crowded && file->waiting < LONGEST_QUEUE && access(directory, X_OK) == 0;
 }
 
-uint32_t cv_attendance_session(void)
+uint32_t cv_registry_session(void)
 {
     return file->session;
 }
 
-void cv_attendance_note_progress(void)
+void cv_registry_note_progress(void)
 {
     if (file)
         file->progress++;
 }
 
-bool cv_attendance_has_progressed(uint32_t *seen)
+bool cv_registry_has_progressed(uint32_t *seen)
 {
     uint32_t before = *seen;
-    *seen = cv_attendance_is_taken() ? file->progress : before;
+    *seen = cv_registry_is_taken() ? file->progress : before;
     return *seen != before;
 }
 
-bool cv_attendance_find_socket(const struct sockaddr_un *wanted, struct sockaddr_un *link)
+bool cv_registry_find_socket(const struct sockaddr_un *wanted, struct sockaddr_un *link)
 {
     link->sun_family = AF_UNIX;
     return has_home && wanted->sun_family == AF_UNIX &&
@@ -118,7 +118,7 @@ bool cv_attendance_find_socket(const struct sockaddr_un *wanted, struct sockaddr
                     strrchr(wanted->sun_path, '/')) < (int)sizeof link->sun_path;
 }
 
-bool cv_attendance_has_home(void)
+bool cv_registry_has_home(void)
 {
     return has_home;
 }

@@ -9,33 +9,33 @@
 #include "libcvmarkers/registry-file.h"
 
 /* Maps the file and reports that the module is loaded. Only the first call does anything. */
-void cv_attendance_open(void);
+void cv_registry_open(void);
 
 /* Whether cvviz record launched us, and still records. */
-bool cv_attendance_is_taken(void);
+bool cv_registry_is_taken(void);
 
-void cv_attendance_report(enum cv_absence absence);
+void cv_registry_report(enum cv_absence absence);
 
 /* Adds to the number of processes that wait for the daemon. */
-void cv_attendance_count_waiting(int change);
+void cv_registry_count_waiting(int change);
 
 /* Whether the daemon can be reached, and would take another process without delay or strain. */
-bool cv_attendance_has_room(void);
+bool cv_registry_has_room(void);
 
 /* Changes when the recorder replaces its session. */
-uint32_t cv_attendance_session(void);
+uint32_t cv_registry_session(void);
 
-void cv_attendance_note_progress(void);
+void cv_registry_note_progress(void);
 
 /* Whether the daemon has served any process since `*seen` was set, which this does. */
-bool cv_attendance_has_progressed(uint32_t *seen);
+bool cv_registry_has_progressed(uint32_t *seen);
 
 /*
  * For the socket of the daemon in LTTNG_HOME, gives the recorder's link to it. The first is closed
  * to a process that has changed to another user. And LTTng makes its name anew after each fork(),
  * from an environment that a server may have overwritten with its title.
  */
-bool cv_attendance_find_socket(const struct sockaddr_un *wanted, struct sockaddr_un *link);
+bool cv_registry_find_socket(const struct sockaddr_un *wanted, struct sockaddr_un *link);
 
 /* Whether LTTNG_HOME was the recorder's when the module was loaded. */
-bool cv_attendance_has_home(void);
+bool cv_registry_has_home(void);

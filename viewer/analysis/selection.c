@@ -141,13 +141,14 @@ ChannelView *selection_view_channels(const Recording *recording, const Providers
         const Channel *channel = &timeline->channels[i];
         Provider provider = {channel->guid, channel->provider};
         const struct cv_rule *rule = recording_match(recording, providers, provider);
-        const struct cv_rule *namer =
+        const struct cv_rule *symbolizer =
             cv_rule_names_provider(rule)
                 ? rule
                 : recording_match(recording, recording->providers, provider);
-        views[i] = (ChannelView){
-            cv_rule_for_series(rule, timeline_text(timeline, channel->series)),
-            cv_rule_names_provider(namer) ? namer->name : timeline_text(timeline, provider.name)};
+        views[i] = (ChannelView){cv_rule_for_series(rule, timeline_text(timeline, channel->series)),
+                                 cv_rule_names_provider(symbolizer)
+                                     ? symbolizer->name
+                                     : timeline_text(timeline, provider.name)};
     }
     return views;
 }

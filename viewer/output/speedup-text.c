@@ -12,7 +12,7 @@ static gboolean get_row(const Table *table, gsize row, const char *section, Cell
     if (row >= table->row_count)
         return FALSE;
     table->make_row(table, row, cells);
-    return g_str_equal(cells[SCALE_SECTION].text, section);
+    return g_str_equal(cells[SPEEDUP_SECTION].text, section);
 }
 
 static double value_of(Cell cell)
@@ -31,21 +31,21 @@ static char *format_figure(Cell cell)
 
 static char *format_finding(const Cell *cells)
 {
-    if (cells[SCALE_PATTERN].type != CELL_TEXT)
-        return g_strdup(cells[SCALE_CPU].type == CELL_UNKNOWN ? "-" : "none");
-    Cell subject = cells[SCALE_SUBJECT];
-    g_autofree char *text = g_strjoin(": ", cells[SCALE_PATTERN].text,
+    if (cells[SPEEDUP_PATTERN].type != CELL_TEXT)
+        return g_strdup(cells[SPEEDUP_CPU].type == CELL_UNKNOWN ? "-" : "none");
+    Cell subject = cells[SPEEDUP_SUBJECT];
+    g_autofree char *text = g_strjoin(": ", cells[SPEEDUP_PATTERN].text,
                                       subject.type == CELL_TEXT ? subject.text : NULL, NULL);
     return output_escape(text);
 }
 
 static void write_run(FILE *out, const Cell *cells)
 {
-    Cell share = cells[SCALE_EFFICIENCY];
-    g_autofree char *threads = g_strdup_printf("%" G_GINT64_FORMAT, cells[SCALE_THREADS].integer),
-                    *wall = format_figure(cells[SCALE_WALL]),
-                    *speedup = format_figure(cells[SCALE_SPEEDUP]),
-                    *cpu = format_figure(cells[SCALE_CPU]), *finding = format_finding(cells);
+    Cell share = cells[SPEEDUP_EFFICIENCY];
+    g_autofree char *threads = g_strdup_printf("%" G_GINT64_FORMAT, cells[SPEEDUP_THREADS].integer),
+                    *wall = format_figure(cells[SPEEDUP_WALL]),
+                    *speedup = format_figure(cells[SPEEDUP_FACTOR]),
+                    *cpu = format_figure(cells[SPEEDUP_CPU]), *finding = format_finding(cells);
     g_autofree char *efficiency =
         share.type == CELL_REAL ? g_strdup_printf("%.0f%%", share.real) : g_strdup("-");
     fprintf(out, LINE, threads, wall, speedup, efficiency, cpu, finding);
@@ -65,7 +65,7 @@ static void write_bar(FILE *out, gint64 threads, Cell figure, double ideal, doub
 /* The ideal CPU time is that of the first run. */
 static double ideal_of(int column, const Cell *first, const Cell *cells)
 {
-    return value_of(column == SCALE_SPEEDUP ? cells[SCALE_IDEAL] : first[column]);
+    return value_of(column == SPEEDUP_FACTOR ? cells[SPEEDUP_IDEAL] : first[column]);
 }
 
 static void write_plot(FILE *out, const Table *table, const char *title, int column)
@@ -78,8 +78,8 @@ static void write_plot(FILE *out, const Table *table, const char *title, int col
         most = MAX(most, MAX(value_of(cells[column]), ideal_of(column, first, cells)));
     fprintf(out, "\n%s (| is the ideal)\n", title);
     for (gsize row = 0; get_row(table, row, "run", cells); row++)
-        write_bar(out, cells[SCALE_THREADS].integer, cells[column], ideal_of(column, first, cells),
-                  most);
+        write_bar(out, cells[SPEEDUP_THREADS].integer, cells[column],
+                  ideal_of(column, first, cells), most);
 }
 
 static void write_paragraph(FILE *out, const char *text)
@@ -101,10 +101,10 @@ static void write_paragraph(FILE *out, const char *text)
 
 static void write_finding(FILE *out, const Cell *cells)
 {
-    g_autofree char *finding = format_finding(cells), *lost = format_figure(cells[SCALE_LOST]);
+    g_autofree char *finding = format_finding(cells), *lost = format_figure(cells[SPEEDUP_LOST]);
     fprintf(out, "\n%s costs %s of CPU time\n", finding, lost);
-    write_paragraph(out, cells[SCALE_EVIDENCE].text);
-    write_paragraph(out, cells[SCALE_ADVICE].text);
+    write_paragraph(out, cells[SPEEDUP_EVIDENCE].text);
+    write_paragraph(out, cells[SPEEDUP_ADVICE].text);
 }
 
 void output_scale_text(FILE *out, const Document *document)
@@ -116,8 +116,8 @@ void output_scale_text(FILE *out, const Document *document)
             "FIRST FINDING");
     for (; get_row(table, row, "run", cells); row++)
         write_run(out, cells);
-    write_plot(out, table, "Speed-up", SCALE_SPEEDUP);
-    write_plot(out, table, "CPU time", SCALE_CPU);
+    write_plot(out, table, "Speed-up", SPEEDUP_FACTOR);
+    write_plot(out, table, "CPU time", SPEEDUP_CPU);
     if (get_row(table, row, "finding", cells))
         write_finding(out, cells);
     output_text_warnings(out, document);

@@ -3,5 +3,5 @@
 
 #include "output.h"
 
-/* An OutputFormat for the table of scale_table(). */
+/* An OutputFormat for the table of speedup_table(). */
 void output_scale_text(FILE *out, const Document *document);

@@ -19,20 +19,20 @@ struct Capture {
     LevelRequest request;
     const Program *program;
     Helper *helper; /* kept only where it may see more of the program than we do */
-    Kernel *kernel;
+    PerfEvents *kernel;
     CtfWriter *writer;
     CtfStream *symbols, *session, *estimates, *namespaces;
     Catalog *catalog;
-    Roster *roster;
-    Onlooker *onlooker;
-    Prober *prober;
+    ThreadTable *thread_table;
+    ProcSampler *proc_sampler;
+    ProcPoller *proc_poller;
     Restricted *restricted;
     NestedThreads *nested;
     gint64 start;
     gint64 last_round, last_look; /* when the last round began, and when it ended */
 };
 
-static gboolean goes_round(const Capture *capture)
+static gboolean polls_threads(const Capture *capture)
 {
     return capture->level == LEVEL_PROCESS || capture->level == LEVEL_SAMPLED;
 }
@@ -48,15 +48,15 @@ static gboolean follow_program(Capture *capture, GError **error)
 {
     if (!follows_running_threads(capture))
         return !capture->kernel || capture->request.is_for_machine ||
-               kernel_follow(capture->kernel, capture->helper, 0, error);
+               perf_events_follow(capture->kernel, capture->helper, 0, error);
     g_autoptr(GArray) processes = program_list_processes(capture->program);
     for (guint i = 0; i < processes->len; i++) {
         g_autoptr(GArray) tids = proc_list_threads(g_array_index(processes, gint32, i));
         for (guint j = 0; j < tids->len; j++) {
             g_autoptr(GError) failure = NULL;
             /* A descendant may have become another user's. */
-            if (kernel_follow(capture->kernel, capture->helper, g_array_index(tids, gint32, j),
-                              &failure) ||
+            if (perf_events_follow(capture->kernel, capture->helper, g_array_index(tids, gint32, j),
+                                   &failure) ||
                 (i > 0 && failure->code == CV_ERROR_REFUSED))
                 continue;
             g_propagate_error(error, g_steal_pointer(&failure));
@@ -103,8 +103,8 @@ Capture *capture_open(Helper *helper, const LevelRequest *request, const Program
         capture_free(capture);
         return NULL;
     }
-    if (capture->kernel && kernel_shortfall(capture->kernel))
-        g_ptr_array_add(warnings, g_strdup(kernel_shortfall(capture->kernel)));
+    if (capture->kernel && perf_events_shortfall(capture->kernel))
+        g_ptr_array_add(warnings, g_strdup(perf_events_shortfall(capture->kernel)));
     if (!program_is_launched(program) && !request->is_for_machine)
         warn_if_hidden(capture, warnings);
 
@@ -112,7 +112,7 @@ Capture *capture_open(Helper *helper, const LevelRequest *request, const Program
     capture->symbols = ctf_writer_add_stream(writer, STREAM_SYMBOLS, "symbols", 0);
     capture->session = ctf_writer_add_stream(writer, STREAM_SESSION, "session", 0);
     capture->namespaces = ctf_writer_add_stream(writer, STREAM_SESSION, "namespaces", 0);
-    if (goes_round(capture))
+    if (polls_threads(capture))
         capture->estimates =
             ctf_writer_add_stream(writer, STREAM_SCHEDULER,
                                   capture->level == LEVEL_SAMPLED ? "scheduler" : "estimates", 0);
@@ -124,12 +124,12 @@ void capture_free(Capture *capture)
     if (!capture)
         return;
     helper_free(capture->helper);
-    kernel_free(capture->kernel);
+    perf_events_free(capture->kernel);
     nested_threads_free(capture->nested);
     restricted_free(capture->restricted);
-    prober_free(capture->prober);
-    onlooker_free(capture->onlooker);
-    roster_free(capture->roster);
+    proc_poller_free(capture->proc_poller);
+    proc_sampler_free(capture->proc_sampler);
+    thread_table_free(capture->thread_table);
     catalog_free(capture->catalog);
     g_free(capture);
 }
@@ -155,7 +155,7 @@ Catalog *capture_catalog(const Capture *capture)
 void capture_add_poll_fds(const Capture *capture, GArray *fds)
 {
     if (capture->kernel)
-        kernel_add_poll_fds(capture->kernel, fds);
+        perf_events_add_poll_fds(capture->kernel, fds);
 }
 
 static void adopt_processes(const Capture *capture)
@@ -169,7 +169,7 @@ static void adopt_processes(const Capture *capture)
             g_autoptr(GArray) mappings =
                 maps_read(capture->catalog, capture->helper, pid, g_array_index(tids, gint32, j));
             if (mappings->len > 0) {
-                kernel_adopt(capture->kernel, pid, mappings);
+                perf_events_adopt(capture->kernel, pid, mappings);
                 break;
             }
         }
@@ -179,48 +179,49 @@ static void adopt_processes(const Capture *capture)
 gint64 capture_start(Capture *capture)
 {
     if (capture->kernel)
-        kernel_enable(capture->kernel);
+        perf_events_enable(capture->kernel);
     gint64 start = capture->start = clock_now();
     capture->catalog = catalog_new(capture->symbols, start);
     catalog_set_helper(capture->catalog, capture->helper);
-    capture->roster = roster_new(capture->program, capture->level == LEVEL_SAMPLED);
-    capture->onlooker =
-        onlooker_new(capture->catalog, capture->helper,
-                     capture->request.is_for_machine ? 0 : capture->request.stack_size);
-    capture->prober = prober_new(capture->roster, capture->onlooker, capture->session,
-                                 capture->level != LEVEL_SAMPLED);
+    capture->thread_table = thread_table_new(capture->program, capture->level == LEVEL_SAMPLED);
+    capture->proc_sampler =
+        proc_sampler_new(capture->catalog, capture->helper,
+                         capture->request.is_for_machine ? 0 : capture->request.stack_size);
+    capture->proc_poller = proc_poller_new(capture->thread_table, capture->proc_sampler,
+                                           capture->session, capture->level != LEVEL_SAMPLED);
     if (capture->kernel)
-        kernel_start(capture->kernel, &(KernelOutput){capture->writer, capture->symbols,
-                                                      capture->catalog, capture->roster, start});
+        perf_events_start(capture->kernel,
+                          &(PerfOutput){capture->writer, capture->symbols, capture->catalog,
+                                        capture->thread_table, start});
     capture->nested = nested_threads_new(capture->namespaces, capture->program, start);
     if (capture->kernel)
-        kernel_report_forks(capture->kernel, capture->nested);
+        perf_events_report_forks(capture->kernel, capture->nested);
     if (capture->kernel && !capture->request.is_for_machine)
-        kernel_watch_restricted(capture->kernel, capture->restricted);
+        perf_events_watch_restricted(capture->kernel, capture->restricted);
     if (follows_running_threads(capture))
         adopt_processes(capture);
     capture->last_round = clock_now();
     return start;
 }
 
-static void go_round(Capture *capture, gboolean stock)
+static void poll_threads(Capture *capture, gboolean stock)
 {
     gint64 now = clock_now();
-    prober_go_round(capture->prober, stock);
+    proc_poller_poll(capture->proc_poller, stock);
     if (stock)
-        nested_threads_take_stock(capture->nested, capture->roster);
+        nested_threads_take_stock(capture->nested, capture->thread_table);
     else if (!capture->kernel)
-        nested_threads_add_new(capture->nested, capture->roster, capture->last_round);
+        nested_threads_add_new(capture->nested, capture->thread_table, capture->last_round);
     /* At "sampled", one who may look into every process misses nothing. */
     if (capture->level == LEVEL_PROCESS ||
         (capture->level == LEVEL_SAMPLED && !capture->helper && geteuid() != 0))
-        restricted_survey(capture->restricted, capture->roster);
+        restricted_survey(capture->restricted, capture->thread_table);
     if (capture->level == LEVEL_PROCESS) {
-        own_switches_take_credit(capture->roster);
-        estimator_write_restricted(capture->roster, capture->restricted, capture->estimates,
+        own_switches_take_credit(capture->thread_table);
+        estimator_write_restricted(capture->thread_table, capture->restricted, capture->estimates,
                                    capture->last_round, now, stock);
     } else if (capture->level == LEVEL_SAMPLED) {
-        estimator_write(capture->roster, capture->estimates, capture->last_round, now, stock);
+        estimator_write(capture->thread_table, capture->estimates, capture->last_round, now, stock);
     }
     capture->last_round = now;
     capture->last_look = clock_now();
@@ -231,19 +232,19 @@ void capture_take_stock(Capture *capture)
     if (capture->level == LEVEL_MARKERS || !proc_is_ours())
         return;
     capture->last_round = clock_now();
-    go_round(capture, TRUE);
+    poll_threads(capture, TRUE);
 }
 
 /* Numbers change at one instant, so the records before the last look must have the old ones too. */
 void capture_renew(Capture *capture)
 {
-    while (capture->kernel && kernel_drained(capture->kernel) < capture->last_look)
-        kernel_drain(capture->kernel, capture->last_look);
+    while (capture->kernel && perf_events_drained(capture->kernel) < capture->last_look)
+        perf_events_drain(capture->kernel, capture->last_look);
     catalog_request_names(capture->catalog);
     gint64 stamp = ctf_writer_cut(capture->writer, capture->start);
     if (capture->kernel)
-        kernel_renew(capture->kernel, stamp);
-    onlooker_renew(capture->onlooker);
+        perf_events_renew(capture->kernel, stamp);
+    proc_sampler_renew(capture->proc_sampler);
     nested_threads_renew(capture->nested, stamp);
     catalog_renew(capture->catalog, stamp);
 }
@@ -251,7 +252,7 @@ void capture_renew(Capture *capture)
 void capture_write_owners(const Capture *capture, CtfStream *stream)
 {
     if (capture->kernel)
-        kernel_look_at_quiet_cores(capture->kernel, stream);
+        perf_events_look_at_quiet_cores(capture->kernel, stream);
     if (capture->level != LEVEL_MARKERS && !capture->request.is_for_machine &&
         program_is_alive(capture->program))
         owners_write(capture->program, capture->helper, stream);
@@ -260,22 +261,22 @@ void capture_write_owners(const Capture *capture, CtfStream *stream)
 gint64 capture_drained(const Capture *capture)
 {
     if (capture->kernel)
-        return kernel_drained(capture->kernel);
-    return goes_round(capture) ? capture->last_round : clock_now();
+        return perf_events_drained(capture->kernel);
+    return polls_threads(capture) ? capture->last_round : clock_now();
 }
 
 gint64 capture_advance(Capture *capture)
 {
     gint64 now = clock_now(), next = now + TICK, until = now;
-    if (goes_round(capture)) {
-        if (now >= prober_next_round(capture->prober))
-            go_round(capture, FALSE);
-        next = MIN(next, prober_next_round(capture->prober));
+    if (polls_threads(capture)) {
+        if (now >= proc_poller_next_round(capture->proc_poller))
+            poll_threads(capture, FALSE);
+        next = MIN(next, proc_poller_next_round(capture->proc_poller));
         /* A switch record is best read once the kernel's totals up to its time are known. */
         until = MAX(capture->last_round, now - TICK);
     }
     gboolean had_restricted = restricted_has_found_any(capture->restricted);
-    gboolean is_behind = capture->kernel && kernel_drain(capture->kernel, until);
+    gboolean is_behind = capture->kernel && perf_events_drain(capture->kernel, until);
     /* The first restricted process may have blocked before its chains were asked for. */
     if (!had_restricted && restricted_has_found_any(capture->restricted))
         capture_take_stock(capture);
@@ -284,31 +285,31 @@ gint64 capture_advance(Capture *capture)
 
 gint64 capture_stop(Capture *capture)
 {
-    if (goes_round(capture))
-        go_round(capture, FALSE);
+    if (polls_threads(capture))
+        poll_threads(capture, FALSE);
     capture_write_owners(capture, capture->session);
     gint64 end = clock_now();
     if (capture->kernel)
-        kernel_stop(capture->kernel, end);
+        perf_events_stop(capture->kernel, end);
     return end;
 }
 
 static void *close_events(void *kernel)
 {
     if (kernel)
-        kernel_close_events(kernel);
+        perf_events_close_events(kernel);
     return NULL;
 }
 
 void capture_add_warnings(const Capture *capture, GPtrArray *warnings)
 {
-    restricted_add_warning(capture->restricted, !goes_round(capture), warnings);
+    restricted_add_warning(capture->restricted, !polls_threads(capture), warnings);
 }
 
 /* Closing sleeps, and naming can use that time. */
 void capture_finish(Capture *capture, char *const *symbol_path, GPtrArray *warnings)
 {
-    char *new_cpus = capture->kernel ? kernel_describe_new_cpus(capture->kernel) : NULL;
+    char *new_cpus = capture->kernel ? perf_events_describe_new_cpus(capture->kernel) : NULL;
     if (new_cpus)
         g_ptr_array_add(warnings, new_cpus);
     GThread *closer = g_thread_new("cvviz-close", close_events, capture->kernel);
@@ -317,7 +318,7 @@ void capture_finish(Capture *capture, char *const *symbol_path, GPtrArray *warni
     capture_add_warnings(capture, warnings);
 }
 
-guint64 capture_lost(const Capture *capture, RingKind kind)
+guint64 capture_lost(const Capture *capture, BufferKind kind)
 {
-    return capture->kernel ? kernel_lost(capture->kernel, kind) : 0;
+    return capture->kernel ? perf_events_lost(capture->kernel, kind) : 0;
 }

@@ -21,15 +21,15 @@ static const struct {
 static const char no_locked_memory[] = "the kernel's buffers need a higher ulimit -l";
 
 /* A user may lock little memory, and other recordings may have some of that. */
-static Kernel *open_what_fits(Helper *helper, EventPlan plan, GError **error)
+static PerfEvents *open_what_fits(Helper *helper, EventPlan plan, GError **error)
 {
     do {
         Stage stage;
-        Kernel *kernel = kernel_open(helper, &plan, &stage, error);
+        PerfEvents *kernel = perf_events_open(helper, &plan, &stage, error);
         if (kernel || stage != STAGE_MEMORY || plan.scope != SCOPE_PROCESS)
             return kernel;
         g_clear_error(error);
-    } while (kernel_shrink_plan(&plan, getpagesize()));
+    } while (perf_events_shrink_plan(&plan, getpagesize()));
     g_set_error_literal(error, CV_ERROR, CV_ERROR_REFUSED, no_locked_memory);
     return NULL;
 }
@@ -74,7 +74,8 @@ static gboolean try_level(Helper *helper, const LevelRequest *request, LevelChoi
                   : request->is_for_machine      ? SCOPE_MACHINE
                                                  : SCOPE_FULL;
     choice->kernel = open_what_fits(
-        helper, kernel_plan(scope, request->buffer_size, request->stack_size, request->frequency),
+        helper,
+        perf_events_plan(scope, request->buffer_size, request->stack_size, request->frequency),
         error);
     return choice->kernel != NULL;
 }

@@ -15,8 +15,8 @@ typedef struct {
 
 typedef struct {
     Level level;
-    Kernel *kernel; /* of the first two levels; the caller frees it */
-    char *notice;   /* below "full": what is missing, and how to get it; the caller frees it */
+    PerfEvents *kernel; /* of the first two levels; the caller frees it */
+    char *notice;       /* below "full": what is missing, and how to get it; the caller frees it */
 } LevelChoice;
 
 gboolean level_choose(Helper *helper, const LevelRequest *request, LevelChoice *choice,

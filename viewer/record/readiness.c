@@ -44,10 +44,10 @@ static Stage open_kernel_events(Helper *helper, GError **error)
 {
     guint64 size = 64 << 10;
     shared_memory_choose_buffer_size(0, &size, NULL);
-    EventPlan plan = kernel_plan(SCOPE_FULL, size, 0, 0);
+    EventPlan plan = perf_events_plan(SCOPE_FULL, size, 0, 0);
     Stage stage;
-    Kernel *kernel = kernel_open(helper, &plan, &stage, error);
-    kernel_free(kernel);
+    PerfEvents *kernel = perf_events_open(helper, &plan, &stage, error);
+    perf_events_free(kernel);
     return kernel ? STAGES : stage;
 }
 
@@ -133,7 +133,7 @@ static void check_daemon(GArray *checks, const RecorderOptions *options)
     g_autofree char *detail = g_strdup_printf("/bin/true was recorded at capture level %s",
                                               manifest ? manifest->capture : "");
     for (guint i = 0; manifest && !error && i < manifest->warnings->len; i++)
-        if (g_str_has_prefix(manifest->warnings->pdata[i], KEEPER_NO_MARKERS))
+        if (g_str_has_prefix(manifest->warnings->pdata[i], SUPERVISOR_NO_MARKERS))
             fail(&error, "%s", (const char *)manifest->warnings->pdata[i]);
     if (result.directory)
         directory_remove(result.directory);

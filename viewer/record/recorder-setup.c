@@ -98,8 +98,8 @@ static gboolean store_description(Recorder *recorder, GError **error)
     const char *directory = recorder->destination->path;
     recorder->manifest->started = manifest_format_time(clock_now());
     recorder->manifest->ring_size = recorder->options->ring.size;
-    recorder->allowance = allowance_new();
-    machine_describe(recorder->manifest, recorder->allowance);
+    recorder->cpu_limits = cpu_limits_new();
+    machine_describe(recorder->manifest, recorder->cpu_limits);
     capture_describe(recorder->capture, recorder->manifest);
     if (!manifest_save(recorder->manifest, directory, error))
         return FALSE;
@@ -113,7 +113,7 @@ static gboolean store_description(Recorder *recorder, GError **error)
 /* Takes `failure`. The scheduler is recorded all the same, and every report gives the reason. */
 static void do_without_markers(Recorder *recorder, GError *failure)
 {
-    g_clear_pointer(&recorder->keeper, keeper_free);
+    g_clear_pointer(&recorder->supervisor, supervisor_free);
     recorder_warn_and_keep(recorder, g_strdup(failure->message));
     g_error_free(failure);
 }
@@ -136,43 +136,44 @@ static gboolean open_output(Recorder *recorder, GError **error)
 
 static gboolean open_batches(Recorder *recorder, GError **error)
 {
-    recorder->manifest->batch = recorder->options->batch && recorder->keeper;
+    recorder->manifest->batch = recorder->options->batch && recorder->supervisor;
     if (recorder->manifest->batch)
-        recorder->batches = batches_new(keeper_home(recorder->keeper), recorder->writer, error);
+        recorder->batches =
+            batches_new(supervisor_home(recorder->supervisor), recorder->writer, error);
     return recorder->batches || !recorder->manifest->batch;
 }
 
-/* The keeper starts LTTng while we open the kernel's events. */
+/* The supervisor starts LTTng while we open the kernel's events. */
 static gboolean open_tracers(Recorder *recorder, GError **error)
 {
     GPid pid = program_pid(recorder->program);
-    KeeperOptions options = {.directory = recorder->destination->markers,
-                             .buffer_size = recorder->options->buffer_size,
-                             .ring_size = flight_share(&recorder->options->ring),
-                             .watch_alerts = recorder->options->ring.snapshot_on_alert};
+    SupervisorOptions options = {.directory = recorder->destination->markers,
+                                 .buffer_size = recorder->options->buffer_size,
+                                 .ring_size = flight_share(&recorder->options->ring),
+                                 .watch_alerts = recorder->options->ring.snapshot_on_alert};
     if (!program_is_launched(recorder->program))
-        options.attach_to = pid ? pid : KEEPER_ATTACH_ALL;
+        options.attach_to = pid ? pid : SUPERVISOR_ATTACH_ALL;
     GError *failure = NULL;
-    recorder->keeper = keeper_start(&options, &failure);
-    if (!recorder->keeper && program_is_launched(recorder->program)) {
+    recorder->supervisor = supervisor_start(&options, &failure);
+    if (!recorder->supervisor && program_is_launched(recorder->program)) {
         g_propagate_error(error, failure);
         return FALSE;
     }
-    if (!recorder->keeper)
+    if (!recorder->supervisor)
         do_without_markers(recorder, g_steal_pointer(&failure));
     if (!open_capture(recorder, error))
         return FALSE;
-    if (recorder->keeper && !keeper_wait_until_ready(recorder->keeper, &failure))
+    if (recorder->supervisor && !supervisor_wait_until_ready(recorder->supervisor, &failure))
         do_without_markers(recorder, failure);
     return open_batches(recorder, error) && store_description(recorder, error);
 }
 
-static void open_attendance(Recorder *recorder)
+static void open_registry(Recorder *recorder)
 {
     g_autoptr(GError) failure = NULL;
-    if (recorder->keeper)
-        recorder->attendance =
-            attendance_new(recorder->program, keeper_home(recorder->keeper), &failure);
+    if (recorder->supervisor)
+        recorder->registry =
+            registry_new(recorder->program, supervisor_home(recorder->supervisor), &failure);
     if (failure)
         recorder_warn_and_keep(
             recorder, g_strdup_printf("Processes whose markers are not recorded go unnoticed: %s.",
@@ -181,13 +182,14 @@ static void open_attendance(Recorder *recorder)
 
 static GStrv make_environment(const Recorder *recorder)
 {
-    GStrv environment = attendance_extend_environment(recorder->attendance, g_get_environ());
-    if (!recorder->keeper)
+    GStrv environment = registry_extend_environment(recorder->registry, g_get_environ());
+    if (!recorder->supervisor)
         return environment;
     environment = g_environ_setenv(environment, "CVMARKERS", "on", TRUE);
     environment =
         g_environ_setenv(environment, "CVMARKERS_MODULE", recorder->options->module_path, FALSE);
-    environment = g_environ_setenv(environment, "LTTNG_HOME", keeper_home(recorder->keeper), TRUE);
+    environment =
+        g_environ_setenv(environment, "LTTNG_HOME", supervisor_home(recorder->supervisor), TRUE);
     /* LTTng reads each library's ELF headers twice, for events that only another session wants. */
     if (access(SYSTEM_DAEMON_SOCKET, W_OK) < 0)
         environment = g_environ_setenv(environment, "LTTNG_UST_WITHOUT_BADDR_STATEDUMP", "1", TRUE);
@@ -204,17 +206,17 @@ static gboolean begin(Recorder *recorder, GError **error)
     if (program_interruption(program))
         return fail(error, "interrupted before the recording began");
 
-    open_attendance(recorder);
+    open_registry(recorder);
     g_auto(GStrv) environment = program_is_launched(program) ? make_environment(recorder) : NULL;
     recorder->tracers = program_prepare(program);
     recorder->start = capture_start(recorder->capture);
-    catalog_set_attendance(capture_catalog(recorder->capture), recorder->attendance);
+    catalog_set_registry(capture_catalog(recorder->capture), recorder->registry);
     if (environment && !program_launch(program, recorder->options->command, environment, error))
         return FALSE;
     recorder_write_roles(recorder, recorder->start);
     /* Reading an attached program can take longer than the whole recording is to last. */
     if (!program_is_launched(program)) {
-        machine_write_counters(recorder->allowance, recorder->session, clock_now());
+        machine_write_counters(recorder->cpu_limits, recorder->session, clock_now());
         capture_take_stock(recorder->capture);
     }
     /* Lines would take a core from the program, so they wait for the end. A ring has no end. */
@@ -236,7 +238,7 @@ gboolean recorder_begin(Recorder *recorder, GError **error)
     if (open_output(recorder, error) && open_tracers(recorder, error) && begin(recorder, error))
         return TRUE;
     g_clear_pointer(&recorder->helper, helper_free);
-    g_clear_pointer(&recorder->keeper, keeper_free);
+    g_clear_pointer(&recorder->supervisor, supervisor_free);
     destination_discard(recorder->destination);
     return FALSE;
 }

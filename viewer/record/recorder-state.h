@@ -17,16 +17,16 @@ typedef struct {
     Program *program;
     Destination *destination;
     Manifest *manifest;
-    Keeper *keeper;
+    Supervisor *supervisor;
     CtfWriter *writer;
     CtfStream *session;
     Capture *capture;
     Batches *batches; /* NULL without --batch */
-    Allowance *allowance;
-    Attendance *attendance; /* NULL without markers */
-    GArray *tracers;        /* the ids of our own processes */
-    Service *service;       /* of a recording in the background or with a ring */
-    Chunks *chunks;         /* these two, of one with a ring */
+    CpuLimits *cpu_limits;
+    Registry *registry; /* NULL without markers */
+    GArray *tracers;    /* the ids of our own processes */
+    Service *service;   /* of a recording in the background or with a ring */
+    Chunks *chunks;     /* these two, of one with a ring */
     Flight *flight;
     gboolean is_frozen; /* the program, at the last reading of the counters */
     gint64 start, end, flushed, counted, markers_since;

@@ -23,14 +23,14 @@ static void recorder_clear(Recorder *recorder)
     g_clear_pointer(&recorder->tracers, g_array_unref);
     helper_free(recorder->helper);
     capture_free(recorder->capture);
-    attendance_free(recorder->attendance);
+    registry_free(recorder->registry);
     batches_free(recorder->batches);
-    keeper_free(recorder->keeper);
+    supervisor_free(recorder->supervisor);
     ctf_writer_free(recorder->writer);
     manifest_free(recorder->manifest);
     destination_free(recorder->destination);
     program_free(recorder->program);
-    allowance_free(recorder->allowance);
+    cpu_limits_free(recorder->cpu_limits);
     g_free(recorder->stored_providers);
     cv_providers_free(recorder->providers);
 }
@@ -68,8 +68,8 @@ void recorder_write_roles(const Recorder *recorder, gint64 time)
 
 void recorder_write_end(Recorder *recorder, CtfStream *stream, gint64 time)
 {
-    machine_describe(recorder->manifest, recorder->allowance);
-    machine_write_counters(recorder->allowance, stream, time);
+    machine_describe(recorder->manifest, recorder->cpu_limits);
+    machine_write_counters(recorder->cpu_limits, stream, time);
     CTF_WRITE(stream, KERNEL_END, time, NUMBER(program_pid(recorder->program)));
 }
 
@@ -117,7 +117,7 @@ static void note_write_failure(Recorder *recorder, gint64 now)
 /* Only /proc shows that a sleeping thread has been frozen or thawed. */
 static void follow_freezer(Recorder *recorder)
 {
-    if (allowance_is_frozen(recorder->allowance) == recorder->is_frozen)
+    if (cpu_limits_is_frozen(recorder->cpu_limits) == recorder->is_frozen)
         return;
     recorder->is_frozen = !recorder->is_frozen;
     capture_take_stock(recorder->capture);
@@ -127,9 +127,9 @@ static void write_periodically(Recorder *recorder, gint64 now)
 {
     if (now - recorder->counted >= COUNTER_PERIOD) {
         if (now - recorder->start >= COUNTER_PERIOD)
-            allowance_follow(recorder->allowance, recorder->program);
+            cpu_limits_follow(recorder->cpu_limits, recorder->program);
         follow_freezer(recorder);
-        machine_write_counters(recorder->allowance, recorder->session, now);
+        machine_write_counters(recorder->cpu_limits, recorder->session, now);
         if (now - recorder->start >= FLUSH_PERIOD)
             catalog_request_names(capture_catalog(recorder->capture));
         recorder->counted = now;
@@ -175,7 +175,7 @@ static Ending follow(Recorder *recorder)
             bring_forward(&deadline, now + GRACE, ENDED_WITH_CHILDREN);
 
         due = capture_advance(recorder->capture);
-        attendance_update(recorder->attendance, capture_drained(recorder->capture));
+        registry_update(recorder->registry, capture_drained(recorder->capture));
         if (recorder->service && service_answer(recorder->service, &context))
             bring_forward(&deadline, now, ENDED_AS_ASKED);
         if (recorder->flight)
@@ -186,11 +186,11 @@ static Ending follow(Recorder *recorder)
 
 static void finish_capture(Recorder *recorder)
 {
-    static const char *const contents[RING_KINDS] = {"scheduler events", "stacks"};
+    static const char *const contents[BUFFER_KINDS] = {"scheduler events", "stacks"};
     GPtrArray *warnings = g_ptr_array_new();
     capture_finish(recorder->capture, recorder->options->symbol_path, warnings);
     recorder_warn_and_keep_all(recorder, warnings);
-    for (RingKind kind = 0; kind < RING_KINDS; kind++)
+    for (BufferKind kind = 0; kind < BUFFER_KINDS; kind++)
         if (capture_lost(recorder->capture, kind) > 0)
             recorder_warn(recorder, manifest_describe_loss(recorder->manifest,
                                                            capture_lost(recorder->capture, kind),
@@ -199,10 +199,10 @@ static void finish_capture(Recorder *recorder)
 
 static void save_markers(Recorder *recorder)
 {
-    KeeperResult result;
+    SupervisorResult result;
     GPtrArray *warnings = g_ptr_array_new();
-    keeper_stop(recorder->keeper);
-    keeper_wait_until_saved(recorder->keeper, &result, warnings);
+    supervisor_stop(recorder->supervisor);
+    supervisor_wait_until_saved(recorder->supervisor, &result, warnings);
     recorder_warn_and_keep_all(recorder, warnings);
     recorder->markers_since = result.complete_since;
     result.discarded += batches_finish(recorder->batches);
@@ -214,7 +214,7 @@ static void save_markers(Recorder *recorder)
 static void name_the_unrecorded(Recorder *recorder, Ending ending)
 {
     GPtrArray *warnings = g_ptr_array_new();
-    attendance_finish(recorder->attendance, warnings);
+    registry_finish(recorder->registry, warnings);
     g_autofree char *children =
         ending == ENDED_WITH_CHILDREN ? program_describe_processes(recorder->program) : NULL;
     if (children)
@@ -238,7 +238,7 @@ static void stop_tracers(Recorder *recorder, Ending ending)
     if (recorder->flight)
         flight_settle(recorder->flight);
     name_the_unrecorded(recorder, ending);
-    if (recorder->keeper)
+    if (recorder->supervisor)
         save_markers(recorder);
 }
 
@@ -250,7 +250,7 @@ static gboolean finish(Recorder *recorder, Ending ending, GError **error)
         (ending == ENDED_AS_ASKED || ending == ENDED_BY_SIGNAL))
         program_terminate(recorder->program);
     finish_capture(recorder);
-    g_clear_pointer(&recorder->keeper, keeper_free);
+    g_clear_pointer(&recorder->supervisor, supervisor_free);
 
     Manifest *manifest = recorder->manifest;
     manifest->finished =

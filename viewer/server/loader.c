@@ -5,7 +5,7 @@
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 
-struct Opening {
+struct Loader {
     char *path;
     gint64 changed_at; /* of the manifest, before the reading */
     OpenOptions options;
@@ -23,18 +23,18 @@ struct Opening {
 
 static void *read_recording(void *data)
 {
-    Opening *opening = data;
-    const OpenOptions *options = &opening->options;
-    opening->recording = recording_open(opening->path, &options->load, &opening->error);
-    if (opening->recording)
-        opening->selection = selection_new(opening->recording, options->request, &opening->error);
-    if (opening->selection)
-        opening->api = api_new(opening->selection, options->source_map);
+    Loader *loader = data;
+    const OpenOptions *options = &loader->options;
+    loader->recording = recording_open(loader->path, &options->load, &loader->error);
+    if (loader->recording)
+        loader->selection = selection_new(loader->recording, options->request, &loader->error);
+    if (loader->selection)
+        loader->api = api_new(loader->selection, options->source_map);
 
-    g_mutex_lock(&opening->lock);
-    opening->has_ended = TRUE;
-    g_cond_broadcast(&opening->ended);
-    g_mutex_unlock(&opening->lock);
+    g_mutex_lock(&loader->lock);
+    loader->has_ended = TRUE;
+    g_cond_broadcast(&loader->ended);
+    g_mutex_unlock(&loader->lock);
     return NULL;
 }
 
@@ -49,90 +49,90 @@ static gint64 manifest_changed_at(const char *directory)
     return status.st_ctim.tv_sec * G_GINT64_CONSTANT(1000000000) + status.st_ctim.tv_nsec;
 }
 
-Opening *opening_start(const char *path, const OpenOptions *options)
+Loader *loader_start(const char *path, const OpenOptions *options)
 {
-    Opening *opening = g_atomic_rc_box_new0(Opening);
-    opening->path = g_strdup(path);
-    opening->changed_at = manifest_changed_at(path);
-    opening->options = *options;
-    opening->options.load.progress = &opening->progress;
-    g_mutex_init(&opening->lock);
-    g_cond_init(&opening->ended);
-    opening->thread = g_thread_new("reader", read_recording, opening);
-    return opening;
+    Loader *loader = g_atomic_rc_box_new0(Loader);
+    loader->path = g_strdup(path);
+    loader->changed_at = manifest_changed_at(path);
+    loader->options = *options;
+    loader->options.load.progress = &loader->progress;
+    g_mutex_init(&loader->lock);
+    g_cond_init(&loader->ended);
+    loader->thread = g_thread_new("reader", read_recording, loader);
+    return loader;
 }
 
-void opening_interrupt(Opening *opening)
+void loader_interrupt(Loader *loader)
 {
-    opening->progress.interruption = TRUE;
+    loader->progress.interruption = TRUE;
 }
 
-static void opening_clear(void *data)
+static void loader_clear(void *data)
 {
-    Opening *opening = data;
-    opening_interrupt(opening);
-    g_thread_join(opening->thread);
-    api_free(opening->api);
-    selection_free(opening->selection);
-    recording_free(opening->recording);
-    g_clear_error(&opening->error);
-    g_mutex_clear(&opening->lock);
-    g_cond_clear(&opening->ended);
-    g_free(opening->path);
+    Loader *loader = data;
+    loader_interrupt(loader);
+    g_thread_join(loader->thread);
+    api_free(loader->api);
+    selection_free(loader->selection);
+    recording_free(loader->recording);
+    g_clear_error(&loader->error);
+    g_mutex_clear(&loader->lock);
+    g_cond_clear(&loader->ended);
+    g_free(loader->path);
 }
 
-Opening *opening_ref(Opening *opening)
+Loader *loader_ref(Loader *loader)
 {
-    return g_atomic_rc_box_acquire(opening);
+    return g_atomic_rc_box_acquire(loader);
 }
 
-void opening_unref(Opening *opening)
+void loader_unref(Loader *loader)
 {
-    g_atomic_rc_box_release_full(opening, opening_clear);
+    g_atomic_rc_box_release_full(loader, loader_clear);
 }
 
-gboolean opening_is_outdated(const Opening *opening)
+gboolean loader_is_outdated(const Loader *loader)
 {
-    return manifest_changed_at(opening->path) != opening->changed_at;
+    return manifest_changed_at(loader->path) != loader->changed_at;
 }
 
-static gboolean wait_for_end(Opening *opening, gint64 microseconds)
+static gboolean wait_for_end(Loader *loader, gint64 microseconds)
 {
     gint64 deadline = g_get_monotonic_time() + microseconds;
-    g_mutex_lock(&opening->lock);
-    while (!opening->has_ended && g_cond_wait_until(&opening->ended, &opening->lock, deadline))
+    g_mutex_lock(&loader->lock);
+    while (!loader->has_ended && g_cond_wait_until(&loader->ended, &loader->lock, deadline))
         continue;
-    gboolean has_ended = opening->has_ended;
-    g_mutex_unlock(&opening->lock);
+    gboolean has_ended = loader->has_ended;
+    g_mutex_unlock(&loader->lock);
     return has_ended;
 }
 
-gboolean opening_check(Opening *opening, gint64 microseconds, GError **error)
+gboolean loader_check(Loader *loader, gint64 microseconds, GError **error)
 {
-    if (!wait_for_end(opening, microseconds) || opening->api)
+    if (!wait_for_end(loader, microseconds) || loader->api)
         return TRUE;
-    g_propagate_error(error, g_error_copy(opening->error));
+    g_propagate_error(error, g_error_copy(loader->error));
     return FALSE;
 }
 
-Api *opening_get_api(Opening *opening, const Cancellation *cancellation, GError **error)
+Api *loader_get_api(Loader *loader, const Cancellation *cancellation, GError **error)
 {
-    while (!wait_for_end(opening, 100 * G_TIME_SPAN_MILLISECOND)) {
+    while (!wait_for_end(loader, 100 * G_TIME_SPAN_MILLISECOND)) {
         if (cancellation_is_requested(cancellation)) {
             fail(error, "the request was cancelled");
             return NULL;
         }
     }
-    return opening_check(opening, 0, error) ? opening->api : NULL;
+    return loader_check(loader, 0, error) ? loader->api : NULL;
 }
 
-void opening_write_status(Opening *opening, Json *json)
+void loader_write_status(Loader *loader, Json *json)
 {
     /* The short wait spares the page a pause between its polls, and a flash of the progress bar. */
-    gboolean has_ended = wait_for_end(opening, 150 * G_TIME_SPAN_MILLISECOND);
-    gint64 total = opening->progress.total;
-    json_text(json, "state", !has_ended ? "loading" : opening->api ? "ready" : "failed");
-    json_integer(json, "read_ns", opening->progress.reached);
+    gboolean has_ended = wait_for_end(loader, 150 * G_TIME_SPAN_MILLISECOND);
+    gint64 total = loader->progress.total;
+    json_text(json, "state", !has_ended ? "loading" : loader->api ? "ready" : "failed");
+    json_integer(json, "read_ns", loader->progress.reached);
     json_cell(json, "duration_ns", cell_if(total > 0, cell_time(total)));
-    json_text(json, "error", has_ended && opening->error ? opening->error->message : NULL);
+    json_text(json, "error", has_ended && loader->error ? loader->error->message : NULL);
 }

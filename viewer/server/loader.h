@@ -10,26 +10,26 @@ typedef struct {
     char *const *source_map;
 } OpenOptions;
 
-typedef struct Opening Opening;
+typedef struct Loader Loader;
 
 /* `path` is as for recording_open(). */
-Opening *opening_start(const char *path, const OpenOptions *options);
+Loader *loader_start(const char *path, const OpenOptions *options);
 
 /* Makes a reading that is under way fail soon. */
-void opening_interrupt(Opening *opening);
+void loader_interrupt(Loader *loader);
 
-Opening *opening_ref(Opening *opening);
-void opening_unref(Opening *opening);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Opening, opening_unref)
+Loader *loader_ref(Loader *loader);
+void loader_unref(Loader *loader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Loader, loader_unref)
 
 /* Whether the recording was finished, replaced or removed after the reading began. */
-gboolean opening_is_outdated(const Opening *opening);
+gboolean loader_is_outdated(const Loader *loader);
 
 /* Waits for up to `microseconds`. Returns FALSE if the reading has failed. */
-gboolean opening_check(Opening *opening, gint64 microseconds, GError **error);
+gboolean loader_check(Loader *loader, gint64 microseconds, GError **error);
 
 /* Waits for the end of the reading. A cancellation ends the wait, and the reading goes on. */
-Api *opening_get_api(Opening *opening, const Cancellation *cancellation, GError **error);
+Api *loader_get_api(Loader *loader, const Cancellation *cancellation, GError **error);
 
 /* The members "state", "read_ns", "duration_ns" and "error". */
-void opening_write_status(Opening *opening, Json *json);
+void loader_write_status(Loader *loader, Json *json);

@@ -3,51 +3,51 @@
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 
-struct Shelf {
+struct RecordingSet {
     char *folder; /* or NULL, and then: */
-    Opening *only;
+    Loader *only;
     OpenOptions options;
     GMutex lock;
     GHashTable *openings; /* under the lock, by name */
 };
 
-Shelf *shelf_new(const char *path, const OpenOptions *options)
+RecordingSet *recording_set_new(const char *path, const OpenOptions *options)
 {
     g_autofree char *inner = path ? recording_first_in_folder(path) : NULL;
-    Shelf *shelf = g_new0(Shelf, 1);
-    shelf->options = *options;
-    g_mutex_init(&shelf->lock);
-    shelf->openings =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)opening_unref);
+    RecordingSet *recording_set = g_new0(RecordingSet, 1);
+    recording_set->options = *options;
+    g_mutex_init(&recording_set->lock);
+    recording_set->openings =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)loader_unref);
     if (inner) {
-        shelf->folder = g_strdup(path);
+        recording_set->folder = g_strdup(path);
     } else {
-        shelf->only = opening_start(path, options);
-        g_hash_table_insert(shelf->openings, g_strdup(""), shelf->only);
+        recording_set->only = loader_start(path, options);
+        g_hash_table_insert(recording_set->openings, g_strdup(""), recording_set->only);
     }
-    return shelf;
+    return recording_set;
 }
 
-void shelf_interrupt(Shelf *shelf)
+void recording_set_interrupt(RecordingSet *recording_set)
 {
-    g_mutex_lock(&shelf->lock);
-    g_autoptr(GList) openings = g_hash_table_get_values(shelf->openings);
+    g_mutex_lock(&recording_set->lock);
+    g_autoptr(GList) openings = g_hash_table_get_values(recording_set->openings);
     for (const GList *link = openings; link; link = link->next)
-        opening_interrupt(link->data);
-    g_mutex_unlock(&shelf->lock);
+        loader_interrupt(link->data);
+    g_mutex_unlock(&recording_set->lock);
 }
 
-void shelf_free(Shelf *shelf)
+void recording_set_free(RecordingSet *recording_set)
 {
-    g_hash_table_unref(shelf->openings);
-    g_mutex_clear(&shelf->lock);
-    g_free(shelf->folder);
-    g_free(shelf);
+    g_hash_table_unref(recording_set->openings);
+    g_mutex_clear(&recording_set->lock);
+    g_free(recording_set->folder);
+    g_free(recording_set);
 }
 
-gboolean shelf_check(Shelf *shelf, gint64 microseconds, GError **error)
+gboolean recording_set_check(RecordingSet *recording_set, gint64 microseconds, GError **error)
 {
-    return !shelf->only || opening_check(shelf->only, microseconds, error);
+    return !recording_set->only || loader_check(recording_set->only, microseconds, error);
 }
 
 static void write_entry(Json *json, const char *path)
@@ -68,11 +68,11 @@ static void write_entry(Json *json, const char *path)
     json_close(json, '}');
 }
 
-static void write_folder(const Shelf *shelf, Json *json)
+static void write_folder(const RecordingSet *recording_set, Json *json)
 {
-    g_autoptr(GPtrArray) entries = directory_list(shelf->folder);
+    g_autoptr(GPtrArray) entries = directory_list(recording_set->folder);
     json_text(json, "state", "folder");
-    json_text(json, "directory", shelf->folder);
+    json_text(json, "directory", recording_set->folder);
     json_open(json, "recordings", '[');
     for (guint i = 0; i < entries->len; i++)
         if (manifest_exists(entries->pdata[i]))
@@ -81,64 +81,65 @@ static void write_folder(const Shelf *shelf, Json *json)
 }
 
 /* Answers that are under way keep their references to the old reading. */
-static void forget_if_outdated(Shelf *shelf, const char *name)
+static void forget_if_outdated(RecordingSet *recording_set, const char *name)
 {
-    g_autoptr(Opening) outdated = NULL; /* released outside the lock, as that can wait */
-    g_mutex_lock(&shelf->lock);
-    Opening *opening = g_hash_table_lookup(shelf->openings, name);
-    if (opening && opening_is_outdated(opening)) {
-        outdated = opening_ref(opening);
-        opening_interrupt(outdated);
-        g_hash_table_remove(shelf->openings, name);
+    g_autoptr(Loader) outdated = NULL; /* released outside the lock, as that can wait */
+    g_mutex_lock(&recording_set->lock);
+    Loader *loader = g_hash_table_lookup(recording_set->openings, name);
+    if (loader && loader_is_outdated(loader)) {
+        outdated = loader_ref(loader);
+        loader_interrupt(outdated);
+        g_hash_table_remove(recording_set->openings, name);
     }
-    g_mutex_unlock(&shelf->lock);
+    g_mutex_unlock(&recording_set->lock);
 }
 
 /*
  * Gives a new reference. The name is looked up among the folder's entries, and so cannot lead out
  * of it.
  */
-static Opening *find_opening(Shelf *shelf, const char *name)
+static Loader *find_loader(RecordingSet *recording_set, const char *name)
 {
-    if (!name || !shelf->folder)
-        return name || !shelf->only ? NULL : opening_ref(shelf->only);
-    g_mutex_lock(&shelf->lock);
-    Opening *opening = g_hash_table_lookup(shelf->openings, name);
-    g_autoptr(GPtrArray) entries = opening ? NULL : directory_list(shelf->folder);
-    for (guint i = 0; !opening && i < entries->len; i++) {
+    if (!name || !recording_set->folder)
+        return name || !recording_set->only ? NULL : loader_ref(recording_set->only);
+    g_mutex_lock(&recording_set->lock);
+    Loader *loader = g_hash_table_lookup(recording_set->openings, name);
+    g_autoptr(GPtrArray) entries = loader ? NULL : directory_list(recording_set->folder);
+    for (guint i = 0; !loader && i < entries->len; i++) {
         if (g_str_equal(path_last_part(entries->pdata[i]), name) &&
             manifest_exists(entries->pdata[i])) {
-            opening = opening_start(entries->pdata[i], &shelf->options);
-            g_hash_table_insert(shelf->openings, g_strdup(name), opening);
+            loader = loader_start(entries->pdata[i], &recording_set->options);
+            g_hash_table_insert(recording_set->openings, g_strdup(name), loader);
         }
     }
-    opening = opening ? opening_ref(opening) : NULL;
-    g_mutex_unlock(&shelf->lock);
-    return opening;
+    loader = loader ? loader_ref(loader) : NULL;
+    g_mutex_unlock(&recording_set->lock);
+    return loader;
 }
 
-const char *shelf_answer(Shelf *shelf, const char *name, const char *route, GHashTable *query,
-                         const Cancellation *cancellation, FILE *out, GError **error)
+const char *recording_set_answer(RecordingSet *recording_set, const char *name, const char *route,
+                                 GHashTable *query, const Cancellation *cancellation, FILE *out,
+                                 GError **error)
 {
     gboolean is_status = g_str_equal(route, "status");
     /* A page asks for the status only as it loads, so its recording does not change under it. */
-    if (is_status && name && shelf->folder)
-        forget_if_outdated(shelf, name);
-    g_autoptr(Opening) opening = find_opening(shelf, name);
-    if (!opening && (name || !is_status)) {
+    if (is_status && name && recording_set->folder)
+        forget_if_outdated(recording_set, name);
+    g_autoptr(Loader) loader = find_loader(recording_set, name);
+    if (!loader && (name || !is_status)) {
         g_set_error_literal(error, CV_ERROR, CV_ERROR_NOT_FOUND, "there is no such recording");
         return NULL;
     }
     if (!is_status) {
-        Api *api = opening_get_api(opening, cancellation, error);
+        Api *api = loader_get_api(loader, cancellation, error);
         return api ? api_answer(api, route, query, cancellation, out, error) : NULL;
     }
     Json json = {.out = out};
     json_open(&json, NULL, '{');
-    if (opening)
-        opening_write_status(opening, &json);
+    if (loader)
+        loader_write_status(loader, &json);
     else
-        write_folder(shelf, &json);
+        write_folder(recording_set, &json);
     json_cell(&json, "in_folder", cell_boolean(name != NULL));
     json_close(&json, '}');
     return "application/json";

@@ -4,19 +4,21 @@
 
 #include "loader.h"
 
-typedef struct Shelf Shelf;
+typedef struct RecordingSet RecordingSet;
 
 /* `path` NULL is the newest recording here. It borrows what the options point to. */
-Shelf *shelf_new(const char *path, const OpenOptions *options);
-void shelf_free(Shelf *shelf);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Shelf, shelf_free)
+RecordingSet *recording_set_new(const char *path, const OpenOptions *options);
+void recording_set_free(RecordingSet *recording_set);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(RecordingSet, recording_set_free)
 
 /* Ends the readings, and with them the answers that wait for one. */
-void shelf_interrupt(Shelf *shelf);
+void recording_set_interrupt(RecordingSet *recording_set);
 
-/* As opening_check(), for the one recording. A folder never fails. */
-gboolean shelf_check(Shelf *shelf, gint64 microseconds, GError **error);
+/* As loader_check(), for the one recording. A folder never fails. */
+gboolean recording_set_check(RecordingSet *recording_set, gint64 microseconds, GError **error);
 
-/* As api_answer(). `name` is a recording in the folder, or NULL for what the shelf itself is. */
-const char *shelf_answer(Shelf *shelf, const char *name, const char *route, GHashTable *query,
-                         const Cancellation *cancellation, FILE *out, GError **error);
+/* As api_answer(). `name` is a recording in the folder, or NULL for what the recording set itself
+ * is. */
+const char *recording_set_answer(RecordingSet *recording_set, const char *name, const char *route,
+                                 GHashTable *query, const Cancellation *cancellation, FILE *out,
+                                 GError **error);

@@ -23,7 +23,7 @@ enum {
 
 struct Server {
     struct MHD_Daemon *daemon;
-    Shelf *shelf;
+    RecordingSet *recording_set;
     GString *prefix; /* "/TOKEN/" */
     char *url;
     int port;
@@ -119,7 +119,7 @@ static unsigned status_for(const GError *error)
 }
 
 typedef struct {
-    Shelf *shelf;
+    RecordingSet *recording_set;
     const char *recording, *route;
     GHashTable *query;
     FILE *out;
@@ -130,8 +130,9 @@ typedef struct {
 static void answer(const Cancellation *cancellation, void *data)
 {
     Question *question = data;
-    question->type = shelf_answer(question->shelf, question->recording, question->route,
-                                  question->query, cancellation, question->out, question->error);
+    question->type =
+        recording_set_answer(question->recording_set, question->recording, question->route,
+                             question->query, cancellation, question->out, question->error);
 }
 
 static enum MHD_Result serve_api(const Server *server, Client client,
@@ -145,7 +146,7 @@ static enum MHD_Result serve_api(const Server *server, Client client,
     if (!out)
         return MHD_NO;
     g_autoptr(GError) error = NULL;
-    Question question = {server->shelf, recording, route, query, out, &error, NULL};
+    Question question = {server->recording_set, recording, route, query, out, &error, NULL};
     client_run_job(client, answer, &question, &error);
     const char *type = question.type;
     if (body_close(&body, out, type ? &error : NULL) && type)
@@ -229,10 +230,10 @@ static gboolean listen_on_loopback(Server *server, int port, GError **error)
     return server->daemon || fail(error, "cannot start the web server");
 }
 
-Server *server_start(Shelf *shelf, int port, GError **error)
+Server *server_start(RecordingSet *recording_set, int port, GError **error)
 {
     g_autoptr(Server) server = g_new0(Server, 1);
-    server->shelf = shelf;
+    server->recording_set = recording_set;
     server->prefix = g_string_new("/");
     if (!make_token(server, error) || !listen_on_loopback(server, port, error))
         return NULL;
@@ -244,7 +245,7 @@ void server_free(Server *server)
 {
     if (!server)
         return;
-    shelf_interrupt(server->shelf);
+    recording_set_interrupt(server->recording_set);
     /* This shuts the connections down, which cancels the answers that are under way. */
     if (server->daemon)
         MHD_stop_daemon(server->daemon);

@@ -9,8 +9,9 @@
 
 typedef struct Server Server;
 
-/* Answers from threads of its own. With `port` 0 the kernel picks one. It borrows the shelf. */
-Server *server_start(Shelf *shelf, int port, GError **error);
+/* Answers from threads of its own. With `port` 0 the kernel picks one. It borrows the recording
+ * set. */
+Server *server_start(RecordingSet *recording_set, int port, GError **error);
 void server_free(Server *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Server, server_free)
 

@@ -1,4 +1,5 @@
-/* All that names the addresses of one binary. Loading it is slow, so the namer's thread does it. */
+/* All that names the addresses of one binary. Loading it is slow, so the symbolizer's thread does
+ * it. */
 #pragma once
 
 #include "binary.h"

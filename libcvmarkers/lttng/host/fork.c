@@ -41,9 +41,9 @@ static bool inherit_session(void)
 {
     static uint32_t session;
     if (!cv_registration_is_dispensable() ||
-        (cv_fork_has_inherited && session != cv_attendance_session()))
+        (cv_fork_has_inherited && session != cv_registry_session()))
         return false;
-    session = cv_attendance_session();
+    session = cv_registry_session();
     cv_listeners_forget();
     /* The daemon must see the parent's connection end with the parent. */
     cv_descriptors_close_sockets();
@@ -51,7 +51,7 @@ static bool inherit_session(void)
     /* This forgets the readers among the parent's other threads. */
     lttng_ust_urcu_before_fork();
     lttng_ust_urcu_after_fork_child();
-    cv_attendance_report(CV_ABSENCE_INHERITED);
+    cv_registry_report(CV_ABSENCE_INHERITED);
     return true;
 }
 

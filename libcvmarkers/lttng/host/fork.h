@@ -11,5 +11,5 @@ extern __attribute__((visibility("hidden"))) bool cv_fork_has_inherited;
 /* No daemon tells such a process that the session has stopped. */
 static inline bool cv_fork_has_outlived_session(void)
 {
-    return __builtin_expect(cv_fork_has_inherited, 0) && !cv_attendance_is_taken();
+    return __builtin_expect(cv_fork_has_inherited, 0) && !cv_registry_is_taken();
 }

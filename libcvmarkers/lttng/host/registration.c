@@ -42,9 +42,9 @@ static atomic_bool *stall_flag(void)
 
 void cv_registration_begin(void)
 {
-    cv_attendance_open();
+    cv_registry_open();
     if (!is_queued)
-        cv_attendance_count_waiting(1);
+        cv_registry_count_waiting(1);
     is_queued = true;
     has_answer = has_buffer = has_timed_out = has_lost_descriptor = false;
     connections = 0;
@@ -75,24 +75,24 @@ unsigned cv_registration_pause(unsigned seconds)
 static int connect_patiently(int fd, const struct sockaddr *address, socklen_t size)
 {
     uint32_t seen = 0;
-    cv_attendance_has_progressed(&seen);
+    cv_registry_has_progressed(&seen);
     int result;
     do
         result = connect(fd, address, size);
-    while (result < 0 && errno == EAGAIN && cv_attendance_has_progressed(&seen));
+    while (result < 0 && errno == EAGAIN && cv_registry_has_progressed(&seen));
     return result;
 }
 
 int cv_registration_connect(int fd, const struct sockaddr *address, socklen_t size)
 {
     struct sockaddr_un link;
-    if (!cv_attendance_find_socket((const struct sockaddr_un *)address, &link))
+    if (!cv_registry_find_socket((const struct sockaddr_un *)address, &link))
         return connect(fd, address, size);
     int result = connect_patiently(fd, (const struct sockaddr *)&link, sizeof link);
     connect_error = result < 0 ? errno : 0;
     /* A process whose registration fails connects again and again, which is no progress. */
     if (result == 0 && connections++ < CONNECTIONS)
-        cv_attendance_note_progress();
+        cv_registry_note_progress();
     return result;
 }
 
@@ -119,18 +119,18 @@ int cv_registration_wait(sem_t *done, const struct timespec *deadline)
     atomic_bool *is_stalled = stall_flag();
     int64_t timeout = nanoseconds_of(deadline) - read_wall_clock();
     uint32_t seen = 0;
-    cv_attendance_has_progressed(&seen);
+    cv_registry_has_progressed(&seen);
 
     bool is_brief = *is_stalled;
     int result = is_brief ? wait_for(done, MOMENT_NS) : -1;
     if (result < 0 && (!is_brief || has_answer))
         result = sem_timedwait(done, deadline);
-    while (result < 0 && errno == ETIMEDOUT && cv_attendance_has_progressed(&seen))
+    while (result < 0 && errno == ETIMEDOUT && cv_registry_has_progressed(&seen))
         result = wait_for(done, timeout > MOMENT_NS ? timeout : MOMENT_NS);
     if (result == 0 || errno == ETIMEDOUT)
         *is_stalled = has_timed_out = result < 0;
     if (result == 0 && has_answer)
-        cv_attendance_note_progress();
+        cv_registry_note_progress();
     if (result == 0)
         cv_listeners_settle();
     return result;
@@ -150,7 +150,7 @@ static bool lacks_descriptors(void)
 static enum cv_absence explain_absence(void)
 {
     int error = connect_error;
-    if (!cv_attendance_has_home())
+    if (!cv_registry_has_home())
         return CV_ABSENCE_ENVIRONMENT;
     if (lacks_descriptors())
         return CV_ABSENCE_DESCRIPTORS;
@@ -163,16 +163,16 @@ static enum cv_absence explain_absence(void)
 
 bool cv_registration_is_dispensable(void)
 {
-    return cv_attendance_is_taken() && connect_error == 0 && cv_tracepoints_are_on() &&
-           (!cv_attendance_has_room() || getuid() != geteuid() || lacks_descriptors());
+    return cv_registry_is_taken() && connect_error == 0 && cv_tracepoints_are_on() &&
+           (!cv_registry_has_room() || getuid() != geteuid() || lacks_descriptors());
 }
 
 void cv_registration_end(void)
 {
-    cv_attendance_open();
+    cv_registry_open();
     if (atomic_exchange(&is_queued, false))
-        cv_attendance_count_waiting(-1);
-    if (!cv_attendance_is_taken())
+        cv_registry_count_waiting(-1);
+    if (!cv_registry_is_taken())
         return;
     /* When the recorder replaces its session, the tracepoints are off for a moment. */
     for (int tries = 0; tries < RENEWAL_TRIES && !cv_tracepoints_are_on() && has_buffer &&
@@ -180,7 +180,7 @@ void cv_registration_end(void)
          tries++)
         usleep(RENEWAL_PAUSE_US);
     /* Another daemon's session may be what has switched them on. */
-    if (!cv_tracepoints_are_on() || connect_error > 0 || !cv_attendance_has_home() ||
+    if (!cv_tracepoints_are_on() || connect_error > 0 || !cv_registry_has_home() ||
         getuid() != geteuid())
-        cv_attendance_report(explain_absence());
+        cv_registry_report(explain_absence());
 }

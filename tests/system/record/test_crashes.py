@@ -101,14 +101,14 @@ def test_kills_of_many_threads_that_send_batches_cost_no_marker(out):
         assert lost <= 0 or "than were counted" in said, said
 
 
-def test_the_program_outlives_a_recorder_that_is_killed_with_its_keeper(out):
+def test_the_program_outlives_a_recorder_that_is_killed_with_its_supervisor(out):
     recorder = record_emitter(out)
     home, family = lttng_home(recorder.emitter), descendants(recorder.pid)
-    keeper = next(pid for pid, name in family.items() if name == "cvviz-keeper")
+    supervisor = next(pid for pid, name in family.items() if name == "cvviz-keeper")
     recorder.do("flags 100")
     wait_until(lambda: any(path.stat().st_size for path in out.glob("markers/**/markers_?")))
     time.sleep(1)
-    kill_together(keeper, recorder.pid)
+    kill_together(supervisor, recorder.pid)
     wait_until(lambda: [pid for pid in family if is_running(pid)] == [recorder.emitter])
     assert recorder.do("flags 100") == recorder.emitter
     recorder.end()

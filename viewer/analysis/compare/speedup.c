@@ -4,51 +4,59 @@
 #include "inflation.h"
 #include "viewer/format/units.h"
 
-static const Column columns[SCALE_COLUMNS + 1] = {
-    [SCALE_SECTION] = {.name = "section"},     [SCALE_THREADS] = {.name = "threads"},
-    [SCALE_WALL] = {.name = "wall_ns"},        [SCALE_SPEEDUP] = {.name = "speedup"},
-    [SCALE_IDEAL] = {.name = "ideal_speedup"}, [SCALE_EFFICIENCY] = {.name = "efficiency_percent"},
-    [SCALE_CPU] = {.name = "cpu_ns"},          [SCALE_USEFUL] = {.name = "useful_cpu_ns"},
-    [SCALE_PATTERN] = {.name = "pattern"},     [SCALE_LOST] = {.name = "lost_ns"},
-    [SCALE_FROM] = {.name = "from_ns"},        [SCALE_TO] = {.name = "to_ns"},
-    [SCALE_SUBJECT] = {.name = "subject"},     [SCALE_EVIDENCE] = {.name = "evidence"},
-    [SCALE_ADVICE] = {.name = "advice"},       [SCALE_DIRECTORY] = {.name = "directory"},
+static const Column columns[SPEEDUP_COLUMNS + 1] = {
+    [SPEEDUP_SECTION] = {.name = "section"},
+    [SPEEDUP_THREADS] = {.name = "threads"},
+    [SPEEDUP_WALL] = {.name = "wall_ns"},
+    [SPEEDUP_FACTOR] = {.name = "speedup"},
+    [SPEEDUP_IDEAL] = {.name = "ideal_speedup"},
+    [SPEEDUP_EFFICIENCY] = {.name = "efficiency_percent"},
+    [SPEEDUP_CPU] = {.name = "cpu_ns"},
+    [SPEEDUP_USEFUL] = {.name = "useful_cpu_ns"},
+    [SPEEDUP_PATTERN] = {.name = "pattern"},
+    [SPEEDUP_LOST] = {.name = "lost_ns"},
+    [SPEEDUP_FROM] = {.name = "from_ns"},
+    [SPEEDUP_TO] = {.name = "to_ns"},
+    [SPEEDUP_SUBJECT] = {.name = "subject"},
+    [SPEEDUP_EVIDENCE] = {.name = "evidence"},
+    [SPEEDUP_ADVICE] = {.name = "advice"},
+    [SPEEDUP_DIRECTORY] = {.name = "directory"},
 };
 
-static const Recording *recording_of(const ScaleRun *run)
+static const Recording *recording_of(const SpeedupRun *run)
 {
     return run->measures->selection->recording;
 }
 
-static void add_row(Table *table, const char *section, const ScaleRun *run, Cell *cells)
+static void add_row(Table *table, const char *section, const SpeedupRun *run, Cell *cells)
 {
-    cells[SCALE_SECTION] = cell_text(section);
-    cells[SCALE_THREADS] = cell_integer(run->threads);
-    cells[SCALE_DIRECTORY] = cell_text(recording_of(run)->path);
+    cells[SPEEDUP_SECTION] = cell_text(section);
+    cells[SPEEDUP_THREADS] = cell_integer(run->threads);
+    cells[SPEEDUP_DIRECTORY] = cell_text(recording_of(run)->path);
     table_add_row(table, cells);
 }
 
-static void add_run(Table *table, const ScaleRun *base, const ScaleRun *run)
+static void add_run(Table *table, const SpeedupRun *base, const SpeedupRun *run)
 {
     const Measures *measures = run->measures;
     gboolean is_whole = !base->is_cut && !run->is_cut;
     double speedup = (double)base->measures->wall_ns / (double)MAX(measures->wall_ns, 1);
     double ideal = (double)run->threads / base->threads;
-    Cell cells[SCALE_COLUMNS] = {
-        [SCALE_WALL] = cell_time(measures->wall_ns),
-        [SCALE_SPEEDUP] = cell_if(is_whole, cell_real(speedup)),
-        [SCALE_IDEAL] = cell_real(ideal),
-        [SCALE_EFFICIENCY] = cell_if(is_whole, cell_real(100 * speedup / ideal)),
-        [SCALE_CPU] = cell_if(measures->is_known[TOPIC_STATE], cell_time(measures->cpu_ns)),
-        [SCALE_USEFUL] =
+    Cell cells[SPEEDUP_COLUMNS] = {
+        [SPEEDUP_WALL] = cell_time(measures->wall_ns),
+        [SPEEDUP_FACTOR] = cell_if(is_whole, cell_real(speedup)),
+        [SPEEDUP_IDEAL] = cell_real(ideal),
+        [SPEEDUP_EFFICIENCY] = cell_if(is_whole, cell_real(100 * speedup / ideal)),
+        [SPEEDUP_CPU] = cell_if(measures->is_known[TOPIC_STATE], cell_time(measures->cpu_ns)),
+        [SPEEDUP_USEFUL] =
             cell_if(measures->is_known[TOPIC_FUNCTION], cell_time(measures->useful_ns)),
     };
-    for (int column = SCALE_PATTERN; column <= SCALE_ADVICE; column++)
+    for (int column = SPEEDUP_PATTERN; column <= SPEEDUP_ADVICE; column++)
         cells[column] = measures_finding_cell(measures, 0, columns[column].name);
     add_row(table, "run", run, cells);
 }
 
-static Cell describe_evidence(const Table *table, const ScaleRun *base, const ScaleRun *run,
+static Cell describe_evidence(const Table *table, const SpeedupRun *base, const SpeedupRun *run,
                               const GArray *growths)
 {
     g_autofree char *from = units_format_time(base->measures->useful_ns),
@@ -64,7 +72,7 @@ static Cell describe_evidence(const Table *table, const ScaleRun *base, const Sc
     return table_printf(table, "%s.", text->str);
 }
 
-static Cell advise(const Table *table, const ScaleRun *run)
+static Cell advise(const Table *table, const SpeedupRun *run)
 {
     const Manifest *manifest = recording_of(run)->manifest;
     gboolean has_siblings = manifest && manifest->siblings && *manifest->siblings;
@@ -78,35 +86,35 @@ static Cell advise(const Table *table, const ScaleRun *run)
                      : "");
 }
 
-static void add_inflation(Table *table, const ScaleRun *base, const ScaleRun *run, gint64 lost)
+static void add_inflation(Table *table, const SpeedupRun *base, const SpeedupRun *run, gint64 lost)
 {
     g_autoptr(GArray) growths = inflation_find_functions(base->measures, run->measures);
     Interval range = run->measures->selection->range;
     add_row(table, "finding", run,
-            (Cell[SCALE_COLUMNS]){
-                [SCALE_PATTERN] = cell_text("work-inflation"),
-                [SCALE_LOST] = cell_time(lost),
-                [SCALE_FROM] = cell_time(range.from),
-                [SCALE_TO] = cell_time(range.to),
-                [SCALE_SUBJECT] = cell_text(g_array_index(growths, Growth, 0).function),
-                [SCALE_EVIDENCE] = describe_evidence(table, base, run, growths),
-                [SCALE_ADVICE] = advise(table, run),
+            (Cell[SPEEDUP_COLUMNS]){
+                [SPEEDUP_PATTERN] = cell_text("work-inflation"),
+                [SPEEDUP_LOST] = cell_time(lost),
+                [SPEEDUP_FROM] = cell_time(range.from),
+                [SPEEDUP_TO] = cell_time(range.to),
+                [SPEEDUP_SUBJECT] = cell_text(g_array_index(growths, Growth, 0).function),
+                [SPEEDUP_EVIDENCE] = describe_evidence(table, base, run, growths),
+                [SPEEDUP_ADVICE] = advise(table, run),
             });
     for (guint i = 0; i < growths->len; i++) {
         const Growth *growth = &g_array_index(growths, Growth, i);
         add_row(table, "function", run,
-                (Cell[SCALE_COLUMNS]){[SCALE_USEFUL] = cell_time(growth->useful_ns),
-                                      [SCALE_LOST] = cell_time(growth->growth_ns),
-                                      [SCALE_SUBJECT] = cell_text(growth->function)});
+                (Cell[SPEEDUP_COLUMNS]){[SPEEDUP_USEFUL] = cell_time(growth->useful_ns),
+                                        [SPEEDUP_LOST] = cell_time(growth->growth_ns),
+                                        [SPEEDUP_SUBJECT] = cell_text(growth->function)});
     }
 }
 
-Table *scale_table(const ScaleRun *runs, gsize count)
+Table *speedup_table(const SpeedupRun *runs, gsize count)
 {
     Table *table = table_new(columns);
-    const ScaleRun *base = runs, *worst = NULL;
+    const SpeedupRun *base = runs, *worst = NULL;
     gint64 most = 0;
-    for (const ScaleRun *run = runs; run < runs + count; run++) {
+    for (const SpeedupRun *run = runs; run < runs + count; run++) {
         add_run(table, base, run);
         gint64 lost =
             base->is_cut || run->is_cut ? 0 : inflation_measure(base->measures, run->measures);
@@ -120,7 +128,7 @@ Table *scale_table(const ScaleRun *runs, gsize count)
     return table;
 }
 
-GPtrArray *scale_warnings(const ScaleRun *runs, gsize count)
+GPtrArray *speedup_warnings(const SpeedupRun *runs, gsize count)
 {
     g_autofree const Measures **all = g_new(const Measures *, count);
     g_auto(GStrv) labels = g_new0(char *, count + 1);
@@ -139,7 +147,7 @@ GPtrArray *scale_warnings(const ScaleRun *runs, gsize count)
     if (!runs->measures->is_known[TOPIC_FUNCTION])
         g_ptr_array_add(warnings,
                         g_strdup("Without execution samples, work inflation is not looked for."));
-    const ScaleRun *last = &runs[count - 1];
+    const SpeedupRun *last = &runs[count - 1];
     int cores = recording_cores(recording_of(last));
     if (last->threads > (guint)cores)
         g_ptr_array_add(warnings, g_strdup_printf("The program may use %d core%s, so more threads "

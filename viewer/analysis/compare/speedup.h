@@ -7,30 +7,30 @@ typedef struct {
     guint threads;
     const Measures *measures;
     gboolean is_cut; /* --duration ended it, so it did not do the whole work */
-} ScaleRun;
+} SpeedupRun;
 
 enum {
-    SCALE_SECTION, /* "run", then "finding" and "function" for work inflation */
-    SCALE_THREADS,
-    SCALE_WALL,
-    SCALE_SPEEDUP,
-    SCALE_IDEAL,
-    SCALE_EFFICIENCY,
-    SCALE_CPU,
-    SCALE_USEFUL,
-    SCALE_PATTERN,
-    SCALE_LOST,
-    SCALE_FROM,
-    SCALE_TO,
-    SCALE_SUBJECT,
-    SCALE_EVIDENCE,
-    SCALE_ADVICE,
-    SCALE_DIRECTORY,
-    SCALE_COLUMNS
+    SPEEDUP_SECTION, /* "run", then "finding" and "function" for work inflation */
+    SPEEDUP_THREADS,
+    SPEEDUP_WALL,
+    SPEEDUP_FACTOR,
+    SPEEDUP_IDEAL,
+    SPEEDUP_EFFICIENCY,
+    SPEEDUP_CPU,
+    SPEEDUP_USEFUL,
+    SPEEDUP_PATTERN,
+    SPEEDUP_LOST,
+    SPEEDUP_FROM,
+    SPEEDUP_TO,
+    SPEEDUP_SUBJECT,
+    SPEEDUP_EVIDENCE,
+    SPEEDUP_ADVICE,
+    SPEEDUP_DIRECTORY,
+    SPEEDUP_COLUMNS
 };
 
 /* `runs` rise in threads, and there is at least one. The table borrows from their measures. */
-Table *scale_table(const ScaleRun *runs, gsize count);
+Table *speedup_table(const SpeedupRun *runs, gsize count);
 
 /* The caller frees the array. */
-GPtrArray *scale_warnings(const ScaleRun *runs, gsize count);
+GPtrArray *speedup_warnings(const SpeedupRun *runs, gsize count);

@@ -9,47 +9,47 @@
 typedef struct {
     Diagnosis *diagnosis;
     Ledger *ledger;
-    Crew *crew;
+    Activity *activity;
     Interval time;
     int free;        /* the cores that are not booked yet */
     GArray *allowed; /* the cores' numbers */
     gsize counter;   /* the first reading after the stretch's start */
-} Books;
+} Accounting;
 
-static gint64 length(const Books *books)
+static gint64 length(const Accounting *accounting)
 {
-    return books->time.to - books->time.from;
+    return accounting->time.to - accounting->time.from;
 }
 
-static void book(Books *books, Use use, guint32 subject, gint64 amount)
+static void book(Accounting *accounting, Use use, guint32 subject, gint64 amount)
 {
     if (amount > 0)
-        ledger_book(books->ledger, ledger_account(books->ledger, use, subject), books->time,
-                    amount);
+        ledger_book(accounting->ledger, ledger_account(accounting->ledger, use, subject),
+                    accounting->time, amount);
 }
 
-static void blame(Books *books, Use use, const Member *culprit, gint64 amount)
+static void blame(Accounting *accounting, Use use, const ThreadActivity *culprit, gint64 amount)
 {
-    book(books, use, use == USE_STAGE ? culprit->thread + 1 : 0, amount);
+    book(accounting, use, use == USE_STAGE ? culprit->thread + 1 : 0, amount);
     if (amount > 0)
-        tally_add(books->ledger->culprits, (TallyKey){{use, culprit->thread, culprit->stack}},
+        tally_add(accounting->ledger->culprits, (TallyKey){{use, culprit->thread, culprit->stack}},
                   amount);
 }
 
-static int take(Books *books, int wanted)
+static int take(Accounting *accounting, int wanted)
 {
-    int taken = CLAMP(wanted, 0, books->free);
-    books->free -= taken;
+    int taken = CLAMP(wanted, 0, accounting->free);
+    accounting->free -= taken;
     return taken;
 }
 
 /* Who keeps idle threads from having work, and how. NULL if nobody works. */
-static Member *find_culprit(const Crew *crew, Use *use)
+static ThreadActivity *find_culprit(const Activity *activity, Use *use)
 {
-    Member *worker = NULL, *straggler = NULL;
+    ThreadActivity *worker = NULL, *straggler = NULL;
     int workers = 0;
-    for (guint i = 0; i < crew->running->len; i++) {
-        Member *member = crew->running->pdata[i];
+    for (guint i = 0; i < activity->running->len; i++) {
+        ThreadActivity *member = activity->running->pdata[i];
         if (member->is_slow_stage) {
             *use = USE_STAGE;
             return member;
@@ -58,8 +58,8 @@ static Member *find_culprit(const Crew *crew, Use *use)
             continue;
         workers += !member->is_background || !worker;
         worker = !worker || worker->is_background ? member : worker;
-        if (member->is_in_parallel_code && crew->early > 0 &&
-            (member->burst_start <= crew->early_since || member->is_early))
+        if (member->is_in_parallel_code && activity->early > 0 &&
+            (member->burst_start <= activity->early_since || member->is_early))
             straggler = member;
     }
     if (straggler)
@@ -70,105 +70,106 @@ static Member *find_culprit(const Crew *crew, Use *use)
     return straggler ? straggler : worker;
 }
 
-static void book_barrier_spin(Books *books, const Member *spinner)
+static void book_barrier_spin(Accounting *accounting, const ThreadActivity *spinner)
 {
     Use use;
-    Member *culprit = find_culprit(books->crew, &use);
+    ThreadActivity *culprit = find_culprit(accounting->activity, &use);
     /* A sample stands for more than one short phase, so the code alone decides here. */
-    if (!culprit || crew_excuse(books->crew, culprit)->queued > 0)
-        book(books, USE_LATE_SPIN, 0, length(books));
+    if (!culprit || activity_delay(accounting->activity, culprit)->queued > 0)
+        book(accounting, USE_LATE_SPIN, 0, length(accounting));
     else if (use == USE_STAGE)
-        blame(books, USE_SPIN, spinner, length(books));
+        blame(accounting, USE_SPIN, spinner, length(accounting));
     else
-        blame(books, culprit->is_in_parallel_code ? USE_IMBALANCE_SPIN : USE_SERIAL_SPIN, culprit,
-              length(books));
+        blame(accounting, culprit->is_in_parallel_code ? USE_IMBALANCE_SPIN : USE_SERIAL_SPIN,
+              culprit, length(accounting));
 }
 
-static void book_running(Books *books)
+static void book_running(Accounting *accounting)
 {
     static const Use uses[] = {[CODE_WORK] = USE_EXECUTION,
                                [CODE_SPIN] = USE_SPIN,
                                [CODE_LOCK] = USE_LOCK_CODE,
                                [CODE_FAULT] = USE_PAGING_CODE,
                                [CODE_TRACER] = USE_TRACER};
-    const GPtrArray *running = books->crew->running;
-    for (guint i = 0; i < running->len && take(books, 1); i++) {
-        const Member *member = running->pdata[i];
+    const GPtrArray *running = accounting->activity->running;
+    for (guint i = 0; i < running->len && take(accounting, 1); i++) {
+        const ThreadActivity *member = running->pdata[i];
         CodeKind kind = member->code.kind;
         if (kind == CODE_BARRIER_SPIN)
-            book_barrier_spin(books, member);
+            book_barrier_spin(accounting, member);
         else if (kind != CODE_LOCK && kind != CODE_TRACER)
-            blame(books, uses[kind], member, length(books));
+            blame(accounting, uses[kind], member, length(accounting));
         else
-            book(books, uses[kind], member->code.lock, length(books));
+            book(accounting, uses[kind], member->code.lock, length(accounting));
     }
 }
 
 /* The kernel counts throttled time when it ends, which may be after the next reading. */
-static gboolean is_throttled(Books *books)
+static gboolean is_throttled(Accounting *accounting)
 {
-    const Timeline *timeline = books->diagnosis->timeline;
-    while (books->counter < timeline->counter_count &&
-           timeline->counters[books->counter].time <= books->time.from)
-        books->counter++;
-    if (books->counter == 0)
+    const Timeline *timeline = accounting->diagnosis->timeline;
+    while (accounting->counter < timeline->counter_count &&
+           timeline->counters[accounting->counter].time <= accounting->time.from)
+        accounting->counter++;
+    if (accounting->counter == 0)
         return FALSE;
-    gsize later = MIN(books->counter + 1, timeline->counter_count - 1);
+    gsize later = MIN(accounting->counter + 1, timeline->counter_count - 1);
     return timeline->counters[later].totals.throttled_ns >
-           timeline->counters[books->counter - 1].totals.throttled_ns;
+           timeline->counters[accounting->counter - 1].totals.throttled_ns;
 }
 
 /* Returns what is left of `wanted`. */
-static gint64 book_strangers(Books *books, guint32 core, gint64 wanted)
+static gint64 book_strangers(Accounting *accounting, guint32 core, gint64 wanted)
 {
-    const Timeline *timeline = books->diagnosis->timeline;
-    for (guint64 i = runs_find(timeline, core, books->time.from);
-         i < timeline->first_runs[core + 1] && timeline->runs[i].start < books->time.to; i++) {
+    const Timeline *timeline = accounting->diagnosis->timeline;
+    for (guint64 i = runs_find(timeline, core, accounting->time.from);
+         i < timeline->first_runs[core + 1] && timeline->runs[i].start < accounting->time.to; i++) {
         const Run *run = &timeline->runs[i];
         Role role = timeline->threads[run->thread].role;
-        gint64 taken =
-            MIN(MIN(run->end, books->time.to) - MAX(run->start, books->time.from), wanted);
-        if (books->diagnosis->selection->is_shown[run->thread])
+        gint64 taken = MIN(
+            MIN(run->end, accounting->time.to) - MAX(run->start, accounting->time.from), wanted);
+        if (accounting->diagnosis->selection->is_shown[run->thread])
             continue;
-        book(books, role == ROLE_TRACER ? USE_TRACER : USE_OTHERS,
+        book(accounting, role == ROLE_TRACER ? USE_TRACER : USE_OTHERS,
              role == ROLE_TRACER ? 0 : run->thread + 1, taken);
         wanted -= taken;
     }
     return wanted;
 }
 
-static void book_runnable(Books *books)
+static void book_runnable(Accounting *accounting)
 {
-    const Crew *crew = books->crew;
-    int served = take(books, crew->runnable);
-    gint64 wanted = served * length(books);
-    ledger_book(books->ledger, &books->diagnosis->queueing, books->time,
-                MAX(crew->runnable - crew->yielding - served, 0) * length(books));
+    const Activity *activity = accounting->activity;
+    int served = take(accounting, activity->runnable);
+    gint64 wanted = served * length(accounting);
+    ledger_book(accounting->ledger, &accounting->diagnosis->queueing, accounting->time,
+                MAX(activity->runnable - activity->yielding - served, 0) * length(accounting));
     if (wanted == 0)
         return;
-    gboolean throttled = is_throttled(books);
+    gboolean throttled = is_throttled(accounting);
     for (guint i = 0;
-         wanted > 0 && i < books->allowed->len && !(throttled && crew->running->len == 0); i++)
-        wanted = book_strangers(books, g_array_index(books->allowed, guint32, i), wanted);
+         wanted > 0 && i < accounting->allowed->len && !(throttled && activity->running->len == 0);
+         i++)
+        wanted = book_strangers(accounting, g_array_index(accounting->allowed, guint32, i), wanted);
     /* A lock that has been handed to a thread does nothing until that thread is on a core. */
-    if (!throttled && crew->released && books->diagnosis->timeline->facts->sees_others)
-        ledger_book(books->ledger, crew->released, books->time, wanted);
+    if (!throttled && activity->released && accounting->diagnosis->timeline->facts->sees_others)
+        ledger_book(accounting->ledger, activity->released, accounting->time, wanted);
     else
-        book(books, throttled ? USE_THROTTLED : USE_QUEUED, 0, wanted);
+        book(accounting, throttled ? USE_THROTTLED : USE_QUEUED, 0, wanted);
 }
 
-static void book_waiting(Books *books)
+static void book_waiting(Accounting *accounting)
 {
-    const GPtrArray *causes = books->crew->causes;
-    for (guint i = 0; i < causes->len && books->free > 0; i++) {
+    const GPtrArray *causes = accounting->activity->causes;
+    for (guint i = 0; i < causes->len && accounting->free > 0; i++) {
         Account *account = causes->pdata[i];
-        ledger_book(books->ledger, account, books->time,
-                    take(books, account->wanting) * length(books));
+        ledger_book(accounting->ledger, account, accounting->time,
+                    take(accounting, account->wanting) * length(accounting));
     }
 }
 
 /* While no thread can run, the idle ones wait for whatever the others wait for. */
-static Account *find_stall(const Books *books)
+static Account *find_stall(const Accounting *accounting)
 {
     static const int ranks[USES] = {
         [USE_STOPPED] = 8, [USE_STUCK] = 7,   [USE_TRACER] = 6, [USE_PAGING] = 5,
@@ -176,9 +177,10 @@ static Account *find_stall(const Books *books)
     Account *stall = NULL;
     int best = 0;
     /* More causes than these leave no core to book. */
-    for (guint i = 0; i < MIN(books->crew->causes->len, (guint)books->diagnosis->cores + USES);
+    for (guint i = 0;
+         i < MIN(accounting->activity->causes->len, (guint)accounting->diagnosis->cores + USES);
          i++) {
-        Account *account = books->crew->causes->pdata[i];
+        Account *account = accounting->activity->causes->pdata[i];
         int rank =
             ranks[account->use] ? ranks[account->use] + (account->wanting > 0 ? USES : 0) : 0;
         stall = rank > best ? account : stall;
@@ -188,61 +190,64 @@ static Account *find_stall(const Books *books)
 }
 
 /* Threads that wait for one that has no core lose their time to whatever keeps it off. */
-static Use delay_use(Books *books)
+static Use delay_use(Accounting *accounting)
 {
-    return is_throttled(books) ? USE_THROTTLED : USE_DELAYED;
+    return is_throttled(accounting) ? USE_THROTTLED : USE_DELAYED;
 }
 
 /* A straggler that was kept from a core or a lock would have been done that much sooner. */
-static void book_behind(Books *books, Use use, Member *culprit, gint64 cores)
+static void book_behind(Accounting *accounting, Use use, ThreadActivity *culprit, gint64 cores)
 {
-    Excuse *excuse = crew_excuse(books->crew, culprit);
-    gint64 queued = CLAMP(excuse->queued, 0, length(books));
-    gint64 locked_out = CLAMP(excuse->locked_out, 0, length(books) - queued);
-    excuse->queued -= queued;
-    excuse->locked_out -= locked_out;
+    Delay *delay = activity_delay(accounting->activity, culprit);
+    gint64 queued = CLAMP(delay->queued, 0, length(accounting));
+    gint64 locked_out = CLAMP(delay->locked_out, 0, length(accounting) - queued);
+    delay->queued -= queued;
+    delay->locked_out -= locked_out;
     if (use != USE_IMBALANCE)
         queued = locked_out = 0;
-    book(books, delay_use(books), 0, cores * queued);
+    book(accounting, delay_use(accounting), 0, cores * queued);
     if (locked_out > 0)
-        ledger_book(books->ledger, culprit->last_lock, books->time, cores * locked_out);
-    blame(books, use, culprit, cores * (length(books) - queued - locked_out));
+        ledger_book(accounting->ledger, culprit->last_lock, accounting->time, cores * locked_out);
+    blame(accounting, use, culprit, cores * (length(accounting) - queued - locked_out));
 }
 
-static void book_idle(Books *books)
+static void book_idle(Accounting *accounting)
 {
-    Diagnosis *diagnosis = books->diagnosis;
-    Crew *crew = books->crew;
-    int cores = take(books, books->free - (diagnosis->cores - diagnosis->width));
-    gint64 idle = cores * length(books);
-    book(books, USE_SPARE, 0, take(books, books->free) * length(books));
+    Diagnosis *diagnosis = accounting->diagnosis;
+    Activity *activity = accounting->activity;
+    int cores = take(accounting, accounting->free - (diagnosis->cores - diagnosis->width));
+    gint64 idle = cores * length(accounting);
+    book(accounting, USE_SPARE, 0, take(accounting, accounting->free) * length(accounting));
 
     Use use;
-    Member *culprit = find_culprit(crew, &use);
-    Account *stall = crew->running->len + crew->runnable == 0 ? find_stall(books) : NULL;
-    gboolean is_tracers = (stall && stall->use == USE_TRACER) ||
-                          (culprit && crew->running->len == 1 && culprit->code.kind == CODE_TRACER);
+    ThreadActivity *culprit = find_culprit(activity, &use);
+    Account *stall =
+        activity->running->len + activity->runnable == 0 ? find_stall(accounting) : NULL;
+    gboolean is_tracers =
+        (stall && stall->use == USE_TRACER) ||
+        (culprit && activity->running->len == 1 && culprit->code.kind == CODE_TRACER);
     gboolean is_stopped = stall && stall->use == USE_STOPPED;
-    diagnosis->judged += crew->living > 0 && !is_tracers && !is_stopped ? length(books) : 0;
+    diagnosis->judged +=
+        activity->living > 0 && !is_tracers && !is_stopped ? length(accounting) : 0;
     if (stall)
-        ledger_book(books->ledger, stall, books->time, idle);
+        ledger_book(accounting->ledger, stall, accounting->time, idle);
     else if (is_tracers)
-        book(books, USE_TRACER, 0, idle);
+        book(accounting, USE_TRACER, 0, idle);
     else if (!culprit)
-        book(books, crew->runnable > 0 ? delay_use(books) : USE_NO_WORK, 0, idle);
+        book(accounting, activity->runnable > 0 ? delay_use(accounting) : USE_NO_WORK, 0, idle);
     else
-        book_behind(books, use, culprit, cores);
+        book_behind(accounting, use, culprit, cores);
 }
 
-static void book_stretch(Books *books)
+static void book_stretch(Accounting *accounting)
 {
-    books->free = books->diagnosis->cores;
-    if (books->time.from >= books->diagnosis->stuck.all_since)
-        book(books, USE_STUCK, 0, take(books, books->free) * length(books));
-    book_running(books);
-    book_runnable(books);
-    book_waiting(books);
-    book_idle(books);
+    accounting->free = accounting->diagnosis->cores;
+    if (accounting->time.from >= accounting->diagnosis->stuck.all_since)
+        book(accounting, USE_STUCK, 0, take(accounting, accounting->free) * length(accounting));
+    book_running(accounting);
+    book_runnable(accounting);
+    book_waiting(accounting);
+    book_idle(accounting);
 }
 
 static GArray *list_allowed_cores(const Diagnosis *diagnosis)
@@ -296,12 +301,12 @@ void diagnosis_keep_accounts(Diagnosis *diagnosis)
 {
     const Selection *selection = diagnosis->selection;
     const Timeline *timeline = diagnosis->timeline;
-    g_auto(Crew) crew;
+    g_auto(Activity) activity;
     g_auto(Sweep) sweep;
-    crew_init(&crew, diagnosis);
+    activity_init(&activity, diagnosis);
     sweep_init(&sweep, selection);
     g_autoptr(GArray) allowed = list_allowed_cores(diagnosis);
-    Books books = {diagnosis, &diagnosis->ledger, &crew, .allowed = allowed};
+    Accounting accounting = {diagnosis, &diagnosis->ledger, &activity, .allowed = allowed};
 
     gsize sample = timeline_find_sample(timeline, selection->range.from);
     for (gint64 now = selection->range.from; now < selection->range.to;) {
@@ -309,13 +314,13 @@ void diagnosis_keep_accounts(Diagnosis *diagnosis)
             sample < timeline->sample_count ? timeline->samples[sample].time : G_MAXINT64;
         gint64 next = MIN(sweep_next_time(&sweep), sampled);
         if (next > now) {
-            books.time = (Interval){now, next};
-            book_stretch(&books);
+            accounting.time = (Interval){now, next};
+            book_stretch(&accounting);
             now = next;
         } else if (sampled > now) {
-            crew_change(&crew, sweep_take(&sweep));
+            activity_change(&activity, sweep_take(&sweep));
         } else if (selection_has_sample(selection, &timeline->samples[sample++])) {
-            crew_sample(&crew, &timeline->samples[sample - 1]);
+            activity_sample(&activity, &timeline->samples[sample - 1]);
         }
     }
     if (!timeline->facts->sees_others)

@@ -6,9 +6,9 @@
 
 /* How much longer than the latest early thread a straggler was held up, and is so much later. */
 typedef struct {
-    gint64 as_of; /* the crew's `early_since` */
+    gint64 as_of; /* the activity's `early_since` */
     gint64 queued, locked_out;
-} Excuse;
+} Delay;
 
 typedef struct {
     guint32 thread;
@@ -30,25 +30,25 @@ typedef struct {
     gboolean is_early;    /* it has done its share of parallel work, and waits for the others */
     gint64 locked_out;    /* how long it has waited for locks in the burst */
     Account *last_lock;
-    Excuse excuse;
-} Member;
+    Delay delay;
+} ThreadActivity;
 
 typedef struct {
     Diagnosis *diagnosis;
-    Member *members;             /* by thread */
+    ThreadActivity *members;     /* by thread */
     GPtrArray *running, *causes; /* members, and the accounts that some member waits for */
     int living, runnable, yielding, early;
     Account *released;  /* of the latest runnable member that has one */
     gint64 early_since; /* when the latest member became early */
     gint64 early_burst_start, early_queued, early_locked_out; /* of that member */
-} Crew;
+} Activity;
 
-void crew_init(Crew *crew, Diagnosis *diagnosis);
-void crew_clear(Crew *crew);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Crew, crew_clear)
+void activity_init(Activity *activity, Diagnosis *diagnosis);
+void activity_clear(Activity *activity);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Activity, activity_clear)
 
-void crew_change(Crew *crew, Change change);
-void crew_sample(Crew *crew, const Sample *sample);
+void activity_change(Activity *activity, Change change);
+void activity_sample(Activity *activity, const Sample *sample);
 
 /* What is left of it. The caller takes off the time that it excuses. */
-Excuse *crew_excuse(const Crew *crew, Member *straggler);
+Delay *activity_delay(const Activity *activity, ThreadActivity *straggler);

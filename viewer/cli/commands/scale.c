@@ -53,7 +53,7 @@ static gboolean check_options(const RecorderOptions *options, GError **error)
 typedef struct {
     guint count;
     Reading *readings;
-    ScaleRun *runs;
+    SpeedupRun *runs;
 } Results;
 
 static void results_clear(Results *results)
@@ -73,18 +73,18 @@ static gboolean report(const Trials *trials, const char *folder, OutputFormat fo
 {
     guint count = trials->counts->len;
     gint64 limit = trials->options->duration;
-    g_auto(Results) results = {count, g_new0(Reading, count), g_new0(ScaleRun, count)};
+    g_auto(Results) results = {count, g_new0(Reading, count), g_new0(SpeedupRun, count)};
     for (guint i = 0; i < count; i++) {
         Reading *reading = &results.readings[i];
         g_autofree char *directory = trials_directory(trials, folder, i);
         if (!reading_open(reading, directory, error))
             return FALSE;
         results.runs[i] =
-            (ScaleRun){g_array_index(trials->counts, guint, i), measures_new(reading->selection),
-                       limit > 0 && reading->recording->timeline->facts->duration >= limit};
+            (SpeedupRun){g_array_index(trials->counts, guint, i), measures_new(reading->selection),
+                         limit > 0 && reading->recording->timeline->facts->duration >= limit};
     }
-    g_autoptr(Table) table = scale_table(results.runs, count);
-    g_autoptr(GPtrArray) warnings = scale_warnings(results.runs, count);
+    g_autoptr(Table) table = speedup_table(results.runs, count);
+    g_autoptr(GPtrArray) warnings = speedup_warnings(results.runs, count);
     Selection envelope = *results.readings[count - 1].selection;
     envelope.warnings = warnings;
     return console_print(format == output_text ? output_scale_text : format,

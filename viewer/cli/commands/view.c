@@ -84,9 +84,9 @@ gboolean view_serve(const char *directory, Reading *reading, const ViewOptions *
     sigprocmask(SIG_BLOCK, &endings, NULL);
 
     /* Most mistakes show within a second. For a longer reading, the page shows the progress. */
-    g_autoptr(Shelf) shelf = shelf_new(directory, &open);
-    g_autoptr(Server) server = shelf_check(shelf, G_TIME_SPAN_SECOND, error)
-                                   ? server_start(shelf, options->port, error)
+    g_autoptr(RecordingSet) recording_set = recording_set_new(directory, &open);
+    g_autoptr(Server) server = recording_set_check(recording_set, G_TIME_SPAN_SECOND, error)
+                                   ? server_start(recording_set, options->port, error)
                                    : NULL;
     if (!server)
         return FALSE;
@@ -96,7 +96,7 @@ gboolean view_serve(const char *directory, Reading *reading, const ViewOptions *
     while (sigtimedwait(&endings, NULL, &(struct timespec){.tv_sec = 1}) < 0) {
         if (server_has_served_page(server))
             g_clear_pointer(&redirect, redirect_free);
-        if (!shelf_check(shelf, 0, error))
+        if (!recording_set_check(recording_set, 0, error))
             return FALSE;
     }
     return TRUE;

@@ -34,6 +34,6 @@ typedef struct {
 gboolean chunks_excerpt(const Chunks *chunks, Excerpt *excerpt, GError **error);
 void excerpt_clear(Excerpt *excerpt);
 
-/* Writes it as an ordinary trace. `markers_since` is KeeperResult.complete_since. */
+/* Writes it as an ordinary trace. `markers_since` is SupervisorResult.complete_since. */
 gboolean excerpt_save(const Excerpt *excerpt, CtfWriter *writer, gint64 markers_since,
                       GError **error);

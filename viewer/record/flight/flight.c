@@ -15,13 +15,13 @@ typedef struct {
     char *wanted;
     SnapshotReply reply; /* NULL for an alert's */
     int asker;
-} Wish;
+} Request;
 
 struct Flight {
     FlightOptions options;
     FlightContext context;
     gint64 start;
-    GQueue wishes;      /* the first is being served, if there is a snapshot */
+    GQueue requests;    /* the first is being served, if there is a snapshot */
     Snapshot *snapshot; /* under way */
     int snapshot_count;
 
@@ -55,7 +55,7 @@ void flight_free(Flight *flight)
 {
     if (!flight)
         return;
-    g_assert(g_queue_is_empty(&flight->wishes));
+    g_assert(g_queue_is_empty(&flight->requests));
     g_ptr_array_unref(flight->alert_snapshots);
     g_free(flight->notice);
     g_free(flight);
@@ -63,8 +63,8 @@ void flight_free(Flight *flight)
 
 void flight_ask_for_snapshot(Flight *flight, const char *wanted, SnapshotReply reply, int asker)
 {
-    g_queue_push_tail(&flight->wishes,
-                      g_memdup2(&(Wish){g_strdup(wanted), reply, asker}, sizeof(Wish)));
+    g_queue_push_tail(&flight->requests,
+                      g_memdup2(&(Request){g_strdup(wanted), reply, asker}, sizeof(Request)));
 }
 
 /* Takes `text`. A storm of alerts has it said once. */
@@ -142,57 +142,57 @@ static void report_on_alert(Flight *flight, const char *directory, const GError 
     g_ptr_array_add(flight->alert_snapshots, g_strdup(directory));
 }
 
-static void serve_wishes(Flight *flight, gint64 drained)
+static void serve_requests(Flight *flight, gint64 drained)
 {
-    Wish *wish = g_queue_peek_head(&flight->wishes);
+    Request *request = g_queue_peek_head(&flight->requests);
     g_autoptr(GError) failure = NULL;
-    if (wish && !flight->snapshot)
-        flight->snapshot = snapshot_begin(&flight->context.source, wish->wanted,
-                                          wish->reply ? "request" : "alert", &failure);
-    if (!wish || (flight->snapshot && !snapshot_advance(flight->snapshot, drained)))
+    if (request && !flight->snapshot)
+        flight->snapshot = snapshot_begin(&flight->context.source, request->wanted,
+                                          request->reply ? "request" : "alert", &failure);
+    if (!request || (flight->snapshot && !snapshot_advance(flight->snapshot, drained)))
         return;
 
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *directory =
         failure ? NULL : snapshot_end(g_steal_pointer(&flight->snapshot), warnings, &failure);
     flight->snapshot_count += directory != NULL;
-    if (wish->reply)
-        wish->reply(wish->asker, directory, warnings, failure);
+    if (request->reply)
+        request->reply(request->asker, directory, warnings, failure);
     else
         report_on_alert(flight, directory, failure);
-    g_free(wish->wanted);
-    g_free(g_queue_pop_head(&flight->wishes));
+    g_free(request->wanted);
+    g_free(g_queue_pop_head(&flight->requests));
 }
 
 static gboolean watches_alerts(const Flight *flight)
 {
-    return flight->options.snapshot_on_alert && flight->context.source.keeper;
+    return flight->options.snapshot_on_alert && flight->context.source.supervisor;
 }
 
 void flight_advance(Flight *flight, gint64 drained)
 {
     const SnapshotSource *source = &flight->context.source;
     if (watches_alerts(flight))
-        answer_alert(flight, keeper_take_alert(source->keeper), FALSE);
-    serve_wishes(flight, drained);
+        answer_alert(flight, supervisor_take_alert(source->supervisor), FALSE);
+    serve_requests(flight, drained);
     if (!flight->snapshot || !snapshot_needs_chunks(flight->snapshot))
         chunks_drop_oldest(source->chunks);
     if (chunks_is_cut_due(source->chunks))
         chunks_begin(source->chunks, flight->context.begin_chunk(source->recorder));
 }
 
-static void serve_all_wishes(Flight *flight)
+static void serve_all_requests(Flight *flight)
 {
-    for (; !g_queue_is_empty(&flight->wishes); g_usleep(1000))
-        serve_wishes(flight, G_MAXINT64);
+    for (; !g_queue_is_empty(&flight->requests); g_usleep(1000))
+        serve_requests(flight, G_MAXINT64);
 }
 
 void flight_settle(Flight *flight)
 {
-    serve_all_wishes(flight);
+    serve_all_requests(flight);
     if (watches_alerts(flight))
-        answer_alert(flight, keeper_take_last_alert(flight->context.source.keeper), TRUE);
-    serve_all_wishes(flight);
+        answer_alert(flight, supervisor_take_last_alert(flight->context.source.supervisor), TRUE);
+    serve_all_requests(flight);
 }
 
 static gboolean join_chunks(const SnapshotSource *source, const char *joined, gint64 markers_since,

@@ -31,7 +31,7 @@ typedef void (*SnapshotReply)(int asker, const char *directory, const GPtrArray 
 /* Snapshots are taken in turn. `wanted` is absolute, or NULL. */
 void flight_ask_for_snapshot(Flight *flight, const char *wanted, SnapshotReply reply, int asker);
 
-/* Once the capture has stopped, and before the keeper does: completes all snapshots. */
+/* Once the capture has stopped, and before the supervisor does: completes all snapshots. */
 void flight_settle(Flight *flight);
 
 /* Once all has been written: makes an ordinary trace of the chunks, and dates the manifest. */

@@ -9,7 +9,7 @@ static gint64 begin_chunk(void *data)
     capture_renew(recorder->capture);
     gint64 now = clock_now();
     recorder_write_roles(recorder, now);
-    machine_write_counters(recorder->allowance, recorder->session, now);
+    machine_write_counters(recorder->cpu_limits, recorder->session, now);
     capture_take_stock(recorder->capture);
     return now;
 }
@@ -36,7 +36,7 @@ void recorder_start_ring(Recorder *recorder)
     SnapshotSource source = {.destination = recorder->destination,
                              .manifest = recorder->manifest,
                              .providers = recorder->providers,
-                             .keeper = recorder->keeper,
+                             .supervisor = recorder->supervisor,
                              .catalog = capture_catalog(recorder->capture),
                              .writer = recorder->writer,
                              .chunks = recorder->chunks,
@@ -46,7 +46,7 @@ void recorder_start_ring(Recorder *recorder)
     recorder->flight =
         flight_new(&recorder->options->ring,
                    &(FlightContext){source, begin_chunk, recorder->options->say}, recorder->start);
-    if (recorder->options->ring.snapshot_on_alert && !recorder->keeper)
+    if (recorder->options->ring.snapshot_on_alert && !recorder->supervisor)
         recorder_warn(recorder,
                       g_strdup("Without markers there are no alerts for --snapshot-on-alert."));
 }

@@ -10,7 +10,7 @@
 /* The ring grows while a snapshot waits, which is long only when a large binary is first read. */
 #define NAMES_PATIENCE (10 * SECOND)
 
-typedef enum { DRAINING, NAMING, AWAITING_MARKERS, COPYING, DONE } Stage;
+typedef enum { DRAINING, SYMBOL_QUEUE, AWAITING_MARKERS, COPYING, DONE } Stage;
 
 struct Snapshot {
     const SnapshotSource *source;
@@ -26,7 +26,7 @@ struct Snapshot {
     GThread *thread;
     CtfWriter *writer;
     Excerpt excerpt;
-    KeeperResult markers;
+    SupervisorResult markers;
     GError *failure;
     int is_copied;
 };
@@ -63,9 +63,9 @@ static gboolean mark_end(Snapshot *snapshot, GError **error)
     snapshot->end = source->write_ending(
         source->recorder, ctf_writer_add_stream(snapshot->writer, STREAM_SESSION, "end", 0));
     snapshot->awaits_markers =
-        source->keeper &&
-        keeper_ask_for_snapshot(source->keeper, snapshot->destination->markers, error);
-    return snapshot->awaits_markers || !source->keeper;
+        source->supervisor &&
+        supervisor_ask_for_snapshot(source->supervisor, snapshot->destination->markers, error);
+    return snapshot->awaits_markers || !source->supervisor;
 }
 
 Snapshot *snapshot_begin(const SnapshotSource *source, const char *wanted, const char *cause,
@@ -95,12 +95,12 @@ Snapshot *snapshot_begin(const SnapshotSource *source, const char *wanted, const
 /* A snapshot without its markers is still worth having. */
 static void collect_markers(Snapshot *snapshot)
 {
-    Keeper *keeper = snapshot->source->keeper;
+    Supervisor *supervisor = snapshot->source->supervisor;
     if (!snapshot->awaits_markers ||
-        poll(&(struct pollfd){keeper_snapshot_fd(keeper), POLLIN, 0}, 1, 0) <= 0)
+        poll(&(struct pollfd){supervisor_snapshot_fd(supervisor), POLLIN, 0}, 1, 0) <= 0)
         return;
     g_autoptr(GError) failure = NULL;
-    if (!keeper_collect_snapshot(keeper, &snapshot->markers, snapshot->warnings, &failure))
+    if (!supervisor_collect_snapshot(supervisor, &snapshot->markers, snapshot->warnings, &failure))
         g_ptr_array_add(snapshot->warnings,
                         g_strdup_printf("The markers may be missing: %s.", failure->message));
     snapshot->awaits_markers = FALSE;
@@ -112,7 +112,7 @@ static Stage await_stacks(Snapshot *snapshot, gint64 drained)
         return DRAINING;
     if (snapshot->source->catalog)
         snapshot->ticket = catalog_request_names(snapshot->source->catalog);
-    return NAMING;
+    return SYMBOL_QUEUE;
 }
 
 static Stage await_names(Snapshot *snapshot)
@@ -120,14 +120,14 @@ static Stage await_names(Snapshot *snapshot)
     const SnapshotSource *source = snapshot->source;
     if (source->catalog && catalog_collect_names(source->catalog) < snapshot->ticket) {
         if (clock_now() < snapshot->begun + NAMES_PATIENCE)
-            return NAMING;
+            return SYMBOL_QUEUE;
         g_ptr_array_add(snapshot->warnings,
                         g_strdup("Some frames have no names, since the debug information was "
                                  "still being read. A later snapshot will have them."));
     }
     if (source->catalog) {
         catalog_add_warnings(source->catalog, snapshot->warnings);
-        attendance_add_warnings(catalog_attendance(source->catalog), snapshot->warnings);
+        registry_add_warnings(catalog_registry(source->catalog), snapshot->warnings);
     }
     if (source->add_warnings)
         source->add_warnings(source->recorder, snapshot->warnings);
@@ -162,7 +162,7 @@ gboolean snapshot_advance(Snapshot *snapshot, gint64 drained)
     collect_markers(snapshot);
     if (snapshot->stage == DRAINING)
         snapshot->stage = await_stacks(snapshot, drained);
-    if (snapshot->stage == NAMING)
+    if (snapshot->stage == SYMBOL_QUEUE)
         snapshot->stage = await_names(snapshot);
     if (snapshot->stage == AWAITING_MARKERS)
         snapshot->stage = await_markers(snapshot);
@@ -173,7 +173,7 @@ gboolean snapshot_advance(Snapshot *snapshot, gint64 drained)
 
 gboolean snapshot_needs_chunks(const Snapshot *snapshot)
 {
-    return snapshot->stage <= NAMING;
+    return snapshot->stage <= SYMBOL_QUEUE;
 }
 
 /* The manifest comes last: with it the directory is a recording. */

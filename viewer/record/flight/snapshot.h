@@ -16,7 +16,7 @@ typedef struct {
     const Destination *destination;
     Manifest *manifest;
     const Providers *providers; /* this and the next two may be NULL */
-    Keeper *keeper;
+    Supervisor *supervisor;
     Catalog *catalog;
     CtfWriter *writer;
     Chunks *chunks;

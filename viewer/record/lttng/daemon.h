@@ -1,4 +1,5 @@
-/* The lttng-sessiond that the keeper process (keeper.h) talks to: its own, or a borrowed one. */
+/* The lttng-sessiond that the supervisor process (supervisor.h) talks to: its own, or a borrowed
+ * one. */
 #pragma once
 
 #include <glib.h>

@@ -32,7 +32,7 @@ typedef struct {
 } Generation;
 
 struct MarkerFeed {
-    const KeeperPlan *plan;
+    const SupervisorPlan *plan;
     char *output;
     guint64 buffer_size;
     int reserve; /* a file without a name, or -1 */
@@ -52,7 +52,7 @@ static char *name_part(guint number)
     return number ? g_strdup_printf("%u", number) : g_strdup(".");
 }
 
-static Generation generation_make(const KeeperPlan *plan, guint number)
+static Generation generation_make(const SupervisorPlan *plan, guint number)
 {
     char *buffers = g_strdup_printf("%s/" BUFFERS "%u", plan->scratch.path, number);
     return (Generation){.number = number,
@@ -88,7 +88,7 @@ static gboolean follows_family(const MarkerFeed *feed)
 
 static gboolean prepare(MarkerFeed *feed, const Generation *generation, GError **error)
 {
-    const KeeperPlan *plan = feed->plan;
+    const SupervisorPlan *plan = feed->plan;
     g_autoptr(GArray) pids = follows_family(feed) ? attachment_list_pids(plan->attachment) : NULL;
     g_autofree char *output =
         g_build_filename(feed->output, generation->number ? generation->part : NULL, NULL);
@@ -112,7 +112,7 @@ static gboolean enable(const MarkerFeed *feed, const Generation *generation, GEr
     return lttng_markers_enable(generation->name, feed->plan->alerts >= 0, error);
 }
 
-static MarkerFeed *feed_new(const KeeperPlan *plan, guint number)
+static MarkerFeed *feed_new(const SupervisorPlan *plan, guint number)
 {
     MarkerFeed *feed = g_new0(MarkerFeed, 1);
     feed->plan = plan;
@@ -143,7 +143,7 @@ static gboolean is_disk_full(void)
     return statvfs(".", &disk) == 0 && disk.f_blocks > 0 && disk.f_bavail == 0;
 }
 
-MarkerFeed *marker_feed_start(const KeeperPlan *plan, const char *output, GError **error)
+MarkerFeed *marker_feed_start(const SupervisorPlan *plan, const char *output, GError **error)
 {
     guint64 size;
     if (!shared_memory_choose_buffer_size(plan->buffer_size, &size, error))
@@ -160,7 +160,7 @@ MarkerFeed *marker_feed_start(const KeeperPlan *plan, const char *output, GError
     return NULL;
 }
 
-MarkerFeed *marker_feed_recover(const KeeperPlan *plan)
+MarkerFeed *marker_feed_recover(const SupervisorPlan *plan)
 {
     guint64 latest = 0;
     g_autoptr(GPtrArray) entries = directory_list(plan->scratch.path);
@@ -363,7 +363,7 @@ static gboolean save_ring(const Generation *generation, const char *directory, S
     return buffer_set_save(generation->set, part, saved, error);
 }
 
-gboolean marker_feed_snapshot(MarkerFeed *feed, const char *directory, KeeperResult *result,
+gboolean marker_feed_snapshot(MarkerFeed *feed, const char *directory, SupervisorResult *result,
                               GString *warnings, GError **error)
 {
     Saved saved = {0};
@@ -394,7 +394,7 @@ static gboolean stop_session(MarkerFeed *feed)
     return lttng_markers_stop(feed->current.name, failure_of(feed));
 }
 
-void marker_feed_finish(MarkerFeed *feed, KeeperResult *result, GString *warnings)
+void marker_feed_finish(MarkerFeed *feed, SupervisorResult *result, GString *warnings)
 {
     buffer_set_update(feed->current.set);
     gboolean has_stopped = stop_session(feed);

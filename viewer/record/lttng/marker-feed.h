@@ -1,6 +1,6 @@
 /*
- * The flow of markers into the current directory or a ring, from start to end. Only the keeper
- * process (keeper.h) uses this.
+ * The flow of markers into the current directory or a ring, from start to end. Only the supervisor
+ * process (supervisor.h) uses this.
  *
  * It is one LTTng session at a time. A thread that dies inside a marker call blocks its CPU's
  * buffer for the processes that live on, so the session then gives way to a new one.
@@ -12,10 +12,10 @@
 typedef struct MarkerFeed MarkerFeed;
 
 /* `output` is the current directory as the daemon reaches it. */
-MarkerFeed *marker_feed_start(const KeeperPlan *plan, const char *output, GError **error);
+MarkerFeed *marker_feed_start(const SupervisorPlan *plan, const char *output, GError **error);
 
-/* The feed that a killed keeper has left. It can only be finished and freed. */
-MarkerFeed *marker_feed_recover(const KeeperPlan *plan);
+/* The feed that a killed supervisor has left. It can only be finished and freed. */
+MarkerFeed *marker_feed_recover(const SupervisorPlan *plan);
 
 /* Whether any program has got its buffers. */
 gboolean marker_feed_has_program(MarkerFeed *feed);
@@ -27,9 +27,9 @@ gboolean marker_feed_check_ring(const MarkerFeed *feed, GError **error);
 gboolean marker_feed_tend(MarkerFeed *feed);
 
 /* Each of these adds a line to `warnings` for each reason why markers may be missing. */
-gboolean marker_feed_snapshot(MarkerFeed *feed, const char *directory, KeeperResult *result,
+gboolean marker_feed_snapshot(MarkerFeed *feed, const char *directory, SupervisorResult *result,
                               GString *warnings, GError **error);
-void marker_feed_finish(MarkerFeed *feed, KeeperResult *result, GString *warnings);
+void marker_feed_finish(MarkerFeed *feed, SupervisorResult *result, GString *warnings);
 
 /* Once the daemon has gone: a program without markers leaves no trace in the current directory. */
 void marker_feed_remove_unused(const MarkerFeed *feed);

@@ -1,5 +1,5 @@
 /*
- * Which daemon the keeper process (keeper.h) uses, and as which user.
+ * Which daemon the supervisor process (supervisor.h) uses, and as which user.
  *
  * For a launch it is a private one. For running processes it is the system's if that runs and
  * admits us; else the one in their home, which we start if need be. Root starts the system's for

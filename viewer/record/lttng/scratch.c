@@ -36,7 +36,7 @@ static void sweep(void)
         const char *path = entries->pdata[i];
         if (g_str_has_prefix(path, PREFIX) && strlen(path) == strlen(PREFIX RANDOM) &&
             is_abandoned(path))
-            loan_remove(path);
+            shared_directory_remove(path);
     }
 }
 
@@ -59,7 +59,7 @@ void scratch_clear(Scratch *scratch)
 {
     if (!scratch->path)
         return;
-    loan_remove(scratch->path);
+    shared_directory_remove(scratch->path);
     close(scratch->lock);
     g_clear_pointer(&scratch->path, g_free);
 }

@@ -1,6 +1,7 @@
 /*
  * A recording's directory in shared memory, for LTTng's buffers and a private daemon's home. The
- * recorder and the keeper hold a lock in it, so a later recording can tell that both were killed.
+ * recorder and the supervisor hold a lock in it, so a later recording can tell that both were
+ * killed.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* An LTTng session that takes the markers. Only the keeper process (keeper.h) uses this. */
+/* An LTTng session that takes the markers. Only the supervisor process (supervisor.h) uses this. */
 #pragma once
 
 #include <glib.h>

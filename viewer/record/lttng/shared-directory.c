@@ -38,7 +38,7 @@ static void take_back(int parent, const char *name, int depth)
         close(fd);
 }
 
-void loan_take_back(const char *directory)
+void shared_directory_take_back(const char *directory)
 {
     take_back(AT_FDCWD, directory, 0);
 }
@@ -51,7 +51,7 @@ static void remove_tree(int parent, const char *name, int depth)
     unlinkat(parent, name, fd >= 0 ? AT_REMOVEDIR : 0);
 }
 
-void loan_remove(const char *directory)
+void shared_directory_remove(const char *directory)
 {
     remove_tree(AT_FDCWD, directory, 0);
 }

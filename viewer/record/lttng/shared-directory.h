@@ -2,7 +2,7 @@
 #pragma once
 
 /* Makes all in and below `directory` ours again. */
-void loan_take_back(const char *directory);
+void shared_directory_take_back(const char *directory);
 
 /* Removes `directory` with all that is in it. */
-void loan_remove(const char *directory);
+void shared_directory_remove(const char *directory);

@@ -28,7 +28,7 @@ enum { TICK_MS = 100, ALERT_TICK_MS = 20, STAYING_PAUSE_US = 200000 };
 enum { DAEMON_FILES = 128, DAEMON_FILES_A_CPU = 16 };
 
 typedef struct {
-    const KeeperPlan *plan;
+    const SupervisorPlan *plan;
     int socket;
     Route route;
     MarkerFeed *feed;
@@ -70,7 +70,7 @@ static void detach(const Process *process)
 
 static gboolean settle_in(const Process *process, GError **error)
 {
-    const KeeperPlan *plan = process->plan;
+    const SupervisorPlan *plan = process->plan;
     return (chdir(plan->directory) == 0 || fail_errno(error, "cannot enter %s", plan->directory)) &&
            route_take(&process->route, plan->attachment, plan->scratch.path, error);
 }
@@ -78,7 +78,7 @@ static gboolean settle_in(const Process *process, GError **error)
 /* Under the lock, each recording sees the room that the ones before it have left. */
 static gboolean start_launch(Process *process, GError **error)
 {
-    const KeeperPlan *plan = process->plan;
+    const SupervisorPlan *plan = process->plan;
     g_auto(Placeholder) placeholder = {0};
     if (!placeholder_start(&placeholder, plan->scratch.path, error) ||
         !route_choose(NULL, plan->scratch.path, &process->route, error) ||
@@ -98,7 +98,7 @@ static gboolean start_launch(Process *process, GError **error)
 
 static gboolean start_attached_feed(Process *process, GError **error)
 {
-    const KeeperPlan *plan = process->plan;
+    const SupervisorPlan *plan = process->plan;
     if (!route_choose(plan->attachment, plan->scratch.path, &process->route, error) ||
         !settle_in(process, error))
         return FALSE;
@@ -262,7 +262,7 @@ G_GNUC_NORETURN static void leave(Process *process)
     _exit(0);
 }
 
-void keeper_process_run(const KeeperPlan *plan, int socket)
+void supervisor_process_run(const SupervisorPlan *plan, int socket)
 {
     Process process = {.plan = plan, .socket = socket};
     GError *error = NULL;
@@ -276,7 +276,7 @@ void keeper_process_run(const KeeperPlan *plan, int socket)
     leave(&process);
 }
 
-void keeper_process_rescue(const KeeperPlan *plan, const Route *route, int socket)
+void supervisor_process_rescue(const SupervisorPlan *plan, const Route *route, int socket)
 {
     Process process = {.plan = plan, .socket = socket, .route = *route};
     detach(&process);

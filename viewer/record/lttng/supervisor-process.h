@@ -1,4 +1,4 @@
-/* The keeper's own side (keeper.h), and what it and the recorder tell each other. */
+/* The supervisor's own side (supervisor.h), and what it and the recorder tell each other. */
 #pragma once
 
 #include "attachment.h"
@@ -13,7 +13,7 @@ typedef struct {
     gboolean is_ring;
     int alerts;             /* an eventfd, or -1 */
     Attachment *attachment; /* NULL for a launch */
-} KeeperPlan;
+} SupervisorPlan;
 
 /* A snapshot comes with the descriptor of its directory. The end of the socket is the last. */
 typedef enum { REQUEST_END, REQUEST_LOOK, REQUEST_SNAPSHOT } Request;
@@ -21,13 +21,14 @@ typedef enum { REQUEST_END, REQUEST_LOOK, REQUEST_SNAPSHOT } Request;
 /* One when the session has started, and one for each request. */
 typedef struct {
     Route route;
-    KeeperResult result;
+    SupervisorResult result;
     gboolean stays; /* with its daemon, for others' sessions. It comes after the end's answer. */
     char failure[1024];
     char warnings[2048]; /* one a line */
 } Answer;
 
-G_GNUC_NORETURN void keeper_process_run(const KeeperPlan *plan, int socket);
+G_GNUC_NORETURN void supervisor_process_run(const SupervisorPlan *plan, int socket);
 
-/* Ends what a killed keeper has left, and gives the end's answer. */
-G_GNUC_NORETURN void keeper_process_rescue(const KeeperPlan *plan, const Route *route, int socket);
+/* Ends what a killed supervisor has left, and gives the end's answer. */
+G_GNUC_NORETURN void supervisor_process_rescue(const SupervisorPlan *plan, const Route *route,
+                                               int socket);

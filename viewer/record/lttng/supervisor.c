@@ -15,11 +15,11 @@
 #include "supervisor-process.h"
 #include "viewer/format/error.h"
 
-/* The keeper has its own deadlines. This one is for a keeper that is itself stopped. */
+/* The supervisor has its own deadlines. This one is for a supervisor that is itself stopped. */
 enum { ANSWER_TIMEOUT_MS = 120000 };
 
-struct Keeper {
-    KeeperPlan plan;
+struct Supervisor {
+    SupervisorPlan plan;
     GPid pid;
     int socket;
     Route route;
@@ -27,7 +27,7 @@ struct Keeper {
     WaitFiles wait_files;
 };
 
-static gboolean make_plan(KeeperPlan *plan, const KeeperOptions *options, GError **error)
+static gboolean make_plan(SupervisorPlan *plan, const SupervisorOptions *options, GError **error)
 {
     plan->directory = g_strdup(options->directory);
     plan->buffer_size = options->buffer_size;
@@ -39,75 +39,77 @@ static gboolean make_plan(KeeperPlan *plan, const KeeperOptions *options, GError
     return scratch_create(&plan->scratch, error);
 }
 
-static gboolean fork_keeper(Keeper *keeper, gboolean rescues, GError **error)
+static gboolean fork_supervisor(Supervisor *supervisor, gboolean rescues, GError **error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return fail_errno(error, "cannot make a socket");
-    keeper->socket = ends[0];
-    keeper->pid = fork();
-    if (keeper->pid == 0 && rescues)
-        keeper_process_rescue(&keeper->plan, &keeper->route, ends[1]);
-    if (keeper->pid == 0)
-        keeper_process_run(&keeper->plan, ends[1]);
-    gboolean ok = keeper->pid > 0 || fail_errno(error, "cannot fork");
+    supervisor->socket = ends[0];
+    supervisor->pid = fork();
+    if (supervisor->pid == 0 && rescues)
+        supervisor_process_rescue(&supervisor->plan, &supervisor->route, ends[1]);
+    if (supervisor->pid == 0)
+        supervisor_process_run(&supervisor->plan, ends[1]);
+    gboolean ok = supervisor->pid > 0 || fail_errno(error, "cannot fork");
     close(ends[1]);
     return ok;
 }
 
 static gboolean fail_without_markers(const char *cause, GError **error)
 {
-    return fail(error, KEEPER_NO_MARKERS "%s%s", cause, g_str_has_suffix(cause, ".") ? "" : ".");
+    return fail(error, SUPERVISOR_NO_MARKERS "%s%s", cause,
+                g_str_has_suffix(cause, ".") ? "" : ".");
 }
 
-Keeper *keeper_start(const KeeperOptions *options, GError **error)
+Supervisor *supervisor_start(const SupervisorOptions *options, GError **error)
 {
     Attachment *attachment = NULL;
-    if (options->attach_to != KEEPER_LAUNCH &&
+    if (options->attach_to != SUPERVISOR_LAUNCH &&
         !(attachment = attachment_find(MAX(options->attach_to, 0), error)))
         return NULL;
-    Keeper *keeper = g_new0(Keeper, 1);
-    keeper->plan.attachment = attachment;
-    keeper->socket = keeper->plan.alerts = -1;
-    wait_files_prepare(&keeper->wait_files);
+    Supervisor *supervisor = g_new0(Supervisor, 1);
+    supervisor->plan.attachment = attachment;
+    supervisor->socket = supervisor->plan.alerts = -1;
+    wait_files_prepare(&supervisor->wait_files);
     g_autoptr(GError) failure = NULL;
-    if (make_plan(&keeper->plan, options, &failure) && fork_keeper(keeper, FALSE, &failure))
-        return keeper;
+    if (make_plan(&supervisor->plan, options, &failure) &&
+        fork_supervisor(supervisor, FALSE, &failure))
+        return supervisor;
     if (attachment)
         fail_without_markers(failure->message, error);
     else
         g_propagate_error(error, g_steal_pointer(&failure));
-    keeper_free(keeper);
+    supervisor_free(supervisor);
     return NULL;
 }
 
-static gboolean receive(const Keeper *keeper, Answer *answer)
+static gboolean receive(const Supervisor *supervisor, Answer *answer)
 {
     int ready;
     do
-        ready = poll(&(struct pollfd){keeper->socket, POLLIN, 0}, 1, ANSWER_TIMEOUT_MS);
+        ready = poll(&(struct pollfd){supervisor->socket, POLLIN, 0}, 1, ANSWER_TIMEOUT_MS);
     while (ready < 0 && errno == EINTR);
-    if (ready > 0 && recv(keeper->socket, answer, sizeof *answer, 0) == sizeof *answer)
+    if (ready > 0 && recv(supervisor->socket, answer, sizeof *answer, 0) == sizeof *answer)
         return TRUE;
     *answer = (Answer){.failure = "the process that controls LTTng was killed or does not answer"};
     return FALSE;
 }
 
-gboolean keeper_wait_until_ready(Keeper *keeper, GError **error)
+gboolean supervisor_wait_until_ready(Supervisor *supervisor, GError **error)
 {
     Answer answer;
-    receive(keeper, &answer);
-    keeper->route = answer.route;
+    receive(supervisor, &answer);
+    supervisor->route = answer.route;
     return !answer.failure[0] || fail_without_markers(answer.failure, error);
 }
 
-const char *keeper_home(const Keeper *keeper)
+const char *supervisor_home(const Supervisor *supervisor)
 {
-    return keeper->plan.scratch.path;
+    return supervisor->plan.scratch.path;
 }
 
-/* If the keeper has gone, its answer says so. `fd` may be -1. */
-static void ask(const Keeper *keeper, Request request, int fd)
+/* If the supervisor has gone, its answer says so. `fd` may be -1. */
+static void ask(const Supervisor *supervisor, Request request, int fd)
 {
     union {
         struct cmsghdr header;
@@ -120,48 +122,48 @@ static void ask(const Keeper *keeper, Request request, int fd)
                              .msg_iovlen = 1,
                              .msg_control = &control,
                              .msg_controllen = fd < 0 ? 0 : sizeof control};
-    sendmsg(keeper->socket, &message, MSG_NOSIGNAL);
+    sendmsg(supervisor->socket, &message, MSG_NOSIGNAL);
 }
 
-gboolean keeper_take_alert(Keeper *keeper)
+gboolean supervisor_take_alert(Supervisor *supervisor)
 {
     eventfd_t count;
-    return eventfd_read(keeper->plan.alerts, &count) == 0;
+    return eventfd_read(supervisor->plan.alerts, &count) == 0;
 }
 
-gboolean keeper_take_last_alert(Keeper *keeper)
+gboolean supervisor_take_last_alert(Supervisor *supervisor)
 {
-    g_assert(!keeper->snapshot);
+    g_assert(!supervisor->snapshot);
     Answer answer;
-    ask(keeper, REQUEST_LOOK, -1);
-    receive(keeper, &answer);
-    return keeper_take_alert(keeper);
+    ask(supervisor, REQUEST_LOOK, -1);
+    receive(supervisor, &answer);
+    return supervisor_take_alert(supervisor);
 }
 
-gboolean keeper_ask_for_snapshot(Keeper *keeper, const char *directory, GError **error)
+gboolean supervisor_ask_for_snapshot(Supervisor *supervisor, const char *directory, GError **error)
 {
-    g_assert(keeper->plan.is_ring && !keeper->snapshot);
+    g_assert(supervisor->plan.is_ring && !supervisor->snapshot);
     int fd = open(directory, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     if (fd < 0)
         return fail_errno(error, "cannot open %s", directory);
-    const Route *route = &keeper->route;
+    const Route *route = &supervisor->route;
     gboolean ok = route->uid == geteuid() || fchown(fd, route->uid, route->gid) == 0 ||
                   fail_errno(error, "cannot lend %s to user %u, who runs LTTng for root", directory,
                              route->uid);
     if (ok) {
-        ask(keeper, REQUEST_SNAPSHOT, fd);
-        keeper->snapshot = g_strdup(directory);
+        ask(supervisor, REQUEST_SNAPSHOT, fd);
+        supervisor->snapshot = g_strdup(directory);
     }
     close(fd);
     return ok;
 }
 
-int keeper_snapshot_fd(const Keeper *keeper)
+int supervisor_snapshot_fd(const Supervisor *supervisor)
 {
-    return keeper->socket;
+    return supervisor->socket;
 }
 
-static void unpack(const Answer *answer, KeeperResult *result, GPtrArray *warnings)
+static void unpack(const Answer *answer, SupervisorResult *result, GPtrArray *warnings)
 {
     *result = answer->result;
     g_auto(GStrv) lines = g_strsplit(answer->warnings, "\n", -1);
@@ -173,76 +175,77 @@ static void unpack(const Answer *answer, KeeperResult *result, GPtrArray *warnin
 static void take_back(const char *directory)
 {
     if (directory && geteuid() == 0)
-        loan_take_back(directory);
+        shared_directory_take_back(directory);
 }
 
-gboolean keeper_collect_snapshot(Keeper *keeper, KeeperResult *result, GPtrArray *warnings,
-                                 GError **error)
+gboolean supervisor_collect_snapshot(Supervisor *supervisor, SupervisorResult *result,
+                                     GPtrArray *warnings, GError **error)
 {
     Answer answer;
-    receive(keeper, &answer);
-    take_back(keeper->snapshot);
-    g_clear_pointer(&keeper->snapshot, g_free);
+    receive(supervisor, &answer);
+    take_back(supervisor->snapshot);
+    g_clear_pointer(&supervisor->snapshot, g_free);
     unpack(&answer, result, warnings);
     return !answer.failure[0] || fail(error, "%s", answer.failure);
 }
 
-void keeper_stop(Keeper *keeper)
+void supervisor_stop(Supervisor *supervisor)
 {
-    shutdown(keeper->socket, SHUT_WR);
+    shutdown(supervisor->socket, SHUT_WR);
 }
 
 /* It is killed only while it is still our child, so that its id cannot be another's. */
-static void reap(Keeper *keeper)
+static void reap(Supervisor *supervisor)
 {
-    if (waitpid(keeper->pid, NULL, WNOHANG) == 0) {
-        kill(keeper->pid, SIGKILL);
-        waitpid(keeper->pid, NULL, 0);
+    if (waitpid(supervisor->pid, NULL, WNOHANG) == 0) {
+        kill(supervisor->pid, SIGKILL);
+        waitpid(supervisor->pid, NULL, 0);
     }
 }
 
-void keeper_wait_until_saved(Keeper *keeper, KeeperResult *result, GPtrArray *warnings)
+void supervisor_wait_until_saved(Supervisor *supervisor, SupervisorResult *result,
+                                 GPtrArray *warnings)
 {
     Answer answer;
-    if (!receive(keeper, &answer)) {
+    if (!receive(supervisor, &answer)) {
         g_ptr_array_add(warnings,
                         g_strdup_printf("The last markers may be missing: %s.", answer.failure));
-        reap(keeper);
-        close(keeper->socket);
-        keeper->socket = keeper->pid = -1;
-        if (fork_keeper(keeper, TRUE, NULL))
-            receive(keeper, &answer);
+        reap(supervisor);
+        close(supervisor->socket);
+        supervisor->socket = supervisor->pid = -1;
+        if (fork_supervisor(supervisor, TRUE, NULL))
+            receive(supervisor, &answer);
     }
     unpack(&answer, result, warnings);
 }
 
-static void wait_for_exit(Keeper *keeper)
+static void wait_for_exit(Supervisor *supervisor)
 {
     Answer answer;
-    keeper_stop(keeper);
-    while (receive(keeper, &answer))
+    supervisor_stop(supervisor);
+    while (receive(supervisor, &answer))
         if (answer.stays)
             return;
-    reap(keeper);
+    reap(supervisor);
 }
 
-void keeper_free(Keeper *keeper)
+void supervisor_free(Supervisor *supervisor)
 {
-    if (!keeper)
+    if (!supervisor)
         return;
-    KeeperPlan *plan = &keeper->plan;
-    if (keeper->pid > 0)
-        wait_for_exit(keeper);
-    if (keeper->socket >= 0)
-        close(keeper->socket);
+    SupervisorPlan *plan = &supervisor->plan;
+    if (supervisor->pid > 0)
+        wait_for_exit(supervisor);
+    if (supervisor->socket >= 0)
+        close(supervisor->socket);
     if (plan->alerts >= 0)
         close(plan->alerts);
     take_back(plan->directory);
-    take_back(keeper->snapshot);
+    take_back(supervisor->snapshot);
     scratch_clear(&plan->scratch);
-    wait_files_tidy(&keeper->wait_files);
+    wait_files_tidy(&supervisor->wait_files);
     attachment_free(plan->attachment);
     g_free(plan->directory);
-    g_free(keeper->snapshot);
-    g_free(keeper);
+    g_free(supervisor->snapshot);
+    g_free(supervisor);
 }

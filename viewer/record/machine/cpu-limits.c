@@ -9,7 +9,7 @@
 
 enum { LOOKS_PER_SEARCH = 10 };
 
-struct Allowance {
+struct CpuLimits {
     Cpus online, inherited, seen;
     guint looks;
     char *membership;
@@ -27,69 +27,69 @@ static gboolean is_exiting(gint32 pid)
 }
 
 /* A process that is exiting shows the root group of a version 1 hierarchy. */
-static void follow_group(Allowance *allowance, gint32 pid)
+static void follow_group(CpuLimits *cpu_limits, gint32 pid)
 {
     g_autofree char *membership = proc_read_file(pid, "cgroup");
-    if (!membership || g_strcmp0(membership, allowance->membership) == 0 || is_exiting(pid))
+    if (!membership || g_strcmp0(membership, cpu_limits->membership) == 0 || is_exiting(pid))
         return;
     g_autofree char *mounts = proc_read_file(getpid(), "mountinfo");
-    allowance_throttled_ns(allowance);
-    cgroup_free(allowance->cgroup);
-    allowance->cgroup = cgroup_new(membership, mounts ? mounts : "");
-    g_free(allowance->membership);
-    allowance->membership = g_steal_pointer(&membership);
+    cpu_limits_throttled_ns(cpu_limits);
+    cgroup_free(cpu_limits->cgroup);
+    cpu_limits->cgroup = cgroup_new(membership, mounts ? mounts : "");
+    g_free(cpu_limits->membership);
+    cpu_limits->membership = g_steal_pointer(&membership);
 }
 
-Allowance *allowance_new(void)
+CpuLimits *cpu_limits_new(void)
 {
-    Allowance *allowance = g_new0(Allowance, 1);
-    sched_getaffinity(0, sizeof(Cpus), allowance->inherited.sets);
-    allowance->online = cpus_online();
-    allowance->cgroup = cgroup_new("", "");
-    follow_group(allowance, getpid());
-    return allowance;
+    CpuLimits *cpu_limits = g_new0(CpuLimits, 1);
+    sched_getaffinity(0, sizeof(Cpus), cpu_limits->inherited.sets);
+    cpu_limits->online = cpus_online();
+    cpu_limits->cgroup = cgroup_new("", "");
+    follow_group(cpu_limits, getpid());
+    return cpu_limits;
 }
 
-void allowance_free(Allowance *allowance)
+void cpu_limits_free(CpuLimits *cpu_limits)
 {
-    if (!allowance)
+    if (!cpu_limits)
         return;
-    g_free(allowance->membership);
-    cgroup_free(allowance->cgroup);
-    g_free(allowance);
+    g_free(cpu_limits->membership);
+    cgroup_free(cpu_limits->cgroup);
+    g_free(cpu_limits);
 }
 
 /* Our own affinity is no bound: a thread may widen its own, as it must to reach an isolated CPU. */
-static gboolean is_narrower(const Allowance *allowance)
+static gboolean is_narrower(const CpuLimits *cpu_limits)
 {
-    return cpus_count(&allowance->seen) < cpus_count(&allowance->online);
+    return cpus_count(&cpu_limits->seen) < cpus_count(&cpu_limits->online);
 }
 
-static void add_affinities(Allowance *allowance, gint32 pid)
+static void add_affinities(CpuLimits *cpu_limits, gint32 pid)
 {
     g_autoptr(GArray) tids = proc_list_threads(pid);
-    for (guint i = 0; i < tids->len && is_narrower(allowance); i++) {
+    for (guint i = 0; i < tids->len && is_narrower(cpu_limits); i++) {
         Cpus cpus = {0};
         sched_getaffinity(g_array_index(tids, gint32, i), sizeof cpus, cpus.sets);
-        CPU_OR_S(sizeof cpus, allowance->seen.sets, allowance->seen.sets, cpus.sets);
+        CPU_OR_S(sizeof cpus, cpu_limits->seen.sets, cpu_limits->seen.sets, cpus.sets);
     }
 }
 
-void allowance_follow(Allowance *allowance, const Program *program)
+void cpu_limits_follow(CpuLimits *cpu_limits, const Program *program)
 {
     if (program_exit_status(program) >= 0)
         return;
     if (program_pid(program))
-        follow_group(allowance, program_pid(program));
-    if (program_pid(program) && is_narrower(allowance))
-        add_affinities(allowance, program_pid(program));
+        follow_group(cpu_limits, program_pid(program));
+    if (program_pid(program) && is_narrower(cpu_limits))
+        add_affinities(cpu_limits, program_pid(program));
 
     /* Finding the descendants reads all of /proc, so it is rare, and only for a pinned program. */
-    if (!is_narrower(allowance) || allowance->looks++ % LOOKS_PER_SEARCH != 0)
+    if (!is_narrower(cpu_limits) || cpu_limits->looks++ % LOOKS_PER_SEARCH != 0)
         return;
     g_autoptr(GArray) processes = program_list_processes(program);
     for (guint i = 0; i < processes->len; i++)
-        add_affinities(allowance, g_array_index(processes, gint32, i));
+        add_affinities(cpu_limits, g_array_index(processes, gint32, i));
 }
 
 static char *format_list(const Cpus *cpus)
@@ -106,24 +106,25 @@ static char *format_list(const Cpus *cpus)
     return g_string_free(text, FALSE);
 }
 
-gboolean allowance_is_frozen(const Allowance *allowance)
+gboolean cpu_limits_is_frozen(const CpuLimits *cpu_limits)
 {
-    return allowance->cgroup && cgroup_is_frozen_in_place(allowance->cgroup);
+    return cpu_limits->cgroup && cgroup_is_frozen_in_place(cpu_limits->cgroup);
 }
 
-void allowance_describe(const Allowance *allowance, Manifest *manifest)
+void cpu_limits_describe(const CpuLimits *cpu_limits, Manifest *manifest)
 {
-    const Cpus *cpus = cpus_count(&allowance->seen) > 0 ? &allowance->seen : &allowance->inherited;
+    const Cpus *cpus =
+        cpus_count(&cpu_limits->seen) > 0 ? &cpu_limits->seen : &cpu_limits->inherited;
     g_free(manifest->online);
-    manifest->online = format_list(&allowance->online);
+    manifest->online = format_list(&cpu_limits->online);
     g_free(manifest->affinity);
     manifest->affinity = format_list(cpus);
     manifest->affinity_count = cpus_count(cpus);
-    manifest->cpu_quota = cgroup_quota(allowance->cgroup);
+    manifest->cpu_quota = cgroup_quota(cpu_limits->cgroup);
 }
 
-gint64 allowance_throttled_ns(Allowance *allowance)
+gint64 cpu_limits_throttled_ns(CpuLimits *cpu_limits)
 {
-    allowance->throttled += cgroup_take_throttled_ns(allowance->cgroup);
-    return allowance->throttled;
+    cpu_limits->throttled += cgroup_take_throttled_ns(cpu_limits->cgroup);
+    return cpu_limits->throttled;
 }

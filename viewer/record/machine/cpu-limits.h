@@ -7,19 +7,19 @@
 #include "viewer/format/manifest.h"
 #include "viewer/record/program/program.h"
 
-typedef struct Allowance Allowance;
+typedef struct CpuLimits CpuLimits;
 
 /* Ours, until the program has been looked at. */
-Allowance *allowance_new(void);
-void allowance_free(Allowance *allowance);
+CpuLimits *cpu_limits_new(void);
+void cpu_limits_free(CpuLimits *cpu_limits);
 
 /* A CPU counts once any thread of the program was allowed it. */
-void allowance_follow(Allowance *allowance, const Program *program);
+void cpu_limits_follow(CpuLimits *cpu_limits, const Program *program);
 
 /* As cgroup_is_frozen_in_place(), for the group of the program's first process. */
-gboolean allowance_is_frozen(const Allowance *allowance);
+gboolean cpu_limits_is_frozen(const CpuLimits *cpu_limits);
 
-void allowance_describe(const Allowance *allowance, Manifest *manifest);
+void cpu_limits_describe(const CpuLimits *cpu_limits, Manifest *manifest);
 
 /* A running total, over all groups that the program was in. */
-gint64 allowance_throttled_ns(Allowance *allowance);
+gint64 cpu_limits_throttled_ns(CpuLimits *cpu_limits);

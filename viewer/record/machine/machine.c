@@ -25,15 +25,15 @@ static char *find_siblings(void)
     return g_string_free(groups, FALSE);
 }
 
-void machine_describe(Manifest *manifest, const Allowance *allowance)
+void machine_describe(Manifest *manifest, const CpuLimits *cpu_limits)
 {
     manifest->cores = (int)sysconf(_SC_NPROCESSORS_ONLN);
     if (!manifest->siblings)
         manifest->siblings = find_siblings();
-    allowance_describe(allowance, manifest);
+    cpu_limits_describe(cpu_limits, manifest);
 }
 
-void machine_write_counters(Allowance *allowance, CtfStream *stream, gint64 time)
+void machine_write_counters(CpuLimits *cpu_limits, CtfStream *stream, gint64 time)
 {
     enum { USER, NICE, SYSTEM, IRQ = 5, SOFTIRQ, STEAL, FIELDS };
     char line[256], *cursor = line + strlen("cpu");
@@ -45,7 +45,7 @@ void machine_write_counters(Allowance *allowance, CtfStream *stream, gint64 time
         ns[i] = g_ascii_strtoll(cursor, &cursor, 10) * (SECOND / sysconf(_SC_CLK_TCK));
     if (ok)
         CTF_WRITE(stream, KERNEL_COUNTERS, time, NUMBER(ns[IRQ] + ns[SOFTIRQ]), NUMBER(ns[STEAL]),
-                  NUMBER(allowance_throttled_ns(allowance)),
+                  NUMBER(cpu_limits_throttled_ns(cpu_limits)),
                   NUMBER(ns[USER] + ns[NICE] + ns[SYSTEM]),
                   NUMBER(clock_read(CLOCK_PROCESS_CPUTIME_ID)));
 }

@@ -1,30 +1,30 @@
 #include "perf-buffer-set.h"
 
-void ring_set_init(RingSet *set)
+void perf_buffer_set_init(PerfBufferSet *set)
 {
-    set->rings = g_ptr_array_new_with_free_func((GDestroyNotify)ring_free);
+    set->rings = g_ptr_array_new_with_free_func((GDestroyNotify)perf_buffer_free);
     set->heap = g_ptr_array_new();
 }
 
-void ring_set_clear(RingSet *set)
+void perf_buffer_set_clear(PerfBufferSet *set)
 {
     g_clear_pointer(&set->rings, g_ptr_array_unref);
     g_clear_pointer(&set->heap, g_ptr_array_unref);
 }
 
-Ring *ring_set_for_cpu(RingSet *set, int cpu, gsize size)
+PerfBuffer *perf_buffer_set_for_cpu(PerfBufferSet *set, int cpu, gsize size)
 {
     GPtrArray *rings = set->rings;
     for (guint i = 0; i < rings->len; i++)
-        if (ring_cpu(rings->pdata[i]) == cpu)
+        if (perf_buffer_cpu(rings->pdata[i]) == cpu)
             return rings->pdata[i];
-    g_ptr_array_add(rings, ring_new(cpu, size));
+    g_ptr_array_add(rings, perf_buffer_new(cpu, size));
     return rings->pdata[rings->len - 1];
 }
 
 static gint64 time_at(const GPtrArray *heap, guint index)
 {
-    return index < heap->len ? ring_peek(heap->pdata[index])->time : G_MAXINT64;
+    return index < heap->len ? perf_buffer_peek(heap->pdata[index])->time : G_MAXINT64;
 }
 
 static void sift_down(GPtrArray *heap, guint index)
@@ -41,13 +41,13 @@ static void sift_down(GPtrArray *heap, guint index)
     }
 }
 
-static gboolean has_record(const RingSet *set, Ring *ring)
+static gboolean has_record(const PerfBufferSet *set, PerfBuffer *ring)
 {
-    const Record *record = ring_peek(ring);
+    const Record *record = perf_buffer_peek(ring);
     return record && record->time <= set->horizon;
 }
 
-void ring_set_begin(RingSet *set, gint64 horizon)
+void perf_buffer_set_begin(PerfBufferSet *set, gint64 horizon)
 {
     set->horizon = horizon;
     g_ptr_array_set_size(set->heap, 0);
@@ -58,15 +58,15 @@ void ring_set_begin(RingSet *set, gint64 horizon)
         sift_down(set->heap, i);
 }
 
-const Record *ring_set_peek(RingSet *set)
+const Record *perf_buffer_set_peek(PerfBufferSet *set)
 {
-    return set->heap->len ? ring_peek(set->heap->pdata[0]) : NULL;
+    return set->heap->len ? perf_buffer_peek(set->heap->pdata[0]) : NULL;
 }
 
-void ring_set_pop(RingSet *set)
+void perf_buffer_set_pop(PerfBufferSet *set)
 {
-    Ring *ring = set->heap->pdata[0];
-    ring_pop(ring);
+    PerfBuffer *ring = set->heap->pdata[0];
+    perf_buffer_pop(ring);
     if (!has_record(set, ring))
         g_ptr_array_remove_index_fast(set->heap, 0);
     sift_down(set->heap, 0);

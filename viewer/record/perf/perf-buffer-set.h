@@ -7,17 +7,17 @@ typedef struct {
     GPtrArray *rings;
     GPtrArray *heap; /* during a pass: the rings with records, the oldest record first */
     gint64 horizon;
-} RingSet;
+} PerfBufferSet;
 
-void ring_set_init(RingSet *set);
-void ring_set_clear(RingSet *set);
+void perf_buffer_set_init(PerfBufferSet *set);
+void perf_buffer_set_clear(PerfBufferSet *set);
 
 /* The ring of `cpu`, made on first use. */
-Ring *ring_set_for_cpu(RingSet *set, int cpu, gsize size);
+PerfBuffer *perf_buffer_set_for_cpu(PerfBufferSet *set, int cpu, gsize size);
 
 /* Begins a pass over the records up to `horizon`. */
-void ring_set_begin(RingSet *set, gint64 horizon);
+void perf_buffer_set_begin(PerfBufferSet *set, gint64 horizon);
 
 /* The oldest record of the pass, or NULL. */
-const Record *ring_set_peek(RingSet *set);
-void ring_set_pop(RingSet *set);
+const Record *perf_buffer_set_peek(PerfBufferSet *set);
+void perf_buffer_set_pop(PerfBufferSet *set);

@@ -12,7 +12,7 @@ typedef struct {
     int fd;
     guint64 id;
     EventInfo info;
-} RingEvent;
+} BufferEvent;
 
 /* What ends every record but a sample, by the events' sample_type. */
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     guint64 time, id;
 } Trailer;
 
-struct Ring {
+struct PerfBuffer {
     int cpu;
     gsize size;
     struct perf_event_mmap_page *control;
@@ -34,21 +34,21 @@ struct Ring {
     guint64 unwrapped[(G_MAXUINT16 + 1) / sizeof(guint64)];
 };
 
-Ring *ring_new(int cpu, gsize size)
+PerfBuffer *perf_buffer_new(int cpu, gsize size)
 {
-    Ring *ring = g_new0(Ring, 1);
+    PerfBuffer *ring = g_new0(PerfBuffer, 1);
     ring->cpu = cpu;
     ring->size = size;
-    ring->events = g_array_new(FALSE, FALSE, sizeof(RingEvent));
+    ring->events = g_array_new(FALSE, FALSE, sizeof(BufferEvent));
     return ring;
 }
 
-static RingEvent *event_at(const Ring *ring, guint index)
+static BufferEvent *event_at(const PerfBuffer *ring, guint index)
 {
-    return &g_array_index(ring->events, RingEvent, index);
+    return &g_array_index(ring->events, BufferEvent, index);
 }
 
-void ring_free(Ring *ring)
+void perf_buffer_free(PerfBuffer *ring)
 {
     if (!ring)
         return;
@@ -60,9 +60,9 @@ void ring_free(Ring *ring)
     g_free(ring);
 }
 
-gboolean ring_add_event(Ring *ring, int fd, const EventInfo *info, GError **error)
+gboolean perf_buffer_add_event(PerfBuffer *ring, int fd, const EventInfo *info, GError **error)
 {
-    g_array_append_vals(ring->events, &(RingEvent){.fd = fd, .info = *info}, 1);
+    g_array_append_vals(ring->events, &(BufferEvent){.fd = fd, .info = *info}, 1);
     if (ioctl(fd, PERF_EVENT_IOC_ID, &event_at(ring, ring->events->len - 1)->id) < 0)
         return fail_errno(error, "cannot identify a perf event");
     if (ring->control)
@@ -77,30 +77,30 @@ gboolean ring_add_event(Ring *ring, int fd, const EventInfo *info, GError **erro
     return TRUE;
 }
 
-int ring_fd(const Ring *ring)
+int perf_buffer_fd(const PerfBuffer *ring)
 {
     return event_at(ring, 0)->fd;
 }
 
-int ring_cpu(const Ring *ring)
+int perf_buffer_cpu(const PerfBuffer *ring)
 {
     return ring->cpu;
 }
 
-void ring_enable(Ring *ring)
+void perf_buffer_enable(PerfBuffer *ring)
 {
     for (guint i = 1; i < ring->events->len; i++)
         if (!event_at(ring, i)->info.enables_itself)
             ioctl(event_at(ring, i)->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
-void ring_disable(Ring *ring)
+void perf_buffer_disable(PerfBuffer *ring)
 {
     for (guint i = 1; i < ring->events->len; i++)
         ioctl(event_at(ring, i)->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void ring_enable_source(Ring *ring, SourceId source, gboolean enable)
+void perf_buffer_enable_source(PerfBuffer *ring, SourceId source, gboolean enable)
 {
     for (guint i = 1; i < ring->events->len; i++)
         if (event_at(ring, i)->info.source == source)
@@ -108,7 +108,7 @@ void ring_enable_source(Ring *ring, SourceId source, gboolean enable)
                   0);
 }
 
-static const RingEvent *find_event(const Ring *ring, guint64 id)
+static const BufferEvent *find_event(const PerfBuffer *ring, guint64 id)
 {
     guint low = 0, high = ring->events->len - 1;
     while (low < high) {
@@ -136,7 +136,7 @@ static void decode_user_state(Record *record, const guint64 *word, guint64 sampl
     record->stack_size = room ? word[room / sizeof *word] : 0;
 }
 
-static void decode_sample(Ring *ring, Record *record)
+static void decode_sample(PerfBuffer *ring, Record *record)
 {
     const guint64 *word = record->body;
     const EventInfo *info = &find_event(ring, *word++)->info;
@@ -158,7 +158,7 @@ static void decode_sample(Ring *ring, Record *record)
         decode_user_state(record, word, info->sample_type);
 }
 
-static const struct perf_event_header *header_at_tail(Ring *ring)
+static const struct perf_event_header *header_at_tail(PerfBuffer *ring)
 {
     gsize offset = ring->tail & (ring->size - 1), room = ring->size - offset;
     const struct perf_event_header *header = (const void *)(ring->data + offset);
@@ -169,7 +169,7 @@ static const struct perf_event_header *header_at_tail(Ring *ring)
 }
 
 /* Each visit takes the control page's cache line from the program's core, so they are few. */
-static void exchange_positions(Ring *ring)
+static void exchange_positions(PerfBuffer *ring)
 {
     /* Acquire: the kernel wrote the records before it moved the head. */
     ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
@@ -180,7 +180,7 @@ static void exchange_positions(Ring *ring)
     __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
 }
 
-const Record *ring_peek(Ring *ring)
+const Record *perf_buffer_peek(PerfBuffer *ring)
 {
     if (ring->record_size)
         return &ring->record;
@@ -211,7 +211,7 @@ guint64 record_lost_count(const Record *record)
     return ((const guint64 *)record->body)[1];
 }
 
-void ring_pop(Ring *ring)
+void perf_buffer_pop(PerfBuffer *ring)
 {
     if (ring->record.type == PERF_RECORD_SAMPLE)
         ring->accounted += ring->record.source != SOURCE_CLOCK;
@@ -221,7 +221,7 @@ void ring_pop(Ring *ring)
     ring->record_size = 0;
 }
 
-guint64 ring_unreported_loss(const Ring *ring)
+guint64 perf_buffer_unreported_loss(const PerfBuffer *ring)
 {
     guint64 hits = 0;
     for (guint i = 0; i < ring->events->len; i++) {

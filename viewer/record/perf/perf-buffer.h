@@ -6,7 +6,7 @@
 
 #include "viewer/record/privileged/protocol.h"
 
-/* A decoded record. Its pointers are good until ring_pop(). */
+/* A decoded record. Its pointers are good until perf_buffer_pop(). */
 typedef struct {
     guint32 type; /* PERF_RECORD_... */
     guint16 misc;
@@ -36,27 +36,27 @@ typedef struct {
     char name[];
 } CommRecord;
 
-typedef struct Ring Ring;
+typedef struct PerfBuffer PerfBuffer;
 
-Ring *ring_new(int cpu, gsize size);
-void ring_free(Ring *ring);
+PerfBuffer *perf_buffer_new(int cpu, gsize size);
+void perf_buffer_free(PerfBuffer *ring);
 
 /* Takes `fd`, also on failure. The first event's descriptor is mapped. */
-gboolean ring_add_event(Ring *ring, int fd, const EventInfo *info, GError **error);
+gboolean perf_buffer_add_event(PerfBuffer *ring, int fd, const EventInfo *info, GError **error);
 
-int ring_fd(const Ring *ring);
-int ring_cpu(const Ring *ring);
+int perf_buffer_fd(const PerfBuffer *ring);
+int perf_buffer_cpu(const PerfBuffer *ring);
 
 /* Those for a launched program are left to enable themselves, so they never follow the recorder. */
-void ring_enable(Ring *ring);
-void ring_disable(Ring *ring);
+void perf_buffer_enable(PerfBuffer *ring);
+void perf_buffer_disable(PerfBuffer *ring);
 
 /* The same for the events of one source. */
-void ring_enable_source(Ring *ring, SourceId source, gboolean enable);
+void perf_buffer_enable_source(PerfBuffer *ring, SourceId source, gboolean enable);
 
 /* The oldest record, or NULL. */
-const Record *ring_peek(Ring *ring);
-void ring_pop(Ring *ring);
+const Record *perf_buffer_peek(PerfBuffer *ring);
+void perf_buffer_pop(PerfBuffer *ring);
 
 /* The number of records that a PERF_RECORD_LOST stands for. */
 guint64 record_lost_count(const Record *record);
@@ -65,4 +65,4 @@ guint64 record_lost_count(const Record *record);
  * For a disabled and empty ring: the samples that it lost at the very end. The kernel reports a
  * loss only together with the next record that fits.
  */
-guint64 ring_unreported_loss(const Ring *ring);
+guint64 perf_buffer_unreported_loss(const PerfBuffer *ring);

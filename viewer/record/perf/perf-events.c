@@ -21,12 +21,12 @@
 #define STACK_SLICE (2 * MILLISECOND)
 
 /* A sample takes the room of its whole stack copy, so the stack rings are the larger. */
-enum { STACK_RING_FACTOR = 4, MAX_STACK_RING = 512 << 20 };
+enum { STACK_BUFFER_FACTOR = 4, MAX_STACK_BUFFER = 512 << 20 };
 
 /* A user may lock 8 MiB, and half of one more for each CPU. */
-enum { MAX_USER_RING = 512 << 10 };
+enum { MAX_USER_BUFFER = 512 << 10 };
 
-struct Kernel {
+struct PerfEvents {
     EventPlan plan;
     Tracepoints tracepoints;
     SymbolTable symbols;
@@ -38,31 +38,32 @@ struct Kernel {
     Restricted *restricted; /* may be NULL */
     gboolean takes_all_chains;
     Disks disks;
-    RingSet sets[RING_KINDS];
+    PerfBufferSet sets[BUFFER_KINDS];
     GPtrArray *state_streams; /* by CPU */
     GPtrArray *quiet_streams; /* the same, with NULL where the CPU has switched in this chunk */
     CtfStream *stack_stream;
     gint64 start, end;
-    gint64 drained[RING_KINDS];
-    guint64 lost[RING_KINDS];
+    gint64 drained[BUFFER_KINDS];
+    guint64 lost[BUFFER_KINDS];
 };
 
-EventPlan kernel_plan(Scope scope, gsize buffer_size, gsize stack_size, int frequency)
+EventPlan perf_events_plan(Scope scope, gsize buffer_size, gsize stack_size, int frequency)
 {
-    gsize size = scope == SCOPE_PROCESS ? MIN(buffer_size, MAX_USER_RING) : buffer_size;
+    gsize size = scope == SCOPE_PROCESS ? MIN(buffer_size, MAX_USER_BUFFER) : buffer_size;
     return (EventPlan){.scope = scope,
                        .frequency = frequency,
                        .stack_size = stack_size & ~(sizeof(guint64) - 1),
                        .registers = arch.perf_mask,
-                       .ring_size = {size, MIN(size * STACK_RING_FACTOR, MAX_STACK_RING)}};
+                       .ring_size = {size, MIN(size * STACK_BUFFER_FACTOR, MAX_STACK_BUFFER)}};
 }
 
-gboolean kernel_shrink_plan(EventPlan *plan, gsize page_size)
+gboolean perf_events_shrink_plan(EventPlan *plan, gsize page_size)
 {
     /* The least stack ring holds two samples of the largest stack copy. */
-    static const gsize least[RING_KINDS] = {[RING_STATE] = 32 << 10, [RING_STACK] = 128 << 10};
+    static const gsize least[BUFFER_KINDS] = {
+        [BUFFER_STATE] = 32 << 10, [BUFFER_STACK] = 128 << 10};
     gboolean has_shrunk = FALSE;
-    for (RingKind kind = 0; kind < RING_KINDS; kind++) {
+    for (BufferKind kind = 0; kind < BUFFER_KINDS; kind++) {
         if (plan->ring_size[kind] > MAX(least[kind], page_size)) {
             plan->ring_size[kind] /= 2;
             has_shrunk = TRUE;
@@ -71,7 +72,7 @@ gboolean kernel_shrink_plan(EventPlan *plan, gsize page_size)
     return has_shrunk;
 }
 
-static gboolean take_reply(Kernel *kernel, const Reply *reply, int fd, GError **error)
+static gboolean take_reply(PerfEvents *kernel, const Reply *reply, int fd, GError **error)
 {
     if (reply->type == REPLY_FORMAT)
         return tracepoints_learn(&kernel->tracepoints, reply->event.source, reply->text, error);
@@ -80,12 +81,12 @@ static gboolean take_reply(Kernel *kernel, const Reply *reply, int fd, GError **
         symbol_table_sort(&kernel->symbols);
         return TRUE;
     }
-    Ring *ring = ring_set_for_cpu(&kernel->sets[reply->ring], (int)reply->cpu,
-                                  kernel->plan.ring_size[reply->ring]);
-    return ring_add_event(ring, fd, &reply->event, error);
+    PerfBuffer *ring = perf_buffer_set_for_cpu(&kernel->sets[reply->ring], (int)reply->cpu,
+                                               kernel->plan.ring_size[reply->ring]);
+    return perf_buffer_add_event(ring, fd, &reply->event, error);
 }
 
-static gboolean request_events(Kernel *kernel, Helper *helper, Request request, Stage *stage,
+static gboolean request_events(PerfEvents *kernel, Helper *helper, Request request, Stage *stage,
                                GError **error)
 {
     Reply reply = {0};
@@ -101,9 +102,9 @@ static gboolean request_events(Kernel *kernel, Helper *helper, Request request, 
     return ok;
 }
 
-Kernel *kernel_open(Helper *helper, const EventPlan *plan, Stage *stage, GError **error)
+PerfEvents *perf_events_open(Helper *helper, const EventPlan *plan, Stage *stage, GError **error)
 {
-    Kernel *kernel = g_new0(Kernel, 1);
+    PerfEvents *kernel = g_new0(PerfEvents, 1);
     kernel->plan = *plan;
     symbol_table_init(&kernel->symbols);
     kernel->ids = task_ids_new();
@@ -111,34 +112,35 @@ Kernel *kernel_open(Helper *helper, const EventPlan *plan, Stage *stage, GError 
         (Disks){.tracepoints = &kernel->tracepoints, .named = g_hash_table_new(NULL, NULL)};
     kernel->state_streams = g_ptr_array_new();
     kernel->end = G_MAXINT64;
-    for (int kind = 0; kind < RING_KINDS; kind++)
-        ring_set_init(&kernel->sets[kind]);
+    for (int kind = 0; kind < BUFFER_KINDS; kind++)
+        perf_buffer_set_init(&kernel->sets[kind]);
 
     Request request = {.type = REQUEST_OPEN, .plan = *plan};
     if (!request_events(kernel, helper, request, stage, error) ||
-        (kernel->sets[RING_STATE].rings->len == 0 && !fail(error, "no CPU accepted a perf event")))
-        g_clear_pointer(&kernel, kernel_free);
+        (kernel->sets[BUFFER_STATE].rings->len == 0 &&
+         !fail(error, "no CPU accepted a perf event")))
+        g_clear_pointer(&kernel, perf_events_free);
     return kernel;
 }
 
-gboolean kernel_follow(Kernel *kernel, Helper *helper, gint32 tid, GError **error)
+gboolean perf_events_follow(PerfEvents *kernel, Helper *helper, gint32 tid, GError **error)
 {
     Stage stage;
     return request_events(kernel, helper, (Request){.type = REQUEST_FOLLOW, .task.tid = tid},
                           &stage, error);
 }
 
-void kernel_close_events(Kernel *kernel)
+void perf_events_close_events(PerfEvents *kernel)
 {
-    for (int kind = 0; kind < RING_KINDS; kind++)
-        ring_set_clear(&kernel->sets[kind]);
+    for (int kind = 0; kind < BUFFER_KINDS; kind++)
+        perf_buffer_set_clear(&kernel->sets[kind]);
 }
 
-void kernel_free(Kernel *kernel)
+void perf_events_free(PerfEvents *kernel)
 {
     if (!kernel)
         return;
-    kernel_close_events(kernel);
+    perf_events_close_events(kernel);
     g_ptr_array_unref(kernel->state_streams);
     g_clear_pointer(&kernel->quiet_streams, g_ptr_array_unref);
     g_hash_table_unref(kernel->disks.named);
@@ -150,7 +152,7 @@ void kernel_free(Kernel *kernel)
     g_free(kernel);
 }
 
-const char *kernel_shortfall(const Kernel *kernel)
+const char *perf_events_shortfall(const PerfEvents *kernel)
 {
     if (!arch.perf_mask)
         return "Stacks and the reasons for waits are captured only on x86-64 and aarch64.";
@@ -160,31 +162,32 @@ const char *kernel_shortfall(const Kernel *kernel)
     return NULL;
 }
 
-void kernel_add_poll_fds(const Kernel *kernel, GArray *fds)
+void perf_events_add_poll_fds(const PerfEvents *kernel, GArray *fds)
 {
-    for (const RingSet *set = kernel->sets; set < kernel->sets + RING_KINDS; set++)
+    for (const PerfBufferSet *set = kernel->sets; set < kernel->sets + BUFFER_KINDS; set++)
         for (guint i = 0; i < set->rings->len; i++)
-            g_array_append_vals(fds, &(struct pollfd){ring_fd(set->rings->pdata[i]), POLLIN, 0}, 1);
+            g_array_append_vals(
+                fds, &(struct pollfd){perf_buffer_fd(set->rings->pdata[i]), POLLIN, 0}, 1);
 }
 
-static void note_loss(Kernel *kernel, RingKind kind, int cpu, guint64 count, gint64 until)
+static void note_loss(PerfEvents *kernel, BufferKind kind, int cpu, guint64 count, gint64 until)
 {
     CtfStream *stream =
-        kind == RING_STATE ? kernel->state_streams->pdata[cpu] : kernel->stack_stream;
+        kind == BUFFER_STATE ? kernel->state_streams->pdata[cpu] : kernel->stack_stream;
     kernel->lost[kind] += count;
     ctf_stream_lose(stream, count, kernel->start, MIN(until, kernel->end));
 }
 
 /* A chain at each switch of the machine has its cost, so it is taken only once it is needed. */
-static void take_all_chains(Kernel *kernel, gboolean takes)
+static void take_all_chains(PerfEvents *kernel, gboolean takes)
 {
-    const GPtrArray *rings = kernel->sets[RING_STACK].rings;
+    const GPtrArray *rings = kernel->sets[BUFFER_STACK].rings;
     kernel->takes_all_chains = takes;
     for (guint i = 0; kernel->plan.scope == SCOPE_FULL && i < rings->len; i++)
-        ring_enable_source(rings->pdata[i], SOURCE_WAIT_CHAIN, takes);
+        perf_buffer_enable_source(rings->pdata[i], SOURCE_WAIT_CHAIN, takes);
 }
 
-static void observe_restricted(Kernel *kernel, const Record *record)
+static void observe_restricted(PerfEvents *kernel, const Record *record)
 {
     restricted_observe(kernel->restricted, record);
     if (!kernel->takes_all_chains && restricted_has_found_any(kernel->restricted) &&
@@ -192,7 +195,7 @@ static void observe_restricted(Kernel *kernel, const Record *record)
         take_all_chains(kernel, TRUE);
 }
 
-static gboolean is_wanted_sample(const Kernel *kernel, const Record *record)
+static gboolean is_wanted_sample(const PerfEvents *kernel, const Record *record)
 {
     if (record->type != PERF_RECORD_SAMPLE || record->tid <= 0)
         return FALSE;
@@ -200,9 +203,9 @@ static gboolean is_wanted_sample(const Kernel *kernel, const Record *record)
            (kernel->restricted && restricted_is_unfollowed(kernel->restricted, record->pid));
 }
 
-static void translate(Kernel *kernel, RingKind kind, const Record *record)
+static void translate(PerfEvents *kernel, BufferKind kind, const Record *record)
 {
-    if (kind == RING_STATE) {
+    if (kind == BUFFER_STATE) {
         CtfStream *stream = kernel->state_streams->pdata[record->cpu];
         if (record->type == PERF_RECORD_SAMPLE && record->source == SOURCE_SWITCH)
             kernel->quiet_streams->pdata[record->cpu] = NULL;
@@ -222,11 +225,11 @@ static void translate(Kernel *kernel, RingKind kind, const Record *record)
 }
 
 /* Returns FALSE if the deadline came first. */
-static gboolean drain(Kernel *kernel, RingKind kind, gint64 horizon, gint64 deadline)
+static gboolean drain(PerfEvents *kernel, BufferKind kind, gint64 horizon, gint64 deadline)
 {
-    RingSet *set = &kernel->sets[kind];
-    ring_set_begin(set, horizon);
-    for (const Record *record; (record = ring_set_peek(set)); ring_set_pop(set)) {
+    PerfBufferSet *set = &kernel->sets[kind];
+    perf_buffer_set_begin(set, horizon);
+    for (const Record *record; (record = perf_buffer_set_peek(set)); perf_buffer_set_pop(set)) {
         if (deadline != G_MAXINT64 && clock_now() > deadline)
             return FALSE;
         kernel->drained[kind] = record->time;
@@ -239,34 +242,34 @@ static gboolean drain(Kernel *kernel, RingKind kind, gint64 horizon, gint64 dead
     return TRUE;
 }
 
-void kernel_enable(Kernel *kernel)
+void perf_events_enable(PerfEvents *kernel)
 {
-    for (const RingSet *set = kernel->sets; set < kernel->sets + RING_KINDS; set++)
+    for (const PerfBufferSet *set = kernel->sets; set < kernel->sets + BUFFER_KINDS; set++)
         for (guint i = 0; i < set->rings->len; i++)
-            ring_enable(set->rings->pdata[i]);
+            perf_buffer_enable(set->rings->pdata[i]);
     take_all_chains(kernel, FALSE);
 }
 
-static void add_streams(Kernel *kernel, CtfWriter *writer)
+static void add_streams(PerfEvents *kernel, CtfWriter *writer)
 {
     kernel->stack_stream = ctf_writer_add_stream(writer, STREAM_STACKS, "stacks", 0);
-    const GPtrArray *rings = kernel->sets[RING_STATE].rings;
+    const GPtrArray *rings = kernel->sets[BUFFER_STATE].rings;
     for (guint i = 0; i < rings->len; i++) {
-        int cpu = ring_cpu(rings->pdata[i]);
+        int cpu = perf_buffer_cpu(rings->pdata[i]);
         g_ptr_array_set_size(kernel->state_streams, cpu + 1);
         kernel->state_streams->pdata[cpu] =
             ctf_writer_add_stream(writer, STREAM_SCHEDULER, "scheduler", cpu);
     }
 }
 
-void kernel_start(Kernel *kernel, const KernelOutput *output)
+void perf_events_start(PerfEvents *kernel, const PerfOutput *output)
 {
     add_streams(kernel, output->writer);
     kernel->quiet_streams = g_ptr_array_copy(kernel->state_streams, NULL, NULL);
     kernel->start = kernel->disks.start = output->start;
     kernel->disks.symbols = output->symbols;
     if (kernel->plan.scope == SCOPE_PROCESS)
-        kernel->own_switches = own_switches_new(output->roster);
+        kernel->own_switches = own_switches_new(output->thread_table);
     else
         kernel->scheduler = scheduler_new(&kernel->tracepoints, kernel->ids, &kernel->symbols);
     kernel->sampler =
@@ -274,22 +277,22 @@ void kernel_start(Kernel *kernel, const KernelOutput *output)
                                       kernel->ids, &kernel->symbols});
 }
 
-void kernel_report_forks(Kernel *kernel, NestedThreads *nested)
+void perf_events_report_forks(PerfEvents *kernel, NestedThreads *nested)
 {
     kernel->nested = nested;
 }
 
-void kernel_watch_restricted(Kernel *kernel, Restricted *restricted)
+void perf_events_watch_restricted(PerfEvents *kernel, Restricted *restricted)
 {
     kernel->restricted = restricted;
 }
 
-void kernel_adopt(Kernel *kernel, gint32 pid, const GArray *mappings)
+void perf_events_adopt(PerfEvents *kernel, gint32 pid, const GArray *mappings)
 {
     sampler_adopt(kernel->sampler, pid, mappings);
 }
 
-void kernel_renew(Kernel *kernel, gint64 stamp)
+void perf_events_renew(PerfEvents *kernel, gint64 stamp)
 {
     g_ptr_array_unref(kernel->quiet_streams);
     kernel->quiet_streams = g_ptr_array_copy(kernel->state_streams, NULL, NULL);
@@ -300,11 +303,11 @@ void kernel_renew(Kernel *kernel, gint64 stamp)
     sampler_renew(kernel->sampler);
 }
 
-gboolean kernel_drain(Kernel *kernel, gint64 until)
+gboolean perf_events_drain(PerfEvents *kernel, gint64 until)
 {
     gint64 horizon = MIN(clock_now() - SETTLING_TIME, until);
-    drain(kernel, RING_STATE, horizon, G_MAXINT64);
-    if (!drain(kernel, RING_STACK, horizon, clock_now() + STACK_SLICE))
+    drain(kernel, BUFFER_STATE, horizon, G_MAXINT64);
+    if (!drain(kernel, BUFFER_STACK, horizon, clock_now() + STACK_SLICE))
         return TRUE;
     sampler_advance(kernel->sampler, horizon);
     if (kernel->restricted)
@@ -313,37 +316,37 @@ gboolean kernel_drain(Kernel *kernel, gint64 until)
     return FALSE;
 }
 
-gint64 kernel_drained(const Kernel *kernel)
+gint64 perf_events_drained(const PerfEvents *kernel)
 {
-    return kernel->drained[RING_STACK];
+    return kernel->drained[BUFFER_STACK];
 }
 
-void kernel_look_at_quiet_cores(const Kernel *kernel, CtfStream *stream)
+void perf_events_look_at_quiet_cores(const PerfEvents *kernel, CtfStream *stream)
 {
     if (kernel->scheduler)
         quiet_cores_look(kernel->quiet_streams, kernel->disks.start,
-                         MAX(kernel->drained[RING_STATE], kernel->start + 1), stream);
+                         MAX(kernel->drained[BUFFER_STATE], kernel->start + 1), stream);
 }
 
-void kernel_stop(Kernel *kernel, gint64 end)
+void perf_events_stop(PerfEvents *kernel, gint64 end)
 {
     kernel->end = end;
-    for (const RingSet *set = kernel->sets; set < kernel->sets + RING_KINDS; set++)
+    for (const PerfBufferSet *set = kernel->sets; set < kernel->sets + BUFFER_KINDS; set++)
         for (guint i = 0; i < set->rings->len; i++)
-            ring_disable(set->rings->pdata[i]);
-    for (RingKind kind = 0; kind < RING_KINDS; kind++) {
+            perf_buffer_disable(set->rings->pdata[i]);
+    for (BufferKind kind = 0; kind < BUFFER_KINDS; kind++) {
         drain(kernel, kind, G_MAXINT64, G_MAXINT64);
         const GPtrArray *rings = kernel->sets[kind].rings;
         for (guint i = 0; i < rings->len; i++) {
-            guint64 count = ring_unreported_loss(rings->pdata[i]);
+            guint64 count = perf_buffer_unreported_loss(rings->pdata[i]);
             if (count > 0)
-                note_loss(kernel, kind, ring_cpu(rings->pdata[i]), count, kernel->end);
+                note_loss(kernel, kind, perf_buffer_cpu(rings->pdata[i]), count, kernel->end);
         }
     }
     sampler_advance(kernel->sampler, kernel->end);
 }
 
-char *kernel_describe_new_cpus(const Kernel *kernel)
+char *perf_events_describe_new_cpus(const PerfEvents *kernel)
 {
     const GPtrArray *streams = kernel->state_streams;
     Cpus online = cpus_online();
@@ -357,7 +360,7 @@ char *kernel_describe_new_cpus(const Kernel *kernel)
                      : NULL;
 }
 
-guint64 kernel_lost(const Kernel *kernel, RingKind kind)
+guint64 perf_events_lost(const PerfEvents *kernel, BufferKind kind)
 {
     return kernel->lost[kind];
 }

@@ -7,65 +7,66 @@
 #include "viewer/record/procfs/thread-table.h"
 #include "viewer/record/stacks/catalog.h"
 
-typedef struct Kernel Kernel;
+typedef struct PerfEvents PerfEvents;
 
 /* What `scope` would like to have, for a --buffer-size. */
-EventPlan kernel_plan(Scope scope, gsize buffer_size, gsize stack_size, int frequency);
+EventPlan perf_events_plan(Scope scope, gsize buffer_size, gsize stack_size, int frequency);
 
 /* Halves the rings, though never below a page. Returns FALSE if they are at their least. */
-gboolean kernel_shrink_plan(EventPlan *plan, gsize page_size);
+gboolean perf_events_shrink_plan(EventPlan *plan, gsize page_size);
 
 /* Gives CV_ERROR_REFUSED if the helper lacks the privileges, and says at which stage. */
-Kernel *kernel_open(Helper *helper, const EventPlan *plan, Stage *stage, GError **error);
-void kernel_free(Kernel *kernel);
+PerfEvents *perf_events_open(Helper *helper, const EventPlan *plan, Stage *stage, GError **error);
+void perf_events_free(PerfEvents *kernel);
 
 /* Adds the events of a running thread and of what it starts, or for 0, of our next program. */
-gboolean kernel_follow(Kernel *kernel, Helper *helper, gint32 tid, GError **error);
+gboolean perf_events_follow(PerfEvents *kernel, Helper *helper, gint32 tid, GError **error);
 
 /* A sentence on what this machine keeps us from capturing, or NULL. */
-const char *kernel_shortfall(const Kernel *kernel);
+const char *perf_events_shortfall(const PerfEvents *kernel);
 
 /* Appends a struct pollfd for each ring. One is readable when its ring is filling. */
-void kernel_add_poll_fds(const Kernel *kernel, GArray *fds);
+void perf_events_add_poll_fds(const PerfEvents *kernel, GArray *fds);
 
 typedef struct {
     CtfWriter *writer;
     CtfStream *symbols;
     Catalog *catalog;
-    const Roster *roster;
-    gint64 start; /* after kernel_enable(): all events from here are captured or counted as lost */
-} KernelOutput;
+    const ThreadTable *thread_table;
+    gint64 start; /* after perf_events_enable(): all events from here are captured or counted as
+                     lost */
+} PerfOutput;
 
-void kernel_enable(Kernel *kernel);
-void kernel_start(Kernel *kernel, const KernelOutput *output);
+void perf_events_enable(PerfEvents *kernel);
+void perf_events_start(PerfEvents *kernel, const PerfOutput *output);
 
 /* Has it shown each fork to `nested`, which it borrows. */
-void kernel_report_forks(Kernel *kernel, NestedThreads *nested);
+void perf_events_report_forks(PerfEvents *kernel, NestedThreads *nested);
 
 /* Keeps `restricted` up to date, and at level "full" records the kernel's chains of its waits. */
-void kernel_watch_restricted(Kernel *kernel, Restricted *restricted);
+void perf_events_watch_restricted(PerfEvents *kernel, Restricted *restricted);
 
 /* After the start, for a followed process that is older. `mappings` is an array of Mapping. */
-void kernel_adopt(Kernel *kernel, gint32 pid, const GArray *mappings);
+void perf_events_adopt(PerfEvents *kernel, gint32 pid, const GArray *mappings);
 
 /* Comes before catalog_renew(). What was written only once is written again as it is needed. */
-void kernel_renew(Kernel *kernel, gint64 stamp);
+void perf_events_renew(PerfEvents *kernel, gint64 stamp);
 
 /* Returns TRUE if stacks up to `until` are left, for which it should be called again at once. */
-gboolean kernel_drain(Kernel *kernel, gint64 until);
+gboolean perf_events_drain(PerfEvents *kernel, gint64 until);
 
 /* All records up to this time have been written. */
-gint64 kernel_drained(const Kernel *kernel);
+gint64 perf_events_drained(const PerfEvents *kernel);
 
 /* Before the stop, and at the end of a snapshot. `stream` is of the session's class. */
-void kernel_look_at_quiet_cores(const Kernel *kernel, CtfStream *stream);
+void perf_events_look_at_quiet_cores(const PerfEvents *kernel, CtfStream *stream);
 
-void kernel_stop(Kernel *kernel, gint64 end);
+void perf_events_stop(PerfEvents *kernel, gint64 end);
 
 /* After the start: a warning that names the CPUs that have come online since, or NULL. */
-char *kernel_describe_new_cpus(const Kernel *kernel);
+char *perf_events_describe_new_cpus(const PerfEvents *kernel);
 
 /* After the stop. Closing a tracepoint sleeps for tens of milliseconds. */
-void kernel_close_events(Kernel *kernel);
+void perf_events_close_events(PerfEvents *kernel);
 
-guint64 kernel_lost(const Kernel *kernel, RingKind kind);
+guint64 perf_events_lost(const PerfEvents *kernel, BufferKind kind);

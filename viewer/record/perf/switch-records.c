@@ -21,15 +21,15 @@ typedef struct {
 } Occupant;
 
 struct OwnSwitches {
-    const Roster *roster;
+    const ThreadTable *thread_table;
     GHashTable *departures; /* by tid */
     GArray *occupants;      /* by CPU */
 };
 
-OwnSwitches *own_switches_new(const Roster *roster)
+OwnSwitches *own_switches_new(const ThreadTable *thread_table)
 {
     OwnSwitches *switches = g_new(OwnSwitches, 1);
-    *switches = (OwnSwitches){roster, g_hash_table_new_full(NULL, NULL, NULL, g_free),
+    *switches = (OwnSwitches){thread_table, g_hash_table_new_full(NULL, NULL, NULL, g_free),
                               g_array_new(FALSE, TRUE, sizeof(Occupant))};
     return switches;
 }
@@ -43,11 +43,11 @@ void own_switches_free(OwnSwitches *switches)
     g_free(switches);
 }
 
-void own_switches_take_credit(const Roster *roster)
+void own_switches_take_credit(const ThreadTable *thread_table)
 {
-    const GPtrArray *threads = roster_threads(roster);
+    const GPtrArray *threads = thread_table_threads(thread_table);
     for (guint i = 0; i < threads->len; i++) {
-        Watched *thread = threads->pdata[i];
+        PolledThread *thread = threads->pdata[i];
         if (thread->estimate.is_written)
             continue; /* The estimator keeps its credit. */
         thread->credit.queued =
@@ -68,7 +68,8 @@ static Departure *departure_of(OwnSwitches *switches, gint32 tid)
 static void arrive(OwnSwitches *switches, const Record *record, CtfStream *stream)
 {
     const Departure *departure = departure_of(switches, record->tid);
-    Watched *thread = departure->time ? roster_find(switches->roster, record->tid) : NULL;
+    PolledThread *thread =
+        departure->time ? thread_table_find(switches->thread_table, record->tid) : NULL;
     gint64 away = record->time - departure->time, queued = 0;
     guint32 site = 0;
     if (thread && departure->is_runnable) {
@@ -77,7 +78,7 @@ static void arrive(OwnSwitches *switches, const Record *record, CtfStream *strea
         queued = CLAMP(thread->credit.queued, 0, away);
         thread->credit.queued -= queued;
         if (thread->look.time < departure->time || thread->look.time > record->time)
-            site = prober_estimate_site(thread, away - queued);
+            site = proc_poller_estimate_site(thread, away - queued);
     }
     CTF_WRITE(stream, KERNEL_ARRIVE, record->time, NUMBER(record->tid), NUMBER(queued),
               NUMBER(site));

@@ -7,12 +7,12 @@
 
 typedef struct OwnSwitches OwnSwitches;
 
-/* It borrows `roster`. */
-OwnSwitches *own_switches_new(const Roster *roster);
+/* It borrows `thread_table`. */
+OwnSwitches *own_switches_new(const ThreadTable *thread_table);
 void own_switches_free(OwnSwitches *switches);
 
-/* After each update of the roster, and before the records up to its time. */
-void own_switches_take_credit(const Roster *roster);
+/* After each update of the thread table, and before the records up to its time. */
+void own_switches_take_credit(const ThreadTable *thread_table);
 
 /* Records must come in time order across CPUs. `stream` is that of the record's CPU. */
 void own_switches_translate(OwnSwitches *switches, const Record *record, CtfStream *stream);

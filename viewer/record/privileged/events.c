@@ -14,7 +14,7 @@
 #include "sources.h"
 #include "tracefs.h"
 
-static size_t mapping_size(const Events *events, RingKind ring)
+static size_t mapping_size(const Events *events, BufferKind ring)
 {
     return events->plan.ring_size[ring] + sysconf(_SC_PAGESIZE);
 }
@@ -22,8 +22,8 @@ static size_t mapping_size(const Events *events, RingKind ring)
 static void events_clear(Events *events)
 {
     for (int cpu = 0; cpu < events->cpu_count; cpu++) {
-        for (RingKind ring = 0; ring < RING_KINDS; ring++) {
-            const RingOwner *owner = &events->rings[cpu][ring];
+        for (BufferKind ring = 0; ring < BUFFER_KINDS; ring++) {
+            const BufferOwner *owner = &events->rings[cpu][ring];
             if (owner->mapping)
                 munmap(owner->mapping, mapping_size(events, ring));
             if (owner->fd)
@@ -85,7 +85,7 @@ static int open_event(struct perf_event_attr *attributes, pid_t task, int cpu)
     return (int)syscall(SYS_perf_event_open, attributes, task, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static bool send_event(const Channel *channel, SourceId id, RingKind ring, int cpu,
+static bool send_event(const Channel *channel, SourceId id, BufferKind ring, int cpu,
                        const struct perf_event_attr *attributes, int fd)
 {
     Reply reply = {
@@ -98,9 +98,10 @@ static bool send_event(const Channel *channel, SourceId id, RingKind ring, int c
  * for it against the locked-memory limit, from which root is exempt. Some kernels charge a second
  * mapping too, so without privileges the recorder's is the only one.
  */
-static bool open_ring(Events *events, const Channel *channel, int cpu, RingKind ring)
+static bool open_ring(Events *events, const Channel *channel, int cpu, BufferKind ring)
 {
-    struct perf_event_attr attributes = source_attributes(&sources[SOURCE_RING], 0, &events->plan);
+    struct perf_event_attr attributes =
+        source_attributes(&sources[SOURCE_BUFFER], 0, &events->plan);
     attributes.watermark = 1;
     attributes.wakeup_watermark = (uint32_t)(events->plan.ring_size[ring] / 4);
     int fd =
@@ -114,8 +115,8 @@ static bool open_ring(Events *events, const Channel *channel, int cpu, RingKind 
             ? NULL
             : mmap(NULL, mapping_size(events, ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (mapping != MAP_FAILED) {
-        events->rings[cpu][ring] = (RingOwner){fd, mapping};
-        return send_event(channel, SOURCE_RING, ring, cpu, &attributes, fd);
+        events->rings[cpu][ring] = (BufferOwner){fd, mapping};
+        return send_event(channel, SOURCE_BUFFER, ring, cpu, &attributes, fd);
     }
     channel_give_up(channel, STAGE_MEMORY,
                     "cannot lock memory for the kernel's buffers (try a smaller --buffer-size)");
@@ -176,7 +177,7 @@ bool events_open(Events *events, const Channel *channel, const EventPlan *plan)
         /* A task's event opens even on an absent CPU, but only online ones earn locked memory. */
         if (plan->scope == SCOPE_PROCESS && !cpus_have(&online, cpu))
             continue;
-        for (RingKind ring = 0; ring < RING_KINDS; ring++)
+        for (BufferKind ring = 0; ring < BUFFER_KINDS; ring++)
             if (!open_ring(events, channel, cpu, ring))
                 return false;
     }

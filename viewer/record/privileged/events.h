@@ -6,13 +6,13 @@
 typedef struct {
     int fd;        /* of its first event; 0 until there is one */
     void *mapping; /* NULL where the recorder alone maps it */
-} RingOwner;
+} BufferOwner;
 
 /* All zero is empty. */
 typedef struct {
     EventPlan plan;
     uint64_t tracepoint_ids[SOURCES];
-    RingOwner (*rings)[RING_KINDS]; /* by CPU */
+    BufferOwner (*rings)[BUFFER_KINDS]; /* by CPU */
     int cpu_count;
 } Events;
 

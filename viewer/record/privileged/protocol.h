@@ -13,7 +13,7 @@
 enum { PROTOCOL_VERSION = 4, REPLY_TEXT_SIZE = 8192 };
 
 /* Each CPU has one ring of each kind, so that overload costs stacks before it costs states. */
-typedef enum { RING_STATE, RING_STACK, RING_KINDS } RingKind;
+typedef enum { BUFFER_STATE, BUFFER_STACK, BUFFER_KINDS } BufferKind;
 
 typedef enum {
     SOURCE_SWITCH,
@@ -33,7 +33,7 @@ typedef enum {
     SOURCE_CLOCK,
     SOURCE_BIO_CALL,
     SOURCE_OWN_SWITCH,
-    SOURCE_RING, /* no events: it stands for a ring */
+    SOURCE_BUFFER, /* no events: it stands for a ring */
     SOURCES
 } SourceId;
 
@@ -45,10 +45,10 @@ typedef enum {
 
 typedef struct {
     uint32_t scope;
-    uint32_t frequency;             /* of execution samples; 0 for none */
-    uint32_t stack_size;            /* the bytes of stack that a sample copies */
-    uint64_t registers;             /* for sample_regs_user; 0 for no stacks */
-    uint64_t ring_size[RING_KINDS]; /* bytes of data: a power of two, and a page at least */
+    uint32_t frequency;               /* of execution samples; 0 for none */
+    uint32_t stack_size;              /* the bytes of stack that a sample copies */
+    uint64_t registers;               /* for sample_regs_user; 0 for no stacks */
+    uint64_t ring_size[BUFFER_KINDS]; /* bytes of data: a power of two, and a page at least */
 } EventPlan;
 
 typedef enum {

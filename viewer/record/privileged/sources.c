@@ -25,42 +25,42 @@ enum {
 /* In common_flags, 8 is a hard interrupt and 16 a soft one. Their task is only a bystander. */
 /* clang-format off */
 const Source sources[SOURCES] = {
-    [SOURCE_SWITCH] = {"sched/sched_switch", ROOT, RING_STATE, {RAW_TRACEPOINT, .task = 1, .comm = 1}},
-    [SOURCE_WAKEUP] = {"sched/sched_wakeup", ROOT, RING_STATE, {RAW_TRACEPOINT}},
-    [SOURCE_WAKEUP_NEW] = {"sched/sched_wakeup_new", ROOT, RING_STATE, {RAW_TRACEPOINT}},
-    [SOURCE_EXEC] = {"sched/sched_process_exec", ROOT, RING_STATE, {RAW_TRACEPOINT}},
+    [SOURCE_SWITCH] = {"sched/sched_switch", ROOT, BUFFER_STATE, {RAW_TRACEPOINT, .task = 1, .comm = 1}},
+    [SOURCE_WAKEUP] = {"sched/sched_wakeup", ROOT, BUFFER_STATE, {RAW_TRACEPOINT}},
+    [SOURCE_WAKEUP_NEW] = {"sched/sched_wakeup_new", ROOT, BUFFER_STATE, {RAW_TRACEPOINT}},
+    [SOURCE_EXEC] = {"sched/sched_process_exec", ROOT, BUFFER_STATE, {RAW_TRACEPOINT}},
     /* A switch can go missing with no loss reported. This still says when a thread got its core. */
-    [SOURCE_RESUME] = {"context switches", FULL, RING_STATE, {DUMMY, OWN_SWITCHES}},
-    [SOURCE_WAKING] = {"sched/sched_waking", ROOT, RING_STATE, {RAW_TRACEPOINT}, "!(common_flags & 24)"},
+    [SOURCE_RESUME] = {"context switches", FULL, BUFFER_STATE, {DUMMY, OWN_SWITCHES}},
+    [SOURCE_WAKING] = {"sched/sched_waking", ROOT, BUFFER_STATE, {RAW_TRACEPOINT}, "!(common_flags & 24)"},
     /* The chain tells a timer from a device, and is not stored. */
-    [SOURCE_INTERRUPT_WAKING] = {"sched/sched_waking", ROOT, RING_STATE,
+    [SOURCE_INTERRUPT_WAKING] = {"sched/sched_waking", ROOT, BUFFER_STATE,
         {TRACEPOINT, .sample_type = PERF_SAMPLE_RAW | PERF_SAMPLE_CALLCHAIN, .sample_max_stack = 32},
         "common_flags & 24"},
-    [SOURCE_BIO_QUEUE] = {"block/block_bio_queue", ROOT, RING_STATE, {RAW_TRACEPOINT}, NULL, true},
-    [SOURCE_REQUEST_ISSUE] = {"block/block_rq_issue", ROOT, RING_STATE, {RAW_TRACEPOINT}, NULL, true},
-    [SOURCE_REQUEST_COMPLETE] = {"block/block_rq_complete", ROOT, RING_STATE, {RAW_TRACEPOINT}, NULL, true},
-    [SOURCE_CLOSE] = {"raw_syscalls/sys_enter", FULL, RING_STATE, {RAW_TRACEPOINT, .inherit = 1},
+    [SOURCE_BIO_QUEUE] = {"block/block_bio_queue", ROOT, BUFFER_STATE, {RAW_TRACEPOINT}, NULL, true},
+    [SOURCE_REQUEST_ISSUE] = {"block/block_rq_issue", ROOT, BUFFER_STATE, {RAW_TRACEPOINT}, NULL, true},
+    [SOURCE_REQUEST_COMPLETE] = {"block/block_rq_complete", ROOT, BUFFER_STATE, {RAW_TRACEPOINT}, NULL, true},
+    [SOURCE_CLOSE] = {"raw_syscalls/sys_enter", FULL, BUFFER_STATE, {RAW_TRACEPOINT, .inherit = 1},
         IS_CALL(SYS_close) " || " IS_CALL(SYS_close_range) " || "
         IS_CALL(SYS_dup2) " || " IS_CALL(SYS_dup3), true},
-    [SOURCE_OWN_SWITCH] = {"context switches", PROCESS, RING_STATE,
+    [SOURCE_OWN_SWITCH] = {"context switches", PROCESS, BUFFER_STATE,
         {DUMMY, OWN_SWITCHES, .task = 1, .comm = 1}},
 
-    [SOURCE_WAIT_STACK] = {"sched/sched_switch", FULL, RING_STACK,
+    [SOURCE_WAIT_STACK] = {"sched/sched_switch", FULL, BUFFER_STACK,
         {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN | USER_STACK, .inherit = 1}},
     /* For one program, it is off until one of its processes has lost the event above. */
-    [SOURCE_WAIT_CHAIN] = {"sched/sched_switch", ROOT, RING_STACK,
+    [SOURCE_WAIT_CHAIN] = {"sched/sched_switch", ROOT, BUFFER_STACK,
         {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN}, "prev_pid != 0"},
-    [SOURCE_WAKER_STACK] = {"sched/sched_waking", FULL, RING_STACK,
+    [SOURCE_WAKER_STACK] = {"sched/sched_waking", FULL, BUFFER_STACK,
         {TRACEPOINT, .sample_type = PERF_SAMPLE_RAW | USER_STACK, .inherit = 1},
         "!(common_flags & 8)"},
     /* The system call that queues a transfer has the descriptor of its file. */
-    [SOURCE_BIO_CALL] = {"block/block_bio_queue", FULL, RING_STACK,
+    [SOURCE_BIO_CALL] = {"block/block_bio_queue", FULL, BUFFER_STACK,
         {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER,
          .inherit = 1}, NULL, true},
-    [SOURCE_CLOCK] = {"cpu-clock", FULL | PROCESS, RING_STACK,
+    [SOURCE_CLOCK] = {"cpu-clock", FULL | PROCESS, BUFFER_STACK,
         {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK,
          .sample_type = PERF_SAMPLE_CALLCHAIN | USER_STACK, .inherit = 1}},
-    [SOURCE_RING] = {"dummy", 0, RING_STATE, {DUMMY}},
+    [SOURCE_BUFFER] = {"dummy", 0, BUFFER_STATE, {DUMMY}},
 };
 /* clang-format on */
 
@@ -69,7 +69,7 @@ bool source_is_wanted(const Source *source, const EventPlan *plan)
     if (source == &sources[SOURCE_CLOCK] && plan->frequency == 0)
         return false;
     return plan->scope <= SCOPE_PROCESS && (source->scopes & 1U << plan->scope) &&
-           (source->ring != RING_STACK || plan->registers != 0);
+           (source->ring != BUFFER_STACK || plan->registers != 0);
 }
 
 struct perf_event_attr source_attributes(const Source *source, uint64_t tracepoint_id,

@@ -19,32 +19,32 @@
 #define SLICE (3 * MILLISECOND)
 enum { MOST_SLICES = 16 };
 
-static gboolean was_seen_blocked(const Watched *thread)
+static gboolean was_seen_blocked(const PolledThread *thread)
 {
-    return vitals_are_blocked(&thread->now) ||
-           (!thread->is_new && vitals_are_blocked(&thread->before));
+    return sched_stats_is_blocked(&thread->now) ||
+           (!thread->is_new && sched_stats_is_blocked(&thread->before));
 }
 
-static gboolean may_have_blocked(const Watched *thread)
+static gboolean may_have_blocked(const PolledThread *thread)
 {
     return was_seen_blocked(thread) || thread->now.blocks != thread->before.blocks;
 }
 
-static void take_credit(Watched *thread, gint64 period)
+static void take_credit(PolledThread *thread, gint64 period)
 {
-    const Vitals *now = &thread->now, *before = &thread->before;
+    const SchedStats *now = &thread->now, *before = &thread->before;
     gint64 most = thread->is_new ? period : G_MAXINT64;
     /* A thread that calls exec takes over the leader's id, and its totals can be the lower. */
     thread->credit.executed += CLAMP(now->executed - before->executed, 0, most);
     thread->credit.queued += CLAMP(now->queued - before->queued, 0, most);
     /* Stolen and throttled time is shown as queued, and no total repays it. */
-    if (now->arrivals != before->arrivals && vitals_are_blocked(now))
+    if (now->arrivals != before->arrivals && sched_stats_is_blocked(now))
         thread->credit.queued = MAX(thread->credit.queued, -2 * period);
 }
 
-static gboolean may_run(const Watched *thread, gint64 slice)
+static gboolean may_run(const PolledThread *thread, gint64 slice)
 {
-    if (thread->has_ended || watched_has_rested(thread))
+    if (thread->has_ended || polled_thread_stayed_blocked(thread))
         return FALSE;
     return thread->credit.executed >= slice / 2 - (may_have_blocked(thread) ? 0 : LAG);
 }
@@ -54,36 +54,38 @@ static GHashTable *choose_runners(const GPtrArray *threads, gint64 slice)
 {
     GHashTable *runners = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < threads->len; i++) {
-        Watched *thread = threads->pdata[i];
+        PolledThread *thread = threads->pdata[i];
         void *cpu = GINT_TO_POINTER(thread->now.stat.cpu);
-        const Watched *rival = may_run(thread, slice) ? g_hash_table_lookup(runners, cpu) : thread;
+        const PolledThread *rival =
+            may_run(thread, slice) ? g_hash_table_lookup(runners, cpu) : thread;
         if (!rival || thread->credit.executed > rival->credit.executed)
             g_hash_table_insert(runners, cpu, thread);
     }
     return runners;
 }
 
-static SeenState pay_for_state(Watched *thread, gboolean runs, gint64 slice, gint64 period)
+static SeenState pay_for_state(PolledThread *thread, gboolean runs, gint64 slice, gint64 period)
 {
     if (runs) {
         thread->credit.executed -= slice;
         return SEEN_RUNNING;
     }
     gint64 least = slice / 2 - (was_seen_blocked(thread) ? 0 : period);
-    if (watched_has_rested(thread) || (may_have_blocked(thread) && thread->credit.queued < least))
+    if (polled_thread_stayed_blocked(thread) ||
+        (may_have_blocked(thread) && thread->credit.queued < least))
         return SEEN_BLOCKED;
     thread->credit.queued -= slice;
     return SEEN_QUEUED;
 }
 
-static guint32 choose_site(Watched *thread, gint64 slice)
+static guint32 choose_site(PolledThread *thread, gint64 slice)
 {
     if (thread->look.site || thread->look.site_before)
         return thread->look.site ? thread->look.site : thread->look.site_before;
-    return prober_estimate_site(thread, slice);
+    return proc_poller_estimate_site(thread, slice);
 }
 
-static void write_estimate(const Watched *thread, CtfStream *stream, gint64 time)
+static void write_estimate(const PolledThread *thread, CtfStream *stream, gint64 time)
 {
     CTF_WRITE(stream, KERNEL_ESTIMATE, time, NUMBER(thread->tid), NUMBER(thread->estimate.state),
               NUMBER(thread->estimate.cpu), NUMBER(thread->estimate.site), NUMBER(thread->pid));
@@ -94,7 +96,7 @@ static void write_slice(const GPtrArray *threads, CtfStream *stream, gint64 time
 {
     g_autoptr(GHashTable) runners = choose_runners(threads, slice);
     for (guint i = 0; i < threads->len; i++) {
-        Watched *thread = threads->pdata[i];
+        PolledThread *thread = threads->pdata[i];
         if (thread->has_ended)
             continue;
         int cpu = thread->now.stat.cpu;
@@ -116,7 +118,7 @@ static void write_period(const GPtrArray *threads, CtfStream *stream, gint64 fro
 {
     gint64 period = MAX(to - from, 1), slices = CLAMP(period / SLICE, 1, MOST_SLICES);
     for (guint i = 0; i < threads->len; i++) {
-        Watched *thread = threads->pdata[i];
+        PolledThread *thread = threads->pdata[i];
         thread->estimate.is_written &= !stock || thread->has_ended;
         take_credit(thread, period);
     }
@@ -125,7 +127,7 @@ static void write_period(const GPtrArray *threads, CtfStream *stream, gint64 fro
 
     /* Nothing tells of a thread's last period. Its markers may reach to the end of that. */
     for (guint i = 0; i < threads->len; i++) {
-        Watched *thread = threads->pdata[i];
+        PolledThread *thread = threads->pdata[i];
         if (!thread->has_ended || !thread->estimate.is_written)
             continue;
         thread->estimate.state = SEEN_ENDED;
@@ -133,22 +135,22 @@ static void write_period(const GPtrArray *threads, CtfStream *stream, gint64 fro
     }
 }
 
-void estimator_write(const Roster *roster, CtfStream *stream, gint64 from, gint64 to,
+void estimator_write(const ThreadTable *thread_table, CtfStream *stream, gint64 from, gint64 to,
                      gboolean stock)
 {
-    write_period(roster_threads(roster), stream, from, to, stock);
+    write_period(thread_table_threads(thread_table), stream, from, to, stock);
 }
 
-void estimator_write_restricted(const Roster *roster, const Restricted *restricted,
+void estimator_write_restricted(const ThreadTable *thread_table, const Restricted *restricted,
                                 CtfStream *stream, gint64 from, gint64 to, gboolean stock)
 {
-    const GPtrArray *all = roster_threads(roster);
+    const GPtrArray *all = thread_table_threads(thread_table);
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
     for (guint i = 0; i < all->len; i++) {
-        Watched *thread = all->pdata[i];
+        PolledThread *thread = all->pdata[i];
         if (!restricted_is_unfollowed(restricted, thread->pid))
             continue;
-        /* This roster counts no blocks, so any arrival may have ended one. */
+        /* This thread table counts no blocks, so any arrival may have ended one. */
         thread->now.blocks = thread->now.arrivals;
         if (!thread->estimate.is_written)
             thread->credit.queued = 0;

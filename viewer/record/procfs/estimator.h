@@ -5,12 +5,12 @@
 #include "viewer/record/ctf/ctf-writer.h"
 
 /*
- * Gives each thread its states for the time from `from` to `to`, at which the roster was updated
- * and its looks were taken. Writes those that changed, or with `stock`, all.
+ * Gives each thread its states for the time from `from` to `to`, at which the thread table was
+ * updated and its looks were taken. Writes those that changed, or with `stock`, all.
  */
-void estimator_write(const Roster *roster, CtfStream *stream, gint64 from, gint64 to,
+void estimator_write(const ThreadTable *thread_table, CtfStream *stream, gint64 from, gint64 to,
                      gboolean stock);
 
 /* The same at level "process", for the threads that its perf events do not follow. */
-void estimator_write_restricted(const Roster *roster, const Restricted *restricted,
+void estimator_write_restricted(const ThreadTable *thread_table, const Restricted *restricted,
                                 CtfStream *stream, gint64 from, gint64 to, gboolean stock);

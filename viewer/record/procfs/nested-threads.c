@@ -88,24 +88,25 @@ static void write_thread(NestedThreads *nested, gint32 pid, gint32 tid, gint64 t
               NUMBER(pid_ns), NUMBER(inner_tid), NUMBER(read_inner_id(status, "\nNStgid:")));
 }
 
-static void write_roster(NestedThreads *nested, const Roster *roster, gboolean all, gint64 time)
+static void write_thread_table(NestedThreads *nested, const ThreadTable *thread_table, gboolean all,
+                               gint64 time)
 {
-    const GPtrArray *threads = roster_threads(roster);
+    const GPtrArray *threads = thread_table_threads(thread_table);
     for (guint i = 0; i < threads->len; i++) {
-        const Watched *thread = threads->pdata[i];
+        const PolledThread *thread = threads->pdata[i];
         if (!thread->has_ended && (all || thread->is_new))
             write_thread(nested, thread->pid, thread->tid, time);
     }
 }
 
-void nested_threads_take_stock(NestedThreads *nested, const Roster *roster)
+void nested_threads_take_stock(NestedThreads *nested, const ThreadTable *thread_table)
 {
-    write_roster(nested, roster, TRUE, nested->stamp);
+    write_thread_table(nested, thread_table, TRUE, nested->stamp);
 }
 
-void nested_threads_add_new(NestedThreads *nested, const Roster *roster, gint64 since)
+void nested_threads_add_new(NestedThreads *nested, const ThreadTable *thread_table, gint64 since)
 {
-    write_roster(nested, roster, FALSE, since);
+    write_thread_table(nested, thread_table, FALSE, since);
 }
 
 void nested_threads_observe(NestedThreads *nested, const Record *record)

@@ -17,11 +17,11 @@ void nested_threads_free(NestedThreads *nested);
 /* For a ring's new chunk, which must stand alone from `stamp` on. A stock follows. */
 void nested_threads_renew(NestedThreads *nested, gint64 stamp);
 
-/* All of the roster's threads, as from the start of the recording or the chunk. */
-void nested_threads_take_stock(NestedThreads *nested, const Roster *roster);
+/* All of the thread table's threads, as from the start of the recording or the chunk. */
+void nested_threads_take_stock(NestedThreads *nested, const ThreadTable *thread_table);
 
-/* Those that the roster's last update found, which began after `since`. */
-void nested_threads_add_new(NestedThreads *nested, const Roster *roster, gint64 since);
+/* Those that the thread table's last update found, which began after `since`. */
+void nested_threads_add_new(NestedThreads *nested, const ThreadTable *thread_table, gint64 since);
 
 /* Takes any perf record of the states, and heeds the forks. */
 void nested_threads_observe(NestedThreads *nested, const Record *record);

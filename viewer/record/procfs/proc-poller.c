@@ -15,98 +15,100 @@ enum { PERIODS_PER_COST = 20, MEAN_ROUNDS = 8 };
  */
 enum { BRIEF_ROUNDS = 2, USUAL_PERIODS = 16 };
 
-struct Prober {
-    Roster *roster;
-    Onlooker *onlooker;
+struct ProcPoller {
+    ThreadTable *thread_table;
+    ProcSampler *proc_sampler;
     CtfStream *session;
     gboolean writes_looks;
     gint64 cost, next_round;
 };
 
-Prober *prober_new(Roster *roster, Onlooker *onlooker, CtfStream *session, gboolean writes_looks)
+ProcPoller *proc_poller_new(ThreadTable *thread_table, ProcSampler *proc_sampler,
+                            CtfStream *session, gboolean writes_looks)
 {
-    Prober *prober = g_new(Prober, 1);
-    *prober = (Prober){roster, onlooker, session, writes_looks, 0, 0};
-    return prober;
+    ProcPoller *proc_poller = g_new(ProcPoller, 1);
+    *proc_poller = (ProcPoller){thread_table, proc_sampler, session, writes_looks, 0, 0};
+    return proc_poller;
 }
 
-void prober_free(Prober *prober)
+void proc_poller_free(ProcPoller *proc_poller)
 {
-    g_free(prober);
+    g_free(proc_poller);
 }
 
-gint64 prober_next_round(const Prober *prober)
+gint64 proc_poller_next_round(const ProcPoller *proc_poller)
 {
-    return prober->next_round;
+    return proc_poller->next_round;
 }
 
-static gint64 period(const Prober *prober)
+static gint64 period(const ProcPoller *proc_poller)
 {
-    return MAX(prober->cost * PERIODS_PER_COST, SHORTEST_PERIOD);
+    return MAX(proc_poller->cost * PERIODS_PER_COST, SHORTEST_PERIOD);
 }
 
-static void write_member(const Prober *prober, const Watched *thread)
+static void write_member(const ProcPoller *proc_poller, const PolledThread *thread)
 {
-    const Watched *leader = roster_find(prober->roster, thread->pid);
-    CTF_WRITE(prober->session, KERNEL_MEMBER, clock_now(), NUMBER(thread->tid), NUMBER(thread->pid),
-              TEXT(thread->now.stat.name), TEXT(leader ? leader->now.stat.name : ""));
+    const PolledThread *leader = thread_table_find(proc_poller->thread_table, thread->pid);
+    CTF_WRITE(proc_poller->session, KERNEL_MEMBER, clock_now(), NUMBER(thread->tid),
+              NUMBER(thread->pid), TEXT(thread->now.stat.name),
+              TEXT(leader ? leader->now.stat.name : ""));
 }
 
-static void look_at(const Prober *prober, Watched *thread, gboolean stock)
+static void look_at(const ProcPoller *proc_poller, PolledThread *thread, gboolean stock)
 {
-    gboolean is_blocked = vitals_are_blocked(&thread->now);
+    gboolean is_blocked = sched_stats_is_blocked(&thread->now);
     gint64 time = clock_now();
     thread->look.rounds = 1;
-    thread->look.site = is_blocked ? onlooker_find_site(prober->onlooker, thread->pid, thread->tid,
-                                                        &thread->now.stat)
+    thread->look.site = is_blocked ? proc_sampler_find_site(proc_poller->proc_sampler, thread->pid,
+                                                            thread->tid, &thread->now.stat)
                                    : 0;
     if (thread->look.site)
         thread->look.time = time;
-    if (prober->writes_looks && (stock || thread->look.site))
-        CTF_WRITE(prober->session, KERNEL_LOOK, time, NUMBER(thread->tid),
+    if (proc_poller->writes_looks && (stock || thread->look.site))
+        CTF_WRITE(proc_poller->session, KERNEL_LOOK, time, NUMBER(thread->tid),
                   NUMBER(is_blocked ? SEEN_BLOCKED : SEEN_RUNNING), NUMBER(thread->now.stat.cpu),
                   NUMBER(thread->look.site));
 }
 
-static void visit(const Prober *prober, Watched *thread, gboolean stock)
+static void visit(const ProcPoller *proc_poller, PolledThread *thread, gboolean stock)
 {
     thread->look.site_before = stock ? 0 : thread->look.site;
     if (thread->has_ended) {
-        onlooker_forget(prober->onlooker, thread->tid);
+        proc_sampler_forget(proc_poller->proc_sampler, thread->tid);
         return;
     }
     if (stock || thread->is_new || strcmp(thread->now.stat.name, thread->before.stat.name) != 0)
-        write_member(prober, thread);
+        write_member(proc_poller, thread);
     /* A freezer or a debugger can change the state of a thread that does not run. */
-    if (!stock && watched_has_rested(thread) &&
+    if (!stock && polled_thread_stayed_blocked(thread) &&
         thread->now.stat.state == thread->before.stat.state) {
         thread->look.rounds++;
         return;
     }
     if (stock || (thread->look.site && thread->look.rounds <= BRIEF_ROUNDS)) {
         thread->look.usual_site = thread->look.site_before;
-        thread->look.usual_ns = USUAL_PERIODS * period(prober);
+        thread->look.usual_ns = USUAL_PERIODS * period(proc_poller);
     }
-    look_at(prober, thread, stock);
+    look_at(proc_poller, thread, stock);
 }
 
-void prober_go_round(Prober *prober, gboolean stock)
+void proc_poller_poll(ProcPoller *proc_poller, gboolean stock)
 {
     gint64 began = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    roster_update(prober->roster, stock);
-    const GPtrArray *threads = roster_threads(prober->roster);
+    thread_table_update(proc_poller->thread_table, stock);
+    const GPtrArray *threads = thread_table_threads(proc_poller->thread_table);
     for (guint i = 0; i < threads->len; i++)
-        visit(prober, threads->pdata[i], stock);
+        visit(proc_poller, threads->pdata[i], stock);
 
     /* A round that opened binaries says little of the next. */
-    gint64 cost = MIN(clock_read(CLOCK_THREAD_CPUTIME_ID) - began, period(prober) / 4);
-    prober->cost += (cost - prober->cost) / MEAN_ROUNDS;
+    gint64 cost = MIN(clock_read(CLOCK_THREAD_CPUTIME_ID) - began, period(proc_poller) / 4);
+    proc_poller->cost += (cost - proc_poller->cost) / MEAN_ROUNDS;
     /* A fixed period could keep step with one of the program's. */
-    prober->next_round =
-        clock_now() + (gint64)((double)period(prober) * g_random_double_range(0.75, 1.25));
+    proc_poller->next_round =
+        clock_now() + (gint64)((double)period(proc_poller) * g_random_double_range(0.75, 1.25));
 }
 
-guint32 prober_estimate_site(Watched *thread, gint64 duration)
+guint32 proc_poller_estimate_site(PolledThread *thread, gint64 duration)
 {
     thread->look.usual_ns -= duration;
     return thread->look.usual_ns > 0 ? thread->look.usual_site : 0;

@@ -7,16 +7,18 @@
 #include "proc-sampler.h"
 #include "thread-table.h"
 
-typedef struct Prober Prober;
+typedef struct ProcPoller ProcPoller;
 
-/* It borrows its arguments. Without `writes_looks`, they are only left in the roster. */
-Prober *prober_new(Roster *roster, Onlooker *onlooker, CtfStream *session, gboolean writes_looks);
-void prober_free(Prober *prober);
+/* It borrows its arguments. Without `writes_looks`, they are only left in the thread table. */
+ProcPoller *proc_poller_new(ThreadTable *thread_table, ProcSampler *proc_sampler,
+                            CtfStream *session, gboolean writes_looks);
+void proc_poller_free(ProcPoller *proc_poller);
 
-gint64 prober_next_round(const Prober *prober);
+gint64 proc_poller_next_round(const ProcPoller *proc_poller);
 
-/* Updates the roster, and writes the names and the waits that are new. For `stock`, all of them. */
-void prober_go_round(Prober *prober, gboolean stock);
+/* Updates the thread table, and writes the names and the waits that are new. For `stock`, all of
+ * them. */
+void proc_poller_poll(ProcPoller *proc_poller, gboolean stock);
 
 /* The likely site of `duration` that the thread was blocked between two looks, or 0. */
-guint32 prober_estimate_site(Watched *thread, gint64 duration);
+guint32 proc_poller_estimate_site(PolledThread *thread, gint64 duration);

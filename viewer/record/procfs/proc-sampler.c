@@ -36,10 +36,10 @@ typedef struct {
     guint32 stack;
 } Memory;
 
-struct Onlooker {
+struct ProcSampler {
     Catalog *catalog;
     Helper *helper;
-    Spaces *spaces;
+    AddressSpaces *address_spaces;
     GHashTable *views;    /* by pid */
     GHashTable *memories; /* by tid: its last stack that held still */
     gboolean lacks_kernel_stacks;
@@ -55,48 +55,48 @@ static void view_free(void *data)
     g_free(view);
 }
 
-Onlooker *onlooker_new(Catalog *catalog, Helper *helper, gsize stack_size)
+ProcSampler *proc_sampler_new(Catalog *catalog, Helper *helper, gsize stack_size)
 {
-    Onlooker *onlooker = g_malloc(sizeof *onlooker + stack_size);
-    *onlooker = (Onlooker){.catalog = catalog,
-                           .helper = helper,
-                           .spaces = spaces_new(catalog, FALSE),
-                           .views = g_hash_table_new_full(NULL, NULL, NULL, view_free),
-                           .memories = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                           .lacks_kernel_stacks = !helper && geteuid() != 0,
-                           .stack_size = arch.perf_mask ? stack_size : 0};
-    return onlooker;
+    ProcSampler *proc_sampler = g_malloc(sizeof *proc_sampler + stack_size);
+    *proc_sampler = (ProcSampler){.catalog = catalog,
+                                  .helper = helper,
+                                  .address_spaces = address_spaces_new(catalog, FALSE),
+                                  .views = g_hash_table_new_full(NULL, NULL, NULL, view_free),
+                                  .memories = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                                  .lacks_kernel_stacks = !helper && geteuid() != 0,
+                                  .stack_size = arch.perf_mask ? stack_size : 0};
+    return proc_sampler;
 }
 
-void onlooker_free(Onlooker *onlooker)
+void proc_sampler_free(ProcSampler *proc_sampler)
 {
-    if (!onlooker)
+    if (!proc_sampler)
         return;
-    g_hash_table_unref(onlooker->views);
-    g_hash_table_unref(onlooker->memories);
-    spaces_free(onlooker->spaces);
-    g_free(onlooker);
+    g_hash_table_unref(proc_sampler->views);
+    g_hash_table_unref(proc_sampler->memories);
+    address_spaces_free(proc_sampler->address_spaces);
+    g_free(proc_sampler);
 }
 
-void onlooker_renew(Onlooker *onlooker)
+void proc_sampler_renew(ProcSampler *proc_sampler)
 {
-    g_hash_table_remove_all(onlooker->memories);
-    spaces_renew(onlooker->spaces);
+    g_hash_table_remove_all(proc_sampler->memories);
+    address_spaces_renew(proc_sampler->address_spaces);
 }
 
-void onlooker_forget(Onlooker *onlooker, gint32 tid)
+void proc_sampler_forget(ProcSampler *proc_sampler, gint32 tid)
 {
-    g_hash_table_remove(onlooker->memories, GINT_TO_POINTER(tid));
-    if (g_hash_table_remove(onlooker->views, GINT_TO_POINTER(tid)))
-        spaces_drop(onlooker->spaces, tid);
+    g_hash_table_remove(proc_sampler->memories, GINT_TO_POINTER(tid));
+    if (g_hash_table_remove(proc_sampler->views, GINT_TO_POINTER(tid)))
+        address_spaces_drop(proc_sampler->address_spaces, tid);
 }
 
 /* The number, six arguments unless it is NO_CALL, and two registers. Or else "running". */
-static gboolean read_halt(const Onlooker *onlooker, gint32 tid, Halt *halt)
+static gboolean read_halt(const ProcSampler *proc_sampler, gint32 tid, Halt *halt)
 {
     enum { ALL_ARGUMENTS = 6 };
     g_autofree char *text =
-        helper_read(onlooker->helper, (TaskQuery){TASK_SYSTEM_CALL, .tid = tid});
+        helper_read(proc_sampler->helper, (TaskQuery){TASK_SYSTEM_CALL, .tid = tid});
     char *cursor = text;
     *halt = (Halt){.number = text ? strtoll(text, &cursor, 10) : 0};
     if (cursor == text)
@@ -118,30 +118,30 @@ static gboolean is_same_halt(const Halt *a, const Halt *b)
            a->stack_pointer == b->stack_pointer && a->program_counter == b->program_counter;
 }
 
-static void read_maps(Onlooker *onlooker, const View *view, gint32 pid, gint32 tid)
+static void read_maps(ProcSampler *proc_sampler, const View *view, gint32 pid, gint32 tid)
 {
-    g_autoptr(GArray) mappings = maps_read(onlooker->catalog, onlooker->helper, pid, tid);
-    spaces_adopt(onlooker->spaces, pid, mappings);
-    space_watch(spaces_find(onlooker->spaces, pid), view->memory);
+    g_autoptr(GArray) mappings = maps_read(proc_sampler->catalog, proc_sampler->helper, pid, tid);
+    address_spaces_adopt(proc_sampler->address_spaces, pid, mappings);
+    address_space_watch(address_spaces_find(proc_sampler->address_spaces, pid), view->memory);
 }
 
-static const View *find_view(Onlooker *onlooker, gint32 pid, gint32 tid, const ProcStat *stat,
-                             const Halt *halt)
+static const View *find_view(ProcSampler *proc_sampler, gint32 pid, gint32 tid,
+                             const ProcStat *stat, const Halt *halt)
 {
-    View *view = g_hash_table_lookup(onlooker->views, GINT_TO_POINTER(pid));
+    View *view = g_hash_table_lookup(proc_sampler->views, GINT_TO_POINTER(pid));
     if (!view || view->stack_start != stat->stack_start) {
-        onlooker_forget(onlooker, pid);
+        proc_sampler_forget(proc_sampler, pid);
         view = g_new(View, 1);
-        *view =
-            (View){.memory = helper_open(onlooker->helper, (TaskQuery){TASK_MEMORY, .tid = tid}),
-                   .stack_start = stat->stack_start};
-        g_hash_table_insert(onlooker->views, GINT_TO_POINTER(pid), view);
+        *view = (View){.memory =
+                           helper_open(proc_sampler->helper, (TaskQuery){TASK_MEMORY, .tid = tid}),
+                       .stack_start = stat->stack_start};
+        g_hash_table_insert(proc_sampler->views, GINT_TO_POINTER(pid), view);
     }
-    const Space *space = spaces_find(onlooker->spaces, pid);
-    gboolean is_mapped = space && space_find_mapping(space, halt->program_counter);
+    const AddressSpace *space = address_spaces_find(proc_sampler->address_spaces, pid);
+    gboolean is_mapped = space && address_space_find_mapping(space, halt->program_counter);
     if (!space || (view->size != stat->size &&
                    (!is_mapped || clock_now() - view->maps_time >= MAPS_PERIOD))) {
-        read_maps(onlooker, view, pid, tid);
+        read_maps(proc_sampler, view, pid, tid);
         view->size = stat->size;
         view->maps_time = clock_now();
     }
@@ -159,15 +159,16 @@ static Machine machine_at(const Halt *halt)
 }
 
 /* A stack that changed under us is of no use. The last one from just that place may stand in. */
-static guint32 find_stack(Onlooker *onlooker, const Space *space, gint32 tid, const Halt *halt,
-                          const Machine *machine)
+static guint32 find_stack(ProcSampler *proc_sampler, const AddressSpace *space, gint32 tid,
+                          const Halt *halt, const Machine *machine)
 {
     Halt after;
-    Memory *memory = g_hash_table_lookup(onlooker->memories, GINT_TO_POINTER(tid));
-    if (!read_halt(onlooker, tid, &after) || !is_same_halt(halt, &after))
+    Memory *memory = g_hash_table_lookup(proc_sampler->memories, GINT_TO_POINTER(tid));
+    if (!read_halt(proc_sampler, tid, &after) || !is_same_halt(halt, &after))
         return memory && is_same_halt(halt, &memory->halt) ? memory->stack : 0;
-    Memory found = {*halt, unwind(onlooker->catalog, space, *machine, NULL)};
-    g_hash_table_insert(onlooker->memories, GINT_TO_POINTER(tid), g_memdup2(&found, sizeof found));
+    Memory found = {*halt, unwind(proc_sampler->catalog, space, *machine, NULL)};
+    g_hash_table_insert(proc_sampler->memories, GINT_TO_POINTER(tid),
+                        g_memdup2(&found, sizeof found));
     return found.stack;
 }
 
@@ -179,35 +180,35 @@ static const char *intern_function(char *name)
 }
 
 /* Root may see the whole chain, in lines such as "[<0>] do_futex+0x1c/0x90". */
-static guint32 find_kernel_stack(Onlooker *onlooker, gint32 tid)
+static guint32 find_kernel_stack(ProcSampler *proc_sampler, gint32 tid)
 {
     g_autofree char *text =
-        onlooker->lacks_kernel_stacks
+        proc_sampler->lacks_kernel_stacks
             ? NULL
-            : helper_read(onlooker->helper, (TaskQuery){TASK_KERNEL_STACK, .tid = tid});
+            : helper_read(proc_sampler->helper, (TaskQuery){TASK_KERNEL_STACK, .tid = tid});
     g_auto(GStrv) parts = g_strsplit(text ? text : "", "] ", CHAIN_MAX + 1);
     guint32 locations[CHAIN_MAX];
     int count = 0;
     for (; parts[count] && parts[count + 1]; count++)
         locations[count] =
-            catalog_named_location(onlooker->catalog, intern_function(parts[count + 1]));
-    return catalog_stack(onlooker->catalog, locations, count);
+            catalog_named_location(proc_sampler->catalog, intern_function(parts[count + 1]));
+    return catalog_stack(proc_sampler->catalog, locations, count);
 }
 
 /* The kernel function in which the thread waits, or "". */
-static const char *read_wait_channel(const Onlooker *onlooker, gint32 tid)
+static const char *read_wait_channel(const ProcSampler *proc_sampler, gint32 tid)
 {
     g_autofree char *name =
-        helper_read(onlooker->helper, (TaskQuery){TASK_WAIT_CHANNEL, .tid = tid});
+        helper_read(proc_sampler->helper, (TaskQuery){TASK_WAIT_CHANNEL, .tid = tid});
     return !name || g_ascii_isdigit(*name) ? "" : intern_function(name);
 }
 
-static guint32 chain_of_one(const Onlooker *onlooker, const char *name)
+static guint32 chain_of_one(const ProcSampler *proc_sampler, const char *name)
 {
     if (!*name)
         return 0;
-    return catalog_stack(onlooker->catalog,
-                         &(guint32){catalog_named_location(onlooker->catalog, name)}, 1);
+    return catalog_stack(proc_sampler->catalog,
+                         &(guint32){catalog_named_location(proc_sampler->catalog, name)}, 1);
 }
 
 /* cgroup v1 freezes a thread within these interruptible sleeps, and it then shows as 'D'. */
@@ -242,65 +243,70 @@ static const char *name_call(const Halt *halt, const char *channel)
     return g_str_equal(call, "restart_syscall") && strstr(channel, "futex") ? "futex" : call;
 }
 
-static guint32 find_object(Onlooker *onlooker, Space *space, gint32 tid, Awaited awaited)
+static guint32 find_object(ProcSampler *proc_sampler, AddressSpace *space, gint32 tid,
+                           Awaited awaited)
 {
     if (awaited.futex)
-        return spaces_futex(onlooker->spaces, space, awaited.futex);
+        return address_spaces_futex(proc_sampler->address_spaces, space, awaited.futex);
     if (awaited.descriptor < 0)
         return 0;
     g_autofree char *name = helper_read(
-        onlooker->helper, (TaskQuery){TASK_DESCRIPTOR, tid, .descriptor = awaited.descriptor});
-    return spaces_named_descriptor(onlooker->spaces, space, awaited.descriptor, name ? name : "");
+        proc_sampler->helper, (TaskQuery){TASK_DESCRIPTOR, tid, .descriptor = awaited.descriptor});
+    return address_spaces_named_descriptor(proc_sampler->address_spaces, space, awaited.descriptor,
+                                           name ? name : "");
 }
 
 /* It is read apart from the call and may be of a later wait, so only where the call leaves doubt.
  */
-static guint32 find_chain(Onlooker *onlooker, gint32 tid, const char *call, const char *channel)
+static guint32 find_chain(ProcSampler *proc_sampler, gint32 tid, const char *call,
+                          const char *channel)
 {
     static const char *const telling[] = {"futex", "nanosleep", "clock_nanosleep", CALL_FAULT,
                                           NULL};
     if (g_strv_contains(telling, call) || call_is_stop(call))
         return 0;
-    guint32 chain = find_kernel_stack(onlooker, tid);
-    return chain ? chain : chain_of_one(onlooker, channel);
+    guint32 chain = find_kernel_stack(proc_sampler, tid);
+    return chain ? chain : chain_of_one(proc_sampler, channel);
 }
 
-guint32 onlooker_find_site(Onlooker *onlooker, gint32 pid, gint32 tid, const ProcStat *stat)
+guint32 proc_sampler_find_site(ProcSampler *proc_sampler, gint32 pid, gint32 tid,
+                               const ProcStat *stat)
 {
     Halt halt;
     Site site = {0};
-    gboolean has_halt = read_halt(onlooker, tid, &halt);
-    const char *channel = read_wait_channel(onlooker, tid), *stop = find_stop(tid, stat, channel);
+    gboolean has_halt = read_halt(proc_sampler, tid, &halt);
+    const char *channel = read_wait_channel(proc_sampler, tid),
+               *stop = find_stop(tid, stat, channel);
     if (!has_halt) {
         /* Where tracing is forbidden, as by Yama, the wait channel can still be read. */
-        site.kernel_stack = chain_of_one(onlooker, stop ? stop : channel);
-        return site.kernel_stack ? catalog_site(onlooker->catalog, &site, stop ? stop : "") : 0;
+        site.kernel_stack = chain_of_one(proc_sampler, stop ? stop : channel);
+        return site.kernel_stack ? catalog_site(proc_sampler->catalog, &site, stop ? stop : "") : 0;
     }
     /* A stopped thread still shows the call that it was in. */
     const char *call = stop ? stop : name_call(&halt, channel);
     Machine machine = machine_at(&halt);
-    if (onlooker->stack_size) {
-        const View *view = find_view(onlooker, pid, tid, stat, &halt);
-        ssize_t size =
-            pread(view->memory, onlooker->stack, onlooker->stack_size, (off_t)halt.stack_pointer);
-        machine.stack = onlooker->stack;
+    if (proc_sampler->stack_size) {
+        const View *view = find_view(proc_sampler, pid, tid, stat, &halt);
+        ssize_t size = pread(view->memory, proc_sampler->stack, proc_sampler->stack_size,
+                             (off_t)halt.stack_pointer);
+        machine.stack = proc_sampler->stack;
         machine.stack_size = MAX(size, 0);
-        Space *space = spaces_find(onlooker->spaces, pid);
-        site.stack = find_stack(onlooker, space, tid, &halt, &machine);
-        if (space_is_outdated(space, view->memory)) {
-            g_hash_table_remove_all(onlooker->memories);
-            read_maps(onlooker, view, pid, tid);
-            site.stack = find_stack(onlooker, space, tid, &halt, &machine);
+        AddressSpace *space = address_spaces_find(proc_sampler->address_spaces, pid);
+        site.stack = find_stack(proc_sampler, space, tid, &halt, &machine);
+        if (address_space_is_outdated(space, view->memory)) {
+            g_hash_table_remove_all(proc_sampler->memories);
+            read_maps(proc_sampler, view, pid, tid);
+            site.stack = find_stack(proc_sampler, space, tid, &halt, &machine);
         }
         Awaited awaited = system_call_describe(call, &machine, &site);
-        site.object = find_object(onlooker, space, tid, awaited);
+        site.object = find_object(proc_sampler, space, tid, awaited);
         gint32 joined =
             awaited.futex ? join_find_thread(tid, awaited.futex, site.operation, site.value) : 0;
         site.value = joined ? (guint32)joined : site.value;
     }
     /* The catalog tells sites apart by all but their call. */
-    site.kernel_stack = find_chain(onlooker, tid, call, channel);
+    site.kernel_stack = find_chain(proc_sampler, tid, call, channel);
     if (!site.kernel_stack)
-        site.kernel_stack = chain_of_one(onlooker, call);
-    return catalog_site(onlooker->catalog, &site, call);
+        site.kernel_stack = chain_of_one(proc_sampler, call);
+    return catalog_site(proc_sampler->catalog, &site, call);
 }

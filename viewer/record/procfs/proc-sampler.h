@@ -5,17 +5,18 @@
 #include "viewer/record/perf/helper.h"
 #include "viewer/record/stacks/catalog.h"
 
-typedef struct Onlooker Onlooker;
+typedef struct ProcSampler ProcSampler;
 
 /* It borrows its arguments. `helper` may be NULL. With `stack_size` 0, no memory is read. */
-Onlooker *onlooker_new(Catalog *catalog, Helper *helper, gsize stack_size);
-void onlooker_free(Onlooker *onlooker);
+ProcSampler *proc_sampler_new(Catalog *catalog, Helper *helper, gsize stack_size);
+void proc_sampler_free(ProcSampler *proc_sampler);
 
 /* The catalog's number for the site, or 0 if the thread runs again or may not be looked at. */
-guint32 onlooker_find_site(Onlooker *onlooker, gint32 pid, gint32 tid, const ProcStat *stat);
+guint32 proc_sampler_find_site(ProcSampler *proc_sampler, gint32 pid, gint32 tid,
+                               const ProcStat *stat);
 
 /* Comes before catalog_renew(). */
-void onlooker_renew(Onlooker *onlooker);
+void proc_sampler_renew(ProcSampler *proc_sampler);
 
 /* For a thread that has ended. */
-void onlooker_forget(Onlooker *onlooker, gint32 tid);
+void proc_sampler_forget(ProcSampler *proc_sampler, gint32 tid);

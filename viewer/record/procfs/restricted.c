@@ -19,7 +19,7 @@ typedef struct {
     int threads;
     gint64 end;         /* when the last of them ended */
     int rounds;         /* for which no record has come from it */
-    gboolean is_listed; /* in the roster */
+    gboolean is_listed; /* in the thread table */
 } Entry;
 
 struct Restricted {
@@ -169,7 +169,7 @@ static gboolean runs_restricted_program(gint32 pid)
            ((file.st_mode & S_ISGID) && file.st_gid != getegid());
 }
 
-static void survey_process(Restricted *restricted, const Watched *leader)
+static void survey_process(Restricted *restricted, const PolledThread *leader)
 {
     if (!leader->is_new && g_str_equal(leader->now.stat.name, leader->before.stat.name))
         return;
@@ -181,7 +181,7 @@ static void survey_process(Restricted *restricted, const Watched *leader)
     }
 }
 
-static gboolean has_left_roster(void *pid, void *value, void *followed)
+static gboolean has_left_thread_table(void *pid, void *value, void *followed)
 {
     Entry *entry = value;
     gboolean was_listed = entry->is_listed;
@@ -191,18 +191,18 @@ static gboolean has_left_roster(void *pid, void *value, void *followed)
     return !was_listed;
 }
 
-void restricted_survey(Restricted *restricted, const Roster *roster)
+void restricted_survey(Restricted *restricted, const ThreadTable *thread_table)
 {
-    const GPtrArray *threads = roster_threads(roster);
+    const GPtrArray *threads = thread_table_threads(thread_table);
     for (guint i = 0; i < threads->len; i++) {
-        const Watched *thread = threads->pdata[i];
+        const PolledThread *thread = threads->pdata[i];
         if (thread->tid == thread->pid && !thread->has_ended && !find(restricted, thread->pid))
             survey_process(restricted, thread);
         Entry *entry = find(restricted, thread->pid);
         if (entry)
             entry->is_listed = TRUE;
     }
-    g_hash_table_foreach_remove(restricted->entries, has_left_roster, restricted->followed);
+    g_hash_table_foreach_remove(restricted->entries, has_left_thread_table, restricted->followed);
 }
 
 static gboolean has_ended(G_GNUC_UNUSED void *pid, void *entry, void *time)

@@ -17,7 +17,7 @@ void restricted_free(Restricted *restricted);
 void restricted_observe(Restricted *restricted, const Record *record);
 
 /* Below "full", it comes after each round. The records up to the last round have been observed. */
-void restricted_survey(Restricted *restricted, const Roster *roster);
+void restricted_survey(Restricted *restricted, const ThreadTable *thread_table);
 
 /* Says that all samples up to `time` have been taken. */
 void restricted_advance(Restricted *restricted, gint64 time);

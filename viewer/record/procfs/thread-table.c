@@ -16,7 +16,7 @@
 /* Open files are quicker to read, but each is a descriptor. */
 enum { MOST_HELD_OPEN = 200, MOST_PROBED_IDS = 128, TEXT_SIZE = 4096, SEARCH_SHARE = 200 };
 
-struct Roster {
+struct ThreadTable {
     const Program *program;
     gboolean counts_blocks;
     GPtrArray *threads;
@@ -28,103 +28,105 @@ struct Roster {
 
 static void watched_free(void *data)
 {
-    Watched *thread = data;
-    for (int i = 0; i < WATCHED_FILES; i++)
+    PolledThread *thread = data;
+    for (int i = 0; i < POLLED_FILES; i++)
         if (thread->fds[i] >= 0)
             close(thread->fds[i]);
     g_free(thread);
 }
 
-Roster *roster_new(const Program *program, gboolean counts_blocks)
+ThreadTable *thread_table_new(const Program *program, gboolean counts_blocks)
 {
-    Roster *roster = g_new(Roster, 1);
-    *roster = (Roster){.program = program,
-                       .counts_blocks = counts_blocks,
-                       .threads = g_ptr_array_new_with_free_func(watched_free),
-                       .by_tid = g_hash_table_new(NULL, NULL)};
-    return roster;
+    ThreadTable *thread_table = g_new(ThreadTable, 1);
+    *thread_table = (ThreadTable){.program = program,
+                                  .counts_blocks = counts_blocks,
+                                  .threads = g_ptr_array_new_with_free_func(watched_free),
+                                  .by_tid = g_hash_table_new(NULL, NULL)};
+    return thread_table;
 }
 
-void roster_free(Roster *roster)
+void thread_table_free(ThreadTable *thread_table)
 {
-    if (!roster)
+    if (!thread_table)
         return;
-    g_hash_table_unref(roster->by_tid);
-    g_ptr_array_unref(roster->threads);
-    g_free(roster);
+    g_hash_table_unref(thread_table->by_tid);
+    g_ptr_array_unref(thread_table->threads);
+    g_free(thread_table);
 }
 
-const GPtrArray *roster_threads(const Roster *roster)
+const GPtrArray *thread_table_threads(const ThreadTable *thread_table)
 {
-    return roster->threads;
+    return thread_table->threads;
 }
 
-Watched *roster_find(const Roster *roster, gint32 tid)
+PolledThread *thread_table_find(const ThreadTable *thread_table, gint32 tid)
 {
-    return g_hash_table_lookup(roster->by_tid, GINT_TO_POINTER(tid));
+    return g_hash_table_lookup(thread_table->by_tid, GINT_TO_POINTER(tid));
 }
 
-static void add_thread(Roster *roster, gint32 pid, gint32 tid)
+static void add_thread(ThreadTable *thread_table, gint32 pid, gint32 tid)
 {
-    if (roster_find(roster, tid))
+    if (thread_table_find(thread_table, tid))
         return;
-    Watched *thread = g_new(Watched, 1);
-    *thread = (Watched){.pid = pid, .tid = tid, .fds = {-1, -1, -1}};
-    g_ptr_array_add(roster->threads, thread);
-    g_hash_table_insert(roster->by_tid, GINT_TO_POINTER(tid), thread);
+    PolledThread *thread = g_new(PolledThread, 1);
+    *thread = (PolledThread){.pid = pid, .tid = tid, .fds = {-1, -1, -1}};
+    g_ptr_array_add(thread_table->threads, thread);
+    g_hash_table_insert(thread_table->by_tid, GINT_TO_POINTER(tid), thread);
 }
 
-static void search(Roster *roster)
+static void search(ThreadTable *thread_table)
 {
     gint64 began = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    g_autoptr(GArray) processes = program_list_processes(roster->program);
+    g_autoptr(GArray) processes = program_list_processes(thread_table->program);
     for (guint i = 0; i < processes->len; i++) {
         gint32 pid = g_array_index(processes, gint32, i);
         g_autoptr(GArray) tids = proc_list_threads(pid);
         for (guint j = 0; j < tids->len; j++)
-            add_thread(roster, pid, g_array_index(tids, gint32, j));
+            add_thread(thread_table, pid, g_array_index(tids, gint32, j));
     }
     gint64 cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - began;
-    roster->next_search = clock_now() + MAX(cost * SEARCH_SHARE, 100 * MILLISECOND);
+    thread_table->next_search = clock_now() + MAX(cost * SEARCH_SHARE, 100 * MILLISECOND);
 }
 
-static gboolean has_process(const Roster *roster, gint32 pid)
+static gboolean has_process(const ThreadTable *thread_table, gint32 pid)
 {
-    for (guint i = 0; i < roster->threads->len; i++)
-        if (((const Watched *)roster->threads->pdata[i])->pid == pid)
+    for (guint i = 0; i < thread_table->threads->len; i++)
+        if (((const PolledThread *)thread_table->threads->pdata[i])->pid == pid)
             return TRUE;
     return FALSE;
 }
 
-static void probe(Roster *roster, gint32 id)
+static void probe(ThreadTable *thread_table, gint32 id)
 {
     ProcStat stat;
-    gint32 pid = roster_find(roster, id) ? 0 : proc_read_pid(id);
+    gint32 pid = thread_table_find(thread_table, id) ? 0 : proc_read_pid(id);
     if (pid <= 0)
         return;
     gint32 parent = pid == id && proc_read_stat(pid, &stat) ? stat.parent : 0;
-    if (has_process(roster, pid) || has_process(roster, parent))
-        add_thread(roster, pid, id);
+    if (has_process(thread_table, pid) || has_process(thread_table, parent))
+        add_thread(thread_table, pid, id);
     else if (parent == getpid())
-        roster->next_search = 0; /* It may be an orphan of the program. */
+        thread_table->next_search = 0; /* It may be an orphan of the program. */
 }
 
 /* An id is given out before its task shows, so each is probed twice. */
-static void discover(Roster *roster, gboolean thorough)
+static void discover(ThreadTable *thread_table, gboolean thorough)
 {
     gint32 last_id = proc_last_id();
-    gboolean is_near = last_id >= roster->last_id && last_id - roster->probed_id <= MOST_PROBED_IDS;
-    for (gint32 id = roster->probed_id + 1; is_near && id <= last_id; id++)
-        probe(roster, id);
-    if (thorough || !is_near || clock_now() >= roster->next_search)
-        search(roster);
-    roster->probed_id = is_near ? roster->last_id : last_id;
-    roster->last_id = last_id;
+    gboolean is_near =
+        last_id >= thread_table->last_id && last_id - thread_table->probed_id <= MOST_PROBED_IDS;
+    for (gint32 id = thread_table->probed_id + 1; is_near && id <= last_id; id++)
+        probe(thread_table, id);
+    if (thorough || !is_near || clock_now() >= thread_table->next_search)
+        search(thread_table);
+    thread_table->probed_id = is_near ? thread_table->last_id : last_id;
+    thread_table->last_id = last_id;
 }
 
-static gboolean read_file(const Roster *roster, Watched *thread, WatchedFile file, char *text)
+static gboolean read_file(const ThreadTable *thread_table, PolledThread *thread, PolledFile file,
+                          char *text)
 {
-    static const char *const names[WATCHED_FILES] = {"stat", "schedstat", "status"};
+    static const char *const names[POLLED_FILES] = {"stat", "schedstat", "status"};
     int *fd = &thread->fds[file];
     if (*fd < 0) {
         snprintf(text, TEXT_SIZE, "/proc/%d/task/%d/%s", thread->pid, thread->tid, names[file]);
@@ -132,7 +134,7 @@ static gboolean read_file(const Roster *roster, Watched *thread, WatchedFile fil
     }
     ssize_t length = *fd >= 0 ? pread(*fd, text, TEXT_SIZE - 1, 0) : -1;
     text[MAX(length, 0)] = '\0';
-    if (*fd >= 0 && roster->threads->len > MOST_HELD_OPEN) {
+    if (*fd >= 0 && thread_table->threads->len > MOST_HELD_OPEN) {
         close(*fd);
         *fd = -1;
     }
@@ -140,20 +142,20 @@ static gboolean read_file(const Roster *roster, Watched *thread, WatchedFile fil
 }
 
 /* Returns FALSE if the thread has ended. */
-static gboolean read_vitals(const Roster *roster, Watched *thread)
+static gboolean read_sched_stats(const ThreadTable *thread_table, PolledThread *thread)
 {
     static const char blocks_label[] = "\nvoluntary_ctxt_switches:";
     char text[TEXT_SIZE], *cursor = text;
-    Vitals *now = &thread->now;
+    SchedStats *now = &thread->now;
     ProcStat stat;
-    if (!read_file(roster, thread, WATCHED_STAT, text) || !proc_parse_stat(text, &stat) ||
+    if (!read_file(thread_table, thread, POLLED_STAT, text) || !proc_parse_stat(text, &stat) ||
         stat.state == 'Z' || stat.state == 'X')
         return FALSE;
     /* A file that is opened anew may be that of the id's next thread. */
     if (now->stat.state && stat.birth != now->stat.birth)
         return FALSE;
     now->stat = stat;
-    gboolean has_schedstat = read_file(roster, thread, WATCHED_SCHEDSTAT, text);
+    gboolean has_schedstat = read_file(thread_table, thread, POLLED_SCHEDSTAT, text);
     if (has_schedstat) {
         now->executed = strtoll(cursor, &cursor, 10);
         now->queued = strtoll(cursor, &cursor, 10);
@@ -161,35 +163,37 @@ static gboolean read_vitals(const Roster *roster, Watched *thread)
     } else {
         now->executed = MAX(now->executed, stat.cpu_time);
     }
-    if (roster->counts_blocks && (!has_schedstat || now->arrivals != thread->before.arrivals) &&
-        read_file(roster, thread, WATCHED_STATUS, text) && (cursor = strstr(text, blocks_label)))
+    if (thread_table->counts_blocks &&
+        (!has_schedstat || now->arrivals != thread->before.arrivals) &&
+        read_file(thread_table, thread, POLLED_STATUS, text) &&
+        (cursor = strstr(text, blocks_label)))
         now->blocks = strtoll(cursor + strlen(blocks_label), NULL, 10);
     return TRUE;
 }
 
-static void drop(Roster *roster, guint index)
+static void drop(ThreadTable *thread_table, guint index)
 {
-    const Watched *thread = roster->threads->pdata[index];
-    g_hash_table_remove(roster->by_tid, GINT_TO_POINTER(thread->tid));
-    g_ptr_array_remove_index(roster->threads, index);
+    const PolledThread *thread = thread_table->threads->pdata[index];
+    g_hash_table_remove(thread_table->by_tid, GINT_TO_POINTER(thread->tid));
+    g_ptr_array_remove_index(thread_table->threads, index);
 }
 
-void roster_update(Roster *roster, gboolean thorough)
+void thread_table_update(ThreadTable *thread_table, gboolean thorough)
 {
-    discover(roster, thorough);
-    for (guint i = roster->threads->len; i-- > 0;) {
-        Watched *thread = roster->threads->pdata[i];
+    discover(thread_table, thorough);
+    for (guint i = thread_table->threads->len; i-- > 0;) {
+        PolledThread *thread = thread_table->threads->pdata[i];
         thread->is_new = !thread->now.stat.state;
         thread->before = thread->now;
         if (thread->has_ended) {
-            drop(roster, i);
+            drop(thread_table, i);
             continue;
         }
-        thread->has_ended = !read_vitals(roster, thread);
+        thread->has_ended = !read_sched_stats(thread_table, thread);
         if (thread->is_new && thread->has_ended)
-            drop(roster, i);
-        else if (!roster->has_updated && !program_is_launched(roster->program))
+            drop(thread_table, i);
+        else if (!thread_table->has_updated && !program_is_launched(thread_table->program))
             thread->before = thread->now; /* Its past is not the recording's. */
     }
-    roster->has_updated = TRUE;
+    thread_table->has_updated = TRUE;
 }

@@ -8,16 +8,16 @@ typedef struct {
     ProcStat stat;
     gint64 executed, queued; /* the kernel's totals: on a core, and waiting for one */
     gint64 arrivals, blocks; /* the times that it got a core, and that it gave one up */
-} Vitals;
+} SchedStats;
 
-typedef enum { WATCHED_STAT, WATCHED_SCHEDSTAT, WATCHED_STATUS, WATCHED_FILES } WatchedFile;
+typedef enum { POLLED_STAT, POLLED_SCHEDSTAT, POLLED_STATUS, POLLED_FILES } PolledFile;
 
 typedef struct {
     gint32 pid, tid;
-    Vitals now, before;
+    SchedStats now, before;
     gboolean is_new;    /* the last update found it */
     gboolean has_ended; /* the next update drops it */
-    int fds[WATCHED_FILES];
+    int fds[POLLED_FILES];
 
     /* The rest is its users', and begins as zero. */
     struct {
@@ -36,30 +36,31 @@ typedef struct {
         int cpu;
         guint32 site;
     } estimate;
-} Watched;
+} PolledThread;
 
-typedef struct Roster Roster;
+typedef struct ThreadTable ThreadTable;
 
 /* It borrows `program`. Without `counts_blocks`, which costs a file more, `blocks` stays 0. */
-Roster *roster_new(const Program *program, gboolean counts_blocks);
-void roster_free(Roster *roster);
+ThreadTable *thread_table_new(const Program *program, gboolean counts_blocks);
+void thread_table_free(ThreadTable *thread_table);
 
 /* Reads every thread. One that has just begun may be found only by a later or `thorough` one. */
-void roster_update(Roster *roster, gboolean thorough);
+void thread_table_update(ThreadTable *thread_table, gboolean thorough);
 
-/* Of Watched. */
-const GPtrArray *roster_threads(const Roster *roster);
-Watched *roster_find(const Roster *roster, gint32 tid);
+/* Of PolledThread. */
+const GPtrArray *thread_table_threads(const ThreadTable *thread_table);
+PolledThread *thread_table_find(const ThreadTable *thread_table, gint32 tid);
 
-static inline gboolean vitals_are_blocked(const Vitals *vitals)
+static inline gboolean sched_stats_is_blocked(const SchedStats *stats)
 {
-    return vitals->stat.state != 'R';
+    return stats->stat.state != 'R';
 }
 
 /* Whether it stayed in one wait from `before` to `now`. */
-static inline gboolean watched_has_rested(const Watched *thread)
+static inline gboolean polled_thread_stayed_blocked(const PolledThread *thread)
 {
-    return !thread->is_new && vitals_are_blocked(&thread->now) &&
-           vitals_are_blocked(&thread->before) && thread->now.arrivals == thread->before.arrivals &&
+    return !thread->is_new && sched_stats_is_blocked(&thread->now) &&
+           sched_stats_is_blocked(&thread->before) &&
+           thread->now.arrivals == thread->before.arrivals &&
            thread->now.executed == thread->before.executed;
 }

@@ -7,7 +7,7 @@
 #include "viewer/record/perf/helper.h"
 #include "viewer/record/procfs/proc.h"
 
-struct Space {
+struct AddressSpace {
     gint32 pid;
     int thread_count;
     GArray *mappings;                  /* newest last; a newer one hides what it covers */
@@ -28,16 +28,16 @@ typedef struct {
     char *name;
 } Look;
 
-struct Spaces {
+struct AddressSpaces {
     Catalog *catalog;
     gboolean sees_closes;
     GHashTable *by_pid;
     GQueue changes, looks;
 };
 
-static void space_free(void *data)
+static void address_space_free(void *data)
 {
-    Space *space = data;
+    AddressSpace *space = data;
     g_array_unref(space->mappings);
     g_hash_table_unref(space->futexes);
     g_hash_table_unref(space->descriptors);
@@ -51,41 +51,42 @@ static void look_free(void *look)
     g_free(look);
 }
 
-Spaces *spaces_new(Catalog *catalog, gboolean sees_closes)
+AddressSpaces *address_spaces_new(Catalog *catalog, gboolean sees_closes)
 {
-    Spaces *spaces = g_new(Spaces, 1);
-    *spaces = (Spaces){.catalog = catalog,
-                       .sees_closes = sees_closes,
-                       .by_pid = g_hash_table_new_full(NULL, NULL, NULL, space_free)};
-    return spaces;
+    AddressSpaces *address_spaces = g_new(AddressSpaces, 1);
+    *address_spaces =
+        (AddressSpaces){.catalog = catalog,
+                        .sees_closes = sees_closes,
+                        .by_pid = g_hash_table_new_full(NULL, NULL, NULL, address_space_free)};
+    return address_spaces;
 }
 
-void spaces_free(Spaces *spaces)
+void address_spaces_free(AddressSpaces *address_spaces)
 {
-    if (!spaces)
+    if (!address_spaces)
         return;
-    g_queue_clear_full(&spaces->changes, g_free);
-    g_queue_clear_full(&spaces->looks, look_free);
-    g_hash_table_unref(spaces->by_pid);
-    g_free(spaces);
+    g_queue_clear_full(&address_spaces->changes, g_free);
+    g_queue_clear_full(&address_spaces->looks, look_free);
+    g_hash_table_unref(address_spaces->by_pid);
+    g_free(address_spaces);
 }
 
-Space *spaces_find(const Spaces *spaces, gint32 pid)
+AddressSpace *address_spaces_find(const AddressSpaces *address_spaces, gint32 pid)
 {
-    return g_hash_table_lookup(spaces->by_pid, GINT_TO_POINTER(pid));
+    return g_hash_table_lookup(address_spaces->by_pid, GINT_TO_POINTER(pid));
 }
 
-static Space *space_new(Spaces *spaces, gint32 pid)
+static AddressSpace *address_space_new(AddressSpaces *address_spaces, gint32 pid)
 {
-    Space *space = g_new(Space, 1);
-    *space = (Space){pid,
-                     1,
-                     g_array_new(FALSE, FALSE, sizeof(Mapping)),
-                     g_hash_table_new(NULL, NULL),
-                     g_hash_table_new(NULL, NULL),
-                     g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                     FALSE};
-    g_hash_table_insert(spaces->by_pid, GINT_TO_POINTER(pid), space);
+    AddressSpace *space = g_new(AddressSpace, 1);
+    *space = (AddressSpace){pid,
+                            1,
+                            g_array_new(FALSE, FALSE, sizeof(Mapping)),
+                            g_hash_table_new(NULL, NULL),
+                            g_hash_table_new(NULL, NULL),
+                            g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                            FALSE};
+    g_hash_table_insert(address_spaces->by_pid, GINT_TO_POINTER(pid), space);
     return space;
 }
 
@@ -96,7 +97,7 @@ static gboolean is_variable_of(void *address, G_GNUC_UNUSED void *object, void *
 }
 
 /* A lock of a library that has gone must not lend its name to the next one's. */
-static void forget_variables(Space *space, Mapping *mapping)
+static void forget_variables(AddressSpace *space, Mapping *mapping)
 {
     if (mapping->binary->elf)
         g_hash_table_foreach_remove(space->futexes, is_variable_of, mapping);
@@ -112,10 +113,10 @@ static gboolean has_mapping(const GArray *mappings, const Mapping *wanted)
     return FALSE;
 }
 
-void spaces_adopt(Spaces *spaces, gint32 pid, const GArray *mappings)
+void address_spaces_adopt(AddressSpaces *address_spaces, gint32 pid, const GArray *mappings)
 {
-    Space *space = spaces_find(spaces, pid);
-    space = space ? space : space_new(spaces, pid);
+    AddressSpace *space = address_spaces_find(address_spaces, pid);
+    space = space ? space : address_space_new(address_spaces, pid);
     space->thread_count = G_MAXINT / 2;
     for (guint i = 0; i < space->mappings->len; i++) {
         Mapping *old = &g_array_index(space->mappings, Mapping, i);
@@ -123,20 +124,20 @@ void spaces_adopt(Spaces *spaces, gint32 pid, const GArray *mappings)
             forget_variables(space, old);
     }
     g_array_append_vals(g_array_set_size(space->mappings, 0), mappings->data, mappings->len);
-    attendance_note_process(catalog_attendance(spaces->catalog), pid, mappings);
+    registry_note_process(catalog_registry(address_spaces->catalog), pid, mappings);
 }
 
-void spaces_drop(Spaces *spaces, gint32 pid)
+void address_spaces_drop(AddressSpaces *address_spaces, gint32 pid)
 {
-    g_hash_table_remove(spaces->by_pid, GINT_TO_POINTER(pid));
+    g_hash_table_remove(address_spaces->by_pid, GINT_TO_POINTER(pid));
 }
 
-void spaces_renew(Spaces *spaces)
+void address_spaces_renew(AddressSpaces *address_spaces)
 {
     GHashTableIter all;
-    g_hash_table_iter_init(&all, spaces->by_pid);
+    g_hash_table_iter_init(&all, address_spaces->by_pid);
     for (void *value; g_hash_table_iter_next(&all, NULL, &value);) {
-        Space *space = value;
+        AddressSpace *space = value;
         /* No exit ends an adopted space, and an exit can be lost. Its samples are read by now. */
         ProcStat stat;
         gboolean is_gone =
@@ -151,12 +152,14 @@ void spaces_renew(Spaces *spaces)
         g_hash_table_remove_all(space->descriptors);
         g_hash_table_remove_all(space->names);
         for (guint i = 0; i < space->mappings->len; i++)
-            catalog_keep_binary(spaces->catalog, g_array_index(space->mappings, Mapping, i).binary);
+            catalog_keep_binary(address_spaces->catalog,
+                                g_array_index(space->mappings, Mapping, i).binary);
     }
-    for (const GList *link = spaces->changes.head; link; link = link->next)
+    for (const GList *link = address_spaces->changes.head; link; link = link->next)
         if (((const Change *)link->data)->type == CHANGE_MAP)
-            catalog_keep_binary(spaces->catalog, ((const Change *)link->data)->mapping.binary);
-    g_queue_clear_full(&spaces->looks, look_free);
+            catalog_keep_binary(address_spaces->catalog,
+                                ((const Change *)link->data)->mapping.binary);
+    g_queue_clear_full(&address_spaces->looks, look_free);
 }
 
 Mapping mapping_new(Catalog *catalog, const CodeRegion *region)
@@ -172,7 +175,7 @@ Mapping mapping_new(Catalog *catalog, const CodeRegion *region)
                      .binary = binary};
 }
 
-static void map(Space *space, const Mapping *mapping)
+static void map(AddressSpace *space, const Mapping *mapping)
 {
     for (guint i = space->mappings->len; i-- > 0;) {
         Mapping *old = &g_array_index(space->mappings, Mapping, i);
@@ -186,16 +189,16 @@ static void map(Space *space, const Mapping *mapping)
     g_array_append_vals(space->mappings, mapping, 1);
 }
 
-static void fork_space(Spaces *spaces, const Change *change)
+static void fork_space(AddressSpaces *address_spaces, const Change *change)
 {
-    Space *parent = spaces_find(spaces, change->parent_pid);
+    AddressSpace *parent = address_spaces_find(address_spaces, change->parent_pid);
     if (!parent)
-        spaces_drop(spaces, change->pid);
+        address_spaces_drop(address_spaces, change->pid);
     else if (change->pid == change->parent_pid)
         parent->thread_count++;
     else
-        g_array_append_vals(space_new(spaces, change->pid)->mappings, parent->mappings->data,
-                            parent->mappings->len);
+        g_array_append_vals(address_space_new(address_spaces, change->pid)->mappings,
+                            parent->mappings->data, parent->mappings->len);
 }
 
 static gboolean is_closed(void *fd, G_GNUC_UNUSED void *object, void *data)
@@ -206,73 +209,73 @@ static gboolean is_closed(void *fd, G_GNUC_UNUSED void *object, void *data)
 
 static void forget_descriptors(G_GNUC_UNUSED void *pid, void *space, G_GNUC_UNUSED void *data)
 {
-    g_hash_table_remove_all(((Space *)space)->descriptors);
+    g_hash_table_remove_all(((AddressSpace *)space)->descriptors);
 }
 
-static void apply(Spaces *spaces, Change *change)
+static void apply(AddressSpaces *address_spaces, Change *change)
 {
-    Space *space = spaces_find(spaces, change->pid);
+    AddressSpace *space = address_spaces_find(address_spaces, change->pid);
     if (change->type == CHANGE_MAP)
-        map(space ? space : space_new(spaces, change->pid), &change->mapping);
+        map(space ? space : address_space_new(address_spaces, change->pid), &change->mapping);
     else if (change->type == CHANGE_FORK)
-        fork_space(spaces, change);
+        fork_space(address_spaces, change);
     else if (change->type == CHANGE_LOST)
-        g_hash_table_foreach(spaces->by_pid, forget_descriptors, NULL);
+        g_hash_table_foreach(address_spaces->by_pid, forget_descriptors, NULL);
     else if (!space)
         return;
     else if (change->type == CHANGE_EXEC ||
              (change->type == CHANGE_EXIT && --space->thread_count == 0))
-        spaces_drop(spaces, change->pid);
+        address_spaces_drop(address_spaces, change->pid);
     else if (change->type == CHANGE_CLOSE && change->first_fd == change->last_fd)
         g_hash_table_remove(space->descriptors, GUINT_TO_POINTER(change->first_fd));
     else if (change->type == CHANGE_CLOSE)
         g_hash_table_foreach_remove(space->descriptors, is_closed, change);
 }
 
-static void tell_attendance(const Spaces *spaces, const Change *change)
+static void tell_registry(const AddressSpaces *address_spaces, const Change *change)
 {
-    Attendance *attendance = catalog_attendance(spaces->catalog);
+    Registry *registry = catalog_registry(address_spaces->catalog);
     if (change->type == CHANGE_MAP)
-        attendance_note_mapping(attendance, change->pid,
-                                spaces_find(spaces, change->pid)->mappings);
+        registry_note_mapping(registry, change->pid,
+                              address_spaces_find(address_spaces, change->pid)->mappings);
     else if (change->type == CHANGE_FORK)
-        attendance_note_fork(attendance, change->parent_pid, change->pid);
+        registry_note_fork(registry, change->parent_pid, change->pid);
     else if (change->type == CHANGE_EXEC)
-        attendance_note_exec(attendance, change->pid);
+        registry_note_exec(registry, change->pid);
 }
 
-static void confirm(Spaces *spaces, const Look *look)
+static void confirm(AddressSpaces *address_spaces, const Look *look)
 {
-    const Space *space = spaces_find(spaces, look->pid);
+    const AddressSpace *space = address_spaces_find(address_spaces, look->pid);
     if (space && GPOINTER_TO_UINT(g_hash_table_lookup(space->descriptors,
                                                       GINT_TO_POINTER(look->fd))) == look->object)
-        catalog_name_object(spaces->catalog, look->object, look->name, 0);
+        catalog_name_object(address_spaces->catalog, look->object, look->name, 0);
 }
 
-void spaces_queue(Spaces *spaces, const Change *change)
+void address_spaces_queue(AddressSpaces *address_spaces, const Change *change)
 {
-    g_queue_push_tail(&spaces->changes, g_memdup2(change, sizeof *change));
+    g_queue_push_tail(&address_spaces->changes, g_memdup2(change, sizeof *change));
 }
 
-void spaces_advance(Spaces *spaces, gint64 time)
+void address_spaces_advance(AddressSpaces *address_spaces, gint64 time)
 {
     for (;;) {
-        Change *change = g_queue_peek_head(&spaces->changes);
-        Look *look = g_queue_peek_head(&spaces->looks);
+        Change *change = g_queue_peek_head(&address_spaces->changes);
+        Look *look = g_queue_peek_head(&address_spaces->looks);
         if (look && look->time <= time && (!change || look->time < change->time)) {
-            confirm(spaces, look);
-            look_free(g_queue_pop_head(&spaces->looks));
+            confirm(address_spaces, look);
+            look_free(g_queue_pop_head(&address_spaces->looks));
         } else if (change && change->time <= time) {
-            apply(spaces, change);
-            tell_attendance(spaces, change);
-            g_free(g_queue_pop_head(&spaces->changes));
+            apply(address_spaces, change);
+            tell_registry(address_spaces, change);
+            g_free(g_queue_pop_head(&address_spaces->changes));
         } else {
             return;
         }
     }
 }
 
-const Mapping *space_find_mapping(const Space *space, guint64 address)
+const Mapping *address_space_find_mapping(const AddressSpace *space, guint64 address)
 {
     for (guint i = space->mappings->len; i-- > 0;) {
         Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
@@ -285,7 +288,7 @@ const Mapping *space_find_mapping(const Space *space, guint64 address)
 }
 
 /* The kernel adds " (deleted)" while the old file is mapped, and not for a new one at its path. */
-static gboolean shows_path(const Space *space, const Mapping *mapping)
+static gboolean shows_path(const AddressSpace *space, const Mapping *mapping)
 {
     const Binary *binary = mapping->binary;
     struct stat status;
@@ -298,14 +301,14 @@ static gboolean shows_path(const Space *space, const Mapping *mapping)
     return g_strcmp0(path, expected) == 0 && !binary_file_has_changed(binary);
 }
 
-static gboolean is_in_place(const Space *space, const Mapping *mapping, int memory)
+static gboolean is_in_place(const AddressSpace *space, const Mapping *mapping, int memory)
 {
     guint64 address = mapping->binary->build_id_address;
     return address ? binary_has_build_id_at(mapping->binary, memory, address + mapping->bias)
                    : shows_path(space, mapping);
 }
 
-void space_watch(Space *space, int memory)
+void address_space_watch(AddressSpace *space, int memory)
 {
     for (guint i = 0; i < space->mappings->len; i++) {
         Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
@@ -315,7 +318,7 @@ void space_watch(Space *space, int memory)
     }
 }
 
-gboolean space_is_outdated(Space *space, int memory)
+gboolean address_space_is_outdated(AddressSpace *space, int memory)
 {
     gboolean is_outdated = FALSE;
     for (guint i = 0; i < space->mappings->len; i++) {
@@ -327,37 +330,39 @@ gboolean space_is_outdated(Space *space, int memory)
     return is_outdated;
 }
 
-guint32 spaces_futex(Spaces *spaces, Space *space, guint64 address)
+guint32 address_spaces_futex(AddressSpaces *address_spaces, AddressSpace *space, guint64 address)
 {
     guint32 object =
         GPOINTER_TO_UINT(g_hash_table_lookup(space->futexes, GSIZE_TO_POINTER(address)));
     if (object)
         return object;
-    object = catalog_new_object(spaces->catalog, space->pid, OBJECT_FUTEX, address);
+    object = catalog_new_object(address_spaces->catalog, space->pid, OBJECT_FUTEX, address);
     g_hash_table_insert(space->futexes, GSIZE_TO_POINTER(address), GUINT_TO_POINTER(object));
     for (guint i = space->mappings->len; i-- > 0;) {
         const Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
         if (binary_holds(mapping->binary, address - mapping->bias)) {
-            catalog_note_global(spaces->catalog, object, mapping->binary, address - mapping->bias);
+            catalog_note_global(address_spaces->catalog, object, mapping->binary,
+                                address - mapping->bias);
             break;
         }
     }
     return object;
 }
 
-guint32 spaces_descriptor(Spaces *spaces, Space *space, gint32 tid, int fd)
+guint32 address_spaces_descriptor(AddressSpaces *address_spaces, AddressSpace *space, gint32 tid,
+                                  int fd)
 {
     guint32 object = GPOINTER_TO_UINT(g_hash_table_lookup(space->descriptors, GINT_TO_POINTER(fd)));
     if (object || fd < 0)
         return object;
-    object = catalog_new_object(spaces->catalog, space->pid, OBJECT_DESCRIPTOR, fd);
+    object = catalog_new_object(address_spaces->catalog, space->pid, OBJECT_DESCRIPTOR, fd);
     g_hash_table_insert(space->descriptors, GINT_TO_POINTER(fd), GUINT_TO_POINTER(object));
 
     /* The thread may have ended since, or may have outlived its leader. */
     const gint32 tasks[] = {tid, space->pid};
-    Helper *helper = catalog_helper(spaces->catalog);
+    Helper *helper = catalog_helper(address_spaces->catalog);
     char *name = NULL;
-    for (gsize i = 0; spaces->sees_closes && !name && i < G_N_ELEMENTS(tasks); i++) {
+    for (gsize i = 0; address_spaces->sees_closes && !name && i < G_N_ELEMENTS(tasks); i++) {
         g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/fd/%d", space->pid, tasks[i], fd);
         name = g_file_read_link(path, NULL);
         if (!name && helper)
@@ -365,18 +370,19 @@ guint32 spaces_descriptor(Spaces *spaces, Space *space, gint32 tid, int fd)
     }
     Look look = {clock_now(), object, space->pid, fd, name};
     if (name)
-        g_queue_push_tail(&spaces->looks, g_memdup2(&look, sizeof look));
+        g_queue_push_tail(&address_spaces->looks, g_memdup2(&look, sizeof look));
     return object;
 }
 
-guint32 spaces_named_descriptor(Spaces *spaces, Space *space, int fd, const char *name)
+guint32 address_spaces_named_descriptor(AddressSpaces *address_spaces, AddressSpace *space, int fd,
+                                        const char *name)
 {
     void *key = GINT_TO_POINTER(fd);
     guint32 object = GPOINTER_TO_UINT(g_hash_table_lookup(space->descriptors, key));
     if (object && g_strcmp0(g_hash_table_lookup(space->names, key), name) == 0)
         return object;
-    object = catalog_new_object(spaces->catalog, space->pid, OBJECT_DESCRIPTOR, fd);
-    catalog_name_object(spaces->catalog, object, name, 0);
+    object = catalog_new_object(address_spaces->catalog, space->pid, OBJECT_DESCRIPTOR, fd);
+    catalog_name_object(address_spaces->catalog, object, name, 0);
     g_hash_table_insert(space->descriptors, key, GUINT_TO_POINTER(object));
     g_hash_table_insert(space->names, key, g_strdup(name));
     return object;

@@ -8,14 +8,14 @@
 
 #include "catalog.h"
 
-typedef struct Spaces Spaces;
-typedef struct Space Space;
+typedef struct AddressSpaces AddressSpaces;
+typedef struct AddressSpace AddressSpace;
 
 typedef struct {
     guint64 from, to;
     guint64 bias; /* added to the binary's addresses */
     Binary *binary;
-    gboolean is_watched, was_used; /* see space_watch() */
+    gboolean is_watched, was_used; /* see address_space_watch() */
 } Mapping;
 
 Mapping mapping_new(Catalog *catalog, const CodeRegion *region);
@@ -38,37 +38,39 @@ typedef struct {
 } Change;
 
 /* Unless `sees_closes`, nothing can vouch for a descriptor's name, and none gets one. */
-Spaces *spaces_new(Catalog *catalog, gboolean sees_closes);
-void spaces_free(Spaces *spaces);
+AddressSpaces *address_spaces_new(Catalog *catalog, gboolean sees_closes);
+void address_spaces_free(AddressSpaces *address_spaces);
 
-void spaces_queue(Spaces *spaces, const Change *change);
+void address_spaces_queue(AddressSpaces *address_spaces, const Change *change);
 
 /* Every change up to `time` must have been queued. */
-void spaces_advance(Spaces *spaces, gint64 time);
+void address_spaces_advance(AddressSpaces *address_spaces, gint64 time);
 
 /* Sets the array of Mapping of a process whose threads are not counted, so that no exit ends it. */
-void spaces_adopt(Spaces *spaces, gint32 pid, const GArray *mappings);
-void spaces_drop(Spaces *spaces, gint32 pid);
+void address_spaces_adopt(AddressSpaces *address_spaces, gint32 pid, const GArray *mappings);
+void address_spaces_drop(AddressSpaces *address_spaces, gint32 pid);
 
 /* Comes before catalog_renew(). It forgets all objects, and tells which binaries are mapped. */
-void spaces_renew(Spaces *spaces);
+void address_spaces_renew(AddressSpaces *address_spaces);
 
 /* NULL for a process that is not the program's. */
-Space *spaces_find(const Spaces *spaces, gint32 pid);
+AddressSpace *address_spaces_find(const AddressSpaces *address_spaces, gint32 pid);
 
-const Mapping *space_find_mapping(const Space *space, guint64 address);
+const Mapping *address_space_find_mapping(const AddressSpace *space, guint64 address);
 
 /*
  * For mappings that were read from /proc, where nothing tells of a library that takes another's
  * place. The first notes which can be checked, by the build id in `memory` or else by their path.
  * The second checks those of them that were found since its last call.
  */
-void space_watch(Space *space, int memory);
-gboolean space_is_outdated(Space *space, int memory);
+void address_space_watch(AddressSpace *space, int memory);
+gboolean address_space_is_outdated(AddressSpace *space, int memory);
 
 /* The objects of a wait. */
-guint32 spaces_futex(Spaces *spaces, Space *space, guint64 address);
-guint32 spaces_descriptor(Spaces *spaces, Space *space, gint32 tid, int fd);
+guint32 address_spaces_futex(AddressSpaces *address_spaces, AddressSpace *space, guint64 address);
+guint32 address_spaces_descriptor(AddressSpaces *address_spaces, AddressSpace *space, gint32 tid,
+                                  int fd);
 
 /* For a descriptor whose name was read during the wait. */
-guint32 spaces_named_descriptor(Spaces *spaces, Space *space, int fd, const char *name);
+guint32 address_spaces_named_descriptor(AddressSpaces *address_spaces, AddressSpace *space, int fd,
+                                        const char *name);

@@ -16,8 +16,8 @@ typedef struct {
 struct Catalog {
     CtfStream *stream;
     gint64 start;
-    Naming *naming;
-    Attendance *attendance;
+    SymbolQueue *symbol_queue;
+    Registry *registry;
     NameDetail detail;
     GPtrArray *modules; /* by a binary's id, less one; NULL where one was closed */
     GPtrArray *mapped;  /* their binaries, in the order in which they came */
@@ -71,7 +71,7 @@ Catalog *catalog_new(CtfStream *stream, gint64 start)
     *catalog = (Catalog){
         .stream = stream,
         .start = start,
-        .naming = naming_new(stream),
+        .symbol_queue = symbol_queue_new(stream),
         .detail = NAME_FUNCTIONS,
         .mapped = g_ptr_array_new(),
         .modules = g_ptr_array_new_with_free_func(module_free),
@@ -87,7 +87,7 @@ void catalog_free(Catalog *catalog)
 {
     if (!catalog)
         return;
-    naming_free(catalog->naming);
+    symbol_queue_free(catalog->symbol_queue);
     g_ptr_array_unref(catalog->mapped);
     binaries_free(catalog->binaries);
     g_hash_table_unref(catalog->named_locations);
@@ -146,15 +146,15 @@ Binary *catalog_binary(Catalog *catalog, const CodeRegion *region)
 static void ask_for_name(Catalog *catalog, const Location *location, gboolean is_repeated)
 {
     const Module *module = module_of(catalog, location->binary);
-    naming_ask(catalog->naming,
-               &(Question){.binary = location->binary,
-                           .address = location->address,
-                           .kind = location->is_return ? ASK_RETURN : ASK_CODE,
-                           .id = location->id,
-                           .spins = !location->is_return &&
-                                    g_hash_table_contains(module->spinning,
-                                                          GSIZE_TO_POINTER(location->address)),
-                           .is_repeated = is_repeated});
+    symbol_queue_ask(catalog->symbol_queue,
+                     &(Lookup){.binary = location->binary,
+                               .address = location->address,
+                               .kind = location->is_return ? ASK_RETURN : ASK_CODE,
+                               .id = location->id,
+                               .spins = !location->is_return &&
+                                        g_hash_table_contains(module->spinning,
+                                                              GSIZE_TO_POINTER(location->address)),
+                               .is_repeated = is_repeated});
 }
 
 /* A loop spins only if a sample fell on its pause: a lock that is always free never gets there. */
@@ -186,7 +186,7 @@ const Location *catalog_location(Catalog *catalog, Binary *binary, guint64 addre
     Dwarf_Frame *frame = binary_find_frame(binary, address);
     location = g_new(Location, 1);
     *location = (Location){binary, address, is_return, ++catalog->location_count,
-                           frame ? rules_new(frame) : NULL};
+                           frame ? cfi_new(frame) : NULL};
     g_hash_table_insert(module->locations, key, location);
     DEFINE(KERNEL_LOCATION, NUMBER(location->id), NUMBER(binary->id), NUMBER(address));
     ask_for_name(catalog, location, FALSE);
@@ -257,36 +257,36 @@ void catalog_name_object(Catalog *catalog, guint32 object, const char *name, gui
 
 void catalog_note_global(Catalog *catalog, guint32 object, Binary *binary, guint64 address)
 {
-    naming_ask(
-        catalog->naming,
-        &(Question){.binary = binary, .address = address, .kind = ASK_VARIABLE, .id = object});
+    symbol_queue_ask(
+        catalog->symbol_queue,
+        &(Lookup){.binary = binary, .address = address, .kind = ASK_VARIABLE, .id = object});
 }
 
-void catalog_set_attendance(Catalog *catalog, Attendance *attendance)
+void catalog_set_registry(Catalog *catalog, Registry *registry)
 {
-    catalog->attendance = attendance;
+    catalog->registry = registry;
 }
 
-Attendance *catalog_attendance(const Catalog *catalog)
+Registry *catalog_registry(const Catalog *catalog)
 {
-    return catalog->attendance;
+    return catalog->registry;
 }
 
 void catalog_configure(Catalog *catalog, char *const *symbol_path, NameDetail detail)
 {
     catalog->detail = detail;
-    naming_configure(catalog->naming, symbol_path, detail);
+    symbol_queue_configure(catalog->symbol_queue, symbol_path, detail);
 }
 
 guint64 catalog_request_names(Catalog *catalog)
 {
     catalog->last_requested = catalog->location_count;
-    return naming_close_round(catalog->naming, catalog->start, catalog->mapped);
+    return symbol_queue_close_round(catalog->symbol_queue, catalog->start, catalog->mapped);
 }
 
 guint64 catalog_collect_names(Catalog *catalog)
 {
-    return naming_advance(catalog->naming, FALSE);
+    return symbol_queue_advance(catalog->symbol_queue, FALSE);
 }
 
 static void ask_again(Catalog *catalog)
@@ -307,13 +307,13 @@ void catalog_finish(Catalog *catalog, char *const *symbol_path, GPtrArray *warni
         ask_again(catalog);
     catalog_configure(catalog, symbol_path, NAME_LINES);
     catalog_request_names(catalog);
-    naming_advance(catalog->naming, TRUE);
+    symbol_queue_advance(catalog->symbol_queue, TRUE);
     catalog_add_warnings(catalog, warnings);
 }
 
 void catalog_add_warnings(const Catalog *catalog, GPtrArray *warnings)
 {
-    naming_add_warnings(catalog->naming, warnings);
+    symbol_queue_add_warnings(catalog->symbol_queue, warnings);
 }
 
 void catalog_keep_binary(Catalog *catalog, const Binary *binary)

@@ -19,7 +19,7 @@ typedef struct {
     guint64 address;
     gboolean is_return; /* then `address` is one less than the return address: within the call */
     guint32 id;
-    Rules *rules;
+    Cfi *rules;
 } Location;
 
 typedef struct {
@@ -59,8 +59,8 @@ void catalog_note_global(Catalog *catalog, guint32 object, Binary *binary, guint
 void catalog_configure(Catalog *catalog, char *const *symbol_path, NameDetail detail);
 
 /* Who is told what the program's processes map. It is borrowed, and may be NULL. */
-void catalog_set_attendance(Catalog *catalog, Attendance *attendance);
-Attendance *catalog_attendance(const Catalog *catalog);
+void catalog_set_registry(Catalog *catalog, Registry *registry);
+Registry *catalog_registry(const Catalog *catalog);
 
 /* Asks for the names of all that is defined by now, and returns a ticket for them. */
 guint64 catalog_request_names(Catalog *catalog);

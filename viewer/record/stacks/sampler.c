@@ -10,7 +10,7 @@
 struct Sampler {
     SamplerContext context;
     Catalog *catalog;
-    Spaces *spaces;
+    AddressSpaces *address_spaces;
 };
 
 Sampler *sampler_new(const SamplerContext *context)
@@ -18,7 +18,7 @@ Sampler *sampler_new(const SamplerContext *context)
     Sampler *sampler = g_new(Sampler, 1);
     sampler->context = *context;
     sampler->catalog = context->catalog;
-    sampler->spaces = spaces_new(
+    sampler->address_spaces = address_spaces_new(
         sampler->catalog, tracepoints_has(context->tracepoints, SOURCE_CLOSE, RAW_ARGUMENTS));
     return sampler;
 }
@@ -27,18 +27,18 @@ void sampler_free(Sampler *sampler)
 {
     if (!sampler)
         return;
-    spaces_free(sampler->spaces);
+    address_spaces_free(sampler->address_spaces);
     g_free(sampler);
 }
 
 void sampler_renew(Sampler *sampler)
 {
-    spaces_renew(sampler->spaces);
+    address_spaces_renew(sampler->address_spaces);
 }
 
 void sampler_adopt(Sampler *sampler, gint32 pid, const GArray *mappings)
 {
-    spaces_adopt(sampler->spaces, pid, mappings);
+    address_spaces_adopt(sampler->address_spaces, pid, mappings);
 }
 
 /* close and close_range close from their first argument on, and dup2 and dup3 their second. */
@@ -75,7 +75,7 @@ void sampler_observe(Sampler *sampler, const Record *record)
     } else {
         return;
     }
-    spaces_queue(sampler->spaces, &change);
+    address_spaces_queue(sampler->address_spaces, &change);
 }
 
 static Machine machine_of(const Record *sample)
@@ -87,7 +87,7 @@ static Machine machine_of(const Record *sample)
     return machine;
 }
 
-static guint32 make_site(Sampler *sampler, Space *space, const Record *sample,
+static guint32 make_site(Sampler *sampler, AddressSpace *space, const Record *sample,
                          const Machine *machine, guint32 stack)
 {
     Chain chain;
@@ -101,14 +101,15 @@ static guint32 make_site(Sampler *sampler, Space *space, const Record *sample,
     const char *call = chain_system_call(&chain);
     if (sample->registers && space) {
         Awaited awaited = system_call_describe(call, machine, &site);
-        site.object = awaited.futex ? spaces_futex(sampler->spaces, space, awaited.futex)
-                                    : spaces_descriptor(sampler->spaces, space, sample->tid,
-                                                        awaited.descriptor);
+        site.object = awaited.futex
+                          ? address_spaces_futex(sampler->address_spaces, space, awaited.futex)
+                          : address_spaces_descriptor(sampler->address_spaces, space, sample->tid,
+                                                      awaited.descriptor);
     }
     return catalog_site(sampler->catalog, &site, call);
 }
 
-static void translate_transfer(Sampler *sampler, Space *space, const Record *sample,
+static void translate_transfer(Sampler *sampler, AddressSpace *space, const Record *sample,
                                const Machine *machine)
 {
     const SamplerContext *context = &sampler->context;
@@ -120,8 +121,8 @@ static void translate_transfer(Sampler *sampler, Space *space, const Record *sam
     CTF_WRITE(context->stacks, KERNEL_TRANSFER, sample->time,
               NUMBER(tracepoints_number(context->tracepoints, sample, RAW_DEV)),
               NUMBER(tracepoints_number(context->tracepoints, sample, RAW_SECTOR)),
-              NUMBER(spaces_descriptor(sampler->spaces, space, sample->tid,
-                                       (int)machine->registers[arch.arguments[0]])));
+              NUMBER(address_spaces_descriptor(sampler->address_spaces, space, sample->tid,
+                                               (int)machine->registers[arch.arguments[0]])));
 }
 
 static const char *note_for(const Sampler *sampler, const Record *sample)
@@ -138,13 +139,13 @@ static const char *note_for(const Sampler *sampler, const Record *sample)
 void sampler_translate(Sampler *sampler, const Record *sample)
 {
     const SamplerContext *context = &sampler->context;
-    spaces_advance(sampler->spaces, sample->time);
+    address_spaces_advance(sampler->address_spaces, sample->time);
 
     /*
      * The kernel also gives a wake-up to the events of the thread that is woken, with the stack of
      * whoever woke it. So only a process that we know for the program's is ever unwound.
      */
-    Space *space = spaces_find(sampler->spaces, sample->pid);
+    AddressSpace *space = address_spaces_find(sampler->address_spaces, sample->pid);
     Machine machine = machine_of(sample);
     if (sample->source == SOURCE_BIO_CALL) {
         translate_transfer(sampler, space, sample, &machine);
@@ -167,5 +168,5 @@ void sampler_translate(Sampler *sampler, const Record *sample)
 
 void sampler_advance(Sampler *sampler, gint64 time)
 {
-    spaces_advance(sampler->spaces, time);
+    address_spaces_advance(sampler->address_spaces, time);
 }

@@ -14,14 +14,14 @@ static const char *const absences[] = {
 };
 
 typedef struct {
-    Inquiry inquiry;
+    LookupBatch lookup_batch;
     guint chunk;
     gint64 stamp;
 } Round;
 
-struct Naming {
+struct SymbolQueue {
     CtfStream *stream;
-    Namer *namer;
+    Symbolizer *symbolizer;
     char *const *symbol_path;
     NameDetail detail;
     Round *open, *in_hand;
@@ -33,134 +33,136 @@ struct Naming {
 static Round *round_new(void)
 {
     Round *round = g_new0(Round, 1);
-    inquiry_init(&round->inquiry);
+    lookup_batch_init(&round->lookup_batch);
     return round;
 }
 
 static void round_free(void *round)
 {
-    inquiry_clear(&((Round *)round)->inquiry);
+    lookup_batch_clear(&((Round *)round)->lookup_batch);
     g_free(round);
 }
 
-Naming *naming_new(CtfStream *stream)
+SymbolQueue *symbol_queue_new(CtfStream *stream)
 {
-    Naming *naming = g_new(Naming, 1);
-    *naming = (Naming){.stream = stream,
-                       .namer = namer_new(),
-                       .detail = NAME_FUNCTIONS,
-                       .open = round_new(),
-                       .warnings = g_ptr_array_new_with_free_func(g_free)};
-    return naming;
+    SymbolQueue *symbol_queue = g_new(SymbolQueue, 1);
+    *symbol_queue = (SymbolQueue){.stream = stream,
+                                  .symbolizer = symbolizer_new(),
+                                  .detail = NAME_FUNCTIONS,
+                                  .open = round_new(),
+                                  .warnings = g_ptr_array_new_with_free_func(g_free)};
+    return symbol_queue;
 }
 
-void naming_free(Naming *naming)
+void symbol_queue_free(SymbolQueue *symbol_queue)
 {
-    namer_free(naming->namer);
-    g_clear_pointer(&naming->in_hand, round_free);
-    g_queue_clear_full(&naming->waiting, round_free);
-    round_free(naming->open);
-    g_ptr_array_unref(naming->warnings);
-    g_free(naming);
+    symbolizer_free(symbol_queue->symbolizer);
+    g_clear_pointer(&symbol_queue->in_hand, round_free);
+    g_queue_clear_full(&symbol_queue->waiting, round_free);
+    round_free(symbol_queue->open);
+    g_ptr_array_unref(symbol_queue->warnings);
+    g_free(symbol_queue);
 }
 
-void naming_configure(Naming *naming, char *const *symbol_path, NameDetail detail)
+void symbol_queue_configure(SymbolQueue *symbol_queue, char *const *symbol_path, NameDetail detail)
 {
-    naming->symbol_path = symbol_path;
-    naming->detail = detail;
+    symbol_queue->symbol_path = symbol_path;
+    symbol_queue->detail = detail;
 }
 
-void naming_ask(Naming *naming, const Question *question)
+void symbol_queue_ask(SymbolQueue *symbol_queue, const Lookup *lookup)
 {
-    g_array_append_vals(naming->open->inquiry.questions, question, 1);
+    g_array_append_vals(symbol_queue->open->lookup_batch.lookups, lookup, 1);
 }
 
-guint64 naming_close_round(Naming *naming, gint64 stamp, const GPtrArray *binaries)
+guint64 symbol_queue_close_round(SymbolQueue *symbol_queue, gint64 stamp, const GPtrArray *binaries)
 {
-    Round *round = naming->open;
-    if (round->inquiry.questions->len == 0)
-        return naming->closed_count;
-    round->chunk = ctf_stream_chunk(naming->stream);
+    Round *round = symbol_queue->open;
+    if (round->lookup_batch.lookups->len == 0)
+        return symbol_queue->closed_count;
+    round->chunk = ctf_stream_chunk(symbol_queue->stream);
     round->stamp = stamp;
     for (guint i = 0; i < binaries->len; i++)
-        g_ptr_array_add(round->inquiry.binaries, binary_ref(binaries->pdata[i]));
-    g_queue_push_tail(&naming->waiting, round);
-    naming->open = round_new();
-    return ++naming->closed_count;
+        g_ptr_array_add(round->lookup_batch.binaries, binary_ref(binaries->pdata[i]));
+    g_queue_push_tail(&symbol_queue->waiting, round);
+    symbol_queue->open = round_new();
+    return ++symbol_queue->closed_count;
 }
 
 /* A location that is defined again loses the symbols that it had. */
-static void write_location(CtfStream *stream, gint64 stamp, const Question *question)
+static void write_location(CtfStream *stream, gint64 stamp, const Lookup *lookup)
 {
-    if (question->is_repeated)
-        CTF_WRITE(stream, KERNEL_LOCATION, stamp, NUMBER(question->id),
-                  NUMBER(question->binary->id), NUMBER(question->address));
-    for (guint i = 0; i < question->frames->len; i++) {
-        const SourceFrame *frame = &g_array_index(question->frames, SourceFrame, i);
-        CTF_WRITE(stream, KERNEL_SYMBOL, stamp, NUMBER(question->id), TEXT(frame->function),
+    if (lookup->is_repeated)
+        CTF_WRITE(stream, KERNEL_LOCATION, stamp, NUMBER(lookup->id), NUMBER(lookup->binary->id),
+                  NUMBER(lookup->address));
+    for (guint i = 0; i < lookup->frames->len; i++) {
+        const SourceFrame *frame = &g_array_index(lookup->frames, SourceFrame, i);
+        CTF_WRITE(stream, KERNEL_SYMBOL, stamp, NUMBER(lookup->id), TEXT(frame->function),
                   TEXT(frame->file ? frame->file : ""), NUMBER(frame->line),
-                  TEXT(i == 0 ? question->name : ""), NUMBER(i == 0 ? question->exporter : 0),
-                  NUMBER(question->spins));
+                  TEXT(i == 0 ? lookup->name : ""), NUMBER(i == 0 ? lookup->exporter : 0),
+                  NUMBER(lookup->spins));
     }
 }
 
-static void warn_of(Naming *naming, const Binary *binary, const char *trouble)
+static void warn_of(SymbolQueue *symbol_queue, const Binary *binary, const char *trouble)
 {
     g_autofree char *text = g_strconcat(binary->path, trouble, NULL);
-    if (naming->warnings->len < MAX_WARNINGS &&
-        !g_ptr_array_find_with_equal_func(naming->warnings, text, g_str_equal, NULL))
-        g_ptr_array_add(naming->warnings, g_steal_pointer(&text));
+    if (symbol_queue->warnings->len < MAX_WARNINGS &&
+        !g_ptr_array_find_with_equal_func(symbol_queue->warnings, text, g_str_equal, NULL))
+        g_ptr_array_add(symbol_queue->warnings, g_steal_pointer(&text));
 }
 
-static void write_answers(Naming *naming, const Round *round)
+static void write_answers(SymbolQueue *symbol_queue, const Round *round)
 {
-    guint current = ctf_stream_chunk(naming->stream);
-    if (!ctf_stream_has_chunk(naming->stream, round->chunk))
+    guint current = ctf_stream_chunk(symbol_queue->stream);
+    if (!ctf_stream_has_chunk(symbol_queue->stream, round->chunk))
         return;
-    ctf_stream_turn_to(naming->stream, round->chunk);
-    for (guint i = 0; i < round->inquiry.questions->len; i++) {
-        const Question *question = &g_array_index(round->inquiry.questions, Question, i);
-        if (question->binary->absence)
-            warn_of(naming, question->binary, absences[question->binary->absence]);
-        else if (!question->name)
-            warn_of(naming, question->binary,
+    ctf_stream_turn_to(symbol_queue->stream, round->chunk);
+    for (guint i = 0; i < round->lookup_batch.lookups->len; i++) {
+        const Lookup *lookup = &g_array_index(round->lookup_batch.lookups, Lookup, i);
+        if (lookup->binary->absence)
+            warn_of(symbol_queue, lookup->binary, absences[lookup->binary->absence]);
+        else if (!lookup->name)
+            warn_of(symbol_queue, lookup->binary,
                     " was overwritten during the recording, so its frames lack names or lines. "
                     "Remove it before you write it anew.");
-        else if (question->kind == ASK_VARIABLE)
-            CTF_WRITE(naming->stream, KERNEL_OBJECT_NAME, round->stamp, NUMBER(question->id),
-                      TEXT(question->name), NUMBER(question->offset));
+        else if (lookup->kind == ASK_VARIABLE)
+            CTF_WRITE(symbol_queue->stream, KERNEL_OBJECT_NAME, round->stamp, NUMBER(lookup->id),
+                      TEXT(lookup->name), NUMBER(lookup->offset));
         else
-            write_location(naming->stream, round->stamp, question);
+            write_location(symbol_queue->stream, round->stamp, lookup);
     }
-    ctf_stream_turn_to(naming->stream, current);
+    ctf_stream_turn_to(symbol_queue->stream, current);
 }
 
-static void hand_over(Naming *naming)
+static void hand_over(SymbolQueue *symbol_queue)
 {
     /* While a large binary is read, a ring may come round many times. */
-    for (const Round *round; (round = g_queue_peek_head(&naming->waiting)) &&
-                             !ctf_stream_has_chunk(naming->stream, round->chunk);)
-        round_free(g_queue_pop_head(&naming->waiting));
-    if (naming->in_hand || g_queue_is_empty(&naming->waiting))
+    for (const Round *round; (round = g_queue_peek_head(&symbol_queue->waiting)) &&
+                             !ctf_stream_has_chunk(symbol_queue->stream, round->chunk);)
+        round_free(g_queue_pop_head(&symbol_queue->waiting));
+    if (symbol_queue->in_hand || g_queue_is_empty(&symbol_queue->waiting))
         return;
-    naming->in_hand = g_queue_pop_head(&naming->waiting);
-    naming->in_hand->inquiry.symbol_path = naming->symbol_path;
-    naming->in_hand->inquiry.detail = naming->detail;
-    namer_submit(naming->namer, &naming->in_hand->inquiry);
+    symbol_queue->in_hand = g_queue_pop_head(&symbol_queue->waiting);
+    symbol_queue->in_hand->lookup_batch.symbol_path = symbol_queue->symbol_path;
+    symbol_queue->in_hand->lookup_batch.detail = symbol_queue->detail;
+    symbolizer_submit(symbol_queue->symbolizer, &symbol_queue->in_hand->lookup_batch);
 }
 
-guint64 naming_advance(Naming *naming, gboolean should_wait)
+guint64 symbol_queue_advance(SymbolQueue *symbol_queue, gboolean should_wait)
 {
-    for (hand_over(naming); naming->in_hand && namer_collect(naming->namer, should_wait);
-         hand_over(naming)) {
-        write_answers(naming, naming->in_hand);
-        g_clear_pointer(&naming->in_hand, round_free);
+    for (hand_over(symbol_queue);
+         symbol_queue->in_hand && symbolizer_collect(symbol_queue->symbolizer, should_wait);
+         hand_over(symbol_queue)) {
+        write_answers(symbol_queue, symbol_queue->in_hand);
+        g_clear_pointer(&symbol_queue->in_hand, round_free);
     }
-    return naming->closed_count - naming->waiting.length - (naming->in_hand != NULL);
+    return symbol_queue->closed_count - symbol_queue->waiting.length -
+           (symbol_queue->in_hand != NULL);
 }
 
-void naming_add_warnings(const Naming *naming, GPtrArray *warnings)
+void symbol_queue_add_warnings(const SymbolQueue *symbol_queue, GPtrArray *warnings)
 {
-    for (guint i = 0; i < naming->warnings->len; i++)
-        g_ptr_array_add(warnings, g_strdup(naming->warnings->pdata[i]));
+    for (guint i = 0; i < symbol_queue->warnings->len; i++)
+        g_ptr_array_add(warnings, g_strdup(symbol_queue->warnings->pdata[i]));
 }

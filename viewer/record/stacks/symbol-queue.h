@@ -1,5 +1,5 @@
 /*
- * Gathers the catalog's questions into rounds, has the namer answer them in turn, and writes the
+ * Gathers the catalog's lookups into rounds, has the symbolizer answer them in turn, and writes the
  * answers. An answer goes to the chunk that asked, however late it comes.
  */
 #pragma once
@@ -7,24 +7,25 @@
 #include "symbolizer.h"
 #include "viewer/record/ctf/ctf-writer.h"
 
-typedef struct Naming Naming;
+typedef struct SymbolQueue SymbolQueue;
 
-Naming *naming_new(CtfStream *stream);
-void naming_free(Naming *naming);
+SymbolQueue *symbol_queue_new(CtfStream *stream);
+void symbol_queue_free(SymbolQueue *symbol_queue);
 
 /* Both hold for the rounds that begin from now on. `symbol_path` must outlive the naming. */
-void naming_configure(Naming *naming, char *const *symbol_path, NameDetail detail);
+void symbol_queue_configure(SymbolQueue *symbol_queue, char *const *symbol_path, NameDetail detail);
 
-void naming_ask(Naming *naming, const Question *question);
+void symbol_queue_ask(SymbolQueue *symbol_queue, const Lookup *lookup);
 
 /*
- * Makes a round of the questions so far. Their ids were defined in the stream's current chunk, at
+ * Makes a round of the lookups so far. Their ids were defined in the stream's current chunk, at
  * `stamp`, and `binaries` has all of theirs. Returns the number of rounds that there have been.
  */
-guint64 naming_close_round(Naming *naming, gint64 stamp, const GPtrArray *binaries);
+guint64 symbol_queue_close_round(SymbolQueue *symbol_queue, gint64 stamp,
+                                 const GPtrArray *binaries);
 
 /* Writes what has been answered, or waits for all. Returns the number of rounds that are done. */
-guint64 naming_advance(Naming *naming, gboolean should_wait);
+guint64 symbol_queue_advance(SymbolQueue *symbol_queue, gboolean should_wait);
 
 /* Adds a sentence for each binary that could not be named. */
-void naming_add_warnings(const Naming *naming, GPtrArray *warnings);
+void symbol_queue_add_warnings(const SymbolQueue *symbol_queue, GPtrArray *warnings);

@@ -2,141 +2,143 @@
 
 #include "viewer/format/directory.h"
 
-struct Namer {
+struct Symbolizer {
     GThread *thread;
     GAsyncQueue *asked, *answered;
     GHashTable *names; /* by binary; the thread's alone */
 };
 
-static void question_clear(void *question)
+static void lookup_clear(void *lookup)
 {
-    g_clear_pointer(&((Question *)question)->frames, g_array_unref);
+    g_clear_pointer(&((Lookup *)lookup)->frames, g_array_unref);
 }
 
-void inquiry_init(Inquiry *inquiry)
+void lookup_batch_init(LookupBatch *lookup_batch)
 {
-    *inquiry = (Inquiry){.questions = g_array_new(FALSE, FALSE, sizeof(Question)),
-                         .binaries = g_ptr_array_new_with_free_func((GDestroyNotify)binary_unref),
-                         .texts = g_string_chunk_new(4096)};
-    g_array_set_clear_func(inquiry->questions, question_clear);
+    *lookup_batch =
+        (LookupBatch){.lookups = g_array_new(FALSE, FALSE, sizeof(Lookup)),
+                      .binaries = g_ptr_array_new_with_free_func((GDestroyNotify)binary_unref),
+                      .texts = g_string_chunk_new(4096)};
+    g_array_set_clear_func(lookup_batch->lookups, lookup_clear);
 }
 
-void inquiry_clear(Inquiry *inquiry)
+void lookup_batch_clear(LookupBatch *lookup_batch)
 {
-    g_array_unref(inquiry->questions);
-    g_ptr_array_unref(inquiry->binaries);
-    g_string_chunk_free(inquiry->texts);
+    g_array_unref(lookup_batch->lookups);
+    g_ptr_array_unref(lookup_batch->binaries);
+    g_string_chunk_free(lookup_batch->texts);
 }
 
-static Names *names_of(Namer *namer, Binary *binary)
+static Names *names_of(Symbolizer *symbolizer, Binary *binary)
 {
-    Names *names = g_hash_table_lookup(namer->names, binary);
+    Names *names = g_hash_table_lookup(symbolizer->names, binary);
     if (!names)
-        g_hash_table_insert(namer->names, binary, names = names_new(binary));
+        g_hash_table_insert(symbolizer->names, binary, names = names_new(binary));
     return names;
 }
 
-static const char *keep_readable(Inquiry *inquiry, const char *name)
+static const char *keep_readable(LookupBatch *lookup_batch, const char *name)
 {
     g_autofree char *readable = symbol_readable_name(name ? name : "");
-    return g_string_chunk_insert_const(inquiry->texts, readable);
+    return g_string_chunk_insert_const(lookup_batch->texts, readable);
 }
 
-static guint32 find_exporter(Namer *namer, const Inquiry *inquiry, const char *import)
+static guint32 find_exporter(Symbolizer *symbolizer, const LookupBatch *lookup_batch,
+                             const char *import)
 {
-    for (guint i = 0; import && i < inquiry->binaries->len; i++) {
-        Binary *binary = inquiry->binaries->pdata[i];
-        if (g_hash_table_contains(names_of(namer, binary)->exports, import))
+    for (guint i = 0; import && i < lookup_batch->binaries->len; i++) {
+        Binary *binary = lookup_batch->binaries->pdata[i];
+        if (g_hash_table_contains(names_of(symbolizer, binary)->exports, import))
             return binary->id;
     }
     return 0;
 }
 
-static void answer(Namer *namer, Inquiry *inquiry, Question *question)
+static void answer(Symbolizer *symbolizer, LookupBatch *lookup_batch, Lookup *lookup)
 {
-    Names *names = names_of(namer, question->binary);
-    names_load(names, inquiry->symbol_path,
-               question->kind == ASK_VARIABLE ? NAME_FUNCTIONS : inquiry->detail);
-    const Symbol *symbol = symbol_table_find(&names->symbols, question->address);
-    if (question->kind == ASK_VARIABLE) {
-        question->name =
-            symbol ? keep_readable(inquiry, symbol->name) : path_last_part(question->binary->path);
-        question->offset = question->address - (symbol ? symbol->address : 0);
+    Names *names = names_of(symbolizer, lookup->binary);
+    names_load(names, lookup_batch->symbol_path,
+               lookup->kind == ASK_VARIABLE ? NAME_FUNCTIONS : lookup_batch->detail);
+    const Symbol *symbol = symbol_table_find(&names->symbols, lookup->address);
+    if (lookup->kind == ASK_VARIABLE) {
+        lookup->name = symbol ? keep_readable(lookup_batch, symbol->name)
+                              : path_last_part(lookup->binary->path);
+        lookup->offset = lookup->address - (symbol ? symbol->address : 0);
         return;
     }
     const char *import =
-        question->kind == ASK_RETURN ? names_find_callee(names, question->address + 1) : NULL;
-    question->name = keep_readable(inquiry, import);
-    question->exporter = find_exporter(namer, inquiry, import);
-    question->frames = names_find_frames(names, question->address);
-    for (guint i = 0; i < question->frames->len; i++) {
-        SourceFrame *frame = &g_array_index(question->frames, SourceFrame, i);
-        frame->function = keep_readable(inquiry, frame->function);
+        lookup->kind == ASK_RETURN ? names_find_callee(names, lookup->address + 1) : NULL;
+    lookup->name = keep_readable(lookup_batch, import);
+    lookup->exporter = find_exporter(symbolizer, lookup_batch, import);
+    lookup->frames = names_find_frames(names, lookup->address);
+    for (guint i = 0; i < lookup->frames->len; i++) {
+        SourceFrame *frame = &g_array_index(lookup->frames, SourceFrame, i);
+        frame->function = keep_readable(lookup_batch, frame->function);
     }
 }
 
-static gboolean has_gone(void *binary, G_GNUC_UNUSED void *names, void *inquiry)
+static gboolean has_gone(void *binary, G_GNUC_UNUSED void *names, void *lookup_batch)
 {
-    return !g_ptr_array_find(((Inquiry *)inquiry)->binaries, binary, NULL);
+    return !g_ptr_array_find(((LookupBatch *)lookup_batch)->binaries, binary, NULL);
 }
 
-static void answer_all(Namer *namer, Inquiry *inquiry)
+static void answer_all(Symbolizer *symbolizer, LookupBatch *lookup_batch)
 {
-    g_hash_table_foreach_remove(namer->names, has_gone, inquiry);
-    for (guint i = 0; i < inquiry->questions->len; i++) {
-        Question *question = &g_array_index(inquiry->questions, Question, i);
-        if (!binary_was_overwritten(question->binary))
-            answer(namer, inquiry, question);
+    g_hash_table_foreach_remove(symbolizer->names, has_gone, lookup_batch);
+    for (guint i = 0; i < lookup_batch->lookups->len; i++) {
+        Lookup *lookup = &g_array_index(lookup_batch->lookups, Lookup, i);
+        if (!binary_was_overwritten(lookup->binary))
+            answer(symbolizer, lookup_batch, lookup);
         /* It may have happened while we read. */
-        if (binary_was_overwritten(question->binary))
-            question->name = NULL;
+        if (binary_was_overwritten(lookup->binary))
+            lookup->name = NULL;
     }
 }
 
-/* The namer itself, in place of an inquiry, ends the thread. */
+/* The symbolizer itself, in place of an batch, ends the thread. */
 static void *work(void *data)
 {
-    Namer *namer = data;
-    for (void *inquiry; (inquiry = g_async_queue_pop(namer->asked)) != namer;) {
-        answer_all(namer, inquiry);
-        g_async_queue_push(namer->answered, inquiry);
+    Symbolizer *symbolizer = data;
+    for (void *lookup_batch; (lookup_batch = g_async_queue_pop(symbolizer->asked)) != symbolizer;) {
+        answer_all(symbolizer, lookup_batch);
+        g_async_queue_push(symbolizer->answered, lookup_batch);
     }
     return NULL;
 }
 
-Namer *namer_new(void)
+Symbolizer *symbolizer_new(void)
 {
-    Namer *namer = g_new(Namer, 1);
-    *namer = (Namer){NULL, g_async_queue_new(), g_async_queue_new(),
-                     g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)names_free)};
-    return namer;
+    Symbolizer *symbolizer = g_new(Symbolizer, 1);
+    *symbolizer = (Symbolizer){NULL, g_async_queue_new(), g_async_queue_new(),
+                               g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)names_free)};
+    return symbolizer;
 }
 
-void namer_free(Namer *namer)
+void symbolizer_free(Symbolizer *symbolizer)
 {
-    if (namer->thread) {
-        g_async_queue_push(namer->asked, namer);
-        g_thread_join(namer->thread);
+    if (symbolizer->thread) {
+        g_async_queue_push(symbolizer->asked, symbolizer);
+        g_thread_join(symbolizer->thread);
     }
-    g_hash_table_unref(namer->names);
-    g_async_queue_unref(namer->asked);
-    g_async_queue_unref(namer->answered);
-    g_free(namer);
+    g_hash_table_unref(symbolizer->names);
+    g_async_queue_unref(symbolizer->asked);
+    g_async_queue_unref(symbolizer->answered);
+    g_free(symbolizer);
 }
 
-void namer_submit(Namer *namer, Inquiry *inquiry)
+void symbolizer_submit(Symbolizer *symbolizer, LookupBatch *lookup_batch)
 {
-    if (!namer->thread)
-        namer->thread = g_thread_try_new("cvviz-namer", work, namer, NULL);
-    if (namer->thread) {
-        g_async_queue_push(namer->asked, inquiry);
+    if (!symbolizer->thread)
+        symbolizer->thread = g_thread_try_new("cvviz-symbols", work, symbolizer, NULL);
+    if (symbolizer->thread) {
+        g_async_queue_push(symbolizer->asked, lookup_batch);
         return;
     }
-    answer_all(namer, inquiry);
-    g_async_queue_push(namer->answered, inquiry);
+    answer_all(symbolizer, lookup_batch);
+    g_async_queue_push(symbolizer->answered, lookup_batch);
 }
 
-gboolean namer_collect(Namer *namer, gboolean should_wait)
+gboolean symbolizer_collect(Symbolizer *symbolizer, gboolean should_wait)
 {
-    return (should_wait ? g_async_queue_pop : g_async_queue_try_pop)(namer->answered) != NULL;
+    return (should_wait ? g_async_queue_pop : g_async_queue_try_pop)(symbolizer->answered) != NULL;
 }

@@ -22,11 +22,11 @@
 
 enum { OPENING = O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC };
 
-struct AttendanceReports {
+struct RegistryReports {
     char *home, *directory;
     char *descriptors; /* the daemon's directory of them in /proc, or NULL */
     guint32 seen_progress, session;
-    struct cv_attendance *file;
+    struct cv_registry *file;
     guint32 pid_namespace;
     guint32 last_read;
     gint64 unfinished_since; /* of the next report, or 0 */
@@ -48,12 +48,12 @@ static gboolean link_sockets(const char *daemons_path, int daemons, int ours)
 }
 
 /* The memory is allocated here, where a lack of it is an error and no SIGBUS in the program. */
-static struct cv_attendance *create_file(int directory)
+static struct cv_registry *create_file(int directory)
 {
-    int fd = openat(directory, CV_ATTENDANCE_FILE, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    int fd = openat(directory, CV_REGISTRY_FILE, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return NULL;
-    gsize size = sizeof(struct cv_attendance);
+    gsize size = sizeof(struct cv_registry);
     void *memory = fchmod(fd, 0666) == 0 && fallocate(fd, 0, 0, (off_t)size) == 0
                        ? mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0)
                        : MAP_FAILED;
@@ -62,7 +62,7 @@ static struct cv_attendance *create_file(int directory)
 }
 
 /* The home's owner removes it if we are killed. That may be another user, so we follow no link. */
-static gboolean fill_directory(AttendanceReports *reports, const char *home, GError **error)
+static gboolean fill_directory(RegistryReports *reports, const char *home, GError **error)
 {
     g_autofree char *daemons_path = g_strconcat(home, CV_DAEMON_DIRECTORY, NULL);
     int parent = open(home, OPENING), daemons = openat(parent, &CV_DAEMON_DIRECTORY[1], OPENING);
@@ -72,7 +72,7 @@ static gboolean fill_directory(AttendanceReports *reports, const char *home, GEr
     struct stat owner;
     gboolean ok = (ours >= 0 && link_sockets(daemons_path, daemons, ours) &&
                    (reports->file = create_file(ours)) &&
-                   linkat(ours, CV_ATTENDANCE_FILE, daemons, CV_ATTENDANCE_FILE, 0) == 0 &&
+                   linkat(ours, CV_REGISTRY_FILE, daemons, CV_REGISTRY_FILE, 0) == 0 &&
                    fstat(parent, &owner) == 0 && fchown(ours, owner.st_uid, owner.st_gid) == 0 &&
                    fchmod(ours, 0711) == 0 && fchmod(parent, 0711) == 0) ||
                   fail_errno(error, "cannot make a file in %s", home);
@@ -95,7 +95,7 @@ static char *find_descriptors(const char *home)
     return is_read ? g_strdup_printf("/proc/%d/fd", (int)g_ascii_strtoll(text, NULL, 10)) : NULL;
 }
 
-static guint32 find_oldest_session(const AttendanceReports *reports)
+static guint32 find_oldest_session(const RegistryReports *reports)
 {
     guint64 oldest = G_MAXUINT64;
     g_autoptr(GPtrArray) entries = directory_list(reports->home);
@@ -107,9 +107,9 @@ static guint32 find_oldest_session(const AttendanceReports *reports)
     return oldest == G_MAXUINT64 ? reports->session : (guint32)oldest;
 }
 
-AttendanceReports *attendance_reports_new(const char *home, GError **error)
+RegistryReports *registry_reports_new(const char *home, GError **error)
 {
-    AttendanceReports *reports = g_new0(AttendanceReports, 1);
+    RegistryReports *reports = g_new0(RegistryReports, 1);
     g_autofree char *name = g_uuid_string_random();
     struct stat status;
     reports->home = g_strdup(home);
@@ -118,11 +118,11 @@ AttendanceReports *attendance_reports_new(const char *home, GError **error)
     reports->directory = g_build_filename(home, name, NULL);
     reports->pid_namespace = stat("/proc/self/ns/pid", &status) == 0 ? (guint32)status.st_ino : 0;
     if (!fill_directory(reports, home, error))
-        g_clear_pointer(&reports, attendance_reports_free);
+        g_clear_pointer(&reports, registry_reports_free);
     return reports;
 }
 
-void attendance_reports_free(AttendanceReports *reports)
+void registry_reports_free(RegistryReports *reports)
 {
     if (!reports)
         return;
@@ -134,41 +134,41 @@ void attendance_reports_free(AttendanceReports *reports)
     g_free(reports);
 }
 
-const char *attendance_reports_directory(const AttendanceReports *reports)
+const char *registry_reports_directory(const RegistryReports *reports)
 {
     return reports->directory;
 }
 
-static gboolean has_waited_enough(AttendanceReports *reports)
+static gboolean has_waited_enough(RegistryReports *reports)
 {
     if (!reports->unfinished_since)
         reports->unfinished_since = clock_now();
     return clock_now() - reports->unfinished_since > WRITING_TIME;
 }
 
-static AttendanceReport copy_report(const AttendanceReports *reports,
-                                    const struct cv_attendance_report *entry)
+static RegistryReport copy_report(const RegistryReports *reports,
+                                  const struct cv_registry_report *entry)
 {
     /* A process that cannot see /proc has most likely changed only its root directory. */
     gboolean is_ours = !entry->pid_namespace || entry->pid_namespace == reports->pid_namespace;
-    AttendanceReport report = {.absence = entry->absence % CV_ABSENCES,
-                               .pid = is_ours ? entry->pid : 0,
-                               .address = entry->address};
+    RegistryReport report = {.absence = entry->absence % CV_ABSENCES,
+                             .pid = is_ours ? entry->pid : 0,
+                             .address = entry->address};
     memcpy(report.name, entry->name, sizeof entry->name);
     return report;
 }
 
-gboolean attendance_reports_next(AttendanceReports *reports, AttendanceReport *report)
+gboolean registry_reports_next(RegistryReports *reports, RegistryReport *report)
 {
     guint32 begun = reports->file->begun;
-    if (begun - reports->last_read > CV_ATTENDANCE_REPORTS) {
-        reports->lost += begun - reports->last_read - CV_ATTENDANCE_REPORTS;
-        reports->last_read = begun - CV_ATTENDANCE_REPORTS;
+    if (begun - reports->last_read > CV_REGISTRY_REPORTS) {
+        reports->lost += begun - reports->last_read - CV_REGISTRY_REPORTS;
+        reports->last_read = begun - CV_REGISTRY_REPORTS;
     }
     while (reports->last_read != begun) {
         guint32 number = reports->last_read + 1;
-        const struct cv_attendance_report *entry =
-            &reports->file->reports[number % CV_ATTENDANCE_REPORTS];
+        const struct cv_registry_report *entry =
+            &reports->file->reports[number % CV_REGISTRY_REPORTS];
         gboolean is_whole = entry->number == number;
         if (!is_whole && !has_waited_enough(reports))
             return FALSE;
@@ -182,13 +182,13 @@ gboolean attendance_reports_next(AttendanceReports *reports, AttendanceReport *r
     return FALSE;
 }
 
-guint64 attendance_reports_lost(const AttendanceReports *reports)
+guint64 registry_reports_lost(const RegistryReports *reports)
 {
     return reports->lost;
 }
 
 /* The daemon has our limit, and refuses programs once it has used three quarters of it. */
-static gboolean is_crowded(const AttendanceReports *reports)
+static gboolean is_crowded(const RegistryReports *reports)
 {
     struct rlimit limit;
     g_autoptr(GDir) entries =
@@ -199,9 +199,9 @@ static gboolean is_crowded(const AttendanceReports *reports)
     return getrlimit(RLIMIT_NOFILE, &limit) == 0 && count > limit.rlim_cur / 2;
 }
 
-gboolean attendance_reports_watch_daemon(AttendanceReports *reports)
+gboolean registry_reports_watch_daemon(RegistryReports *reports)
 {
-    struct cv_attendance *file = reports->file;
+    struct cv_registry *file = reports->file;
     guint32 progress = file->progress, before = reports->session;
     if (progress != reports->seen_progress || file->is_crowded)
         file->is_crowded = is_crowded(reports);
@@ -211,7 +211,7 @@ gboolean attendance_reports_watch_daemon(AttendanceReports *reports)
     return reports->session != before;
 }
 
-void attendance_reports_end(AttendanceReports *reports)
+void registry_reports_end(RegistryReports *reports)
 {
     reports->file->has_ended = TRUE;
 }

@@ -11,29 +11,29 @@
 
 #include "libcvmarkers/registry-file.h"
 
-typedef struct AttendanceReports AttendanceReports;
+typedef struct RegistryReports RegistryReports;
 
 /* `home` is that of a running daemon. The files go with it. */
-AttendanceReports *attendance_reports_new(const char *home, GError **error);
-void attendance_reports_free(AttendanceReports *reports);
+RegistryReports *registry_reports_new(const char *home, GError **error);
+void registry_reports_free(RegistryReports *reports);
 
 /* The value of CV_RECORDER_VARIABLE. */
-const char *attendance_reports_directory(const AttendanceReports *reports);
+const char *registry_reports_directory(const RegistryReports *reports);
 
 typedef struct {
     enum cv_absence absence;
     gint32 pid; /* 0 in another PID namespace */
     guint64 address;
     char name[CV_PROCESS_NAME_SIZE + 1];
-} AttendanceReport;
+} RegistryReport;
 
-gboolean attendance_reports_next(AttendanceReports *reports, AttendanceReport *report);
+gboolean registry_reports_next(RegistryReports *reports, RegistryReport *report);
 
 /* How many were overwritten before they were read. */
-guint64 attendance_reports_lost(const AttendanceReports *reports);
+guint64 registry_reports_lost(const RegistryReports *reports);
 
 /* Tells the processes how the daemon fares. Returns whether its session has been replaced. */
-gboolean attendance_reports_watch_daemon(AttendanceReports *reports);
+gboolean registry_reports_watch_daemon(RegistryReports *reports);
 
 /* Tells the processes that the session is about to stop. */
-void attendance_reports_end(AttendanceReports *reports);
+void registry_reports_end(RegistryReports *reports);

@@ -68,13 +68,13 @@ typedef struct {
     gint64 time;
 } Arrival;
 
-struct Attendance {
+struct Registry {
     const Program *program;
     char *home;
-    AttendanceReports *reports; /* NULL in an attach */
-    GHashTable *suspects;       /* by pid */
-    GArray *arrivals;           /* first reports that no suspect has matched yet, oldest first */
-    GHashTable *counted;        /* the live pids in `absent`: one may fail at fork and at exec */
+    RegistryReports *reports; /* NULL in an attach */
+    GHashTable *suspects;     /* by pid */
+    GArray *arrivals;         /* first reports that no suspect has matched yet, oldest first */
+    GHashTable *counted;      /* the live pids in `absent`: one may fail at fork and at exec */
     ProcessTally absent[ABSENCES];
     GHashTable *inheritors; /* the names, by pid, of those that use their parent's session */
     gint64 watched, swept;
@@ -86,80 +86,80 @@ static void suspect_free(void *suspect)
     g_free(suspect);
 }
 
-Attendance *attendance_new(const Program *program, const char *home, GError **error)
+Registry *registry_new(const Program *program, const char *home, GError **error)
 {
-    AttendanceReports *reports = NULL;
-    if (program_is_launched(program) && !(reports = attendance_reports_new(home, error)))
+    RegistryReports *reports = NULL;
+    if (program_is_launched(program) && !(reports = registry_reports_new(home, error)))
         return NULL;
-    Attendance *attendance = g_new(Attendance, 1);
-    *attendance = (Attendance){.program = program,
-                               .home = g_strconcat(home, "/", NULL),
-                               .reports = reports,
-                               .suspects = g_hash_table_new_full(NULL, NULL, NULL, suspect_free),
-                               .arrivals = g_array_new(FALSE, FALSE, sizeof(Arrival)),
-                               .inheritors = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                               .counted = g_hash_table_new(NULL, NULL)};
-    return attendance;
+    Registry *registry = g_new(Registry, 1);
+    *registry = (Registry){.program = program,
+                           .home = g_strconcat(home, "/", NULL),
+                           .reports = reports,
+                           .suspects = g_hash_table_new_full(NULL, NULL, NULL, suspect_free),
+                           .arrivals = g_array_new(FALSE, FALSE, sizeof(Arrival)),
+                           .inheritors = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                           .counted = g_hash_table_new(NULL, NULL)};
+    return registry;
 }
 
-void attendance_free(Attendance *attendance)
+void registry_free(Registry *registry)
 {
-    if (!attendance)
+    if (!registry)
         return;
-    attendance_reports_free(attendance->reports);
-    g_hash_table_unref(attendance->suspects);
-    g_hash_table_unref(attendance->counted);
-    g_hash_table_unref(attendance->inheritors);
-    g_array_unref(attendance->arrivals);
-    g_free(attendance->home);
-    g_free(attendance);
+    registry_reports_free(registry->reports);
+    g_hash_table_unref(registry->suspects);
+    g_hash_table_unref(registry->counted);
+    g_hash_table_unref(registry->inheritors);
+    g_array_unref(registry->arrivals);
+    g_free(registry->home);
+    g_free(registry);
 }
 
-static gboolean takes_reports(const Attendance *attendance)
+static gboolean takes_reports(const Registry *registry)
 {
-    return attendance && attendance->reports;
+    return registry && registry->reports;
 }
 
-GStrv attendance_extend_environment(const Attendance *attendance, GStrv environment)
+GStrv registry_extend_environment(const Registry *registry, GStrv environment)
 {
-    if (!takes_reports(attendance))
+    if (!takes_reports(registry))
         return g_environ_unsetenv(environment, CV_RECORDER_VARIABLE);
     return g_environ_setenv(environment, CV_RECORDER_VARIABLE,
-                            attendance_reports_directory(attendance->reports), TRUE);
+                            registry_reports_directory(registry->reports), TRUE);
 }
 
-static Suspect *find_suspect(const Attendance *attendance, gint32 pid)
+static Suspect *find_suspect(const Registry *registry, gint32 pid)
 {
-    return g_hash_table_lookup(attendance->suspects, GINT_TO_POINTER(pid));
+    return g_hash_table_lookup(registry->suspects, GINT_TO_POINTER(pid));
 }
 
-static Suspect *add_suspect(Attendance *attendance, gint32 pid, const char *name, int absence)
+static Suspect *add_suspect(Registry *registry, gint32 pid, const char *name, int absence)
 {
     Suspect *suspect = g_new(Suspect, 1);
     *suspect = (Suspect){.name = g_strdup(name), .absence = absence};
-    g_hash_table_insert(attendance->suspects, GINT_TO_POINTER(pid), suspect);
+    g_hash_table_insert(registry->suspects, GINT_TO_POINTER(pid), suspect);
     return suspect;
 }
 
-static void count(Attendance *attendance, int absence, const char *name, gint32 pid)
+static void count(Registry *registry, int absence, const char *name, gint32 pid)
 {
-    if (!pid || g_hash_table_add(attendance->counted, GINT_TO_POINTER(pid)))
-        process_tally_add(&attendance->absent[absence], name, pid);
+    if (!pid || g_hash_table_add(registry->counted, GINT_TO_POINTER(pid)))
+        process_tally_add(&registry->absent[absence], name, pid);
 }
 
-static void read_reports(Attendance *attendance)
+static void read_reports(Registry *registry)
 {
-    AttendanceReport report;
-    for (int i = 0;
-         i < CV_ATTENDANCE_REPORTS && attendance_reports_next(attendance->reports, &report); i++)
+    RegistryReport report;
+    for (int i = 0; i < CV_REGISTRY_REPORTS && registry_reports_next(registry->reports, &report);
+         i++)
         if (report.absence == CV_ABSENCE_NONE)
-            g_array_append_vals(attendance->arrivals,
+            g_array_append_vals(registry->arrivals,
                                 &(Arrival){report.pid, report.address, clock_now()}, 1);
         else if (report.absence == CV_ABSENCE_INHERITED)
-            g_hash_table_insert(attendance->inheritors, GINT_TO_POINTER(report.pid),
+            g_hash_table_insert(registry->inheritors, GINT_TO_POINTER(report.pid),
                                 g_strdup(report.name));
         else
-            count(attendance, report.absence, report.name, report.pid);
+            count(registry, report.absence, report.name, report.pid);
 }
 
 /*
@@ -167,16 +167,16 @@ static void read_reports(Attendance *attendance)
  * Otherwise the pid is enough, which allows for a lost event. The report then stays, for the
  * module's event if that is still to come.
  */
-static gboolean take_arrival(Attendance *attendance, gint32 pid, const Suspect *suspect,
+static gboolean take_arrival(Registry *registry, gint32 pid, const Suspect *suspect,
                              gboolean is_at_exec)
 {
-    for (guint i = 0; i < attendance->arrivals->len; i++) {
-        const Arrival *arrival = &g_array_index(attendance->arrivals, Arrival, i);
+    for (guint i = 0; i < registry->arrivals->len; i++) {
+        const Arrival *arrival = &g_array_index(registry->arrivals, Arrival, i);
         gboolean is_in_module =
             arrival->address >= suspect->module_from && arrival->address < suspect->module_to;
         gboolean has_pid = arrival->pid == pid && (!is_at_exec || suspect->is_from_proc);
         if (is_in_module)
-            g_array_remove_index(attendance->arrivals, i);
+            g_array_remove_index(registry->arrivals, i);
         if (is_in_module || has_pid)
             return TRUE;
     }
@@ -184,29 +184,29 @@ static gboolean take_arrival(Attendance *attendance, gint32 pid, const Suspect *
 }
 
 /* Returns the suspect with this pid, unless its report has come. */
-static Suspect *check_suspect(Attendance *attendance, gint32 pid, gboolean is_at_exec)
+static Suspect *check_suspect(Registry *registry, gint32 pid, gboolean is_at_exec)
 {
-    Suspect *suspect = find_suspect(attendance, pid);
+    Suspect *suspect = find_suspect(registry, pid);
     if (!suspect)
         return NULL;
-    read_reports(attendance);
-    if (!take_arrival(attendance, pid, suspect, is_at_exec))
+    read_reports(registry);
+    if (!take_arrival(registry, pid, suspect, is_at_exec))
         return suspect;
-    g_hash_table_remove(attendance->suspects, GINT_TO_POINTER(pid));
+    g_hash_table_remove(registry->suspects, GINT_TO_POINTER(pid));
     return NULL;
 }
 
 /* Its report may be one of those that were overwritten. */
-static gboolean is_in_doubt(const Attendance *attendance, const Suspect *suspect)
+static gboolean is_in_doubt(const Registry *registry, const Suspect *suspect)
 {
     return suspect->absence == CV_ABSENCE_ENVIRONMENT &&
-           attendance_reports_lost(attendance->reports) > 0;
+           registry_reports_lost(registry->reports) > 0;
 }
 
-static void count_suspect(Attendance *attendance, gint32 pid, const Suspect *suspect)
+static void count_suspect(Registry *registry, gint32 pid, const Suspect *suspect)
 {
-    if (!is_in_doubt(attendance, suspect))
-        count(attendance, suspect->absence, suspect->name, pid);
+    if (!is_in_doubt(registry, suspect))
+        count(registry, suspect->absence, suspect->name, pid);
 }
 
 static const char *file_of(const GArray *mappings, guint index)
@@ -223,17 +223,17 @@ static gboolean has_file(const GArray *mappings, guint count, const char *file)
 }
 
 /* Once a process has the module, a plugin that brings the library shares it. */
-void attendance_note_mapping(Attendance *attendance, gint32 pid, const GArray *mappings)
+void registry_note_mapping(Registry *registry, gint32 pid, const GArray *mappings)
 {
     guint last = mappings->len - 1;
     gboolean is_module = g_str_has_prefix(file_of(mappings, last), CV_MODULE_FILE);
-    if (!takes_reports(attendance) ||
+    if (!takes_reports(registry) ||
         !(is_module || g_str_has_prefix(file_of(mappings, last), LIBRARY_FILE)) ||
         has_file(mappings, last, CV_MODULE_FILE))
         return;
-    Suspect *suspect = find_suspect(attendance, pid);
+    Suspect *suspect = find_suspect(registry, pid);
     if (!suspect)
-        suspect = add_suspect(attendance, pid, file_of(mappings, 0), ABSENCE_OFF);
+        suspect = add_suspect(registry, pid, file_of(mappings, 0), ABSENCE_OFF);
     if (is_module) {
         suspect->absence = CV_ABSENCE_ENVIRONMENT;
         suspect->module_from = g_array_index(mappings, Mapping, last).from;
@@ -241,27 +241,27 @@ void attendance_note_mapping(Attendance *attendance, gint32 pid, const GArray *m
     }
 }
 
-void attendance_note_exec(Attendance *attendance, gint32 pid)
+void registry_note_exec(Registry *registry, gint32 pid)
 {
-    if (takes_reports(attendance)) {
-        read_reports(attendance);
-        g_hash_table_remove(attendance->inheritors, GINT_TO_POINTER(pid));
+    if (takes_reports(registry)) {
+        read_reports(registry);
+        g_hash_table_remove(registry->inheritors, GINT_TO_POINTER(pid));
     }
-    const Suspect *suspect = attendance ? check_suspect(attendance, pid, TRUE) : NULL;
+    const Suspect *suspect = registry ? check_suspect(registry, pid, TRUE) : NULL;
     if (!suspect)
         return;
     if (!suspect->is_inherited)
-        count_suspect(attendance, pid, suspect);
-    g_hash_table_remove(attendance->suspects, GINT_TO_POINTER(pid));
+        count_suspect(registry, pid, suspect);
+    g_hash_table_remove(registry->suspects, GINT_TO_POINTER(pid));
 }
 
-void attendance_note_fork(Attendance *attendance, gint32 parent, gint32 child)
+void registry_note_fork(Registry *registry, gint32 parent, gint32 child)
 {
-    if (!attendance || parent == child)
+    if (!registry || parent == child)
         return;
-    const Suspect *suspect = check_suspect(attendance, parent, TRUE);
-    if (suspect && !find_suspect(attendance, child))
-        add_suspect(attendance, child, suspect->name, suspect->absence)->is_inherited = TRUE;
+    const Suspect *suspect = check_suspect(registry, parent, TRUE);
+    if (suspect && !find_suspect(registry, child))
+        add_suspect(registry, child, suspect->name, suspect->absence)->is_inherited = TRUE;
 }
 
 static gboolean is_starting(gint32 pid, const ProcStat *stat)
@@ -275,7 +275,7 @@ static gboolean is_starting(gint32 pid, const ProcStat *stat)
 }
 
 /* What /proc says of a live process: its absence, or -1 if it cannot tell. */
-static int inspect(const Attendance *attendance, gint32 pid, ProcStat *stat)
+static int inspect(const Registry *registry, gint32 pid, ProcStat *stat)
 {
     g_autofree char *maps = proc_is_ours() ? proc_read_file(pid, "maps") : NULL;
     if (!maps || !*maps || !proc_read_stat(pid, stat))
@@ -284,23 +284,23 @@ static int inspect(const Attendance *attendance, gint32 pid, ProcStat *stat)
     if (!has_module && !strstr(maps, "/" LIBRARY_FILE))
         return -1;
     /* That is the session's buffers, or the file through which it speaks for itself. */
-    if (strstr(maps, attendance->home) || is_starting(pid, stat))
+    if (strstr(maps, registry->home) || is_starting(pid, stat))
         return CV_ABSENCE_NONE;
-    if (!attendance->reports)
+    if (!registry->reports)
         return has_module ? ABSENCE_NOT_JOINED : ABSENCE_NOT_LOADED;
     return has_module ? CV_ABSENCE_ENVIRONMENT : ABSENCE_OFF;
 }
 
-void attendance_note_process(Attendance *attendance, gint32 pid, const GArray *mappings)
+void registry_note_process(Registry *registry, gint32 pid, const GArray *mappings)
 {
-    if (!takes_reports(attendance) || find_suspect(attendance, pid) ||
+    if (!takes_reports(registry) || find_suspect(registry, pid) ||
         !(has_file(mappings, mappings->len, LIBRARY_FILE) ||
           has_file(mappings, mappings->len, CV_MODULE_FILE)))
         return;
     ProcStat stat;
-    int absence = inspect(attendance, pid, &stat);
+    int absence = inspect(registry, pid, &stat);
     if (absence > 0)
-        add_suspect(attendance, pid, stat.name, absence)->is_from_proc = TRUE;
+        add_suspect(registry, pid, stat.name, absence)->is_from_proc = TRUE;
 }
 
 static gboolean is_gone(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void *data)
@@ -308,101 +308,101 @@ static gboolean is_gone(void *pid, G_GNUC_UNUSED void *value, G_GNUC_UNUSED void
     return kill(GPOINTER_TO_INT(pid), 0) < 0 && errno == ESRCH;
 }
 
-static gboolean has_arrived(void *pid, void *suspect, void *attendance)
+static gboolean has_arrived(void *pid, void *suspect, void *registry)
 {
-    return take_arrival(attendance, GPOINTER_TO_INT(pid), suspect, FALSE);
+    return take_arrival(registry, GPOINTER_TO_INT(pid), suspect, FALSE);
 }
 
 /* It waits for one more sweep, by which the last events of the process have been noted. */
-static gboolean count_if_gone(void *pid, void *value, void *attendance)
+static gboolean count_if_gone(void *pid, void *value, void *registry)
 {
     Suspect *suspect = value;
     gboolean was_gone = suspect->was_gone;
     suspect->was_gone = is_gone(pid, NULL, NULL);
     if (was_gone)
-        count_suspect(attendance, GPOINTER_TO_INT(pid), suspect);
+        count_suspect(registry, GPOINTER_TO_INT(pid), suspect);
     return was_gone;
 }
 
-static gboolean count_inheritor(void *pid, void *name, void *attendance)
+static gboolean count_inheritor(void *pid, void *name, void *registry)
 {
     if (!is_gone(pid, NULL, NULL))
-        count(attendance, CV_ABSENCE_INHERITED, name, GPOINTER_TO_INT(pid));
+        count(registry, CV_ABSENCE_INHERITED, name, GPOINTER_TO_INT(pid));
     return TRUE;
 }
 
-static void watch_daemon(Attendance *attendance)
+static void watch_daemon(Registry *registry)
 {
-    read_reports(attendance);
-    attendance->watched = clock_now();
-    if (attendance_reports_watch_daemon(attendance->reports))
-        g_hash_table_foreach_remove(attendance->inheritors, count_inheritor, attendance);
+    read_reports(registry);
+    registry->watched = clock_now();
+    if (registry_reports_watch_daemon(registry->reports))
+        g_hash_table_foreach_remove(registry->inheritors, count_inheritor, registry);
 }
 
-void attendance_update(Attendance *attendance, gint64 drained)
+void registry_update(Registry *registry, gint64 drained)
 {
-    if (!takes_reports(attendance))
+    if (!takes_reports(registry))
         return;
-    read_reports(attendance);
-    if (clock_now() >= attendance->watched + WATCH_PERIOD)
-        watch_daemon(attendance);
-    if (drained < attendance->swept + SWEEP_PERIOD)
+    read_reports(registry);
+    if (clock_now() >= registry->watched + WATCH_PERIOD)
+        watch_daemon(registry);
+    if (drained < registry->swept + SWEEP_PERIOD)
         return;
-    attendance->swept = clock_now();
-    g_hash_table_foreach_remove(attendance->suspects, has_arrived, attendance);
-    g_hash_table_foreach_remove(attendance->suspects, count_if_gone, attendance);
-    g_hash_table_foreach_remove(attendance->counted, is_gone, NULL);
-    g_hash_table_foreach_remove(attendance->inheritors, is_gone, NULL);
+    registry->swept = clock_now();
+    g_hash_table_foreach_remove(registry->suspects, has_arrived, registry);
+    g_hash_table_foreach_remove(registry->suspects, count_if_gone, registry);
+    g_hash_table_foreach_remove(registry->counted, is_gone, NULL);
+    g_hash_table_foreach_remove(registry->inheritors, is_gone, NULL);
     guint old = 0;
-    while (old < attendance->arrivals->len &&
-           g_array_index(attendance->arrivals, Arrival, old).time + ARRIVAL_TIME < drained)
+    while (old < registry->arrivals->len &&
+           g_array_index(registry->arrivals, Arrival, old).time + ARRIVAL_TIME < drained)
         old++;
-    g_array_remove_range(attendance->arrivals, 0, old);
+    g_array_remove_range(registry->arrivals, 0, old);
 }
 
 /* They are not counted for good, as a live one may yet call cv_enable(). */
-static void tally_suspects(const Attendance *attendance, ProcessTally *absent)
+static void tally_suspects(const Registry *registry, ProcessTally *absent)
 {
     GHashTableIter all;
-    g_hash_table_iter_init(&all, attendance->suspects);
+    g_hash_table_iter_init(&all, registry->suspects);
     for (void *pid, *value; g_hash_table_iter_next(&all, &pid, &value);) {
         const Suspect *suspect = value;
         ProcStat stat;
-        if (!g_hash_table_contains(attendance->counted, pid) && !is_in_doubt(attendance, suspect) &&
-            inspect(attendance, GPOINTER_TO_INT(pid), &stat) != CV_ABSENCE_NONE)
+        if (!g_hash_table_contains(registry->counted, pid) && !is_in_doubt(registry, suspect) &&
+            inspect(registry, GPOINTER_TO_INT(pid), &stat) != CV_ABSENCE_NONE)
             process_tally_add(&absent[suspect->absence], suspect->name, GPOINTER_TO_INT(pid));
     }
 }
 
 /* A recording of the whole machine has no program, and names no stranger. */
-static void tally_live_processes(const Attendance *attendance, ProcessTally *absent)
+static void tally_live_processes(const Registry *registry, ProcessTally *absent)
 {
-    if (!program_pid(attendance->program))
+    if (!program_pid(registry->program))
         return;
-    g_autoptr(GArray) pids = program_list_processes(attendance->program);
+    g_autoptr(GArray) pids = program_list_processes(registry->program);
     for (guint i = 0; i < pids->len; i++) {
         gint32 pid = g_array_index(pids, gint32, i);
-        if (find_suspect(attendance, pid) ||
-            g_hash_table_contains(attendance->counted, GINT_TO_POINTER(pid)))
+        if (find_suspect(registry, pid) ||
+            g_hash_table_contains(registry->counted, GINT_TO_POINTER(pid)))
             continue;
         ProcStat stat;
-        int absence = inspect(attendance, pid, &stat);
+        int absence = inspect(registry, pid, &stat);
         if (absence > 0)
             process_tally_add(&absent[absence], stat.name, pid);
     }
 }
 
-void attendance_add_warnings(Attendance *attendance, GPtrArray *warnings)
+void registry_add_warnings(Registry *registry, GPtrArray *warnings)
 {
-    if (!attendance)
+    if (!registry)
         return;
-    if (attendance->reports)
-        watch_daemon(attendance);
-    g_hash_table_foreach_remove(attendance->suspects, has_arrived, attendance);
+    if (registry->reports)
+        watch_daemon(registry);
+    g_hash_table_foreach_remove(registry->suspects, has_arrived, registry);
     ProcessTally absent[ABSENCES];
-    memcpy(absent, attendance->absent, sizeof absent);
-    tally_suspects(attendance, absent);
-    tally_live_processes(attendance, absent);
+    memcpy(absent, registry->absent, sizeof absent);
+    tally_suspects(registry, absent);
+    tally_live_processes(registry, absent);
     for (int absence = 0; absence < ABSENCES; absence++) {
         if (!absent[absence].count)
             continue;
@@ -410,7 +410,7 @@ void attendance_add_warnings(Attendance *attendance, GPtrArray *warnings)
         g_ptr_array_add(
             warnings, g_strdup_printf("Markers of %s were not recorded: %s", who, causes[absence]));
     }
-    guint64 lost = attendance->reports ? attendance_reports_lost(attendance->reports) : 0;
+    guint64 lost = registry->reports ? registry_reports_lost(registry->reports) : 0;
     if (lost)
         g_ptr_array_add(warnings,
                         g_strdup_printf("For up to %" G_GUINT64_FORMAT " processes it is not known "
@@ -419,9 +419,9 @@ void attendance_add_warnings(Attendance *attendance, GPtrArray *warnings)
                                         lost));
 }
 
-void attendance_finish(Attendance *attendance, GPtrArray *warnings)
+void registry_finish(Registry *registry, GPtrArray *warnings)
 {
-    if (takes_reports(attendance))
-        attendance_reports_end(attendance->reports);
-    attendance_add_warnings(attendance, warnings);
+    if (takes_reports(registry))
+        registry_reports_end(registry->reports);
+    registry_add_warnings(registry, warnings);
 }

@@ -12,28 +12,28 @@
 
 #include "viewer/record/program/program.h"
 
-typedef struct Attendance Attendance;
+typedef struct Registry Registry;
 
-/* `home` is keeper_home(), and its daemon is ready. `program` is borrowed. */
-Attendance *attendance_new(const Program *program, const char *home, GError **error);
-void attendance_free(Attendance *attendance);
+/* `home` is supervisor_home(), and its daemon is ready. `program` is borrowed. */
+Registry *registry_new(const Program *program, const char *home, GError **error);
+void registry_free(Registry *registry);
 
 /* Takes the environment of a program that is about to be launched, and returns it. */
-GStrv attendance_extend_environment(const Attendance *attendance, GStrv environment);
+GStrv registry_extend_environment(const Registry *registry, GStrv environment);
 
 /* The program's events, in their order. `mappings` are the process's Mapping, the new one last. */
-void attendance_note_mapping(Attendance *attendance, gint32 pid, const GArray *mappings);
-void attendance_note_fork(Attendance *attendance, gint32 parent, gint32 child);
-void attendance_note_exec(Attendance *attendance, gint32 pid);
+void registry_note_mapping(Registry *registry, gint32 pid, const GArray *mappings);
+void registry_note_fork(Registry *registry, gint32 parent, gint32 child);
+void registry_note_exec(Registry *registry, gint32 pid);
 
 /* For a live process whose events may not be seen, with the Mapping that /proc shows. */
-void attendance_note_process(Attendance *attendance, gint32 pid, const GArray *mappings);
+void registry_note_process(Registry *registry, gint32 pid, const GArray *mappings);
 
 /* Call it often. All events up to `drained` have been noted. */
-void attendance_update(Attendance *attendance, gint64 drained);
+void registry_update(Registry *registry, gint64 drained);
 
 /* Adds a sentence for each cause, with all the processes since the recording began. */
-void attendance_add_warnings(Attendance *attendance, GPtrArray *warnings);
+void registry_add_warnings(Registry *registry, GPtrArray *warnings);
 
 /* The same, for the last time. It must come before the session stops. */
-void attendance_finish(Attendance *attendance, GPtrArray *warnings);
+void registry_finish(Registry *registry, GPtrArray *warnings);

@@ -15,7 +15,7 @@ typedef struct {
     guint8 target, first, count;
 } Expression;
 
-struct Rules {
+struct Cfi {
     gboolean is_signal, has_caller;
     int return_register;
     int count;
@@ -47,7 +47,7 @@ static Operation simplify(const Dwarf_Op *op)
     return (Operation){op->atom, 0, (gint64)op->number};
 }
 
-static int add_expression(Rules *rules, int used, int target, const Dwarf_Op *ops, size_t count)
+static int add_expression(Cfi *rules, int used, int target, const Dwarf_Op *ops, size_t count)
 {
     count = count <= (size_t)(MAX_OPERATIONS - used) ? count : 0;
     rules->expressions[rules->count++] = (Expression){target, used, count};
@@ -56,9 +56,9 @@ static int add_expression(Rules *rules, int used, int target, const Dwarf_Op *op
     return used;
 }
 
-Rules *rules_new(Dwarf_Frame *frame)
+Cfi *cfi_new(Dwarf_Frame *frame)
 {
-    Rules *rules = g_malloc0(sizeof *rules + MAX_OPERATIONS * sizeof(Operation));
+    Cfi *rules = g_malloc0(sizeof *rules + MAX_OPERATIONS * sizeof(Operation));
     bool is_signal = false;
     rules->return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal);
     rules->is_signal = is_signal;
@@ -80,7 +80,7 @@ Rules *rules_new(Dwarf_Frame *frame)
     return g_realloc(rules, sizeof *rules + used * sizeof(Operation));
 }
 
-gboolean rules_are_for_signal(const Rules *rules)
+gboolean cfi_is_for_signal(const Cfi *rules)
 {
     return rules->is_signal;
 }
@@ -143,8 +143,8 @@ static gboolean apply(const Operation *op, const Machine *machine, guint64 frame
     }
 }
 
-static gboolean evaluate(const Rules *rules, int index, const Machine *machine,
-                         guint64 frame_address, guint64 *result)
+static gboolean evaluate(const Cfi *rules, int index, const Machine *machine, guint64 frame_address,
+                         guint64 *result)
 {
     const Expression *expression = &rules->expressions[index];
     Evaluation state = {.is_value = index == 0};
@@ -160,7 +160,7 @@ static gboolean evaluate(const Rules *rules, int index, const Machine *machine,
 }
 
 /* The index of the expression that restores the register, or 0 if it is unchanged. */
-static int find_expression(const Rules *rules, int target)
+static int find_expression(const Cfi *rules, int target)
 {
     for (int i = 1; i < rules->count; i++)
         if (rules->expressions[i].target == target)
@@ -168,18 +168,18 @@ static int find_expression(const Rules *rules, int target)
     return 0;
 }
 
-gboolean rules_lack_return_address(const Rules *rules, const Machine *machine)
+gboolean cfi_lacks_return_address(const Cfi *rules, const Machine *machine)
 {
     return arch.link_register && rules->has_caller && !machine->registers[arch.link_register] &&
            !find_expression(rules, rules->return_register);
 }
 
-gboolean rules_find_frame_address(const Rules *rules, const Machine *machine, guint64 *address)
+gboolean cfi_find_frame_address(const Cfi *rules, const Machine *machine, guint64 *address)
 {
     return evaluate(rules, 0, machine, 0, address);
 }
 
-gboolean rules_find_stack_pointer(const Rules *rules, Machine *machine)
+gboolean cfi_find_stack_pointer(const Cfi *rules, Machine *machine)
 {
     int index = find_expression(rules, arch.frame_pointer);
     const Operation *slot = &rules->operations[rules->expressions[index].first];
@@ -194,13 +194,12 @@ gboolean rules_find_stack_pointer(const Rules *rules, Machine *machine)
     return TRUE;
 }
 
-Step rules_step(const Rules *rules, Machine *machine)
+Step cfi_step(const Cfi *rules, Machine *machine)
 {
     guint64 frame_address;
     if (!rules->has_caller)
         return STEP_OUTERMOST;
-    if (rules_lack_return_address(rules, machine) ||
-        !evaluate(rules, 0, machine, 0, &frame_address))
+    if (cfi_lacks_return_address(rules, machine) || !evaluate(rules, 0, machine, 0, &frame_address))
         return STEP_FAILED;
 
     Machine caller = *machine;

@@ -17,23 +17,23 @@ typedef struct {
 
 gboolean machine_read(const Machine *machine, guint64 address, void *bytes, gsize size);
 
-typedef struct Rules Rules;
+typedef struct Cfi Cfi;
 
 /* Takes `frame`. Free the result with g_free(). */
-Rules *rules_new(Dwarf_Frame *frame);
+Cfi *cfi_new(Dwarf_Frame *frame);
 
 /* The caller of a signal frame was interrupted, so its address is no return address. */
-gboolean rules_are_for_signal(const Rules *rules);
+gboolean cfi_is_for_signal(const Cfi *rules);
 
 /* Whether the return address is still in the link register, and `machine` does not know that. */
-gboolean rules_lack_return_address(const Rules *rules, const Machine *machine);
+gboolean cfi_lacks_return_address(const Cfi *rules, const Machine *machine);
 
 /* The caller's stack pointer. */
-gboolean rules_find_frame_address(const Rules *rules, const Machine *machine, guint64 *address);
+gboolean cfi_find_frame_address(const Cfi *rules, const Machine *machine, guint64 *address);
 
 /* Sets the stack pointer by the frame pointer, if the function keeps one. */
-gboolean rules_find_stack_pointer(const Rules *rules, Machine *machine);
+gboolean cfi_find_stack_pointer(const Cfi *rules, Machine *machine);
 
 typedef enum { STEP_TAKEN, STEP_OUTERMOST, STEP_FAILED } Step;
 
-Step rules_step(const Rules *rules, Machine *machine);
+Step cfi_step(const Cfi *rules, Machine *machine);

@@ -47,16 +47,17 @@ static guint64 find_function_start(const Binary *binary, guint64 address)
     return start;
 }
 
-static gboolean follows_a_call(const Space *space, guint64 address)
+static gboolean follows_a_call(const AddressSpace *space, guint64 address)
 {
-    const Mapping *mapping = space_find_mapping(space, address - 1);
+    const Mapping *mapping = address_space_find_mapping(space, address - 1);
     guint8 code[ARCH_CALL_BYTES];
     return mapping &&
            binary_read(mapping->binary, address - mapping->bias - sizeof code, code, sizeof code) &&
            arch_ends_with_call(code);
 }
 
-gboolean frame_pointer_recover(const Space *space, const Location *location, Machine *machine)
+gboolean frame_pointer_recover(const AddressSpace *space, const Location *location,
+                               Machine *machine)
 {
     /* Saved registers and a call's arguments are pushed, and not among the prologue's locals. */
     enum { MOST_PUSHES = 8, ALIGNMENT = 16 };

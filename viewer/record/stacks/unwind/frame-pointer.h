@@ -7,4 +7,5 @@
 #include "viewer/record/stacks/address-space.h"
 
 /* Sets the frame pointer of the function at `location`, if it is unknown and can be proved. */
-gboolean frame_pointer_recover(const Space *space, const Location *location, Machine *machine);
+gboolean frame_pointer_recover(const AddressSpace *space, const Location *location,
+                               Machine *machine);

@@ -12,18 +12,17 @@ static gboolean is_stub(const Binary *binary, guint64 address)
            arch_decode_stub(code, address, &slot);
 }
 
-gboolean link_register_skip(Catalog *catalog, const Space *space, const Rules *leaf,
+gboolean link_register_skip(Catalog *catalog, const AddressSpace *space, const Cfi *leaf,
                             Machine *machine, const Location **caller)
 {
     guint64 top;
     FrameRecord record;
-    if (!rules_lack_return_address(leaf, machine) ||
-        !rules_find_frame_address(leaf, machine, &top) ||
+    if (!cfi_lacks_return_address(leaf, machine) || !cfi_find_frame_address(leaf, machine, &top) ||
         !machine_read(machine, top, &record, sizeof record) || record.frame_pointer <= top)
         return FALSE;
 
     guint64 address = arch_strip_signature(record.return_address), target;
-    const Mapping *mapping = space_find_mapping(space, address - 1);
+    const Mapping *mapping = address_space_find_mapping(space, address - 1);
     guint8 call[ARCH_CALL_BYTES];
     if (!mapping ||
         !binary_read(mapping->binary, address - mapping->bias - sizeof call, call, sizeof call) ||
@@ -33,9 +32,9 @@ gboolean link_register_skip(Catalog *catalog, const Space *space, const Rules *l
     Machine outer = *machine;
     outer.registers[arch.program_counter] = address;
     outer.registers[arch.frame_pointer] = record.frame_pointer;
-    const Rules *rules =
+    const Cfi *rules =
         catalog_location(catalog, mapping->binary, address - 1 - mapping->bias, TRUE)->rules;
-    if (!rules || !rules_find_stack_pointer(rules, &outer))
+    if (!rules || !cfi_find_stack_pointer(rules, &outer))
         return FALSE;
     *machine = outer;
     *caller = is_stub(mapping->binary, target)

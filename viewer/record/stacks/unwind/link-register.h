@@ -12,5 +12,5 @@
  * table: names are put back from such calls anyway. Changes nothing unless the record follows a
  * direct call.
  */
-gboolean link_register_skip(Catalog *catalog, const Space *space, const Rules *leaf,
+gboolean link_register_skip(Catalog *catalog, const AddressSpace *space, const Cfi *leaf,
                             Machine *machine, const Location **caller);

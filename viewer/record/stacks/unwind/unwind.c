@@ -14,7 +14,7 @@ static gboolean is_entry_point(const Location *location)
 }
 
 /* glibc's clone ends its rules just before the system call. They still hold for the parent. */
-static const Rules *find_rules(Catalog *catalog, const Location *location)
+static const Cfi *find_rules(Catalog *catalog, const Location *location)
 {
     if (location->rules || location->is_return || !strstr(location->binary->path, "/libc.so"))
         return location->rules;
@@ -23,7 +23,7 @@ static const Rules *find_rules(Catalog *catalog, const Location *location)
         ->rules;
 }
 
-guint32 unwind(Catalog *catalog, const Space *space, Machine machine, const char *note)
+guint32 unwind(Catalog *catalog, const AddressSpace *space, Machine machine, const char *note)
 {
     static const char cut[] = FRAME_CUT;
     guint32 locations[MAX_FRAMES + 2];
@@ -35,26 +35,26 @@ guint32 unwind(Catalog *catalog, const Space *space, Machine machine, const char
     for (gboolean is_return = FALSE; step == STEP_TAKEN && count < MAX_FRAMES;) {
         /* A return address may lie past the end of the calling function. */
         guint64 address = machine.registers[arch.program_counter] - is_return;
-        const Mapping *mapping = space_find_mapping(space, address);
+        const Mapping *mapping = address_space_find_mapping(space, address);
         if (!mapping)
             break;
         const Location *location =
             catalog_location(catalog, mapping->binary, address - mapping->bias, is_return);
         locations[count++] = location->id;
-        const Rules *rules = find_rules(catalog, location);
+        const Cfi *rules = find_rules(catalog, location);
         if (!rules) {
             step = is_entry_point(location) ? STEP_OUTERMOST : STEP_FAILED;
             break;
         }
-        step = rules_step(rules, &machine);
+        step = cfi_step(rules, &machine);
         if (step == STEP_FAILED && frame_pointer_recover(space, location, &machine))
-            step = rules_step(rules, &machine);
+            step = cfi_step(rules, &machine);
         const Location *skipped = NULL;
         if (step == STEP_FAILED && link_register_skip(catalog, space, rules, &machine, &skipped))
             step = STEP_TAKEN;
         if (skipped)
             locations[count++] = skipped->id;
-        is_return = !rules_are_for_signal(rules);
+        is_return = !cfi_is_for_signal(rules);
     }
     if (step != STEP_OUTERMOST)
         locations[count++] = catalog_named_location(catalog, cut);
