@@ -56,7 +56,7 @@ def test_the_page_has_just_the_reports_and_states_that_there_are():
 
 
 def test_the_provider_files_page_has_the_keys_of_the_manual():
-    table = (SOURCE / "docs/provider-files.md").read_text().partition("| Key |")[2].split("\n\n")[0]
+    table = (SOURCE / "docs/reference/provider-files.md").read_text().partition("| Key |")[2].split("\n\n")[0]
     assert tags(section("cvmarkers-providers.5", "Keys")) == set(re.findall(r"\n\| `(\w+)`", table))
 
 
