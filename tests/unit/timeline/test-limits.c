@@ -1,4 +1,4 @@
-/* Each limit of docs/limits.md on what users hand in: at it, and past it, under a cap. */
+/* Each limit of docs/reference/limits.md on what users hand in: at it, and past it, under a cap. */
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
