@@ -3,6 +3,7 @@ FORMAT_FILES = \
 	viewer/format/directory.c viewer/format/directory.h \
 	viewer/format/error.c viewer/format/error.h \
 	viewer/format/futex-words.h \
+	viewer/format/heap.h \
 	viewer/format/kernel-trace.c viewer/format/kernel-trace.h \
 	viewer/format/manifest.c viewer/format/manifest.h \
 	viewer/format/pattern.c viewer/format/pattern.h \

@@ -11,6 +11,7 @@ READ_FILES = \
 	viewer/read/babeltrace/graph.c viewer/read/babeltrace/graph.h \
 	viewer/read/babeltrace/messages.c viewer/read/babeltrace/messages.h \
 	viewer/read/babeltrace/staging.c viewer/read/babeltrace/staging.h \
+	viewer/read/direct/cache-line.h \
 	viewer/read/direct/cursor.c viewer/read/direct/cursor.h \
 	viewer/read/direct/direct.c viewer/read/direct/direct.h \
 	viewer/read/direct/layout.c viewer/read/direct/layout.h \

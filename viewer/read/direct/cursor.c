@@ -2,13 +2,14 @@
 
 #include <string.h>
 
+#include "cache-line.h"
 #include "viewer/format/kernel-trace.h"
 #include "viewer/format/tsdl.h"
 
 #define PAST_PACKET "an event goes past the end of its packet"
 
 /* In bytes. The processor does not prefetch past the end of a page by itself. */
-enum { READ_AHEAD = 1024, CACHE_LINE = 64 };
+enum { READ_AHEAD = 1024 };
 
 enum { HASHED_BYTES = 32 };
 

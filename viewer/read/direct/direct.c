@@ -2,9 +2,11 @@
 
 #include <string.h>
 
+#include "cache-line.h"
 #include "cursor.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
+#include "viewer/format/heap.h"
 #include "viewer/read/files/trace-files.h"
 
 typedef struct {
@@ -90,16 +92,7 @@ static gboolean comes_before(Entry one, Entry other)
     return one.time < other.time || (one.time == other.time && one.cursor < other.cursor);
 }
 
-static inline void sift_down(Entry *heap, guint size, guint place, Entry entry)
-{
-    for (guint child; (child = 2 * place + 1) < size; place = child) {
-        child += child + 1 < size && comes_before(heap[child + 1], heap[child]);
-        if (comes_before(entry, heap[child]))
-            break;
-        heap[place] = heap[child];
-    }
-    heap[place] = entry;
-}
+DEFINE_HEAP(heap, Entry, comes_before)
 
 static void start_cursors(DirectReader *reader, GArray *sources)
 {
@@ -117,8 +110,7 @@ static void start_cursors(DirectReader *reader, GArray *sources)
         if (cursor_advance(cursor))
             reader->heap[reader->heap_size++] = (Entry){cursor->time, cursor};
     }
-    for (guint i = reader->heap_size; i-- > 0;)
-        sift_down(reader->heap, reader->heap_size, i, reader->heap[i]);
+    heap_build(reader->heap, reader->heap_size);
 }
 
 DirectReader *direct_reader_open(const char *recording, GError **error)
@@ -166,7 +158,7 @@ gboolean direct_reader_fill(DirectReader *reader, EventBlock *block)
         Cursor *cursor = heap->cursor;
         Entry next = cursor_take(cursor, &event, &texts) ? (Entry){cursor->time, cursor}
                                                          : heap[--reader->heap_size];
-        sift_down(heap, reader->heap_size, 0, next);
+        heap_replace_first(heap, reader->heap_size, next);
     }
     block->count = event - block->events;
     block->text_size = texts - block->texts;

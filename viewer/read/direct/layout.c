@@ -1,8 +1,8 @@
 #include "layout.h"
 
-#include <stdlib.h>
 #include <string.h>
 
+#include "cache-line.h"
 #include "viewer/format/error.h"
 #include "viewer/format/kernel-trace.h"
 #include "viewer/format/tsdl.h"
@@ -10,16 +10,6 @@
 enum { MOST_PART_SIZE = 1 << 20, MOST_FIELDS = 64, MOST_STREAMS = 64 };
 
 G_STATIC_ASSERT(offsetof(Event, type) == 0); /* So no field has the target 0. */
-
-void *cache_lines_new(gsize size)
-{
-    enum { LINE_PAIR = 128 }; /* Processors fetch lines in pairs. */
-    size = (size / LINE_PAIR + 1) * LINE_PAIR;
-    void *memory = aligned_alloc(LINE_PAIR, size);
-    if (!memory)
-        g_error("out of memory");
-    return memset(memory, 0, size);
-}
 
 static gboolean is_integer(const TsdlType *type, guint64 bits)
 {

@@ -74,12 +74,6 @@ void trace_layout_free(TraceLayout *layout);
 
 const StreamLayout *trace_layout_find_stream(const TraceLayout *layout, guint64 id);
 
-/*
- * Zeroed memory in cache lines of its own, for g_free(). What the decoder uses for each event must
- * not share a line with anything that the merge uses on another core.
- */
-void *cache_lines_new(gsize size);
-
 /* It loads the 8 bytes that end with the number. Nothing is that near to a packet's start. */
 static inline gint64 number_read(const Number *number, const guint8 *base)
 {

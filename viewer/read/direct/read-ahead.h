@@ -1,6 +1,7 @@
 /* Runs a direct reader on another core, a few blocks ahead of the thread that takes its events. */
 #pragma once
 
+#include "cache-line.h"
 #include "direct.h"
 
 typedef struct ReadAhead ReadAhead;
@@ -17,7 +18,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(ReadAhead, read_ahead_free)
 __attribute__((always_inline)) static inline void event_block_prefetch(const EventBlock *block,
                                                                        gsize index)
 {
-    enum { EVENTS_AHEAD = 12, CACHE_LINE = 64 };
+    enum { EVENTS_AHEAD = 12 };
     if (index + EVENTS_AHEAD >= block->count)
         return;
     const char *later = (const char *)&block->events[index + EVENTS_AHEAD];
