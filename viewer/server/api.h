@@ -1,4 +1,4 @@
-/* The routes of one recording (docs/viewer.md). Nothing here knows of HTTP. */
+/* The routes of one recording (docs/reference/viewer.md). Nothing here knows of HTTP. */
 #pragma once
 
 #include "viewer/server/routes/request.h"

@@ -126,10 +126,11 @@ def test_sqlite_holds_the_reports(database, weather, kind):
 
 @pytest.mark.scheduler
 def test_the_documented_queries_run(database, weather):
-    wakers = database.execute(documented_block("docs/exports.md", "Who ends")).fetchall()
+    wakers = database.execute(documented_block("docs/reference/exports.md", "Who ends")).fetchall()
     assert any(name == "weather" and (waker or "").startswith("worker")
                for name, waker, _, _ in wakers)
-    by_state = database.execute(documented_block("docs/exports.md", "Each kind")).fetchall()
+    query = documented_block("docs/reference/exports.md", "Each kind")
+    by_state = database.execute(query).fetchall()
     assert sum(row[2] for row in by_state) == sum(
         row["duration_ns"] for row in rows("markers", weather))
 

@@ -1,4 +1,4 @@
-/* A selection as a file for another tool (docs/exports.md). */
+/* A selection as a file for another tool (docs/reference/exports.md). */
 #pragma once
 
 #include <stdio.h>
