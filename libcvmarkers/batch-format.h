@@ -1,6 +1,6 @@
 /*
- * The records of a batch, as docs/tracepoints.md publishes them. The module writes them, the
- * recorder takes them from the threads' buffers, and the reader decodes them.
+ * The records of a batch, as docs/reference/tracepoints.md publishes them. The module writes them,
+ * the recorder takes them from the threads' buffers, and the reader decodes them.
  *
  * A record is one or more 32-bit units. The first holds a type, a reference and a number. Its id is
  * the batch's plus the units before it, and a mark's id is its span's. A batch refers to nothing

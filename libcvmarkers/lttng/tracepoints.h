@@ -1,6 +1,6 @@
 /*
  * The tracepoints of the provider "cvmarkers". Their names, levels and fields are a published
- * format (docs/tracepoints.md): add to them, and change nothing.
+ * format (docs/reference/tracepoints.md): add to them, and change nothing.
  *
  * LTTng includes this file several times, with a new meaning for its macros each time.
  */

@@ -1,4 +1,4 @@
-/* The files of a recording (docs/recording-format.md), and walks over such a tree. */
+/* The files of a recording (docs/reference/recording-format.md), and walks over such a tree. */
 #pragma once
 
 #include <glib.h>

@@ -1,4 +1,4 @@
-/* The trace that flt.cvmarkers.timeline puts out (docs/plugin.md), as a queue of messages. */
+/* The output of flt.cvmarkers.timeline (docs/reference/plugin.md), as a queue of messages. */
 #pragma once
 
 #include <babeltrace2/babeltrace.h>

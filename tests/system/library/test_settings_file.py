@@ -156,7 +156,7 @@ def test_a_mistake_gives_the_line_and_what_was_expected(save, mistake):
 
 @pytest.fixture
 def documented(save):
-    return save(documented_block("docs/visual-studio.md", "<LocalConfig>"))
+    return save(documented_block("docs/reference/visual-studio.md", "<LocalConfig>"))
 
 
 def test_record_hands_the_program_a_provider_file(documented, out):
