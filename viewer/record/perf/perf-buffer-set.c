@@ -1,5 +1,7 @@
 #include "perf-buffer-set.h"
 
+#include "viewer/format/heap.h"
+
 void perf_buffer_set_init(PerfBufferSet *set)
 {
     set->rings = g_ptr_array_new_with_free_func((GDestroyNotify)perf_buffer_free);
@@ -22,24 +24,12 @@ PerfBuffer *perf_buffer_set_for_cpu(PerfBufferSet *set, int cpu, gsize size)
     return rings->pdata[rings->len - 1];
 }
 
-static gint64 time_at(const GPtrArray *heap, guint index)
+static gboolean has_older_record(PerfBuffer *one, PerfBuffer *other)
 {
-    return index < heap->len ? perf_buffer_peek(heap->pdata[index])->time : G_MAXINT64;
+    return perf_buffer_peek(one)->time < perf_buffer_peek(other)->time;
 }
 
-static void sift_down(GPtrArray *heap, guint index)
-{
-    for (;;) {
-        guint child = 2 * index + 1;
-        child += time_at(heap, child + 1) < time_at(heap, child);
-        if (time_at(heap, index) <= time_at(heap, child))
-            return;
-        void *ring = heap->pdata[index];
-        heap->pdata[index] = heap->pdata[child];
-        heap->pdata[child] = ring;
-        index = child;
-    }
-}
+DEFINE_HEAP(heap, gpointer, has_older_record)
 
 static gboolean has_record(const PerfBufferSet *set, PerfBuffer *ring)
 {
@@ -54,8 +44,7 @@ void perf_buffer_set_begin(PerfBufferSet *set, gint64 horizon)
     for (guint i = 0; i < set->rings->len; i++)
         if (has_record(set, set->rings->pdata[i]))
             g_ptr_array_add(set->heap, set->rings->pdata[i]);
-    for (guint i = set->heap->len / 2; i-- > 0;)
-        sift_down(set->heap, i);
+    heap_build(set->heap->pdata, set->heap->len);
 }
 
 const Record *perf_buffer_set_peek(PerfBufferSet *set)
@@ -69,5 +58,6 @@ void perf_buffer_set_pop(PerfBufferSet *set)
     perf_buffer_pop(ring);
     if (!has_record(set, ring))
         g_ptr_array_remove_index_fast(set->heap, 0);
-    sift_down(set->heap, 0);
+    if (set->heap->len > 0)
+        heap_replace_first(set->heap->pdata, set->heap->len, set->heap->pdata[0]);
 }
