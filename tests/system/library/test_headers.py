@@ -179,7 +179,7 @@ def test_spans_end_once_wherever_they_are_moved(out, tmp_path):
 
 
 def test_the_example_of_the_cpp_page(out, tmp_path):
-    (tmp_path / "example.cc").write_text(documented_block("docs/cpp.md", "int main"))
+    (tmp_path / "example.cc").write_text(documented_block("docs/reference/cpp.md", "int main"))
     record(out, build(tmp_path, tmp_path / "example.cc"))
     assert {("scenario", "render"), ("span", "tile 0"), ("span", "tile 2"),
             ("flag", "100% done")} < set(fields(rows("markers", out), "type", "text"))
@@ -308,7 +308,8 @@ def test_pkg_config_gives_the_names():
 
 
 def test_the_example_of_the_visual_studio_page(out, tmp_path):
-    (tmp_path / "example.cc").write_text(documented_block("docs/visual-studio.md", "int main"))
+    example = documented_block("docs/reference/visual-studio.md", "int main")
+    (tmp_path / "example.cc").write_text(example)
     record(out, build(tmp_path, tmp_path / "example.cc"))
     assert fields(rows("markers", out), "series", "type", "text") == [
         ("Loader", "span", "Reading Größen.csv"), ("Loader", "flag", "12 rows")]

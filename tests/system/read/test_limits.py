@@ -1,4 +1,4 @@
-"""The limits of docs/limits.md that take a recording to reach."""
+"""The limits of docs/reference/limits.md that take a recording to reach."""
 import json
 import shutil
 import urllib.request

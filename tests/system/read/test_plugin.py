@@ -21,7 +21,8 @@ def test_the_documented_command_prints_the_merged_and_filtered_timeline(weather,
     for name, target in {"build": BUILD, "examples": SOURCE / "examples",
                          "cvviz-weather-1": weather}.items():
         (tmp_path / name).symlink_to(target)
-    printed = run("sh", "-c", documented_block("docs/plugin.md", FILTER), cwd=tmp_path).stdout
+    command = documented_block("docs/reference/plugin.md", FILTER)
+    printed = run("sh", "-c", command, cwd=tmp_path).stdout
     counts = count_events(printed)
     assert counts.pop("segment") > 30 and counts == {"span": 4, "flag": 1}
     assert printed.count('text = "Calculating Ground Temperature"') == 4
