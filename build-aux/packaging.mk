@@ -1,4 +1,4 @@
-# What is installed beside the binaries, and the ways to ship them (docs/installing.md).
+# What is installed beside the binaries, and the ways to ship them (docs/reference/installing.md).
 
 cmakedir = $(libdir)/cmake/cvmarkers
 cmake_DATA = cvmarkers-config.cmake cvmarkers-config-version.cmake
