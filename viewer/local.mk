@@ -36,7 +36,8 @@ viewer_plugin_babeltrace_plugin_cvmarkers_la_SOURCES = $(PLUGIN_FILES)
 noinst_LIBRARIES = viewer/libcvviz.a
 viewer_libcvviz_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
 viewer_libcvviz_a_SOURCES = $(RECORD_FILES) $(ANALYSIS_FILES) $(OUTPUT_FILES) \
-	viewer/record/privileged/cpus.c viewer/record/privileged/task-files.c
+	viewer/record/privileged/cpus.c viewer/record/privileged/message.c \
+	viewer/record/privileged/task-files.c
 VIEWER_LIBS = viewer/libcvviz.a viewer/libtimeline.la $(LTTNG_CTL_LIBS) $(TRACEEVENT_LIBS) \
 	$(LIBDW_LIBS) $(SQLITE_LIBS) $(SECCOMP_LIBS)
 
