@@ -15,20 +15,25 @@ plugindir = $(libdir)/babeltrace2/plugins
 
 VIEWER_CPPFLAGS = $(AM_CPPFLAGS) $(GLIB_CFLAGS) $(BABELTRACE_CFLAGS) $(LTTNG_CTL_CFLAGS) \
 	$(LTTNG_UST_CFLAGS) $(SQLITE_CFLAGS) $(EXPAT_CFLAGS) $(SECCOMP_CFLAGS) \
-	$(TRACEEVENT_CFLAGS) $(LIBDW_CFLAGS) $(MICROHTTPD_CFLAGS) -DCVMARKERS_NO_MACROS \
+	$(TRACEEVENT_CFLAGS) $(LIBDW_CFLAGS) $(MICROHTTPD_CFLAGS) $(JSON_C_CFLAGS) \
+	-DCVMARKERS_NO_MACROS \
 	-DBINDIR='"$(bindir)"' -DPKGLIBDIR='"$(pkglibdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
 	-DPLUGINDIR='"$(plugindir)"'
+
+# A cached index is used only by the build that made it, which is known by its build id.
+BUILD_ID_LDFLAGS = -Wl,--build-id
 
 # The stages that both the plugin and cvviz use.
 noinst_LTLIBRARIES += viewer/libtimeline.la
 viewer_libtimeline_la_CPPFLAGS = $(VIEWER_CPPFLAGS)
 viewer_libtimeline_la_LIBADD = libcvmarkers/libproviders.la $(GLIB_LIBS) $(BABELTRACE_LIBS) \
-	$(EXPAT_LIBS) $(LIBDW_LIBS) $(SECCOMP_LIBS) $(SQLITE_LIBS)
+	$(EXPAT_LIBS) $(JSON_C_LIBS) $(LIBDW_LIBS) $(SECCOMP_LIBS) $(SQLITE_LIBS)
 viewer_libtimeline_la_SOURCES = $(FORMAT_FILES) $(SYMBOLS_FILES) $(READ_FILES) $(TIMELINE_FILES)
 
 plugin_LTLIBRARIES = viewer/plugin/babeltrace-plugin-cvmarkers.la
 viewer_plugin_babeltrace_plugin_cvmarkers_la_CPPFLAGS = $(VIEWER_CPPFLAGS)
-viewer_plugin_babeltrace_plugin_cvmarkers_la_LDFLAGS = -module -avoid-version -shared -no-undefined
+viewer_plugin_babeltrace_plugin_cvmarkers_la_LDFLAGS = -module -avoid-version -shared -no-undefined \
+	$(BUILD_ID_LDFLAGS)
 viewer_plugin_babeltrace_plugin_cvmarkers_la_LIBADD = viewer/libtimeline.la
 viewer_plugin_babeltrace_plugin_cvmarkers_la_SOURCES = $(PLUGIN_FILES)
 
@@ -48,6 +53,9 @@ viewer_libserver_a_SOURCES = $(SERVER_FILES)
 
 bin_PROGRAMS = viewer/cvviz
 viewer_cvviz_CPPFLAGS = $(VIEWER_CPPFLAGS)
+viewer_cvviz_LDFLAGS = $(BUILD_ID_LDFLAGS)
+# cvviz maps the index that the plugin writes, so the plugin must never be of an older build.
+EXTRA_viewer_cvviz_DEPENDENCIES = viewer/plugin/babeltrace-plugin-cvmarkers.la
 viewer_cvviz_LDADD = viewer/libserver.a $(VIEWER_LIBS) $(MICROHTTPD_LIBS)
 viewer_cvviz_SOURCES = $(CLI_FILES)
 
