@@ -80,7 +80,7 @@ PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
 # The system's interpreter comes first: it is the one that sees the distribution's packages.
-AC_ARG_VAR([PYTHON], [the Python, with pytest and selenium, that runs the system tests])
+AC_ARG_VAR([PYTHON], [the Python, with pytest, xdist and selenium, that runs the system tests])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
 
 AC_CONFIG_FILES([Makefile cvmarkers.pc:build-aux/cvmarkers.pc.in])
