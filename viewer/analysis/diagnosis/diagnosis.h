@@ -1,4 +1,4 @@
-/* All that is known about why a selection did not use its cores (docs/diagnosis.md). */
+/* All that is known about why a selection did not use its cores (docs/reference/diagnosis.md). */
 #pragma once
 
 #include "ledger.h"
