@@ -1,16 +1,13 @@
 #include "sweep.h"
 
-static void sift_down(Sweep *sweep, guint place)
+#include "viewer/format/heap.h"
+
+static gboolean is_earlier(Change one, Change other)
 {
-    Change *heap = sweep->heap, moving = heap[place];
-    for (guint child; (child = 2 * place + 1) < sweep->count; place = child) {
-        child += child + 1 < sweep->count && heap[child + 1].time < heap[child].time;
-        if (heap[child].time >= moving.time)
-            break;
-        heap[place] = heap[child];
-    }
-    heap[place] = moving;
+    return one.time < other.time;
 }
+
+DEFINE_HEAP(heap, Change, is_earlier)
 
 void sweep_init(Sweep *sweep, const Selection *selection)
 {
@@ -24,8 +21,7 @@ void sweep_init(Sweep *sweep, const Selection *selection)
                 (Change){MAX(timeline->segment_starts[index], selection->range.from),
                          thread - timeline->threads, index};
     }
-    for (guint place = sweep->count / 2; place-- > 0;)
-        sift_down(sweep, place);
+    heap_build(sweep->heap, sweep->count);
 }
 
 void sweep_clear(Sweep *sweep)
@@ -44,16 +40,16 @@ gint64 sweep_next_time(const Sweep *sweep)
 Change sweep_take(Sweep *sweep)
 {
     const Timeline *timeline = sweep->selection->timeline;
-    Change change = sweep->heap[0], *next = &sweep->heap[0];
+    Change change = sweep->heap[0], next = change;
     const Thread *thread = &timeline->threads[change.thread];
     if (change.index == SWEEP_ENDED) {
-        *next = sweep->heap[--sweep->count];
+        next = sweep->heap[--sweep->count];
     } else {
-        next->time = timeline_segment_time(timeline, thread, change.index).to;
-        next->index = change.index + 1 < thread->first_segment + thread->segment_count
+        next.time = timeline_segment_time(timeline, thread, change.index).to;
+        next.index = change.index + 1 < thread->first_segment + thread->segment_count
                           ? change.index + 1
                           : SWEEP_ENDED;
     }
-    sift_down(sweep, 0);
+    heap_replace_first(sweep->heap, sweep->count, next);
     return change;
 }
