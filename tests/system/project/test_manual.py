@@ -1,4 +1,4 @@
-"""The man pages, --help and the README agree with the product, and their examples run."""
+"""The manual, the man pages and --help agree with the product, and their examples run."""
 import os
 import re
 import shutil
@@ -8,9 +8,11 @@ import subprocess
 import pytest
 
 from background import console_in
-from manual import (PAGES, commands, exported_names, help_examples, options, page_examples, reports,
-                    roff)
+from manual import (MARKDOWN, PAGES, broken_links, commands, exported_names, help_examples, links,
+                    missing_paths, options, page_examples, reports, roff)
 from product import SOURCE, STATES, documented_block, record, rows, run
+
+MARKERS_GUIDE = "docs/guides/adding-markers.md"
 
 
 def section(page, heading):
@@ -19,6 +21,28 @@ def section(page, heading):
 
 def tags(text):
     return set(re.findall(r'^\.TP\n\.BI? "?(?:-., )?([\w-]+)', text, re.M))
+
+
+@pytest.mark.parametrize("faults_in", [broken_links, missing_paths])
+def test_each_link_and_source_path_leads_somewhere(faults_in):
+    assert SOURCE / "docs/reference/reports.md" in MARKDOWN
+    assert [f"{page.relative_to(SOURCE)}: {fault}"
+            for page in MARKDOWN for fault in faults_in(page)] == []
+
+
+def test_a_broken_link_or_source_path_is_noticed(tmp_path):
+    page = tmp_path / "page.md"
+    page.write_text("# The `top`: a page\n```\n# code\ncat tests/gone.c\n```\n"
+                    "[a](#the-top-a-page) [b](page.md#code) ![c](gone.png) `viewer/gone/`\n"
+                    "`examples/weather 3`, `docs/patterns/PATTERN.md`, `build/viewer/cvviz`\n")
+    assert broken_links(page) == ["page.md#code", "gone.png"]
+    assert missing_paths(page) == ["tests/gone.c", "viewer/gone/"]
+
+
+def test_the_readme_leads_to_each_page():
+    listed = {target for index in ("README.md", "docs/reference/diagnosis.md")
+              for _, target, _ in links(SOURCE / index)}
+    assert {page.resolve() for page in MARKDOWN if page.name != "README.md"} - listed == set()
 
 
 @pytest.mark.parametrize("page", sorted(path.name for path in PAGES.iterdir()))
@@ -56,7 +80,8 @@ def test_the_page_has_just_the_reports_and_states_that_there_are():
 
 
 def test_the_provider_files_page_has_the_keys_of_the_manual():
-    table = (SOURCE / "docs/reference/provider-files.md").read_text().partition("| Key |")[2].split("\n\n")[0]
+    page = (SOURCE / "docs/reference/provider-files.md").read_text()
+    table = page.partition("| Key |")[2].split("\n\n")[0]
     assert tags(section("cvmarkers-providers.5", "Keys")) == set(re.findall(r"\n\| `(\w+)`", table))
 
 
@@ -65,7 +90,7 @@ def props(tmp_path_factory):
     """The files, programs and recordings that the examples name."""
     directory = tmp_path_factory.mktemp("props")
     (directory / "big.tar").write_bytes(bytes(1 << 16))
-    (directory / "frames.c").write_text(documented_block("README.md", "#include <cvmarkers.h>"))
+    (directory / "frames.c").write_text(documented_block(MARKERS_GUIDE, "#include <cvmarkers.h>"))
     (directory / "jobs.c").write_text(page_examples("cvmarkers.3")[0])
     (directory / "quiet.providers").write_text(page_examples("cvmarkers-providers.5")[0])
     for program in ("server", "solver"):
@@ -142,5 +167,9 @@ def test_the_example_of_the_provider_files_page_leaves_the_flag(follow):
 def test_the_readmes_commands_run(follow):
     here = follow(documented_block("README.md", "cvviz report findings").splitlines())
     assert (here / "big.tar.xz").exists()
-    here = follow(documented_block("README.md", "cc frames.c").splitlines())
+
+
+@pytest.mark.scheduler
+def test_the_markers_guides_program_records_its_markers(follow):
+    here = follow(documented_block(MARKERS_GUIDE, "cc frames.c").splitlines())
     assert len(rows("markers", here / "cvviz-frames-1")) == 4
