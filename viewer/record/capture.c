@@ -204,12 +204,12 @@ gint64 capture_start(Capture *capture)
     return start;
 }
 
-static void poll_threads(Capture *capture, gboolean stock)
+static void poll_threads(Capture *capture, gboolean is_dump)
 {
     gint64 now = clock_now();
-    proc_poller_poll(capture->proc_poller, stock);
-    if (stock)
-        nested_threads_take_stock(capture->nested, capture->thread_table);
+    proc_poller_poll(capture->proc_poller, is_dump);
+    if (is_dump)
+        nested_threads_dump(capture->nested, capture->thread_table);
     else if (!capture->kernel)
         nested_threads_add_new(capture->nested, capture->thread_table, capture->last_round);
     /* At "sampled", one who may look into every process misses nothing. */
@@ -217,17 +217,18 @@ static void poll_threads(Capture *capture, gboolean stock)
         (capture->level == LEVEL_SAMPLED && !capture->helper && geteuid() != 0))
         restricted_survey(capture->restricted, capture->thread_table);
     if (capture->level == LEVEL_PROCESS) {
-        own_switches_take_credit(capture->thread_table);
+        switch_records_take_credit(capture->thread_table);
         estimator_write_restricted(capture->thread_table, capture->restricted, capture->estimates,
-                                   capture->last_round, now, stock);
+                                   capture->last_round, now, is_dump);
     } else if (capture->level == LEVEL_SAMPLED) {
-        estimator_write(capture->thread_table, capture->estimates, capture->last_round, now, stock);
+        estimator_write(capture->thread_table, capture->estimates, capture->last_round, now,
+                        is_dump);
     }
     capture->last_round = now;
     capture->last_look = clock_now();
 }
 
-void capture_take_stock(Capture *capture)
+void capture_dump_state(Capture *capture)
 {
     if (capture->level == LEVEL_MARKERS || !proc_is_ours())
         return;
@@ -255,7 +256,7 @@ void capture_write_owners(const Capture *capture, CtfStream *stream)
         perf_events_look_at_quiet_cores(capture->kernel, stream);
     if (capture->level != LEVEL_MARKERS && !capture->request.is_for_machine &&
         program_is_alive(capture->program))
-        owners_write(capture->program, capture->helper, stream);
+        lock_owners_write(capture->program, capture->helper, stream);
 }
 
 gint64 capture_drained(const Capture *capture)
@@ -279,7 +280,7 @@ gint64 capture_advance(Capture *capture)
     gboolean is_behind = capture->kernel && perf_events_drain(capture->kernel, until);
     /* The first restricted process may have blocked before its chains were asked for. */
     if (!had_restricted && restricted_has_found_any(capture->restricted))
-        capture_take_stock(capture);
+        capture_dump_state(capture);
     return is_behind ? now : next;
 }
 

@@ -33,7 +33,7 @@ gint64 capture_stop(Capture *capture);
  * Writes the program's threads as they are now, with their names, states and blocking stacks. A
  * trace that begins with this stands alone.
  */
-void capture_take_stock(Capture *capture);
+void capture_dump_state(Capture *capture);
 
 /* Begins a ring's next chunk, with definitions of its own. Stock must be taken next. */
 void capture_renew(Capture *capture);

@@ -46,9 +46,9 @@ static Stage open_kernel_events(Helper *helper, GError **error)
     shared_memory_choose_buffer_size(0, &size, NULL);
     EventPlan plan = perf_events_plan(SCOPE_FULL, size, 0, 0);
     Stage stage;
-    PerfEvents *kernel = perf_events_open(helper, &plan, &stage, error);
-    perf_events_free(kernel);
-    return kernel ? STAGES : stage;
+    PerfEvents *events = perf_events_open(helper, &plan, &stage, error);
+    perf_events_free(events);
+    return events ? STAGES : stage;
 }
 
 /* Says why the helper failed at `stage`, if that is for want of privileges. */

@@ -217,7 +217,7 @@ static gboolean begin(Recorder *recorder, GError **error)
     /* Reading an attached program can take longer than the whole recording is to last. */
     if (!program_is_launched(program)) {
         machine_write_counters(recorder->cpu_limits, recorder->session, clock_now());
-        capture_take_stock(recorder->capture);
+        capture_dump_state(recorder->capture);
     }
     /* Lines would take a core from the program, so they wait for the end. A ring has no end. */
     catalog_configure(capture_catalog(recorder->capture), recorder->options->symbol_path,

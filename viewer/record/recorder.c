@@ -120,7 +120,7 @@ static void follow_freezer(Recorder *recorder)
     if (cpu_limits_is_frozen(recorder->cpu_limits) == recorder->is_frozen)
         return;
     recorder->is_frozen = !recorder->is_frozen;
-    capture_take_stock(recorder->capture);
+    capture_dump_state(recorder->capture);
 }
 
 static void write_periodically(Recorder *recorder, gint64 now)
@@ -211,7 +211,7 @@ static void save_markers(Recorder *recorder)
                                                        "marker events"));
 }
 
-static void name_the_unrecorded(Recorder *recorder, Ending ending)
+static void warn_of_unrecorded_processes(Recorder *recorder, Ending ending)
 {
     GPtrArray *warnings = g_ptr_array_new();
     registry_finish(recorder->registry, warnings);
@@ -236,8 +236,8 @@ static void stop_tracers(Recorder *recorder, Ending ending)
     batches_save(recorder->batches);
     ctf_writer_flush(recorder->writer);
     if (recorder->flight)
-        flight_settle(recorder->flight);
-    name_the_unrecorded(recorder, ending);
+        flight_complete_snapshots(recorder->flight);
+    warn_of_unrecorded_processes(recorder, ending);
     if (recorder->supervisor)
         save_markers(recorder);
 }
@@ -255,7 +255,7 @@ static gboolean finish(Recorder *recorder, Ending ending, GError **error)
     Manifest *manifest = recorder->manifest;
     manifest->finished =
         ctf_writer_finish(recorder->writer, recorder->destination->markers, error) &&
-        (!recorder->flight || flight_land(recorder->flight, recorder->markers_since, error));
+        (!recorder->flight || flight_finish(recorder->flight, recorder->markers_since, error));
     manifest->exit_status = program_exit_status(recorder->program);
     if (manifest->finished)
         return manifest_save(manifest, recorder->destination->path, error);

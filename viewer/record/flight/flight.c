@@ -187,7 +187,7 @@ static void serve_all_requests(Flight *flight)
         serve_requests(flight, G_MAXINT64);
 }
 
-void flight_settle(Flight *flight)
+void flight_complete_snapshots(Flight *flight)
 {
     serve_all_requests(flight);
     if (watches_alerts(flight))
@@ -224,7 +224,7 @@ static gboolean put_in_place(const char *joined, const char *kernel, GError **er
     return TRUE;
 }
 
-gboolean flight_land(Flight *flight, gint64 markers_since, GError **error)
+gboolean flight_finish(Flight *flight, gint64 markers_since, GError **error)
 {
     const SnapshotSource *source = &flight->context.source;
     chunks_drop_oldest(source->chunks);

@@ -32,10 +32,10 @@ typedef void (*SnapshotReply)(int asker, const char *directory, const GPtrArray 
 void flight_ask_for_snapshot(Flight *flight, const char *wanted, SnapshotReply reply, int asker);
 
 /* Once the capture has stopped, and before the supervisor does: completes all snapshots. */
-void flight_settle(Flight *flight);
+void flight_complete_snapshots(Flight *flight);
 
 /* Once all has been written: makes an ordinary trace of the chunks, and dates the manifest. */
-gboolean flight_land(Flight *flight, gint64 markers_since, GError **error);
+gboolean flight_finish(Flight *flight, gint64 markers_since, GError **error);
 
 typedef struct {
     gint64 since; /* the ring has the kernel's events from this time */

@@ -10,7 +10,7 @@ static gint64 begin_chunk(void *data)
     gint64 now = clock_now();
     recorder_write_roles(recorder, now);
     machine_write_counters(recorder->cpu_limits, recorder->session, now);
-    capture_take_stock(recorder->capture);
+    capture_dump_state(recorder->capture);
     return now;
 }
 

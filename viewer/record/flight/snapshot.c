@@ -8,9 +8,9 @@
 #include "viewer/record/clock.h"
 
 /* The ring grows while a snapshot waits, which is long only when a large binary is first read. */
-#define NAMES_PATIENCE (10 * SECOND)
+#define NAMES_TIMEOUT (10 * SECOND)
 
-typedef enum { DRAINING, SYMBOL_QUEUE, AWAITING_MARKERS, COPYING, DONE } Stage;
+typedef enum { DRAINING, AWAITING_NAMES, AWAITING_MARKERS, COPYING, DONE } Stage;
 
 struct Snapshot {
     const SnapshotSource *source;
@@ -112,15 +112,15 @@ static Stage await_stacks(Snapshot *snapshot, gint64 drained)
         return DRAINING;
     if (snapshot->source->catalog)
         snapshot->ticket = catalog_request_names(snapshot->source->catalog);
-    return SYMBOL_QUEUE;
+    return AWAITING_NAMES;
 }
 
 static Stage await_names(Snapshot *snapshot)
 {
     const SnapshotSource *source = snapshot->source;
     if (source->catalog && catalog_collect_names(source->catalog) < snapshot->ticket) {
-        if (clock_now() < snapshot->begun + NAMES_PATIENCE)
-            return SYMBOL_QUEUE;
+        if (clock_now() < snapshot->begun + NAMES_TIMEOUT)
+            return AWAITING_NAMES;
         g_ptr_array_add(snapshot->warnings,
                         g_strdup("Some frames have no names, since the debug information was "
                                  "still being read. A later snapshot will have them."));
@@ -162,7 +162,7 @@ gboolean snapshot_advance(Snapshot *snapshot, gint64 drained)
     collect_markers(snapshot);
     if (snapshot->stage == DRAINING)
         snapshot->stage = await_stacks(snapshot, drained);
-    if (snapshot->stage == SYMBOL_QUEUE)
+    if (snapshot->stage == AWAITING_NAMES)
         snapshot->stage = await_names(snapshot);
     if (snapshot->stage == AWAITING_MARKERS)
         snapshot->stage = await_markers(snapshot);
@@ -173,7 +173,7 @@ gboolean snapshot_advance(Snapshot *snapshot, gint64 drained)
 
 gboolean snapshot_needs_chunks(const Snapshot *snapshot)
 {
-    return snapshot->stage <= SYMBOL_QUEUE;
+    return snapshot->stage <= AWAITING_NAMES;
 }
 
 /* The manifest comes last: with it the directory is a recording. */

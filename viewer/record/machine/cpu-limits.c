@@ -27,69 +27,69 @@ static gboolean is_exiting(gint32 pid)
 }
 
 /* A process that is exiting shows the root group of a version 1 hierarchy. */
-static void follow_group(CpuLimits *cpu_limits, gint32 pid)
+static void follow_group(CpuLimits *limits, gint32 pid)
 {
     g_autofree char *membership = proc_read_file(pid, "cgroup");
-    if (!membership || g_strcmp0(membership, cpu_limits->membership) == 0 || is_exiting(pid))
+    if (!membership || g_strcmp0(membership, limits->membership) == 0 || is_exiting(pid))
         return;
     g_autofree char *mounts = proc_read_file(getpid(), "mountinfo");
-    cpu_limits_throttled_ns(cpu_limits);
-    cgroup_free(cpu_limits->cgroup);
-    cpu_limits->cgroup = cgroup_new(membership, mounts ? mounts : "");
-    g_free(cpu_limits->membership);
-    cpu_limits->membership = g_steal_pointer(&membership);
+    cpu_limits_throttled_ns(limits);
+    cgroup_free(limits->cgroup);
+    limits->cgroup = cgroup_new(membership, mounts ? mounts : "");
+    g_free(limits->membership);
+    limits->membership = g_steal_pointer(&membership);
 }
 
 CpuLimits *cpu_limits_new(void)
 {
-    CpuLimits *cpu_limits = g_new0(CpuLimits, 1);
-    sched_getaffinity(0, sizeof(Cpus), cpu_limits->inherited.sets);
-    cpu_limits->online = cpus_online();
-    cpu_limits->cgroup = cgroup_new("", "");
-    follow_group(cpu_limits, getpid());
-    return cpu_limits;
+    CpuLimits *limits = g_new0(CpuLimits, 1);
+    sched_getaffinity(0, sizeof(Cpus), limits->inherited.sets);
+    limits->online = cpus_online();
+    limits->cgroup = cgroup_new("", "");
+    follow_group(limits, getpid());
+    return limits;
 }
 
-void cpu_limits_free(CpuLimits *cpu_limits)
+void cpu_limits_free(CpuLimits *limits)
 {
-    if (!cpu_limits)
+    if (!limits)
         return;
-    g_free(cpu_limits->membership);
-    cgroup_free(cpu_limits->cgroup);
-    g_free(cpu_limits);
+    g_free(limits->membership);
+    cgroup_free(limits->cgroup);
+    g_free(limits);
 }
 
 /* Our own affinity is no bound: a thread may widen its own, as it must to reach an isolated CPU. */
-static gboolean is_narrower(const CpuLimits *cpu_limits)
+static gboolean is_narrower(const CpuLimits *limits)
 {
-    return cpus_count(&cpu_limits->seen) < cpus_count(&cpu_limits->online);
+    return cpus_count(&limits->seen) < cpus_count(&limits->online);
 }
 
-static void add_affinities(CpuLimits *cpu_limits, gint32 pid)
+static void add_affinities(CpuLimits *limits, gint32 pid)
 {
     g_autoptr(GArray) tids = proc_list_threads(pid);
-    for (guint i = 0; i < tids->len && is_narrower(cpu_limits); i++) {
+    for (guint i = 0; i < tids->len && is_narrower(limits); i++) {
         Cpus cpus = {0};
         sched_getaffinity(g_array_index(tids, gint32, i), sizeof cpus, cpus.sets);
-        CPU_OR_S(sizeof cpus, cpu_limits->seen.sets, cpu_limits->seen.sets, cpus.sets);
+        CPU_OR_S(sizeof cpus, limits->seen.sets, limits->seen.sets, cpus.sets);
     }
 }
 
-void cpu_limits_follow(CpuLimits *cpu_limits, const Program *program)
+void cpu_limits_follow(CpuLimits *limits, const Program *program)
 {
     if (program_exit_status(program) >= 0)
         return;
     if (program_pid(program))
-        follow_group(cpu_limits, program_pid(program));
-    if (program_pid(program) && is_narrower(cpu_limits))
-        add_affinities(cpu_limits, program_pid(program));
+        follow_group(limits, program_pid(program));
+    if (program_pid(program) && is_narrower(limits))
+        add_affinities(limits, program_pid(program));
 
     /* Finding the descendants reads all of /proc, so it is rare, and only for a pinned program. */
-    if (!is_narrower(cpu_limits) || cpu_limits->looks++ % LOOKS_PER_SEARCH != 0)
+    if (!is_narrower(limits) || limits->looks++ % LOOKS_PER_SEARCH != 0)
         return;
     g_autoptr(GArray) processes = program_list_processes(program);
     for (guint i = 0; i < processes->len; i++)
-        add_affinities(cpu_limits, g_array_index(processes, gint32, i));
+        add_affinities(limits, g_array_index(processes, gint32, i));
 }
 
 static char *format_list(const Cpus *cpus)
@@ -106,25 +106,24 @@ static char *format_list(const Cpus *cpus)
     return g_string_free(text, FALSE);
 }
 
-gboolean cpu_limits_is_frozen(const CpuLimits *cpu_limits)
+gboolean cpu_limits_is_frozen(const CpuLimits *limits)
 {
-    return cpu_limits->cgroup && cgroup_is_frozen_in_place(cpu_limits->cgroup);
+    return limits->cgroup && cgroup_is_frozen_in_place(limits->cgroup);
 }
 
-void cpu_limits_describe(const CpuLimits *cpu_limits, Manifest *manifest)
+void cpu_limits_describe(const CpuLimits *limits, Manifest *manifest)
 {
-    const Cpus *cpus =
-        cpus_count(&cpu_limits->seen) > 0 ? &cpu_limits->seen : &cpu_limits->inherited;
+    const Cpus *cpus = cpus_count(&limits->seen) > 0 ? &limits->seen : &limits->inherited;
     g_free(manifest->online);
-    manifest->online = format_list(&cpu_limits->online);
+    manifest->online = format_list(&limits->online);
     g_free(manifest->affinity);
     manifest->affinity = format_list(cpus);
     manifest->affinity_count = cpus_count(cpus);
-    manifest->cpu_quota = cgroup_quota(cpu_limits->cgroup);
+    manifest->cpu_quota = cgroup_quota(limits->cgroup);
 }
 
-gint64 cpu_limits_throttled_ns(CpuLimits *cpu_limits)
+gint64 cpu_limits_throttled_ns(CpuLimits *limits)
 {
-    cpu_limits->throttled += cgroup_take_throttled_ns(cpu_limits->cgroup);
-    return cpu_limits->throttled;
+    limits->throttled += cgroup_take_throttled_ns(limits->cgroup);
+    return limits->throttled;
 }

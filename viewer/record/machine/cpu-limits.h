@@ -11,15 +11,15 @@ typedef struct CpuLimits CpuLimits;
 
 /* Ours, until the program has been looked at. */
 CpuLimits *cpu_limits_new(void);
-void cpu_limits_free(CpuLimits *cpu_limits);
+void cpu_limits_free(CpuLimits *limits);
 
 /* A CPU counts once any thread of the program was allowed it. */
-void cpu_limits_follow(CpuLimits *cpu_limits, const Program *program);
+void cpu_limits_follow(CpuLimits *limits, const Program *program);
 
 /* As cgroup_is_frozen_in_place(), for the group of the program's first process. */
-gboolean cpu_limits_is_frozen(const CpuLimits *cpu_limits);
+gboolean cpu_limits_is_frozen(const CpuLimits *limits);
 
-void cpu_limits_describe(const CpuLimits *cpu_limits, Manifest *manifest);
+void cpu_limits_describe(const CpuLimits *limits, Manifest *manifest);
 
 /* A running total, over all groups that the program was in. */
-gint64 cpu_limits_throttled_ns(CpuLimits *cpu_limits);
+gint64 cpu_limits_throttled_ns(CpuLimits *limits);

@@ -4,31 +4,31 @@
 
 enum { MINOR_BITS = 20 };
 
-static void name_device(const Disks *disks, guint32 device)
+static void name_device(const BlockEvents *block, guint32 device)
 {
-    if (!g_hash_table_add(disks->named, GUINT_TO_POINTER(device)))
+    if (!g_hash_table_add(block->named, GUINT_TO_POINTER(device)))
         return;
     g_autofree char *link = g_strdup_printf("/sys/dev/block/%u:%u", device >> MINOR_BITS,
                                             device & ((1U << MINOR_BITS) - 1));
     g_autofree char *target = g_file_read_link(link, NULL);
     g_autofree char *name = g_path_get_basename(target ? target : link);
-    CTF_WRITE(disks->symbols, KERNEL_DEVICE, disks->start, NUMBER(device), TEXT(name));
+    CTF_WRITE(block->symbols, KERNEL_DEVICE, block->start, NUMBER(device), TEXT(name));
 }
 
-void disks_translate(const Disks *disks, const Record *record, CtfStream *stream)
+void block_events_translate(const BlockEvents *block, const Record *record, CtfStream *stream)
 {
     if (record->type != PERF_RECORD_SAMPLE || record->source < SOURCE_BIO_QUEUE ||
         record->source > SOURCE_REQUEST_COMPLETE)
         return;
-    const char *flags = tracepoints_text(disks->tracepoints, record, RAW_RWBS);
+    const char *flags = tracepoints_text(block->tracepoints, record, RAW_RWBS);
     int direction = strchr(flags, 'W') ? RWBS_WRITE : strchr(flags, 'R') ? RWBS_READ : 0;
-    gint64 sectors = tracepoints_number(disks->tracepoints, record, RAW_NR_SECTOR);
-    guint32 device = tracepoints_number(disks->tracepoints, record, RAW_DEV);
+    gint64 sectors = tracepoints_number(block->tracepoints, record, RAW_NR_SECTOR);
+    guint32 device = tracepoints_number(block->tracepoints, record, RAW_DEV);
     /* Flushes and discards move no data. */
     if (!direction || sectors == 0)
         return;
-    name_device(disks, device);
+    name_device(block, device);
     CTF_WRITE(stream, KERNEL_BIO_QUEUE + (record->source - SOURCE_BIO_QUEUE), record->time,
-              NUMBER(device), NUMBER(tracepoints_number(disks->tracepoints, record, RAW_SECTOR)),
+              NUMBER(device), NUMBER(tracepoints_number(block->tracepoints, record, RAW_SECTOR)),
               NUMBER(sectors), NUMBER(direction), NUMBER(MAX(record->tid, 0)));
 }

@@ -9,7 +9,7 @@ typedef struct {
     CtfStream *symbols;
     gint64 start;
     GHashTable *named; /* the devices whose names were written */
-} Disks;
+} BlockEvents;
 
 /* Passes over a record that is not a disk's. */
-void disks_translate(const Disks *disks, const Record *record, CtfStream *stream);
+void block_events_translate(const BlockEvents *block, const Record *record, CtfStream *stream);

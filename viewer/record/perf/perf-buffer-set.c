@@ -4,24 +4,24 @@
 
 void perf_buffer_set_init(PerfBufferSet *set)
 {
-    set->rings = g_ptr_array_new_with_free_func((GDestroyNotify)perf_buffer_free);
+    set->buffers = g_ptr_array_new_with_free_func((GDestroyNotify)perf_buffer_free);
     set->heap = g_ptr_array_new();
 }
 
 void perf_buffer_set_clear(PerfBufferSet *set)
 {
-    g_clear_pointer(&set->rings, g_ptr_array_unref);
+    g_clear_pointer(&set->buffers, g_ptr_array_unref);
     g_clear_pointer(&set->heap, g_ptr_array_unref);
 }
 
 PerfBuffer *perf_buffer_set_for_cpu(PerfBufferSet *set, int cpu, gsize size)
 {
-    GPtrArray *rings = set->rings;
-    for (guint i = 0; i < rings->len; i++)
-        if (perf_buffer_cpu(rings->pdata[i]) == cpu)
-            return rings->pdata[i];
-    g_ptr_array_add(rings, perf_buffer_new(cpu, size));
-    return rings->pdata[rings->len - 1];
+    GPtrArray *buffers = set->buffers;
+    for (guint i = 0; i < buffers->len; i++)
+        if (perf_buffer_cpu(buffers->pdata[i]) == cpu)
+            return buffers->pdata[i];
+    g_ptr_array_add(buffers, perf_buffer_new(cpu, size));
+    return buffers->pdata[buffers->len - 1];
 }
 
 static gboolean has_older_record(PerfBuffer *one, PerfBuffer *other)
@@ -31,9 +31,9 @@ static gboolean has_older_record(PerfBuffer *one, PerfBuffer *other)
 
 DEFINE_HEAP(heap, gpointer, has_older_record)
 
-static gboolean has_record(const PerfBufferSet *set, PerfBuffer *ring)
+static gboolean has_record(const PerfBufferSet *set, PerfBuffer *buffer)
 {
-    const Record *record = perf_buffer_peek(ring);
+    const Record *record = perf_buffer_peek(buffer);
     return record && record->time <= set->horizon;
 }
 
@@ -41,9 +41,9 @@ void perf_buffer_set_begin(PerfBufferSet *set, gint64 horizon)
 {
     set->horizon = horizon;
     g_ptr_array_set_size(set->heap, 0);
-    for (guint i = 0; i < set->rings->len; i++)
-        if (has_record(set, set->rings->pdata[i]))
-            g_ptr_array_add(set->heap, set->rings->pdata[i]);
+    for (guint i = 0; i < set->buffers->len; i++)
+        if (has_record(set, set->buffers->pdata[i]))
+            g_ptr_array_add(set->heap, set->buffers->pdata[i]);
     heap_build(set->heap->pdata, set->heap->len);
 }
 
@@ -54,9 +54,9 @@ const Record *perf_buffer_set_peek(PerfBufferSet *set)
 
 void perf_buffer_set_pop(PerfBufferSet *set)
 {
-    PerfBuffer *ring = set->heap->pdata[0];
-    perf_buffer_pop(ring);
-    if (!has_record(set, ring))
+    PerfBuffer *buffer = set->heap->pdata[0];
+    perf_buffer_pop(buffer);
+    if (!has_record(set, buffer))
         g_ptr_array_remove_index_fast(set->heap, 0);
     if (set->heap->len > 0)
         heap_replace_first(set->heap->pdata, set->heap->len, set->heap->pdata[0]);

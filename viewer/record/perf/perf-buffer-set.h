@@ -4,7 +4,7 @@
 #include "perf-buffer.h"
 
 typedef struct {
-    GPtrArray *rings;
+    GPtrArray *buffers;
     GPtrArray *heap; /* during a pass: the rings with records, the oldest record first */
     gint64 horizon;
 } PerfBufferSet;

@@ -36,89 +36,89 @@ struct PerfBuffer {
 
 PerfBuffer *perf_buffer_new(int cpu, gsize size)
 {
-    PerfBuffer *ring = g_new0(PerfBuffer, 1);
-    ring->cpu = cpu;
-    ring->size = size;
-    ring->events = g_array_new(FALSE, FALSE, sizeof(BufferEvent));
-    return ring;
+    PerfBuffer *buffer = g_new0(PerfBuffer, 1);
+    buffer->cpu = cpu;
+    buffer->size = size;
+    buffer->events = g_array_new(FALSE, FALSE, sizeof(BufferEvent));
+    return buffer;
 }
 
-static BufferEvent *event_at(const PerfBuffer *ring, guint index)
+static BufferEvent *event_at(const PerfBuffer *buffer, guint index)
 {
-    return &g_array_index(ring->events, BufferEvent, index);
+    return &g_array_index(buffer->events, BufferEvent, index);
 }
 
-void perf_buffer_free(PerfBuffer *ring)
+void perf_buffer_free(PerfBuffer *buffer)
 {
-    if (!ring)
+    if (!buffer)
         return;
-    if (ring->control)
-        munmap(ring->control, ring->size + getpagesize());
-    for (guint i = 0; i < ring->events->len; i++)
-        close(event_at(ring, i)->fd);
-    g_array_unref(ring->events);
-    g_free(ring);
+    if (buffer->control)
+        munmap(buffer->control, buffer->size + getpagesize());
+    for (guint i = 0; i < buffer->events->len; i++)
+        close(event_at(buffer, i)->fd);
+    g_array_unref(buffer->events);
+    g_free(buffer);
 }
 
-gboolean perf_buffer_add_event(PerfBuffer *ring, int fd, const EventInfo *info, GError **error)
+gboolean perf_buffer_add_event(PerfBuffer *buffer, int fd, const EventInfo *info, GError **error)
 {
-    g_array_append_vals(ring->events, &(BufferEvent){.fd = fd, .info = *info}, 1);
-    if (ioctl(fd, PERF_EVENT_IOC_ID, &event_at(ring, ring->events->len - 1)->id) < 0)
+    g_array_append_vals(buffer->events, &(BufferEvent){.fd = fd, .info = *info}, 1);
+    if (ioctl(fd, PERF_EVENT_IOC_ID, &event_at(buffer, buffer->events->len - 1)->id) < 0)
         return fail_errno(error, "cannot identify a perf event");
-    if (ring->control)
+    if (buffer->control)
         return TRUE;
 
     void *mapping =
-        mmap(NULL, ring->size + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+        mmap(NULL, buffer->size + getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (mapping == MAP_FAILED)
         return fail_errno(error, "cannot map the kernel's buffers (try a smaller --buffer-size)");
-    ring->control = mapping;
-    ring->data = (guint8 *)mapping + getpagesize();
+    buffer->control = mapping;
+    buffer->data = (guint8 *)mapping + getpagesize();
     return TRUE;
 }
 
-int perf_buffer_fd(const PerfBuffer *ring)
+int perf_buffer_fd(const PerfBuffer *buffer)
 {
-    return event_at(ring, 0)->fd;
+    return event_at(buffer, 0)->fd;
 }
 
-int perf_buffer_cpu(const PerfBuffer *ring)
+int perf_buffer_cpu(const PerfBuffer *buffer)
 {
-    return ring->cpu;
+    return buffer->cpu;
 }
 
-void perf_buffer_enable(PerfBuffer *ring)
+void perf_buffer_enable(PerfBuffer *buffer)
 {
-    for (guint i = 1; i < ring->events->len; i++)
-        if (!event_at(ring, i)->info.enables_itself)
-            ioctl(event_at(ring, i)->fd, PERF_EVENT_IOC_ENABLE, 0);
+    for (guint i = 1; i < buffer->events->len; i++)
+        if (!event_at(buffer, i)->info.enables_itself)
+            ioctl(event_at(buffer, i)->fd, PERF_EVENT_IOC_ENABLE, 0);
 }
 
-void perf_buffer_disable(PerfBuffer *ring)
+void perf_buffer_disable(PerfBuffer *buffer)
 {
-    for (guint i = 1; i < ring->events->len; i++)
-        ioctl(event_at(ring, i)->fd, PERF_EVENT_IOC_DISABLE, 0);
+    for (guint i = 1; i < buffer->events->len; i++)
+        ioctl(event_at(buffer, i)->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
 
-void perf_buffer_enable_source(PerfBuffer *ring, SourceId source, gboolean enable)
+void perf_buffer_enable_source(PerfBuffer *buffer, SourceId source, gboolean enable)
 {
-    for (guint i = 1; i < ring->events->len; i++)
-        if (event_at(ring, i)->info.source == source)
-            ioctl(event_at(ring, i)->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+    for (guint i = 1; i < buffer->events->len; i++)
+        if (event_at(buffer, i)->info.source == source)
+            ioctl(event_at(buffer, i)->fd, enable ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
                   0);
 }
 
-static const BufferEvent *find_event(const PerfBuffer *ring, guint64 id)
+static const BufferEvent *find_event(const PerfBuffer *buffer, guint64 id)
 {
-    guint low = 0, high = ring->events->len - 1;
+    guint low = 0, high = buffer->events->len - 1;
     while (low < high) {
         guint middle = (low + high) / 2;
-        if (event_at(ring, middle)->id < id)
+        if (event_at(buffer, middle)->id < id)
             low = middle + 1;
         else
             high = middle;
     }
-    return event_at(ring, low);
+    return event_at(buffer, low);
 }
 
 static void decode_user_state(Record *record, const guint64 *word, guint64 sample_type)
@@ -136,10 +136,10 @@ static void decode_user_state(Record *record, const guint64 *word, guint64 sampl
     record->stack_size = room ? word[room / sizeof *word] : 0;
 }
 
-static void decode_sample(PerfBuffer *ring, Record *record)
+static void decode_sample(PerfBuffer *buffer, Record *record)
 {
     const guint64 *word = record->body;
-    const EventInfo *info = &find_event(ring, *word++)->info;
+    const EventInfo *info = &find_event(buffer, *word++)->info;
     record->source = info->source;
     record->pid = ((const gint32 *)word)[0];
     record->tid = ((const gint32 *)word)[1];
@@ -158,48 +158,48 @@ static void decode_sample(PerfBuffer *ring, Record *record)
         decode_user_state(record, word, info->sample_type);
 }
 
-static const struct perf_event_header *header_at_tail(PerfBuffer *ring)
+static const struct perf_event_header *header_at_tail(PerfBuffer *buffer)
 {
-    gsize offset = ring->tail & (ring->size - 1), room = ring->size - offset;
-    const struct perf_event_header *header = (const void *)(ring->data + offset);
+    gsize offset = buffer->tail & (buffer->size - 1), room = buffer->size - offset;
+    const struct perf_event_header *header = (const void *)(buffer->data + offset);
     if (header->size <= room)
         return header;
-    memcpy(mempcpy(ring->unwrapped, header, room), ring->data, header->size - room);
-    return (const void *)ring->unwrapped;
+    memcpy(mempcpy(buffer->unwrapped, header, room), buffer->data, header->size - room);
+    return (const void *)buffer->unwrapped;
 }
 
 /* Each visit takes the control page's cache line from the program's core, so they are few. */
-static void exchange_positions(PerfBuffer *ring)
+static void exchange_positions(PerfBuffer *buffer)
 {
     /* Acquire: the kernel wrote the records before it moved the head. */
-    ring->head = __atomic_load_n(&ring->control->data_head, __ATOMIC_ACQUIRE);
-    if (ring->head - ring->released > ring->size / 2)
-        ring->crowded_head = ring->head;
-    ring->released = ring->tail;
+    buffer->head = __atomic_load_n(&buffer->control->data_head, __ATOMIC_ACQUIRE);
+    if (buffer->head - buffer->released > buffer->size / 2)
+        buffer->crowded_head = buffer->head;
+    buffer->released = buffer->tail;
     /* Release: we have read the records before the kernel may reuse their bytes. */
-    __atomic_store_n(&ring->control->data_tail, ring->tail, __ATOMIC_RELEASE);
+    __atomic_store_n(&buffer->control->data_tail, buffer->tail, __ATOMIC_RELEASE);
 }
 
-const Record *perf_buffer_peek(PerfBuffer *ring)
+const Record *perf_buffer_peek(PerfBuffer *buffer)
 {
-    if (ring->record_size)
-        return &ring->record;
-    if (ring->tail == ring->head || ring->tail - ring->released >= ring->size / 32)
-        exchange_positions(ring);
-    if (ring->tail == ring->head)
+    if (buffer->record_size)
+        return &buffer->record;
+    if (buffer->tail == buffer->head || buffer->tail - buffer->released >= buffer->size / 32)
+        exchange_positions(buffer);
+    if (buffer->tail == buffer->head)
         return NULL;
 
-    const struct perf_event_header *header = header_at_tail(ring);
-    Record *record = &ring->record;
-    *record =
-        (Record){.type = header->type, .misc = header->misc, .cpu = ring->cpu, .body = header + 1};
-    ring->record_size = header->size;
+    const struct perf_event_header *header = header_at_tail(buffer);
+    Record *record = &buffer->record;
+    *record = (Record){
+        .type = header->type, .misc = header->misc, .cpu = buffer->cpu, .body = header + 1};
+    buffer->record_size = header->size;
     if (header->type == PERF_RECORD_SAMPLE) {
-        decode_sample(ring, record);
+        decode_sample(buffer, record);
         return record;
     }
     const Trailer *trailer = (const Trailer *)((const guint8 *)header + header->size) - 1;
-    record->source = find_event(ring, trailer->id)->info.source;
+    record->source = find_event(buffer, trailer->id)->info.source;
     record->pid = trailer->pid;
     record->tid = trailer->tid;
     record->time = (gint64)trailer->time;
@@ -211,29 +211,29 @@ guint64 record_lost_count(const Record *record)
     return ((const guint64 *)record->body)[1];
 }
 
-void perf_buffer_pop(PerfBuffer *ring)
+void perf_buffer_pop(PerfBuffer *buffer)
 {
-    if (ring->record.type == PERF_RECORD_SAMPLE)
-        ring->accounted += ring->record.source != SOURCE_CLOCK;
-    else if (ring->record.type == PERF_RECORD_LOST)
-        ring->accounted += record_lost_count(&ring->record);
-    ring->tail += ring->record_size;
-    ring->record_size = 0;
+    if (buffer->record.type == PERF_RECORD_SAMPLE)
+        buffer->accounted += buffer->record.source != SOURCE_CLOCK;
+    else if (buffer->record.type == PERF_RECORD_LOST)
+        buffer->accounted += record_lost_count(&buffer->record);
+    buffer->tail += buffer->record_size;
+    buffer->record_size = 0;
 }
 
-guint64 perf_buffer_unreported_loss(const PerfBuffer *ring)
+guint64 perf_buffer_unreported_loss(const PerfBuffer *buffer)
 {
     guint64 hits = 0;
-    for (guint i = 0; i < ring->events->len; i++) {
+    for (guint i = 0; i < buffer->events->len; i++) {
         guint64 count;
         /* The clock counts nanoseconds. */
-        if (event_at(ring, i)->info.source != SOURCE_CLOCK &&
-            read(event_at(ring, i)->fd, &count, sizeof count) == sizeof count)
+        if (event_at(buffer, i)->info.source != SOURCE_CLOCK &&
+            read(event_at(buffer, i)->fd, &count, sizeof count) == sizeof count)
             hits += count;
     }
     /* An event that is being disabled can count a hit that it does not record. And any record that
      * came after the ring was last crowded has reported the loss before it. */
-    return ring->crowded_head && ring->crowded_head == ring->head && hits > ring->accounted
-               ? hits - ring->accounted
+    return buffer->crowded_head && buffer->crowded_head == buffer->head && hits > buffer->accounted
+               ? hits - buffer->accounted
                : 0;
 }

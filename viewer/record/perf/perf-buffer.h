@@ -39,24 +39,24 @@ typedef struct {
 typedef struct PerfBuffer PerfBuffer;
 
 PerfBuffer *perf_buffer_new(int cpu, gsize size);
-void perf_buffer_free(PerfBuffer *ring);
+void perf_buffer_free(PerfBuffer *buffer);
 
 /* Takes `fd`, also on failure. The first event's descriptor is mapped. */
-gboolean perf_buffer_add_event(PerfBuffer *ring, int fd, const EventInfo *info, GError **error);
+gboolean perf_buffer_add_event(PerfBuffer *buffer, int fd, const EventInfo *info, GError **error);
 
-int perf_buffer_fd(const PerfBuffer *ring);
-int perf_buffer_cpu(const PerfBuffer *ring);
+int perf_buffer_fd(const PerfBuffer *buffer);
+int perf_buffer_cpu(const PerfBuffer *buffer);
 
 /* Those for a launched program are left to enable themselves, so they never follow the recorder. */
-void perf_buffer_enable(PerfBuffer *ring);
-void perf_buffer_disable(PerfBuffer *ring);
+void perf_buffer_enable(PerfBuffer *buffer);
+void perf_buffer_disable(PerfBuffer *buffer);
 
 /* The same for the events of one source. */
-void perf_buffer_enable_source(PerfBuffer *ring, SourceId source, gboolean enable);
+void perf_buffer_enable_source(PerfBuffer *buffer, SourceId source, gboolean enable);
 
 /* The oldest record, or NULL. */
-const Record *perf_buffer_peek(PerfBuffer *ring);
-void perf_buffer_pop(PerfBuffer *ring);
+const Record *perf_buffer_peek(PerfBuffer *buffer);
+void perf_buffer_pop(PerfBuffer *buffer);
 
 /* The number of records that a PERF_RECORD_LOST stands for. */
 guint64 record_lost_count(const Record *record);
@@ -65,4 +65,4 @@ guint64 record_lost_count(const Record *record);
  * For a disabled and empty ring: the samples that it lost at the very end. The kernel reports a
  * loss only together with the next record that fits.
  */
-guint64 perf_buffer_unreported_loss(const PerfBuffer *ring);
+guint64 perf_buffer_unreported_loss(const PerfBuffer *buffer);

@@ -31,13 +31,13 @@ struct PerfEvents {
     Tracepoints tracepoints;
     SymbolTable symbols;
     TaskIds *ids;
-    Scheduler *scheduler;
-    OwnSwitches *own_switches; /* in its place, without privileges */
+    SchedEvents *sched_events;
+    SwitchRecords *switch_records; /* in its place, without privileges */
     Sampler *sampler;
     NestedThreads *nested;  /* or NULL */
     Restricted *restricted; /* may be NULL */
     gboolean takes_all_chains;
-    Disks disks;
+    BlockEvents block_events;
     PerfBufferSet sets[BUFFER_KINDS];
     GPtrArray *state_streams; /* by CPU */
     GPtrArray *quiet_streams; /* the same, with NULL where the CPU has switched in this chunk */
@@ -72,28 +72,28 @@ gboolean perf_events_shrink_plan(EventPlan *plan, gsize page_size)
     return has_shrunk;
 }
 
-static gboolean take_reply(PerfEvents *kernel, const Reply *reply, int fd, GError **error)
+static gboolean take_reply(PerfEvents *events, const Reply *reply, int fd, GError **error)
 {
     if (reply->type == REPLY_FORMAT)
-        return tracepoints_learn(&kernel->tracepoints, reply->event.source, reply->text, error);
+        return tracepoints_learn(&events->tracepoints, reply->event.source, reply->text, error);
     if (reply->type == REPLY_SYMBOLS) {
-        symbol_table_add_kernel(&kernel->symbols, fd);
-        symbol_table_sort(&kernel->symbols);
+        symbol_table_add_kernel(&events->symbols, fd);
+        symbol_table_sort(&events->symbols);
         return TRUE;
     }
-    PerfBuffer *ring = perf_buffer_set_for_cpu(&kernel->sets[reply->ring], (int)reply->cpu,
-                                               kernel->plan.ring_size[reply->ring]);
-    return perf_buffer_add_event(ring, fd, &reply->event, error);
+    PerfBuffer *buffer = perf_buffer_set_for_cpu(&events->sets[reply->ring], (int)reply->cpu,
+                                                 events->plan.ring_size[reply->ring]);
+    return perf_buffer_add_event(buffer, fd, &reply->event, error);
 }
 
-static gboolean request_events(PerfEvents *kernel, Helper *helper, Request request, Stage *stage,
+static gboolean request_events(PerfEvents *events, Helper *helper, Request request, Stage *stage,
                                GError **error)
 {
     Reply reply = {0};
     int fd;
     gboolean ok = helper_send(helper, request, error);
     while (ok && (ok = helper_receive(helper, &reply, &fd, error)) && reply.type != REPLY_DONE)
-        ok = take_reply(kernel, &reply, fd, error);
+        ok = take_reply(events, &reply, fd, error);
     *stage = reply.type == REPLY_EVENT ? STAGE_MEMORY : reply.stage;
     /* The helper's next answer must not begin with the rest of this one. */
     while (reply.type < REPLY_DONE && helper_receive(helper, &reply, &fd, NULL))
@@ -104,251 +104,252 @@ static gboolean request_events(PerfEvents *kernel, Helper *helper, Request reque
 
 PerfEvents *perf_events_open(Helper *helper, const EventPlan *plan, Stage *stage, GError **error)
 {
-    PerfEvents *kernel = g_new0(PerfEvents, 1);
-    kernel->plan = *plan;
-    symbol_table_init(&kernel->symbols);
-    kernel->ids = task_ids_new();
-    kernel->disks =
-        (Disks){.tracepoints = &kernel->tracepoints, .named = g_hash_table_new(NULL, NULL)};
-    kernel->state_streams = g_ptr_array_new();
-    kernel->end = G_MAXINT64;
+    PerfEvents *events = g_new0(PerfEvents, 1);
+    events->plan = *plan;
+    symbol_table_init(&events->symbols);
+    events->ids = task_ids_new();
+    events->block_events =
+        (BlockEvents){.tracepoints = &events->tracepoints, .named = g_hash_table_new(NULL, NULL)};
+    events->state_streams = g_ptr_array_new();
+    events->end = G_MAXINT64;
     for (int kind = 0; kind < BUFFER_KINDS; kind++)
-        perf_buffer_set_init(&kernel->sets[kind]);
+        perf_buffer_set_init(&events->sets[kind]);
 
     Request request = {.type = REQUEST_OPEN, .plan = *plan};
-    if (!request_events(kernel, helper, request, stage, error) ||
-        (kernel->sets[BUFFER_STATE].rings->len == 0 &&
+    if (!request_events(events, helper, request, stage, error) ||
+        (events->sets[BUFFER_STATE].buffers->len == 0 &&
          !fail(error, "no CPU accepted a perf event")))
-        g_clear_pointer(&kernel, perf_events_free);
-    return kernel;
+        g_clear_pointer(&events, perf_events_free);
+    return events;
 }
 
-gboolean perf_events_follow(PerfEvents *kernel, Helper *helper, gint32 tid, GError **error)
+gboolean perf_events_follow(PerfEvents *events, Helper *helper, gint32 tid, GError **error)
 {
     Stage stage;
-    return request_events(kernel, helper, (Request){.type = REQUEST_FOLLOW, .task.tid = tid},
+    return request_events(events, helper, (Request){.type = REQUEST_FOLLOW, .task.tid = tid},
                           &stage, error);
 }
 
-void perf_events_close_events(PerfEvents *kernel)
+void perf_events_close_events(PerfEvents *events)
 {
     for (int kind = 0; kind < BUFFER_KINDS; kind++)
-        perf_buffer_set_clear(&kernel->sets[kind]);
+        perf_buffer_set_clear(&events->sets[kind]);
 }
 
-void perf_events_free(PerfEvents *kernel)
+void perf_events_free(PerfEvents *events)
 {
-    if (!kernel)
+    if (!events)
         return;
-    perf_events_close_events(kernel);
-    g_ptr_array_unref(kernel->state_streams);
-    g_clear_pointer(&kernel->quiet_streams, g_ptr_array_unref);
-    g_hash_table_unref(kernel->disks.named);
-    sampler_free(kernel->sampler);
-    scheduler_free(kernel->scheduler);
-    own_switches_free(kernel->own_switches);
-    task_ids_free(kernel->ids);
-    symbol_table_clear(&kernel->symbols);
-    g_free(kernel);
+    perf_events_close_events(events);
+    g_ptr_array_unref(events->state_streams);
+    g_clear_pointer(&events->quiet_streams, g_ptr_array_unref);
+    g_hash_table_unref(events->block_events.named);
+    sampler_free(events->sampler);
+    sched_events_free(events->sched_events);
+    switch_records_free(events->switch_records);
+    task_ids_free(events->ids);
+    symbol_table_clear(&events->symbols);
+    g_free(events);
 }
 
-const char *perf_events_shortfall(const PerfEvents *kernel)
+const char *perf_events_shortfall(const PerfEvents *events)
 {
     if (!arch.perf_mask)
         return "Stacks and the reasons for waits are captured only on x86-64 and aarch64.";
-    if (kernel->plan.scope != SCOPE_PROCESS && kernel->symbols.symbols->len == 0)
+    if (events->plan.scope != SCOPE_PROCESS && events->symbols.symbols->len == 0)
         return "/proc/kallsyms shows no addresses, so waits have no reason. It needs root, and "
                "kernel.kptr_restrict below 2.";
     return NULL;
 }
 
-void perf_events_add_poll_fds(const PerfEvents *kernel, GArray *fds)
+void perf_events_add_poll_fds(const PerfEvents *events, GArray *fds)
 {
-    for (const PerfBufferSet *set = kernel->sets; set < kernel->sets + BUFFER_KINDS; set++)
-        for (guint i = 0; i < set->rings->len; i++)
+    for (const PerfBufferSet *set = events->sets; set < events->sets + BUFFER_KINDS; set++)
+        for (guint i = 0; i < set->buffers->len; i++)
             g_array_append_vals(
-                fds, &(struct pollfd){perf_buffer_fd(set->rings->pdata[i]), POLLIN, 0}, 1);
+                fds, &(struct pollfd){perf_buffer_fd(set->buffers->pdata[i]), POLLIN, 0}, 1);
 }
 
-static void note_loss(PerfEvents *kernel, BufferKind kind, int cpu, guint64 count, gint64 until)
+static void note_loss(PerfEvents *events, BufferKind kind, int cpu, guint64 count, gint64 until)
 {
     CtfStream *stream =
-        kind == BUFFER_STATE ? kernel->state_streams->pdata[cpu] : kernel->stack_stream;
-    kernel->lost[kind] += count;
-    ctf_stream_lose(stream, count, kernel->start, MIN(until, kernel->end));
+        kind == BUFFER_STATE ? events->state_streams->pdata[cpu] : events->stack_stream;
+    events->lost[kind] += count;
+    ctf_stream_lose(stream, count, events->start, MIN(until, events->end));
 }
 
 /* A chain at each switch of the machine has its cost, so it is taken only once it is needed. */
-static void take_all_chains(PerfEvents *kernel, gboolean takes)
+static void take_all_chains(PerfEvents *events, gboolean takes)
 {
-    const GPtrArray *rings = kernel->sets[BUFFER_STACK].rings;
-    kernel->takes_all_chains = takes;
-    for (guint i = 0; kernel->plan.scope == SCOPE_FULL && i < rings->len; i++)
-        perf_buffer_enable_source(rings->pdata[i], SOURCE_WAIT_CHAIN, takes);
+    const GPtrArray *buffers = events->sets[BUFFER_STACK].buffers;
+    events->takes_all_chains = takes;
+    for (guint i = 0; events->plan.scope == SCOPE_FULL && i < buffers->len; i++)
+        perf_buffer_enable_source(buffers->pdata[i], SOURCE_WAIT_CHAIN, takes);
 }
 
-static void observe_restricted(PerfEvents *kernel, const Record *record)
+static void observe_restricted(PerfEvents *events, const Record *record)
 {
-    restricted_observe(kernel->restricted, record);
-    if (!kernel->takes_all_chains && restricted_has_found_any(kernel->restricted) &&
-        kernel->end == G_MAXINT64)
-        take_all_chains(kernel, TRUE);
+    restricted_observe(events->restricted, record);
+    if (!events->takes_all_chains && restricted_has_found_any(events->restricted) &&
+        events->end == G_MAXINT64)
+        take_all_chains(events, TRUE);
 }
 
-static gboolean is_wanted_sample(const PerfEvents *kernel, const Record *record)
+static gboolean is_wanted_sample(const PerfEvents *events, const Record *record)
 {
     if (record->type != PERF_RECORD_SAMPLE || record->tid <= 0)
         return FALSE;
-    return record->source != SOURCE_WAIT_CHAIN || kernel->plan.scope != SCOPE_FULL ||
-           (kernel->restricted && restricted_is_unfollowed(kernel->restricted, record->pid));
+    return record->source != SOURCE_WAIT_CHAIN || events->plan.scope != SCOPE_FULL ||
+           (events->restricted && restricted_is_unfollowed(events->restricted, record->pid));
 }
 
-static void translate(PerfEvents *kernel, BufferKind kind, const Record *record)
+static void translate(PerfEvents *events, BufferKind kind, const Record *record)
 {
     if (kind == BUFFER_STATE) {
-        CtfStream *stream = kernel->state_streams->pdata[record->cpu];
+        CtfStream *stream = events->state_streams->pdata[record->cpu];
         if (record->type == PERF_RECORD_SAMPLE && record->source == SOURCE_SWITCH)
-            kernel->quiet_streams->pdata[record->cpu] = NULL;
-        if (kernel->scheduler)
-            scheduler_translate(kernel->scheduler, record, stream);
+            events->quiet_streams->pdata[record->cpu] = NULL;
+        if (events->sched_events)
+            sched_events_translate(events->sched_events, record, stream);
         else
-            own_switches_translate(kernel->own_switches, record, stream);
-        disks_translate(&kernel->disks, record, stream);
-        sampler_observe(kernel->sampler, record);
-        if (kernel->nested)
-            nested_threads_observe(kernel->nested, record);
-        if (kernel->restricted)
-            observe_restricted(kernel, record);
-    } else if (is_wanted_sample(kernel, record)) {
-        sampler_translate(kernel->sampler, record);
+            switch_records_translate(events->switch_records, record, stream);
+        block_events_translate(&events->block_events, record, stream);
+        sampler_observe(events->sampler, record);
+        if (events->nested)
+            nested_threads_observe(events->nested, record);
+        if (events->restricted)
+            observe_restricted(events, record);
+    } else if (is_wanted_sample(events, record)) {
+        sampler_translate(events->sampler, record);
     }
 }
 
 /* Returns FALSE if the deadline came first. */
-static gboolean drain(PerfEvents *kernel, BufferKind kind, gint64 horizon, gint64 deadline)
+static gboolean drain(PerfEvents *events, BufferKind kind, gint64 horizon, gint64 deadline)
 {
-    PerfBufferSet *set = &kernel->sets[kind];
+    PerfBufferSet *set = &events->sets[kind];
     perf_buffer_set_begin(set, horizon);
     for (const Record *record; (record = perf_buffer_set_peek(set)); perf_buffer_set_pop(set)) {
         if (deadline != G_MAXINT64 && clock_now() > deadline)
             return FALSE;
-        kernel->drained[kind] = record->time;
+        events->drained[kind] = record->time;
         if (record->type == PERF_RECORD_LOST)
-            note_loss(kernel, kind, record->cpu, record_lost_count(record), record->time);
-        if (record->time > kernel->start && record->time < kernel->end)
-            translate(kernel, kind, record);
+            note_loss(events, kind, record->cpu, record_lost_count(record), record->time);
+        if (record->time > events->start && record->time < events->end)
+            translate(events, kind, record);
     }
-    kernel->drained[kind] = MAX(kernel->drained[kind], horizon);
+    events->drained[kind] = MAX(events->drained[kind], horizon);
     return TRUE;
 }
 
-void perf_events_enable(PerfEvents *kernel)
+void perf_events_enable(PerfEvents *events)
 {
-    for (const PerfBufferSet *set = kernel->sets; set < kernel->sets + BUFFER_KINDS; set++)
-        for (guint i = 0; i < set->rings->len; i++)
-            perf_buffer_enable(set->rings->pdata[i]);
-    take_all_chains(kernel, FALSE);
+    for (const PerfBufferSet *set = events->sets; set < events->sets + BUFFER_KINDS; set++)
+        for (guint i = 0; i < set->buffers->len; i++)
+            perf_buffer_enable(set->buffers->pdata[i]);
+    take_all_chains(events, FALSE);
 }
 
-static void add_streams(PerfEvents *kernel, CtfWriter *writer)
+static void add_streams(PerfEvents *events, CtfWriter *writer)
 {
-    kernel->stack_stream = ctf_writer_add_stream(writer, STREAM_STACKS, "stacks", 0);
-    const GPtrArray *rings = kernel->sets[BUFFER_STATE].rings;
-    for (guint i = 0; i < rings->len; i++) {
-        int cpu = perf_buffer_cpu(rings->pdata[i]);
-        g_ptr_array_set_size(kernel->state_streams, cpu + 1);
-        kernel->state_streams->pdata[cpu] =
+    events->stack_stream = ctf_writer_add_stream(writer, STREAM_STACKS, "stacks", 0);
+    const GPtrArray *buffers = events->sets[BUFFER_STATE].buffers;
+    for (guint i = 0; i < buffers->len; i++) {
+        int cpu = perf_buffer_cpu(buffers->pdata[i]);
+        g_ptr_array_set_size(events->state_streams, cpu + 1);
+        events->state_streams->pdata[cpu] =
             ctf_writer_add_stream(writer, STREAM_SCHEDULER, "scheduler", cpu);
     }
 }
 
-void perf_events_start(PerfEvents *kernel, const PerfOutput *output)
+void perf_events_start(PerfEvents *events, const PerfOutput *output)
 {
-    add_streams(kernel, output->writer);
-    kernel->quiet_streams = g_ptr_array_copy(kernel->state_streams, NULL, NULL);
-    kernel->start = kernel->disks.start = output->start;
-    kernel->disks.symbols = output->symbols;
-    if (kernel->plan.scope == SCOPE_PROCESS)
-        kernel->own_switches = own_switches_new(output->thread_table);
+    add_streams(events, output->writer);
+    events->quiet_streams = g_ptr_array_copy(events->state_streams, NULL, NULL);
+    events->start = events->block_events.start = output->start;
+    events->block_events.symbols = output->symbols;
+    if (events->plan.scope == SCOPE_PROCESS)
+        events->switch_records = switch_records_new(output->thread_table);
     else
-        kernel->scheduler = scheduler_new(&kernel->tracepoints, kernel->ids, &kernel->symbols);
-    kernel->sampler =
-        sampler_new(&(SamplerContext){output->catalog, kernel->stack_stream, &kernel->tracepoints,
-                                      kernel->ids, &kernel->symbols});
+        events->sched_events =
+            sched_events_new(&events->tracepoints, events->ids, &events->symbols);
+    events->sampler =
+        sampler_new(&(SamplerContext){output->catalog, events->stack_stream, &events->tracepoints,
+                                      events->ids, &events->symbols});
 }
 
-void perf_events_report_forks(PerfEvents *kernel, NestedThreads *nested)
+void perf_events_report_forks(PerfEvents *events, NestedThreads *nested)
 {
-    kernel->nested = nested;
+    events->nested = nested;
 }
 
-void perf_events_watch_restricted(PerfEvents *kernel, Restricted *restricted)
+void perf_events_watch_restricted(PerfEvents *events, Restricted *restricted)
 {
-    kernel->restricted = restricted;
+    events->restricted = restricted;
 }
 
-void perf_events_adopt(PerfEvents *kernel, gint32 pid, const GArray *mappings)
+void perf_events_adopt(PerfEvents *events, gint32 pid, const GArray *mappings)
 {
-    sampler_adopt(kernel->sampler, pid, mappings);
+    sampler_adopt(events->sampler, pid, mappings);
 }
 
-void perf_events_renew(PerfEvents *kernel, gint64 stamp)
+void perf_events_renew(PerfEvents *events, gint64 stamp)
 {
-    g_ptr_array_unref(kernel->quiet_streams);
-    kernel->quiet_streams = g_ptr_array_copy(kernel->state_streams, NULL, NULL);
-    kernel->disks.start = stamp;
-    g_hash_table_remove_all(kernel->disks.named);
-    if (kernel->scheduler)
-        scheduler_renew(kernel->scheduler);
-    sampler_renew(kernel->sampler);
+    g_ptr_array_unref(events->quiet_streams);
+    events->quiet_streams = g_ptr_array_copy(events->state_streams, NULL, NULL);
+    events->block_events.start = stamp;
+    g_hash_table_remove_all(events->block_events.named);
+    if (events->sched_events)
+        sched_events_renew(events->sched_events);
+    sampler_renew(events->sampler);
 }
 
-gboolean perf_events_drain(PerfEvents *kernel, gint64 until)
+gboolean perf_events_drain(PerfEvents *events, gint64 until)
 {
     gint64 horizon = MIN(clock_now() - SETTLING_TIME, until);
-    drain(kernel, BUFFER_STATE, horizon, G_MAXINT64);
-    if (!drain(kernel, BUFFER_STACK, horizon, clock_now() + STACK_SLICE))
+    drain(events, BUFFER_STATE, horizon, G_MAXINT64);
+    if (!drain(events, BUFFER_STACK, horizon, clock_now() + STACK_SLICE))
         return TRUE;
-    sampler_advance(kernel->sampler, horizon);
-    if (kernel->restricted)
-        restricted_advance(kernel->restricted, horizon);
-    task_ids_forget_ended(kernel->ids);
+    sampler_advance(events->sampler, horizon);
+    if (events->restricted)
+        restricted_advance(events->restricted, horizon);
+    task_ids_forget_ended(events->ids);
     return FALSE;
 }
 
-gint64 perf_events_drained(const PerfEvents *kernel)
+gint64 perf_events_drained(const PerfEvents *events)
 {
-    return kernel->drained[BUFFER_STACK];
+    return events->drained[BUFFER_STACK];
 }
 
-void perf_events_look_at_quiet_cores(const PerfEvents *kernel, CtfStream *stream)
+void perf_events_look_at_quiet_cores(const PerfEvents *events, CtfStream *stream)
 {
-    if (kernel->scheduler)
-        quiet_cores_look(kernel->quiet_streams, kernel->disks.start,
-                         MAX(kernel->drained[BUFFER_STATE], kernel->start + 1), stream);
+    if (events->sched_events)
+        quiet_cores_look(events->quiet_streams, events->block_events.start,
+                         MAX(events->drained[BUFFER_STATE], events->start + 1), stream);
 }
 
-void perf_events_stop(PerfEvents *kernel, gint64 end)
+void perf_events_stop(PerfEvents *events, gint64 end)
 {
-    kernel->end = end;
-    for (const PerfBufferSet *set = kernel->sets; set < kernel->sets + BUFFER_KINDS; set++)
-        for (guint i = 0; i < set->rings->len; i++)
-            perf_buffer_disable(set->rings->pdata[i]);
+    events->end = end;
+    for (const PerfBufferSet *set = events->sets; set < events->sets + BUFFER_KINDS; set++)
+        for (guint i = 0; i < set->buffers->len; i++)
+            perf_buffer_disable(set->buffers->pdata[i]);
     for (BufferKind kind = 0; kind < BUFFER_KINDS; kind++) {
-        drain(kernel, kind, G_MAXINT64, G_MAXINT64);
-        const GPtrArray *rings = kernel->sets[kind].rings;
-        for (guint i = 0; i < rings->len; i++) {
-            guint64 count = perf_buffer_unreported_loss(rings->pdata[i]);
+        drain(events, kind, G_MAXINT64, G_MAXINT64);
+        const GPtrArray *buffers = events->sets[kind].buffers;
+        for (guint i = 0; i < buffers->len; i++) {
+            guint64 count = perf_buffer_unreported_loss(buffers->pdata[i]);
             if (count > 0)
-                note_loss(kernel, kind, perf_buffer_cpu(rings->pdata[i]), count, kernel->end);
+                note_loss(events, kind, perf_buffer_cpu(buffers->pdata[i]), count, events->end);
         }
     }
-    sampler_advance(kernel->sampler, kernel->end);
+    sampler_advance(events->sampler, events->end);
 }
 
-char *perf_events_describe_new_cpus(const PerfEvents *kernel)
+char *perf_events_describe_new_cpus(const PerfEvents *events)
 {
-    const GPtrArray *streams = kernel->state_streams;
+    const GPtrArray *streams = events->state_streams;
     Cpus online = cpus_online();
     g_autoptr(GString) list = g_string_new(NULL);
     for (guint cpu = 0; cpu < MAX_CPUS; cpu++)
@@ -360,7 +361,7 @@ char *perf_events_describe_new_cpus(const PerfEvents *kernel)
                      : NULL;
 }
 
-guint64 perf_events_lost(const PerfEvents *kernel, BufferKind kind)
+guint64 perf_events_lost(const PerfEvents *events, BufferKind kind)
 {
-    return kernel->lost[kind];
+    return events->lost[kind];
 }

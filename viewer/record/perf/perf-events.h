@@ -17,16 +17,16 @@ gboolean perf_events_shrink_plan(EventPlan *plan, gsize page_size);
 
 /* Gives CV_ERROR_REFUSED if the helper lacks the privileges, and says at which stage. */
 PerfEvents *perf_events_open(Helper *helper, const EventPlan *plan, Stage *stage, GError **error);
-void perf_events_free(PerfEvents *kernel);
+void perf_events_free(PerfEvents *events);
 
 /* Adds the events of a running thread and of what it starts, or for 0, of our next program. */
-gboolean perf_events_follow(PerfEvents *kernel, Helper *helper, gint32 tid, GError **error);
+gboolean perf_events_follow(PerfEvents *events, Helper *helper, gint32 tid, GError **error);
 
 /* A sentence on what this machine keeps us from capturing, or NULL. */
-const char *perf_events_shortfall(const PerfEvents *kernel);
+const char *perf_events_shortfall(const PerfEvents *events);
 
 /* Appends a struct pollfd for each ring. One is readable when its ring is filling. */
-void perf_events_add_poll_fds(const PerfEvents *kernel, GArray *fds);
+void perf_events_add_poll_fds(const PerfEvents *events, GArray *fds);
 
 typedef struct {
     CtfWriter *writer;
@@ -37,36 +37,36 @@ typedef struct {
                      lost */
 } PerfOutput;
 
-void perf_events_enable(PerfEvents *kernel);
-void perf_events_start(PerfEvents *kernel, const PerfOutput *output);
+void perf_events_enable(PerfEvents *events);
+void perf_events_start(PerfEvents *events, const PerfOutput *output);
 
 /* Has it shown each fork to `nested`, which it borrows. */
-void perf_events_report_forks(PerfEvents *kernel, NestedThreads *nested);
+void perf_events_report_forks(PerfEvents *events, NestedThreads *nested);
 
 /* Keeps `restricted` up to date, and at level "full" records the kernel's chains of its waits. */
-void perf_events_watch_restricted(PerfEvents *kernel, Restricted *restricted);
+void perf_events_watch_restricted(PerfEvents *events, Restricted *restricted);
 
 /* After the start, for a followed process that is older. `mappings` is an array of Mapping. */
-void perf_events_adopt(PerfEvents *kernel, gint32 pid, const GArray *mappings);
+void perf_events_adopt(PerfEvents *events, gint32 pid, const GArray *mappings);
 
 /* Comes before catalog_renew(). What was written only once is written again as it is needed. */
-void perf_events_renew(PerfEvents *kernel, gint64 stamp);
+void perf_events_renew(PerfEvents *events, gint64 stamp);
 
 /* Returns TRUE if stacks up to `until` are left, for which it should be called again at once. */
-gboolean perf_events_drain(PerfEvents *kernel, gint64 until);
+gboolean perf_events_drain(PerfEvents *events, gint64 until);
 
 /* All records up to this time have been written. */
-gint64 perf_events_drained(const PerfEvents *kernel);
+gint64 perf_events_drained(const PerfEvents *events);
 
 /* Before the stop, and at the end of a snapshot. `stream` is of the session's class. */
-void perf_events_look_at_quiet_cores(const PerfEvents *kernel, CtfStream *stream);
+void perf_events_look_at_quiet_cores(const PerfEvents *events, CtfStream *stream);
 
-void perf_events_stop(PerfEvents *kernel, gint64 end);
+void perf_events_stop(PerfEvents *events, gint64 end);
 
 /* After the start: a warning that names the CPUs that have come online since, or NULL. */
-char *perf_events_describe_new_cpus(const PerfEvents *kernel);
+char *perf_events_describe_new_cpus(const PerfEvents *events);
 
 /* After the stop. Closing a tracepoint sleeps for tens of milliseconds. */
-void perf_events_close_events(PerfEvents *kernel);
+void perf_events_close_events(PerfEvents *events);
 
-guint64 perf_events_lost(const PerfEvents *kernel, BufferKind kind);
+guint64 perf_events_lost(const PerfEvents *events, BufferKind kind);

@@ -6,15 +6,15 @@
 #include "viewer/record/ctf/ctf-writer.h"
 #include "viewer/symbols/symbol-table.h"
 
-typedef struct Scheduler Scheduler;
+typedef struct SchedEvents SchedEvents;
 
 /* It borrows its arguments. */
-Scheduler *scheduler_new(const Tracepoints *tracepoints, TaskIds *ids,
-                         const SymbolTable *kernel_symbols);
-void scheduler_free(Scheduler *scheduler);
+SchedEvents *sched_events_new(const Tracepoints *tracepoints, TaskIds *ids,
+                              const SymbolTable *kernel_symbols);
+void sched_events_free(SchedEvents *sched);
 
 /* Has each thread's process named again, when it next switches. */
-void scheduler_renew(Scheduler *scheduler);
+void sched_events_renew(SchedEvents *sched);
 
 /* Records must come in time order across CPUs. `stream` is that of the record's CPU. */
-void scheduler_translate(Scheduler *scheduler, const Record *record, CtfStream *stream);
+void sched_events_translate(SchedEvents *sched, const Record *record, CtfStream *stream);

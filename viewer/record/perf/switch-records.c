@@ -20,21 +20,21 @@ typedef struct {
     gint32 pid, tid;
 } Occupant;
 
-struct OwnSwitches {
+struct SwitchRecords {
     const ThreadTable *thread_table;
     GHashTable *departures; /* by tid */
     GArray *occupants;      /* by CPU */
 };
 
-OwnSwitches *own_switches_new(const ThreadTable *thread_table)
+SwitchRecords *switch_records_new(const ThreadTable *thread_table)
 {
-    OwnSwitches *switches = g_new(OwnSwitches, 1);
-    *switches = (OwnSwitches){thread_table, g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                              g_array_new(FALSE, TRUE, sizeof(Occupant))};
+    SwitchRecords *switches = g_new(SwitchRecords, 1);
+    *switches = (SwitchRecords){thread_table, g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                                g_array_new(FALSE, TRUE, sizeof(Occupant))};
     return switches;
 }
 
-void own_switches_free(OwnSwitches *switches)
+void switch_records_free(SwitchRecords *switches)
 {
     if (!switches)
         return;
@@ -43,7 +43,7 @@ void own_switches_free(OwnSwitches *switches)
     g_free(switches);
 }
 
-void own_switches_take_credit(const ThreadTable *thread_table)
+void switch_records_take_credit(const ThreadTable *thread_table)
 {
     const GPtrArray *threads = thread_table_threads(thread_table);
     for (guint i = 0; i < threads->len; i++) {
@@ -55,7 +55,7 @@ void own_switches_take_credit(const ThreadTable *thread_table)
     }
 }
 
-static Departure *departure_of(OwnSwitches *switches, gint32 tid)
+static Departure *departure_of(SwitchRecords *switches, gint32 tid)
 {
     Departure *departure = g_hash_table_lookup(switches->departures, GINT_TO_POINTER(tid));
     if (!departure) {
@@ -65,7 +65,7 @@ static Departure *departure_of(OwnSwitches *switches, gint32 tid)
     return departure;
 }
 
-static void arrive(OwnSwitches *switches, const Record *record, CtfStream *stream)
+static void arrive(SwitchRecords *switches, const Record *record, CtfStream *stream)
 {
     const Departure *departure = departure_of(switches, record->tid);
     PolledThread *thread =
@@ -84,7 +84,7 @@ static void arrive(OwnSwitches *switches, const Record *record, CtfStream *strea
               NUMBER(site));
 }
 
-static void depart(OwnSwitches *switches, const Record *record, CtfStream *stream)
+static void depart(SwitchRecords *switches, const Record *record, CtfStream *stream)
 {
     gboolean is_runnable = (record->misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT) != 0;
     int state = is_runnable ? TASK_STATE_PREEMPTED : TASK_STATE_INTERRUPTIBLE;
@@ -97,7 +97,7 @@ static void depart(OwnSwitches *switches, const Record *record, CtfStream *strea
     CTF_WRITE(stream, KERNEL_DEPART, record->time, NUMBER(record->tid), NUMBER(state));
 }
 
-static void translate_fork(OwnSwitches *switches, const Record *record, CtfStream *stream)
+static void translate_fork(SwitchRecords *switches, const Record *record, CtfStream *stream)
 {
     const ForkRecord *fork = record->body;
     *departure_of(switches, fork->tid) = (Departure){record->time, TRUE};
@@ -107,7 +107,7 @@ static void translate_fork(OwnSwitches *switches, const Record *record, CtfStrea
               NUMBER(-1));
 }
 
-static void translate_rename(OwnSwitches *switches, const Record *record, CtfStream *stream)
+static void translate_rename(SwitchRecords *switches, const Record *record, CtfStream *stream)
 {
     const CommRecord *comm = record->body;
     /* A launched program's records begin within its exec, on a core. */
@@ -117,7 +117,7 @@ static void translate_rename(OwnSwitches *switches, const Record *record, CtfStr
               TEXT(comm->name), NUMBER(0), TEXT(""));
 }
 
-void own_switches_translate(OwnSwitches *switches, const Record *record, CtfStream *stream)
+void switch_records_translate(SwitchRecords *switches, const Record *record, CtfStream *stream)
 {
     if (switches->occupants->len <= (guint)record->cpu)
         g_array_set_size(switches->occupants, record->cpu + 1);

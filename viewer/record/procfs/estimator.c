@@ -114,12 +114,12 @@ static void write_slice(const GPtrArray *threads, CtfStream *stream, gint64 time
 }
 
 static void write_period(const GPtrArray *threads, CtfStream *stream, gint64 from, gint64 to,
-                         gboolean stock)
+                         gboolean is_dump)
 {
     gint64 period = MAX(to - from, 1), slices = CLAMP(period / SLICE, 1, MOST_SLICES);
     for (guint i = 0; i < threads->len; i++) {
         PolledThread *thread = threads->pdata[i];
-        thread->estimate.is_written &= !stock || thread->has_ended;
+        thread->estimate.is_written &= !is_dump || thread->has_ended;
         take_credit(thread, period);
     }
     for (gint64 i = 0; i < slices; i++)
@@ -136,13 +136,13 @@ static void write_period(const GPtrArray *threads, CtfStream *stream, gint64 fro
 }
 
 void estimator_write(const ThreadTable *thread_table, CtfStream *stream, gint64 from, gint64 to,
-                     gboolean stock)
+                     gboolean is_dump)
 {
-    write_period(thread_table_threads(thread_table), stream, from, to, stock);
+    write_period(thread_table_threads(thread_table), stream, from, to, is_dump);
 }
 
 void estimator_write_restricted(const ThreadTable *thread_table, const Restricted *restricted,
-                                CtfStream *stream, gint64 from, gint64 to, gboolean stock)
+                                CtfStream *stream, gint64 from, gint64 to, gboolean is_dump)
 {
     const GPtrArray *all = thread_table_threads(thread_table);
     g_autoptr(GPtrArray) threads = g_ptr_array_new();
@@ -156,5 +156,5 @@ void estimator_write_restricted(const ThreadTable *thread_table, const Restricte
             thread->credit.queued = 0;
         g_ptr_array_add(threads, thread);
     }
-    write_period(threads, stream, from, to, stock);
+    write_period(threads, stream, from, to, is_dump);
 }

@@ -48,7 +48,7 @@ static gint32 read_thread_id(int memory, guint64 address, guint32 pid_ns, GHashT
     return was_read ? GPOINTER_TO_INT(g_hash_table_lookup(threads, &key)) : 0;
 }
 
-void owners_write(const Program *program, Helper *helper, CtfStream *stream)
+void lock_owners_write(const Program *program, Helper *helper, CtfStream *stream)
 {
     g_autoptr(GArray) processes = program_list_processes(program);
     g_autoptr(GHashTable) threads =

@@ -6,4 +6,4 @@
 #include "viewer/record/program/program.h"
 
 /* Of the program's memory, only a number that is the id of one of its threads is kept. */
-void owners_write(const Program *program, Helper *helper, CtfStream *stream);
+void lock_owners_write(const Program *program, Helper *helper, CtfStream *stream);

@@ -99,7 +99,7 @@ static void write_thread_table(NestedThreads *nested, const ThreadTable *thread_
     }
 }
 
-void nested_threads_take_stock(NestedThreads *nested, const ThreadTable *thread_table)
+void nested_threads_dump(NestedThreads *nested, const ThreadTable *thread_table)
 {
     write_thread_table(nested, thread_table, TRUE, nested->stamp);
 }

@@ -18,7 +18,7 @@ void nested_threads_free(NestedThreads *nested);
 void nested_threads_renew(NestedThreads *nested, gint64 stamp);
 
 /* All of the thread table's threads, as from the start of the recording or the chunk. */
-void nested_threads_take_stock(NestedThreads *nested, const ThreadTable *thread_table);
+void nested_threads_dump(NestedThreads *nested, const ThreadTable *thread_table);
 
 /* Those that the thread table's last update found, which began after `since`. */
 void nested_threads_add_new(NestedThreads *nested, const ThreadTable *thread_table, gint64 since);

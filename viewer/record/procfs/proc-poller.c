@@ -26,86 +26,85 @@ struct ProcPoller {
 ProcPoller *proc_poller_new(ThreadTable *thread_table, ProcSampler *proc_sampler,
                             CtfStream *session, gboolean writes_looks)
 {
-    ProcPoller *proc_poller = g_new(ProcPoller, 1);
-    *proc_poller = (ProcPoller){thread_table, proc_sampler, session, writes_looks, 0, 0};
-    return proc_poller;
+    ProcPoller *poller = g_new(ProcPoller, 1);
+    *poller = (ProcPoller){thread_table, proc_sampler, session, writes_looks, 0, 0};
+    return poller;
 }
 
-void proc_poller_free(ProcPoller *proc_poller)
+void proc_poller_free(ProcPoller *poller)
 {
-    g_free(proc_poller);
+    g_free(poller);
 }
 
-gint64 proc_poller_next_round(const ProcPoller *proc_poller)
+gint64 proc_poller_next_round(const ProcPoller *poller)
 {
-    return proc_poller->next_round;
+    return poller->next_round;
 }
 
-static gint64 period(const ProcPoller *proc_poller)
+static gint64 period(const ProcPoller *poller)
 {
-    return MAX(proc_poller->cost * PERIODS_PER_COST, SHORTEST_PERIOD);
+    return MAX(poller->cost * PERIODS_PER_COST, SHORTEST_PERIOD);
 }
 
-static void write_member(const ProcPoller *proc_poller, const PolledThread *thread)
+static void write_member(const ProcPoller *poller, const PolledThread *thread)
 {
-    const PolledThread *leader = thread_table_find(proc_poller->thread_table, thread->pid);
-    CTF_WRITE(proc_poller->session, KERNEL_MEMBER, clock_now(), NUMBER(thread->tid),
-              NUMBER(thread->pid), TEXT(thread->now.stat.name),
-              TEXT(leader ? leader->now.stat.name : ""));
+    const PolledThread *leader = thread_table_find(poller->thread_table, thread->pid);
+    CTF_WRITE(poller->session, KERNEL_MEMBER, clock_now(), NUMBER(thread->tid), NUMBER(thread->pid),
+              TEXT(thread->now.stat.name), TEXT(leader ? leader->now.stat.name : ""));
 }
 
-static void look_at(const ProcPoller *proc_poller, PolledThread *thread, gboolean stock)
+static void look_at(const ProcPoller *poller, PolledThread *thread, gboolean is_dump)
 {
     gboolean is_blocked = sched_stats_is_blocked(&thread->now);
     gint64 time = clock_now();
     thread->look.rounds = 1;
-    thread->look.site = is_blocked ? proc_sampler_find_site(proc_poller->proc_sampler, thread->pid,
+    thread->look.site = is_blocked ? proc_sampler_find_site(poller->proc_sampler, thread->pid,
                                                             thread->tid, &thread->now.stat)
                                    : 0;
     if (thread->look.site)
         thread->look.time = time;
-    if (proc_poller->writes_looks && (stock || thread->look.site))
-        CTF_WRITE(proc_poller->session, KERNEL_LOOK, time, NUMBER(thread->tid),
+    if (poller->writes_looks && (is_dump || thread->look.site))
+        CTF_WRITE(poller->session, KERNEL_LOOK, time, NUMBER(thread->tid),
                   NUMBER(is_blocked ? SEEN_BLOCKED : SEEN_RUNNING), NUMBER(thread->now.stat.cpu),
                   NUMBER(thread->look.site));
 }
 
-static void visit(const ProcPoller *proc_poller, PolledThread *thread, gboolean stock)
+static void visit(const ProcPoller *poller, PolledThread *thread, gboolean is_dump)
 {
-    thread->look.site_before = stock ? 0 : thread->look.site;
+    thread->look.site_before = is_dump ? 0 : thread->look.site;
     if (thread->has_ended) {
-        proc_sampler_forget(proc_poller->proc_sampler, thread->tid);
+        proc_sampler_forget(poller->proc_sampler, thread->tid);
         return;
     }
-    if (stock || thread->is_new || strcmp(thread->now.stat.name, thread->before.stat.name) != 0)
-        write_member(proc_poller, thread);
+    if (is_dump || thread->is_new || strcmp(thread->now.stat.name, thread->before.stat.name) != 0)
+        write_member(poller, thread);
     /* A freezer or a debugger can change the state of a thread that does not run. */
-    if (!stock && polled_thread_stayed_blocked(thread) &&
+    if (!is_dump && polled_thread_stayed_blocked(thread) &&
         thread->now.stat.state == thread->before.stat.state) {
         thread->look.rounds++;
         return;
     }
-    if (stock || (thread->look.site && thread->look.rounds <= BRIEF_ROUNDS)) {
+    if (is_dump || (thread->look.site && thread->look.rounds <= BRIEF_ROUNDS)) {
         thread->look.usual_site = thread->look.site_before;
-        thread->look.usual_ns = USUAL_PERIODS * period(proc_poller);
+        thread->look.usual_ns = USUAL_PERIODS * period(poller);
     }
-    look_at(proc_poller, thread, stock);
+    look_at(poller, thread, is_dump);
 }
 
-void proc_poller_poll(ProcPoller *proc_poller, gboolean stock)
+void proc_poller_poll(ProcPoller *poller, gboolean is_dump)
 {
     gint64 began = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    thread_table_update(proc_poller->thread_table, stock);
-    const GPtrArray *threads = thread_table_threads(proc_poller->thread_table);
+    thread_table_update(poller->thread_table, is_dump);
+    const GPtrArray *threads = thread_table_threads(poller->thread_table);
     for (guint i = 0; i < threads->len; i++)
-        visit(proc_poller, threads->pdata[i], stock);
+        visit(poller, threads->pdata[i], is_dump);
 
     /* A round that opened binaries says little of the next. */
-    gint64 cost = MIN(clock_read(CLOCK_THREAD_CPUTIME_ID) - began, period(proc_poller) / 4);
-    proc_poller->cost += (cost - proc_poller->cost) / MEAN_ROUNDS;
+    gint64 cost = MIN(clock_read(CLOCK_THREAD_CPUTIME_ID) - began, period(poller) / 4);
+    poller->cost += (cost - poller->cost) / MEAN_ROUNDS;
     /* A fixed period could keep step with one of the program's. */
-    proc_poller->next_round =
-        clock_now() + (gint64)((double)period(proc_poller) * g_random_double_range(0.75, 1.25));
+    poller->next_round =
+        clock_now() + (gint64)((double)period(poller) * g_random_double_range(0.75, 1.25));
 }
 
 guint32 proc_poller_estimate_site(PolledThread *thread, gint64 duration)

@@ -23,151 +23,150 @@ typedef struct {
     int memory;
     guint64 stack_start, size; /* as of the last reading of its maps */
     gint64 maps_time;
-} View;
+} Process;
 
 /* What /proc/TID/syscall says. */
 typedef struct {
     gint64 number;
     guint64 arguments[ARCH_ARGUMENTS], stack_pointer, program_counter;
-} Halt;
+} ProcSystemCall;
 
 typedef struct {
-    Halt halt;
+    ProcSystemCall state;
     guint32 stack;
-} Memory;
+} LastStack;
 
 struct ProcSampler {
     Catalog *catalog;
     Helper *helper;
-    AddressSpaces *address_spaces;
-    GHashTable *views;    /* by pid */
-    GHashTable *memories; /* by tid: its last stack that held still */
+    AddressSpaces *spaces;
+    GHashTable *processes;   /* by pid */
+    GHashTable *last_stacks; /* by tid: its last stack that held still */
     gboolean lacks_kernel_stacks;
     gsize stack_size;
     guint8 stack[];
 };
 
-static void view_free(void *data)
+static void process_free(void *data)
 {
-    View *view = data;
-    if (view->memory >= 0)
-        close(view->memory);
-    g_free(view);
+    Process *process = data;
+    if (process->memory >= 0)
+        close(process->memory);
+    g_free(process);
 }
 
 ProcSampler *proc_sampler_new(Catalog *catalog, Helper *helper, gsize stack_size)
 {
-    ProcSampler *proc_sampler = g_malloc(sizeof *proc_sampler + stack_size);
-    *proc_sampler = (ProcSampler){.catalog = catalog,
-                                  .helper = helper,
-                                  .address_spaces = address_spaces_new(catalog, FALSE),
-                                  .views = g_hash_table_new_full(NULL, NULL, NULL, view_free),
-                                  .memories = g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                                  .lacks_kernel_stacks = !helper && geteuid() != 0,
-                                  .stack_size = arch.perf_mask ? stack_size : 0};
-    return proc_sampler;
+    ProcSampler *sampler = g_malloc(sizeof *sampler + stack_size);
+    *sampler = (ProcSampler){.catalog = catalog,
+                             .helper = helper,
+                             .spaces = address_spaces_new(catalog, FALSE),
+                             .processes = g_hash_table_new_full(NULL, NULL, NULL, process_free),
+                             .last_stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                             .lacks_kernel_stacks = !helper && geteuid() != 0,
+                             .stack_size = arch.perf_mask ? stack_size : 0};
+    return sampler;
 }
 
-void proc_sampler_free(ProcSampler *proc_sampler)
+void proc_sampler_free(ProcSampler *sampler)
 {
-    if (!proc_sampler)
+    if (!sampler)
         return;
-    g_hash_table_unref(proc_sampler->views);
-    g_hash_table_unref(proc_sampler->memories);
-    address_spaces_free(proc_sampler->address_spaces);
-    g_free(proc_sampler);
+    g_hash_table_unref(sampler->processes);
+    g_hash_table_unref(sampler->last_stacks);
+    address_spaces_free(sampler->spaces);
+    g_free(sampler);
 }
 
-void proc_sampler_renew(ProcSampler *proc_sampler)
+void proc_sampler_renew(ProcSampler *sampler)
 {
-    g_hash_table_remove_all(proc_sampler->memories);
-    address_spaces_renew(proc_sampler->address_spaces);
+    g_hash_table_remove_all(sampler->last_stacks);
+    address_spaces_renew(sampler->spaces);
 }
 
-void proc_sampler_forget(ProcSampler *proc_sampler, gint32 tid)
+void proc_sampler_forget(ProcSampler *sampler, gint32 tid)
 {
-    g_hash_table_remove(proc_sampler->memories, GINT_TO_POINTER(tid));
-    if (g_hash_table_remove(proc_sampler->views, GINT_TO_POINTER(tid)))
-        address_spaces_drop(proc_sampler->address_spaces, tid);
+    g_hash_table_remove(sampler->last_stacks, GINT_TO_POINTER(tid));
+    if (g_hash_table_remove(sampler->processes, GINT_TO_POINTER(tid)))
+        address_spaces_drop(sampler->spaces, tid);
 }
 
 /* The number, six arguments unless it is NO_CALL, and two registers. Or else "running". */
-static gboolean read_halt(const ProcSampler *proc_sampler, gint32 tid, Halt *halt)
+static gboolean read_system_call(const ProcSampler *sampler, gint32 tid, ProcSystemCall *state)
 {
     enum { ALL_ARGUMENTS = 6 };
-    g_autofree char *text =
-        helper_read(proc_sampler->helper, (TaskQuery){TASK_SYSTEM_CALL, .tid = tid});
+    g_autofree char *text = helper_read(sampler->helper, (TaskQuery){TASK_SYSTEM_CALL, .tid = tid});
     char *cursor = text;
-    *halt = (Halt){.number = text ? strtoll(text, &cursor, 10) : 0};
+    *state = (ProcSystemCall){.number = text ? strtoll(text, &cursor, 10) : 0};
     if (cursor == text)
         return FALSE;
-    for (int i = 0; halt->number >= 0 && i < ALL_ARGUMENTS; i++) {
+    for (int i = 0; state->number >= 0 && i < ALL_ARGUMENTS; i++) {
         guint64 value = strtoull(cursor, &cursor, 16);
         if (i < ARCH_ARGUMENTS)
-            halt->arguments[i] = value;
+            state->arguments[i] = value;
     }
-    halt->stack_pointer = strtoull(cursor, &cursor, 16);
-    halt->program_counter = strtoull(cursor, &cursor, 16);
+    state->stack_pointer = strtoull(cursor, &cursor, 16);
+    state->program_counter = strtoull(cursor, &cursor, 16);
     /* A 32-bit program has other numbers for its calls. */
-    return halt->stack_pointer > G_MAXUINT32 || halt->program_counter > G_MAXUINT32;
+    return state->stack_pointer > G_MAXUINT32 || state->program_counter > G_MAXUINT32;
 }
 
-static gboolean is_same_halt(const Halt *a, const Halt *b)
+static gboolean is_same_call(const ProcSystemCall *a, const ProcSystemCall *b)
 {
     return a->number == b->number && a->arguments[0] == b->arguments[0] &&
            a->stack_pointer == b->stack_pointer && a->program_counter == b->program_counter;
 }
 
-static void read_maps(ProcSampler *proc_sampler, const View *view, gint32 pid, gint32 tid)
+static void read_maps(ProcSampler *sampler, const Process *process, gint32 pid, gint32 tid)
 {
-    g_autoptr(GArray) mappings = maps_read(proc_sampler->catalog, proc_sampler->helper, pid, tid);
-    address_spaces_adopt(proc_sampler->address_spaces, pid, mappings);
-    address_space_watch(address_spaces_find(proc_sampler->address_spaces, pid), view->memory);
+    g_autoptr(GArray) mappings = maps_read(sampler->catalog, sampler->helper, pid, tid);
+    address_spaces_adopt(sampler->spaces, pid, mappings);
+    address_space_watch(address_spaces_find(sampler->spaces, pid), process->memory);
 }
 
-static const View *find_view(ProcSampler *proc_sampler, gint32 pid, gint32 tid,
-                             const ProcStat *stat, const Halt *halt)
+static const Process *find_process(ProcSampler *sampler, gint32 pid, gint32 tid,
+                                   const ProcStat *stat, const ProcSystemCall *state)
 {
-    View *view = g_hash_table_lookup(proc_sampler->views, GINT_TO_POINTER(pid));
-    if (!view || view->stack_start != stat->stack_start) {
-        proc_sampler_forget(proc_sampler, pid);
-        view = g_new(View, 1);
-        *view = (View){.memory =
-                           helper_open(proc_sampler->helper, (TaskQuery){TASK_MEMORY, .tid = tid}),
-                       .stack_start = stat->stack_start};
-        g_hash_table_insert(proc_sampler->views, GINT_TO_POINTER(pid), view);
+    Process *process = g_hash_table_lookup(sampler->processes, GINT_TO_POINTER(pid));
+    if (!process || process->stack_start != stat->stack_start) {
+        proc_sampler_forget(sampler, pid);
+        process = g_new(Process, 1);
+        *process =
+            (Process){.memory = helper_open(sampler->helper, (TaskQuery){TASK_MEMORY, .tid = tid}),
+                      .stack_start = stat->stack_start};
+        g_hash_table_insert(sampler->processes, GINT_TO_POINTER(pid), process);
     }
-    const AddressSpace *space = address_spaces_find(proc_sampler->address_spaces, pid);
-    gboolean is_mapped = space && address_space_find_mapping(space, halt->program_counter);
-    if (!space || (view->size != stat->size &&
-                   (!is_mapped || clock_now() - view->maps_time >= MAPS_PERIOD))) {
-        read_maps(proc_sampler, view, pid, tid);
-        view->size = stat->size;
-        view->maps_time = clock_now();
+    const AddressSpace *space = address_spaces_find(sampler->spaces, pid);
+    gboolean is_mapped = space && address_space_find_mapping(space, state->program_counter);
+    if (!space || (process->size != stat->size &&
+                   (!is_mapped || clock_now() - process->maps_time >= MAPS_PERIOD))) {
+        read_maps(sampler, process, pid, tid);
+        process->size = stat->size;
+        process->maps_time = clock_now();
     }
-    return view;
+    return process;
 }
 
-static Machine machine_at(const Halt *halt)
+static Machine machine_at(const ProcSystemCall *state)
 {
-    Machine machine = {.stack_base = halt->stack_pointer};
+    Machine machine = {.stack_base = state->stack_pointer};
     for (int i = 0; i < ARCH_ARGUMENTS; i++)
-        machine.registers[arch.arguments[i]] = halt->arguments[i];
-    machine.registers[arch.stack_pointer] = halt->stack_pointer;
-    machine.registers[arch.program_counter] = halt->program_counter;
+        machine.registers[arch.arguments[i]] = state->arguments[i];
+    machine.registers[arch.stack_pointer] = state->stack_pointer;
+    machine.registers[arch.program_counter] = state->program_counter;
     return machine;
 }
 
 /* A stack that changed under us is of no use. The last one from just that place may stand in. */
-static guint32 find_stack(ProcSampler *proc_sampler, const AddressSpace *space, gint32 tid,
-                          const Halt *halt, const Machine *machine)
+static guint32 find_stack(ProcSampler *sampler, const AddressSpace *space, gint32 tid,
+                          const ProcSystemCall *state, const Machine *machine)
 {
-    Halt after;
-    Memory *memory = g_hash_table_lookup(proc_sampler->memories, GINT_TO_POINTER(tid));
-    if (!read_halt(proc_sampler, tid, &after) || !is_same_halt(halt, &after))
-        return memory && is_same_halt(halt, &memory->halt) ? memory->stack : 0;
-    Memory found = {*halt, unwind(proc_sampler->catalog, space, *machine, NULL)};
-    g_hash_table_insert(proc_sampler->memories, GINT_TO_POINTER(tid),
+    ProcSystemCall after;
+    LastStack *last = g_hash_table_lookup(sampler->last_stacks, GINT_TO_POINTER(tid));
+    if (!read_system_call(sampler, tid, &after) || !is_same_call(state, &after))
+        return last && is_same_call(state, &last->state) ? last->stack : 0;
+    LastStack found = {*state, unwind(sampler->catalog, space, *machine, NULL)};
+    g_hash_table_insert(sampler->last_stacks, GINT_TO_POINTER(tid),
                         g_memdup2(&found, sizeof found));
     return found.stack;
 }
@@ -180,35 +179,35 @@ static const char *intern_function(char *name)
 }
 
 /* Root may see the whole chain, in lines such as "[<0>] do_futex+0x1c/0x90". */
-static guint32 find_kernel_stack(ProcSampler *proc_sampler, gint32 tid)
+static guint32 find_kernel_stack(ProcSampler *sampler, gint32 tid)
 {
     g_autofree char *text =
-        proc_sampler->lacks_kernel_stacks
+        sampler->lacks_kernel_stacks
             ? NULL
-            : helper_read(proc_sampler->helper, (TaskQuery){TASK_KERNEL_STACK, .tid = tid});
+            : helper_read(sampler->helper, (TaskQuery){TASK_KERNEL_STACK, .tid = tid});
     g_auto(GStrv) parts = g_strsplit(text ? text : "", "] ", CHAIN_MAX + 1);
     guint32 locations[CHAIN_MAX];
     int count = 0;
     for (; parts[count] && parts[count + 1]; count++)
         locations[count] =
-            catalog_named_location(proc_sampler->catalog, intern_function(parts[count + 1]));
-    return catalog_stack(proc_sampler->catalog, locations, count);
+            catalog_named_location(sampler->catalog, intern_function(parts[count + 1]));
+    return catalog_stack(sampler->catalog, locations, count);
 }
 
 /* The kernel function in which the thread waits, or "". */
-static const char *read_wait_channel(const ProcSampler *proc_sampler, gint32 tid)
+static const char *read_wait_channel(const ProcSampler *sampler, gint32 tid)
 {
     g_autofree char *name =
-        helper_read(proc_sampler->helper, (TaskQuery){TASK_WAIT_CHANNEL, .tid = tid});
+        helper_read(sampler->helper, (TaskQuery){TASK_WAIT_CHANNEL, .tid = tid});
     return !name || g_ascii_isdigit(*name) ? "" : intern_function(name);
 }
 
-static guint32 chain_of_one(const ProcSampler *proc_sampler, const char *name)
+static guint32 chain_of_one(const ProcSampler *sampler, const char *name)
 {
     if (!*name)
         return 0;
-    return catalog_stack(proc_sampler->catalog,
-                         &(guint32){catalog_named_location(proc_sampler->catalog, name)}, 1);
+    return catalog_stack(sampler->catalog,
+                         &(guint32){catalog_named_location(sampler->catalog, name)}, 1);
 }
 
 /* cgroup v1 freezes a thread within these interruptible sleeps, and it then shows as 'D'. */
@@ -237,76 +236,72 @@ static const char *find_stop(gint32 tid, const ProcStat *stat, const char *chann
 
 /* Only a fault blocks outside a system call. A timed wait that was broken off goes on in another.
  */
-static const char *name_call(const Halt *halt, const char *channel)
+static const char *name_call(const ProcSystemCall *state, const char *channel)
 {
-    const char *call = halt->number == NO_CALL ? CALL_FAULT : system_call_name(halt->number);
+    const char *call = state->number == NO_CALL ? CALL_FAULT : system_call_name(state->number);
     return g_str_equal(call, "restart_syscall") && strstr(channel, "futex") ? "futex" : call;
 }
 
-static guint32 find_object(ProcSampler *proc_sampler, AddressSpace *space, gint32 tid,
-                           Awaited awaited)
+static guint32 find_object(ProcSampler *sampler, AddressSpace *space, gint32 tid, Awaited awaited)
 {
     if (awaited.futex)
-        return address_spaces_futex(proc_sampler->address_spaces, space, awaited.futex);
+        return address_spaces_futex(sampler->spaces, space, awaited.futex);
     if (awaited.descriptor < 0)
         return 0;
     g_autofree char *name = helper_read(
-        proc_sampler->helper, (TaskQuery){TASK_DESCRIPTOR, tid, .descriptor = awaited.descriptor});
-    return address_spaces_named_descriptor(proc_sampler->address_spaces, space, awaited.descriptor,
+        sampler->helper, (TaskQuery){TASK_DESCRIPTOR, tid, .descriptor = awaited.descriptor});
+    return address_spaces_named_descriptor(sampler->spaces, space, awaited.descriptor,
                                            name ? name : "");
 }
 
 /* It is read apart from the call and may be of a later wait, so only where the call leaves doubt.
  */
-static guint32 find_chain(ProcSampler *proc_sampler, gint32 tid, const char *call,
-                          const char *channel)
+static guint32 find_chain(ProcSampler *sampler, gint32 tid, const char *call, const char *channel)
 {
-    static const char *const telling[] = {"futex", "nanosleep", "clock_nanosleep", CALL_FAULT,
-                                          NULL};
-    if (g_strv_contains(telling, call) || call_is_stop(call))
+    static const char *const self_explanatory[] = {"futex", "nanosleep", "clock_nanosleep",
+                                                   CALL_FAULT, NULL};
+    if (g_strv_contains(self_explanatory, call) || call_is_stop(call))
         return 0;
-    guint32 chain = find_kernel_stack(proc_sampler, tid);
-    return chain ? chain : chain_of_one(proc_sampler, channel);
+    guint32 chain = find_kernel_stack(sampler, tid);
+    return chain ? chain : chain_of_one(sampler, channel);
 }
 
-guint32 proc_sampler_find_site(ProcSampler *proc_sampler, gint32 pid, gint32 tid,
-                               const ProcStat *stat)
+guint32 proc_sampler_find_site(ProcSampler *sampler, gint32 pid, gint32 tid, const ProcStat *stat)
 {
-    Halt halt;
+    ProcSystemCall state;
     Site site = {0};
-    gboolean has_halt = read_halt(proc_sampler, tid, &halt);
-    const char *channel = read_wait_channel(proc_sampler, tid),
-               *stop = find_stop(tid, stat, channel);
-    if (!has_halt) {
+    gboolean has_state = read_system_call(sampler, tid, &state);
+    const char *channel = read_wait_channel(sampler, tid), *stop = find_stop(tid, stat, channel);
+    if (!has_state) {
         /* Where tracing is forbidden, as by Yama, the wait channel can still be read. */
-        site.kernel_stack = chain_of_one(proc_sampler, stop ? stop : channel);
-        return site.kernel_stack ? catalog_site(proc_sampler->catalog, &site, stop ? stop : "") : 0;
+        site.kernel_stack = chain_of_one(sampler, stop ? stop : channel);
+        return site.kernel_stack ? catalog_site(sampler->catalog, &site, stop ? stop : "") : 0;
     }
     /* A stopped thread still shows the call that it was in. */
-    const char *call = stop ? stop : name_call(&halt, channel);
-    Machine machine = machine_at(&halt);
-    if (proc_sampler->stack_size) {
-        const View *view = find_view(proc_sampler, pid, tid, stat, &halt);
-        ssize_t size = pread(view->memory, proc_sampler->stack, proc_sampler->stack_size,
-                             (off_t)halt.stack_pointer);
-        machine.stack = proc_sampler->stack;
+    const char *call = stop ? stop : name_call(&state, channel);
+    Machine machine = machine_at(&state);
+    if (sampler->stack_size) {
+        const Process *process = find_process(sampler, pid, tid, stat, &state);
+        ssize_t size =
+            pread(process->memory, sampler->stack, sampler->stack_size, (off_t)state.stack_pointer);
+        machine.stack = sampler->stack;
         machine.stack_size = MAX(size, 0);
-        AddressSpace *space = address_spaces_find(proc_sampler->address_spaces, pid);
-        site.stack = find_stack(proc_sampler, space, tid, &halt, &machine);
-        if (address_space_is_outdated(space, view->memory)) {
-            g_hash_table_remove_all(proc_sampler->memories);
-            read_maps(proc_sampler, view, pid, tid);
-            site.stack = find_stack(proc_sampler, space, tid, &halt, &machine);
+        AddressSpace *space = address_spaces_find(sampler->spaces, pid);
+        site.stack = find_stack(sampler, space, tid, &state, &machine);
+        if (address_space_is_outdated(space, process->memory)) {
+            g_hash_table_remove_all(sampler->last_stacks);
+            read_maps(sampler, process, pid, tid);
+            site.stack = find_stack(sampler, space, tid, &state, &machine);
         }
         Awaited awaited = system_call_describe(call, &machine, &site);
-        site.object = find_object(proc_sampler, space, tid, awaited);
+        site.object = find_object(sampler, space, tid, awaited);
         gint32 joined =
             awaited.futex ? join_find_thread(tid, awaited.futex, site.operation, site.value) : 0;
         site.value = joined ? (guint32)joined : site.value;
     }
     /* The catalog tells sites apart by all but their call. */
-    site.kernel_stack = find_chain(proc_sampler, tid, call, channel);
+    site.kernel_stack = find_chain(sampler, tid, call, channel);
     if (!site.kernel_stack)
-        site.kernel_stack = chain_of_one(proc_sampler, call);
-    return catalog_site(proc_sampler->catalog, &site, call);
+        site.kernel_stack = chain_of_one(sampler, call);
+    return catalog_site(sampler->catalog, &site, call);
 }

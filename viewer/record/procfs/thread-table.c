@@ -26,7 +26,7 @@ struct ThreadTable {
     gboolean has_updated;
 };
 
-static void watched_free(void *data)
+static void polled_thread_free(void *data)
 {
     PolledThread *thread = data;
     for (int i = 0; i < POLLED_FILES; i++)
@@ -37,93 +37,92 @@ static void watched_free(void *data)
 
 ThreadTable *thread_table_new(const Program *program, gboolean counts_blocks)
 {
-    ThreadTable *thread_table = g_new(ThreadTable, 1);
-    *thread_table = (ThreadTable){.program = program,
-                                  .counts_blocks = counts_blocks,
-                                  .threads = g_ptr_array_new_with_free_func(watched_free),
-                                  .by_tid = g_hash_table_new(NULL, NULL)};
-    return thread_table;
+    ThreadTable *table = g_new(ThreadTable, 1);
+    *table = (ThreadTable){.program = program,
+                           .counts_blocks = counts_blocks,
+                           .threads = g_ptr_array_new_with_free_func(polled_thread_free),
+                           .by_tid = g_hash_table_new(NULL, NULL)};
+    return table;
 }
 
-void thread_table_free(ThreadTable *thread_table)
+void thread_table_free(ThreadTable *table)
 {
-    if (!thread_table)
+    if (!table)
         return;
-    g_hash_table_unref(thread_table->by_tid);
-    g_ptr_array_unref(thread_table->threads);
-    g_free(thread_table);
+    g_hash_table_unref(table->by_tid);
+    g_ptr_array_unref(table->threads);
+    g_free(table);
 }
 
-const GPtrArray *thread_table_threads(const ThreadTable *thread_table)
+const GPtrArray *thread_table_threads(const ThreadTable *table)
 {
-    return thread_table->threads;
+    return table->threads;
 }
 
-PolledThread *thread_table_find(const ThreadTable *thread_table, gint32 tid)
+PolledThread *thread_table_find(const ThreadTable *table, gint32 tid)
 {
-    return g_hash_table_lookup(thread_table->by_tid, GINT_TO_POINTER(tid));
+    return g_hash_table_lookup(table->by_tid, GINT_TO_POINTER(tid));
 }
 
-static void add_thread(ThreadTable *thread_table, gint32 pid, gint32 tid)
+static void add_thread(ThreadTable *table, gint32 pid, gint32 tid)
 {
-    if (thread_table_find(thread_table, tid))
+    if (thread_table_find(table, tid))
         return;
     PolledThread *thread = g_new(PolledThread, 1);
     *thread = (PolledThread){.pid = pid, .tid = tid, .fds = {-1, -1, -1}};
-    g_ptr_array_add(thread_table->threads, thread);
-    g_hash_table_insert(thread_table->by_tid, GINT_TO_POINTER(tid), thread);
+    g_ptr_array_add(table->threads, thread);
+    g_hash_table_insert(table->by_tid, GINT_TO_POINTER(tid), thread);
 }
 
-static void search(ThreadTable *thread_table)
+static void search(ThreadTable *table)
 {
     gint64 began = clock_read(CLOCK_THREAD_CPUTIME_ID);
-    g_autoptr(GArray) processes = program_list_processes(thread_table->program);
+    g_autoptr(GArray) processes = program_list_processes(table->program);
     for (guint i = 0; i < processes->len; i++) {
         gint32 pid = g_array_index(processes, gint32, i);
         g_autoptr(GArray) tids = proc_list_threads(pid);
         for (guint j = 0; j < tids->len; j++)
-            add_thread(thread_table, pid, g_array_index(tids, gint32, j));
+            add_thread(table, pid, g_array_index(tids, gint32, j));
     }
     gint64 cost = clock_read(CLOCK_THREAD_CPUTIME_ID) - began;
-    thread_table->next_search = clock_now() + MAX(cost * SEARCH_SHARE, 100 * MILLISECOND);
+    table->next_search = clock_now() + MAX(cost * SEARCH_SHARE, 100 * MILLISECOND);
 }
 
-static gboolean has_process(const ThreadTable *thread_table, gint32 pid)
+static gboolean has_process(const ThreadTable *table, gint32 pid)
 {
-    for (guint i = 0; i < thread_table->threads->len; i++)
-        if (((const PolledThread *)thread_table->threads->pdata[i])->pid == pid)
+    for (guint i = 0; i < table->threads->len; i++)
+        if (((const PolledThread *)table->threads->pdata[i])->pid == pid)
             return TRUE;
     return FALSE;
 }
 
-static void probe(ThreadTable *thread_table, gint32 id)
+static void probe(ThreadTable *table, gint32 id)
 {
     ProcStat stat;
-    gint32 pid = thread_table_find(thread_table, id) ? 0 : proc_read_pid(id);
+    gint32 pid = thread_table_find(table, id) ? 0 : proc_read_pid(id);
     if (pid <= 0)
         return;
     gint32 parent = pid == id && proc_read_stat(pid, &stat) ? stat.parent : 0;
-    if (has_process(thread_table, pid) || has_process(thread_table, parent))
-        add_thread(thread_table, pid, id);
+    if (has_process(table, pid) || has_process(table, parent))
+        add_thread(table, pid, id);
     else if (parent == getpid())
-        thread_table->next_search = 0; /* It may be an orphan of the program. */
+        table->next_search = 0; /* It may be an orphan of the program. */
 }
 
 /* An id is given out before its task shows, so each is probed twice. */
-static void discover(ThreadTable *thread_table, gboolean thorough)
+static void discover(ThreadTable *table, gboolean thorough)
 {
     gint32 last_id = proc_last_id();
-    gboolean is_near =
-        last_id >= thread_table->last_id && last_id - thread_table->probed_id <= MOST_PROBED_IDS;
-    for (gint32 id = thread_table->probed_id + 1; is_near && id <= last_id; id++)
-        probe(thread_table, id);
-    if (thorough || !is_near || clock_now() >= thread_table->next_search)
-        search(thread_table);
-    thread_table->probed_id = is_near ? thread_table->last_id : last_id;
-    thread_table->last_id = last_id;
+    gboolean is_near = last_id >= table->last_id && last_id - table->probed_id <= MOST_PROBED_IDS;
+    for (gint32 id = table->probed_id + 1; is_near && id <= last_id; id++)
+        probe(table, id);
+    if (thorough || !is_near || clock_now() >= table->next_search)
+        search(table);
+    table->probed_id = is_near ? table->last_id : last_id;
+    table->last_id = last_id;
 }
 
-static gboolean read_file(const ThreadTable *thread_table, PolledThread *thread, PolledFile file,
+static gboolean read_file(const ThreadTable *table, PolledThread *thread, PolledFile file,
                           char *text)
 {
     static const char *const names[POLLED_FILES] = {"stat", "schedstat", "status"};
@@ -134,7 +133,7 @@ static gboolean read_file(const ThreadTable *thread_table, PolledThread *thread,
     }
     ssize_t length = *fd >= 0 ? pread(*fd, text, TEXT_SIZE - 1, 0) : -1;
     text[MAX(length, 0)] = '\0';
-    if (*fd >= 0 && thread_table->threads->len > MOST_HELD_OPEN) {
+    if (*fd >= 0 && table->threads->len > MOST_HELD_OPEN) {
         close(*fd);
         *fd = -1;
     }
@@ -142,20 +141,20 @@ static gboolean read_file(const ThreadTable *thread_table, PolledThread *thread,
 }
 
 /* Returns FALSE if the thread has ended. */
-static gboolean read_sched_stats(const ThreadTable *thread_table, PolledThread *thread)
+static gboolean read_sched_stats(const ThreadTable *table, PolledThread *thread)
 {
     static const char blocks_label[] = "\nvoluntary_ctxt_switches:";
     char text[TEXT_SIZE], *cursor = text;
     SchedStats *now = &thread->now;
     ProcStat stat;
-    if (!read_file(thread_table, thread, POLLED_STAT, text) || !proc_parse_stat(text, &stat) ||
+    if (!read_file(table, thread, POLLED_STAT, text) || !proc_parse_stat(text, &stat) ||
         stat.state == 'Z' || stat.state == 'X')
         return FALSE;
     /* A file that is opened anew may be that of the id's next thread. */
     if (now->stat.state && stat.birth != now->stat.birth)
         return FALSE;
     now->stat = stat;
-    gboolean has_schedstat = read_file(thread_table, thread, POLLED_SCHEDSTAT, text);
+    gboolean has_schedstat = read_file(table, thread, POLLED_SCHEDSTAT, text);
     if (has_schedstat) {
         now->executed = strtoll(cursor, &cursor, 10);
         now->queued = strtoll(cursor, &cursor, 10);
@@ -163,37 +162,35 @@ static gboolean read_sched_stats(const ThreadTable *thread_table, PolledThread *
     } else {
         now->executed = MAX(now->executed, stat.cpu_time);
     }
-    if (thread_table->counts_blocks &&
-        (!has_schedstat || now->arrivals != thread->before.arrivals) &&
-        read_file(thread_table, thread, POLLED_STATUS, text) &&
-        (cursor = strstr(text, blocks_label)))
+    if (table->counts_blocks && (!has_schedstat || now->arrivals != thread->before.arrivals) &&
+        read_file(table, thread, POLLED_STATUS, text) && (cursor = strstr(text, blocks_label)))
         now->blocks = strtoll(cursor + strlen(blocks_label), NULL, 10);
     return TRUE;
 }
 
-static void drop(ThreadTable *thread_table, guint index)
+static void drop(ThreadTable *table, guint index)
 {
-    const PolledThread *thread = thread_table->threads->pdata[index];
-    g_hash_table_remove(thread_table->by_tid, GINT_TO_POINTER(thread->tid));
-    g_ptr_array_remove_index(thread_table->threads, index);
+    const PolledThread *thread = table->threads->pdata[index];
+    g_hash_table_remove(table->by_tid, GINT_TO_POINTER(thread->tid));
+    g_ptr_array_remove_index(table->threads, index);
 }
 
-void thread_table_update(ThreadTable *thread_table, gboolean thorough)
+void thread_table_update(ThreadTable *table, gboolean thorough)
 {
-    discover(thread_table, thorough);
-    for (guint i = thread_table->threads->len; i-- > 0;) {
-        PolledThread *thread = thread_table->threads->pdata[i];
+    discover(table, thorough);
+    for (guint i = table->threads->len; i-- > 0;) {
+        PolledThread *thread = table->threads->pdata[i];
         thread->is_new = !thread->now.stat.state;
         thread->before = thread->now;
         if (thread->has_ended) {
-            drop(thread_table, i);
+            drop(table, i);
             continue;
         }
-        thread->has_ended = !read_sched_stats(thread_table, thread);
+        thread->has_ended = !read_sched_stats(table, thread);
         if (thread->is_new && thread->has_ended)
-            drop(thread_table, i);
-        else if (!thread_table->has_updated && !program_is_launched(thread_table->program))
+            drop(table, i);
+        else if (!table->has_updated && !program_is_launched(table->program))
             thread->before = thread->now; /* Its past is not the recording's. */
     }
-    thread_table->has_updated = TRUE;
+    table->has_updated = TRUE;
 }

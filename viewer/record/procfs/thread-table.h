@@ -42,14 +42,14 @@ typedef struct ThreadTable ThreadTable;
 
 /* It borrows `program`. Without `counts_blocks`, which costs a file more, `blocks` stays 0. */
 ThreadTable *thread_table_new(const Program *program, gboolean counts_blocks);
-void thread_table_free(ThreadTable *thread_table);
+void thread_table_free(ThreadTable *table);
 
 /* Reads every thread. One that has just begun may be found only by a later or `thorough` one. */
-void thread_table_update(ThreadTable *thread_table, gboolean thorough);
+void thread_table_update(ThreadTable *table, gboolean thorough);
 
 /* Of PolledThread. */
-const GPtrArray *thread_table_threads(const ThreadTable *thread_table);
-PolledThread *thread_table_find(const ThreadTable *thread_table, gint32 tid);
+const GPtrArray *thread_table_threads(const ThreadTable *table);
+PolledThread *thread_table_find(const ThreadTable *table, gint32 tid);
 
 static inline gboolean sched_stats_is_blocked(const SchedStats *stats)
 {

@@ -24,7 +24,7 @@ struct Program {
     struct sigaction old_child_action;
     struct rlimit old_file_limit;
     GPid pid;
-    GHashTable *strangers; /* our descendants from before the launch */
+    GHashTable *excluded; /* our descendants from before the launch */
     int exit_status;
     int interruption;
     gboolean is_attached;
@@ -49,7 +49,7 @@ Program *program_new(GError **error)
     Program *program = g_new0(Program, 1);
     program->signals = signals;
     program->exit_status = -1;
-    program->strangers = g_hash_table_new(NULL, NULL);
+    program->excluded = g_hash_table_new(NULL, NULL);
     sigprocmask(SIG_BLOCK, &set, &program->old_mask);
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &program->old_child_action);
 
@@ -77,7 +77,7 @@ void program_free(Program *program)
     close(program->signals);
     prctl(PR_SET_CHILD_SUBREAPER, 0);
     restore_inheritance(program);
-    g_hash_table_unref(program->strangers);
+    g_hash_table_unref(program->excluded);
     g_free(program);
 }
 
@@ -101,15 +101,15 @@ GArray *program_prepare(Program *program)
 {
     GArray *before = proc_find_descendants(getpid(), NULL);
     for (guint i = 0; i < before->len; i++)
-        g_hash_table_add(program->strangers, GINT_TO_POINTER(g_array_index(before, gint32, i)));
+        g_hash_table_add(program->excluded, GINT_TO_POINTER(g_array_index(before, gint32, i)));
     return g_array_append_vals(before, &(gint32){getpid()}, 1);
 }
 
 GArray *program_list_processes(const Program *program)
 {
     if (!program->is_attached)
-        return proc_find_descendants(getpid(), program->strangers);
-    return proc_list_family(program->pid, program->strangers);
+        return proc_find_descendants(getpid(), program->excluded);
+    return proc_list_family(program->pid, program->excluded);
 }
 
 char *program_describe_processes(const Program *program)
@@ -133,7 +133,7 @@ gboolean program_attach(Program *program, GPid pid, GError **error)
     program->is_attached = TRUE;
     program->pid = pid;
     program->birth = stat.birth;
-    g_hash_table_add(program->strangers, GINT_TO_POINTER(getpid()));
+    g_hash_table_add(program->excluded, GINT_TO_POINTER(getpid()));
     return TRUE;
 }
 

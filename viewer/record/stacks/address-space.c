@@ -53,30 +53,30 @@ static void look_free(void *look)
 
 AddressSpaces *address_spaces_new(Catalog *catalog, gboolean sees_closes)
 {
-    AddressSpaces *address_spaces = g_new(AddressSpaces, 1);
-    *address_spaces =
+    AddressSpaces *spaces = g_new(AddressSpaces, 1);
+    *spaces =
         (AddressSpaces){.catalog = catalog,
                         .sees_closes = sees_closes,
                         .by_pid = g_hash_table_new_full(NULL, NULL, NULL, address_space_free)};
-    return address_spaces;
+    return spaces;
 }
 
-void address_spaces_free(AddressSpaces *address_spaces)
+void address_spaces_free(AddressSpaces *spaces)
 {
-    if (!address_spaces)
+    if (!spaces)
         return;
-    g_queue_clear_full(&address_spaces->changes, g_free);
-    g_queue_clear_full(&address_spaces->looks, look_free);
-    g_hash_table_unref(address_spaces->by_pid);
-    g_free(address_spaces);
+    g_queue_clear_full(&spaces->changes, g_free);
+    g_queue_clear_full(&spaces->looks, look_free);
+    g_hash_table_unref(spaces->by_pid);
+    g_free(spaces);
 }
 
-AddressSpace *address_spaces_find(const AddressSpaces *address_spaces, gint32 pid)
+AddressSpace *address_spaces_find(const AddressSpaces *spaces, gint32 pid)
 {
-    return g_hash_table_lookup(address_spaces->by_pid, GINT_TO_POINTER(pid));
+    return g_hash_table_lookup(spaces->by_pid, GINT_TO_POINTER(pid));
 }
 
-static AddressSpace *address_space_new(AddressSpaces *address_spaces, gint32 pid)
+static AddressSpace *address_space_new(AddressSpaces *spaces, gint32 pid)
 {
     AddressSpace *space = g_new(AddressSpace, 1);
     *space = (AddressSpace){pid,
@@ -86,7 +86,7 @@ static AddressSpace *address_space_new(AddressSpaces *address_spaces, gint32 pid
                             g_hash_table_new(NULL, NULL),
                             g_hash_table_new_full(NULL, NULL, NULL, g_free),
                             FALSE};
-    g_hash_table_insert(address_spaces->by_pid, GINT_TO_POINTER(pid), space);
+    g_hash_table_insert(spaces->by_pid, GINT_TO_POINTER(pid), space);
     return space;
 }
 
@@ -113,10 +113,10 @@ static gboolean has_mapping(const GArray *mappings, const Mapping *wanted)
     return FALSE;
 }
 
-void address_spaces_adopt(AddressSpaces *address_spaces, gint32 pid, const GArray *mappings)
+void address_spaces_adopt(AddressSpaces *spaces, gint32 pid, const GArray *mappings)
 {
-    AddressSpace *space = address_spaces_find(address_spaces, pid);
-    space = space ? space : address_space_new(address_spaces, pid);
+    AddressSpace *space = address_spaces_find(spaces, pid);
+    space = space ? space : address_space_new(spaces, pid);
     space->thread_count = G_MAXINT / 2;
     for (guint i = 0; i < space->mappings->len; i++) {
         Mapping *old = &g_array_index(space->mappings, Mapping, i);
@@ -124,18 +124,18 @@ void address_spaces_adopt(AddressSpaces *address_spaces, gint32 pid, const GArra
             forget_variables(space, old);
     }
     g_array_append_vals(g_array_set_size(space->mappings, 0), mappings->data, mappings->len);
-    registry_note_process(catalog_registry(address_spaces->catalog), pid, mappings);
+    registry_note_process(catalog_registry(spaces->catalog), pid, mappings);
 }
 
-void address_spaces_drop(AddressSpaces *address_spaces, gint32 pid)
+void address_spaces_drop(AddressSpaces *spaces, gint32 pid)
 {
-    g_hash_table_remove(address_spaces->by_pid, GINT_TO_POINTER(pid));
+    g_hash_table_remove(spaces->by_pid, GINT_TO_POINTER(pid));
 }
 
-void address_spaces_renew(AddressSpaces *address_spaces)
+void address_spaces_renew(AddressSpaces *spaces)
 {
     GHashTableIter all;
-    g_hash_table_iter_init(&all, address_spaces->by_pid);
+    g_hash_table_iter_init(&all, spaces->by_pid);
     for (void *value; g_hash_table_iter_next(&all, NULL, &value);) {
         AddressSpace *space = value;
         /* No exit ends an adopted space, and an exit can be lost. Its samples are read by now. */
@@ -152,14 +152,12 @@ void address_spaces_renew(AddressSpaces *address_spaces)
         g_hash_table_remove_all(space->descriptors);
         g_hash_table_remove_all(space->names);
         for (guint i = 0; i < space->mappings->len; i++)
-            catalog_keep_binary(address_spaces->catalog,
-                                g_array_index(space->mappings, Mapping, i).binary);
+            catalog_keep_binary(spaces->catalog, g_array_index(space->mappings, Mapping, i).binary);
     }
-    for (const GList *link = address_spaces->changes.head; link; link = link->next)
+    for (const GList *link = spaces->changes.head; link; link = link->next)
         if (((const Change *)link->data)->type == CHANGE_MAP)
-            catalog_keep_binary(address_spaces->catalog,
-                                ((const Change *)link->data)->mapping.binary);
-    g_queue_clear_full(&address_spaces->looks, look_free);
+            catalog_keep_binary(spaces->catalog, ((const Change *)link->data)->mapping.binary);
+    g_queue_clear_full(&spaces->looks, look_free);
 }
 
 Mapping mapping_new(Catalog *catalog, const CodeRegion *region)
@@ -189,15 +187,15 @@ static void map(AddressSpace *space, const Mapping *mapping)
     g_array_append_vals(space->mappings, mapping, 1);
 }
 
-static void fork_space(AddressSpaces *address_spaces, const Change *change)
+static void fork_space(AddressSpaces *spaces, const Change *change)
 {
-    AddressSpace *parent = address_spaces_find(address_spaces, change->parent_pid);
+    AddressSpace *parent = address_spaces_find(spaces, change->parent_pid);
     if (!parent)
-        address_spaces_drop(address_spaces, change->pid);
+        address_spaces_drop(spaces, change->pid);
     else if (change->pid == change->parent_pid)
         parent->thread_count++;
     else
-        g_array_append_vals(address_space_new(address_spaces, change->pid)->mappings,
+        g_array_append_vals(address_space_new(spaces, change->pid)->mappings,
                             parent->mappings->data, parent->mappings->len);
 }
 
@@ -212,63 +210,63 @@ static void forget_descriptors(G_GNUC_UNUSED void *pid, void *space, G_GNUC_UNUS
     g_hash_table_remove_all(((AddressSpace *)space)->descriptors);
 }
 
-static void apply(AddressSpaces *address_spaces, Change *change)
+static void apply(AddressSpaces *spaces, Change *change)
 {
-    AddressSpace *space = address_spaces_find(address_spaces, change->pid);
+    AddressSpace *space = address_spaces_find(spaces, change->pid);
     if (change->type == CHANGE_MAP)
-        map(space ? space : address_space_new(address_spaces, change->pid), &change->mapping);
+        map(space ? space : address_space_new(spaces, change->pid), &change->mapping);
     else if (change->type == CHANGE_FORK)
-        fork_space(address_spaces, change);
+        fork_space(spaces, change);
     else if (change->type == CHANGE_LOST)
-        g_hash_table_foreach(address_spaces->by_pid, forget_descriptors, NULL);
+        g_hash_table_foreach(spaces->by_pid, forget_descriptors, NULL);
     else if (!space)
         return;
     else if (change->type == CHANGE_EXEC ||
              (change->type == CHANGE_EXIT && --space->thread_count == 0))
-        address_spaces_drop(address_spaces, change->pid);
+        address_spaces_drop(spaces, change->pid);
     else if (change->type == CHANGE_CLOSE && change->first_fd == change->last_fd)
         g_hash_table_remove(space->descriptors, GUINT_TO_POINTER(change->first_fd));
     else if (change->type == CHANGE_CLOSE)
         g_hash_table_foreach_remove(space->descriptors, is_closed, change);
 }
 
-static void tell_registry(const AddressSpaces *address_spaces, const Change *change)
+static void tell_registry(const AddressSpaces *spaces, const Change *change)
 {
-    Registry *registry = catalog_registry(address_spaces->catalog);
+    Registry *registry = catalog_registry(spaces->catalog);
     if (change->type == CHANGE_MAP)
         registry_note_mapping(registry, change->pid,
-                              address_spaces_find(address_spaces, change->pid)->mappings);
+                              address_spaces_find(spaces, change->pid)->mappings);
     else if (change->type == CHANGE_FORK)
         registry_note_fork(registry, change->parent_pid, change->pid);
     else if (change->type == CHANGE_EXEC)
         registry_note_exec(registry, change->pid);
 }
 
-static void confirm(AddressSpaces *address_spaces, const Look *look)
+static void confirm(AddressSpaces *spaces, const Look *look)
 {
-    const AddressSpace *space = address_spaces_find(address_spaces, look->pid);
+    const AddressSpace *space = address_spaces_find(spaces, look->pid);
     if (space && GPOINTER_TO_UINT(g_hash_table_lookup(space->descriptors,
                                                       GINT_TO_POINTER(look->fd))) == look->object)
-        catalog_name_object(address_spaces->catalog, look->object, look->name, 0);
+        catalog_name_object(spaces->catalog, look->object, look->name, 0);
 }
 
-void address_spaces_queue(AddressSpaces *address_spaces, const Change *change)
+void address_spaces_queue(AddressSpaces *spaces, const Change *change)
 {
-    g_queue_push_tail(&address_spaces->changes, g_memdup2(change, sizeof *change));
+    g_queue_push_tail(&spaces->changes, g_memdup2(change, sizeof *change));
 }
 
-void address_spaces_advance(AddressSpaces *address_spaces, gint64 time)
+void address_spaces_advance(AddressSpaces *spaces, gint64 time)
 {
     for (;;) {
-        Change *change = g_queue_peek_head(&address_spaces->changes);
-        Look *look = g_queue_peek_head(&address_spaces->looks);
+        Change *change = g_queue_peek_head(&spaces->changes);
+        Look *look = g_queue_peek_head(&spaces->looks);
         if (look && look->time <= time && (!change || look->time < change->time)) {
-            confirm(address_spaces, look);
-            look_free(g_queue_pop_head(&address_spaces->looks));
+            confirm(spaces, look);
+            look_free(g_queue_pop_head(&spaces->looks));
         } else if (change && change->time <= time) {
-            apply(address_spaces, change);
-            tell_registry(address_spaces, change);
-            g_free(g_queue_pop_head(&address_spaces->changes));
+            apply(spaces, change);
+            tell_registry(spaces, change);
+            g_free(g_queue_pop_head(&spaces->changes));
         } else {
             return;
         }
@@ -330,39 +328,37 @@ gboolean address_space_is_outdated(AddressSpace *space, int memory)
     return is_outdated;
 }
 
-guint32 address_spaces_futex(AddressSpaces *address_spaces, AddressSpace *space, guint64 address)
+guint32 address_spaces_futex(AddressSpaces *spaces, AddressSpace *space, guint64 address)
 {
     guint32 object =
         GPOINTER_TO_UINT(g_hash_table_lookup(space->futexes, GSIZE_TO_POINTER(address)));
     if (object)
         return object;
-    object = catalog_new_object(address_spaces->catalog, space->pid, OBJECT_FUTEX, address);
+    object = catalog_new_object(spaces->catalog, space->pid, OBJECT_FUTEX, address);
     g_hash_table_insert(space->futexes, GSIZE_TO_POINTER(address), GUINT_TO_POINTER(object));
     for (guint i = space->mappings->len; i-- > 0;) {
         const Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
         if (binary_holds(mapping->binary, address - mapping->bias)) {
-            catalog_note_global(address_spaces->catalog, object, mapping->binary,
-                                address - mapping->bias);
+            catalog_note_global(spaces->catalog, object, mapping->binary, address - mapping->bias);
             break;
         }
     }
     return object;
 }
 
-guint32 address_spaces_descriptor(AddressSpaces *address_spaces, AddressSpace *space, gint32 tid,
-                                  int fd)
+guint32 address_spaces_descriptor(AddressSpaces *spaces, AddressSpace *space, gint32 tid, int fd)
 {
     guint32 object = GPOINTER_TO_UINT(g_hash_table_lookup(space->descriptors, GINT_TO_POINTER(fd)));
     if (object || fd < 0)
         return object;
-    object = catalog_new_object(address_spaces->catalog, space->pid, OBJECT_DESCRIPTOR, fd);
+    object = catalog_new_object(spaces->catalog, space->pid, OBJECT_DESCRIPTOR, fd);
     g_hash_table_insert(space->descriptors, GINT_TO_POINTER(fd), GUINT_TO_POINTER(object));
 
     /* The thread may have ended since, or may have outlived its leader. */
     const gint32 tasks[] = {tid, space->pid};
-    Helper *helper = catalog_helper(address_spaces->catalog);
+    Helper *helper = catalog_helper(spaces->catalog);
     char *name = NULL;
-    for (gsize i = 0; address_spaces->sees_closes && !name && i < G_N_ELEMENTS(tasks); i++) {
+    for (gsize i = 0; spaces->sees_closes && !name && i < G_N_ELEMENTS(tasks); i++) {
         g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/fd/%d", space->pid, tasks[i], fd);
         name = g_file_read_link(path, NULL);
         if (!name && helper)
@@ -370,19 +366,19 @@ guint32 address_spaces_descriptor(AddressSpaces *address_spaces, AddressSpace *s
     }
     Look look = {clock_now(), object, space->pid, fd, name};
     if (name)
-        g_queue_push_tail(&address_spaces->looks, g_memdup2(&look, sizeof look));
+        g_queue_push_tail(&spaces->looks, g_memdup2(&look, sizeof look));
     return object;
 }
 
-guint32 address_spaces_named_descriptor(AddressSpaces *address_spaces, AddressSpace *space, int fd,
+guint32 address_spaces_named_descriptor(AddressSpaces *spaces, AddressSpace *space, int fd,
                                         const char *name)
 {
     void *key = GINT_TO_POINTER(fd);
     guint32 object = GPOINTER_TO_UINT(g_hash_table_lookup(space->descriptors, key));
     if (object && g_strcmp0(g_hash_table_lookup(space->names, key), name) == 0)
         return object;
-    object = catalog_new_object(address_spaces->catalog, space->pid, OBJECT_DESCRIPTOR, fd);
-    catalog_name_object(address_spaces->catalog, object, name, 0);
+    object = catalog_new_object(spaces->catalog, space->pid, OBJECT_DESCRIPTOR, fd);
+    catalog_name_object(spaces->catalog, object, name, 0);
     g_hash_table_insert(space->descriptors, key, GUINT_TO_POINTER(object));
     g_hash_table_insert(space->names, key, g_strdup(name));
     return object;

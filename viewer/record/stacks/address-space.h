@@ -39,22 +39,22 @@ typedef struct {
 
 /* Unless `sees_closes`, nothing can vouch for a descriptor's name, and none gets one. */
 AddressSpaces *address_spaces_new(Catalog *catalog, gboolean sees_closes);
-void address_spaces_free(AddressSpaces *address_spaces);
+void address_spaces_free(AddressSpaces *spaces);
 
-void address_spaces_queue(AddressSpaces *address_spaces, const Change *change);
+void address_spaces_queue(AddressSpaces *spaces, const Change *change);
 
 /* Every change up to `time` must have been queued. */
-void address_spaces_advance(AddressSpaces *address_spaces, gint64 time);
+void address_spaces_advance(AddressSpaces *spaces, gint64 time);
 
 /* Sets the array of Mapping of a process whose threads are not counted, so that no exit ends it. */
-void address_spaces_adopt(AddressSpaces *address_spaces, gint32 pid, const GArray *mappings);
-void address_spaces_drop(AddressSpaces *address_spaces, gint32 pid);
+void address_spaces_adopt(AddressSpaces *spaces, gint32 pid, const GArray *mappings);
+void address_spaces_drop(AddressSpaces *spaces, gint32 pid);
 
 /* Comes before catalog_renew(). It forgets all objects, and tells which binaries are mapped. */
-void address_spaces_renew(AddressSpaces *address_spaces);
+void address_spaces_renew(AddressSpaces *spaces);
 
 /* NULL for a process that is not the program's. */
-AddressSpace *address_spaces_find(const AddressSpaces *address_spaces, gint32 pid);
+AddressSpace *address_spaces_find(const AddressSpaces *spaces, gint32 pid);
 
 const Mapping *address_space_find_mapping(const AddressSpace *space, guint64 address);
 
@@ -67,10 +67,9 @@ void address_space_watch(AddressSpace *space, int memory);
 gboolean address_space_is_outdated(AddressSpace *space, int memory);
 
 /* The objects of a wait. */
-guint32 address_spaces_futex(AddressSpaces *address_spaces, AddressSpace *space, guint64 address);
-guint32 address_spaces_descriptor(AddressSpaces *address_spaces, AddressSpace *space, gint32 tid,
-                                  int fd);
+guint32 address_spaces_futex(AddressSpaces *spaces, AddressSpace *space, guint64 address);
+guint32 address_spaces_descriptor(AddressSpaces *spaces, AddressSpace *space, gint32 tid, int fd);
 
 /* For a descriptor whose name was read during the wait. */
-guint32 address_spaces_named_descriptor(AddressSpaces *address_spaces, AddressSpace *space, int fd,
+guint32 address_spaces_named_descriptor(AddressSpaces *spaces, AddressSpace *space, int fd,
                                         const char *name);

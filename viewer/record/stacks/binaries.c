@@ -180,7 +180,7 @@ static void copy_if_new(Binaries *binaries, Binary *binary)
     }
 }
 
-static gboolean is_stand_in(const Binary *binary)
+static gboolean is_placeholder(const Binary *binary)
 {
     return binary->fd < 0 && !binary->copy;
 }
@@ -195,7 +195,7 @@ static gboolean is_ambiguous(const Binaries *binaries, const CodeRegion *region)
 static Binary *find_twin(Binaries *binaries, const Binary *binary)
 {
     const Entry *twin = find_entry(binaries, binary->path, binary->build_id, 0);
-    if (!twin || is_stand_in(twin->binary) || binary_was_overwritten(twin->binary))
+    if (!twin || is_placeholder(twin->binary) || binary_was_overwritten(twin->binary))
         return NULL;
     if (!binary_differs_from_copy(twin->binary, binary))
         return twin->binary;
@@ -326,11 +326,11 @@ static gboolean is_still_at_path(const Binary *binary)
 }
 
 /* The inode of a file that we hold open cannot be reused. */
-static gboolean still_serves(const Entry *entry, const CodeRegion *region)
+static gboolean is_still_valid(const Entry *entry, const CodeRegion *region)
 {
     if (*region->build_id)
-        return !is_stand_in(entry->binary) && !binary_was_overwritten(entry->binary);
-    if (is_stand_in(entry->binary))
+        return !is_placeholder(entry->binary) && !binary_was_overwritten(entry->binary);
+    if (is_placeholder(entry->binary))
         return !region->inode ||
                (entry->sought_in == region->pid && entry->generation == region->generation);
     return entry->since <= region->time && !is_other_generation(entry->generation, region) &&
@@ -352,10 +352,10 @@ static Absence explain_absence(const Binaries *binaries, const CodeRegion *regio
 }
 
 /* A file that could not be had is looked for again when it is mapped again. */
-static Binary *stand_in(Binaries *binaries, const CodeRegion *region, gboolean is_forbidden)
+static Binary *add_placeholder(Binaries *binaries, const CodeRegion *region, gboolean is_forbidden)
 {
     const Entry *known = find_entry(binaries, region->path, region->build_id, region->inode);
-    Binary *binary = known && is_stand_in(known->binary) ? known->binary : NULL;
+    Binary *binary = known && is_placeholder(known->binary) ? known->binary : NULL;
     if (!binary) {
         binary = binary_from_file(region->path, -1);
         binary->absence = explain_absence(binaries, region, is_forbidden);
@@ -369,7 +369,7 @@ Binary *binaries_find(Binaries *binaries, Helper *helper, const CodeRegion *regi
 {
     binaries->helper = helper;
     const Entry *entry = find_entry(binaries, region->path, region->build_id, region->inode);
-    Binary *known = entry && still_serves(entry, region) ? entry->binary : NULL;
+    Binary *known = entry && is_still_valid(entry, region) ? entry->binary : NULL;
     gboolean has_id = *region->build_id != '\0';
     /* Another look at a new file may show that its build id does not tell it apart. */
     if (known &&
@@ -381,7 +381,7 @@ Binary *binaries_find(Binaries *binaries, Helper *helper, const CodeRegion *regi
                          : NULL;
     if (!binary && !is_ambiguous(binaries, region))
         binary = known;
-    return binary ? binary : stand_in(binaries, region, is_forbidden);
+    return binary ? binary : add_placeholder(binaries, region, is_forbidden);
 }
 
 void binaries_release(Binaries *binaries, Binary *binary)

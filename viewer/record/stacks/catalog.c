@@ -16,7 +16,7 @@ typedef struct {
 struct Catalog {
     CtfStream *stream;
     gint64 start;
-    SymbolQueue *symbol_queue;
+    SymbolQueue *queue;
     Registry *registry;
     NameDetail detail;
     GPtrArray *modules; /* by a binary's id, less one; NULL where one was closed */
@@ -32,7 +32,7 @@ struct Catalog {
 
 static void location_free(void *location)
 {
-    g_free(((Location *)location)->rules);
+    g_free(((Location *)location)->cfi);
     g_free(location);
 }
 
@@ -71,7 +71,7 @@ Catalog *catalog_new(CtfStream *stream, gint64 start)
     *catalog = (Catalog){
         .stream = stream,
         .start = start,
-        .symbol_queue = symbol_queue_new(stream),
+        .queue = symbol_queue_new(stream),
         .detail = NAME_FUNCTIONS,
         .mapped = g_ptr_array_new(),
         .modules = g_ptr_array_new_with_free_func(module_free),
@@ -87,7 +87,7 @@ void catalog_free(Catalog *catalog)
 {
     if (!catalog)
         return;
-    symbol_queue_free(catalog->symbol_queue);
+    symbol_queue_free(catalog->queue);
     g_ptr_array_unref(catalog->mapped);
     binaries_free(catalog->binaries);
     g_hash_table_unref(catalog->named_locations);
@@ -146,7 +146,7 @@ Binary *catalog_binary(Catalog *catalog, const CodeRegion *region)
 static void ask_for_name(Catalog *catalog, const Location *location, gboolean is_repeated)
 {
     const Module *module = module_of(catalog, location->binary);
-    symbol_queue_ask(catalog->symbol_queue,
+    symbol_queue_ask(catalog->queue,
                      &(Lookup){.binary = location->binary,
                                .address = location->address,
                                .kind = location->is_return ? ASK_RETURN : ASK_CODE,
@@ -258,7 +258,7 @@ void catalog_name_object(Catalog *catalog, guint32 object, const char *name, gui
 void catalog_note_global(Catalog *catalog, guint32 object, Binary *binary, guint64 address)
 {
     symbol_queue_ask(
-        catalog->symbol_queue,
+        catalog->queue,
         &(Lookup){.binary = binary, .address = address, .kind = ASK_VARIABLE, .id = object});
 }
 
@@ -275,18 +275,18 @@ Registry *catalog_registry(const Catalog *catalog)
 void catalog_configure(Catalog *catalog, char *const *symbol_path, NameDetail detail)
 {
     catalog->detail = detail;
-    symbol_queue_configure(catalog->symbol_queue, symbol_path, detail);
+    symbol_queue_configure(catalog->queue, symbol_path, detail);
 }
 
 guint64 catalog_request_names(Catalog *catalog)
 {
     catalog->last_requested = catalog->location_count;
-    return symbol_queue_close_round(catalog->symbol_queue, catalog->start, catalog->mapped);
+    return symbol_queue_close_round(catalog->queue, catalog->start, catalog->mapped);
 }
 
 guint64 catalog_collect_names(Catalog *catalog)
 {
-    return symbol_queue_advance(catalog->symbol_queue, FALSE);
+    return symbol_queue_advance(catalog->queue, FALSE);
 }
 
 static void ask_again(Catalog *catalog)
@@ -307,13 +307,13 @@ void catalog_finish(Catalog *catalog, char *const *symbol_path, GPtrArray *warni
         ask_again(catalog);
     catalog_configure(catalog, symbol_path, NAME_LINES);
     catalog_request_names(catalog);
-    symbol_queue_advance(catalog->symbol_queue, TRUE);
+    symbol_queue_advance(catalog->queue, TRUE);
     catalog_add_warnings(catalog, warnings);
 }
 
 void catalog_add_warnings(const Catalog *catalog, GPtrArray *warnings)
 {
-    symbol_queue_add_warnings(catalog->symbol_queue, warnings);
+    symbol_queue_add_warnings(catalog->queue, warnings);
 }
 
 void catalog_keep_binary(Catalog *catalog, const Binary *binary)

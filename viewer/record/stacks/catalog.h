@@ -19,7 +19,7 @@ typedef struct {
     guint64 address;
     gboolean is_return; /* then `address` is one less than the return address: within the call */
     guint32 id;
-    Cfi *rules;
+    Cfi *cfi;
 } Location;
 
 typedef struct {

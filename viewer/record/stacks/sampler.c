@@ -10,7 +10,7 @@
 struct Sampler {
     SamplerContext context;
     Catalog *catalog;
-    AddressSpaces *address_spaces;
+    AddressSpaces *spaces;
 };
 
 Sampler *sampler_new(const SamplerContext *context)
@@ -18,7 +18,7 @@ Sampler *sampler_new(const SamplerContext *context)
     Sampler *sampler = g_new(Sampler, 1);
     sampler->context = *context;
     sampler->catalog = context->catalog;
-    sampler->address_spaces = address_spaces_new(
+    sampler->spaces = address_spaces_new(
         sampler->catalog, tracepoints_has(context->tracepoints, SOURCE_CLOSE, RAW_ARGUMENTS));
     return sampler;
 }
@@ -27,18 +27,18 @@ void sampler_free(Sampler *sampler)
 {
     if (!sampler)
         return;
-    address_spaces_free(sampler->address_spaces);
+    address_spaces_free(sampler->spaces);
     g_free(sampler);
 }
 
 void sampler_renew(Sampler *sampler)
 {
-    address_spaces_renew(sampler->address_spaces);
+    address_spaces_renew(sampler->spaces);
 }
 
 void sampler_adopt(Sampler *sampler, gint32 pid, const GArray *mappings)
 {
-    address_spaces_adopt(sampler->address_spaces, pid, mappings);
+    address_spaces_adopt(sampler->spaces, pid, mappings);
 }
 
 /* close and close_range close from their first argument on, and dup2 and dup3 their second. */
@@ -75,7 +75,7 @@ void sampler_observe(Sampler *sampler, const Record *record)
     } else {
         return;
     }
-    address_spaces_queue(sampler->address_spaces, &change);
+    address_spaces_queue(sampler->spaces, &change);
 }
 
 static Machine machine_of(const Record *sample)
@@ -101,10 +101,9 @@ static guint32 make_site(Sampler *sampler, AddressSpace *space, const Record *sa
     const char *call = chain_system_call(&chain);
     if (sample->registers && space) {
         Awaited awaited = system_call_describe(call, machine, &site);
-        site.object = awaited.futex
-                          ? address_spaces_futex(sampler->address_spaces, space, awaited.futex)
-                          : address_spaces_descriptor(sampler->address_spaces, space, sample->tid,
-                                                      awaited.descriptor);
+        site.object = awaited.futex ? address_spaces_futex(sampler->spaces, space, awaited.futex)
+                                    : address_spaces_descriptor(sampler->spaces, space, sample->tid,
+                                                                awaited.descriptor);
     }
     return catalog_site(sampler->catalog, &site, call);
 }
@@ -121,7 +120,7 @@ static void translate_transfer(Sampler *sampler, AddressSpace *space, const Reco
     CTF_WRITE(context->stacks, KERNEL_TRANSFER, sample->time,
               NUMBER(tracepoints_number(context->tracepoints, sample, RAW_DEV)),
               NUMBER(tracepoints_number(context->tracepoints, sample, RAW_SECTOR)),
-              NUMBER(address_spaces_descriptor(sampler->address_spaces, space, sample->tid,
+              NUMBER(address_spaces_descriptor(sampler->spaces, space, sample->tid,
                                                (int)machine->registers[arch.arguments[0]])));
 }
 
@@ -139,13 +138,13 @@ static const char *note_for(const Sampler *sampler, const Record *sample)
 void sampler_translate(Sampler *sampler, const Record *sample)
 {
     const SamplerContext *context = &sampler->context;
-    address_spaces_advance(sampler->address_spaces, sample->time);
+    address_spaces_advance(sampler->spaces, sample->time);
 
     /*
      * The kernel also gives a wake-up to the events of the thread that is woken, with the stack of
      * whoever woke it. So only a process that we know for the program's is ever unwound.
      */
-    AddressSpace *space = address_spaces_find(sampler->address_spaces, sample->pid);
+    AddressSpace *space = address_spaces_find(sampler->spaces, sample->pid);
     Machine machine = machine_of(sample);
     if (sample->source == SOURCE_BIO_CALL) {
         translate_transfer(sampler, space, sample, &machine);
@@ -168,5 +167,5 @@ void sampler_translate(Sampler *sampler, const Record *sample)
 
 void sampler_advance(Sampler *sampler, gint64 time)
 {
-    address_spaces_advance(sampler->address_spaces, time);
+    address_spaces_advance(sampler->spaces, time);
 }

@@ -14,7 +14,7 @@ static const char *const absences[] = {
 };
 
 typedef struct {
-    LookupBatch lookup_batch;
+    LookupBatch batch;
     guint chunk;
     gint64 stamp;
 } Round;
@@ -24,7 +24,7 @@ struct SymbolQueue {
     Symbolizer *symbolizer;
     char *const *symbol_path;
     NameDetail detail;
-    Round *open, *in_hand;
+    Round *open, *in_progress;
     GQueue waiting;
     guint64 closed_count;
     GPtrArray *warnings;
@@ -33,60 +33,60 @@ struct SymbolQueue {
 static Round *round_new(void)
 {
     Round *round = g_new0(Round, 1);
-    lookup_batch_init(&round->lookup_batch);
+    lookup_batch_init(&round->batch);
     return round;
 }
 
 static void round_free(void *round)
 {
-    lookup_batch_clear(&((Round *)round)->lookup_batch);
+    lookup_batch_clear(&((Round *)round)->batch);
     g_free(round);
 }
 
 SymbolQueue *symbol_queue_new(CtfStream *stream)
 {
-    SymbolQueue *symbol_queue = g_new(SymbolQueue, 1);
-    *symbol_queue = (SymbolQueue){.stream = stream,
-                                  .symbolizer = symbolizer_new(),
-                                  .detail = NAME_FUNCTIONS,
-                                  .open = round_new(),
-                                  .warnings = g_ptr_array_new_with_free_func(g_free)};
-    return symbol_queue;
+    SymbolQueue *queue = g_new(SymbolQueue, 1);
+    *queue = (SymbolQueue){.stream = stream,
+                           .symbolizer = symbolizer_new(),
+                           .detail = NAME_FUNCTIONS,
+                           .open = round_new(),
+                           .warnings = g_ptr_array_new_with_free_func(g_free)};
+    return queue;
 }
 
-void symbol_queue_free(SymbolQueue *symbol_queue)
+void symbol_queue_free(SymbolQueue *queue)
 {
-    symbolizer_free(symbol_queue->symbolizer);
-    g_clear_pointer(&symbol_queue->in_hand, round_free);
-    g_queue_clear_full(&symbol_queue->waiting, round_free);
-    round_free(symbol_queue->open);
-    g_ptr_array_unref(symbol_queue->warnings);
-    g_free(symbol_queue);
+    symbolizer_free(queue->symbolizer);
+    g_clear_pointer(&queue->in_progress, round_free);
+    g_queue_clear_full(&queue->waiting, round_free);
+    round_free(queue->open);
+    g_ptr_array_unref(queue->warnings);
+    g_free(queue);
 }
 
-void symbol_queue_configure(SymbolQueue *symbol_queue, char *const *symbol_path, NameDetail detail)
+void symbol_queue_configure(SymbolQueue *queue, char *const *symbol_path, NameDetail detail)
 {
-    symbol_queue->symbol_path = symbol_path;
-    symbol_queue->detail = detail;
+    queue->symbol_path = symbol_path;
+    queue->detail = detail;
 }
 
-void symbol_queue_ask(SymbolQueue *symbol_queue, const Lookup *lookup)
+void symbol_queue_ask(SymbolQueue *queue, const Lookup *lookup)
 {
-    g_array_append_vals(symbol_queue->open->lookup_batch.lookups, lookup, 1);
+    g_array_append_vals(queue->open->batch.lookups, lookup, 1);
 }
 
-guint64 symbol_queue_close_round(SymbolQueue *symbol_queue, gint64 stamp, const GPtrArray *binaries)
+guint64 symbol_queue_close_round(SymbolQueue *queue, gint64 stamp, const GPtrArray *binaries)
 {
-    Round *round = symbol_queue->open;
-    if (round->lookup_batch.lookups->len == 0)
-        return symbol_queue->closed_count;
-    round->chunk = ctf_stream_chunk(symbol_queue->stream);
+    Round *round = queue->open;
+    if (round->batch.lookups->len == 0)
+        return queue->closed_count;
+    round->chunk = ctf_stream_chunk(queue->stream);
     round->stamp = stamp;
     for (guint i = 0; i < binaries->len; i++)
-        g_ptr_array_add(round->lookup_batch.binaries, binary_ref(binaries->pdata[i]));
-    g_queue_push_tail(&symbol_queue->waiting, round);
-    symbol_queue->open = round_new();
-    return ++symbol_queue->closed_count;
+        g_ptr_array_add(round->batch.binaries, binary_ref(binaries->pdata[i]));
+    g_queue_push_tail(&queue->waiting, round);
+    queue->open = round_new();
+    return ++queue->closed_count;
 }
 
 /* A location that is defined again loses the symbols that it had. */
@@ -104,65 +104,64 @@ static void write_location(CtfStream *stream, gint64 stamp, const Lookup *lookup
     }
 }
 
-static void warn_of(SymbolQueue *symbol_queue, const Binary *binary, const char *trouble)
+static void warn_of(SymbolQueue *queue, const Binary *binary, const char *trouble)
 {
     g_autofree char *text = g_strconcat(binary->path, trouble, NULL);
-    if (symbol_queue->warnings->len < MAX_WARNINGS &&
-        !g_ptr_array_find_with_equal_func(symbol_queue->warnings, text, g_str_equal, NULL))
-        g_ptr_array_add(symbol_queue->warnings, g_steal_pointer(&text));
+    if (queue->warnings->len < MAX_WARNINGS &&
+        !g_ptr_array_find_with_equal_func(queue->warnings, text, g_str_equal, NULL))
+        g_ptr_array_add(queue->warnings, g_steal_pointer(&text));
 }
 
-static void write_answers(SymbolQueue *symbol_queue, const Round *round)
+static void write_answers(SymbolQueue *queue, const Round *round)
 {
-    guint current = ctf_stream_chunk(symbol_queue->stream);
-    if (!ctf_stream_has_chunk(symbol_queue->stream, round->chunk))
+    guint current = ctf_stream_chunk(queue->stream);
+    if (!ctf_stream_has_chunk(queue->stream, round->chunk))
         return;
-    ctf_stream_turn_to(symbol_queue->stream, round->chunk);
-    for (guint i = 0; i < round->lookup_batch.lookups->len; i++) {
-        const Lookup *lookup = &g_array_index(round->lookup_batch.lookups, Lookup, i);
+    ctf_stream_turn_to(queue->stream, round->chunk);
+    for (guint i = 0; i < round->batch.lookups->len; i++) {
+        const Lookup *lookup = &g_array_index(round->batch.lookups, Lookup, i);
         if (lookup->binary->absence)
-            warn_of(symbol_queue, lookup->binary, absences[lookup->binary->absence]);
+            warn_of(queue, lookup->binary, absences[lookup->binary->absence]);
         else if (!lookup->name)
-            warn_of(symbol_queue, lookup->binary,
+            warn_of(queue, lookup->binary,
                     " was overwritten during the recording, so its frames lack names or lines. "
                     "Remove it before you write it anew.");
         else if (lookup->kind == ASK_VARIABLE)
-            CTF_WRITE(symbol_queue->stream, KERNEL_OBJECT_NAME, round->stamp, NUMBER(lookup->id),
+            CTF_WRITE(queue->stream, KERNEL_OBJECT_NAME, round->stamp, NUMBER(lookup->id),
                       TEXT(lookup->name), NUMBER(lookup->offset));
         else
-            write_location(symbol_queue->stream, round->stamp, lookup);
+            write_location(queue->stream, round->stamp, lookup);
     }
-    ctf_stream_turn_to(symbol_queue->stream, current);
+    ctf_stream_turn_to(queue->stream, current);
 }
 
-static void hand_over(SymbolQueue *symbol_queue)
+static void submit_next(SymbolQueue *queue)
 {
     /* While a large binary is read, a ring may come round many times. */
-    for (const Round *round; (round = g_queue_peek_head(&symbol_queue->waiting)) &&
-                             !ctf_stream_has_chunk(symbol_queue->stream, round->chunk);)
-        round_free(g_queue_pop_head(&symbol_queue->waiting));
-    if (symbol_queue->in_hand || g_queue_is_empty(&symbol_queue->waiting))
+    for (const Round *round; (round = g_queue_peek_head(&queue->waiting)) &&
+                             !ctf_stream_has_chunk(queue->stream, round->chunk);)
+        round_free(g_queue_pop_head(&queue->waiting));
+    if (queue->in_progress || g_queue_is_empty(&queue->waiting))
         return;
-    symbol_queue->in_hand = g_queue_pop_head(&symbol_queue->waiting);
-    symbol_queue->in_hand->lookup_batch.symbol_path = symbol_queue->symbol_path;
-    symbol_queue->in_hand->lookup_batch.detail = symbol_queue->detail;
-    symbolizer_submit(symbol_queue->symbolizer, &symbol_queue->in_hand->lookup_batch);
+    queue->in_progress = g_queue_pop_head(&queue->waiting);
+    queue->in_progress->batch.symbol_path = queue->symbol_path;
+    queue->in_progress->batch.detail = queue->detail;
+    symbolizer_submit(queue->symbolizer, &queue->in_progress->batch);
 }
 
-guint64 symbol_queue_advance(SymbolQueue *symbol_queue, gboolean should_wait)
+guint64 symbol_queue_advance(SymbolQueue *queue, gboolean should_wait)
 {
-    for (hand_over(symbol_queue);
-         symbol_queue->in_hand && symbolizer_collect(symbol_queue->symbolizer, should_wait);
-         hand_over(symbol_queue)) {
-        write_answers(symbol_queue, symbol_queue->in_hand);
-        g_clear_pointer(&symbol_queue->in_hand, round_free);
+    for (submit_next(queue);
+         queue->in_progress && symbolizer_collect(queue->symbolizer, should_wait);
+         submit_next(queue)) {
+        write_answers(queue, queue->in_progress);
+        g_clear_pointer(&queue->in_progress, round_free);
     }
-    return symbol_queue->closed_count - symbol_queue->waiting.length -
-           (symbol_queue->in_hand != NULL);
+    return queue->closed_count - queue->waiting.length - (queue->in_progress != NULL);
 }
 
-void symbol_queue_add_warnings(const SymbolQueue *symbol_queue, GPtrArray *warnings)
+void symbol_queue_add_warnings(const SymbolQueue *queue, GPtrArray *warnings)
 {
-    for (guint i = 0; i < symbol_queue->warnings->len; i++)
-        g_ptr_array_add(warnings, g_strdup(symbol_queue->warnings->pdata[i]));
+    for (guint i = 0; i < queue->warnings->len; i++)
+        g_ptr_array_add(warnings, g_strdup(queue->warnings->pdata[i]));
 }

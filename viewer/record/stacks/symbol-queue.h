@@ -10,22 +10,21 @@
 typedef struct SymbolQueue SymbolQueue;
 
 SymbolQueue *symbol_queue_new(CtfStream *stream);
-void symbol_queue_free(SymbolQueue *symbol_queue);
+void symbol_queue_free(SymbolQueue *queue);
 
 /* Both hold for the rounds that begin from now on. `symbol_path` must outlive the naming. */
-void symbol_queue_configure(SymbolQueue *symbol_queue, char *const *symbol_path, NameDetail detail);
+void symbol_queue_configure(SymbolQueue *queue, char *const *symbol_path, NameDetail detail);
 
-void symbol_queue_ask(SymbolQueue *symbol_queue, const Lookup *lookup);
+void symbol_queue_ask(SymbolQueue *queue, const Lookup *lookup);
 
 /*
  * Makes a round of the lookups so far. Their ids were defined in the stream's current chunk, at
  * `stamp`, and `binaries` has all of theirs. Returns the number of rounds that there have been.
  */
-guint64 symbol_queue_close_round(SymbolQueue *symbol_queue, gint64 stamp,
-                                 const GPtrArray *binaries);
+guint64 symbol_queue_close_round(SymbolQueue *queue, gint64 stamp, const GPtrArray *binaries);
 
 /* Writes what has been answered, or waits for all. Returns the number of rounds that are done. */
-guint64 symbol_queue_advance(SymbolQueue *symbol_queue, gboolean should_wait);
+guint64 symbol_queue_advance(SymbolQueue *queue, gboolean should_wait);
 
 /* Adds a sentence for each binary that could not be named. */
-void symbol_queue_add_warnings(const SymbolQueue *symbol_queue, GPtrArray *warnings);
+void symbol_queue_add_warnings(const SymbolQueue *queue, GPtrArray *warnings);

@@ -30,8 +30,8 @@ typedef struct {
     GStringChunk *texts;
 } LookupBatch;
 
-void lookup_batch_init(LookupBatch *lookup_batch);
-void lookup_batch_clear(LookupBatch *lookup_batch);
+void lookup_batch_init(LookupBatch *batch);
+void lookup_batch_clear(LookupBatch *batch);
 
 typedef struct Symbolizer Symbolizer;
 
@@ -41,7 +41,7 @@ Symbolizer *symbolizer_new(void);
 /* Waits for the batch in hand. */
 void symbolizer_free(Symbolizer *symbolizer);
 
-void symbolizer_submit(Symbolizer *symbolizer, LookupBatch *lookup_batch);
+void symbolizer_submit(Symbolizer *symbolizer, LookupBatch *batch);
 
 /* Whether the batch in hand has been answered, which ends the symbolizer's hold on it. */
 gboolean symbolizer_collect(Symbolizer *symbolizer, gboolean should_wait);

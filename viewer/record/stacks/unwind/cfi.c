@@ -47,42 +47,42 @@ static Operation simplify(const Dwarf_Op *op)
     return (Operation){op->atom, 0, (gint64)op->number};
 }
 
-static int add_expression(Cfi *rules, int used, int target, const Dwarf_Op *ops, size_t count)
+static int add_expression(Cfi *cfi, int used, int target, const Dwarf_Op *ops, size_t count)
 {
     count = count <= (size_t)(MAX_OPERATIONS - used) ? count : 0;
-    rules->expressions[rules->count++] = (Expression){target, used, count};
+    cfi->expressions[cfi->count++] = (Expression){target, used, count};
     for (size_t i = 0; i < count; i++)
-        rules->operations[used++] = simplify(&ops[i]);
+        cfi->operations[used++] = simplify(&ops[i]);
     return used;
 }
 
 Cfi *cfi_new(Dwarf_Frame *frame)
 {
-    Cfi *rules = g_malloc0(sizeof *rules + MAX_OPERATIONS * sizeof(Operation));
+    Cfi *cfi = g_malloc0(sizeof *cfi + MAX_OPERATIONS * sizeof(Operation));
     bool is_signal = false;
-    rules->return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal);
-    rules->is_signal = is_signal;
+    cfi->return_register = dwarf_frame_info(frame, NULL, NULL, &is_signal);
+    cfi->is_signal = is_signal;
 
     Dwarf_Op storage[3], *ops = NULL;
     size_t count = 0;
     dwarf_frame_cfa(frame, &ops, &count);
-    int used = add_expression(rules, 0, 0, ops, count);
+    int used = add_expression(cfi, 0, 0, ops, count);
     for (int reg = 0; reg < arch.register_count; reg++) {
         if (dwarf_frame_register(frame, reg, storage, &ops, &count) != 0)
             continue;
         /* No operations means "unchanged" with NULL, and otherwise "undefined". */
-        if (reg == rules->return_register)
-            rules->has_caller = count > 0 || !ops;
+        if (reg == cfi->return_register)
+            cfi->has_caller = count > 0 || !ops;
         if (count > 0)
-            used = add_expression(rules, used, reg, ops, count);
+            used = add_expression(cfi, used, reg, ops, count);
     }
     free(frame);
-    return g_realloc(rules, sizeof *rules + used * sizeof(Operation));
+    return g_realloc(cfi, sizeof *cfi + used * sizeof(Operation));
 }
 
-gboolean cfi_is_for_signal(const Cfi *rules)
+gboolean cfi_is_for_signal(const Cfi *cfi)
 {
-    return rules->is_signal;
+    return cfi->is_signal;
 }
 
 static gboolean combine(guint8 atom, guint64 *left, guint64 right)
@@ -143,13 +143,13 @@ static gboolean apply(const Operation *op, const Machine *machine, guint64 frame
     }
 }
 
-static gboolean evaluate(const Cfi *rules, int index, const Machine *machine, guint64 frame_address,
+static gboolean evaluate(const Cfi *cfi, int index, const Machine *machine, guint64 frame_address,
                          guint64 *result)
 {
-    const Expression *expression = &rules->expressions[index];
+    const Expression *expression = &cfi->expressions[index];
     Evaluation state = {.is_value = index == 0};
     for (int i = 0; i < expression->count; i++)
-        if (!apply(&rules->operations[expression->first + i], machine, frame_address, &state))
+        if (!apply(&cfi->operations[expression->first + i], machine, frame_address, &state))
             return FALSE;
     if (state.depth == 0)
         return FALSE;
@@ -160,58 +160,58 @@ static gboolean evaluate(const Cfi *rules, int index, const Machine *machine, gu
 }
 
 /* The index of the expression that restores the register, or 0 if it is unchanged. */
-static int find_expression(const Cfi *rules, int target)
+static int find_expression(const Cfi *cfi, int target)
 {
-    for (int i = 1; i < rules->count; i++)
-        if (rules->expressions[i].target == target)
+    for (int i = 1; i < cfi->count; i++)
+        if (cfi->expressions[i].target == target)
             return i;
     return 0;
 }
 
-gboolean cfi_lacks_return_address(const Cfi *rules, const Machine *machine)
+gboolean cfi_lacks_return_address(const Cfi *cfi, const Machine *machine)
 {
-    return arch.link_register && rules->has_caller && !machine->registers[arch.link_register] &&
-           !find_expression(rules, rules->return_register);
+    return arch.link_register && cfi->has_caller && !machine->registers[arch.link_register] &&
+           !find_expression(cfi, cfi->return_register);
 }
 
-gboolean cfi_find_frame_address(const Cfi *rules, const Machine *machine, guint64 *address)
+gboolean cfi_find_frame_address(const Cfi *cfi, const Machine *machine, guint64 *address)
 {
-    return evaluate(rules, 0, machine, 0, address);
+    return evaluate(cfi, 0, machine, 0, address);
 }
 
-gboolean cfi_find_stack_pointer(const Cfi *rules, Machine *machine)
+gboolean cfi_find_stack_pointer(const Cfi *cfi, Machine *machine)
 {
-    int index = find_expression(rules, arch.frame_pointer);
-    const Operation *slot = &rules->operations[rules->expressions[index].first];
+    int index = find_expression(cfi, arch.frame_pointer);
+    const Operation *slot = &cfi->operations[cfi->expressions[index].first];
     guint64 frame_pointer = machine->registers[arch.frame_pointer], frame_address;
     /* The frame pointer points at its caller's, which lies at an offset from the frame's address.
      */
     machine->registers[arch.stack_pointer] = frame_pointer;
-    if (!index || rules->expressions[index].count != 2 || slot[0].atom != DW_OP_call_frame_cfa ||
-        slot[1].atom != DW_OP_plus_uconst || !evaluate(rules, 0, machine, 0, &frame_address))
+    if (!index || cfi->expressions[index].count != 2 || slot[0].atom != DW_OP_call_frame_cfa ||
+        slot[1].atom != DW_OP_plus_uconst || !evaluate(cfi, 0, machine, 0, &frame_address))
         return FALSE;
     machine->registers[arch.stack_pointer] -= frame_address + slot[1].number - frame_pointer;
     return TRUE;
 }
 
-Step cfi_step(const Cfi *rules, Machine *machine)
+Step cfi_step(const Cfi *cfi, Machine *machine)
 {
     guint64 frame_address;
-    if (!rules->has_caller)
+    if (!cfi->has_caller)
         return STEP_OUTERMOST;
-    if (cfi_lacks_return_address(rules, machine) || !evaluate(rules, 0, machine, 0, &frame_address))
+    if (cfi_lacks_return_address(cfi, machine) || !evaluate(cfi, 0, machine, 0, &frame_address))
         return STEP_FAILED;
 
     Machine caller = *machine;
     caller.registers[arch.stack_pointer] = frame_address;
     /* In an epilogue, a register that is already restored may be said to lie below the copy. */
-    for (int i = 1; i < rules->count; i++) {
-        int target = rules->expressions[i].target;
-        if (!evaluate(rules, i, machine, frame_address, &caller.registers[target]) &&
-            target == rules->return_register)
+    for (int i = 1; i < cfi->count; i++) {
+        int target = cfi->expressions[i].target;
+        if (!evaluate(cfi, i, machine, frame_address, &caller.registers[target]) &&
+            target == cfi->return_register)
             return STEP_FAILED;
     }
-    guint64 address = arch_strip_signature(caller.registers[rules->return_register]);
+    guint64 address = arch_strip_signature(caller.registers[cfi->return_register]);
     if (address == machine->registers[arch.program_counter] &&
         frame_address == machine->registers[arch.stack_pointer])
         return STEP_FAILED;

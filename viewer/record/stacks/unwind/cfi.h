@@ -23,17 +23,17 @@ typedef struct Cfi Cfi;
 Cfi *cfi_new(Dwarf_Frame *frame);
 
 /* The caller of a signal frame was interrupted, so its address is no return address. */
-gboolean cfi_is_for_signal(const Cfi *rules);
+gboolean cfi_is_for_signal(const Cfi *cfi);
 
 /* Whether the return address is still in the link register, and `machine` does not know that. */
-gboolean cfi_lacks_return_address(const Cfi *rules, const Machine *machine);
+gboolean cfi_lacks_return_address(const Cfi *cfi, const Machine *machine);
 
 /* The caller's stack pointer. */
-gboolean cfi_find_frame_address(const Cfi *rules, const Machine *machine, guint64 *address);
+gboolean cfi_find_frame_address(const Cfi *cfi, const Machine *machine, guint64 *address);
 
 /* Sets the stack pointer by the frame pointer, if the function keeps one. */
-gboolean cfi_find_stack_pointer(const Cfi *rules, Machine *machine);
+gboolean cfi_find_stack_pointer(const Cfi *cfi, Machine *machine);
 
 typedef enum { STEP_TAKEN, STEP_OUTERMOST, STEP_FAILED } Step;
 
-Step cfi_step(const Cfi *rules, Machine *machine);
+Step cfi_step(const Cfi *cfi, Machine *machine);

@@ -32,9 +32,9 @@ gboolean link_register_skip(Catalog *catalog, const AddressSpace *space, const C
     Machine outer = *machine;
     outer.registers[arch.program_counter] = address;
     outer.registers[arch.frame_pointer] = record.frame_pointer;
-    const Cfi *rules =
-        catalog_location(catalog, mapping->binary, address - 1 - mapping->bias, TRUE)->rules;
-    if (!rules || !cfi_find_stack_pointer(rules, &outer))
+    const Cfi *cfi =
+        catalog_location(catalog, mapping->binary, address - 1 - mapping->bias, TRUE)->cfi;
+    if (!cfi || !cfi_find_stack_pointer(cfi, &outer))
         return FALSE;
     *machine = outer;
     *caller = is_stub(mapping->binary, target)

@@ -14,13 +14,13 @@ static gboolean is_entry_point(const Location *location)
 }
 
 /* glibc's clone ends its rules just before the system call. They still hold for the parent. */
-static const Cfi *find_rules(Catalog *catalog, const Location *location)
+static const Cfi *find_cfi(Catalog *catalog, const Location *location)
 {
-    if (location->rules || location->is_return || !strstr(location->binary->path, "/libc.so"))
-        return location->rules;
+    if (location->cfi || location->is_return || !strstr(location->binary->path, "/libc.so"))
+        return location->cfi;
     return catalog_location(catalog, location->binary,
                             location->address - arch.system_call_size - 1, FALSE)
-        ->rules;
+        ->cfi;
 }
 
 guint32 unwind(Catalog *catalog, const AddressSpace *space, Machine machine, const char *note)
@@ -41,20 +41,20 @@ guint32 unwind(Catalog *catalog, const AddressSpace *space, Machine machine, con
         const Location *location =
             catalog_location(catalog, mapping->binary, address - mapping->bias, is_return);
         locations[count++] = location->id;
-        const Cfi *rules = find_rules(catalog, location);
-        if (!rules) {
+        const Cfi *cfi = find_cfi(catalog, location);
+        if (!cfi) {
             step = is_entry_point(location) ? STEP_OUTERMOST : STEP_FAILED;
             break;
         }
-        step = cfi_step(rules, &machine);
+        step = cfi_step(cfi, &machine);
         if (step == STEP_FAILED && frame_pointer_recover(space, location, &machine))
-            step = cfi_step(rules, &machine);
+            step = cfi_step(cfi, &machine);
         const Location *skipped = NULL;
-        if (step == STEP_FAILED && link_register_skip(catalog, space, rules, &machine, &skipped))
+        if (step == STEP_FAILED && link_register_skip(catalog, space, cfi, &machine, &skipped))
             step = STEP_TAKEN;
         if (skipped)
             locations[count++] = skipped->id;
-        is_return = !cfi_is_for_signal(rules);
+        is_return = !cfi_is_for_signal(cfi);
     }
     if (step != STEP_OUTERMOST)
         locations[count++] = catalog_named_location(catalog, cut);
