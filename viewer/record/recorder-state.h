@@ -1,8 +1,8 @@
 /* What the files recorder*.c share. */
 #pragma once
 
-#include "capture.h"
 #include "recorder.h"
+#include "viewer/record/capture/capture.h"
 #include "viewer/record/control/service.h"
 #include "viewer/record/lttng/hosts/batches.h"
 #include "viewer/record/lttng/hosts/registry.h"

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-#include "level.h"
+#include "viewer/record/capture/level.h"
 #include "viewer/record/flight/flight-options.h"
 
 typedef struct {

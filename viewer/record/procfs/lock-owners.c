@@ -5,16 +5,43 @@
  */
 #include "lock-owners.h"
 
+#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "joins.h"
 #include "nested-threads.h"
 #include "proc.h"
+#include "viewer/format/futex-words.h"
 #include "viewer/record/clock.h"
 
 /* From a mutex's word, and from the aligned pair of a rwlock's words. */
 enum { MUTEX_OWNER = 8, RWLOCK_WRITER = 16 };
+
+/* glibc's struct pthread is smaller than this, and a stack lies between any two. */
+enum { PTHREAD_SIZE_LIMIT = 4096 };
+
+/*
+ * The word that a join waits on is in the joined thread's struct pthread. So is the head of its
+ * robust list, whose address the kernel reports.
+ */
+static gboolean has_word(gint32 tid, guint64 word)
+{
+    void *head = NULL;
+    size_t size;
+    return syscall(SYS_get_robust_list, tid, &head, &size) == 0 &&
+           word + PTHREAD_SIZE_LIMIT - GPOINTER_TO_SIZE(head) < 2 * (guint64)PTHREAD_SIZE_LIMIT;
+}
+
+gint32 lock_owners_find_joined(gint32 waiter, guint64 word, guint32 operation, guint32 value)
+{
+    if ((operation & FUTEX_PRIVATE_FLAG) || value == 0 || value > LAST_JOIN_STATE)
+        return 0;
+    g_autoptr(GArray) tids = proc_list_threads(waiter);
+    for (guint i = 0; i < tids->len; i++)
+        if (has_word(g_array_index(tids, gint32, i), word))
+            return g_array_index(tids, gint32, i);
+    return 0;
+}
 
 typedef struct {
     guint64 word; /* 0 unless the thread is blocked on a futex */
@@ -71,7 +98,7 @@ void lock_owners_write(const Program *program, Helper *helper, CtfStream *stream
         int memory = word ? helper_open(helper, (TaskQuery){TASK_MEMORY, .tid = tid}) : -1;
         if (memory < 0)
             continue;
-        gint32 joined = join_find_thread(tid, word, call.operation, call.value);
+        gint32 joined = lock_owners_find_joined(tid, word, call.operation, call.value);
         gint32 owner =
             joined ? joined : read_thread_id(memory, word + MUTEX_OWNER, pid_ns, threads);
         gint32 writer =

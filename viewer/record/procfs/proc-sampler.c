@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "joins.h"
+#include "lock-owners.h"
 #include "viewer/format/pattern.h"
 #include "viewer/format/stops.h"
 #include "viewer/record/clock.h"
@@ -296,7 +296,8 @@ guint32 proc_sampler_find_site(ProcSampler *sampler, gint32 pid, gint32 tid, con
         Awaited awaited = system_call_describe(call, &machine, &site);
         site.object = find_object(sampler, space, tid, awaited);
         gint32 joined =
-            awaited.futex ? join_find_thread(tid, awaited.futex, site.operation, site.value) : 0;
+            awaited.futex ? lock_owners_find_joined(tid, awaited.futex, site.operation, site.value)
+                          : 0;
         site.value = joined ? (guint32)joined : site.value;
     }
     /* The catalog tells sites apart by all but their call. */

@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "frame-pointer.h"
-#include "link-register.h"
+#include "missing-registers.h"
 
 enum { MAX_FRAMES = 512, ENTRY_CODE_SIZE = 128 };
 

@@ -2,14 +2,14 @@
 
 #include <unistd.h>
 
-#include "clock.h"
-#include "stacks/maps.h"
 #include "viewer/format/error.h"
+#include "viewer/record/clock.h"
 #include "viewer/record/perf/switch-records.h"
 #include "viewer/record/procfs/estimator.h"
 #include "viewer/record/procfs/lock-owners.h"
 #include "viewer/record/procfs/nested-threads.h"
 #include "viewer/record/procfs/proc-poller.h"
+#include "viewer/record/stacks/maps.h"
 
 /* A descriptor that is closed within a tick of its first wait gets no name. */
 #define TICK (10 * MILLISECOND)
