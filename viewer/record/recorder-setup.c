@@ -1,8 +1,8 @@
-/* A recording up to its beginning: the checks, the tracers and the launch. */
+#include "recorder-setup.h"
+
 #include <unistd.h>
 
 #include "clock.h"
-#include "recorder-state.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 #include "viewer/record/lttng/shared-memory.h"
@@ -199,6 +199,54 @@ static GStrv make_environment(const Recorder *recorder)
     return environment;
 }
 
+static gint64 begin_chunk(void *data)
+{
+    Recorder *recorder = data;
+    capture_renew(recorder->capture);
+    gint64 now = clock_now();
+    recorder_write_roles(recorder, now);
+    machine_write_counters(recorder->cpu_limits, recorder->session, now);
+    capture_dump_state(recorder->capture);
+    return now;
+}
+
+static gint64 end_snapshot(void *data, CtfStream *stream)
+{
+    Recorder *recorder = data;
+    if (recorder->end)
+        return recorder->end;
+    capture_write_owners(recorder->capture, stream);
+    gint64 now = clock_now();
+    recorder_write_end(recorder, stream, now);
+    return now;
+}
+
+static void add_snapshot_warnings(void *data, GPtrArray *warnings)
+{
+    const Recorder *recorder = data;
+    capture_add_warnings(recorder->capture, warnings);
+}
+
+static void start_flight_recorder(Recorder *recorder)
+{
+    SnapshotSource source = {.destination = recorder->destination,
+                             .manifest = recorder->manifest,
+                             .providers = recorder->providers,
+                             .supervisor = recorder->supervisor,
+                             .catalog = capture_catalog(recorder->capture),
+                             .writer = recorder->writer,
+                             .chunks = recorder->chunks,
+                             .write_ending = end_snapshot,
+                             .add_warnings = add_snapshot_warnings,
+                             .recorder = recorder};
+    recorder->flight =
+        flight_new(&recorder->options->ring,
+                   &(FlightContext){source, begin_chunk, recorder->options->say}, recorder->start);
+    if (recorder->options->ring.snapshot_on_alert && !recorder->supervisor)
+        recorder_warn(recorder,
+                      g_strdup("Without markers there are no alerts for --snapshot-on-alert."));
+}
+
 static gboolean begin(Recorder *recorder, GError **error)
 {
     Program *program = recorder->program;
@@ -223,7 +271,7 @@ static gboolean begin(Recorder *recorder, GError **error)
     catalog_configure(capture_catalog(recorder->capture), recorder->options->symbol_path,
                       recorder->chunks ? NAME_LINES : NAME_FUNCTIONS);
     if (recorder->chunks)
-        recorder_start_ring(recorder);
+        start_flight_recorder(recorder);
     return TRUE;
 }
 

@@ -1,4 +1,4 @@
-/* What the files recorder*.c share. */
+/* The parts of a running recording, and the events and warnings that the recorder adds to it. */
 #pragma once
 
 #include "recorder.h"
@@ -25,24 +25,24 @@ typedef struct {
     CpuLimits *cpu_limits;
     Registry *registry; /* NULL without markers */
     GArray *tracers;    /* the ids of our own processes */
-    Service *service;   /* of a recording in the background or with a ring */
-    Chunks *chunks;     /* these two, of one with a ring */
+    Service *service;   /* the control socket; NULL unless in the background or with a ring */
+    Chunks *chunks;     /* this and the next are NULL without --ring */
     Flight *flight;
     gboolean is_frozen; /* the program, at the last reading of the counters */
     gint64 start, end, flushed, counted, markers_since;
 } Recorder;
 
-/* After a failure, nothing is left of the recording. */
-gboolean recorder_begin(Recorder *recorder, GError **error);
+/* Frees all that it has, at any stage of its setup. */
+void recorder_clear(Recorder *recorder);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recorder, recorder_clear)
 
-/* Once it has begun. */
-void recorder_start_ring(Recorder *recorder);
-
-/* Which processes are the program and the tracers. */
+/* Writes which process is the program, and which are the tracers. */
 void recorder_write_roles(const Recorder *recorder, gint64 time);
+
+/* Updates the manifest, and writes the last counters and the event that ends a recording. */
 void recorder_write_end(Recorder *recorder, CtfStream *stream, gint64 time);
 
-/* Each takes its texts. The last two also keep them for those who read the recording. */
+/* Each takes its texts and prints them. The last two also store them in the manifest. */
 void recorder_warn(const Recorder *recorder, char *text);
 void recorder_warn_and_keep(Recorder *recorder, char *text);
 void recorder_warn_and_keep_all(Recorder *recorder, GPtrArray *texts);

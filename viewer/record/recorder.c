@@ -1,9 +1,21 @@
-/* A recording from its beginning on: the loop that follows the program, and the end. */
+/*
+ * record: makes one recording, from the launch or attach to the finished directory.
+ *
+ * Two tracers run side by side. capture/ writes what the threads do to kernel/, and lttng/ has
+ * LTTng write the program's markers to markers/. Both use CLOCK_MONOTONIC, so a reader can merge
+ * them. One thread runs the loop in this file: it polls for signals and for perf buffers that are
+ * filling, and advances the capture, the control socket and the flight recorder in turn. None of
+ * them may block, or the kernel's buffers overflow. Slow work, such as reading debug information
+ * or copying a snapshot, is done on other threads.
+ *
+ * This file calls recorder-setup.c, and both call recorder-state.c. A failure before the program
+ * starts leaves nothing on disk, and one after it leaves a recording that can be read.
+ */
 #include <errno.h>
 #include <poll.h>
 
 #include "clock.h"
-#include "recorder-state.h"
+#include "recorder-setup.h"
 #include "viewer/format/units.h"
 #include "viewer/record/machine/machine.h"
 
@@ -14,64 +26,6 @@
 #define GRACE (2 * SECOND)
 
 typedef enum { ENDED_ITSELF, ENDED_AS_ASKED, ENDED_BY_SIGNAL, ENDED_WITH_CHILDREN } Ending;
-
-static void recorder_clear(Recorder *recorder)
-{
-    service_free(recorder->service);
-    flight_free(recorder->flight);
-    chunks_free(recorder->chunks);
-    g_clear_pointer(&recorder->tracers, g_array_unref);
-    helper_free(recorder->helper);
-    capture_free(recorder->capture);
-    registry_free(recorder->registry);
-    batches_free(recorder->batches);
-    supervisor_free(recorder->supervisor);
-    ctf_writer_free(recorder->writer);
-    manifest_free(recorder->manifest);
-    destination_free(recorder->destination);
-    program_free(recorder->program);
-    cpu_limits_free(recorder->cpu_limits);
-    g_free(recorder->stored_providers);
-    cv_providers_free(recorder->providers);
-}
-
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Recorder, recorder_clear)
-
-void recorder_warn(const Recorder *recorder, char *text)
-{
-    recorder->options->warn(text);
-    g_free(text);
-}
-
-void recorder_warn_and_keep(Recorder *recorder, char *text)
-{
-    recorder->options->warn(text);
-    g_ptr_array_add(recorder->manifest->warnings, text);
-}
-
-void recorder_warn_and_keep_all(Recorder *recorder, GPtrArray *texts)
-{
-    for (guint i = 0; i < texts->len; i++)
-        recorder_warn_and_keep(recorder, texts->pdata[i]);
-    g_ptr_array_unref(texts);
-}
-
-/* Once the launched process has ended, its id may be a stranger's. */
-void recorder_write_roles(const Recorder *recorder, gint64 time)
-{
-    GPid pid = program_exit_status(recorder->program) < 0 ? program_pid(recorder->program) : 0;
-    CTF_WRITE(recorder->session, KERNEL_START, time, NUMBER(pid));
-    for (guint i = 0; i < recorder->tracers->len; i++)
-        CTF_WRITE(recorder->session, KERNEL_TRACER, time,
-                  NUMBER(g_array_index(recorder->tracers, gint32, i)));
-}
-
-void recorder_write_end(Recorder *recorder, CtfStream *stream, gint64 time)
-{
-    machine_describe(recorder->manifest, recorder->cpu_limits);
-    machine_write_counters(recorder->cpu_limits, stream, time);
-    CTF_WRITE(stream, KERNEL_END, time, NUMBER(program_pid(recorder->program)));
-}
 
 typedef struct {
     gint64 time;
