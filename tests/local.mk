@@ -18,6 +18,7 @@ UNIT_TESTS = \
 	tests/unit/record/test-arch \
 	tests/unit/record/test-buffer-shape \
 	tests/unit/record/test-cgroup \
+	tests/unit/record/test-level-choice \
 	tests/unit/record/test-machine \
 	tests/unit/record/test-repair \
 	tests/unit/timeline/test-containers \

@@ -1,13 +1,16 @@
 RECORD_FILES = \
-	viewer/record/capture.c viewer/record/capture.h \
 	viewer/record/clock.h \
 	viewer/record/destination.c viewer/record/destination.h \
-	viewer/record/level.h \
-	viewer/record/level-choice.c viewer/record/level-choice.h \
 	viewer/record/readiness.c viewer/record/readiness.h \
 	viewer/record/recorder.c viewer/record/recorder.h \
-	viewer/record/recorder-setup.c \
-	viewer/record/recorder-state.h \
+	viewer/record/recorder-setup.c viewer/record/recorder-setup.h \
+	viewer/record/recorder-state.c viewer/record/recorder-state.h \
+	viewer/record/capture/capture.c viewer/record/capture/capture.h \
+	viewer/record/capture/level.h \
+	viewer/record/capture/level-choice.c viewer/record/capture/level-choice.h \
+	viewer/record/capture/source.h \
+	viewer/record/capture/source-perf.c \
+	viewer/record/capture/source-procfs.c \
 	viewer/record/control/control.c viewer/record/control/control.h \
 	viewer/record/control/service.c viewer/record/control/service.h \
 	viewer/record/ctf/ctf-metadata.c viewer/record/ctf/ctf-metadata.h \
@@ -16,7 +19,6 @@ RECORD_FILES = \
 	viewer/record/flight/flight.c viewer/record/flight/flight.h \
 	viewer/record/flight/flight-options.h \
 	viewer/record/flight/output-log.c viewer/record/flight/output-log.h \
-	viewer/record/flight/recorder-ring.c \
 	viewer/record/flight/snapshot.c viewer/record/flight/snapshot.h \
 	viewer/record/lttng/attachment.c viewer/record/lttng/attachment.h \
 	viewer/record/lttng/daemon.c viewer/record/lttng/daemon.h \
@@ -56,7 +58,6 @@ RECORD_FILES = \
 	viewer/record/perf/task-ids.c viewer/record/perf/task-ids.h \
 	viewer/record/perf/tracepoints.c viewer/record/perf/tracepoints.h \
 	viewer/record/procfs/estimator.c viewer/record/procfs/estimator.h \
-	viewer/record/procfs/joins.c viewer/record/procfs/joins.h \
 	viewer/record/procfs/lock-owners.c viewer/record/procfs/lock-owners.h \
 	viewer/record/procfs/nested-threads.c viewer/record/procfs/nested-threads.h \
 	viewer/record/procfs/proc.c viewer/record/procfs/proc.h \
@@ -77,6 +78,6 @@ RECORD_FILES = \
 	viewer/record/stacks/symbolizer.c viewer/record/stacks/symbolizer.h \
 	viewer/record/stacks/system-call.c viewer/record/stacks/system-call.h \
 	viewer/record/stacks/unwind/cfi.c viewer/record/stacks/unwind/cfi.h \
-	viewer/record/stacks/unwind/frame-pointer.c viewer/record/stacks/unwind/frame-pointer.h \
-	viewer/record/stacks/unwind/link-register.c viewer/record/stacks/unwind/link-register.h \
+	viewer/record/stacks/unwind/missing-registers.c \
+	viewer/record/stacks/unwind/missing-registers.h \
 	viewer/record/stacks/unwind/unwind.c viewer/record/stacks/unwind/unwind.h

@@ -215,7 +215,7 @@ static gint64 end_snapshot(void *data, CtfStream *stream)
     Recorder *recorder = data;
     if (recorder->end)
         return recorder->end;
-    capture_write_owners(recorder->capture, stream);
+    capture_write_ending(recorder->capture, stream);
     gint64 now = clock_now();
     recorder_write_end(recorder, stream, now);
     return now;

@@ -34,7 +34,7 @@ struct PerfEvents {
     SchedEvents *sched_events;
     SwitchRecords *switch_records; /* in its place, without privileges */
     Sampler *sampler;
-    NestedThreads *nested;  /* or NULL */
+    NestedThreads *nested;
     Restricted *restricted; /* may be NULL */
     gboolean takes_all_chains;
     BlockEvents block_events;
@@ -215,8 +215,7 @@ static void translate(PerfEvents *events, BufferKind kind, const Record *record)
             switch_records_translate(events->switch_records, record, stream);
         block_events_translate(&events->block_events, record, stream);
         sampler_observe(events->sampler, record);
-        if (events->nested)
-            nested_threads_observe(events->nested, record);
+        nested_threads_observe(events->nested, record);
         if (events->restricted)
             observe_restricted(events, record);
     } else if (is_wanted_sample(events, record)) {
@@ -268,6 +267,8 @@ void perf_events_start(PerfEvents *events, const PerfOutput *output)
     events->quiet_streams = g_ptr_array_copy(events->state_streams, NULL, NULL);
     events->start = events->block_events.start = output->start;
     events->block_events.symbols = output->symbols;
+    events->nested = output->nested;
+    events->restricted = output->restricted;
     if (events->plan.scope == SCOPE_PROCESS)
         events->switch_records = switch_records_new(output->thread_table);
     else
@@ -276,16 +277,6 @@ void perf_events_start(PerfEvents *events, const PerfOutput *output)
     events->sampler =
         sampler_new(&(SamplerContext){output->catalog, events->stack_stream, &events->tracepoints,
                                       events->ids, &events->symbols});
-}
-
-void perf_events_report_forks(PerfEvents *events, NestedThreads *nested)
-{
-    events->nested = nested;
-}
-
-void perf_events_watch_restricted(PerfEvents *events, Restricted *restricted)
-{
-    events->restricted = restricted;
 }
 
 void perf_events_adopt(PerfEvents *events, gint32 pid, const GArray *mappings)
@@ -324,9 +315,8 @@ gint64 perf_events_drained(const PerfEvents *events)
 
 void perf_events_look_at_quiet_cores(const PerfEvents *events, CtfStream *stream)
 {
-    if (events->sched_events)
-        quiet_cores_look(events->quiet_streams, events->block_events.start,
-                         MAX(events->drained[BUFFER_STATE], events->start + 1), stream);
+    quiet_cores_look(events->quiet_streams, events->block_events.start,
+                     MAX(events->drained[BUFFER_STATE], events->start + 1), stream);
 }
 
 void perf_events_stop(PerfEvents *events, gint64 end)

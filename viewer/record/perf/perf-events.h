@@ -28,23 +28,19 @@ const char *perf_events_shortfall(const PerfEvents *events);
 /* Appends a struct pollfd for each ring. One is readable when its ring is filling. */
 void perf_events_add_poll_fds(const PerfEvents *events, GArray *fds);
 
+/* All of it is borrowed. */
 typedef struct {
     CtfWriter *writer;
     CtfStream *symbols;
     Catalog *catalog;
     const ThreadTable *thread_table;
-    gint64 start; /* after perf_events_enable(): all events from here are captured or counted as
-                     lost */
+    NestedThreads *nested;  /* is shown each fork */
+    Restricted *restricted; /* is kept up to date; NULL when the whole machine is recorded */
+    gint64 start;           /* taken after perf_events_enable() */
 } PerfOutput;
 
 void perf_events_enable(PerfEvents *events);
 void perf_events_start(PerfEvents *events, const PerfOutput *output);
-
-/* Has it shown each fork to `nested`, which it borrows. */
-void perf_events_report_forks(PerfEvents *events, NestedThreads *nested);
-
-/* Keeps `restricted` up to date, and at level "full" records the kernel's chains of its waits. */
-void perf_events_watch_restricted(PerfEvents *events, Restricted *restricted);
 
 /* After the start, for a followed process that is older. `mappings` is an array of Mapping. */
 void perf_events_adopt(PerfEvents *events, gint32 pid, const GArray *mappings);
