@@ -2,8 +2,7 @@
 #pragma once
 
 #include "event.h"
-
-enum { CALL_ARGUMENTS = 6 };
+#include "viewer/format/system-calls.h"
 
 typedef struct NumberedCalls NumberedCalls;
 

@@ -5,7 +5,6 @@
  */
 #include "lock-owners.h"
 
-#include <linux/futex.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -34,7 +33,8 @@ static gboolean has_word(gint32 tid, guint64 word)
 
 gint32 lock_owners_find_joined(gint32 waiter, guint64 word, guint32 operation, guint32 value)
 {
-    if ((operation & FUTEX_PRIVATE_FLAG) || value == 0 || value > LAST_JOIN_STATE)
+    guint32 state = system_call_joined_value(operation, value);
+    if (state == 0 || state > LAST_JOIN_STATE)
         return 0;
     g_autoptr(GArray) tids = proc_list_threads(waiter);
     for (guint i = 0; i < tids->len; i++)
@@ -43,22 +43,13 @@ gint32 lock_owners_find_joined(gint32 waiter, guint64 word, guint32 operation, g
     return 0;
 }
 
-typedef struct {
-    guint64 word; /* 0 unless the thread is blocked on a futex */
-    guint32 operation, value;
-} FutexCall;
-
-static FutexCall read_futex_call(Helper *helper, gint32 tid)
+/* Its `futex` is 0 unless the thread is blocked in futex(). */
+static CallArguments read_futex_call(Helper *helper, gint32 tid)
 {
     g_autofree char *text = helper_read(helper, (TaskQuery){TASK_SYSTEM_CALL, .tid = tid});
-    char *rest;
-    FutexCall call = {0};
-    if (!text || g_ascii_strtoll(text, &rest, 10) != SYS_futex)
-        return call;
-    call.word = g_ascii_strtoull(rest, &rest, 16);
-    call.operation = (guint32)g_ascii_strtoull(rest, &rest, 16);
-    call.value = (guint32)g_ascii_strtoull(rest, &rest, 16);
-    return call;
+    ProcSystemCall call;
+    gboolean is_futex = proc_parse_system_call(text, &call) && call.number == SYS_futex;
+    return system_call_decode(system_call_find(is_futex ? "futex" : NULL), call.arguments);
 }
 
 static gint64 key_of(OwnId id)
@@ -93,12 +84,12 @@ void lock_owners_write(const Program *program, Helper *helper, CtfStream *stream
     for (void *key, *value; g_hash_table_iter_next(&waiters, &key, &value);) {
         gint32 tid = GPOINTER_TO_INT(value);
         guint32 pid_ns = *(const guint64 *)key >> 32;
-        FutexCall call = read_futex_call(helper, tid);
-        guint64 word = call.word;
+        CallArguments call = read_futex_call(helper, tid);
+        guint64 word = call.futex;
         int memory = word ? helper_open(helper, (TaskQuery){TASK_MEMORY, .tid = tid}) : -1;
         if (memory < 0)
             continue;
-        gint32 joined = lock_owners_find_joined(tid, word, call.operation, call.value);
+        gint32 joined = lock_owners_find_joined(tid, word, call.operation, call.futex_value);
         gint32 owner =
             joined ? joined : read_thread_id(memory, word + MUTEX_OWNER, pid_ns, threads);
         gint32 writer =

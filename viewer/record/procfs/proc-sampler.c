@@ -1,6 +1,5 @@
 #include "proc-sampler.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -24,12 +23,6 @@ typedef struct {
     guint64 stack_start, size; /* as of the last reading of its maps */
     gint64 maps_time;
 } Process;
-
-/* What /proc/TID/syscall says. */
-typedef struct {
-    gint64 number;
-    guint64 arguments[ARCH_ARGUMENTS], stack_pointer, program_counter;
-} ProcSystemCall;
 
 typedef struct {
     ProcSystemCall state;
@@ -91,24 +84,12 @@ void proc_sampler_forget(ProcSampler *sampler, gint32 tid)
         address_spaces_drop(sampler->spaces, tid);
 }
 
-/* The number, six arguments unless it is NO_CALL, and two registers. Or else "running". */
 static gboolean read_system_call(const ProcSampler *sampler, gint32 tid, ProcSystemCall *state)
 {
-    enum { ALL_ARGUMENTS = 6 };
     g_autofree char *text = helper_read(sampler->helper, (TaskQuery){TASK_SYSTEM_CALL, .tid = tid});
-    char *cursor = text;
-    *state = (ProcSystemCall){.number = text ? strtoll(text, &cursor, 10) : 0};
-    if (cursor == text)
-        return FALSE;
-    for (int i = 0; state->number >= 0 && i < ALL_ARGUMENTS; i++) {
-        guint64 value = strtoull(cursor, &cursor, 16);
-        if (i < ARCH_ARGUMENTS)
-            state->arguments[i] = value;
-    }
-    state->stack_pointer = strtoull(cursor, &cursor, 16);
-    state->program_counter = strtoull(cursor, &cursor, 16);
-    /* A 32-bit program has other numbers for its calls. */
-    return state->stack_pointer > G_MAXUINT32 || state->program_counter > G_MAXUINT32;
+    /* A 32-bit program has other numbers for its calls, so it is left out. */
+    return proc_parse_system_call(text, state) &&
+           (state->stack_pointer > G_MAXUINT32 || state->program_counter > G_MAXUINT32);
 }
 
 static gboolean is_same_call(const ProcSystemCall *a, const ProcSystemCall *b)
@@ -238,7 +219,8 @@ static const char *find_stop(gint32 tid, const ProcStat *stat, const char *chann
  */
 static const char *name_call(const ProcSystemCall *state, const char *channel)
 {
-    const char *call = state->number == NO_CALL ? CALL_FAULT : system_call_name(state->number);
+    const char *call =
+        state->number == NO_CALL ? CALL_FAULT : system_call_native_name(state->number);
     return g_str_equal(call, "restart_syscall") && strstr(channel, "futex") ? "futex" : call;
 }
 

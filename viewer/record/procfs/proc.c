@@ -53,6 +53,20 @@ gboolean proc_read_stat(gint32 pid, ProcStat *stat)
     return text && proc_parse_stat(text, stat);
 }
 
+/* The number, the arguments unless the number is -1, and two registers. Or else "running". */
+gboolean proc_parse_system_call(const char *text, ProcSystemCall *call)
+{
+    char *cursor = NULL;
+    *call = (ProcSystemCall){.number = text ? strtoll(text, &cursor, 10) : 0};
+    if (!text || cursor == text)
+        return FALSE;
+    for (int i = 0; call->number >= 0 && i < CALL_ARGUMENTS; i++)
+        call->arguments[i] = strtoull(cursor, &cursor, 16);
+    call->stack_pointer = strtoull(cursor, &cursor, 16);
+    call->program_counter = strtoull(cursor, &cursor, 16);
+    return TRUE;
+}
+
 gboolean proc_is_ours(void)
 {
     g_autofree char *self = g_file_read_link("/proc/self", NULL);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "viewer/format/kernel-trace.h"
+#include "viewer/format/system-calls.h"
 
 typedef struct {
     char name[COMM_SIZE];
@@ -22,6 +23,14 @@ GArray *proc_list_threads(gint32 pid);
 
 gboolean proc_read_stat(gint32 pid, ProcStat *stat);
 gboolean proc_parse_stat(const char *text, ProcStat *stat);
+
+typedef struct {
+    gint64 number; /* -1 outside a system call, and the arguments are then 0 */
+    guint64 arguments[CALL_ARGUMENTS], stack_pointer, program_counter;
+} ProcSystemCall;
+
+/* `text` is /proc/TID/syscall, or NULL. Returns FALSE for NULL, and for a thread that runs. */
+gboolean proc_parse_system_call(const char *text, ProcSystemCall *call);
 
 /* A process whose first thread has ended shows as a zombie while the others run. */
 static inline gboolean proc_has_ended(const ProcStat *stat)

@@ -1,7 +1,5 @@
 #include "sampler.h"
 
-#include <sys/syscall.h>
-
 #include "maps.h"
 #include "system-call.h"
 #include "viewer/record/stacks/unwind/unwind.h"
@@ -41,14 +39,15 @@ void sampler_adopt(Sampler *sampler, gint32 pid, const GArray *mappings)
     address_spaces_adopt(sampler->spaces, pid, mappings);
 }
 
-/* close and close_range close from their first argument on, and dup2 and dup3 their second. */
 static void set_closed(Change *change, const Tracepoints *tracepoints, const Record *record)
 {
-    gint64 call = tracepoints_number(tracepoints, record, RAW_ID);
-    guint32 first = tracepoints_argument(tracepoints, record, 0),
-            second = tracepoints_argument(tracepoints, record, 1);
-    change->first_fd = call == SYS_close || call == SYS_close_range ? first : second;
-    change->last_fd = call == SYS_close ? first : second;
+    guint64 raw[CALL_ARGUMENTS];
+    for (int i = 0; i < CALL_ARGUMENTS; i++)
+        raw[i] = tracepoints_argument(tracepoints, record, i);
+    const char *name = system_call_native_name(tracepoints_number(tracepoints, record, RAW_ID));
+    CallArguments arguments = system_call_decode(system_call_find(name), raw);
+    change->first_fd = arguments.first_closed;
+    change->last_fd = arguments.last_closed;
 }
 
 void sampler_observe(Sampler *sampler, const Record *record)
@@ -114,14 +113,16 @@ static void translate_transfer(Sampler *sampler, AddressSpace *space, const Reco
     const SamplerContext *context = &sampler->context;
     Chain chain;
     chain_resolve(&chain, context->kernel_symbols, sample->chain, sample->chain_length);
+    const SystemCall *call = system_call_find(chain_system_call(&chain));
     if (!space || !sample->registers || chain_is_paging(&chain) ||
-        !system_call_takes_descriptor(chain_system_call(&chain)))
+        !system_call_takes(call, ARGUMENT_DESCRIPTOR))
         return;
-    CTF_WRITE(context->stacks, KERNEL_TRANSFER, sample->time,
-              NUMBER(tracepoints_number(context->tracepoints, sample, RAW_DEV)),
-              NUMBER(tracepoints_number(context->tracepoints, sample, RAW_SECTOR)),
-              NUMBER(address_spaces_descriptor(sampler->spaces, space, sample->tid,
-                                               (int)machine->registers[arch.arguments[0]])));
+    CTF_WRITE(
+        context->stacks, KERNEL_TRANSFER, sample->time,
+        NUMBER(tracepoints_number(context->tracepoints, sample, RAW_DEV)),
+        NUMBER(tracepoints_number(context->tracepoints, sample, RAW_SECTOR)),
+        NUMBER(address_spaces_descriptor(sampler->spaces, space, sample->tid,
+                                         system_call_read_arguments(call, machine).descriptor)));
 }
 
 static const char *note_for(const Sampler *sampler, const Record *sample)

@@ -2,46 +2,27 @@
 
 #include <linux/futex.h>
 #include <seccomp.h>
-#include <stdlib.h>
-#include <sys/wait.h>
 
 #include "viewer/format/futex-words.h"
 
-const char *system_call_name(guint64 number)
+const char *system_call_native_name(guint64 number)
 {
-    /* An older libseccomp lacks this one. Its number is the same on x86-64 and aarch64. */
-    static const char *names[1024] = {[455] = "futex_wait"};
+    static const char *names[1024];
     if (number >= G_N_ELEMENTS(names))
         return "";
     if (!names[number]) {
-        char *name = seccomp_syscall_resolve_num_arch(SCMP_ARCH_NATIVE, (int)number);
-        names[number] = g_intern_string(name ? name : "");
-        free(name);
+        const char *name = system_call_name(SCMP_ARCH_NATIVE, (int)number);
+        names[number] = name ? name : "";
     }
     return names[number];
 }
 
-static gboolean has_timeout(const char *call, const guint64 *argument)
+CallArguments system_call_read_arguments(const SystemCall *call, const Machine *machine)
 {
-    static const struct {
-        const char *call;
-        int argument;
-        gboolean is_pointer; /* or else milliseconds, and negative for none */
-    } timeouts[] = {
-        {"futex", 3, TRUE},           {"futex_waitv", 3, TRUE},  {"poll", 2, FALSE},
-        {"ppoll", 2, TRUE},           {"select", 4, TRUE},       {"pselect6", 4, TRUE},
-        {"epoll_wait", 3, FALSE},     {"epoll_pwait", 3, FALSE}, {"epoll_pwait2", 3, TRUE},
-        {"rt_sigtimedwait", 2, TRUE}, {"semtimedop", 3, TRUE},   {"mq_timedreceive", 4, TRUE},
-        {"mq_timedsend", 4, TRUE},    {"nanosleep", 0, TRUE},    {"clock_nanosleep", 2, TRUE},
-        {"futex_wait", 4, TRUE},
-    };
-    for (gsize i = 0; i < G_N_ELEMENTS(timeouts); i++) {
-        guint64 value = argument[timeouts[i].argument];
-        if (g_str_equal(call, timeouts[i].call))
-            return timeouts[i].is_pointer ? value != 0 : (int)value >= 0;
-    }
-    /* A wait that a signal broke off is restarted this way only if it has one. */
-    return g_str_equal(call, "restart_syscall");
+    guint64 raw[CALL_ARGUMENTS] = {0};
+    for (int i = 0; i < ARCH_ARGUMENTS; i++)
+        raw[i] = machine->registers[arch.arguments[i]];
+    return system_call_decode(call, raw);
 }
 
 static gboolean stack_has(const guint64 *slots, gsize count, guint64 value)
@@ -53,10 +34,10 @@ static gboolean stack_has(const guint64 *slots, gsize count, guint64 value)
 }
 
 /*
- * How far into its condition the pair of this futex word is, or 0 if it is no condition's. glibc
- * moved the pair in 2.41 and in updates of older releases, so a version would not tell. But every
- * waiter has a record for cancellation on its stack, whose second member points to the condition,
- * and has a pointer to that record there too.
+ * If `word` is one of a condition variable's two futex words, returns their offset in it, and
+ * otherwise 0. glibc moved them in 2.41 and in updates of older releases, so its version does not
+ * tell. But each waiter has a cancellation record on its stack, whose second member points to the
+ * condition variable, and the stack also holds a pointer to that record.
  */
 static guint32 find_condition_words(const Machine *machine, guint64 word)
 {
@@ -71,53 +52,40 @@ static guint32 find_condition_words(const Machine *machine, guint64 word)
     return 0;
 }
 
-static guint32 find_futex_value(const Machine *machine, const guint64 *argument)
+static guint32 find_futex_value(const Machine *machine, const CallArguments *arguments)
 {
-    gboolean may_be_condition = (argument[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET;
-    guint32 words = may_be_condition ? find_condition_words(machine, argument[0]) : 0;
-    /* A join waits, not privately, for a word that holds the thread's id or its state. */
-    return words || (argument[1] & FUTEX_PRIVATE_FLAG) ? words : (guint32)argument[2];
+    gboolean may_be_condition = (arguments->operation & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET;
+    guint32 words = may_be_condition ? find_condition_words(machine, arguments->futex) : 0;
+    return words ? words : system_call_joined_value(arguments->operation, arguments->futex_value);
 }
 
-/* As for a poll, there is an object only if it is the only one. 0 if the list is not in the copy.
- */
-static guint64 find_listed_futex(const Machine *machine, const guint64 *argument)
+/* A wait on a list has an object only if the list has one entry, and is in the stack's copy. */
+static Awaited find_awaited(const Machine *machine, const CallArguments *arguments)
 {
+    Awaited awaited = {arguments->futex, arguments->descriptor};
     struct {
         guint64 value, address;
-    } first;
-    return (guint32)argument[1] == 1 && machine_read(machine, argument[0], &first, sizeof first)
-               ? first.address
-               : 0;
+    } waiter;
+    if (arguments->futex_count == 1 &&
+        machine_read(machine, arguments->futex_list, &waiter, sizeof waiter))
+        awaited.futex = waiter.address;
+    if (arguments->poll_list && arguments->descriptor_count == 1)
+        machine_read(machine, arguments->poll_list, &awaited.descriptor, sizeof awaited.descriptor);
+    return awaited;
 }
 
-Awaited system_call_describe(const char *call, const Machine *machine, Site *site)
+Awaited system_call_describe(const char *name, const Machine *machine, Site *site)
 {
-    guint64 argument[ARCH_ARGUMENTS];
-    for (int i = 0; i < ARCH_ARGUMENTS; i++)
-        argument[i] = machine->registers[arch.arguments[i]];
-    site->has_timeout = has_timeout(call, argument);
-    Awaited awaited = {.descriptor = -1};
-    if (g_str_equal(call, "futex")) {
-        awaited.futex = argument[0];
-        site->operation = argument[1];
-        site->value = find_futex_value(machine, argument);
-    } else if (g_str_equal(call, "futex_wait") || g_str_equal(call, "futex_waitv")) {
-        awaited.futex =
-            g_str_equal(call, "futex_wait") ? argument[0] : find_listed_futex(machine, argument);
-        site->operation = FUTEX_WAIT_BITSET;
-    } else if (system_call_takes_descriptor(call)) {
-        awaited.descriptor = (int)argument[0];
-    } else if (g_str_equal(call, "poll") || g_str_equal(call, "ppoll")) {
-        site->value = argument[1] > 0;
-        if (argument[1] == 1)
-            machine_read(machine, argument[0], &awaited.descriptor, sizeof awaited.descriptor);
-    } else if (g_str_equal(call, "select") || g_str_equal(call, "pselect6")) {
-        site->value = (int)argument[0] > 0;
-    } else if (g_str_equal(call, "wait4")) {
-        site->value = MAX((int)argument[0], 0);
-    } else if (g_str_equal(call, "waitid") && argument[0] == P_PID) {
-        site->value = argument[1];
-    }
-    return awaited;
+    const SystemCall *call = system_call_find(name);
+    CallArguments arguments = system_call_read_arguments(call, machine);
+    /* The kernel restarts an interrupted wait through this call only if the wait has a timeout. */
+    site->has_timeout = arguments.has_timeout || g_str_equal(name, "restart_syscall");
+    site->operation = system_call_takes(call, ARGUMENT_FCNTL_COMMAND) ? 0 : arguments.operation;
+    if (system_call_takes(call, ARGUMENT_FUTEX_VALUE))
+        site->value = find_futex_value(machine, &arguments);
+    else if (system_call_takes(call, ARGUMENT_DESCRIPTOR_COUNT))
+        site->value = arguments.descriptor_count > 0;
+    else
+        site->value = arguments.child;
+    return find_awaited(machine, &arguments);
 }

@@ -1,19 +1,19 @@
-/* What a system call's arguments tell of a wait in it. */
+/* What a blocked thread waits for, from the arguments of its system call and from its stack. */
 #pragma once
 
 #include "catalog.h"
-#include "viewer/format/descriptor-calls.h"
+#include "viewer/format/system-calls.h"
 
 typedef struct {
     guint64 futex;  /* 0 for none */
     int descriptor; /* -1 for none */
 } Awaited;
 
-/* It lasts as long as the process. "" for a number that is not known. */
-const char *system_call_name(guint64 number);
+/* The name of one of this machine's calls, which is never freed. "" if the number is not known. */
+const char *system_call_native_name(guint64 number);
 
-/*
- * While a thread is in a system call, its user registers still hold the arguments. Fills in `site`
- * but for its stacks and its object.
- */
-Awaited system_call_describe(const char *call, const Machine *machine, Site *site);
+/* While a thread is in a system call, its user registers still hold the arguments. */
+CallArguments system_call_read_arguments(const SystemCall *call, const Machine *machine);
+
+/* Fills in `site`, except for its stacks and its object. */
+Awaited system_call_describe(const char *name, const Machine *machine, Site *site);

@@ -1,10 +1,9 @@
 #include "calls.h"
 
-#include <linux/futex.h>
-
 #include "descriptors.h"
 #include "frames.h"
 #include "namespaces.h"
+#include "viewer/format/system-calls.h"
 #include "viewer/timeline/merge/disks.h"
 #include "viewer/timeline/states/causes.h"
 #include "viewer/timeline/states/states.h"
@@ -141,19 +140,20 @@ static guint32 define(Calls *calls, EventType type, char *key, DefinitionEvent d
 
 static gboolean is_futex(const CallEvent *call)
 {
-    return g_strcmp0(call->name, "futex") == 0 || g_strcmp0(call->name, "futex_wait") == 0;
+    return system_call_takes(system_call_find(call->name), ARGUMENT_FUTEX);
 }
 
 /* The futex or the descriptor that a call is about, or 0. */
 static guint32 find_object(Calls *calls, const Task *task, const CallEvent *call)
 {
-    if (!call->name || (!is_futex(call) && call->fd < 0))
+    gboolean futex = is_futex(call);
+    if (!call->name || (!futex && call->fd < 0))
         return 0;
-    Text text = is_futex(call) ? 0 : descriptors_name(calls->descriptors, pid_of(task), call->fd);
+    Text text = futex ? 0 : descriptors_name(calls->descriptors, pid_of(task), call->fd);
     g_autofree char *name = g_strdup(string_pool_get(&calls->merge->strings, text));
     DefinitionEvent object = {.pid = pid_of(task),
-                              .kind = is_futex(call) ? OBJECT_FUTEX : OBJECT_DESCRIPTOR,
-                              .address = is_futex(call) ? call->address : call->fd,
+                              .kind = futex ? OBJECT_FUTEX : OBJECT_DESCRIPTOR,
+                              .address = futex ? call->address : call->fd,
                               .name = name};
     return define(calls, EVENT_OBJECT,
                   g_strdup_printf("%u %d %" G_GINT64_FORMAT " %u",
@@ -165,10 +165,12 @@ static guint32 find_object(Calls *calls, const Task *task, const CallEvent *call
 /* As cvviz_site has it: a joined thread, a child, or whether there are descriptors to poll. */
 static gint32 find_value(const CallEvent *call, const char *name)
 {
-    if (g_str_equal(name, "futex"))
-        return call->operation & FUTEX_PRIVATE_FLAG ? 0 : (gint32)call->value;
-    if (g_str_has_prefix(name, "wait"))
-        return g_str_equal(name, "wait4") ? MAX((gint32)call->value, 0) : 0;
+    const SystemCall *known = system_call_find(name);
+    if (system_call_takes(known, ARGUMENT_FUTEX_VALUE))
+        return (gint32)system_call_joined_value((guint32)call->operation, (guint32)call->value);
+    /* An event with named fields does not say whether waitid's id is that of a process. */
+    if (system_call_takes(known, ARGUMENT_CHILD))
+        return system_call_takes(known, ARGUMENT_ID_TYPE) ? 0 : MAX((gint32)call->value, 0);
     return !call->name || call->fd_count != 0;
 }
 
@@ -187,13 +189,16 @@ static guint32 find_site(Calls *calls, const Task *task, const Caller *caller, c
     const CallEvent *call = &caller->call;
     if (!*name && !caller->kernel.stack && !caller->user.stack)
         return 0;
+    /* Only futex() has its timeout in every tracer's events. Any other call may have one. */
+    gboolean is_untimed = call->timeout == 0 &&
+                          system_call_takes(system_call_find(call->name), ARGUMENT_FUTEX_OPERATION);
     DefinitionEvent site = {.name = name,
                             .stack = caller->user.stack,
                             .kernel_stack = caller->kernel.stack,
                             .object = find_object(calls, task, call),
                             .operation = is_futex(call) ? call->operation : 0,
                             .value = find_value(call, name),
-                            .flag = g_strcmp0(call->name, "futex") != 0 || call->timeout != 0};
+                            .flag = !is_untimed};
     char *key =
         g_strdup_printf("%s: %d %d %d %d %d %d", name, (int)site.stack, (int)site.kernel_stack,
                         (int)site.object, (int)site.operation, (int)site.value, (int)site.flag);
