@@ -8,7 +8,6 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -18,6 +17,7 @@
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 #include "viewer/record/flight/output-log.h"
+#include "viewer/record/privileged/message.h"
 
 /* A message's first byte. Its text follows. */
 enum { MESSAGE_REMARK = 'r', MESSAGE_BEGUN = 'b' };
@@ -32,7 +32,7 @@ static guint64 ring_size;
 static gboolean tell_parent(char kind, const char *text)
 {
     g_autofree char *message = g_strdup_printf("%c%s", kind, text);
-    return send(parent, message, strlen(message), MSG_NOSIGNAL) > 0;
+    return message_send(parent, message, strlen(message), MESSAGE_NO_FD);
 }
 
 static void say(const char *text)
@@ -132,8 +132,8 @@ static int record_in_child(RecorderOptions options)
 static int await_beginning(int channel, pid_t child)
 {
     char message[2 * PATH_MAX];
-    for (ssize_t size; (size = recv(channel, message, sizeof message - 1, 0)) > 0;) {
-        message[size] = '\0';
+    for (ssize_t size; (size = message_receive(channel, message, sizeof message, NULL)) > 0;) {
+        message[MIN((gsize)size, sizeof message - 1)] = '\0';
         if (message[0] == MESSAGE_BEGUN) {
             puts(message + 1);
             return EXIT_SUCCESS;
@@ -169,15 +169,14 @@ int command_start(int argc, char **argv)
         return console_fail(error);
     fill_standard_streams();
     inherited_pipes = find_pipes();
-    int ends[2];
-    pid_t child = socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) == 0 ? fork() : -1;
+    int channel;
+    pid_t child = message_fork(&channel);
     if (child < 0) {
         fail_errno(&error, "cannot start the recorder");
         return console_fail(error);
     }
-    close(ends[child == 0 ? 0 : 1]);
     if (child > 0)
-        return await_beginning(ends[0], child);
-    parent = ends[1];
+        return await_beginning(channel, child);
+    parent = channel;
     return record_in_child(*record_request_options(request));
 }

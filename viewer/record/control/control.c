@@ -2,17 +2,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/socket.h>
 #include <sys/stat.h>
-#include <sys/un.h>
 #include <unistd.h>
 
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
+#include "viewer/record/privileged/message.h"
 #include "viewer/record/procfs/proc.h"
 
 #define VARIABLE "CVVIZ_RUNTIME_DIR"
@@ -83,7 +81,7 @@ static gboolean start_listening(Control *control, GError **error)
     g_autofree char *unready = g_strconcat(".", control->name, NULL);
     struct sockaddr_un address = address_of(control->home, unready);
     unlinkat(control->home, unready, 0);
-    control->listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    control->listener = message_socket(SOCK_NONBLOCK);
     if (control->listener >= 0 &&
         bind(control->listener, (struct sockaddr *)&address, sizeof address) == 0 &&
         listen(control->listener, SOMAXCONN) == 0 &&
@@ -126,40 +124,36 @@ void control_free(Control *control)
     g_free(control);
 }
 
-static gboolean send_message(int fd, GVariant *taken)
+static gboolean send_dictionary(int fd, GVariant *taken)
 {
     g_autoptr(GVariant) message = g_variant_ref_sink(taken);
-    return send(fd, g_variant_get_data(message), g_variant_get_size(message),
-                MSG_NOSIGNAL | MSG_DONTWAIT) > 0;
+    return message_send(fd, g_variant_get_data(message), g_variant_get_size(message),
+                        MESSAGE_NO_FD);
 }
 
 /* NULL if the other end has gone. GVariant gives defaults for what is malformed. */
-static GVariant *receive_message(int fd)
+static GVariant *receive_dictionary(int fd)
 {
-    ssize_t size = recv(fd, NULL, 0, MSG_PEEK | MSG_TRUNC | MSG_DONTWAIT);
+    ssize_t size = message_next_size(fd);
     if (size <= 0)
         return NULL;
     void *data = g_malloc0(size);
-    recv(fd, data, size, MSG_DONTWAIT);
+    message_receive(fd, data, size, NULL);
     return g_variant_ref_sink(
         g_variant_new_from_data(G_VARIANT_TYPE_VARDICT, data, size, FALSE, g_free, data));
 }
 
-static gboolean is_readable(int fd, int milliseconds)
-{
-    return poll(&(struct pollfd){fd, POLLIN, 0}, 1, milliseconds) > 0;
-}
-
+/* No socket blocks, so a client that is slow to write or to read cannot hold up the recorder. */
 GVariant *control_receive(Control *control, int *client)
 {
-    while (is_readable(control->listener, 0) &&
-           (*client = accept4(control->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0)
+    while (message_wait(control->listener, 0) &&
+           (*client = accept4(control->listener, NULL, NULL, SOCK_NONBLOCK | SOCK_CLOEXEC)) >= 0)
         g_array_append_val(control->clients, *client);
     for (guint i = control->clients->len; i-- > 0;) {
         int *fd = &g_array_index(control->clients, int, i);
-        if (!is_readable(*fd, 0))
+        if (!message_wait(*fd, 0))
             continue;
-        GVariant *request = receive_message(*fd);
+        GVariant *request = receive_dictionary(*fd);
         *client = *fd;
         if (request)
             *fd = -1;
@@ -172,7 +166,7 @@ GVariant *control_receive(Control *control, int *client)
 
 void control_reply(int client, GVariant *reply)
 {
-    send_message(client, reply);
+    send_dictionary(client, reply);
     close(client);
 }
 
@@ -216,7 +210,7 @@ static gboolean connect_to(int fd, const char *name, GError **error)
 static gboolean check_not_stopped(int fd, GError **error)
 {
     struct ucred peer = {0};
-    getsockopt(fd, SOL_SOCKET, SO_PEERCRED, &peer, &(socklen_t){sizeof peer});
+    message_peer(fd, &peer);
     g_autofree char *status = proc_read_file(peer.pid, "status");
     return !status || !strstr(status, "\nState:\tT") ||
            fail(error, "the recorder, process %d, is suspended. Resume it with: kill -CONT %d",
@@ -226,13 +220,14 @@ static gboolean check_not_stopped(int fd, GError **error)
 GVariant *control_ask(const char *name, GVariant *request, GError **error)
 {
     g_autoptr(GVariant) message = g_variant_ref_sink(request);
-    AUTO_CLOSE int fd = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    AUTO_CLOSE int fd = message_socket(SOCK_NONBLOCK);
     if (!connect_to(fd, name, error) || !check_not_stopped(fd, error))
         return NULL;
-    for (gboolean was_sent = send_message(fd, message); was_sent && !is_readable(fd, PATIENCE_MS);)
+    for (gboolean was_sent = send_dictionary(fd, message);
+         was_sent && !message_wait(fd, PATIENCE_MS);)
         if (!check_not_stopped(fd, error))
             return NULL;
-    GVariant *reply = receive_message(fd);
+    GVariant *reply = receive_dictionary(fd);
     if (!reply)
         fail_as_absent(error, "the recorder ended before it answered");
     return reply;

@@ -1,13 +1,11 @@
 #include "supervisor-process.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "daemon.h"
@@ -18,6 +16,7 @@
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 #include "viewer/record/clock.h"
+#include "viewer/record/privileged/message.h"
 
 /* In a program that brought LTTng-UST itself, it can sleep for 5 s before it looks for a daemon. */
 #define JOINING_TIME (7 * SECOND)
@@ -40,7 +39,7 @@ static void send_answer(const Process *process, Answer *answer, const GString *w
     answer->route = process->route;
     g_strlcpy(answer->warnings, warnings ? warnings->str : "", sizeof answer->warnings);
     g_strlcpy(answer->failure, failure ? failure->message : "", sizeof answer->failure);
-    send(process->socket, answer, sizeof *answer, MSG_NOSIGNAL);
+    message_send(process->socket, answer, sizeof *answer, MESSAGE_NO_FD);
 }
 
 static gboolean is_needed(const Process *process, int fd)
@@ -113,7 +112,7 @@ static gboolean wait_for_program(const Process *process, GError **error)
 {
     gint64 deadline = clock_now() + JOINING_TIME;
     while (!marker_feed_has_program(process->feed)) {
-        if (clock_now() > deadline || poll(&(struct pollfd){process->socket, POLLIN, 0}, 1, 10) > 0)
+        if (clock_now() > deadline || message_wait(process->socket, 10))
             return fail(error,
                         "%s did not join the LTTng daemon. It may be stopped, or have closed "
                         "LTTng's descriptors",
@@ -160,19 +159,8 @@ static gboolean start(Process *process, GError **error)
 static Request receive_request(int socket, int *fd)
 {
     Request request;
-    union {
-        struct cmsghdr header;
-        char room[CMSG_SPACE(sizeof(int))];
-    } control = {0};
-    struct msghdr message = {.msg_iov = &(struct iovec){&request, sizeof request},
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = sizeof control};
-    if (recvmsg(socket, &message, MSG_CMSG_CLOEXEC) != sizeof request)
-        return REQUEST_END;
-    if (control.header.cmsg_type == SCM_RIGHTS)
-        memcpy(fd, CMSG_DATA(&control.header), sizeof *fd);
-    return request;
+    return message_receive(socket, &request, sizeof request, fd) == sizeof request ? request
+                                                                                   : REQUEST_END;
 }
 
 static void take_snapshot(const Process *process, int directory)
@@ -197,7 +185,7 @@ static void serve(const Process *process)
     int tick = process->plan->alerts >= 0 ? ALERT_TICK_MS : TICK_MS;
     for (;;) {
         int directory = -1;
-        if (poll(&(struct pollfd){process->socket, POLLIN, 0}, 1, tick) <= 0) {
+        if (!message_wait(process->socket, tick)) {
             tend(process);
             continue;
         }

@@ -1,12 +1,9 @@
 #include "supervisor.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <poll.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -14,6 +11,7 @@
 #include "shared-memory.h"
 #include "supervisor-process.h"
 #include "viewer/format/error.h"
+#include "viewer/record/privileged/message.h"
 
 /* The supervisor has its own deadlines. This one is for a supervisor that is itself stopped. */
 enum { ANSWER_TIMEOUT_MS = 120000 };
@@ -41,18 +39,12 @@ static gboolean make_plan(SupervisorPlan *plan, const SupervisorOptions *options
 
 static gboolean fork_supervisor(Supervisor *supervisor, gboolean rescues, GError **error)
 {
-    int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
-        return fail_errno(error, "cannot make a socket");
-    supervisor->socket = ends[0];
-    supervisor->pid = fork();
+    supervisor->pid = message_fork(&supervisor->socket);
     if (supervisor->pid == 0 && rescues)
-        supervisor_process_rescue(&supervisor->plan, &supervisor->route, ends[1]);
+        supervisor_process_rescue(&supervisor->plan, &supervisor->route, supervisor->socket);
     if (supervisor->pid == 0)
-        supervisor_process_run(&supervisor->plan, ends[1]);
-    gboolean ok = supervisor->pid > 0 || fail_errno(error, "cannot fork");
-    close(ends[1]);
-    return ok;
+        supervisor_process_run(&supervisor->plan, supervisor->socket);
+    return supervisor->pid > 0 || fail_errno(error, "cannot start the process that controls LTTng");
 }
 
 static gboolean fail_without_markers(const char *cause, GError **error)
@@ -85,11 +77,8 @@ Supervisor *supervisor_start(const SupervisorOptions *options, GError **error)
 
 static gboolean receive(const Supervisor *supervisor, Answer *answer)
 {
-    int ready;
-    do
-        ready = poll(&(struct pollfd){supervisor->socket, POLLIN, 0}, 1, ANSWER_TIMEOUT_MS);
-    while (ready < 0 && errno == EINTR);
-    if (ready > 0 && recv(supervisor->socket, answer, sizeof *answer, 0) == sizeof *answer)
+    if (message_wait(supervisor->socket, ANSWER_TIMEOUT_MS) &&
+        message_receive(supervisor->socket, answer, sizeof *answer, NULL) == sizeof *answer)
         return TRUE;
     *answer = (Answer){.failure = "the process that controls LTTng was killed or does not answer"};
     return FALSE;
@@ -108,21 +97,10 @@ const char *supervisor_home(const Supervisor *supervisor)
     return supervisor->plan.scratch.path;
 }
 
-/* If the supervisor has gone, its answer says so. `fd` may be -1. */
+/* If the supervisor has gone, the next receive() says so. */
 static void ask(const Supervisor *supervisor, Request request, int fd)
 {
-    union {
-        struct cmsghdr header;
-        char room[CMSG_SPACE(sizeof fd)];
-    } control = {.room = {0}};
-    control.header = (struct cmsghdr){
-        .cmsg_len = CMSG_LEN(sizeof fd), .cmsg_level = SOL_SOCKET, .cmsg_type = SCM_RIGHTS};
-    memcpy(CMSG_DATA(&control.header), &fd, sizeof fd);
-    struct msghdr message = {.msg_iov = &(struct iovec){&request, sizeof request},
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = fd < 0 ? 0 : sizeof control};
-    sendmsg(supervisor->socket, &message, MSG_NOSIGNAL);
+    message_send(supervisor->socket, &request, sizeof request, fd);
 }
 
 gboolean supervisor_take_alert(Supervisor *supervisor)
@@ -135,7 +113,7 @@ gboolean supervisor_take_last_alert(Supervisor *supervisor)
 {
     g_assert(!supervisor->snapshot);
     Answer answer;
-    ask(supervisor, REQUEST_LOOK, -1);
+    ask(supervisor, REQUEST_LOOK, MESSAGE_NO_FD);
     receive(supervisor, &answer);
     return supervisor_take_alert(supervisor);
 }
@@ -212,7 +190,6 @@ void supervisor_wait_until_saved(Supervisor *supervisor, SupervisorResult *resul
                         g_strdup_printf("The last markers may be missing: %s.", answer.failure));
         reap(supervisor);
         close(supervisor->socket);
-        supervisor->socket = supervisor->pid = -1;
         if (fork_supervisor(supervisor, TRUE, NULL))
             receive(supervisor, &answer);
     }

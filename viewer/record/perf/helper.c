@@ -1,13 +1,10 @@
 #include "helper.h"
 
-#include <poll.h>
-#include <string.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "viewer/format/error.h"
+#include "viewer/record/privileged/message.h"
 #include "viewer/record/privileged/task-files.h"
 
 struct Helper {
@@ -26,7 +23,7 @@ static gboolean spawn(Helper *helper, const char *const *argv, int input, GError
 static gboolean start_directly(Helper *helper, const char *path, GError **error)
 {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+    if (!message_socket_pair(ends))
         return fail_errno(error, "cannot make a socket");
     helper->socket = ends[0];
     gboolean started = spawn(helper, (const char *[]){path, NULL}, ends[1], error);
@@ -37,15 +34,14 @@ static gboolean start_directly(Helper *helper, const char *path, GError **error)
 static gboolean is_from_root(int socket)
 {
     struct ucred peer;
-    socklen_t size = sizeof peer;
-    return getsockopt(socket, SOL_SOCKET, SO_PEERCRED, &peer, &size) == 0 && peer.uid == 0;
+    return message_peer(socket, &peer) && peer.uid == 0;
 }
 
 /* Anyone can connect to an abstract socket, so take root's connection alone. */
 static gboolean accept_root(Helper *helper, int listener, GError **error)
 {
     while (waitpid(helper->pid, NULL, WNOHANG) == 0) {
-        if (poll(&(struct pollfd){listener, POLLIN, 0}, 1, 50) <= 0)
+        if (!message_wait(listener, 50))
             continue;
         int socket = accept4(listener, NULL, NULL, SOCK_CLOEXEC);
         if (socket >= 0 && is_from_root(socket)) {
@@ -63,11 +59,9 @@ static gboolean accept_root(Helper *helper, int listener, GError **error)
 static gboolean start_through_sudo(Helper *helper, const char *path, GError **error)
 {
     g_autofree char *name = g_uuid_string_random();
-    struct sockaddr_un address = {.sun_family = AF_UNIX};
-    memcpy(address.sun_path + 1, name, strlen(name));
-    socklen_t size = offsetof(struct sockaddr_un, sun_path) + 1 + strlen(name);
-
-    int listener = socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0);
+    struct sockaddr_un address;
+    socklen_t size = message_abstract_address(&address, name);
+    int listener = message_socket(0);
     if (listener < 0)
         return fail_errno(error, "cannot make a socket");
     gboolean ok =
@@ -103,29 +97,17 @@ void helper_free(Helper *helper)
 gboolean helper_send(Helper *helper, Request request, GError **error)
 {
     request.version = PROTOCOL_VERSION;
-    return send(helper->socket, &request, sizeof request, MSG_NOSIGNAL) >= 0 ||
+    return message_send(helper->socket, &request, sizeof request, MESSAGE_NO_FD) ||
            fail_errno(error, "cannot reach cvviz-privileged");
 }
 
 gboolean helper_receive(Helper *helper, Reply *reply, int *fd, GError **error)
 {
-    union {
-        char bytes[CMSG_SPACE(sizeof *fd)];
-        struct cmsghdr header;
-    } control;
-    struct iovec data = {reply, sizeof *reply};
-    struct msghdr message = {.msg_iov = &data,
-                             .msg_iovlen = 1,
-                             .msg_control = &control,
-                             .msg_controllen = sizeof control};
-    *fd = -1;
-    if (recvmsg(helper->socket, &message, MSG_CMSG_CLOEXEC) <= (ssize_t)offsetof(Reply, text))
+    if (message_receive(helper->socket, reply, sizeof *reply, fd) <= (ssize_t)offsetof(Reply, text))
         return fail(error, "cvviz-privileged ended before it had opened the kernel's events");
-    if (message.msg_flags & MSG_CTRUNC)
+    if (*fd == MESSAGE_LOST_FD)
         return fail(error, "too many open files for this many CPUs and threads. Raise the limit "
                            "with ulimit -n, or use --capture sampled.");
-    if (CMSG_FIRSTHDR(&message))
-        memcpy(fd, CMSG_DATA(&control.header), sizeof *fd);
 
     reply->text[sizeof reply->text - 1] = '\0';
     if (reply->type != REPLY_REFUSED && reply->type != REPLY_FAILED)

@@ -15,7 +15,7 @@ typedef struct {
 bool channel_open(Channel *channel, const char *name);
 
 /* `fd` may be -1. */
-bool channel_send(const Channel *channel, Reply *reply, int fd);
+bool channel_send(const Channel *channel, const Reply *reply, int fd);
 
 /* Reports errno, and returns false. */
 __attribute__((format(printf, 3, 4))) bool channel_give_up(const Channel *channel, Stage stage,

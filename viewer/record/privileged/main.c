@@ -11,12 +11,12 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdio.h>
-#include <sys/socket.h>
 #include <unistd.h>
 
 #include "capabilities.h"
 #include "events.h"
 #include "family.h"
+#include "message.h"
 #include "task-files.h"
 
 typedef enum { PHASE_SET_UP, PHASE_FAMILY, PHASE_MACHINE } Phase;
@@ -132,7 +132,7 @@ static ssize_t receive(Server *server, Request *request)
 {
     if (server->phase == PHASE_FAMILY)
         family_wait(&server->family, server->channel.socket);
-    return recv(server->channel.socket, request, sizeof *request, MSG_TRUNC);
+    return message_receive(server->channel.socket, request, sizeof *request, NULL);
 }
 
 int main(int argc, char **argv)
