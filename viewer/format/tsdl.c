@@ -318,19 +318,37 @@ static void parse_declaration(Parser *parser)
     expect(parser, ";");
 }
 
-Schema *schema_parse(const char *text, GError **error)
+/* Stops after the first block named `last`, unless that is NULL. */
+static Schema *parse_until(const char *text, const char *last, GError **error)
 {
     g_autoptr(Schema) schema = g_new(Schema, 1);
     *schema = (Schema){g_array_new(FALSE, FALSE, sizeof(TsdlMember)),
                        g_ptr_array_new_with_free_func(type_free), g_string_chunk_new(1 << 14)};
     g_autoptr(GHashTable) named = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Parser parser = {.schema = schema, .rest = text, .named = named};
-    for (advance(&parser); *parser.token;)
+    gboolean is_done = FALSE;
+    for (advance(&parser); *parser.token && !is_done;) {
+        is_done = g_strcmp0(parser.token, last) == 0;
         parse_declaration(&parser);
+    }
     if (!parser.mistake)
         return g_steal_pointer(&schema);
     fail(error, "its metadata has an unexpected \"%.40s\"", parser.mistake);
     return NULL;
+}
+
+Schema *schema_parse(const char *text, GError **error)
+{
+    return parse_until(text, NULL, error);
+}
+
+char *tsdl_read_value(const char *text, const char *block, const char *name)
+{
+    g_autoptr(Schema) schema = parse_until(text, block, NULL);
+    if (!schema || schema->blocks->len == 0)
+        return NULL;
+    const TsdlMember *last = &g_array_index(schema->blocks, TsdlMember, schema->blocks->len - 1);
+    return g_str_equal(last->name, block) ? g_strdup(tsdl_find_value(last->type, name)) : NULL;
 }
 
 void schema_free(Schema *schema)

@@ -6,6 +6,9 @@
 
 #include <glib.h>
 
+/* Metadata that begins with this is CTF 2's JSON, and no TSDL. */
+#define CTF_2_SEPARATOR '\x1e'
+
 typedef enum {
     TSDL_INTEGER,
     TSDL_REAL,
@@ -22,8 +25,7 @@ typedef struct TsdlType TsdlType;
 typedef struct {
     const char *name;
     const TsdlType *type;
-    const char
-        *value; /* of an entry without a type, or a label's first; strings lose their quotes */
+    const char *value; /* of an entry without a type, or a label's first; without quotes */
 } TsdlMember;
 
 struct TsdlType {
@@ -45,6 +47,12 @@ typedef struct {
 Schema *schema_parse(const char *text, GError **error);
 void schema_free(Schema *schema);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Schema, schema_free)
+
+/*
+ * The value of an entry in the first block with that name, such as "offset" in "clock"; or NULL.
+ * The text after that block is not read, so it may be cut or unknown. The caller frees the value.
+ */
+char *tsdl_read_value(const char *text, const char *block, const char *name);
 
 static inline const TsdlMember *tsdl_member(const TsdlType *type, guint index)
 {

@@ -18,7 +18,7 @@ END_TEST
 
 START_TEST(the_version_is_read_from_either_kind_of_metadata)
 {
-    LttngVersion text = lttng_version_in_metadata("\ttracer_major = 2;\n\ttracer_minor = 15;\n");
+    LttngVersion text = lttng_version_in_metadata("env { tracer_major = 2; tracer_minor = 15; };");
     LttngVersion json =
         lttng_version_in_metadata("\x1e{\"tracer_major\": 2, \"tracer_minor\": 16}");
     ck_assert(text.major == 2 && text.minor == 15 && lttng_version_is_known(text));

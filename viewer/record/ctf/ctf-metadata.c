@@ -1,11 +1,10 @@
 #include "ctf-metadata.h"
 
-#include <string.h>
 #include <sys/utsname.h>
 
 #include "viewer/format/directory.h"
 #include "viewer/format/kernel-trace.h"
-#include "viewer/record/clock.h"
+#include "viewer/format/tsdl.h"
 
 static const char type_aliases[] =
     "/* CTF 1.8 */\n\n"
@@ -89,20 +88,41 @@ gboolean ctf_metadata_save(const char *trace, const char *uuid, gint64 clock_off
                                     error);
 }
 
+typedef struct __attribute__((packed)) {
+    guint32 magic;
+    guint8 uuid[16];
+    guint32 checksum, content_size, packet_size; /* the sizes are in bits */
+    guint8 schemes[3], version[2];
+} MetadataHeader;
+
+#define METADATA_MAGIC 0x75d11d57U
+
+char *ctf_metadata_load(const char *trace)
+{
+    g_autofree char *path = g_build_filename(trace, TRACE_METADATA, NULL), *bytes = NULL;
+    gsize size;
+    if (!g_file_get_contents(path, &bytes, &size, NULL))
+        return NULL;
+    if (size < sizeof(MetadataHeader) || ((MetadataHeader *)bytes)->magic != METADATA_MAGIC)
+        return g_steal_pointer(&bytes);
+    GString *text = g_string_new(NULL);
+    for (gsize at = 0; at + sizeof(MetadataHeader) <= size;) {
+        const MetadataHeader *header = (const MetadataHeader *)(bytes + at);
+        gsize content = header->content_size / 8;
+        if (content < sizeof *header || content > MIN(header->packet_size / 8, size - at))
+            break;
+        g_string_append_len(text, bytes + at + sizeof *header, (gssize)(content - sizeof *header));
+        at += header->packet_size / 8;
+    }
+    return g_string_free(text, FALSE);
+}
+
 gboolean ctf_metadata_find_offset(const char *directory, gint64 *clock_offset)
 {
-    static const char key[] = "\toffset = ";
     g_autoptr(GPtrArray) traces = directory_find_traces(directory);
-    if (traces->len == 0)
-        return FALSE;
-
-    /* LTTng declares its clock within the first metadata packet, so no header splits the line. */
-    g_autofree char *path = g_build_filename(traces->pdata[0], TRACE_METADATA, NULL);
-    g_autofree char *data = NULL;
-    gsize size;
-    const char *found =
-        g_file_get_contents(path, &data, &size, NULL) ? memmem(data, size, key, strlen(key)) : NULL;
-    if (found)
-        *clock_offset = g_ascii_strtoll(found + strlen(key), NULL, 10);
-    return found != NULL;
+    g_autofree char *text = traces->len ? ctf_metadata_load(traces->pdata[0]) : NULL;
+    g_autofree char *offset = text ? tsdl_read_value(text, "clock", "offset") : NULL;
+    if (offset)
+        *clock_offset = g_ascii_strtoll(offset, NULL, 10);
+    return offset != NULL;
 }

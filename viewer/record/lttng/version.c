@@ -3,6 +3,7 @@
 #include <lttng/ust-version.h>
 
 #include "viewer/format/error.h"
+#include "viewer/format/tsdl.h"
 
 gboolean lttng_version_is_known(LttngVersion version)
 {
@@ -21,10 +22,19 @@ static LttngVersion find_version(const char *pattern, const char *text)
                           (guint)g_ascii_strtoull(parts[2], NULL, 10)};
 }
 
-/* It is a line in CTF 1.8, and a member of a JSON object in CTF 2. */
+static guint read_environment_number(const char *text, const char *name)
+{
+    g_autofree char *value = tsdl_read_value(text, "env", name);
+    return value ? (guint)g_ascii_strtoull(value, NULL, 10) : 0;
+}
+
 LttngVersion lttng_version_in_metadata(const char *text)
 {
-    return find_version("tracer_major\\W+(\\d+)\\W+tracer_minor\\W+(\\d+)", text);
+    /* CTF 2's metadata is JSON, and the recorder reads nothing else of it. */
+    if (*text == CTF_2_SEPARATOR)
+        return find_version("tracer_major\\W+(\\d+)\\W+tracer_minor\\W+(\\d+)", text);
+    return (LttngVersion){read_environment_number(text, "tracer_major"),
+                          read_environment_number(text, "tracer_minor")};
 }
 
 char *lttng_version_check_daemon(const char *path, GError **error)

@@ -7,6 +7,7 @@
 #include "trace-append.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/kernel-trace.h"
+#include "viewer/format/tsdl.h"
 #include "viewer/record/clock.h"
 #include "viewer/record/lttng/shared-memory.h"
 #include "viewer/record/lttng/version.h"
@@ -21,11 +22,12 @@ typedef struct {
     off_t saved_size; /* of that text */
     LttngVersion version;
     gboolean has_foreign_buffers;
+    gboolean has_events; /* remembered, so that the metadata is not parsed for every stream */
 } Trace;
 
 typedef struct {
     char *name;
-    const Trace *trace;
+    Trace *trace;
     LttngBuffer *buffer;
     gulong seen; /* its position when we last looked */
     gulong obstacle;
@@ -180,16 +182,24 @@ gboolean buffer_set_set_closed(BufferSet *set, gboolean is_closed)
     return is_done;
 }
 
-static gboolean declares_events(const Trace *trace)
+/* The session enables markers alone, and LTTng declares an event when a program registers it. */
+static gboolean declares_events(Trace *trace)
 {
+    if (trace->has_events)
+        return TRUE;
     g_autofree char *text = trace_read_metadata(trace->metadata, NULL);
-    return !text || strstr(text, "cvmarkers:");
+    g_autoptr(Schema) schema = text ? schema_parse(text, NULL) : NULL;
+    for (guint i = 0; schema && i < schema->blocks->len; i++)
+        trace->has_events |=
+            g_str_equal(g_array_index(schema->blocks, TsdlMember, i).name, "event");
+    /* A trace whose metadata we cannot read may have markers, so it is kept. */
+    return !schema || trace->has_events;
 }
 
 void buffer_set_remove_unused(const BufferSet *set, const char *directory)
 {
     for (guint i = 0; i < set->traces->len; i++) {
-        const Trace *trace = set->traces->pdata[i];
+        Trace *trace = set->traces->pdata[i];
         if (declares_events(trace))
             continue;
         g_autofree char *path = g_build_filename(directory, trace->name, NULL);

@@ -16,6 +16,7 @@
 #include "trace-append.h"
 #include "viewer/format/directory.h"
 #include "viewer/record/clock.h"
+#include "viewer/record/ctf/ctf-metadata.h"
 
 /* For so long a thread may be kept from its core between the two copies. */
 #define LONGEST_CALL ((guint64)SECOND)
@@ -149,7 +150,7 @@ static void visit_stream(Walk *walk, const char *path, Visitor visit)
 
 static void visit_trace(Walk *walk, const char *trace, Visitor visit)
 {
-    g_autofree char *metadata = trace_load_metadata(trace);
+    g_autofree char *metadata = ctf_metadata_load(trace);
     g_autoptr(EventSizes) sizes = metadata ? event_sizes_parse(metadata) : NULL;
     g_autoptr(GPtrArray) files = directory_list(trace);
     walk->sizes = sizes;

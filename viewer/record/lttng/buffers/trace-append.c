@@ -9,11 +9,11 @@
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 #include "viewer/format/kernel-trace.h"
+#include "viewer/format/tsdl.h"
 #include "viewer/record/clock.h"
 
 /* Readers know metadata that is not in packets by this. */
 #define TEXT_SIGNATURE "/* CTF 1.8 */\n"
-#define CTF_2_SEPARATOR '\x1e'
 
 char *trace_read_metadata(int metadata, GError **error)
 {
@@ -30,35 +30,6 @@ char *trace_read_metadata(int metadata, GError **error)
     if (text->str[0] != CTF_2_SEPARATOR && !g_str_has_prefix(text->str, TEXT_SIGNATURE))
         g_string_prepend(text, TEXT_SIGNATURE);
     return g_string_free(g_steal_pointer(&text), FALSE);
-}
-
-typedef struct __attribute__((packed)) {
-    guint32 magic;
-    guint8 uuid[16];
-    guint32 checksum, content_size, packet_size; /* the sizes are in bits */
-    guint8 schemes[3], version[2];
-} MetadataHeader;
-
-#define METADATA_MAGIC 0x75d11d57U
-
-char *trace_load_metadata(const char *trace)
-{
-    g_autofree char *path = g_build_filename(trace, TRACE_METADATA, NULL), *bytes = NULL;
-    gsize size;
-    if (!g_file_get_contents(path, &bytes, &size, NULL))
-        return NULL;
-    if (size < sizeof(MetadataHeader) || ((MetadataHeader *)bytes)->magic != METADATA_MAGIC)
-        return g_steal_pointer(&bytes);
-    GString *text = g_string_new(NULL);
-    for (gsize at = 0; at + sizeof(MetadataHeader) <= size;) {
-        const MetadataHeader *header = (const MetadataHeader *)(bytes + at);
-        gsize content = header->content_size / 8;
-        if (content < sizeof *header || content > MIN(header->packet_size / 8, size - at))
-            break;
-        g_string_append_len(text, bytes + at + sizeof *header, (gssize)(content - sizeof *header));
-        at += header->packet_size / 8;
-    }
-    return g_string_free(text, FALSE);
 }
 
 gboolean trace_save_metadata(const char *trace, int metadata, GError **error)

@@ -6,9 +6,6 @@
 /* The text of the file that the daemon keeps beside the buffers. The caller frees it. */
 char *trace_read_metadata(int metadata, GError **error);
 
-/* The text of the metadata in the directory `trace`, in packets or not; or NULL. */
-char *trace_load_metadata(const char *trace);
-
 /* For a stream that is about to change. Readers do without its index. */
 void trace_remove_index(const char *stream_path);
 
