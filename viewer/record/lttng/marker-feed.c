@@ -19,8 +19,6 @@
 #define FAMILY_PERIOD (500 * MILLISECOND)
 #define DESTRUCTION_TIME SECOND
 
-#define BUFFERS "buffers-"
-
 enum { RESERVE_SIZE = 128 << 10 };
 
 /* One session. The first writes to the directory itself, and each later one to a numbered part. */
@@ -54,7 +52,7 @@ static char *name_part(guint number)
 
 static Generation generation_make(const SupervisorPlan *plan, guint number)
 {
-    char *buffers = g_strdup_printf("%s/" BUFFERS "%u", plan->scratch.path, number);
+    char *buffers = scratch_name_buffers(&plan->scratch, number);
     return (Generation){.number = number,
                         .name = scratch_name_session(&plan->scratch, number),
                         .buffers = buffers,
@@ -162,14 +160,8 @@ MarkerFeed *marker_feed_start(const SupervisorPlan *plan, const char *output, GE
 
 MarkerFeed *marker_feed_recover(const SupervisorPlan *plan)
 {
-    guint64 latest = 0;
-    g_autoptr(GPtrArray) entries = directory_list(plan->scratch.path);
-    for (guint i = 0; i < entries->len; i++) {
-        const char *name = path_last_part(entries->pdata[i]);
-        if (g_str_has_prefix(name, BUFFERS))
-            latest = MAX(latest, g_ascii_strtoull(name + sizeof BUFFERS - 1, NULL, 10));
-    }
-    return feed_new(plan, (guint)latest);
+    guint oldest, latest;
+    return feed_new(plan, scratch_find_sessions(plan->scratch.path, &oldest, &latest) ? latest : 0);
 }
 
 void marker_feed_free(MarkerFeed *feed)

@@ -17,6 +17,7 @@
 #define RANDOM "XXXXXX"
 #define LOCK "/cvviz.lock"
 #define SESSION_PREFIX "cvviz@"
+#define BUFFERS_PREFIX "buffers-"
 
 static gboolean is_abandoned(const char *path)
 {
@@ -75,4 +76,25 @@ gboolean scratch_is_session_abandoned(const char *name)
         return FALSE;
     g_autofree char *path = g_strdup_printf(PREFIX "%.6s", name + strlen(SESSION_PREFIX));
     return access(path, F_OK) < 0 && errno == ENOENT;
+}
+
+char *scratch_name_buffers(const Scratch *scratch, guint number)
+{
+    return g_strdup_printf("%s/" BUFFERS_PREFIX "%u", scratch->path, number);
+}
+
+gboolean scratch_find_sessions(const char *path, guint *oldest, guint *latest)
+{
+    *oldest = G_MAXUINT;
+    *latest = 0;
+    g_autoptr(GPtrArray) entries = directory_list(path);
+    for (guint i = 0; i < entries->len; i++) {
+        const char *name = path_last_part(entries->pdata[i]);
+        if (!g_str_has_prefix(name, BUFFERS_PREFIX))
+            continue;
+        guint number = (guint)g_ascii_strtoull(name + strlen(BUFFERS_PREFIX), NULL, 10);
+        *oldest = MIN(*oldest, number);
+        *latest = MAX(*latest, number);
+    }
+    return *oldest <= *latest;
 }

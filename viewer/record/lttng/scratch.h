@@ -23,3 +23,9 @@ char *scratch_name_session(const Scratch *scratch, guint number);
 
 /* Whether that is such a name, and its directory has gone. */
 gboolean scratch_is_session_abandoned(const char *name);
+
+/* The directory for the buffers of the session with this number. It is removed with the session. */
+char *scratch_name_buffers(const Scratch *scratch, guint number);
+
+/* The numbers of the sessions that have buffers in the scratch directory `path`. FALSE if none. */
+gboolean scratch_find_sessions(const char *path, guint *oldest, guint *latest);

@@ -10,12 +10,10 @@
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 #include "viewer/record/clock.h"
+#include "viewer/record/lttng/scratch.h"
 
 #define SOCKET_PREFIX "lttng-ust-sock-"
 #define PID_FILE CV_DAEMON_DIRECTORY "/lttng-sessiond.pid"
-
-/* marker-feed.c gives each session a numbered directory, and removes it with the session. */
-#define BUFFERS_PREFIX "buffers-"
 
 /* A process that has not finished its report by then was killed. */
 #define WRITING_TIME SECOND
@@ -97,14 +95,8 @@ static char *find_descriptors(const char *home)
 
 static guint32 find_oldest_session(const RegistryReports *reports)
 {
-    guint64 oldest = G_MAXUINT64;
-    g_autoptr(GPtrArray) entries = directory_list(reports->home);
-    for (guint i = 0; i < entries->len; i++) {
-        const char *name = path_last_part(entries->pdata[i]);
-        if (g_str_has_prefix(name, BUFFERS_PREFIX))
-            oldest = MIN(oldest, g_ascii_strtoull(name + strlen(BUFFERS_PREFIX), NULL, 10));
-    }
-    return oldest == G_MAXUINT64 ? reports->session : (guint32)oldest;
+    guint oldest, latest;
+    return scratch_find_sessions(reports->home, &oldest, &latest) ? oldest : reports->session;
 }
 
 RegistryReports *registry_reports_new(const char *home, GError **error)
