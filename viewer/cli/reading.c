@@ -1,8 +1,8 @@
 #include "reading.h"
 
 #include "arguments.h"
+#include "console.h"
 #include "parts.h"
-#include "progress-bar.h"
 #include "viewer/format/error.h"
 
 void reading_add_options(Reading *reading, GOptionContext *context)

@@ -5,7 +5,6 @@
 #include "viewer/analysis/anonymity.h"
 #include "viewer/cli/arguments.h"
 #include "viewer/cli/console.h"
-#include "viewer/cli/progress-bar.h"
 #include "viewer/format/error.h"
 #include "viewer/output/exports/export.h"
 #include "viewer/server/bundle.h"

@@ -29,3 +29,14 @@ char *scratch_name_buffers(const Scratch *scratch, guint number);
 
 /* The numbers of the sessions that have buffers in the scratch directory `path`. FALSE if none. */
 gboolean scratch_find_sessions(const char *path, guint *oldest, guint *latest);
+
+/*
+ * These two are for any directory that root has lent to the user who runs LTTng. They follow no
+ * link, so that user cannot make root change or remove a file outside it.
+ */
+
+/* Makes all in and below `directory` ours again. */
+void shared_directory_take_back(const char *directory);
+
+/* Removes `directory` with all that is in it. */
+void shared_directory_remove(const char *directory);

@@ -1,7 +1,6 @@
 /* The supervisor's own side (supervisor.h), and what it and the recorder tell each other. */
 #pragma once
 
-#include "attachment.h"
 #include "route.h"
 #include "scratch.h"
 #include "supervisor.h"

@@ -7,7 +7,6 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "shared-directory.h"
 #include "shared-memory.h"
 #include "supervisor-process.h"
 #include "viewer/format/error.h"

@@ -8,7 +8,17 @@
  */
 #pragma once
 
-#include "forks.h"
+#include <poll.h>
+#include <stdbool.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+/* The machine's forks, from a small perf buffer on each CPU that only the helper reads. */
+typedef struct {
+    struct perf_event_mmap_page **rings;
+    struct pollfd *polls; /* one for the caller's descriptor, then one for each ring */
+    int count;
+} Forks;
 
 /* All zero is empty. */
 typedef struct {

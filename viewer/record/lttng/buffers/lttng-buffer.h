@@ -10,7 +10,7 @@
  */
 #pragma once
 
-#include "event-sizes.h"
+#include "event-record.h"
 
 typedef struct LttngBuffer LttngBuffer;
 

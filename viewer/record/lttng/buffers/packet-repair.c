@@ -16,8 +16,6 @@
 
 #include <string.h>
 
-#include "event-record.h"
-
 /* In ns. To interrupt a thread and run another, or a signal handler, takes longer. */
 enum { SWITCH_TIME = 1000 };
 

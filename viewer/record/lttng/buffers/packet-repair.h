@@ -1,7 +1,7 @@
 /* Makes a valid packet of an LTTng sub-buffer in which writers have left holes. */
 #pragma once
 
-#include "event-sizes.h"
+#include "event-record.h"
 #include "viewer/format/kernel-trace.h"
 
 typedef struct {
