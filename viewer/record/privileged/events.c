@@ -48,23 +48,23 @@ static bool tracefs_read_format(int events, const char *tracepoint, char *text, 
     return length > 0;
 }
 
-static size_t mapping_size(const Events *events, BufferKind ring)
+static size_t mapping_size(const Events *events, BufferKind kind)
 {
-    return events->plan.ring_size[ring] + sysconf(_SC_PAGESIZE);
+    return events->plan.buffer_size[kind] + sysconf(_SC_PAGESIZE);
 }
 
 static void events_clear(Events *events)
 {
     for (int cpu = 0; cpu < events->cpu_count; cpu++) {
-        for (BufferKind ring = 0; ring < BUFFER_KINDS; ring++) {
-            const BufferOwner *owner = &events->rings[cpu][ring];
+        for (BufferKind kind = 0; kind < BUFFER_KINDS; kind++) {
+            const BufferOwner *owner = &events->buffers[cpu][kind];
             if (owner->mapping)
-                munmap(owner->mapping, mapping_size(events, ring));
+                munmap(owner->mapping, mapping_size(events, kind));
             if (owner->fd)
                 close(owner->fd);
         }
     }
-    free(events->rings);
+    free(events->buffers);
     *events = (Events){0};
 }
 
@@ -119,25 +119,27 @@ static int open_event(struct perf_event_attr *attributes, pid_t task, int cpu)
     return (int)syscall(SYS_perf_event_open, attributes, task, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
-static bool send_event(const Channel *channel, SourceId id, BufferKind ring, int cpu,
+static bool send_event(const Channel *channel, SourceId id, BufferKind kind, int cpu,
                        const struct perf_event_attr *attributes, int fd)
 {
-    Reply reply = {
-        REPLY_EVENT, ring, cpu, {id, attributes->enable_on_exec, attributes->sample_type}, 0, ""};
+    Reply reply = {.type = REPLY_EVENT,
+                   .buffer = kind,
+                   .cpu = cpu,
+                   .event = {id, attributes->enable_on_exec, attributes->sample_type}};
     return channel_send(channel, &reply, fd);
 }
 
 /*
- * A ring belongs to an event that outlives every thread of the program. The first to map it pays
- * for it against the locked-memory limit, from which root is exempt. Some kernels charge a second
- * mapping too, so without privileges the recorder's is the only one.
+ * A perf buffer belongs to an event that outlives every thread of the program. The first to map it
+ * pays for it against the locked-memory limit, from which root is exempt. Some kernels charge a
+ * second mapping too, so without privileges the recorder's is the only one.
  */
-static bool open_ring(Events *events, const Channel *channel, int cpu, BufferKind ring)
+static bool open_buffer(Events *events, const Channel *channel, int cpu, BufferKind kind)
 {
     struct perf_event_attr attributes =
         source_attributes(&sources[SOURCE_BUFFER], 0, &events->plan);
     attributes.watermark = 1;
-    attributes.wakeup_watermark = (uint32_t)(events->plan.ring_size[ring] / 4);
+    attributes.wakeup_watermark = (uint32_t)(events->plan.buffer_size[kind] / 4);
     int fd =
         open_event(&attributes, events->plan.scope == SCOPE_PROCESS ? channel->recorder : -1, cpu);
     if (fd < 0 && errno == ENODEV)
@@ -147,10 +149,10 @@ static bool open_ring(Events *events, const Channel *channel, int cpu, BufferKin
     void *mapping =
         events->plan.scope == SCOPE_PROCESS
             ? NULL
-            : mmap(NULL, mapping_size(events, ring), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+            : mmap(NULL, mapping_size(events, kind), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     if (mapping != MAP_FAILED) {
-        events->rings[cpu][ring] = (BufferOwner){fd, mapping};
-        return send_event(channel, SOURCE_BUFFER, ring, cpu, &attributes, fd);
+        events->buffers[cpu][kind] = (BufferOwner){fd, mapping};
+        return send_event(channel, SOURCE_BUFFER, kind, cpu, &attributes, fd);
     }
     channel_give_up(channel, STAGE_MEMORY,
                     "cannot lock memory for the kernel's buffers (try a smaller --buffer-size)");
@@ -169,11 +171,12 @@ static bool add_source(const Events *events, const Channel *channel, SourceId id
     int fd = open_event(&attributes, task, cpu);
     if (fd < 0 && errno == ESRCH)
         return true; /* The thread has ended. */
-    bool ok = (fd >= 0 &&
-               (!source->filter || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, source->filter) == 0) &&
-               ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, events->rings[cpu][source->ring].fd) == 0) ||
-              channel_give_up(channel, STAGE_EVENTS, "cannot open the perf event %s", source->name);
-    ok = ok && send_event(channel, id, source->ring, cpu, &attributes, fd);
+    bool ok =
+        (fd >= 0 &&
+         (!source->filter || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, source->filter) == 0) &&
+         ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, events->buffers[cpu][source->buffer].fd) == 0) ||
+        channel_give_up(channel, STAGE_EVENTS, "cannot open the perf event %s", source->name);
+    ok = ok && send_event(channel, id, source->buffer, cpu, &attributes, fd);
     if (fd >= 0)
         close(fd);
     return ok;
@@ -184,7 +187,8 @@ static bool add_sources(const Events *events, const Channel *channel, pid_t task
     for (int cpu = 0; cpu < events->cpu_count; cpu++) {
         for (SourceId id = 0; id < SOURCES; id++) {
             const Source *source = &sources[id];
-            if (events->rings[cpu][source->ring].fd && source->attributes.inherit == (task > 0) &&
+            if (events->buffers[cpu][source->buffer].fd &&
+                source->attributes.inherit == (task > 0) &&
                 source_is_wanted(source, &events->plan) &&
                 (!source->is_optional || events->tracepoint_ids[id]) &&
                 !add_source(events, channel, id, task, cpu))
@@ -200,8 +204,8 @@ bool events_open(Events *events, const Channel *channel, const EventPlan *plan)
     int count = MAX(cpus_end(&online), (int)sysconf(_SC_NPROCESSORS_CONF));
     events_clear(events);
     events->plan = *plan;
-    events->rings = calloc(count, sizeof *events->rings);
-    if (!events->rings)
+    events->buffers = calloc(count, sizeof *events->buffers);
+    if (!events->buffers)
         return channel_give_up(channel, STAGE_START, "cannot allocate memory");
     events->cpu_count = count;
 
@@ -211,8 +215,8 @@ bool events_open(Events *events, const Channel *channel, const EventPlan *plan)
         /* A task's event opens even on an absent CPU, but only online ones earn locked memory. */
         if (plan->scope == SCOPE_PROCESS && !cpus_have(&online, cpu))
             continue;
-        for (BufferKind ring = 0; ring < BUFFER_KINDS; ring++)
-            if (!open_ring(events, channel, cpu, ring))
+        for (BufferKind kind = 0; kind < BUFFER_KINDS; kind++)
+            if (!open_buffer(events, channel, cpu, kind))
                 return false;
     }
     return add_sources(events, channel, -1) &&

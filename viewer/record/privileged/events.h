@@ -12,7 +12,7 @@ typedef struct {
 typedef struct {
     EventPlan plan;
     uint64_t tracepoint_ids[SOURCES];
-    BufferOwner (*rings)[BUFFER_KINDS]; /* by CPU */
+    BufferOwner (*buffers)[BUFFER_KINDS]; /* by CPU */
     int cpu_count;
 } Events;
 

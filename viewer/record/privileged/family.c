@@ -14,7 +14,7 @@
 #include "task-files.h"
 
 /* It holds 2,048 forks and exits, and is a whole number of pages of any size. */
-enum { RING_SIZE = 64 << 10 };
+enum { BUFFER_SIZE = 64 << 10 };
 
 /* PERF_RECORD_FORK and PERF_RECORD_EXIT. The only other record, PERF_RECORD_LOST, is shorter. */
 typedef struct {
@@ -28,7 +28,7 @@ typedef struct {
     pid_t child;   /* a thread or a process */
 } Fork;
 
-static void add_ring(Forks *forks, int cpu)
+static void add_buffer(Forks *forks, int cpu)
 {
     struct perf_event_attr attributes = {.size = sizeof attributes,
                                          .type = PERF_TYPE_SOFTWARE,
@@ -39,13 +39,13 @@ static void add_ring(Forks *forks, int cpu)
     int fd = (int)syscall(SYS_perf_event_open, &attributes, -1, cpu, -1, PERF_FLAG_FD_CLOEXEC);
     if (fd < 0)
         return;
-    void *ring =
-        mmap(NULL, RING_SIZE + sysconf(_SC_PAGESIZE), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
-    if (ring == MAP_FAILED) {
+    void *buffer =
+        mmap(NULL, BUFFER_SIZE + sysconf(_SC_PAGESIZE), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    if (buffer == MAP_FAILED) {
         close(fd);
         return;
     }
-    forks->rings[forks->count++] = ring;
+    forks->buffers[forks->count++] = buffer;
     forks->polls[forks->count] = (struct pollfd){.fd = fd, .events = POLLIN};
 }
 
@@ -53,16 +53,16 @@ static void add_ring(Forks *forks, int cpu)
 static bool forks_open(Forks *forks)
 {
     int cpus = (int)sysconf(_SC_NPROCESSORS_CONF);
-    forks->rings = calloc(cpus, sizeof(void *));
+    forks->buffers = calloc(cpus, sizeof(void *));
     forks->polls = calloc(cpus + 1, sizeof *forks->polls);
-    if (!forks->rings || !forks->polls)
+    if (!forks->buffers || !forks->polls)
         return false;
     for (int cpu = 0; cpu < cpus; cpu++)
-        add_ring(forks, cpu);
+        add_buffer(forks, cpu);
     return true;
 }
 
-/* Waits until `fd` is readable, and then returns true, or until a ring is half full. */
+/* Waits until `fd` is readable, and then returns true, or until a buffer is half full. */
 static bool forks_wait(const Forks *forks, int fd)
 {
     if (forks->count == 0)
@@ -72,35 +72,35 @@ static bool forks_wait(const Forks *forks, int fd)
 }
 
 /* The acquire pairs with the kernel's writing of the records. */
-static uint64_t count_unread(const struct perf_event_mmap_page *ring)
+static uint64_t count_unread(const struct perf_event_mmap_page *buffer)
 {
-    return __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE) - ring->data_tail;
+    return __atomic_load_n(&buffer->data_head, __ATOMIC_ACQUIRE) - buffer->data_tail;
 }
 
 /* The release keeps the kernel from overwriting what is still being read. */
-static void skip(struct perf_event_mmap_page *ring, uint64_t size)
+static void skip(struct perf_event_mmap_page *buffer, uint64_t size)
 {
-    __atomic_store_n(&ring->data_tail, ring->data_tail + size, __ATOMIC_RELEASE);
+    __atomic_store_n(&buffer->data_tail, buffer->data_tail + size, __ATOMIC_RELEASE);
 }
 
-/* If a ring has been full, so that forks may be missing, it empties all and returns true. */
+/* If a buffer has been full, so that forks may be missing, it empties all and returns true. */
 static bool forks_discard_if_incomplete(const Forks *forks)
 {
     bool was_full = false;
     for (int i = 0; i < forks->count; i++)
-        was_full |= count_unread(forks->rings[i]) >= RING_SIZE - 2 * sizeof(TaskRecord);
+        was_full |= count_unread(forks->buffers[i]) >= BUFFER_SIZE - 2 * sizeof(TaskRecord);
     for (int i = 0; was_full && i < forks->count; i++)
-        skip(forks->rings[i], count_unread(forks->rings[i]));
+        skip(forks->buffers[i], count_unread(forks->buffers[i]));
     return was_full;
 }
 
-/* Skips to the ring's next fork, and leaves that unread. */
-static bool peek(struct perf_event_mmap_page *ring, TaskRecord *record)
+/* Skips to the buffer's next fork, and leaves that unread. */
+static bool peek(struct perf_event_mmap_page *buffer, TaskRecord *record)
 {
-    const char *data = (const char *)ring + ring->data_offset;
-    for (; count_unread(ring) > 0; skip(ring, record->header.size)) {
-        size_t at = ring->data_tail % RING_SIZE;
-        size_t first = RING_SIZE - at < sizeof *record ? RING_SIZE - at : sizeof *record;
+    const char *data = (const char *)buffer + buffer->data_offset;
+    for (; count_unread(buffer) > 0; skip(buffer, record->header.size)) {
+        size_t at = buffer->data_tail % BUFFER_SIZE;
+        size_t first = BUFFER_SIZE - at < sizeof *record ? BUFFER_SIZE - at : sizeof *record;
         memcpy(record, data + at, first);
         memcpy((char *)record + first, data, sizeof *record - first);
         if (record->header.type == PERF_RECORD_FORK)
@@ -115,9 +115,9 @@ static bool forks_take(const Forks *forks, uint64_t time, Fork *fork)
     struct perf_event_mmap_page *oldest = NULL;
     for (int i = 0; i < forks->count; i++) {
         TaskRecord record;
-        if (!peek(forks->rings[i], &record) || record.time > time)
+        if (!peek(forks->buffers[i], &record) || record.time > time)
             continue;
-        oldest = forks->rings[i];
+        oldest = forks->buffers[i];
         time = record.time;
         *fork = (Fork){record.parent_pid, record.tid};
     }

@@ -15,8 +15,8 @@
 
 /* The machine's forks, from a small perf buffer on each CPU that only the helper reads. */
 typedef struct {
-    struct perf_event_mmap_page **rings;
-    struct pollfd *polls; /* one for the caller's descriptor, then one for each ring */
+    struct perf_event_mmap_page **buffers;
+    struct pollfd *polls; /* one for the caller's descriptor, then one for each buffer */
     int count;
 } Forks;
 

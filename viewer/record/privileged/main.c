@@ -24,7 +24,7 @@ typedef enum { PHASE_SET_UP, PHASE_FAMILY, PHASE_MACHINE } Phase;
 typedef struct {
     Channel channel;
     Phase phase;
-    Events events; /* Our mappings keep the rings alive until the recorder has its own. */
+    Events events; /* Our mappings keep the buffers alive until the recorder has its own. */
     Family family;
 } Server;
 

@@ -12,7 +12,7 @@
 
 enum { PROTOCOL_VERSION = 4, REPLY_TEXT_SIZE = 8192 };
 
-/* Each CPU has one ring of each kind, so that overload costs stacks before it costs states. */
+/* Each CPU has one buffer of each kind, so that overload costs stacks before it costs states. */
 typedef enum { BUFFER_STATE, BUFFER_STACK, BUFFER_KINDS } BufferKind;
 
 typedef enum {
@@ -33,7 +33,7 @@ typedef enum {
     SOURCE_CLOCK,
     SOURCE_BIO_CALL,
     SOURCE_OWN_SWITCH,
-    SOURCE_BUFFER, /* no events: it stands for a ring */
+    SOURCE_BUFFER, /* no events: it stands for a buffer */
     SOURCES
 } SourceId;
 
@@ -45,10 +45,13 @@ typedef enum {
 
 typedef struct {
     uint32_t scope;
-    uint32_t frequency;               /* of execution samples; 0 for none */
-    uint32_t stack_size;              /* the bytes of stack that a sample copies */
-    uint64_t registers;               /* for sample_regs_user; 0 for no stacks */
-    uint64_t ring_size[BUFFER_KINDS]; /* bytes of data: a power of two, and a page at least */
+    uint32_t frequency;  /* of execution samples; 0 for none */
+    uint32_t stack_size; /* the bytes of stack that a sample copies */
+    uint64_t registers;  /* for sample_regs_user; 0 for no stacks */
+    union {
+        uint64_t buffer_size[BUFFER_KINDS]; /* bytes of data: a power of two, and a page at least */
+        uint64_t ring_size[BUFFER_KINDS];
+    };
 } EventPlan;
 
 typedef enum {
@@ -69,7 +72,7 @@ typedef struct {
 } TaskQuery;
 
 typedef enum {
-    REQUEST_OPEN,   /* the rings and the CPU-wide events of `plan`, in place of any before */
+    REQUEST_OPEN,   /* the buffers and the CPU-wide events of `plan`, in place of any before */
     REQUEST_FOLLOW, /* the plan's other events, for `task.tid`; 0 is the recorder's next program */
     REQUEST_PEEK,   /* the file `task` */
     REQUEST_DETACH, /* leave the terminal, for a recorder in the background */
@@ -85,7 +88,8 @@ typedef struct {
 
 typedef enum {
     REPLY_FORMAT, /* `text` is the tracefs format of `source` */
-    REPLY_EVENT, /* with the descriptor of `source` on `cpu`; the first of a ring is to be mapped */
+    REPLY_EVENT,  /* with the descriptor of `source` on `cpu`; the first of a buffer is to be mapped
+                   */
     REPLY_SYMBOLS, /* with a descriptor of /proc/kallsyms */
     REPLY_DONE,    /* of a peek: with the file's `text` or its descriptor */
     REPLY_REFUSED, /* `text` says what we may not do */
@@ -101,7 +105,12 @@ typedef struct {
 } EventInfo;
 
 typedef struct {
-    uint32_t type, ring, cpu;
+    uint32_t type;
+    union {
+        uint32_t buffer;
+        uint32_t ring;
+    };
+    uint32_t cpu;
     EventInfo event;
     uint32_t stage;             /* that was refused, or failed */
     char text[REPLY_TEXT_SIZE]; /* sent up to its terminator */

@@ -69,7 +69,7 @@ bool source_is_wanted(const Source *source, const EventPlan *plan)
     if (source == &sources[SOURCE_CLOCK] && plan->frequency == 0)
         return false;
     return plan->scope <= SCOPE_PROCESS && (source->scopes & 1U << plan->scope) &&
-           (source->ring != BUFFER_STACK || plan->registers != 0);
+           (source->buffer != BUFFER_STACK || plan->registers != 0);
 }
 
 struct perf_event_attr source_attributes(const Source *source, uint64_t tracepoint_id,

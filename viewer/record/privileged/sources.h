@@ -9,7 +9,7 @@
 typedef struct {
     const char *name; /* of a tracepoint, as "system/name" */
     unsigned scopes;  /* a bit for each Scope that has it */
-    BufferKind ring;
+    BufferKind buffer;
     struct perf_event_attr
         attributes; /* what sets it apart; `inherit` makes it the program's alone */
     const char *filter;
