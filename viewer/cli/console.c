@@ -79,8 +79,7 @@ static void compose(char line[LINE_SIZE], gint64 elapsed)
                (int)(elapsed / G_TIME_SPAN_SECOND));
 }
 
-/* Covers the last line with spaces, which any terminal can do. A job in the background is silent.
- */
+/* Covers the last line with spaces, which any terminal can do. A background job paints nothing. */
 static int paint(const char *line, int last_length)
 {
     if (tcgetpgrp(STDERR_FILENO) > 0 && tcgetpgrp(STDERR_FILENO) != getpgrp())

@@ -1,3 +1,14 @@
+/*
+ * cli: the program cvviz. It parses arguments, calls the other stages and prints what they give.
+ *
+ * The table below names the subcommands, and each has a file in commands/. The files beside this
+ * one are what several of them share: reading.h opens a recording, remote.h asks a running
+ * recorder, and parts.h finds the helper, the plugin and the module.
+ *
+ * Results go to standard output. Remarks, warnings and errors go to standard error through
+ * console.h, which escapes the text that they quote. The other stages return a GError, and here it
+ * becomes a message and an exit status.
+ */
 #include <stdlib.h>
 
 #include "console.h"

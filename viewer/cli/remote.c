@@ -77,36 +77,36 @@ static GVariant *ask_named(const char *name, const char *directory, GVariant *re
 
 typedef struct {
     GPtrArray *names, *replies; /* of those that answered */
-    GPtrArray *troubles;        /* of the others that are alive */
-} Census;
+    GPtrArray *failures;        /* of the others that are alive */
+} RecorderList;
 
-static void census_clear(Census *census)
+static void recorder_list_clear(RecorderList *recorders)
 {
-    g_clear_pointer(&census->names, g_ptr_array_unref);
-    g_ptr_array_unref(census->replies);
-    g_ptr_array_unref(census->troubles);
+    g_clear_pointer(&recorders->names, g_ptr_array_unref);
+    g_ptr_array_unref(recorders->replies);
+    g_ptr_array_unref(recorders->failures);
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Census, census_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(RecorderList, recorder_list_clear)
 
-static gboolean census_take(Census *census, GError **error)
+static gboolean recorder_list_ask(RecorderList *recorders, GError **error)
 {
-    *census = (Census){control_list(error),
-                       g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref),
-                       g_ptr_array_new_with_free_func(g_free)};
-    while (census->names && census->replies->len < census->names->len) {
-        guint next = census->replies->len;
+    *recorders = (RecorderList){control_list(error),
+                                g_ptr_array_new_with_free_func((GDestroyNotify)g_variant_unref),
+                                g_ptr_array_new_with_free_func(g_free)};
+    while (recorders->names && recorders->replies->len < recorders->names->len) {
+        guint next = recorders->replies->len;
         g_autoptr(GError) failure = NULL;
         GVariant *reply =
-            control_ask(census->names->pdata[next], make_request("status", NULL), &failure);
+            control_ask(recorders->names->pdata[next], make_request("status", NULL), &failure);
         if (reply)
-            g_ptr_array_add(census->replies, reply);
+            g_ptr_array_add(recorders->replies, reply);
         else
-            g_ptr_array_remove_index(census->names, next);
+            g_ptr_array_remove_index(recorders->names, next);
         if (failure && !is_absent(failure))
-            g_ptr_array_add(census->troubles, g_strdup(failure->message));
+            g_ptr_array_add(recorders->failures, g_strdup(failure->message));
     }
-    return census->names != NULL;
+    return recorders->names != NULL;
 }
 
 GPtrArray *remote_list(const char *directory, GPtrArray *warnings, GError **error)
@@ -120,26 +120,26 @@ GPtrArray *remote_list(const char *directory, GPtrArray *warnings, GError **erro
             g_ptr_array_add(replies, reply);
         return replies;
     }
-    g_auto(Census) census;
-    if (!census_take(&census, error))
+    g_auto(RecorderList) recorders;
+    if (!recorder_list_ask(&recorders, error))
         return NULL;
-    for (guint i = 0; i < census.troubles->len; i++)
-        g_ptr_array_add(warnings, g_strdup(census.troubles->pdata[i]));
-    return g_ptr_array_ref(census.replies);
+    for (guint i = 0; i < recorders.failures->len; i++)
+        g_ptr_array_add(warnings, g_strdup(recorders.failures->pdata[i]));
+    return g_ptr_array_ref(recorders.replies);
 }
 
-static gboolean check_only_one(const Census *census, GError **error)
+static gboolean check_only_one(const RecorderList *recorders, GError **error)
 {
-    if (census->troubles->len > 0)
-        return fail(error, "%s", (char *)census->troubles->pdata[0]);
-    if (census->replies->len == 0)
+    if (recorders->failures->len > 0)
+        return fail(error, "%s", (char *)recorders->failures->pdata[0]);
+    if (recorders->replies->len == 0)
         return fail(error, "no recording runs for this user. Begin one with cvviz start.");
     g_autoptr(GString) list = g_string_new(NULL);
-    for (guint i = 0; i < census->replies->len; i++)
+    for (guint i = 0; i < recorders->replies->len; i++)
         g_string_append_printf(list, "%s%s", i ? ", " : "",
-                               remote_text(census->replies->pdata[i], "directory"));
-    return census->replies->len == 1 ||
-           fail(error, "%u recordings run. Name one of them: %s", census->replies->len, list->str);
+                               remote_text(recorders->replies->pdata[i], "directory"));
+    return recorders->replies->len == 1 || fail(error, "%u recordings run. Name one of them: %s",
+                                                recorders->replies->len, list->str);
 }
 
 GVariant *remote_ask(const char *directory, const char *verb, const char *output,
@@ -150,10 +150,11 @@ GVariant *remote_ask(const char *directory, const char *verb, const char *output
         return name ? ask_named(name, directory, make_request(verb, output), has_answered, error)
                     : NULL;
     }
-    g_auto(Census) census;
-    if (!census_take(&census, error) || !check_only_one(&census, error))
+    g_auto(RecorderList) recorders;
+    if (!recorder_list_ask(&recorders, error) || !check_only_one(&recorders, error))
         return NULL;
-    return ask_named(census.names->pdata[0], remote_text(census.replies->pdata[0], "directory"),
+    return ask_named(recorders.names->pdata[0],
+                     remote_text(recorders.replies->pdata[0], "directory"),
                      make_request(verb, output), has_answered, error);
 }
 

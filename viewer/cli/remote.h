@@ -7,8 +7,7 @@
 gboolean remote_parse(int argc, char **argv, const char *help, const GOptionEntry *entries,
                       const char **directory, GError **error);
 
-/* The status replies of the recording in `directory`, or for NULL, of all that run for this user.
- */
+/* The status replies of the recording in `directory`, or for NULL of all this user's recorders. */
 GPtrArray *remote_list(const char *directory, GPtrArray *warnings, GError **error);
 
 /*

@@ -1,4 +1,11 @@
-/* The subcommands, and what one of them takes from another. */
+/*
+ * cli/commands: one file for each subcommand, with its options and its help text. To add one,
+ * declare it here and give it a row in main.c.
+ *
+ * run, scale and start take record's options, and run serves the page as view does, so those parts
+ * of record.c and view.c are declared here too. record and run exit with the program's status, and
+ * so use 125 to 127 for their own failures, as env does.
+ */
 #pragma once
 
 #include "viewer/analysis/reports/reports.h"

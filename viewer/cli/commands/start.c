@@ -1,7 +1,7 @@
 /*
  * The recorder runs in a child. It stays on the terminal while sudo may ask for a password, and
- * leaves once it has its directory. Until the recording has begun it speaks through the parent,
- * which then exits.
+ * leaves once it has its directory. Until the recording has begun it sends its remarks to the
+ * parent, which then exits.
  */
 #include <fcntl.h>
 #include <limits.h>
@@ -24,7 +24,7 @@ enum { MESSAGE_REMARK = 'r', MESSAGE_BEGUN = 'b' };
 
 enum { LEAST_LOG_SIZE = 64 << 10 };
 
-/* The child's. */
+/* Only the child uses these. */
 static int parent = -1;
 static GArray *inherited_pipes;
 static guint64 ring_size;
@@ -41,7 +41,7 @@ static void say(const char *text)
         console_say("%s", text);
 }
 
-/* A terminal is someone else's by now. cvviz stop and every report have the warnings. */
+/* Once the parent has exited, we write to no terminal. cvviz stop and reports show the warnings. */
 static void warn(const char *text)
 {
     if (parent < 0 && isatty(STDERR_FILENO))
@@ -50,7 +50,7 @@ static void warn(const char *text)
     say(warning);
 }
 
-/* Whoever reads one waits until all who can write to it have closed it. */
+/* The pipes and sockets that we inherited. Their readers would wait for as long as we hold them. */
 static GArray *find_pipes(void)
 {
     GArray *pipes = g_array_new(FALSE, FALSE, sizeof(int));

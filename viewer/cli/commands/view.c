@@ -31,7 +31,7 @@ static void explain_tunnel(int port)
 }
 
 /* Returns the file that leads the browser to the server, or NULL. */
-static Redirect *invite(const Server *server, const ViewOptions *options)
+static Redirect *open_or_explain_url(const Server *server, const ViewOptions *options)
 {
     gboolean has_display = is_set("DISPLAY") || is_set("WAYLAND_DISPLAY");
     gboolean is_remote = is_set("SSH_CONNECTION") || is_set("SSH_CLIENT") || is_set("SSH_TTY");
@@ -49,7 +49,7 @@ static Redirect *invite(const Server *server, const ViewOptions *options)
     return redirect;
 }
 
-/* A hang-up is one too, so that the redirect is removed, unless nohup has us ignore it. */
+/* The signals that end the server and remove the redirect file. Under nohup, SIGHUP is not one. */
 static void list_endings(sigset_t *endings)
 {
     struct sigaction hang_up;
@@ -92,7 +92,7 @@ gboolean view_serve(const char *directory, Reading *reading, const ViewOptions *
         return FALSE;
     puts(server_url(server));
     fflush(stdout);
-    g_autoptr(Redirect) redirect = invite(server, options);
+    g_autoptr(Redirect) redirect = open_or_explain_url(server, options);
     while (sigtimedwait(&endings, NULL, &(struct timespec){.tv_sec = 1}) < 0) {
         if (server_has_served_page(server))
             g_clear_pointer(&redirect, redirect_free);

@@ -33,7 +33,7 @@ static void close_if_open(int *fd)
 
 #define AUTO_CLOSE __attribute__((cleanup(close_if_open)))
 
-/* It is the same for a login, cron and sudo, which XDG_RUNTIME_DIR is not. */
+/* This path is the same under a login, cron and sudo. XDG_RUNTIME_DIR differs among them. */
 static char *home_path(void)
 {
     const char *chosen = g_getenv(VARIABLE);
@@ -75,7 +75,7 @@ char *control_name(const char *recording, GError **error)
     return NULL;
 }
 
-/* It gets its name once it listens, or a client could take it for a killed recorder's. */
+/* The socket is renamed once it listens, or a client could remove it as a killed recorder's. */
 static gboolean start_listening(Control *control, GError **error)
 {
     g_autofree char *unready = g_strconcat(".", control->name, NULL);

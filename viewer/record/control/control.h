@@ -1,10 +1,14 @@
 /*
- * The channel through which cvviz status, snapshot and stop reach a recorder.
+ * record/control: how cvviz status, snapshot and stop reach a running recorder. This file is the
+ * socket, and service.h answers the requests.
  *
  * Each recorder listens on a Unix socket in a directory that only its user can enter,
  * /tmp/cvviz-UID unless CVVIZ_RUNTIME_DIR names another. The socket is named after the device and
  * inode of the recording, so any path to the recording finds it. A connection carries one request
  * and one reply, both GVariant dictionaries.
+ *
+ * The recorder polls the socket from its own loop, and never waits for a client. A client waits for
+ * its reply unless the recorder is suspended, and removes the socket of one that was killed.
  */
 #pragma once
 

@@ -25,8 +25,8 @@ struct CtfWriter {
     gboolean has_chunks;
     guint first_chunk, last_chunk;
     gboolean uses_definitions[KERNEL_EVENTS];
-    gint64 first_use,
-        last_use; /* of the last chunk's definitions: the earliest allowed, and so far */
+    gint64 first_use; /* the earliest time for an event that uses the last chunk's definitions */
+    gint64 last_use;  /* the latest time at which one was defined or used */
 };
 
 typedef struct {
@@ -210,8 +210,7 @@ void ctf_stream_write(CtfStream *stream, KernelEvent event, gint64 time, const C
         end_packet(stream);
 }
 
-/* A reader dates a loss from the end of one packet to the end of the next, whose count is higher.
- */
+/* A reader dates a loss from the end of one packet to the end of the next, which counts it. */
 void ctf_stream_lose(CtfStream *stream, guint64 count, gint64 since, gint64 until)
 {
     begin_packet(stream, since);

@@ -1,10 +1,14 @@
 /*
- * Writes kernel/. A stream's file only ever grows by whole packets, so a killed recorder leaves a
- * readable trace. After a failed write, such as on a full disk, all further writes are dropped.
+ * record/ctf: writes a recording's kernel/ as a CTF 1.8 trace, with the events of kernel-trace.h.
+ *
+ * A stream collects its events in one packet of 256 KiB, and its times never go backwards. Its file
+ * only ever grows by whole packets, so a killed recorder leaves a readable trace. After a failed
+ * write, such as on a full disk, all further writes are dropped.
  *
  * A ring's trace is in numbered chunks, and a stream has a part in each: the file NAME_CPU.CHUNK.
- * To a reader each part is a stream of its own, because babeltrace2 2.0 orders the packets of one
- * stream's files by their time alone, which those of the definitions share.
+ * To a reader each part is a stream of its own. The reason is that babeltrace2 2.0 orders the
+ * packets of one stream's files by their time alone, and packets of definitions can have the same
+ * time.
  */
 #pragma once
 
@@ -87,8 +91,9 @@ void ctf_stream_turn_to(CtfStream *stream, guint chunk);
 /* `values` follow the event's fields. A time before the stream's last is raised to it. */
 void ctf_stream_write(CtfStream *stream, KernelEvent event, gint64 time, const CtfValue *values);
 
-/* Notes that `count` events were lost from the stream's last event, or `since` if later, to
- * `until`. */
+/*
+ * Notes a loss of `count` events up to `until`, from `since` or the stream's last event if later.
+ */
 void ctf_stream_lose(CtfStream *stream, guint64 count, gint64 since, gint64 until);
 
 #define CTF_WRITE(stream, event, time, ...)                                                        \

@@ -112,7 +112,7 @@ gboolean lttng_daemon_start(const char *directory, const char *scratch, GError *
     return lttng_daemon_fail(error, "lttng-sessiond failed to start");
 }
 
-/* It repeats, so that no wait can begin just after it. */
+/* The alarm repeats, so that it also ends a wait that begins just after the first signal. */
 static void set_alarm(int ms)
 {
     struct timeval time = {ms / 1000, ms % 1000 * 1000L};

@@ -1,5 +1,4 @@
-/* The lttng-sessiond that the supervisor process (supervisor.h) talks to: its own, or a borrowed
- * one. */
+/* The lttng-sessiond that the supervisor talks to: one that it started, or one that was running. */
 #pragma once
 
 #include <glib.h>
@@ -22,11 +21,11 @@ void lttng_daemon_arm_deadline(void);
 /* Returns FALSE if the deadline has passed. After that, deadlines are short. */
 gboolean lttng_daemon_disarm_deadline(void);
 
-/* A stalled one is alive. */
+/* A daemon that does not answer in time counts as alive. */
 gboolean lttng_daemon_is_alive(void);
 
 /* Whether we have started one and not stopped it. */
 gboolean lttng_daemon_is_ours(void);
 
-/* Returns once the daemon and its children have gone. It does nothing to a borrowed one. */
+/* Returns once the daemon and its children have gone. It stops only one that we started. */
 void lttng_daemon_stop(gboolean gracefully);

@@ -35,13 +35,13 @@ struct MarkerFeed {
     guint64 buffer_size;
     int reserve; /* a file without a name, or -1 */
     Generation current;
-    Generation previous; /* of a ring: its markers stay until the current one has come round */
+    Generation previous; /* of a ring: its markers stay until the current buffers have wrapped */
     GHashTable *followed;
     gint64 next_family_check;
     gboolean cannot_renew;
     guint64 discarded;
     Saved salvaged;
-    gint64 interrupted; /* for how long in all the renewals without an overlap may have lost any */
+    gint64 interrupted; /* the total time between sessions that could not overlap */
     GError *failure;    /* the first */
 };
 
@@ -325,7 +325,7 @@ static void describe_losses(const MarkerFeed *feed, const Saved *saved, GString 
                                feed->failure->message);
 }
 
-/* Of each session from number `first` on with the one after it. */
+/* Removes the markers that a session shares with the next, from session `first` on. */
 static void remove_overlaps(const MarkerFeed *feed, const char *directory, guint first,
                             GString *warnings)
 {
@@ -380,7 +380,7 @@ static gboolean stop_session(MarkerFeed *feed)
 {
     if (!lttng_daemon_is_alive())
         return fail(failure_of(feed), "lttng-sessiond has ended");
-    /* It would wait until the deadline for its metadata to be written. */
+    /* On a full disk, the daemon would try to write the metadata until our deadline passed. */
     if (!feed->plan->attachment && !feed->plan->is_ring && is_disk_full())
         return fail(failure_of(feed), "the disk is full");
     return lttng_markers_stop(feed->current.name, failure_of(feed));

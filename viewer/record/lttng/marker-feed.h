@@ -20,7 +20,7 @@ MarkerFeed *marker_feed_recover(const SupervisorPlan *plan);
 /* Whether any program has got its buffers. */
 gboolean marker_feed_has_program(MarkerFeed *feed);
 
-/* Once it has: fails if this is a ring whose buffers we cannot read. */
+/* Once a program has buffers: fails if this is a ring whose buffers we cannot read. */
 gboolean marker_feed_check_ring(const MarkerFeed *feed, GError **error);
 
 /* Call it often. It follows new processes and renews the session. Says if there was an alert. */
@@ -34,6 +34,6 @@ void marker_feed_finish(MarkerFeed *feed, SupervisorResult *result, GString *war
 /* Once the daemon has gone: a program without markers leaves no trace in the current directory. */
 void marker_feed_remove_unused(const MarkerFeed *feed);
 
-/* For a daemon that runs on. */
+/* For a daemon that will keep running after the recording. */
 void marker_feed_destroy_session(MarkerFeed *feed);
 void marker_feed_free(MarkerFeed *feed);

@@ -173,7 +173,7 @@ gboolean route_choose(const Attachment *attachment, const char *scratch, Route *
             *route = (Route){NOBODY, NOBODY, FALSE};
         return TRUE;
     }
-    /* No daemon has its home there, so only the system's can answer. */
+    /* No daemon has its home in `scratch`, so only the system's can answer. */
     g_setenv("LTTNG_HOME", scratch, TRUE);
     if (lttng_daemon_is_alive() ||
         (is_root && (attachment->uid == 0 || !attachment->root || !can_use_home(attachment))))
@@ -188,7 +188,7 @@ gboolean route_choose(const Attachment *attachment, const char *scratch, Route *
     return TRUE;
 }
 
-/* What we start under another user is open to that user, so it gets nothing of root's. */
+/* Another user can read the environment of what we start as that user, so root's is removed. */
 static void clear_environment(void)
 {
     g_autofree char *path = g_strdup(g_getenv("PATH"));
@@ -226,7 +226,8 @@ static void die_with_parent(G_GNUC_UNUSED void *data)
 
 /*
  * Through a process's link, the daemon reaches a directory whose parents it may not search. Our own
- * link is closed to it once we have changed user, so a process that has nothing to hide stands in.
+ * link is closed to it once we have changed user, as the kernel then marks us not dumpable. So we
+ * start a sleep process in the directory, and give the daemon its link.
  */
 static char *hold_directory(GError **error)
 {
@@ -252,7 +253,7 @@ void route_release_directory(void)
         waitpid(holder, NULL, 0);
 }
 
-/* Anyone can hold it, so we go on without it in the end. */
+/* Any user can hold this lock for ever, so after LOCK_TIME we go on without it. */
 int route_lock(void)
 {
     int fd = open(SHARED_MEMORY, O_RDONLY | O_DIRECTORY | O_CLOEXEC);

@@ -3,7 +3,7 @@
  *
  * For a launch it is a private one. For running processes it is the system's if that runs and
  * admits us; else the one in their home, which we start if need be. Root starts the system's for
- * root's own processes, for those without a home, and for all at once.
+ * root's own processes, for those without a home, and for --all.
  */
 #pragma once
 
@@ -44,7 +44,10 @@ typedef struct {
 gboolean route_choose(const Attachment *attachment, const char *scratch, Route *route,
                       GError **error);
 
-/* Becomes the user, lends them the current directory and `scratch`, and aims liblttng-ctl. */
+/*
+ * Becomes the user, lends them the current directory and `scratch`, and points liblttng-ctl at the
+ * daemon.
+ */
 gboolean route_take(const Route *route, const Attachment *attachment, const char *scratch,
                     GError **error);
 

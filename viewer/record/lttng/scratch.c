@@ -48,7 +48,7 @@ gboolean scratch_create(Scratch *scratch, GError **error)
     g_autofree char *path = g_strdup(PREFIX RANDOM);
     if (!g_mkdtemp(path))
         return fail_errno(error, "LTTng needs a writable " SHARED_MEMORY);
-    /* It gets its name only once it is held. */
+    /* The lock file is renamed once it is locked, or another recording could sweep it away. */
     g_autofree char *lock = g_strconcat(path, LOCK, NULL);
     g_autofree char *draft = g_strconcat(lock, "~", NULL);
     scratch->lock = open(draft, O_RDONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -118,7 +118,7 @@ static void visit_entries(int fd, int depth, Visit *visit)
     closedir(entries);
 }
 
-/* A file with a second name could be anyone's. */
+/* A file with a second hard link is skipped, as it could be any file of the system. */
 static void take_back(int parent, const char *name, int depth)
 {
     int fd = openat(parent, name, OPENING);

@@ -7,7 +7,8 @@
  * - Buffers in files can be read without the daemon (lttng-buffer.h).
  * - Without switch timers on the data and the metadata, nothing is readable if we are killed too.
  *
- * A read timer empties them, because a program that has closed every descriptor cannot call for it.
+ * A read timer empties them, because a program that has closed every descriptor cannot wake the
+ * consumer.
  */
 #include "session.h"
 
@@ -106,7 +107,7 @@ static int enable_events(const char *session, const char *channel, const char *p
     return result;
 }
 
-/* The first id that is added shuts out all others. */
+/* Once an id has been added, LTTng records only the ids that were added. */
 static int track(const char *session, enum lttng_process_attr attribute, guint32 id)
 {
     g_autoptr(Tracker) tracker = NULL;
@@ -205,8 +206,7 @@ static int count_discarded(const char *session, guint64 *discarded)
         if (strcmp(channels[i].name, MARKER_CHANNEL) == 0)
             lttng_channel_get_discarded_event_count(&channels[i], &found);
     free(channels);
-    /* When racing threads leave a packet a lower count than the last, LTTng adds 2^63 for a wrap.
-     */
+    /* A race can give a packet a lower count than the last. LTTng then adds 2^63 for a wrap. */
     *discarded += found & G_MAXINT64;
     return count;
 }

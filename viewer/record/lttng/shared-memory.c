@@ -112,7 +112,7 @@ guint64 shared_memory_fit_buffer_size(guint64 size)
     return total_for(size) <= room ? size : 0;
 }
 
-/* With the size and the mode that LTTng would give it, and with its memory. */
+/* Creates it with LTTng's size and mode, and allocates its page, as /dev/shm may fill up later. */
 static int hold_wait_file(const char *path, mode_t mode)
 {
     int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);

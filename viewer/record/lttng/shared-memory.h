@@ -22,22 +22,19 @@ guint64 shared_memory_least_ring(void);
 /* `size`, halved until such buffers fit in what is free now. 0 if none do. */
 guint64 shared_memory_fit_buffer_size(guint64 size);
 
-/* The size of a buffer on each CPU: `wanted` rounded up to a power of two, or for 0 a default that
- * fits. */
+/* The size on each CPU: `wanted` rounded up to a power of two, or for 0 a default that fits. */
 gboolean shared_memory_choose_buffer_size(guint64 wanted, guint64 *size, GError **error);
 
 /* The size on each CPU of a ring that may take `total` in all: a power of two. */
 gboolean shared_memory_divide_ring(guint64 total, guint64 *size, GError **error);
 
-/* Programs and daemons find each other through files named lttng-ust-wait-*, and never remove them.
- */
+/* Programs and daemons find each other through the files lttng-ust-wait-*. Neither removes them. */
 typedef struct {
     GPtrArray *before;
     int held[2];
 } WaitFiles;
 
-/* Creates the two that a program needs. Where they are missing, LTTng forks the program to do it.
- */
+/* Creates the two that a program needs. Otherwise LTTng would fork the program to create them. */
 void wait_files_prepare(WaitFiles *files);
 
 /* Removes those that have appeared since wait_files_prepare() and that no process uses. */

@@ -18,7 +18,7 @@
 #include "viewer/record/clock.h"
 #include "viewer/record/privileged/message.h"
 
-/* In a program that brought LTTng-UST itself, it can sleep for 5 s before it looks for a daemon. */
+/* In a program that links LTTng-UST itself, that can sleep for 5 s before it looks for a daemon. */
 #define JOINING_TIME (7 * SECOND)
 
 enum { TICK_MS = 100, ALERT_TICK_MS = 20, STAYING_PAUSE_US = 200000 };
@@ -48,7 +48,10 @@ static gboolean is_needed(const Process *process, int fd)
            fd == process->plan->scratch.lock;
 }
 
-/* Leaves the terminal's signals, and the descriptors whose other ends wait for the recorder. */
+/*
+ * Leaves the terminal's session, and closes inherited descriptors, as a pipe's reader waits for all
+ * its writers.
+ */
 static void detach(const Process *process)
 {
     setsid();
@@ -67,7 +70,7 @@ static void detach(const Process *process)
     lttng_daemon_prepare();
 }
 
-static gboolean settle_in(const Process *process, GError **error)
+static gboolean enter_directory_as_user(const Process *process, GError **error)
 {
     const SupervisorPlan *plan = process->plan;
     return (chdir(plan->directory) == 0 || fail_errno(error, "cannot enter %s", plan->directory)) &&
@@ -81,7 +84,7 @@ static gboolean start_launch(Process *process, GError **error)
     g_auto(Placeholder) placeholder = {0};
     if (!placeholder_start(&placeholder, plan->scratch.path, error) ||
         !route_choose(NULL, plan->scratch.path, &process->route, error) ||
-        !settle_in(process, error))
+        !enter_directory_as_user(process, error))
         return FALSE;
     g_autofree char *output = route_reach_daemon(NULL, plan->scratch.path, error);
     if (!output)
@@ -99,7 +102,7 @@ static gboolean start_attached_feed(Process *process, GError **error)
 {
     const SupervisorPlan *plan = process->plan;
     if (!route_choose(plan->attachment, plan->scratch.path, &process->route, error) ||
-        !settle_in(process, error))
+        !enter_directory_as_user(process, error))
         return FALSE;
     g_autofree char *output = route_reach_daemon(plan->attachment, plan->scratch.path, error);
     if (output && !lttng_daemon_is_ours())
@@ -134,7 +137,7 @@ static gboolean start_attach(Process *process, GError **error)
 }
 
 /* LTTng says no more than that a call failed, or that its consumer has ended. */
-static void blame_file_limit(GError **error)
+static void explain_file_limit(GError **error)
 {
     struct rlimit files;
     guint64 needed = DAEMON_FILES + DAEMON_FILES_A_CPU * sysconf(_SC_NPROCESSORS_CONF);
@@ -151,7 +154,7 @@ static gboolean start(Process *process, GError **error)
 {
     if (process->plan->attachment ? start_attach(process, error) : start_launch(process, error))
         return marker_feed_check_ring(process->feed, error);
-    blame_file_limit(error);
+    explain_file_limit(error);
     return FALSE;
 }
 
@@ -268,7 +271,7 @@ void supervisor_process_rescue(const SupervisorPlan *plan, const Route *route, i
 {
     Process process = {.plan = plan, .socket = socket, .route = *route};
     detach(&process);
-    if (!settle_in(&process, NULL))
+    if (!enter_directory_as_user(&process, NULL))
         _exit(1);
     process.feed = marker_feed_recover(plan);
     finish(&process);

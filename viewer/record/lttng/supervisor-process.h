@@ -14,20 +14,20 @@ typedef struct {
     Attachment *attachment; /* NULL for a launch */
 } SupervisorPlan;
 
-/* A snapshot comes with the descriptor of its directory. The end of the socket is the last. */
+/* A snapshot comes with the descriptor of its directory. REQUEST_END is the socket's end. */
 typedef enum { REQUEST_END, REQUEST_LOOK, REQUEST_SNAPSHOT } Request;
 
 /* One when the session has started, and one for each request. */
 typedef struct {
     Route route;
     SupervisorResult result;
-    gboolean stays; /* with its daemon, for others' sessions. It comes after the end's answer. */
+    gboolean stays; /* in an extra last answer: it keeps its daemon running for others */
     char failure[1024];
     char warnings[2048]; /* one a line */
 } Answer;
 
 G_GNUC_NORETURN void supervisor_process_run(const SupervisorPlan *plan, int socket);
 
-/* Ends what a killed supervisor has left, and gives the end's answer. */
+/* Ends the session that a killed supervisor has left, and answers as to REQUEST_END. */
 G_GNUC_NORETURN void supervisor_process_rescue(const SupervisorPlan *plan, const Route *route,
                                                int socket);

@@ -1,10 +1,15 @@
 /*
- * The supervisor is a child process that owns the LTTng session, and the daemon if it started one.
+ * record/lttng: records the markers with LTTng. The recorder controls it through this header.
  *
+ * The supervisor is a child process that owns the LTTng session, and the daemon if it started one.
  * It is a process of its own for two reasons. A root daemon ignores LTTNG_HOME and there can be
  * only one, so for root the daemon and its client must run under another user. And if the recorder
  * is killed, the supervisor still saves the markers, ends the session and removes its files. If the
  * supervisor is killed, the recorder starts another for that.
+ *
+ * It chooses a daemon (route.h), starts it if need be (daemon.h), and keeps a session going
+ * (marker-feed.h). Every call to the daemon has a deadline. The buffers are files in a directory
+ * of /dev/shm (scratch.h), and take up to 8 MiB a CPU for each user by default (shared-memory.h).
  */
 #pragma once
 
@@ -61,9 +66,8 @@ gboolean supervisor_ask_for_snapshot(Supervisor *supervisor, const char *directo
 int supervisor_snapshot_fd(const Supervisor *supervisor);
 
 typedef struct {
-    gint64
-        complete_since; /* by clock_now(): some older markers were overwritten. 0 if none were. */
-    guint64 discarded;  /* by full buffers, in a recording without a ring */
+    gint64 complete_since; /* by clock_now(): older markers were overwritten. 0 if none were. */
+    guint64 discarded;     /* by full buffers, in a recording without a ring */
 } SupervisorResult;
 
 /* Adds a sentence to `warnings` for whatever else is missing. */

@@ -1,5 +1,5 @@
 /*
- * The releases of LTTng whose insides we know: the words of a buffer's file that its description
+ * The releases of LTTng whose internals we know: the words of a buffer's file that its description
  * leaves out (lttng-buffer.c). They change without a change of that description's version.
  */
 #pragma once

@@ -18,7 +18,7 @@ static int connect_to(const char *name)
     return fd >= 0 && connect(fd, (struct sockaddr *)&address, size) == 0 ? fd : -1;
 }
 
-/* The kernel says who the recorder is, and through sudo it must be sudo's caller. */
+/* The recorder's id comes from the kernel. Under sudo, its user must be the one who ran sudo. */
 bool channel_open(Channel *channel, const char *name)
 {
     struct ucred peer;

@@ -98,7 +98,7 @@ static bool learn_tracepoints(Events *events, const Channel *channel)
     return ok;
 }
 
-/* Whether it shows addresses is decided by who opened it. */
+/* /proc/kallsyms shows addresses only if a privileged process opened it. */
 static bool send_symbols(const Channel *channel)
 {
     int symbols = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
@@ -212,7 +212,10 @@ bool events_open(Events *events, const Channel *channel, const EventPlan *plan)
     if (plan->scope != SCOPE_PROCESS && !learn_tracepoints(events, channel))
         return false;
     for (int cpu = 0; cpu < count; cpu++) {
-        /* A task's event opens even on an absent CPU, but only online ones earn locked memory. */
+        /*
+         * A task's event opens even on an absent CPU, but the locked-memory limit counts online
+         * ones.
+         */
         if (plan->scope == SCOPE_PROCESS && !cpus_have(&online, cpu))
             continue;
         for (BufferKind kind = 0; kind < BUFFER_KINDS; kind++)

@@ -129,7 +129,7 @@ static bool forks_take(const Forks *forks, uint64_t time, Fork *fork)
 /* The kernel's PID_MAX_LIMIT. Only those pages of the table that have a member take memory. */
 enum { ID_LIMIT = 4 << 20 };
 
-/* The second also ends a cycle of parents, which reused ids could fake. */
+/* MAX_ANCESTORS also ends a cycle of parents, which reused ids could fake. */
 enum { TEXT_SIZE = 1024, MAX_ANCESTORS = 4096 };
 
 #define SECOND UINT64_C(1000000000)
@@ -270,7 +270,7 @@ static void forget_ended(Family *family)
             family->held_at[id] = 0;
 }
 
-/* A stranger's fork takes an id out of the family. If that may have been lost, /proc must tell. */
+/* A fork by a non-member takes its id out of the family. If forks were lost, /proc is searched. */
 static void follow_forks(Family *family)
 {
     uint64_t now = ticks_now(), horizon = read_clock(CLOCK_MONOTONIC);

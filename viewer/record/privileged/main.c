@@ -1,8 +1,13 @@
 /*
- * cvviz-privileged: the only part of cvviz that needs privileges. It opens perf events and files of
- * /proc for the recorder. It takes no path from its caller and writes no file. Once the events
- * are open, the recorder has it confine itself, before the recorder reads anything of the
- * program's.
+ * record/privileged: cvviz-privileged, the only part of cvviz that needs privileges. It opens perf
+ * events and files of /proc for the recorder, and hands over their descriptors (protocol.h). All
+ * code that it runs is in this folder, and it links libc alone.
+ *
+ * It takes no path from its caller, writes no file, and accepts only requests of the exact size and
+ * version. Once the events are open, the recorder has it confine itself, before the recorder reads
+ * anything of the program's. From then on it has fewer capabilities, and reads only the files of
+ * the attached process and its descendants (family.h), or for the whole machine only where threads
+ * wait.
  *
  * Standard input is the socket. Through sudo, which passes no descriptors, the one argument names
  * an abstract socket to connect to.

@@ -1,5 +1,5 @@
 /*
- * Between the recorder and cvviz-privileged, over a SOCK_SEQPACKET socket. The helper answers each
+ * Between the recorder and cvviz-privileged, as messages (message.h). The helper answers each
  * Request with Replies up to REPLY_DONE or a failure, and exits when the recorder hangs up. What is
  * opened is the helper's choice, in sources.c and task-files.c.
  *
@@ -12,7 +12,7 @@
 
 enum { PROTOCOL_VERSION = 4, REPLY_TEXT_SIZE = 8192 };
 
-/* Each CPU has one buffer of each kind, so that overload costs stacks before it costs states. */
+/* Each CPU has one buffer of each kind, so an overload loses stacks before state events. */
 typedef enum { BUFFER_STATE, BUFFER_STACK, BUFFER_KINDS } BufferKind;
 
 typedef enum {

@@ -22,7 +22,9 @@ enum {
     ROOT = FULL | MACHINE
 };
 
-/* In common_flags, 8 is a hard interrupt and 16 a soft one. Their task is only a bystander. */
+/*
+ * In common_flags, 8 is a hard interrupt and 16 a soft one. The interrupted task is not the waker.
+ */
 /* clang-format off */
 const Source sources[SOURCES] = {
     [SOURCE_SWITCH] = {"sched/sched_switch", ROOT, BUFFER_STATE, {RAW_TRACEPOINT, .task = 1, .comm = 1}},

@@ -10,8 +10,7 @@ typedef struct {
     const char *name; /* of a tracepoint, as "system/name" */
     unsigned scopes;  /* a bit for each Scope that has it */
     BufferKind buffer;
-    struct perf_event_attr
-        attributes; /* what sets it apart; `inherit` makes it the program's alone */
+    struct perf_event_attr attributes; /* with `inherit`, it follows only the program's tasks */
     const char *filter;
     bool is_optional; /* some kernels are built without it */
 } Source;

@@ -123,7 +123,9 @@ static gboolean is_abandoned(const Batches *batches, struct cv_slot *slot)
            slot->claim >> 32 == generation;
 }
 
-/* A sealed batch is its thread's to send, for as long as the thread and the session last. */
+/*
+ * A thread sends its sealed batch itself. We take it only if the thread or the session has ended.
+ */
 static void visit(Batches *batches, struct cv_slot *slot, gboolean has_stopped)
 {
     gboolean is_left = is_abandoned(batches, slot);

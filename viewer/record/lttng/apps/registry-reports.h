@@ -32,7 +32,7 @@ gboolean registry_reports_next(RegistryReports *reports, RegistryReport *report)
 /* How many were overwritten before they were read. */
 guint64 registry_reports_lost(const RegistryReports *reports);
 
-/* Tells the processes how the daemon fares. Returns whether its session has been replaced. */
+/* Tells the processes if the daemon lacks descriptors. Says if its session was replaced. */
 gboolean registry_reports_watch_daemon(RegistryReports *reports);
 
 /* Tells the processes that the session is about to stop. */

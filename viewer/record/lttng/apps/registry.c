@@ -283,7 +283,7 @@ static int inspect(const Registry *registry, gint32 pid, ProcStat *stat)
     gboolean has_module = strstr(maps, "/" CV_MODULE_FILE) != NULL;
     if (!has_module && !strstr(maps, "/" LIBRARY_FILE))
         return -1;
-    /* That is the session's buffers, or the file through which it speaks for itself. */
+    /* A mapping below the home is a buffer of the session, or the file for its own reports. */
     if (strstr(maps, registry->home) || is_starting(pid, stat))
         return CV_ABSENCE_NONE;
     if (!registry->reports)
@@ -374,7 +374,7 @@ static void tally_suspects(const Registry *registry, ProcessTally *absent)
     }
 }
 
-/* A recording of the whole machine has no program, and names no stranger. */
+/* A recording of the whole machine has no program, so no process is named. */
 static void tally_live_processes(const Registry *registry, ProcessTally *absent)
 {
     if (!program_pid(registry->program))

@@ -1,12 +1,16 @@
 /*
- * Counts and names the program's processes that have libcvmarkers and are not recorded.
+ * record/lttng/apps: the recorder's side of the two files that it shares with the traced processes,
+ * which LTTng calls applications: the registry, and the pool of --batch (batches.h). The processes
+ * can write to both, so the recorder checks what it reads there.
  *
- * A launched process that has loaded the module reports its own failure. One that has lost our
- * environment cannot, so a process that maps the library is a suspect until its first report comes.
- * Mappings come from perf events, from /proc when a wait is sampled, and from /proc at the end.
- * An attached process never reports: it is recorded if it has mapped the session's buffers.
+ * The registry counts and names the program's processes that have libcvmarkers and are not
+ * recorded. A launched process that has loaded the module reports its own failure. One that has
+ * lost our environment cannot, so a process that maps the library is a suspect until its first
+ * report comes. Mappings come from perf events, from /proc when a wait is sampled, and from /proc
+ * at the end. An attached process never reports: it is recorded if it has mapped the session's
+ * buffers.
  *
- * Every call but the first does nothing with NULL.
+ * Every function but the first does nothing with NULL.
  */
 #pragma once
 

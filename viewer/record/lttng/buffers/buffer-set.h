@@ -1,11 +1,25 @@
-/* The buffers of one LTTng session: those of each CPU, for each user whose programs it records. */
+/*
+ * record/lttng/buffers: reads LTTng's buffers straight from their files, without the daemon. That
+ * gives a ring's snapshots, and the markers that the consumer cannot reach after a kill.
+ *
+ * A BufferSet is the buffers of one session: one for each CPU, for each user whose programs it
+ * records (lttng-buffer.h). A writer that dies inside a marker call leaves a hole in a sub-buffer.
+ * The events around it are kept where they can be proved whole (packet-repair.h), and appended to
+ * the trace on disk (trace-append.h). All that is left out is counted for the warnings.
+ *
+ * The program can write to this memory at any time, so every offset in it is checked, and a packet
+ * is copied before it is read. Saving copies one CPU's buffer at a time.
+ */
 #pragma once
 
 #include "lttng-buffer.h"
 
 #define MARKER_CHANNEL "markers"
 
-/* A second channel with the alerts alone. Nothing reads it: that it moves is the news. */
+/*
+ * A second channel with the alerts alone. Its events are never read: the supervisor only checks
+ * whether its write position has moved.
+ */
 #define ALERT_CHANNEL "alerts"
 
 typedef struct BufferSet BufferSet;
@@ -25,10 +39,10 @@ void buffer_set_describe_doubts(const BufferSet *set, GString *warnings);
 
 guint64 buffer_set_count_discarded(const BufferSet *set);
 
-/* See lttng_buffer_set_closed(). Says whether there are marker buffers, and all of them obey. */
+/* See lttng_buffer_set_closed(). Says whether there are marker buffers, and it worked on all. */
 gboolean buffer_set_set_closed(BufferSet *set, gboolean is_closed);
 
-/* Removes from `directory` the traces to which no program with markers has come. */
+/* Removes from `directory` the traces that declare no marker event. */
 void buffer_set_remove_unused(const BufferSet *set, const char *directory);
 
 /* Whether there has been an alert since the last call. */
@@ -40,7 +54,7 @@ gint64 buffer_set_obstructed_since(BufferSet *set);
 /* Whether writers have come up against such a sub-buffer. */
 gboolean buffer_set_is_blocked(const BufferSet *set);
 
-/* For a session that is drained. A consumer that cannot write a packet drops it in silence. */
+/* For a drained session: whether packets are missing. The consumer reports no failed write. */
 gboolean buffer_set_has_consumer_failed(const BufferSet *set, const char *directory);
 
 typedef struct {

@@ -1,11 +1,13 @@
-/* One event in a packet of LTTng's: finding its parts, and copying it to another packet. */
+/*
+ * The events of the provider "cvmarkers" in LTTng's packets: their sizes, according to the trace's
+ * metadata, and the parts of one event, so that it can be copied to another packet.
+ */
 #pragma once
 
 #include <glib.h>
 
 #include "viewer/format/kernel-trace.h"
 
-/* Where each event of the provider "cvmarkers" ends, according to the metadata of its trace. */
 typedef struct EventSizes EventSizes;
 
 /*

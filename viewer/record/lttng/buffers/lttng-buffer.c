@@ -9,8 +9,7 @@
 #include "packet-repair.h"
 #include "viewer/record/clock.h"
 
-/* Versions 0.0 and 1.0 of the description. Each `_at` is an offset, of a word unless it is an
- * array's. */
+/* Versions 0.0 and 1.0 of the description. Each `_at` is the offset of a word or of an array. */
 typedef struct __attribute__((packed)) {
     guint8 magic[16];
     guint64 length;
@@ -29,7 +28,7 @@ typedef struct __attribute__((packed)) {
 
 /*
  * Words that the description leaves out. They are used only with a release that we know
- * (lttng-version.h): all that is committed in a sub-buffer, and the size of its contents.
+ * (version.h): all that is committed in a sub-buffer, and the size of its contents.
  */
 enum { COMMITTED_AT = 0, WHOLE_AT = sizeof(gulong) };
 enum { DATA_SIZE_AT = 3 * sizeof(gulong), DATA_AT = 5 * sizeof(gulong) };
@@ -54,7 +53,7 @@ struct LttngBuffer {
     Layout layout;
     guint8 *memory;
     const Version *version;
-    gboolean knows_insides;
+    gboolean knows_internals;
 };
 
 /* LTTng writes it when the buffer has its memory, and the rest of the description just after. */
@@ -97,7 +96,7 @@ static gulong word_after_consumed(const LttngBuffer *buffer, guint index)
 }
 
 /* Whether the described words are where they would be beside those that are not described. */
-static gboolean has_usual_insides(const LttngBuffer *buffer)
+static gboolean has_usual_internals(const LttngBuffer *buffer)
 {
     const Layout *layout = &buffer->layout;
     return layout->whole_at == WHOLE_AT && layout->data_at == DATA_AT &&
@@ -123,7 +122,7 @@ LttngBuffer *lttng_buffer_open(const char *path, gboolean is_known_release, gboo
     if (buffer->memory == MAP_FAILED)
         return NULL;
     buffer->version = &versions[layout->major];
-    buffer->knows_insides = is_known_release && has_usual_insides(buffer);
+    buffer->knows_internals = is_known_release && has_usual_internals(buffer);
     return g_steal_pointer(&buffer);
 }
 
@@ -302,7 +301,7 @@ static gboolean measure_holes(const LttngBuffer *buffer, gulong start, TornPacke
                      ? reserved
                      : word_at(buffer, find_pages(buffer, start) + DATA_SIZE_AT);
     torn->missing = reserved - committed;
-    return buffer->knows_insides && torn->whole <= committed && committed <= reserved &&
+    return buffer->knows_internals && torn->whole <= committed && committed <= reserved &&
            torn->size <= reserved;
 }
 
@@ -360,12 +359,12 @@ static PacketHeader *copy_unfinished(const LttngBuffer *buffer, gulong start, gi
 guint64 lttng_buffer_count_discarded(const LttngBuffer *buffer)
 {
     guint64 count = 0;
-    for (guint i = 0; buffer->knows_insides && i < DISCARD_CAUSES; i++)
+    for (guint i = 0; buffer->knows_internals && i < DISCARD_CAUSES; i++)
         count += word_after_consumed(buffer, buffer->version->discarded_word + i);
     return count;
 }
 
-/* It goes from the newest to the oldest, and ends where it meets the writers. */
+/* It goes from the newest sub-buffer to the oldest, and stops at one that was overwritten. */
 void lttng_buffer_copy(const LttngBuffer *buffer, gulong position, const EventSizes *sizes,
                        BufferContents *contents)
 {
@@ -380,12 +379,12 @@ void lttng_buffer_copy(const LttngBuffer *buffer, gulong position, const EventSi
         g_autofree PacketHeader *packet =
             has_hole ? copy_unfinished(buffer, start, next_begin, sizes, &costs)
                      : copy_packet(buffer, start, count_whole(buffer, start), next_begin);
-        /* The copy must be made before the position is read that vouches for it. */
+        /* The copy must be made before we read the position that shows it was not overwritten. */
         __atomic_thread_fence(__ATOMIC_ACQUIRE);
         if (is_before(start, oldest(buffer, lttng_buffer_position(buffer))))
             break;
         costs.uncounted +=
-            i == 0 && !buffer->knows_insides && has_hole && lttng_buffer_is_blocked(buffer);
+            i == 0 && !buffer->knows_internals && has_hole && lttng_buffer_is_blocked(buffer);
         contents->costs = costs;
         if (packet && packet->magic == PACKET_MAGIC) {
             next_begin = (gint64)packet->timestamp_begin;
@@ -399,9 +398,9 @@ void lttng_buffer_copy(const LttngBuffer *buffer, gulong position, const EventSi
 gboolean lttng_buffer_set_closed(LttngBuffer *buffer, gboolean is_closed)
 {
     guint8 *word = buffer->memory + buffer->layout.consumed_at + DISABLED_WORD * sizeof(gulong);
-    if (buffer->knows_insides)
+    if (buffer->knows_internals)
         __atomic_store_n((int *)(void *)word, is_closed, __ATOMIC_SEQ_CST);
-    return buffer->knows_insides;
+    return buffer->knows_internals;
 }
 
 void lttng_buffer_mark_consumed(LttngBuffer *buffer)

@@ -1,5 +1,5 @@
 /*
- * One CPU's ring buffer of an LTTng-UST channel, read straight from its file.
+ * One CPU's circular buffer of an LTTng-UST channel, read straight from its file.
  *
  * The file begins with a description of its own layout, which LTTng publishes for lttng-crash. That
  * tool gives up at a sub-buffer with nothing whole in it, and cannot read beside a running program.
@@ -21,16 +21,16 @@ typedef struct LttngBuffer LttngBuffer;
 LttngBuffer *lttng_buffer_open(const char *path, gboolean is_known_release, gboolean *is_foreign);
 void lttng_buffer_free(LttngBuffer *buffer);
 
-/* It moves with every event. */
+/* The writers' position, which moves with every event. */
 gulong lttng_buffer_position(const LttngBuffer *buffer);
 
-/* It also moves, to the next sub-buffer, when a session starts on a process that runs. */
+/* A position also moves without an event, when a session starts on a running process. */
 gboolean lttng_buffer_ends_with_event(const LttngBuffer *buffer, gulong position);
 
 /* Whether all that was reserved before `position` is committed. */
 gboolean lttng_buffer_is_settled(const LttngBuffer *buffer, gulong position);
 
-/* Whether the writers are half a ring past an unfinished sub-buffer, and which. */
+/* Whether the writers are half a buffer past an unfinished sub-buffer, and which. */
 gboolean lttng_buffer_find_obstacle(const LttngBuffer *buffer, gulong *position);
 
 /* Whether they have reached the last sub-buffer before it, and may be losing events. */
@@ -63,7 +63,7 @@ void lttng_buffer_copy(const LttngBuffer *buffer, gulong position, const EventSi
 /* The events that found no room, so far. 0 with a release that we do not know. */
 guint64 lttng_buffer_count_discarded(const LttngBuffer *buffer);
 
-/* Writers pass a closed buffer by, at once and without a count. FALSE with an unknown release. */
+/* Writers skip a closed buffer at once, and count no loss. FALSE with an unknown release. */
 gboolean lttng_buffer_set_closed(LttngBuffer *buffer, gboolean is_closed);
 
 /* For a stopped session. Destroying one waits for ever unless its buffers are empty. */

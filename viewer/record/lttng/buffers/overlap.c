@@ -66,7 +66,7 @@ static void note_first(Walk *walk, const guint8 *packet, const EventRecord *reco
                         g_memdup2(&thread, sizeof thread));
 }
 
-/* Padding holds what an earlier lap left there, so it is the ids that are compared if there are. */
+/* Padding holds what an earlier lap left there, so span ids are compared where there are any. */
 static gboolean has_fields_of(const guint8 *packet, const EventRecord *record, GBytes *other)
 {
     gsize size;

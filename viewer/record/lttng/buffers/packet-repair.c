@@ -1,5 +1,5 @@
 /*
- * A hole holds zeros or the ring's previous lap, under as much of an event as its writer got to.
+ * A hole holds zeros or the buffer's previous lap, under as much of an event as its writer got to.
  * LTTng counts the bytes in holes, but marks only the first. So we look for all that reads as an
  * event of this lap, by its id, its time and its length, and the count must agree with the rest.
  *
@@ -77,7 +77,7 @@ static void read_from_hole(Survey *survey)
 /*
  * The padding in a header reads as an id too, so a search would find events that were never
  * written. Events are read only from the place that the count gives, which needs a single hole.
- * Says whether nothing speaks against that.
+ * Returns FALSE if the bytes do not fit a single hole.
  */
 static gboolean read_around_padded_hole(Survey *survey)
 {
