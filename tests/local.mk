@@ -20,7 +20,9 @@ UNIT_TESTS = \
 	tests/unit/record/test-cgroup \
 	tests/unit/record/test-level-choice \
 	tests/unit/record/test-machine \
+	tests/unit/record/test-message \
 	tests/unit/record/test-repair \
+	tests/unit/record/test-tsdl \
 	tests/unit/timeline/test-containers \
 	tests/unit/timeline/test-identity \
 	tests/unit/timeline/test-levels \

@@ -4,7 +4,6 @@ CLI_FILES = \
 	viewer/cli/console.c viewer/cli/console.h \
 	viewer/cli/main.c \
 	viewer/cli/parts.c viewer/cli/parts.h \
-	viewer/cli/progress-bar.c viewer/cli/progress-bar.h \
 	viewer/cli/reading.c viewer/cli/reading.h \
 	viewer/cli/remote.c viewer/cli/remote.h \
 	viewer/cli/trials.c viewer/cli/trials.h \

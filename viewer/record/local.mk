@@ -20,29 +20,29 @@ RECORD_FILES = \
 	viewer/record/flight/flight-options.h \
 	viewer/record/flight/output-log.c viewer/record/flight/output-log.h \
 	viewer/record/flight/snapshot.c viewer/record/flight/snapshot.h \
-	viewer/record/lttng/attachment.c viewer/record/lttng/attachment.h \
 	viewer/record/lttng/daemon.c viewer/record/lttng/daemon.h \
 	viewer/record/lttng/marker-feed.c viewer/record/lttng/marker-feed.h \
 	viewer/record/lttng/placeholder.c viewer/record/lttng/placeholder.h \
 	viewer/record/lttng/route.c viewer/record/lttng/route.h \
 	viewer/record/lttng/scratch.c viewer/record/lttng/scratch.h \
 	viewer/record/lttng/session.c viewer/record/lttng/session.h \
-	viewer/record/lttng/shared-directory.c viewer/record/lttng/shared-directory.h \
 	viewer/record/lttng/shared-memory.c viewer/record/lttng/shared-memory.h \
 	viewer/record/lttng/supervisor.c viewer/record/lttng/supervisor.h \
 	viewer/record/lttng/supervisor-process.c viewer/record/lttng/supervisor-process.h \
 	viewer/record/lttng/version.c viewer/record/lttng/version.h \
+	viewer/record/lttng/apps/batch-tail.c viewer/record/lttng/apps/batch-tail.h \
+	viewer/record/lttng/apps/batches.c viewer/record/lttng/apps/batches.h \
+	viewer/record/lttng/apps/registry.c viewer/record/lttng/apps/registry.h \
+	viewer/record/lttng/apps/registry-reports.c viewer/record/lttng/apps/registry-reports.h \
 	viewer/record/lttng/buffers/buffer-set.c viewer/record/lttng/buffers/buffer-set.h \
 	viewer/record/lttng/buffers/event-record.c viewer/record/lttng/buffers/event-record.h \
-	viewer/record/lttng/buffers/event-sizes.c viewer/record/lttng/buffers/event-sizes.h \
 	viewer/record/lttng/buffers/lttng-buffer.c viewer/record/lttng/buffers/lttng-buffer.h \
 	viewer/record/lttng/buffers/overlap.c viewer/record/lttng/buffers/overlap.h \
 	viewer/record/lttng/buffers/packet-repair.c viewer/record/lttng/buffers/packet-repair.h \
 	viewer/record/lttng/buffers/trace-append.c viewer/record/lttng/buffers/trace-append.h \
-	viewer/record/lttng/hosts/batch-tail.c viewer/record/lttng/hosts/batch-tail.h \
-	viewer/record/lttng/hosts/batches.c viewer/record/lttng/hosts/batches.h \
-	viewer/record/lttng/hosts/registry.c viewer/record/lttng/hosts/registry.h \
-	viewer/record/lttng/hosts/registry-reports.c viewer/record/lttng/hosts/registry-reports.h \
+	viewer/record/lttng/hosts/batch-tail.h \
+	viewer/record/lttng/hosts/batches.h \
+	viewer/record/lttng/hosts/registry.h \
 	viewer/record/machine/cgroup.c viewer/record/machine/cgroup.h \
 	viewer/record/machine/cpu-limits.c viewer/record/machine/cpu-limits.h \
 	viewer/record/machine/cycle-rate.c viewer/record/machine/cycle-rate.h \
