@@ -10,7 +10,7 @@ libcvmarkers_libproviders_la_CPPFLAGS = $(LIBRARY_CPPFLAGS)
 libcvmarkers_libproviders_la_SOURCES = \
 	libcvmarkers/providers/categories.c libcvmarkers/providers/categories.h \
 	libcvmarkers/providers/guid.c libcvmarkers/providers/guid.h \
-	libcvmarkers/providers/ini.c libcvmarkers/providers/ini.h \
+	libcvmarkers/providers/ini.c libcvmarkers/providers/ini.h libcvmarkers/providers/ini-decode.c \
 	libcvmarkers/providers/keywords.c libcvmarkers/providers/keywords.h \
 	libcvmarkers/providers/names.c libcvmarkers/providers/names.h \
 	libcvmarkers/providers/providers.c libcvmarkers/providers/providers.h libcvmarkers/providers/providers-parse.c \

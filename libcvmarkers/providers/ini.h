@@ -13,10 +13,13 @@ struct cv_ini_line {
 };
 
 /*
- * Turns UTF-8 or UTF-16 into a UTF-8 string with plain spaces and quotes, and '\n' between lines.
- * The caller frees it. Returns NULL with errno EILSEQ if it is not text, or ENOMEM.
+ * Turns UTF-8, or UTF-16 with a byte-order mark, into a UTF-8 string with plain spaces and quotes,
+ * and '\n' between lines. The caller frees it. On failure it returns NULL and sets errno.
  */
 char *cv_ini_decode(const void *data, size_t size);
+
+/* The cause and the remedy for an errno that cv_ini_decode() has set. */
+const char *cv_ini_describe_failure(int number);
 
 /* Whether it has nothing, or only a comment. */
 bool cv_ini_is_blank(const char *text);

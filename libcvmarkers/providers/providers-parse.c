@@ -174,8 +174,7 @@ struct cv_providers *cv_providers_parse(const void *data, size_t size,
     parser.providers = text ? calloc(1, sizeof *parser.providers) : NULL;
     bool ok = parser.providers != NULL;
     if (!ok)
-        fail(error, errno == EILSEQ ? "expected text in UTF-8 or UTF-16, found binary data"
-                                    : "out of memory");
+        fail(error, "%s", cv_ini_describe_failure(errno));
 
     for (char *rest = text; ok && rest;) {
         error->line++;

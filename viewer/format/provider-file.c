@@ -8,7 +8,7 @@
 #include "libcvmarkers/providers/ini.h"
 #include "settings-file.h"
 
-#define SAVE_AS_UTF8 "Save the file as UTF-8 or UTF-16."
+#define SAVE_AS_UTF8 "Save the file as UTF-8."
 
 /* The file may be a pipe, so it is read once, before its syntax is known. */
 static gboolean read_file(const char *path, char *data, size_t *size, GError **error)

@@ -46,7 +46,7 @@ AS_SAVED = {
     "clean": CLEAN,
     "bom": "\ufeff" + CLEAN,
     "utf-16": CLEAN.replace("utf-8", "utf-16").encode("utf-16"),
-    "utf-16-declared-as-8": CLEAN.encode("utf-16-be"),
+    "utf-16-declared-as-8": ("\ufeff" + CLEAN).encode("utf-16-be"),
     "utf-8-declared-as-16": CLEAN.replace("utf-8", "utf-16"),
     "windows-1252": CLEAN.replace("utf-8", "Windows-1252").encode("cp1252"),
     "crlf": CLEAN.replace("\n", "\r\n"),

@@ -40,10 +40,11 @@ START_TEST(files_as_people_save_them_mean_the_same)
     };
     for (gsize i = 0; i < G_N_ELEMENTS(texts); i++)
         assert_means(texts[i], strlen(texts[i]), CLEAN);
-    static const char *const encodings[] = {"UTF-16", "UTF-16LE", "UTF-16BE"};
+    static const char *const encodings[] = {"UTF-16LE", "UTF-16BE"};
     for (gsize i = 0; i < G_N_ELEMENTS(encodings); i++) {
         gsize size;
-        g_autofree char *wide = g_convert(CLEAN, -1, encodings[i], "UTF-8", NULL, &size, NULL);
+        g_autofree char *wide =
+            g_convert("\xef\xbb\xbf" CLEAN, -1, encodings[i], "UTF-8", NULL, &size, NULL);
         assert_means(wide, size, CLEAN);
     }
 }
@@ -115,12 +116,37 @@ START_TEST(a_list_of_thousands_holds_each_entry_and_no_other)
 }
 END_TEST
 
-START_TEST(half_a_utf16_pair_does_not_take_the_line_end_with_it)
+START_TEST(utf16_may_grow_by_half_and_have_surrogate_pairs)
 {
-    static const guint16 text[] = {0xfeff, '#', 0xd83d, '\n', '[', 0xd83d, 0xde00, ']'};
+    guint16 text[64] = {0xfeff, '[', 0xd83d, 0xde00, ']', '#'};
+    for (gsize i = 6; i < G_N_ELEMENTS(text); i++)
+        text[i] = 0x20ac;
     g_autoptr(Providers) providers = parse((const char *)text, sizeof text);
     ck_assert_uint_eq(providers->count, 1);
     ck_assert_str_eq(providers->rules[0].name, "\xf0\x9f\x98\x80");
+}
+END_TEST
+
+START_TEST(another_encoding_is_refused_with_the_cause_and_the_remedy)
+{
+    static const struct {
+        const char *bytes;
+        gsize size;
+        const char *cause;
+    } files[] = {
+        {"[\0a\0]\0", 6, "without a byte-order mark"},
+        {"\0[\0a\0]", 6, "without a byte-order mark"},
+        {"\xff\xfe\0\0#\0\0\0", 8, "UTF-32"},
+        {"\xff\xfe#\0#", 5, "cut short"},
+        {"\xff\xfe#\0\x3d\xd8\n\0", 8, "invalid character"},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(files); i++) {
+        struct cv_providers_error error;
+        ck_assert_ptr_null(cv_providers_parse(files[i].bytes, files[i].size, &error));
+        ck_assert_msg(strstr(error.message, files[i].cause) &&
+                          g_str_has_suffix(error.message, "Save the file as UTF-8."),
+                      "%s", error.message);
+    }
 }
 END_TEST
 
@@ -293,7 +319,8 @@ END_TEST
 
 TESTS(each_habit_alone_changes_nothing, yes_and_no_have_four_spellings_each,
       a_list_of_thousands_holds_each_entry_and_no_other,
-      half_a_utf16_pair_does_not_take_the_line_end_with_it,
+      utf16_may_grow_by_half_and_have_surrogate_pairs,
+      another_encoding_is_refused_with_the_cause_and_the_remedy,
       a_near_miss_gets_a_suggestion_and_a_far_one_none,
       an_empty_file_and_another_encoding_are_pointed_out, a_host_is_not_held_up_by_what_is_no_file,
       a_host_reads_a_pipe_that_ends, skipped_series_keep_nothing_and_any_name_round_trips,
