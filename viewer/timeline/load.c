@@ -143,7 +143,7 @@ static Timeline *merge_until_signal(ReaderChoice choice, const char *recording,
 Timeline *timeline_load(const char *recording, const LoadOptions *options, GError **error)
 {
     /* Whoever names a reader gets that one's work, and not an index that the other made. */
-    g_autofree char *contents = cache_fingerprint(recording);
+    g_autofree char *contents = cache_fingerprint(recording, options->plugin_path);
     g_autofree char *fingerprint = g_strdup_printf("%s %d", contents, options->reader);
     g_autofree char *cached = options->use_cache ? cache_index_path(recording) : NULL;
     Timeline *timeline = cached ? timeline_open(cached, fingerprint, NULL) : NULL;

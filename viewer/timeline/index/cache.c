@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "viewer/format/directory.h"
+#include "viewer/symbols/binary.h"
 #include "viewer/timeline/import/symbol-files.h"
 
 /* Beside KEY.index, KEY.source is a symbolic link to the recording. KEY.index.* are drafts. */
@@ -17,9 +18,20 @@
 
 enum { DRAFT_LIFE_SECONDS = 24 * 60 * 60 };
 
-char *cache_fingerprint(const char *recording)
+static void append_build_id(GString *listing, const char *path)
+{
+    Binary *binary = binary_from_file(path, binary_open_file(path));
+    g_string_append_printf(listing, "%s\n", binary->build_id);
+    binary_unref(binary);
+}
+
+char *cache_fingerprint(const char *recording, const char *plugin_path)
 {
     g_autoptr(GString) listing = g_string_new(NULL);
+    /* This is the file that runs, even if an upgrade has replaced it since. */
+    append_build_id(listing, "/proc/self/exe");
+    if (plugin_path)
+        append_build_id(listing, plugin_path);
     g_autoptr(GPtrArray) traces = directory_find_traces(recording);
     g_autoptr(GPtrArray) files = symbol_files_list(recording);
     g_ptr_array_add(files, g_build_filename(recording, RECORDING_MANIFEST, NULL));

@@ -6,8 +6,11 @@
 /* The most bytes that the indexes take together, unless the newest alone is larger. */
 #define CACHE_LIMIT (G_GINT64_CONSTANT(4) << 30)
 
-/* Changes whenever the manifest or a file of the recording's traces does. */
-char *cache_fingerprint(const char *recording);
+/*
+ * Changes whenever the manifest or a file of the recording's traces does, and with the build id of
+ * either binary that holds the merge: this program and the plugin. `plugin_path` may be NULL.
+ */
+char *cache_fingerprint(const char *recording, const char *plugin_path);
 
 /*
  * The place for the index of `recording`, an absolute path. NULL if there is no usable cache.

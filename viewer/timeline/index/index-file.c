@@ -13,10 +13,13 @@
 
 #define MAGIC "cvviz-index"
 
+/* This tells cvviz that a plugin is of another release. The fingerprint tells builds apart. */
+#define RELEASE "cvviz " PACKAGE_VERSION
+
 enum { HUGE_PAGE = 2 << 20 };
 
 typedef struct {
-    char magic[16], version[48], fingerprint[72];
+    char magic[16], release[48], fingerprint[72];
     guint64 seal, file_size;
     struct {
         guint64 offset, size;
@@ -76,8 +79,8 @@ IndexWriter *index_writer_new(const char *path, GError **error)
 {
     IndexWriter *writer = g_new0(IndexWriter, 1);
     writer->path = g_strdup(path);
-    writer->header = (Header){
-        .magic = MAGIC, .version = INDEX_VERSION, .file_size = round_to_pages(sizeof(Header))};
+    writer->header =
+        (Header){.magic = MAGIC, .release = RELEASE, .file_size = round_to_pages(sizeof(Header))};
     writer->fd = may_replace(path, error) ? open_beside(path, &writer->draft, error) : -1;
     if (writer->fd < 0)
         g_clear_pointer(&writer, index_writer_free);
@@ -209,7 +212,7 @@ static gboolean is_whole(const Header *header, gsize size)
 {
     if (size < sizeof *header || header->file_size != size ||
         strncmp(header->magic, MAGIC, sizeof header->magic) != 0 ||
-        strncmp(header->version, INDEX_VERSION, sizeof header->version) != 0)
+        strncmp(header->release, RELEASE, sizeof header->release) != 0)
         return FALSE;
     for (int i = 0; i < SECTIONS; i++)
         if (header->sections[i].offset == 0 || header->sections[i].offset > size ||

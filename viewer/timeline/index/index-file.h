@@ -6,9 +6,6 @@
 
 #include <glib.h>
 
-/* Raise this with any change to what the index holds, or to how the merge makes it. */
-#define INDEX_VERSION "cvviz " PACKAGE_VERSION " index 14"
-
 /* Up to this size, all of an index is checked when it is opened. */
 enum { INDEX_MOST_SUMMED = 32 << 20 };
 
@@ -65,11 +62,11 @@ gboolean index_writer_add(IndexWriter *writer, Section section, const void *data
 gboolean index_writer_add_array(IndexWriter *writer, Section section, GArray *array,
                                 GError **error);
 
-/* `fingerprint` identifies what the index was made from. */
+/* `fingerprint` identifies what the index was made from, and the build that made it. */
 gboolean index_writer_commit(IndexWriter *writer, const char *fingerprint, GError **error);
 
 /*
- * Fails for a file that is cut, foreign, damaged, or of another version or fingerprint. With
+ * Fails for a file that is cut, foreign, damaged, or of another release or fingerprint. With
  * `fingerprint` NULL, for an index that was written just now, it does not look for damage.
  */
 GMappedFile *index_file_open(const char *path, const char *fingerprint, GError **error);
