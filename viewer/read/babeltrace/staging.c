@@ -11,7 +11,7 @@
 #include "viewer/read/files/trace-files.h"
 
 typedef struct {
-    TraceFiles files;
+    const TraceFiles *files;
     GArray *traces;
     Coverage *coverage;
     gboolean is_others_kernel; /* these two are of the trace in hand */
@@ -77,7 +77,7 @@ static gboolean note_own_coverage(Staging *staging, const Metadata *metadata, co
     TraceLayout *layout = trace_layout_new(metadata->text, NULL);
     if (!layout)
         return TRUE;
-    g_autoptr(GPtrArray) files = trace_files_open_streams(&staging->files, trace, layout, error);
+    g_autoptr(GPtrArray) files = trace_files_open_streams(staging->files, trace, layout, error);
     for (guint i = 0; files && i < files->len; i++) {
         const StreamFile *file = files->pdata[i];
         if (file->layout && file->layout->id == STREAM_SCHEDULER)
@@ -97,10 +97,10 @@ static gboolean stage_stream(Staging *staging, const Metadata *metadata, const c
     gsize size = g_mapped_file_get_length(file);
     gsize whole = metadata_measure_stream(metadata, (const guint8 *)data, size);
     if (whole < size)
-        g_ptr_array_add(staging->files.warnings,
+        g_ptr_array_add(staging->files->warnings,
                         g_strdup_printf("%s is cut or damaged: its last %" G_GSIZE_FORMAT
                                         " of %" G_GSIZE_FORMAT " bytes are left out.",
-                                        trace_files_show(&staging->files, path), size - whole,
+                                        trace_files_show(staging->files, path), size - whole,
                                         size));
     if (whole == 0)
         return TRUE;
@@ -135,12 +135,12 @@ static gint64 shift_for(Staging *staging, const Metadata *metadata)
 static gboolean stage_trace(Staging *staging, const char *trace, const char *copy, GError **error)
 {
     g_autoptr(Metadata) metadata = NULL;
-    if (!trace_files_load_metadata(&staging->files, trace, &metadata, error))
+    if (!trace_files_load_metadata(staging->files, trace, &metadata, error))
         return FALSE;
     if (!metadata)
         return TRUE;
 
-    if (trace_files_is_recorders(&staging->files, trace, metadata) &&
+    if (trace_files_is_recorders(staging->files, trace, metadata) &&
         !note_own_coverage(staging, metadata, trace, error))
         return FALSE;
     /* Only a clock that counts nanoseconds has an offset here. */
@@ -162,7 +162,7 @@ static gboolean stage_trace(Staging *staging, const char *trace, const char *cop
             staging->traces,
             &(StagedTrace){
                 g_strdup(copy),
-                g_strdup(metadata->was_cut ? trace_files_show(&staging->files, trace) : NULL),
+                g_strdup(metadata->was_cut ? trace_files_show(staging->files, trace) : NULL),
                 shift_for(staging, metadata)},
             1);
     return TRUE;
@@ -179,7 +179,8 @@ GArray *staging_prepare(const char *recording, const char *scratch, Coverage *co
 {
     g_autoptr(GArray) traces = g_array_new(FALSE, FALSE, sizeof(StagedTrace));
     g_array_set_clear_func(traces, staged_trace_clear);
-    Staging staging = {.files = {recording, warnings}, .traces = traces, .coverage = coverage};
+    g_auto(TraceFiles) files = trace_files_open(recording, warnings);
+    Staging staging = {.files = &files, .traces = traces, .coverage = coverage};
     g_autoptr(GPtrArray) found = directory_find_traces(recording);
     for (guint i = 0; i < found->len; i++) {
         g_autofree char *copy = g_strdup_printf("%s/trace%u", scratch, i);
@@ -188,7 +189,7 @@ GArray *staging_prepare(const char *recording, const char *scratch, Coverage *co
     }
     if (traces->len > 0)
         return g_steal_pointer(&traces);
-    trace_files_fail_as_empty(&staging.files, error);
+    trace_files_fail_as_empty(&files, error);
     return NULL;
 }
 

@@ -120,14 +120,15 @@ DirectReader *direct_reader_open(const char *recording, GError **error)
     reader->files = g_ptr_array_new_with_free_func((GDestroyNotify)stream_file_free);
     reader->warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(Source));
+    g_auto(TraceFiles) files = trace_files_open(recording, reader->warnings);
     g_autoptr(GPtrArray) traces = directory_find_traces(recording);
     for (guint i = 0; i < traces->len; i++)
-        if (!add_trace(reader, &(TraceFiles){recording, reader->warnings}, traces->pdata[i],
-                       sources, error))
+        if (!add_trace(reader, &files, traces->pdata[i], sources, error))
             return NULL;
     if (sources->len == 0) {
         g_autoptr(GPtrArray) warnings = direct_reader_list_warnings(reader);
-        trace_files_fail_as_empty(&(TraceFiles){recording, warnings}, error);
+        trace_files_fail_as_empty(&(TraceFiles){.recording = recording, .warnings = warnings},
+                                  error);
         return NULL;
     }
     start_cursors(reader, sources);

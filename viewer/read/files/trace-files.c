@@ -5,9 +5,19 @@
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 #include "viewer/format/kernel-trace.h"
-#include "viewer/format/manifest.h"
 
 #define SCHEDULER_PREFIX RECORDING_KERNEL "/scheduler_"
+
+TraceFiles trace_files_open(const char *recording, GPtrArray *warnings)
+{
+    return (TraceFiles){recording, warnings,
+                        manifest_exists(recording) ? manifest_load(recording, NULL) : NULL};
+}
+
+void trace_files_clear(TraceFiles *files)
+{
+    g_clear_pointer(&files->manifest, manifest_free);
+}
 
 const char *trace_files_show(const TraceFiles *files, const char *path)
 {
@@ -55,10 +65,10 @@ static gboolean is_named(const void *file, const void *name)
     return g_str_equal(((const StreamFile *)file)->name, name);
 }
 
-static void hold_to_manifest(const TraceFiles *files, const char *trace, GPtrArray *streams)
+/* The manifest has each file's size. A file that is shorter now, or has gone, gives a loss. */
+static void lose_missing_parts(const TraceFiles *files, const char *trace, GPtrArray *streams)
 {
-    g_autoptr(Manifest) manifest =
-        manifest_exists(files->recording) ? manifest_load(files->recording, NULL) : NULL;
+    const Manifest *manifest = files->manifest;
     gboolean is_kernel = g_str_equal(trace_files_show(files, trace), RECORDING_KERNEL);
     for (guint i = 0, place; manifest && i < manifest->files->len; i++) {
         const ManifestFile *listed = &g_array_index(manifest->files, ManifestFile, i);
@@ -188,7 +198,7 @@ GPtrArray *trace_files_open_streams(const TraceFiles *files, const char *trace,
         else
             stream_file_free(file);
     }
-    hold_to_manifest(files, trace, streams);
+    lose_missing_parts(files, trace, streams);
     lose_schedulers_starts(streams, layout);
     if (manifest_exists(files->recording) &&
         g_str_equal(trace_files_show(files, trace), RECORDING_KERNEL))

@@ -2,12 +2,19 @@
 #pragma once
 
 #include "metadata.h"
+#include "viewer/format/manifest.h"
 #include "viewer/read/direct/stream-file.h"
 
 typedef struct {
     const char *recording;
     GPtrArray *warnings;
+    Manifest *manifest; /* NULL if there is none, or it is damaged */
 } TraceFiles;
+
+/* Both arguments must outlive the result. */
+TraceFiles trace_files_open(const char *recording, GPtrArray *warnings);
+void trace_files_clear(TraceFiles *files);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(TraceFiles, trace_files_clear)
 
 /* A path below the recording, as the user knows it. */
 const char *trace_files_show(const TraceFiles *files, const char *path);
