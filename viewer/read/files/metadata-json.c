@@ -1,69 +1,59 @@
-/* babeltrace2 judges this text. Here SQLite's JSON functions only look up a few values in it. */
+/* babeltrace2 validates this text. Here only the packets' layout and the clock are looked up. */
 #include "metadata-json.h"
 
-#include <sqlite3.h>
+#include <json.h>
 #include <string.h>
 
 #include "viewer/format/error.h"
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3, sqlite3_close)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(sqlite3_stmt, sqlite3_finalize)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_object, json_object_put)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(json_tokener, json_tokener_free)
 
-/* A stretch of the text, without its separator. */
-typedef struct {
-    const char *json;
-    gsize size;
-} Fragment;
+/* Each field class within another takes three levels of JSON, and json-c's default allows 32. */
+enum { MOST_JSON_DEPTH = 1024 };
 
-/* The first of each kind is all that we need. */
+/* The first fragment of each kind is all that we need. */
 enum { TRACE, CLOCK, STREAM, KINDS };
 static const char *const kinds[KINDS] = {"trace-class", "clock-class", "data-stream-class"};
 
-/* In each query, ?1 is a fragment. This one has no row for one that is not a whole object. */
-#define SELECT_KIND "SELECT json_extract(?1, '$.type') WHERE json_type(?1) = 'object'"
-
-enum { FREQUENCY, SECONDS, CYCLES };
-#define SELECT_CLOCK                                                                               \
-    "SELECT json_extract(?1, '$.frequency'), json_extract(?1, '$.offset-from-origin.seconds'),"    \
-    "    json_extract(?1, '$.offset-from-origin.cycles')"
-
-enum { IS_BLOB, LENGTH, ALIGNMENT, BYTE_ORDER_NAME, IS_MAGIC, ROLE };
-#define SELECT_FIELDS(structure)                                                                   \
-    "SELECT json_extract(field, '$.type') = 'static-length-blob',"                                 \
-    "    json_extract(field, '$.length'), json_extract(field, '$.alignment'),"                     \
-    "    json_extract(field, '$.byte-order'),"                                                     \
-    "    'packet-magic-number' IN (SELECT value FROM json_each(field, '$.roles')),"                \
-    "    coalesce(json_extract(field, '$.roles[0]'), name) "                                       \
-    "FROM (SELECT json_extract(value, '$.field-class') AS field,"                                  \
-    "    json_extract(value, '$.name') AS name"                                                    \
-    "    FROM json_each(?1, '$." structure ".member-classes'))"
-
-static void ask_of(sqlite3_stmt *query, Fragment fragment)
+/* These take any value or NULL. What is missing or of another type reads as NULL, 0 or empty. */
+static json_object *get(json_object *object, const char *key)
 {
-    sqlite3_reset(query);
-    sqlite3_bind_text64(query, 1, fragment.json, fragment.size, SQLITE_STATIC, SQLITE_UTF8);
+    return json_object_object_get(object, key);
 }
 
-static sqlite3_stmt *prepare(sqlite3 *database, const char *sql, Fragment fragment)
+static gint64 get_integer(json_object *object, const char *key)
 {
-    sqlite3_stmt *query = NULL;
-    if (sqlite3_prepare_v2(database, sql, -1, &query, NULL) == SQLITE_OK)
-        ask_of(query, fragment);
-    return query;
+    return json_object_get_int64(get(object, key));
 }
 
-static gboolean has_row(sqlite3_stmt *query)
+static gboolean is_text(json_object *value, const char *text)
 {
-    return query && sqlite3_step(query) == SQLITE_ROW;
+    return json_object_is_type(value, json_type_string) &&
+           g_str_equal(json_object_get_string(value), text);
 }
 
-static gboolean is_text(sqlite3_stmt *row, int column, const char *text)
+static gsize count_elements(json_object *array)
 {
-    return g_strcmp0((const char *)sqlite3_column_text(row, column), text) == 0;
+    return json_object_is_type(array, json_type_array) ? json_object_array_length(array) : 0;
 }
 
-/* Adds up a structure's fields. Returns FALSE at one of unknown size. */
-static gboolean measure_fields(Metadata *metadata, sqlite3_stmt *fields)
+static json_object *get_element(json_object *array, gsize index)
+{
+    return index < count_elements(array) ? json_object_array_get_idx(array, index) : NULL;
+}
+
+static gboolean has_role(json_object *member, const char *role)
+{
+    json_object *roles = get(get(member, "field-class"), "roles");
+    for (gsize i = 0; i < count_elements(roles); i++)
+        if (is_text(get_element(roles, i), role))
+            return TRUE;
+    return FALSE;
+}
+
+/* Adds a structure's member to the header. Returns FALSE if its size or place is not known. */
+static gboolean measure_member(Metadata *metadata, json_object *member)
 {
     /* The CPU has no role, only a name. */
     static const char *const roles[PACKET_FIELDS] = {"packet-total-length",
@@ -73,63 +63,70 @@ static gboolean measure_fields(Metadata *metadata, sqlite3_stmt *fields)
                                                      "packet-sequence-number",
                                                      "discarded-event-record-counter-snapshot",
                                                      "cpu_id"};
-    int status;
-    while ((status = sqlite3_step(fields)) == SQLITE_ROW) {
-        gboolean is_blob = sqlite3_column_int(fields, IS_BLOB);
-        gboolean has_order = sqlite3_column_type(fields, BYTE_ORDER_NAME) != SQLITE_NULL;
-        gint64 length = sqlite3_column_int64(fields, LENGTH);
-        guint64 bits = (guint64)CLAMP(length, 0, 64) * (is_blob ? 8 : 1);
-        guint64 alignment = (guint64)sqlite3_column_int64(fields, ALIGNMENT) / 8;
-        if ((!is_blob && !has_order) || bits == 0 || bits % 8 ||
-            (alignment > 1 && metadata->header_size % alignment))
-            return FALSE;
-        for (int i = 0; has_order && i < PACKET_FIELDS; i++)
-            if (is_text(fields, ROLE, roles[i]))
-                metadata->fields[i] = (FieldPlace){metadata->header_size, bits / 8};
-        if (is_text(fields, ROLE, roles[PACKET_BITS]))
-            metadata->is_big_endian = is_text(fields, BYTE_ORDER_NAME, "big-endian");
-        metadata->header_size += bits / 8;
-    }
-    return status == SQLITE_DONE;
+    json_object *field = get(member, "field-class"), *byte_order = get(field, "byte-order");
+    gboolean is_blob = is_text(get(field, "type"), "static-length-blob");
+    gint64 length = get_integer(field, "length");
+    guint64 bits = (guint64)CLAMP(length, 0, 64) * (is_blob ? 8 : 1);
+    guint64 alignment = (guint64)get_integer(field, "alignment") / 8;
+    if ((!is_blob && !byte_order) || bits == 0 || bits % 8 ||
+        (alignment > 1 && metadata->header_size % alignment))
+        return FALSE;
+
+    json_object *role = get_element(get(field, "roles"), 0);
+    role = role ? role : get(member, "name");
+    for (int i = 0; byte_order && i < PACKET_FIELDS; i++)
+        if (is_text(role, roles[i]))
+            metadata->fields[i] = (FieldPlace){metadata->header_size, bits / 8};
+    if (is_text(role, roles[PACKET_BITS]))
+        metadata->is_big_endian = is_text(byte_order, "big-endian");
+    metadata->header_size += bits / 8;
+    return TRUE;
 }
 
-static void find_layout(Metadata *metadata, sqlite3 *database, const Fragment *first)
+static gboolean measure_members(Metadata *metadata, json_object *members)
 {
-    g_autoptr(sqlite3_stmt) header =
-        prepare(database, SELECT_FIELDS("packet-header-field-class"), first[TRACE]);
-    g_autoptr(sqlite3_stmt) context =
-        prepare(database, SELECT_FIELDS("packet-context-field-class"), first[STREAM]);
-    if (!context || !has_row(header) || !sqlite3_column_int(header, IS_MAGIC))
-        return;
-    sqlite3_reset(header);
-    if (measure_fields(metadata, header))
-        measure_fields(metadata, context);
+    for (gsize i = 0; i < count_elements(members); i++)
+        if (!measure_member(metadata, get_element(members, i)))
+            return FALSE;
+    return TRUE;
 }
 
-static void find_clock_offset(Metadata *metadata, sqlite3 *database, Fragment fragment)
+static void find_layout(Metadata *metadata, json_object *trace, json_object *stream)
+{
+    json_object *header = get(get(trace, "packet-header-field-class"), "member-classes");
+    if (has_role(get_element(header, 0), "packet-magic-number") &&
+        measure_members(metadata, header))
+        measure_members(metadata, get(get(stream, "packet-context-field-class"), "member-classes"));
+}
+
+static void find_clock_offset(Metadata *metadata, json_object *clock)
 {
     const gint64 second = 1000000000;
-    g_autoptr(sqlite3_stmt) clock = prepare(database, SELECT_CLOCK, fragment);
+    json_object *offset = get(clock, "offset-from-origin");
     gint64 seconds;
     metadata->has_clock_offset =
-        has_row(clock) && sqlite3_column_int64(clock, FREQUENCY) == second &&
-        !__builtin_mul_overflow(sqlite3_column_int64(clock, SECONDS), second, &seconds) &&
-        !__builtin_add_overflow(seconds, sqlite3_column_int64(clock, CYCLES),
-                                &metadata->clock_offset);
+        get_integer(clock, "frequency") == second &&
+        !__builtin_mul_overflow(get_integer(offset, "seconds"), second, &seconds) &&
+        !__builtin_add_overflow(seconds, get_integer(offset, "cycles"), &metadata->clock_offset);
 }
 
-/* Fills `first`, and returns what follows the last whole fragment. */
-static const char *find_fragments(sqlite3_stmt *kind, const char *text, Fragment *first)
+/* Fills `first` with references, and returns what follows the last whole fragment. */
+static const char *find_fragments(const char *text, json_object *first[KINDS])
 {
+    g_autoptr(json_tokener) tokener = json_tokener_new_ex(MOST_JSON_DEPTH);
+    if (!tokener)
+        g_error("out of memory");
+    json_tokener_set_flags(tokener, JSON_TOKENER_STRICT);
     while (*text == JSON_RECORD_SEPARATOR) {
         const char *end = strchrnul(text + 1, JSON_RECORD_SEPARATOR);
-        Fragment fragment = {text + 1, end - text - 1};
-        ask_of(kind, fragment);
-        if (!has_row(kind))
+        g_autoptr(json_object) fragment =
+            json_tokener_parse_ex(tokener, text + 1, (int)MIN(end - text - 1, G_MAXINT));
+        if (!json_object_is_type(fragment, json_type_object))
             break;
         for (int i = 0; i < KINDS; i++)
-            if (!first[i].json && is_text(kind, 0, kinds[i]))
-                first[i] = fragment;
+            if (!first[i] && is_text(get(fragment, "type"), kinds[i]))
+                first[i] = json_object_get(fragment);
+        json_tokener_reset(tokener);
         text = end;
     }
     return text;
@@ -137,20 +134,14 @@ static const char *find_fragments(sqlite3_stmt *kind, const char *text, Fragment
 
 gboolean metadata_read_json(Metadata *metadata, const char *text, GError **error)
 {
-    g_autoptr(sqlite3) database = NULL;
-    g_autoptr(sqlite3_stmt) kind = sqlite3_open(":memory:", &database) == SQLITE_OK
-                                       ? prepare(database, SELECT_KIND, (Fragment){0})
-                                       : NULL;
-    if (!kind)
-        return fail(error, "it is CTF 2, which needs SQLite with its JSON functions: %s",
-                    sqlite3_errmsg(database));
-    Fragment first[KINDS] = {0};
-    const char *end = find_fragments(kind, text, first);
-    if (!first[STREAM].json)
+    json_object *first[KINDS] = {0};
+    const char *end = find_fragments(text, first);
+    g_autoptr(json_object) trace = first[TRACE], clock = first[CLOCK], stream = first[STREAM];
+    if (!stream)
         return fail(error, "its metadata is cut short or is not CTF 2");
     metadata->text = g_strndup(text, end - text);
     metadata->was_cut |= *end != '\0';
-    find_layout(metadata, database, first);
-    find_clock_offset(metadata, database, first[CLOCK]);
+    find_layout(metadata, trace, stream);
+    find_clock_offset(metadata, clock);
     return TRUE;
 }
