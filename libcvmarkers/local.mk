@@ -53,7 +53,6 @@ libcvmarkers_cvmarkers_lttng_la_SOURCES = \
 	libcvmarkers/lttng/host/fork.c libcvmarkers/lttng/host/fork.h \
 	libcvmarkers/lttng/identity.c libcvmarkers/lttng/identity.h \
 	libcvmarkers/lttng/listeners.c libcvmarkers/lttng/listeners.h \
-	libcvmarkers/lttng/literals.c libcvmarkers/lttng/literals.h \
 	libcvmarkers/lttng/host/mappings.c libcvmarkers/lttng/host/mappings.h \
 	libcvmarkers/lttng/module.c libcvmarkers/lttng/tracepoints.h \
 	libcvmarkers/lttng/host/object.c libcvmarkers/lttng/host/object.h \

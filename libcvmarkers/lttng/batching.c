@@ -1,14 +1,48 @@
 #include "batching.h"
 
 #include <errno.h>
+#include <link.h>
 #include <lttng/ust-thread.h>
 #include <pthread.h>
+#include <stddef.h>
+#include <sys/auxv.h>
 #include <time.h>
 
 #include "libcvmarkers/providers/guid.h"
 #include "libcvmarkers/text.h"
-#include "literals.h"
 #include "pool.h"
+
+/*
+ * The executable's read-only memory, where an address stands for one text for ever. A library's is
+ * no such place, since another may be loaded where it was.
+ */
+static struct dl_phdr_info executable;
+
+static int take_if_executable(struct dl_phdr_info *object, size_t size, void *unused)
+{
+    (void)size;
+    (void)unused;
+    if ((uintptr_t)object->dlpi_phdr == getauxval(AT_PHDR))
+        executable = *object;
+    return executable.dlpi_phnum;
+}
+
+static void locate_literals(void)
+{
+    dl_iterate_phdr(take_if_executable, NULL);
+}
+
+/* Safe in a signal handler. */
+static bool is_literal(const char *text)
+{
+    for (int i = 0; i < executable.dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &executable.dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD && !(segment->p_flags & PF_W) &&
+            (uintptr_t)text - executable.dlpi_addr - segment->p_vaddr < segment->p_memsz)
+            return true;
+    }
+    return false;
+}
 
 enum {
     EMPTY = 1, /* the units of a batch without records */
@@ -235,8 +269,8 @@ static uint16_t intern_site(struct cv_slot *slot, struct cv_key key, const char 
 static void leave_hint(struct cv_slot *slot, struct cv_key key, const char *text, uint16_t site)
 {
     if (key.category >= INT16_MIN && key.category <= INT16_MAX && !strchr(text, '%'))
-        *cv_hint_find(slot, key, text) = (struct cv_hint){
-            text, cv_hint_tag(key, cv_literals_hold(text)), (int16_t)key.category, site};
+        *cv_hint_find(slot, key, text) =
+            (struct cv_hint){text, cv_hint_tag(key, is_literal(text)), (int16_t)key.category, site};
 }
 
 /* Returns the record's id. */
@@ -351,7 +385,7 @@ __attribute__((constructor)) static void start_batching(void)
     cv_batching_offset = (char *)&thread.batch - (char *)cv_thread_pointer();
     if (!cv_pool_open())
         return;
-    cv_literals_locate();
+    locate_literals();
     has_key = pthread_key_create(&thread_end, end_thread) == 0;
     pthread_atfork(before_fork, NULL, after_fork_in_child);
     cv_batching_prepare_thread();

@@ -6,7 +6,6 @@
 #include "directory.h"
 #include "error.h"
 #include "libcvmarkers/providers/ini.h"
-#include "settings-file.h"
 
 #define SAVE_AS_UTF8 "Save the file as UTF-8."
 

@@ -20,3 +20,12 @@ gboolean provider_file_save(const Providers *providers, const char *path, GError
 
 /* As the canonical form has them: "0-1,100-200", or "all". The caller frees the text. */
 char *provider_file_categories(const struct cv_rule *rule);
+
+/* settings-file.c reads the XML settings file of Visual Studio's Concurrency Visualizer. */
+
+/* Whether decoded text is meant to be XML. No provider file begins with '<'. */
+gboolean settings_file_is_xml(const char *text);
+
+/* `text` is as cv_ini_decode() gives it. `path` is for the messages. `warnings` may be NULL. */
+Providers *settings_file_parse(const char *text, const char *path, GPtrArray *warnings,
+                               GError **error);

@@ -1,8 +1,10 @@
 /*
+ * Reads Visual Studio's XML settings file as a provider file.
+ *
  * Names match in any letter case and under any namespace prefix. The rules that come out must
  * survive the canonical form, because that is what a recorded program reads.
  */
-#include "settings-file.h"
+#include "provider-file.h"
 
 #include <expat.h>
 #include <stdlib.h>

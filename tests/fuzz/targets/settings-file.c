@@ -1,8 +1,8 @@
 /* An input is Visual Studio's XML settings file. */
-#include "viewer/format/settings-file.h"
 #include "libcvmarkers/providers/ini.h"
 #include "tests/fuzz/fuzz.h"
 #include "tests/fuzz/round-trip.h"
+#include "viewer/format/provider-file.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
