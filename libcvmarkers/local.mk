@@ -52,7 +52,7 @@ libcvmarkers_cvmarkers_lttng_la_SOURCES = \
 	libcvmarkers/lttng/host/ending.c libcvmarkers/lttng/host/ending.h \
 	libcvmarkers/lttng/host/fork.c libcvmarkers/lttng/host/fork.h \
 	libcvmarkers/lttng/identity.c libcvmarkers/lttng/identity.h \
-	libcvmarkers/lttng/listeners.c libcvmarkers/lttng/listeners.h \
+	libcvmarkers/lttng/host/listeners.c libcvmarkers/lttng/host/listeners.h \
 	libcvmarkers/lttng/host/mappings.c libcvmarkers/lttng/host/mappings.h \
 	libcvmarkers/lttng/module.c libcvmarkers/lttng/tracepoints.h \
 	libcvmarkers/lttng/host/object.c libcvmarkers/lttng/host/object.h \

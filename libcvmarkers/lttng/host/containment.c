@@ -16,7 +16,7 @@
 #include "cvmarkers.h"
 #include "descriptors.h"
 #include "ending.h"
-#include "libcvmarkers/lttng/listeners.h"
+#include "listeners.h"
 #include "mappings.h"
 #include "object.h"
 #include "registration.h"

@@ -14,7 +14,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
-#include "libcvmarkers/lttng/listeners.h"
+#include "listeners.h"
 
 /* The suffix is that of LTTng's threads, by which the viewer knows the tracer's. */
 #define THREAD_NAME "cvmarkers-ust"

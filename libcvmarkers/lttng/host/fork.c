@@ -17,7 +17,7 @@
 #include <signal.h>
 
 #include "descriptors.h"
-#include "libcvmarkers/lttng/listeners.h"
+#include "listeners.h"
 #include "registration.h"
 
 bool cv_fork_has_inherited;

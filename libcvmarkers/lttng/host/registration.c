@@ -13,8 +13,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "libcvmarkers/lttng/listeners.h"
 #include "libcvmarkers/lttng/registry.h"
+#include "listeners.h"
 
 #define SECOND_NS INT64_C(1000000000)
 #define MOMENT_NS (SECOND_NS / 20)
