@@ -58,7 +58,7 @@ _Static_assert(sizeof(struct cv_slot) == CV_SLOT_SIZE, "slots fill whole pages")
 
 struct cv_pool {
     uint64_t scale;            /* nanoseconds in 2^32 cycles; 0 if the counter is not stable */
-    _Atomic uint32_t capacity; /* the slots that have memory: to touch another is a SIGBUS */
+    _Atomic uint32_t capacity; /* how many slots are allocated; touching another is a SIGBUS */
     _Atomic uint64_t lost;     /* events in discarded batches, beyond the one that LTTng counts */
     _Atomic uint64_t owned[CV_SLOTS / 64];
     _Alignas(4096) struct cv_slot slots[CV_SLOTS];
@@ -79,7 +79,7 @@ static inline void cv_slot_open(struct cv_slot *slot)
 {
     uint64_t generation = (atomic_load_explicit(&slot->claim, memory_order_relaxed) >> 32) + 1;
     atomic_store_explicit(&slot->used, 0, memory_order_relaxed);
-    /* Who sees the new claim sees an empty slot, and its new ids. */
+    /* Release: a reader that sees the new claim also sees the empty slot and its new ids. */
     atomic_store_explicit(&slot->claim, generation << 32, memory_order_release);
 }
 
@@ -88,7 +88,7 @@ static inline void cv_pool_release(struct cv_pool *pool, struct cv_slot *slot)
     size_t index = (size_t)(slot - pool->slots);
     atomic_store_explicit(&slot->tid, 0, memory_order_relaxed);
     cv_slot_open(slot);
-    /* The next owner sees the above. */
+    /* Release: the slot's next owner sees the stores above. */
     atomic_fetch_and_explicit(&pool->owned[index / 64], ~(UINT64_C(1) << index % 64),
                               memory_order_release);
 }

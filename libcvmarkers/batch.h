@@ -1,11 +1,12 @@
 /*
- * A thread's batch, and the two things that a hot loop does to it: to repeat a marker, and to leave
- * a span. The library does these itself, as each call costs a twentieth of a span. Whenever one
- * declines, the module takes over (lttng/batching.c).
+ * A thread's batch, and its two fast paths: repeating a marker, and leaving a span. They are
+ * inlined in the library, since each function call would add a twentieth to a span's cost. Where a
+ * fast path does not apply, the module takes over (lttng/batching.c).
  *
- * A time is the last reading of CLOCK_MONOTONIC plus the cycles since. Cycles count only for a
- * short window, so that no drift adds up, and a counter that jumps is not believed. So these ways
- * also decline soon after the session has stopped, without asking.
+ * A time is the last reading of CLOCK_MONOTONIC plus the cycles since. Cycles are used only for a
+ * short window after that reading, so that no drift adds up and a counter that jumps is ignored.
+ * The window also ends the fast paths soon after the session has stopped, with no check of their
+ * own.
  */
 #pragma once
 

@@ -1,4 +1,15 @@
-/* The emitting calls: decide whether a marker is wanted, and only then make its text. */
+/*
+ * libcvmarkers: the library behind include/. This file has the calls that emit markers.
+ *
+ * A writer is a provider's identity, and a series is a named group of its markers. The library does
+ * not link LTTng: tracer.c loads the module in lttng/ on request, and module.h is the contract
+ * between the two. providers/ parses the provider file, and vs/ supports Visual Studio's names.
+ *
+ * - It needs libc alone, and never prints, exits or changes errno in a call that emits.
+ * - Without the module, a marker costs one untaken branch.
+ * - A call first decides whether its marker is wanted, and only then formats the text.
+ * - With batches, the common cases of a hot loop are handled here, with no call (batch.h).
+ */
 #include "marker.h"
 
 #include <errno.h>

@@ -1,4 +1,4 @@
-/* The way in for calls that make their texts themselves. */
+/* Entry points for calls that format their texts themselves. */
 #pragma once
 
 #include "module.h"

@@ -27,7 +27,7 @@ static inline uint32_t cv_style(enum cv_kind kind, cv_importance importance)
     return kind * CV_IMPORTANCES + importance - 1;
 }
 
-/* Who speaks. `guid` has exactly CV_GUID_LENGTH characters. */
+/* The provider and series of a marker. `guid` has exactly CV_GUID_LENGTH characters. */
 struct cv_source {
     const char *guid, *provider, *series;
     uint32_t number; /* from find_rule(). Unlike an address, it is not used again. */

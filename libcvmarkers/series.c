@@ -33,7 +33,10 @@ static uint64_t find_rejected(const struct cv_rule *rule, cv_importance importan
     return bits;
 }
 
-/* A series can be older than the module. Racing threads find the same rule. */
+/*
+ * The rule is looked up at the first marker, since a series can be created before the module is
+ * loaded. Racing threads find the same rule.
+ */
 const struct cv_rule *cv_series_find_rule(struct cv_series *series, const struct cv_module *module)
 {
     int saved_errno = errno;

@@ -20,7 +20,7 @@ extern __attribute__((visibility("hidden"))) struct cv_series cv_default_series;
 
 const struct cv_rule *cv_series_find_rule(struct cv_series *series, const struct cv_module *module);
 
-/* False says nothing: the rule may not have been found yet. */
+/* False does not mean that the marker is kept: the rule may not have been looked up yet. */
 static inline bool cv_series_rejects(const struct cv_series *series, cv_importance importance,
                                      int category)
 {
@@ -33,7 +33,7 @@ static inline bool cv_series_rejects(const struct cv_series *series, cv_importan
 static inline bool cv_series_keeps(struct cv_series *series, const struct cv_module *module,
                                    cv_importance importance, int category)
 {
-    /* Who sees the rule sees the source's number. */
+    /* Acquire: a thread that sees the rule also sees the source's number. */
     const struct cv_rule *rule = atomic_load_explicit(&series->rule, memory_order_acquire);
     return cv_rule_keeps(rule ? rule : cv_series_find_rule(series, module), importance, category);
 }

@@ -372,7 +372,10 @@ static void after_fork_in_child(void)
 {
     int saved_errno = errno;
     cv_pool_inherit(thread.batch.state == CV_BATCH_BUSY);
-    /* Without an anchor the quick ways write nothing, even one that has passed its first test. */
+    /*
+     * Without an anchor the fast paths write nothing, even one that has already passed its first
+     * test.
+     */
     thread.batch.anchor = 0;
     thread.has_slot = false;
     thread.has_forked = true;

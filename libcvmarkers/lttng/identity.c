@@ -39,7 +39,7 @@ static uint32_t begin_generation(void)
         return stored;
     process->pid_namespace = cv_identity_read_namespace();
     uint32_t next = ++latest;
-    /* Who sees the number sees the namespace. */
+    /* A thread that sees the generation also sees the namespace, which is stored before it. */
     return atomic_compare_exchange_strong(&process->generation, &stored, next) ? next : stored;
 }
 

@@ -1,4 +1,15 @@
-/* The LTTng module: fires the tracepoint for a marker's kind and importance. */
+/*
+ * libcvmarkers/lttng: the module that links LTTng-UST, which the library loads on request.
+ *
+ * This file fires the tracepoint for a marker's kind and importance (tracepoints.h). Under cvviz
+ * record --batch, batching.c first tries to put the marker into the thread's slot of the recorder's
+ * pool (pool.c). identity.c has the thread's ids, and registry.c tells the recorder whether the
+ * process is recorded. host/ keeps LTTng from harming the program.
+ *
+ * - A process has one module, however many copies of the library it has, and never unloads it.
+ * - Once a thread has emitted a marker, it may emit others in a signal handler.
+ * - A marker that cannot go into a batch becomes a plain tracepoint.
+ */
 #define LTTNG_UST_TRACEPOINT_CREATE_PROBES
 #define LTTNG_UST_TRACEPOINT_DEFINE
 #include "libcvmarkers/lttng/tracepoints.h"

@@ -10,7 +10,9 @@
 /* Within this, a clock that is slewed by 1% parts from the cycle counter by half a microsecond. */
 enum { WINDOW_NS = 50000 };
 
-/* The kernel zeroes this in every child, which stops the quick ways of libcvmarkers/batch.h too. */
+/*
+ * The kernel zeroes this in every child, which also stops the fast paths of libcvmarkers/batch.h.
+ */
 struct process {
     uint64_t window;
     bool is_usable;
@@ -105,7 +107,7 @@ bool cv_pool_acquire(struct cv_batch *batch, const struct cv_identity *self)
         return false;
     slot->pid = self->pid;
     slot->pid_namespace = self->pid_namespace;
-    /* Who sees the tid sees the other ids. */
+    /* Release: a reader that sees the tid also sees the other ids. */
     atomic_store_explicit(&slot->tid, self->tid, memory_order_release);
     batch->scale = pool->scale;
     batch->window = &process->window;

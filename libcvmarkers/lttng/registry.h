@@ -31,9 +31,10 @@ void cv_registry_note_progress(void);
 bool cv_registry_has_progressed(uint32_t *seen);
 
 /*
- * For the socket of the daemon in LTTNG_HOME, gives the recorder's link to it. The first is closed
- * to a process that has changed to another user. And LTTng makes its name anew after each fork(),
- * from an environment that a server may have overwritten with its title.
+ * Maps the path of the daemon's socket in LTTNG_HOME to the recorder's link to that socket. A
+ * process that has changed to another user cannot reach the original path. Also, LTTng builds the
+ * path again after each fork(), from an environment that a server may have overwritten with its
+ * process title.
  */
 bool cv_registry_find_socket(const struct sockaddr_un *wanted, struct sockaddr_un *link);
 

@@ -146,7 +146,10 @@ static bool begins_with_item(const char *text)
     return read_range(&text, &range);
 }
 
-/* A slip in a list such as 0;1;2 must be a mistake, and not a comment that drops the rest. */
+/*
+ * A typing mistake in a list such as 0;1;2 must give an error, and not be read as a comment that
+ * drops the rest.
+ */
 char *cv_categories_find_comment(char *text)
 {
     for (char *mark = strchr(text, ';'); mark; mark = strchr(mark + 1, ';')) {

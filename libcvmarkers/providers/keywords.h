@@ -1,4 +1,4 @@
-/* Keys and keywords as people type them: in any letter case, and with slips. */
+/* Keys and keywords as people type them: in any letter case, and with typing mistakes. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,4 +1,16 @@
-/* The provider file: which markers to keep. The library, cvviz and the plugin all use this. */
+/*
+ * libcvmarkers/providers: the provider file, which says which markers to keep. The library, cvviz
+ * and the plugin all use this code, so they agree.
+ *
+ * ini-decode.c turns the bytes into text, ini.c splits its lines, and providers-parse.c makes a
+ * rule of each section. The other files each have one kind of value: categories, GUIDs, keywords,
+ * names.
+ *
+ * - It needs libc alone, and does not depend on the host's locale.
+ * - A mistake fails the whole file, with its line and what was expected.
+ * - The canonical form parses to the same rules. It is what a recorded program reads.
+ * - Matching takes no lock and allocates nothing. Its cost is linear in the number of sections.
+ */
 #pragma once
 
 #include "categories.h"

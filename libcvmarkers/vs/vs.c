@@ -1,4 +1,13 @@
-/* What <cvmarkers-vs.h> and <cvmarkersobj.h> cannot do through the calls of <cvmarkers.h>. */
+/*
+ * libcvmarkers/vs: what <cvmarkers-vs.h> and <cvmarkersobj.h>, which have the names of Visual
+ * Studio's marker SDK, cannot do through the calls of <cvmarkers.h>.
+ *
+ * This file maps their calls to ordinary markers. vs-text.c turns wide strings, code pages and
+ * Windows' printf formats into UTF-8. vs-spans.c gives each open span a handle of one word.
+ *
+ * - A text is converted only if its marker is wanted, and without regard to the host's locale.
+ * - Leaving a handle twice does no harm.
+ */
 #include <errno.h>
 #include <string.h>
 

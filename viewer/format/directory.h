@@ -1,4 +1,16 @@
-/* The files of a recording (docs/reference/recording-format.md), and walks over such a tree. */
+/*
+ * format: what all stages of cvviz share. It depends on none of them.
+ *
+ * - A recording (docs/reference/recording-format.md): its files, declared here with the walks over
+ *   them; its manifest; the events of its kernel trace; and TSDL, the language of CTF metadata.
+ * - What the recorder and the reader must both know of the kernel and glibc: stops, futex words and
+ *   the system calls that take descriptors.
+ * - Provider files, and Visual Studio's settings files.
+ * - Errors, units, name patterns and a heap.
+ *
+ * Recordings of format 1 must always open: an event or a field may be added, and none changes or
+ * goes.
+ */
 #pragma once
 
 #include <glib.h>

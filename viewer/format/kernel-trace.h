@@ -77,7 +77,10 @@ enum {
     TASK_STATE_PREEMPTED = 256
 };
 
-/* The state of cvviz_look and cvviz_estimate. A look cannot tell the first two apart. */
+/*
+ * The state field of cvviz_look and cvviz_estimate. A poll of /proc, which is what cvviz_look
+ * records, cannot tell running from queued.
+ */
 typedef enum { SEEN_RUNNING, SEEN_QUEUED, SEEN_BLOCKED, SEEN_ENDED } SeenState;
 
 /* sched_waking's source. The last is an interrupt of which no more is known. */
@@ -89,7 +92,10 @@ typedef enum { OBJECT_FUTEX = 1, OBJECT_DESCRIPTOR } ObjectKind;
 /* The block events' rwbs, with LTTng's values. */
 enum { RWBS_WRITE = 1, RWBS_READ = 4 };
 
-/* Frames that are notes: innermost in a sample of kernel code, and outermost in a cut stack. */
+/*
+ * Pseudo-frames: the innermost of a sample in kernel code, and the outermost of a stack that was
+ * cut short.
+ */
 #define FRAME_KERNEL "[kernel]"
 #define FRAME_FAULT "[page fault]"
 #define FRAME_CUT "[stack cut]"

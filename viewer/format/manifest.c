@@ -131,7 +131,7 @@ gboolean manifest_save(const Manifest *manifest, const char *directory, GError *
     if (manifest->online)
         g_key_file_set_string(file, "machine", "online", manifest->online);
     g_key_file_set_string(file, "machine", "siblings", manifest->siblings);
-    /* It comes last, and so shows that the file is whole. */
+    /* This key is written last, so a reader that finds it knows that the file is whole. */
     g_key_file_set_double(file, "machine", "cpu_quota", manifest->cpu_quota);
 
     g_autofree char *text = g_key_file_to_data(file, NULL, NULL);
@@ -201,7 +201,10 @@ Manifest *manifest_load(const char *directory, GError **error)
     gsize size;
     if (!g_file_get_contents(path, &text, &size, error))
         return NULL;
-    /* After a mistake it has the keys until there, so a newer syntax is refused by name too. */
+    /*
+     * After a syntax error, the GKeyFile still has the keys before it. So a manifest in a newer
+     * syntax is refused for its version, and not as damaged.
+     */
     g_autoptr(GKeyFile) file = g_key_file_new();
     gboolean is_whole = g_key_file_load_from_data(file, text, strlen(text), 0, NULL) &&
                         strlen(text) == size && g_str_has_suffix(text, "\n") &&

@@ -291,7 +291,10 @@ static const char *remedy_for(enum XML_Error code)
     }
 }
 
-/* An editor that saves as UTF-8 leaves the declaration as it was, so that comes second. */
+/*
+ * An editor that saves as UTF-8 leaves the declared encoding as it was, so that is used only for a
+ * text that is not valid UTF-8.
+ */
 static char *to_utf8(const char *text)
 {
     if (g_utf8_validate(text, -1, NULL))

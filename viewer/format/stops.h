@@ -17,5 +17,8 @@ static inline gboolean call_is_stop(const char *call)
     return g_str_has_prefix(call, CALL_STOPPED_BY);
 }
 
-/* The stop of a thread for which this kernel function called the scheduler, or NULL. */
+/*
+ * The CALL_STOPPED_BY name for a thread that called the scheduler from this kernel function, or
+ * NULL if the function is no stop.
+ */
 const char *stop_in_function(const char *function);

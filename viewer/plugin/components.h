@@ -1,4 +1,16 @@
-/* The methods of the plugin's two component classes, and what they share. */
+/*
+ * plugin: the babeltrace2 plugin "cvmarkers", which runs the merge inside a babeltrace2 graph.
+ *
+ * filter.c is flt.cvmarkers.timeline, which puts out thread states, spans and flags as the trace
+ * that events.c defines. sink.c is sink.cvmarkers.index, which writes the index that cvviz opens.
+ * plugin.c registers both, and has what they share.
+ *
+ * - The plugin has its own copy of read/ and timeline/. cvviz maps the index that it writes and
+ *   passes it a GraphOptions, so the two must come from one build.
+ * - Messages must be in time order, so each is stamped with the time at which it became known.
+ * - An error is reported as a cause of babeltrace2's error. A warning of the filter goes to
+ *   standard error.
+ */
 #pragma once
 
 #include <babeltrace2/babeltrace.h>

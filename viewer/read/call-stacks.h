@@ -3,7 +3,7 @@
 
 #include "event.h"
 
-/* Where their names are to be found. read/ only hands it on. */
+/* The files that name the addresses. read/ only passes this on to timeline/import. */
 typedef struct SymbolFiles SymbolFiles;
 
 /* lttng-modules keeps 128 frames, and ends a deeper stack with an address of all ones. */

@@ -39,7 +39,7 @@ enum { CALL_EXIT = 1, CALL_BY_NUMBER };
 #define OF_NAMESPACE(field) NUMBER(#field, namespace.field)
 #define SPAN_ID NUMBER("span_id", marker.span_id)
 
-/* A name that ends in '_' goes on with an importance. */
+/* In a trace, a name that ends in '_' here is followed by an importance, as in flag_high. */
 static const Rule rules[] = {
     {"sched_switch", EVENT_SWITCH, 0,
         {NUMBER("prev_tid", sched_switch.prev_tid), NUMBER("prev_state", sched_switch.prev_state),

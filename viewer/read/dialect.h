@@ -17,6 +17,8 @@ typedef struct {
 
 enum { DIALECT_MAX_FIELDS = 16 };
 
-/* Sets what the name alone says in `event`. Returns its fields up to one without a name, or NULL.
+/*
+ * Sets the members of `event` that follow from its name. Returns the rules for its fields, which
+ * end with one without a name, or NULL for an event that we do not know.
  */
 const FieldRule *dialect_find(const char *name, gboolean is_foreign, Event *event);

@@ -1,4 +1,15 @@
-/* What every trace dialect is turned into. Strings are good until the next event. */
+/*
+ * read: turns CTF traces of any dialect into one stream of Events, in time order.
+ *
+ * There are two readers. direct/ decodes the layouts of our recorder and of LTTng-UST from mapped
+ * files, and babeltrace/ reads any trace through babeltrace2. Both take the meaning of each field
+ * from the table in dialect.c, and check the files with files/. For another tool's trace,
+ * translator.c adds what a table cannot express.
+ *
+ * - Events and fields are found by name, so a trace may have more of them than we know.
+ * - Reading never changes a recording. Damage becomes a loss event or a warning.
+ * - An Event owns nothing: its strings are valid until the next event.
+ */
 #pragma once
 
 #include <glib.h>
@@ -172,7 +183,10 @@ typedef struct {
     const char *path, *build_id;
 } MappingEvent;
 
-/* Who holds the lock that a thread waits for, as each kind of lock would have it; 0 for nobody. */
+/*
+ * The holder of the lock that a thread waits for, read both as a mutex and as a read-write lock; 0
+ * for nobody.
+ */
 typedef struct {
     gint64 tid, mutex_owner, rwlock_writer;
 } OwnerEvent;
@@ -182,12 +196,15 @@ typedef struct {
     gint64 pid, tid, state, cpu, site, queued_ns;
 } ThreadEvent;
 
-/* From when a ring has the kernel's events, and all markers; 0 if it overwrote none of those. */
+/*
+ * The times from which a flight recording has all kernel events, and all markers. A time is 0 if
+ * none of those was overwritten.
+ */
 typedef struct {
     gint64 begin, markers_begin;
 } WindowEvent;
 
-/* It begins at the event's time. */
+/* The loss begins at the event's time. */
 typedef struct {
     LossKind kind;
     gint64 until;

@@ -21,7 +21,9 @@ static gint64 number_of(const bt_trace *trace, const char *name)
 
 Tracer tracer_for_kernel(gint64 kernel, gint64 modules)
 {
-    /* The kernel's own values, from each version on. lttng-modules wrote them for longer than perf.
+    /*
+     * The kernel's internal values of prev_state, from each version on. lttng-modules went on
+     * writing these after perf had changed to the values of 4.14.
      */
     static const struct {
         gint64 since, preempted, dead;
@@ -62,7 +64,9 @@ Tracer tracer_of(const bt_trace *trace)
 
 gint64 tracer_task_state(const Tracer *tracer, gint64 state)
 {
-    /* The marker is no bit to test: 258 is a killable wait. */
+    /*
+     * The value for preemption is compared whole, and not tested as a bit: 258 is a killable wait.
+     */
     if (state == 0 || state == tracer->preempted)
         return state ? TASK_STATE_PREEMPTED : 0;
     if (state & tracer->dead)

@@ -9,10 +9,10 @@ Unread *unread_new(void);
 void unread_free(Unread *unread);
 
 /*
- * The counter for events of this name, which lasts as long as `unread`. It is NULL for those that
- * are no loss: the tracer's own bookkeeping, and what other events tell too.
+ * The counter for events of this name, which lasts as long as `unread`. It is NULL for events that
+ * need no warning: the tracer's own bookkeeping, and those that repeat what other events say.
  */
 guint64 *unread_counter(Unread *unread, const char *name);
 
-/* A sentence, or NULL if none was counted. */
+/* A warning about the counted events, or NULL if there were none. */
 char *unread_describe(const Unread *unread);

@@ -81,7 +81,8 @@ static int decode_jump(const uint8_t *code, int64_t *distance)
     return opcode ? opcode + 4 : 0;
 }
 
-/* Any byte is tried as a jump. One that only looks like it can misplace the loop's ends, no more.
+/*
+ * Every byte is tried as the start of a jump. A false match can only misplace the ends of the loop.
  */
 bool arch_find_pause_loop(const uint8_t code[2 * ARCH_LOOP_REACH], int *from, int *to)
 {

@@ -33,7 +33,7 @@ CallKind arch_decode_call(const uint8_t code[ARCH_CALL_BYTES], uint64_t return_a
  * through. */
 bool arch_decode_stub(const uint8_t code[ARCH_STUB_BYTES], uint64_t address, uint64_t *slot);
 
-/* The same for a call of any kind, through a register too. */
+/* Whether `code` ends with a call of any kind, one through a register included. */
 bool arch_ends_with_call(const uint8_t code[ARCH_CALL_BYTES]);
 
 enum { ARCH_PROLOGUE_BYTES = 160 };

@@ -276,15 +276,15 @@ Dwarf_Frame *binary_find_frame(Binary *binary, guint64 address)
     Dwarf_Frame *frame;
     if (binary->eh_frame && dwarf_cfi_addrframe(binary->eh_frame, address, &frame) == 0)
         return frame;
-    /* .eh_frame was read when the file was opened, but these rules are read only now. */
+    /* .eh_frame was read when the file was opened, but .debug_frame is read only now. */
     if (binary->elf && !binary->has_tried_debug_frame) {
         binary->debug_frame = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
         if (binary_was_overwritten(binary))
             g_clear_pointer(&binary->debug_frame, dwarf_end);
     }
     binary->has_tried_debug_frame = TRUE;
-    Dwarf_CFI *rules = binary->debug_frame ? dwarf_getcfi(binary->debug_frame) : NULL;
-    return rules && dwarf_cfi_addrframe(rules, address, &frame) == 0 ? frame : NULL;
+    Dwarf_CFI *cfi = binary->debug_frame ? dwarf_getcfi(binary->debug_frame) : NULL;
+    return cfi && dwarf_cfi_addrframe(cfi, address, &frame) == 0 ? frame : NULL;
 }
 
 char *elf_build_id(Elf *elf)

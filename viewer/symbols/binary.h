@@ -1,6 +1,16 @@
 /*
- * An executable or library of the program. It is held open from when it is mapped, so that it can
- * be deleted meanwhile. Addresses are the file's own, before the loader's bias is added.
+ * symbols: binaries, the names and source lines of their addresses, and all that depends on the
+ * processor.
+ *
+ * A Binary, declared here, is an executable or library of the program. names.c names its addresses,
+ * from its symbol tables (symbol-table.c) and its DWARF (source-lines.c). kernel-chain.c names the
+ * kernel's call stacks, and arch.c decodes registers and instructions.
+ *
+ * - Addresses are the file's own, before the loader's bias is added.
+ * - A binary is held open from when it is mapped, so that it can be deleted meanwhile. It is read
+ *   and not mapped, so that truncating it cannot kill us.
+ * - Symbol tables take milliseconds to load and DWARF can take seconds, so each is loaded on
+ *   request.
  */
 #pragma once
 
@@ -9,7 +19,7 @@
 #include <glib.h>
 #include <sys/stat.h>
 
-/* Why the file of a binary could not be had. */
+/* Why the file of a binary could not be opened. */
 typedef enum {
     ABSENCE_NONE,     /* it was had, or there is none */
     ABSENCE_REPLACED, /* on disk, while the program still has the old one */
@@ -43,7 +53,7 @@ int binary_open_file(const char *path);
 /* Takes `fd`, which may be -1. */
 Binary *binary_from_file(const char *path, int fd);
 
-/* Another thread may hold a reference, and use all but `fd`, `elf` and the unwinding rules. */
+/* Another thread may hold a reference, and use all but `fd`, `elf` and the CFI. */
 Binary *binary_ref(Binary *binary);
 void binary_unref(Binary *binary);
 
@@ -75,7 +85,10 @@ guint64 binary_address_of(const Binary *binary, guint64 offset);
 gboolean binary_holds(const Binary *binary, guint64 address);
 gboolean binary_read(const Binary *binary, guint64 address, void *bytes, gsize size);
 
-/* The unwinding rules at an address, which the caller frees with free(). NULL if it has none. */
+/*
+ * The call frame information (CFI) at an address, which the caller frees with free(). NULL if it
+ * has none.
+ */
 Dwarf_Frame *binary_find_frame(Binary *binary, guint64 address);
 
 /* In hexadecimal; empty if there is none. The caller frees it. */

@@ -20,7 +20,7 @@ typedef struct {
     GHashTable *exports; /* a set of names */
 } Names;
 
-/* It has the imports and the exports. */
+/* At first it has only the binary's imported and exported symbols. */
 Names *names_new(Binary *binary);
 void names_free(Names *names);
 

@@ -44,7 +44,10 @@ static gboolean merge_directly(DirectReader *reader, const GraphOptions *options
     return builder_finish(builder, options->fingerprint, error);
 }
 
-/* A reader is named only if it can do better, since the direct one's refusal names the other. */
+/*
+ * Suggests the direct reader only if it can open the recording. Its refusal suggests babeltrace2,
+ * so the two messages would otherwise point to each other.
+ */
 static void add_remedy(const char *recording, GError **error)
 {
     if (!error || !*error || !g_str_has_prefix((*error)->message, "babeltrace2 cannot"))
@@ -142,7 +145,9 @@ static Timeline *merge_until_signal(ReaderChoice choice, const char *recording,
 
 Timeline *timeline_load(const char *recording, const LoadOptions *options, GError **error)
 {
-    /* Whoever names a reader gets that one's work, and not an index that the other made. */
+    /*
+     * The reader is part of the fingerprint, so --reader never gets an index that the other made.
+     */
     g_autofree char *contents = cache_fingerprint(recording, options->plugin_path);
     g_autofree char *fingerprint = g_strdup_printf("%s %d", contents, options->reader);
     g_autofree char *cached = options->use_cache ? cache_index_path(recording) : NULL;

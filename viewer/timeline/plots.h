@@ -35,7 +35,7 @@ void plots_build(const Marker *markers, guint32 count, const Channel *channels,
 /* The first place in `order` at which the plot is set at `time` or later, or one past its last. */
 guint32 plots_find(const Plots *plots, const Plot *plot, gint64 time);
 
-/* Of the places from `from` to before `to`, which are not none. */
+/* The lowest and highest values from place `from` to before `to`. The range must not be empty. */
 Extremes plots_extremes(const Plots *plots, guint32 from, guint32 to);
 
 static inline const Marker *plots_at(const Plots *plots, guint32 place)

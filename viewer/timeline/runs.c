@@ -41,7 +41,9 @@ guint64 runs_find(const Timeline *timeline, guint32 core, gint64 time)
     return low;
 }
 
-/* The cores before this one are in it too, which a difference cancels. */
+/*
+ * The totals include the cores before this one. That part cancels when two totals are subtracted.
+ */
 static RoleTimes times_at(const Timeline *timeline, guint32 core, gint64 time)
 {
     const Run *runs = timeline->runs;

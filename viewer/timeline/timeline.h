@@ -1,4 +1,15 @@
-/* A merged recording: read-only columns in a mapped index. */
+/*
+ * timeline: a merged recording, as read-only columns in a mapped index.
+ *
+ * load.c opens the cached index, or has a reader feed merge/, whose output index/ stores. states/
+ * decides each thread's state, and import/ interprets other tools' traces. model.h has the records.
+ * The other files here build and query the summaries: totals of threads, runs of cores, tracks of
+ * markers and plots of counters.
+ *
+ * - Times are nanoseconds from the start of the recording.
+ * - A Timeline does not change once it is open, so any number of threads may read it.
+ * - The totals of any range are exact, and cost two binary searches and two short scans.
+ */
 #pragma once
 
 #include "plots.h"

@@ -178,7 +178,9 @@ static const Marker *scan(const Tracks *tracks, guint32 from, guint32 to, const 
 static const Marker *find_best(const Tracks *tracks, guint32 from, guint32 to)
 {
     guint32 low = from / RANK_STEP + 1, high = to / RANK_STEP;
-    /* Mostly nothing near outranks the first. The last block has no counts until it is full. */
+    /*
+     * Usually no nearby marker outranks the first. The last block has no counts until it is full.
+     */
     const Track *last = &tracks->tracks[tracks->track_count - 1];
     if (high < (last->first + last->count) / RANK_STEP &&
         rank_of(at(tracks, from)) == find_best_rank(tracks->ranks, low - 1, high + 1))

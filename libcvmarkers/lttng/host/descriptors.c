@@ -67,7 +67,10 @@ static void remember(int fd)
     entry->number = fd;
 }
 
-/* A lost number is not free: LTTng still has it, and aborts if it gets it again. */
+/*
+ * A number that the host has closed is not free for us: LTTng still tracks it, and aborts if it
+ * gets it again.
+ */
 static int copy_high(int fd)
 {
     int limit = getdtablesize();

@@ -16,7 +16,10 @@
 
 #include "listeners.h"
 
-/* The suffix is that of LTTng's threads, by which the viewer knows the tracer's. */
+/*
+ * The name ends as those of LTTng's threads do, which is how the viewer recognizes a tracer's
+ * thread.
+ */
 #define THREAD_NAME "cvmarkers-ust"
 
 enum { DRAIN_TRIES = 2000, DRAIN_PAUSE_US = 500, WATCH_PAUSE_US = 50000 };

@@ -136,7 +136,7 @@ int cv_registration_wait(sem_t *done, const struct timespec *deadline)
     return result;
 }
 
-/* LTTng gives up without a word when it cannot open its two sockets. */
+/* LTTng gives up silently when it cannot open its two sockets. */
 static bool lacks_descriptors(void)
 {
     int ends[2];

@@ -16,13 +16,19 @@ int cv_registration_connect(int fd, const struct sockaddr *address, socklen_t si
 /* What liblttng-ust calls in place of sem_timedwait(), which it uses for this wait alone. */
 int cv_registration_wait(sem_t *done, const struct timespec *deadline);
 
-/* In place of the sleep() of 5 s with which it greets every second daemon, holding up an attach. */
+/*
+ * What liblttng-ust calls in place of sleep(). It sleeps for 5 s before it connects to every second
+ * daemon, which would delay an attach.
+ */
 unsigned cv_registration_pause(unsigned seconds);
 
 void cv_registration_note_answer(const struct msghdr *message);
 void cv_registration_note_buffer(void);
 
-/* Once the wait is over and the probes are registered: tells cvviz record if it was in vain. */
+/*
+ * Call it once the wait is over and the probes are registered. It tells cvviz record if the process
+ * is not recorded.
+ */
 void cv_registration_end(void);
 
 /*

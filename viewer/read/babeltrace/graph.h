@@ -1,4 +1,15 @@
-/* Runs the babeltrace2 graph that merges traces into an index: ctf.fs, utils.muxer, our sink. */
+/*
+ * read/babeltrace: reads any CTF trace through babeltrace2, for the layouts that read/direct
+ * refuses and for --reader babeltrace.
+ *
+ * staging.c makes a checked stand-in for the traces in a scratch directory, since babeltrace2 gives
+ * no events from a damaged stream. graph.c runs ctf.fs, utils.muxer and our plugin's sink on it.
+ * The sink uses messages.c to turn each message into an Event.
+ *
+ * - babeltrace2 must be used by one thread at a time.
+ * - An event class's fields are looked up once, at its first event.
+ * - Only a stream that must be cut or mended is copied. The others are linked.
+ */
 #pragma once
 
 #include <stdatomic.h>

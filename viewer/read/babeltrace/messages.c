@@ -298,7 +298,10 @@ static void note_packet(MessageReader *reader, const bt_packet *packet)
         g_hash_table_insert(reader->cpus, (void *)stream, GINT_TO_POINTER(cpu));
 }
 
-/* A loss comes between packets. Before the first, only the end of the file's name tells the CPU. */
+/*
+ * A loss comes between packets, and takes the CPU of the one before. Before the first packet, only
+ * the number that ends the file's name tells the CPU.
+ */
 static int cpu_of_stream(const MessageReader *reader, const bt_stream *stream)
 {
     void *known;

@@ -13,8 +13,10 @@ typedef struct MessageReader MessageReader;
 MessageReader *message_reader_new(SymbolFiles *symbols, Coverage *coverage);
 void message_reader_free(MessageReader *reader);
 
-/* Returns FALSE for a message that says nothing to us. The event borrows from the message. */
+/* Returns FALSE for a message that we have no use for. The event borrows from the message. */
 gboolean message_reader_decode(MessageReader *reader, const bt_message *message, Event *event);
 
-/* Once all is read: a sentence on the events that it left out, or NULL. */
+/*
+ * Call it after the last message. Returns a warning about the events that were left out, or NULL.
+ */
 char *message_reader_describe_unread(const MessageReader *reader);

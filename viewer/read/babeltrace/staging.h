@@ -18,6 +18,8 @@ typedef struct {
 GArray *staging_prepare(const char *recording, const char *scratch, Coverage *coverage,
                         GPtrArray *warnings, GError **error);
 
-/* Leaves out the traces with cut metadata, whose events may lack a declaration. Says if any were.
+/*
+ * Leaves out the traces with cut metadata, whose events may lack a declaration. Returns whether
+ * there were any.
  */
 gboolean staging_drop_cut(GArray *traces, GPtrArray *warnings);

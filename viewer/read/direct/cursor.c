@@ -35,7 +35,10 @@ void cursor_clear(Cursor *cursor)
     g_clear_pointer(&cursor->packets, g_array_unref);
 }
 
-/* It begins at the cursor's time. Damage counts as no event, since a warning tells of it. */
+/*
+ * The loss begins at the cursor's time. A loss from damage has a count of 0, since a warning
+ * reports it.
+ */
 static void add_loss(Cursor *cursor, gint64 until, guint64 count)
 {
     cursor->losses[cursor->loss_count++] =
@@ -51,8 +54,10 @@ static void add_losses_between(Cursor *cursor, const Packet *last, const Packet 
         add_loss(cursor, next ? next->begin : END_OF_TIME, 0);
     else if (next && next->sequence_number - last->sequence_number > 1)
         add_loss(cursor, next->begin, 1);
-    /* LTTng counts when it finishes a packet. Racing threads can leave it a lower count than the
-     * last, and then the difference wraps, as does the sum. */
+    /*
+     * LTTng stores its count of discarded events when it finishes a packet. Racing threads can
+     * store a lower count than the last packet's. The difference then wraps, and so does the sum.
+     */
     if (next && next->end != END_OF_TIME && next->discarded != last->discarded)
         add_loss(cursor, next->end, next->discarded - last->discarded);
 }
@@ -279,7 +284,7 @@ static const guint8 *read_payload(const Part *part, const guint8 *at, const guin
     return NULL;
 }
 
-/* Of the last bytes, which have the text and the format. A collision costs only time. */
+/* Hashes the last bytes, which have the text and the format. A collision costs only time. */
 static gsize hash_wording(const guint8 *end, guint64 size)
 {
     guint64 sum = size;
@@ -289,7 +294,7 @@ static gsize hash_wording(const guint8 *end, guint64 size)
     return (sum ^ sum >> 32) * G_GUINT64_CONSTANT(0x9e3779b97f4a7c15) >> (64 - WORDING_BITS);
 }
 
-/* For the marker whose texts lie from `bytes` to the cursor. */
+/* Returns the token for the marker whose texts lie from `bytes` to the cursor. */
 static const void *recall_wording(const Cursor *cursor, const guint8 *bytes)
 {
     gsize size = cursor->at - bytes;
@@ -341,8 +346,10 @@ G_GNUC_NO_INLINE static gboolean take_any(Cursor *cursor, Event **event, char **
     return cursor_advance(cursor);
 }
 
-/* Leaves and the scheduler's events are simple. For them it makes no call, and so saves no
- * registers. */
+/*
+ * Leaves and scheduler events have simple layouts. For those it calls no function, and so need not
+ * save registers.
+ */
 gboolean cursor_take(Cursor *cursor, Event **event, char **texts)
 {
     const EventLayout *layout = cursor->event;

@@ -6,7 +6,10 @@
 /* The room that cursor_take() may need for texts of fixed size, which it copies. */
 enum { CURSOR_TEXT_ROOM = DIALECT_MAX_FIELDS * (LAYOUT_MAX_TEXT + 1) };
 
-/* The bytes of a marker's texts, where they first came. Their address is the markers' token. */
+/*
+ * The first place in the trace that has a marker's texts. Its address is the token that markers
+ * with the same texts share, which spares the merge a lookup of each text.
+ */
 typedef struct {
     const EventLayout *layout;
     const guint8 *bytes;
@@ -41,8 +44,8 @@ void cursor_clear(Cursor *cursor);
 gboolean cursor_advance(Cursor *cursor);
 
 /*
- * Decodes what it is at into `*event`, which moves on unless that says nothing to us, and advances.
- * Returns FALSE at the end. The event's texts are in the file or at `*texts`, which moves past
- * them.
+ * Decodes the current event or loss into `*event`, and advances. It increments `*event`, unless we
+ * have no use for the event. Returns FALSE at the end. The event's texts are in the file or at
+ * `*texts`, which moves past them.
  */
 gboolean cursor_take(Cursor *cursor, Event **event, char **texts);

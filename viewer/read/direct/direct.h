@@ -1,7 +1,14 @@
 /*
- * The direct reader: the events of our recorder's and LTTng-UST's traces, decoded from the mapped
- * files without babeltrace2. Of sound traces it gives the same events in the same order. Of damaged
- * ones it gives all that can be trusted, and what is left out becomes a loss.
+ * read/direct: decodes our recorder's and LTTng-UST's traces from mapped files, without
+ * babeltrace2.
+ *
+ * layout.c compiles a trace's metadata into the offsets of the fields that we need, and refuses a
+ * layout that it does not know. stream-file.c checks a file's packets. A cursor reads one stream,
+ * and a heap merges the cursors, at O(log streams) an event. read-ahead.c runs all this on another
+ * core.
+ *
+ * - An undamaged trace gives the same events as babeltrace2 does, in the same order, ties included.
+ * - A damaged trace gives all that can be trusted, and each part that is left out becomes a loss.
  */
 #pragma once
 
@@ -25,5 +32,5 @@ typedef struct {
 /* Fills `block` with the next events. Returns FALSE if none is left. */
 gboolean direct_reader_fill(DirectReader *reader, EventBlock *block);
 
-/* Once all is read: a sentence for each part that was left out. */
+/* Call it after the last block. Returns a warning for each part that was left out. */
 GPtrArray *direct_reader_list_warnings(const DirectReader *reader);

@@ -9,7 +9,8 @@
 
 enum { MOST_PART_SIZE = 1 << 20, MOST_FIELDS = 64, MOST_STREAMS = 64 };
 
-G_STATIC_ASSERT(offsetof(Event, type) == 0); /* So no field has the target 0. */
+G_STATIC_ASSERT(offsetof(Event, type) ==
+                0); /* The target 0 means none, so no field may be stored at that offset. */
 
 static gboolean is_integer(const TsdlType *type, guint64 bits)
 {
@@ -221,7 +222,7 @@ static gboolean add_fields(Draft *draft, const TsdlType *fields)
     for (guint i = 0; fields && i < fields->members->len; i++)
         if (!add_field(draft, tsdl_member(fields, i)->name, tsdl_member(fields, i)->type))
             return FALSE;
-    /* The other reader may know a type that is not taken here. */
+    /* The trace is refused if a field has a type that only the babeltrace2 reader takes. */
     for (guint i = 0; draft->rules && draft->rules[i].name; i++)
         if (!(draft->found & 1U << i) && tsdl_find_type(fields, draft->rules[i].name))
             return FALSE;
@@ -242,7 +243,9 @@ static gboolean has_required_fields(const Draft *draft)
     return draft->rules != NULL;
 }
 
-/* At most: each field that varies in size ends one, and the padding before a field may. */
+/*
+ * An upper bound: each field that varies in size ends a part, and the padding before a field may.
+ */
 static gsize count_parts(const TsdlType *fields)
 {
     gsize count = 1;

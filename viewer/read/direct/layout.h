@@ -14,7 +14,7 @@ typedef struct {
     guint32 end;   /* the offset that follows it */
     guint16 shift; /* 64, less its bits */
     guint16 target;
-    guint64 mask; /* it takes the sign's bits off one that has no sign */
+    guint64 mask; /* clears the sign extension of an unsigned number */
 } Number;
 
 /* An array of characters, which may lack a terminator. */
@@ -74,7 +74,10 @@ void trace_layout_free(TraceLayout *layout);
 
 const StreamLayout *trace_layout_find_stream(const TraceLayout *layout, guint64 id);
 
-/* It loads the 8 bytes that end with the number. Nothing is that near to a packet's start. */
+/*
+ * It loads the 8 bytes that end with the number. No number ends within 8 bytes of a packet's start,
+ * so the load stays in the packet.
+ */
 static inline gint64 number_read(const Number *number, const guint8 *base)
 {
     gint64 word;

@@ -1,12 +1,14 @@
 #include "read-ahead.h"
 
-/* A thread that had to wait goes on only with half of the ring, since a wake-up is dear. */
+/*
+ * A wake-up is expensive, so a thread that had to wait sleeps until half of the blocks are ready.
+ */
 enum { BLOCKS = 16, SLACK = BLOCKS / 2 };
 
 struct ReadAhead {
     DirectReader *reader;
     EventBlock *blocks;
-    GThread *thread; /* NULL: the taker fills each block itself */
+    GThread *thread; /* NULL if the consumer fills each block itself */
     gboolean holds_block;
 
     GMutex lock; /* over the rest; it also orders a block's filling and its use */

@@ -6,7 +6,10 @@
 
 #define CUT_HEADER "a packet's header is cut"
 
-/* Any page of zeros holds an aligned block. No sound events have LEAST_ZEROS in a row. */
+/*
+ * Any page of zeros holds an aligned block. Undamaged events never have LEAST_ZEROS zero bytes in a
+ * row.
+ */
 enum { ZERO_BLOCK = 2048, LEAST_ZEROS = 64 };
 
 static Packet *last_packet(const StreamFile *file)

@@ -33,14 +33,14 @@ struct StreamFile {
     gsize damaged_at, left_out;
 };
 
-/* It stands for a file that has gone. */
+/* An empty StreamFile, in place of a file that is missing. */
 StreamFile *stream_file_new(const char *name);
 
 StreamFile *stream_file_open(const char *path, const char *name, const TraceLayout *layout,
                              GError **error);
 void stream_file_free(StreamFile *file);
 
-/* These make a loss of the time after its last packet, and of that before its first. */
+/* These report as lost the time after the file's last packet, and the time before its first. */
 void stream_file_lose_end(StreamFile *file);
 void stream_file_lose_start(StreamFile *file, gint64 since, int cpu);
 

@@ -2,7 +2,10 @@
 
 #include "viewer/read/direct/stream-file.h"
 
-/* perf has no file for a CPU without events, so one that is woken at the very end has none. */
+/*
+ * perf writes no file for a CPU without events. So a CPU that is first woken within this time of
+ * the end may have no file, though nothing was lost.
+ */
 #define TIME_TO_WAKE (10 * G_GINT64_CONSTANT(1000000))
 
 enum { MOST_NAMED_CPUS = 8 };
@@ -91,7 +94,10 @@ static void add_pending(Coverage *coverage, int cpu, gint64 from, gint64 until)
         g_array_append_vals(coverage->pending, &(Hole){cpu, from, until, from}, 1);
 }
 
-/* A stream has no packet while it has no event, so time alone shows no loss between its files. */
+/*
+ * A stream writes no packet while it has no event, so a gap in time between its files does not
+ * prove a loss.
+ */
 static gboolean continues(const File *last, const File *next)
 {
     if (last->is_cut)
@@ -156,7 +162,7 @@ gboolean coverage_take_loss(Coverage *coverage, const Event *next, Event *loss)
     g_array_set_size(pending, pending->len - 1);
     if (hole.until > coverage->start)
         g_hash_table_add(coverage->lacking, GINT_TO_POINTER(hole.cpu));
-    /* An empty loss is given too, since it tells of a CPU that may have no event. */
+    /* An empty loss is passed on too, since it may be the only sign that the CPU exists. */
     *loss = (Event){.type = EVENT_LOSS,
                     .cpu = hole.cpu,
                     .time = MAX(hole.from, coverage->start),

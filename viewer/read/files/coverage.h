@@ -21,17 +21,22 @@ void coverage_add_file(Coverage *coverage, const PacketRange *range, guint trace
 /* For cvviz's own trace, in which a quiet CPU has no packets either. The CPU may be -1, for all. */
 void coverage_add_hole(Coverage *coverage, int cpu, gint64 from, gint64 until);
 
-/* Before each reading of the traces. */
+/* Call it before each reading of the traces. */
 void coverage_rewind(Coverage *coverage);
 
 /* The stream class that gives the switches. Only the first call counts. */
 void coverage_choose_channel(Coverage *coverage, guint64 channel);
 
-/* A thread was woken to run on this CPU. If it has no stream, it was not just offline. */
+/*
+ * Notes that a thread was woken to run on this CPU. The CPU was then online, so if it has no
+ * stream, its events are missing.
+ */
 void coverage_note_target(Coverage *coverage, gint64 cpu, gint64 time);
 
 /* Gives a loss that has to come before `next`, or returns FALSE. */
 gboolean coverage_take_loss(Coverage *coverage, const Event *next, Event *loss);
 
-/* Once all is read: a sentence on the holes in another tool's trace, or NULL. */
+/*
+ * Call it after the last event. Returns a warning about the holes in another tool's trace, or NULL.
+ */
 char *coverage_describe(const Coverage *coverage);

@@ -1,4 +1,15 @@
-/* What both readers need of a recording's files, and what they say of damaged ones. */
+/*
+ * read/files: checks a recording's files before either reader decodes their events.
+ *
+ * trace-files.c lists a trace's streams and compares them with the manifest. metadata.c (TSDL) and
+ * metadata-json.c (CTF 2) keep the whole declarations of the metadata, and find where a packet's
+ * header has its size, times and CPU. packets.c reads those headers. coverage.c finds the times for
+ * which a CPU has no scheduler events.
+ *
+ * - Any byte may be damaged, and any file cut short or missing. What is left out gets a warning.
+ * - Time without scheduler events becomes a loss, so that no thread's state is assumed for it.
+ * - The cost grows with the number of packets, and not of events.
+ */
 #pragma once
 
 #include "metadata.h"

@@ -13,7 +13,7 @@ typedef struct {
     Text path, build_id;
 } Mapping;
 
-/* A process's binaries. Two spaces of one version have the same. */
+/* A process's mapped binaries. Two address spaces with the same version have the same mappings. */
 typedef struct {
     guint64 version;
     GArray *mappings;
@@ -181,8 +181,9 @@ static const Location *locate_name(Frames *frames, const char *name)
 }
 
 /*
- * lttng-modules walks frame pointers, on x86 alone. A function whose frame hangs on the stack
- * pointer has left its caller's in the register, so the walk goes on from the caller's caller.
+ * lttng-modules walks frame pointers, on x86 alone. A function whose CFA is relative to the stack
+ * pointer has not set the frame pointer, which is still its caller's. So the walk skips that
+ * caller.
  */
 static gboolean hides_caller(const Names *names, guint64 address)
 {

@@ -1,4 +1,14 @@
-/* Turns the addresses of another tool's call stacks into the stacks that cvviz's own traces define.
+/*
+ * timeline/import: works out for another tool's trace what our recorder would have recorded.
+ *
+ * calls.c turns system calls into waits, and descriptors.c gives their descriptors file names.
+ * namespaces.c finds the thread that wrote a user-space event. frames.c, declared here, turns the
+ * bare addresses of call stacks into the stacks that our own traces define, with names from the
+ * files that symbol-files.c finds.
+ *
+ * - A name is given only where the trace supports it: a symbol file that does not belong to the
+ *   trace names nothing, and neither does a descriptor whose close the trace could have missed.
+ * - Each distinct stack is named once, until its process's mappings change.
  */
 #pragma once
 

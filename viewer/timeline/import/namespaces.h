@@ -1,6 +1,6 @@
 /*
- * Whose event a user-space event of another tool's trace is. It has no ids, or those of its own PID
- * namespace, where the kernel's events have the machine's.
+ * Finds the thread that wrote a user-space event of another tool's trace. Such an event has no ids,
+ * or those of its own PID namespace, while the kernel's events have those of the root namespace.
  */
 #pragma once
 
@@ -15,5 +15,8 @@ void namespaces_free(Namespaces *namespaces);
 void namespaces_note_birth(Namespaces *namespaces, gint64 tid, gint64 inner_tid);
 void namespaces_note_id(Namespaces *namespaces, gint64 tid, gint64 inner_tid);
 
-/* The thread that wrote an event with these ids, of which any may be 0. NULL if the ids stand. */
+/*
+ * The thread that wrote an event with these ids, of which any may be 0. NULL if the ids need no
+ * translation.
+ */
 const Task *namespaces_find_writer(Namespaces *namespaces, int cpu, gint64 pid, gint64 tid);

@@ -85,7 +85,10 @@ static void load_kernel(SymbolFiles *files)
     symbol_table_sort(&files->kernel);
 }
 
-/* The kernel moves at each boot. With the right symbols, every switch is seen in the scheduler. */
+/*
+ * The kernel's addresses change at each boot. If the symbols are of the traced boot, every switch's
+ * stack has a function of the scheduler.
+ */
 static gboolean is_in_scheduler(const Chain *chain)
 {
     for (int i = 0; i < chain->count; i++)

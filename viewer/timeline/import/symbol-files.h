@@ -18,7 +18,7 @@ GPtrArray *symbol_files_list(const char *directory);
 /* The chain is empty if it cannot be named. */
 void symbol_files_name_chain(SymbolFiles *files, const Addresses *addresses, Chain *chain);
 
-/* `build_id` is empty if the trace has none. NULL if the binary is not to be had. */
+/* `build_id` is empty if the trace has none. Returns NULL if no matching binary is found. */
 const Names *symbol_files_open(SymbolFiles *files, const char *path, const char *build_id);
 
 /* A sentence for each thing that has stayed without a name so far. The caller frees them. */

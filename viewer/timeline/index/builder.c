@@ -54,7 +54,7 @@ void builder_add_warning(Builder *builder, const char *text)
     g_array_append_val(builder->warnings, warning);
 }
 
-/* Returns how many have had the id, with this one. */
+/* Returns how many threads or processes have had the id, this one included. */
 static guint32 count_life(GHashTable *lives, gint32 id)
 {
     guint32 life = GPOINTER_TO_UINT(g_hash_table_lookup(lives, GINT_TO_POINTER(id))) + 1;

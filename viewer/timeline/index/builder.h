@@ -1,4 +1,15 @@
-/* Builds an index from events: runs the merge, and writes what it gives. */
+/*
+ * timeline/index: runs the merge, stores its output as an index file, and caches that file.
+ *
+ * builder.c takes the events. The merge's records wait in scratch files (spill.c) until their
+ * numbers are known, and columns.c then sorts them into the sections of the file (index-file.c).
+ * cache.c keeps one index for each recording in the user's cache directory.
+ *
+ * - Records beyond a fixed amount wait on disk, and not in memory.
+ * - An index gets its name by a rename, once it is whole, so commands need no lock.
+ * - A cached index is used only if the recording's files, the reader, and the build ids of cvviz
+ *   and the plugin are as they were. Otherwise, or if it is damaged, it is made again.
+ */
 #pragma once
 
 #include "viewer/read/event.h"

@@ -18,7 +18,10 @@ typedef struct {
     guint32 ordinal;
 } SpilledMarker;
 
-/* Most markers fit this. New pages for the scratch files are a large part of the time to read. */
+/*
+ * A compact form that most markers fit. Size matters, since allocating pages for the scratch files
+ * is a large part of the time to read a recording.
+ */
 typedef struct {
     gint64 start;
     guint32 duration, ordinal, channel;
@@ -27,7 +30,10 @@ typedef struct {
     guint8 type, importance;
 } BriefMarker;
 
-/* One thread places all segments, and would also have to read them back from the file. */
+/*
+ * This much of the segments stays in memory: one thread places them all, and reading them back from
+ * the file would slow it.
+ */
 enum { SEGMENT_MEMORY = 128 << 20 };
 
 static const gsize record_sizes[SPILLS] = {sizeof(SpilledSegment), sizeof(SpilledMarker),
@@ -295,7 +301,10 @@ static gboolean fill_details(Columns *columns, GError **error)
                        columns->disk_requests, error);
 }
 
-/* One thread places the segments, and new pages would take more of its time than they do. */
+/*
+ * Allocates the segments' pages ahead. Page faults would cost the one thread that places the
+ * segments more than the placing does.
+ */
 static gboolean prepare_segments(Columns *columns, G_GNUC_UNUSED GError **error)
 {
     static const Section sections[] = {SECTION_SEGMENTS, SECTION_RUNS, SECTION_SEGMENT_STARTS,

@@ -172,9 +172,9 @@ static guint64 add_to_sum(guint64 sum, const void *data, gsize size)
 }
 
 /*
- * A small index is sealed by all of its bytes. Reading a large one would take too long, so it is
- * sealed by what goes with damage: a write changes its time, and pages that never reached the disk
- * show only after a boot.
+ * The seal is a checksum that detects damage. For a small index it covers every byte. Reading a
+ * large one would take too long, so its seal covers the modification time, which any write changes,
+ * and the boot id, since pages that never reached the disk go missing only after a reboot.
  */
 static guint64 make_seal(Header header, GMappedFile *file, struct timespec modified)
 {
@@ -195,14 +195,17 @@ gboolean index_writer_commit(IndexWriter *writer, const char *fingerprint, GErro
     g_autoptr(GMappedFile) file = g_mapped_file_new_from_fd(writer->fd, FALSE, error);
     if (!file)
         return FALSE;
-    /* An even second in the past: each file system can keep it, and no later write gives it. */
+    /*
+     * The time is an even second in the past: every file system can store it exactly, and no later
+     * write sets it.
+     */
     const struct timespec modified = {.tv_sec = (time(NULL) / 2 - 1) * 2};
     g_strlcpy(writer->header.fingerprint, fingerprint, sizeof writer->header.fingerprint);
     writer->header.seal = make_seal(writer->header, file, modified);
     if (pwrite(writer->fd, &writer->header, sizeof writer->header, 0) != sizeof writer->header ||
         rename(writer->draft, writer->path) < 0)
         return fail_errno(error, "cannot write %s", writer->path);
-    /* If this fails, a large index serves only once. */
+    /* If this fails, a large index fails its seal and is made again by the next command. */
     futimens(writer->fd, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, modified});
     g_clear_pointer(&writer->draft, g_free);
     return TRUE;

@@ -1,4 +1,4 @@
-/* Records of one size that wait in a scratch file, which a small number of them never reaches. */
+/* Records of one size that wait in a scratch file. A small number of them stays in memory. */
 #pragma once
 
 #include "index-file.h"
@@ -21,10 +21,10 @@ gboolean spill_init(Spill *spill, gsize record_size, const IndexWriter *writer, 
 /* Lets the first `size` bytes stay in memory, if there is that much. It comes before any record. */
 void spill_keep_in_memory(Spill *spill, gsize size);
 
-/* It may be all zero. A spill must not move until then. */
+/* It also takes a Spill that is all zero. A Spill must not move in memory until it is cleared. */
 void spill_clear(Spill *spill);
 
-/* In bytes. A buffer comes back from the writer's core. */
+/* How far to prefetch, in bytes. A reused buffer is still in the cache of the writer's core. */
 enum { SPILL_AHEAD = 512 };
 
 void spill_flush(Spill *spill);

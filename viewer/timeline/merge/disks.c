@@ -16,7 +16,9 @@ typedef struct {
 struct Disks {
     Merge *merge;
     GHashTable *device_names;
-    /* What merges into another's request is never issued itself, so old entries are dropped. */
+    /*
+     * A bio that is merged into another request is never issued itself, so old entries are dropped.
+     */
     GHashTable *queued, *queued_before;
     GHashTable *issued;
 };
@@ -80,7 +82,7 @@ static void queue(Disks *disks, const Transfer *transfer)
 
 static void issue(Disks *disks, const BlockEvent *event, guint64 key)
 {
-    /* One that the device sent back is issued again. */
+    /* A request that the device has requeued is issued a second time. */
     Transfer transfer;
     if (!take(disks->queued, key, &transfer) && !take(disks->queued_before, key, &transfer) &&
         !take(disks->issued, key, &transfer))

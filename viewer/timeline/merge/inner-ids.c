@@ -145,7 +145,7 @@ gint32 inner_ids_outer_tid(const InnerIds *ids, gint32 pid, gint32 tid)
     return pair && pair->pid == pid ? pair->tid : tid;
 }
 
-/* Whether the marker's ids are the recorder's too. */
+/* Whether the marker's ids are also valid in the recorder's PID namespace. */
 static gboolean ids_stand(const InnerIds *ids, const MarkerEvent *marker, gint64 time)
 {
     if (ids->tasks->own_pid_ns && marker->pid_ns != ANY_NAMESPACE)
@@ -174,10 +174,13 @@ gint32 inner_ids_outer_pid(const InnerIds *ids, const MarkerEvent *marker, gint6
     return pair ? pair->pid : 0;
 }
 
-/* A thread that nothing but its markers shows. It keeps its inner ids, but for a known pid. */
+/*
+ * For a thread that is known only from its markers. It keeps its inner ids, except that its outer
+ * pid is used if that is known.
+ */
 static Task *get_unpaired(InnerIds *ids, const MarkerEvent *marker, gint64 time)
 {
-    /* No inode is as small as a pid. */
+    /* A namespace's inode is larger than any pid, so the two kinds of key cannot collide. */
     gint64 scope = marker->pid_ns != ANY_NAMESPACE ? marker->pid_ns : marker->pid;
     Process *process = tasks_find_process(ids->tasks, inner_ids_outer_pid(ids, marker, time), time);
     if (!process)
@@ -209,7 +212,10 @@ Task *inner_ids_settle_writer(InnerIds *ids, const MarkerEvent *marker, gint64 t
     else if (stands)
         task->process->pid_ns = (guint32)marker->pid_ns;
 
-    /* Only the program reaches our session, so this holds even if its fork was lost. */
+    /*
+     * Only the recorded program can write to our session, so it is a target even if its fork event
+     * was lost.
+     */
     task->process->role = ROLE_TARGET;
     task->has_markers = TRUE;
     tasks_start(ids->tasks, task, time);

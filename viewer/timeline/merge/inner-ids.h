@@ -28,7 +28,7 @@ gint32 inner_ids_outer_pid(const InnerIds *ids, const MarkerEvent *marker, gint6
 /* The thread that wrote a marker, which may arrive after the thread's end. */
 Task *inner_ids_settle_writer(InnerIds *ids, const MarkerEvent *marker, gint64 time);
 
-/* The same. Nearly always it is a living thread that has written others with the same ids. */
+/* The same, with a fast path for a living thread that has written markers with these ids before. */
 static inline Task *inner_ids_get_writer(Tasks *tasks, const MarkerEvent *marker, gint64 time)
 {
     Task *task = tasks_find(tasks, (gint32)marker->tid);

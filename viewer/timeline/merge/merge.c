@@ -192,7 +192,9 @@ static void dispatch(Merge *merge, const Event *event, gint64 time)
     }
 }
 
-/* LTTng-UST's events are foreign, but the ids in one of our markers mostly stand as they are. */
+/*
+ * LTTng-UST's events count as another tool's, but the ids in our markers seldom need translating.
+ */
 static gboolean needs_interpreting(const Merge *merge, const Event *event)
 {
     return event->is_foreign && ((event->type != EVENT_MARKER && event->type != EVENT_LEAVE) ||

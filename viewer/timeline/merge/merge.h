@@ -1,9 +1,14 @@
 /*
- * The merge turns events into segments and markers. It knows nothing of where events come from.
+ * timeline/merge: turns events into segments and markers, whichever reader they come from.
  *
- * Kernel events must come in time order; markers may come late. A thread's segments come out in
- * order and cover its life without a hole. Each comes out when its end is known, as does a span.
- * An event costs O(1), and the memory grows with threads, open spans, batches and distinct texts.
+ * tasks.c keeps the threads and processes, and inner-ids.c maps the ids of nested PID namespaces to
+ * them. spans.c pairs enters with leaves, disks.c follows disk requests, and window.c trims a
+ * flight recording to the time that it has in full. Scheduler events go to ../states.
+ *
+ * - Kernel events must come in time order. Markers may come late.
+ * - A thread's segments come out in order, and cover its life without a hole.
+ * - A segment or a span comes out when its end is known.
+ * - An event costs O(1). Memory grows with threads, open spans, batches and distinct texts.
  */
 #pragma once
 

@@ -284,7 +284,7 @@ static void put_out_nameless(Spans *spans, Pending *span)
     put_out(spans, span, span->left, FALSE);
 }
 
-/* Of those that have no start, the last to be left is the outermost. */
+/* Among spans without a start, the last to be left is the outermost. */
 static int compare_starts(const void *a, const void *b)
 {
     const Pending *left = a, *right = b;

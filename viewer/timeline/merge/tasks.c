@@ -105,7 +105,10 @@ static void join(Task *task, Process *process)
         task_rename(task, task->name);
 }
 
-/* A new leader for a process that has ended shows that the pid was reused, by a fork unseen. */
+/*
+ * A new leader for a process that has ended shows that the pid was reused, by a fork that is not in
+ * the trace.
+ */
 static void join_by_pid(Tasks *tasks, Task *task, gint32 pid)
 {
     if (task->process)
@@ -189,7 +192,7 @@ void tasks_change_tid(Tasks *tasks, Task *task, gint32 tid)
     task->tid = tid;
 }
 
-/* A ring names the program again in each chunk, and an attach never sees its fork. */
+/* A flight recording names the program again in each chunk, and an attach never sees its fork. */
 static gboolean is_root(const Tasks *tasks, gint32 pid)
 {
     const Process *known = find_latest_process(tasks, pid);
@@ -250,7 +253,7 @@ void tasks_add_member(Tasks *tasks, const TaskEvent *event)
         return;
     tasks_describe(tasks, event);
     make_family_target(get_process(tasks, (gint32)event->pid));
-    /* Only --all has init for a member without naming it as the program. */
+    /* Only a recording with --all lists pid 1 as a target without naming it as the program. */
     tasks->is_whole_machine |= event->pid == 1 && tasks->awaited_root == 0;
 }
 

@@ -1,4 +1,4 @@
-/* The merge's knowledge of who is who: threads, their processes and their roles. */
+/* The merge's table of threads, their processes and their roles. */
 #pragma once
 
 #include "id-map.h"
@@ -97,7 +97,10 @@ Process *tasks_find_process(const Tasks *tasks, gint32 pid, gint64 time);
 /* The number of the process that has this pid now, or 0. */
 guint32 tasks_process_number(const Tasks *tasks, gint32 pid);
 
-/* For ids of another PID namespace: they take the id from nobody, and no search finds them. */
+/*
+ * For ids of another PID namespace. These displace no thread or process with the same id, and
+ * lookups by id do not find them.
+ */
 Process *tasks_new_unlisted_process(Tasks *tasks, gint32 pid);
 Task *tasks_new_unlisted(Tasks *tasks, Process *process, gint32 tid);
 
@@ -114,7 +117,7 @@ void tasks_add_member(Tasks *tasks, const TaskEvent *event);
 void tasks_note_process(Tasks *tasks, gint32 tid, gint32 pid);
 void tasks_set_role(Tasks *tasks, gint32 pid, Role role);
 
-/* In a trace without a target, every thread is one. */
+/* In a trace that names no target, every thread is a target. */
 Role tasks_role(const Tasks *tasks, const Task *task);
 
 /* As the timeline's records refer to a thread: its number plus one, and 0 for NULL. */

@@ -35,7 +35,7 @@ void window_free(Window *window)
     g_free(window);
 }
 
-/* A ring that is still in chunks has an event for each, and the oldest counts. */
+/* A flight recording that is still in chunks has a window event in each, and the oldest counts. */
 static void widen(Window *window, const WindowEvent *event)
 {
     Merge *merge = window->merge;
@@ -80,7 +80,10 @@ static void hold_back(Window *window, const Event *event)
     g_hash_table_replace(window->early, &early->marker.span_id, early);
 }
 
-/* The oldest chunk begins with what the recorder had yet to write when it took stock. */
+/*
+ * The oldest chunk begins with events that the recorder had not yet written when it listed the
+ * threads.
+ */
 static gboolean has_lasting_effect(EventType type)
 {
     static const EventType types[] = {EVENT_FORK,   EVENT_TASK,        EVENT_PROVIDER, EVENT_DEVICE,

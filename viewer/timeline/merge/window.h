@@ -11,7 +11,7 @@
 Window *window_new(Merge *merge);
 void window_free(Window *window);
 
-/* Returns whether the event needs no more. */
+/* Returns whether it has consumed the event, which the merge then skips. */
 gboolean window_take(Window *window, const Event *event);
 
 /* Comes before spans_finish(). */
