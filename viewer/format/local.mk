@@ -8,7 +8,7 @@ FORMAT_FILES = \
 	viewer/format/manifest.c viewer/format/manifest.h \
 	viewer/format/pattern.c viewer/format/pattern.h \
 	viewer/format/provider-file.c viewer/format/provider-file.h \
-	viewer/format/settings-file.c viewer/format/settings-file.h \
+	viewer/format/settings-file.c \
 	viewer/format/stops.c viewer/format/stops.h \
 	viewer/format/tsdl.c viewer/format/tsdl.h \
 	viewer/format/units.c viewer/format/units.h

@@ -2,6 +2,5 @@ PLUGIN_FILES = \
 	viewer/plugin/components.h \
 	viewer/plugin/events.c viewer/plugin/events.h \
 	viewer/plugin/filter.c \
-	viewer/plugin/params.c \
 	viewer/plugin/plugin.c \
 	viewer/plugin/sink.c
