@@ -1,5 +1,5 @@
 /*
- * How long work learns that nobody waits for it any more. Once that is so, it stays so, and the
+ * Tells a long job that nobody waits for its result any more. A request is never withdrawn, and the
  * loops over segments, markers and rows end early. The result is then incomplete: whoever set the
  * cancellation must check it again afterwards, and throw the result away.
  */
@@ -18,6 +18,11 @@ static inline gboolean cancellation_is_requested(const Cancellation *cancellatio
     return cancellation && cancellation->is_requested(cancellation->data);
 }
 
-/* g_array_sort_with_data(), which leaves the elements in any order if it is cancelled. */
+enum { CANCELLATION_SORT_BLOCK = 1024 };
+
+/*
+ * A stable sort, as g_array_sort_with_data(). After a cancellation it finishes at most one block of
+ * elements, and leaves the array in any order.
+ */
 void cancellation_sort(const Cancellation *cancellation, GArray *array, GCompareDataFunc compare,
                        void *data);

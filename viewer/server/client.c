@@ -5,7 +5,7 @@
 #include <string.h>
 #include <sys/socket.h>
 
-enum { CHECK_INTERVAL = 50 * G_TIME_SPAN_MILLISECOND };
+enum { CHECK_INTERVAL = 10 * G_TIME_SPAN_MILLISECOND, PROBE_INTERVAL = G_TIME_SPAN_SECOND };
 
 typedef struct {
     ClientJob job;
@@ -27,22 +27,29 @@ static void *run(void *data)
     return NULL;
 }
 
+/* POLLHUP and POLLERR are reported without being asked for. */
+static gboolean has_event(Client client, short events)
+{
+    return poll(&(struct pollfd){client.socket, events, 0}, 1, 0) > 0;
+}
+
 /*
  * A client that has closed its socket looks like one that has only finished sending, as `nc -N`
- * does, until we write to it: then the first answers with a reset, which the next check sees. The
- * second skips an interim response.
+ * does, until we write to it. The first then answers with a reset, which over the loopback usually
+ * arrives before send() returns. The second skips an interim response, and gets one in each
+ * PROBE_INTERVAL, since a later close would not show otherwise.
  */
-static gboolean has_left(Client client)
+static gboolean has_left(Client client, gint64 *next_probe)
 {
     static const char probe[] = "HTTP/1.1 100 Continue\r\n\r\n";
-    struct pollfd state = {client.socket, POLLRDHUP, 0};
-    if (poll(&state, 1, 0) <= 0)
-        return FALSE;
-    if (state.revents & (POLLHUP | POLLERR))
-        return TRUE;
-    return client.takes_interim_responses &&
-           send(client.socket, probe, strlen(probe), MSG_DONTWAIT | MSG_NOSIGNAL) !=
-               (ssize_t)strlen(probe);
+    gint64 now = g_get_monotonic_time();
+    if (client.takes_interim_responses && now >= *next_probe && has_event(client, POLLRDHUP)) {
+        *next_probe = now + PROBE_INTERVAL;
+        if (send(client.socket, probe, strlen(probe), MSG_DONTWAIT | MSG_NOSIGNAL) !=
+            (ssize_t)strlen(probe))
+            return TRUE;
+    }
+    return has_event(client, 0);
 }
 
 gboolean client_run_job(Client client, ClientJob job, void *data, GError **error)
@@ -52,8 +59,9 @@ gboolean client_run_job(Client client, ClientJob job, void *data, GError **error
     GThread *thread = g_thread_try_new("answer", run, &work, error);
     if (!thread)
         return FALSE;
+    gint64 next_probe = 0;
     while (!work.is_cancelled && !g_async_queue_timeout_pop(end, CHECK_INTERVAL))
-        work.is_cancelled = has_left(client);
+        work.is_cancelled = has_left(client, &next_probe);
     g_thread_join(thread);
     return TRUE;
 }
