@@ -68,11 +68,16 @@ export function threadId({ tid, life }) {
 }
 
 /**
- * Pids are reused, so a later process with the same one has its number too.
+ * Pids are reused, so the second process with pid 8 is "8#2".
  * @param {{pid: number, process_life: number}} owned a thread or a counter
  */
 export function processId({ pid, process_life }) {
   return process_life > 1 ? `${pid}#${process_life}` : `${pid}`;
+}
+
+/** @param {{process: ?string, pid: ?number, process_life: number}} owned */
+export function processTitle({ process, pid, process_life }) {
+  return `${process || "process"}, pid ${pid ? processId({ pid, process_life }) : "unknown"}`;
 }
 
 /** @param {Thread} thread */

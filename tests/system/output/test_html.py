@@ -1,8 +1,11 @@
 """The HTML export, opened from a file with no server."""
+import re
+
 import pytest
 
 from page import GREEN, RED, middle
 from product import MARKERS, cvviz, longest, marker, record, rows
+from scripted_trace import ScriptedTrace
 
 pytestmark = pytest.mark.scheduler
 
@@ -62,6 +65,27 @@ def test_it_holds_only_the_selection(export, showcase):
     assert page.range() == [span["start_ns"], span["start_ns"] + span["duration_ns"]]
 
 
+def test_processes_that_had_one_pid_are_told_apart(export, out):
+    script = ScriptedTrace()
+    script.add("lttng_statedump_process_state", tid=7, pid=7, name="app")
+    script.switch(0, 7)
+    for _ in range(2):
+        script.add("sched_process_fork", parent_tid=7, parent_pid=7, child_tid=8, child_pid=8)
+        script.switch(7, 8)
+        script.add("sched_switch", prev_comm="app", prev_tid=8, prev_state=16, next_comm="app",
+                   next_tid=7)
+    runs = [row for row in rows("segments", script.write(out), "--state", "execution")
+            if row["pid"] == 8]
+    page = export(out)
+    page.click("Cores", ".card")
+    tips = [page.tooltip(page.x(middle(run)), page.y("Core 0")) for run in runs]
+    page.click("Utilization")
+    box = page.find("#timeline").rect
+    tips += [page.tooltip(page.x(middle(run)), box["y"] + box["height"] - 2) for run in runs]
+    assert [re.search(r"pid (8(#2)?)", tip)[1] for tip in tips] == ["8", "8#2", "8", "8#2"]
+    assert sorted(row["PID"] for row in page.table()) == ["7", "8", "8#2"]
+
+
 def test_the_programs_text_stays_text(export, out):
     record(out, MARKERS, "hostile")
     page = export(out)
@@ -71,7 +95,10 @@ def test_the_programs_text_stays_text(export, out):
 
 
 def test_past_its_limit_it_says_how_to_narrow_the_selection(out, tmp_path):
-    record(out, MARKERS, "flood", 310_000, flags=["--buffer-size", "32M"])
+    script = ScriptedTrace()
+    for i in range(101_000):  # Each switch makes two segments and a run.
+        script.switch(1 + i % 2, 2 - i % 2)
+    script.write(out)
     done = cvviz("export", out, "--format", "html", "-o", tmp_path / "page.html", status=1)
     assert "up to 300000" in done.stderr and "--from and --to" in done.stderr
     assert not (tmp_path / "page.html").exists()

@@ -1,7 +1,7 @@
 /** The reports' columns: the heading of each, what it means, and how its values are written. */
 
 import { element, styled } from "../dom.js";
-import { formatBytes, formatDuration, formatNumber, formatPercent, formatTime, lastPart } from "../format.js";
+import { formatBytes, formatDuration, formatNumber, formatPercent, formatTime, lastPart, processId } from "../format.js";
 import { GLOSSARY } from "../input/glossary.js";
 import { STATES, stateBackground } from "../draw/palette.js";
 
@@ -19,7 +19,7 @@ const MEANINGS = {
   ...Object.fromEntries(Object.keys(STATES).map((state) => [`${state}_ns`, GLOSSARY[state]])),
   name: ["Thread", "The thread's name, as the kernel last had it. Set one with pthread_setname_np."],
   tid: ["TID", "The kernel's id of the thread."],
-  pid: ["PID", "The kernel's id of the process."],
+  pid: ["PID", "The kernel's id of the process. If the id was reused, the second process with it has #2 after it."],
   process: ["Process", "The name of the thread's process."],
   role: ["Role", "Whose it is: the recorded program (target), another process, the kernel (system), or cvviz and LTTng (tracer)."],
   states: ["States", "The thread's life in the range in view, split by state."],
@@ -147,7 +147,8 @@ export function formatValue(name, value) {
  */
 export function columnOf(kind, name) {
   const [label, help] = MEANINGS[`${kind}.${name}`] ?? MEANINGS[name];
-  const show = COMPOSED[name] ?? ((/** @type {Row} */ row) => formatValue(name, row[name]));
+  const plain = (/** @type {Row} */ row) => formatValue(name, name === "pid" && row.pid ? processId({ pid: row.pid, process_life: row.process_life }) : row[name]);
+  const show = COMPOSED[name] ?? plain;
   return { label, help, show, isNumber: !TEXTS.has(name), isSortable: !COMPOSED[name] };
 }
 

@@ -2,7 +2,7 @@
 
 import { element, factList, swatch } from "../dom.js";
 import { segmentFacts } from "../draw/segments.js";
-import { formatTime, lastPart, threadTitle } from "../format.js";
+import { formatTime, lastPart, processTitle, threadTitle } from "../format.js";
 import { inTurn, memo, whileBusy } from "../frame.js";
 import { STATES, stateBackground } from "../draw/palette.js";
 import { noticeTab } from "./panel.js";
@@ -63,6 +63,6 @@ export const unblockingStackTab = memo((/** @type {import("../api.js").Recording
   const jump = element("button", { id: "jump", disabled: !hasLaneForOther(recording, segment), onclick: () => inTurn(() => jumpToWaker(recording)) }, "Go to it (J)");
   const title = `${cause === "displaced" ? "Displaced" : cause === "held" ? "Held" : "Woken"} by ${threadTitle(other)}`;
   /** @type {import("../draw/scene.js").Description["facts"]} */
-  const facts = [["At", formatTime(start_ns + (cause === "displaced" ? 0 : duration_ns), 1000)], ["Process", `${other.process || "process"}, pid ${other.pid || "unknown"}`]];
+  const facts = [["At", formatTime(start_ns + (cause === "displaced" ? 0 : duration_ns), 1000)], ["Process", processTitle(other)]];
   return stackTab([element("h2", "", title), element("span", "note"), jump], facts, segment.other_stack, whyNoWaker(segment));
 });

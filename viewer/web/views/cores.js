@@ -3,7 +3,7 @@
 import { address, change, formatSet, parseSet } from "../address.js";
 import { get } from "../api.js";
 import { element, swatch } from "../dom.js";
-import { counted, formatDuration, formatTime, threadTitle } from "../format.js";
+import { counted, formatDuration, formatTime, processTitle, threadTitle } from "../format.js";
 import { memo, query } from "../frame.js";
 import { explained } from "../input/glossary.js";
 import { Grid } from "../panels/grid.js";
@@ -46,8 +46,7 @@ function describe(item, shares, { threads }) {
   const start = ["Start", formatTime(item.start_ns, viewport.pixel / 10)];
   if (item.count === 1) {
     const thread = named(shares[0][0]);
-    const process = `${thread.process || "process"}, pid ${thread.pid || "unknown"}`;
-    return { title: threadTitle(thread), facts: [["Process", process], ["Duration", formatDuration(item.duration_ns)], start] };
+    return { title: threadTitle(thread), facts: [["Process", processTitle(thread)], ["Duration", formatDuration(item.duration_ns)], start] };
   }
   const largest = [...shares].sort((a, b) => b[1] - a[1]).slice(0, MOST_NAMED);
   return {

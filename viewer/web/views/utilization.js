@@ -4,7 +4,7 @@ import { getReport } from "../api.js";
 import { element, swatch } from "../dom.js";
 import { USERS, drawUtilization, getUtilization, userColour } from "../draw/utilization.js";
 import { hints } from "../panels/findings.js";
-import { counted, formatDuration, formatTime } from "../format.js";
+import { counted, formatDuration, formatTime, processTitle } from "../format.js";
 import { memo, query } from "../frame.js";
 import { GLOSSARY, explained } from "../input/glossary.js";
 import { Grid, absenceIn } from "../panels/grid.js";
@@ -51,8 +51,8 @@ function describe(step, user) {
   return {
     title: `${GLOSSARY[user][0]}: ${formatCores(step[user])}`,
     facts: [
-      ...theirs.slice(0, MOST_PROCESSES).map(({ name, pid, role, cores }) => /** @type {[string, string]} */ (
-        [`${name ?? "process"}, pid ${pid ?? "unknown"}${role === "tracer" ? " (tracer)" : ""}`, formatCores(cores)])),
+      ...theirs.slice(0, MOST_PROCESSES).map(({ name, pid, process_life, role, cores }) => /** @type {[string, string]} */ (
+        [`${processTitle({ process: name, pid, process_life })}${role === "tracer" ? " (tracer)" : ""}`, formatCores(cores)])),
       ["More processes", theirs.length > MOST_PROCESSES ? theirs.length - MOST_PROCESSES : null],
       ["Interrupts", user === "system" && step.interrupts ? formatCores(step.interrupts) : null],
       ["Mean over", `${formatDuration(step.duration_ns)} from ${formatTime(step.start_ns, step.duration_ns / 10)}`],
