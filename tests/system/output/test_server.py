@@ -3,6 +3,7 @@ import contextlib
 import http.client
 import json
 import os
+import random
 import shutil
 import signal
 import socket
@@ -14,7 +15,7 @@ from pathlib import Path
 
 import pytest
 
-from product import PRIVILEGE, PROGRAMS, WEATHER, cvviz, record, report, rows, run, wait_until
+from product import PRIVILEGE, WEATHER, cvviz, record, report, rows, run, wait_until
 from scripted_trace import ScriptedTrace
 
 
@@ -162,7 +163,7 @@ def test_only_source_files_that_a_stack_names_are_given_out(serve, out, tmp_path
     for name in ("secret.txt", "unnamed.c", "named.c"):
         (tmp_path / name).write_text("private")
     (tmp_path / "link.c").symlink_to("secret.txt")
-    calls = "".join(f'\n#line 1 "{tmp_path / name}"\nusleep(1000);'
+    calls = "".join(f'\n#line 1 "{tmp_path / name}"\nusleep(20000);'
                     for name in ("secret.txt", "link.c", "named.c"))
     (tmp_path / "main.c").write_text(f"#include <unistd.h>\nint main(void) {{{calls}}}\n")
     run("cc", "-g", "-o", tmp_path / "program", tmp_path / "main.c")
@@ -176,6 +177,14 @@ def test_only_source_files_that_a_stack_names_are_given_out(serve, out, tmp_path
     assert source("unnamed.c")[0] == 403
     for name in ("secret.txt", "link.c"):
         assert "not a source file" in source(name)[1] and "private" not in source(name)[1]
+
+    def answer_for(encoding):
+        (tmp_path / "named.c").write_text("café\nnext", encoding=encoding)
+        return json.loads(source("named.c")[1])
+
+    assert answer_for("utf-8")["text"] == "café\nnext"
+    assert answer_for("latin-1")["text"] == "caf\ufffd\nnext"
+    assert "not UTF-8 text" in answer_for("utf-16")["problem"]
 
 
 def test_a_folder_serves_nothing_outside_itself(serve, weather, tmp_path):
@@ -272,21 +281,23 @@ def test_a_folders_recording_is_read_again_once_it_has_changed(serve, weather, t
     assert get(url, "api/status")[0] == 404
 
 
-@pytest.mark.scheduler
 def test_a_crowded_pixel_of_a_core_has_both_threads_of_a_ping_pong(serve, out):
-    core = min(os.sched_getaffinity(0))
-    record(out, "taskset", "-c", core, PROGRAMS / "accounting", 10_000)
-    runs = rows("segments", out, "--thread", "ping", "--state", "execution")
+    script, lengths = ScriptedTrace(), random.Random(1)
+    for i in range(2000):
+        script.switch(1 + i % 2, 2 - i % 2)
+        script.time += lengths.randrange(1_000_000)
+    runs = rows("segments", script.write(out), "--thread", "1", "--state", "execution")
     url = serve("view", out).url
 
     # Of 96 runs, every second one is the same thread's.
     errors = []
-    for first, last in list(zip(runs[100::100], runs[148::100]))[:90]:
+    for first, last in zip(runs[100::100], runs[148::100]):
         start, end = first["start_ns"], last["start_ns"]
         answer = json.loads(get(url, f"api/cores?from={start}&to={end}&pixels=1")[1])
-        estimate = dict(answer["cores"][core][0]["shares"]).get(first["thread"], 0)
+        pixel = answer["cores"][0][0]
+        assert pixel["estimated"] and len(pixel["shares"]) == 2
         exact = sum(row["duration_ns"] for row in runs if start <= row["start_ns"] < end)
-        errors.append(abs(estimate - exact) / (end - start))
+        errors.append(abs(dict(pixel["shares"])[first["thread"]] - exact) / (end - start))
     assert statistics.median(errors) < 0.25
 
 

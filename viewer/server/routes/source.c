@@ -1,6 +1,6 @@
 /*
- * The route "source". A recording may be a stranger's, and can name any path, so a file is given
- * out only if a frame names it and what it resolves to is a source file.
+ * The route "source". A recording may come from someone else and can name any path, so a file is
+ * served only if a frame names it and the path, with its links resolved, is a source file's.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -54,6 +54,7 @@ static char *map_path(char *const *map, const char *path)
     return new ? g_build_filename(new, path + longest, NULL) : g_strdup(path);
 }
 
+/* Sources are read as UTF-8, as compilers do by default. Any other byte becomes U+FFFD. */
 static char *read_source(const char *path, struct stat *status, GError **error)
 {
     g_autofree char *resolved = realpath(path, NULL);
@@ -76,16 +77,13 @@ static char *read_source(const char *path, struct stat *status, GError **error)
     gsize size;
     if (!g_file_get_contents(resolved, &bytes, &size, error))
         return NULL;
-    if (size >= 2 && (memcmp(bytes, "\xff\xfe", 2) == 0 || memcmp(bytes, "\xfe\xff", 2) == 0))
-        return g_convert(bytes, (gssize)size, "UTF-8", "UTF-16", NULL, NULL, error);
     if (strlen(bytes) != size) {
-        fail(error, "%s is not text, and so is not shown.", path);
+        fail(error,
+             "%s has NUL bytes, and so is not UTF-8 text. If it is UTF-16, convert it with iconv.",
+             path);
         return NULL;
     }
-    char *from_windows = g_utf8_validate(bytes, -1, NULL)
-                             ? NULL
-                             : g_convert(bytes, -1, "UTF-8", "CP1252", NULL, NULL, NULL);
-    return from_windows ? from_windows : g_steal_pointer(&bytes);
+    return g_utf8_make_valid(bytes, -1);
 }
 
 static gboolean is_newer(const struct stat *status, const Manifest *manifest)
