@@ -5,7 +5,8 @@ from xml.etree import ElementTree
 
 import pytest
 
-from product import MARKERS, PROGRAMS, cvviz, record, report, rows, summary
+from product import MARKERS, cvviz, record, report, rows, summary
+from scripted_trace import ScriptedTrace
 
 LEFT, WIDTH, BAR_HEIGHT = 240, 1110, 20
 FILLS = {"execution": "#12b268", "synchronization": "#b82539", "io": "#8957b0", "sleep": "#6e9bff",
@@ -167,10 +168,11 @@ def test_characters_that_xml_lacks_are_spelled_out(out):
     assert "\\ufffe\\uffff&]]>" in texts(groups(picture(out), "heading")[0])[0]
 
 
-@pytest.mark.scheduler
 def test_the_size_does_not_grow_with_the_segments(out):
-    record(out, PROGRAMS / "accounting", 50000)
-    assert summary(out)["switches"] > 20000
+    script = ScriptedTrace()
+    for i in range(30_000):
+        script.switch(1 + i % 2, 2 - i % 2)
+    assert summary(script.write(out))["switches"] > 20000
     assert len(export(out)) < 300000
 
 
