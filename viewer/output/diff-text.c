@@ -3,7 +3,7 @@
 #include "viewer/analysis/compare/diff.h"
 #include "viewer/format/units.h"
 
-enum { MAX_ROWS = 10, TRIFLE_PERCENT = 1 };
+enum { MAX_ROWS = 10, SMALL_PERCENT = 1 };
 
 static const struct {
     const char *title, *counted; /* what its counts are of, if they are worth showing */
@@ -88,13 +88,13 @@ static gint64 size_of(const Cell *cells)
     return MAX(cells[DIFF_BEFORE].integer, cells[DIFF_AFTER].integer);
 }
 
-static gboolean is_trifle(const Cell *cells, Topic topic, gint64 total)
+static gboolean is_small_change(const Cell *cells, Topic topic, gint64 total)
 {
     /* Other counts vary from run to run, but a span's says that the program did something else. */
     if (topic == TOPIC_SPAN && cells[DIFF_BEFORE_COUNT].integer != cells[DIFF_AFTER_COUNT].integer)
         return FALSE;
     gint64 change = is_known(cells[DIFF_CHANGE]) ? ABS(cells[DIFF_CHANGE].integer) : size_of(cells);
-    return change == 0 || change < total / 100 * TRIFLE_PERCENT;
+    return change == 0 || change < total / 100 * SMALL_PERCENT;
 }
 
 static gboolean get_row(const Table *table, gsize row, Topic topic, Cell *cells)
@@ -122,7 +122,7 @@ static gsize write_section(FILE *out, const Table *table, Topic topic)
     for (gsize row = 0; row < table->row_count; row++) {
         if (get_row(table, row, topic, cells) &&
             (sections[topic].is_whole ||
-             (shown < MAX_ROWS && !is_trifle(cells, topic, MAX(before, after))))) {
+             (shown < MAX_ROWS && !is_small_change(cells, topic, MAX(before, after))))) {
             write_row(out, cells, sections[topic].counted);
             shown++;
         }

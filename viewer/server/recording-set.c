@@ -8,7 +8,7 @@ struct RecordingSet {
     Loader *only;
     OpenOptions options;
     GMutex lock;
-    GHashTable *openings; /* under the lock, by name */
+    GHashTable *loaders; /* under the lock, by name */
 };
 
 RecordingSet *recording_set_new(const char *path, const OpenOptions *options)
@@ -17,13 +17,13 @@ RecordingSet *recording_set_new(const char *path, const OpenOptions *options)
     RecordingSet *recording_set = g_new0(RecordingSet, 1);
     recording_set->options = *options;
     g_mutex_init(&recording_set->lock);
-    recording_set->openings =
+    recording_set->loaders =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)loader_unref);
     if (inner) {
         recording_set->folder = g_strdup(path);
     } else {
         recording_set->only = loader_start(path, options);
-        g_hash_table_insert(recording_set->openings, g_strdup(""), recording_set->only);
+        g_hash_table_insert(recording_set->loaders, g_strdup(""), recording_set->only);
     }
     return recording_set;
 }
@@ -31,15 +31,15 @@ RecordingSet *recording_set_new(const char *path, const OpenOptions *options)
 void recording_set_interrupt(RecordingSet *recording_set)
 {
     g_mutex_lock(&recording_set->lock);
-    g_autoptr(GList) openings = g_hash_table_get_values(recording_set->openings);
-    for (const GList *link = openings; link; link = link->next)
+    g_autoptr(GList) loaders = g_hash_table_get_values(recording_set->loaders);
+    for (const GList *link = loaders; link; link = link->next)
         loader_interrupt(link->data);
     g_mutex_unlock(&recording_set->lock);
 }
 
 void recording_set_free(RecordingSet *recording_set)
 {
-    g_hash_table_unref(recording_set->openings);
+    g_hash_table_unref(recording_set->loaders);
     g_mutex_clear(&recording_set->lock);
     g_free(recording_set->folder);
     g_free(recording_set);
@@ -85,11 +85,11 @@ static void forget_if_outdated(RecordingSet *recording_set, const char *name)
 {
     g_autoptr(Loader) outdated = NULL; /* released outside the lock, as that can wait */
     g_mutex_lock(&recording_set->lock);
-    Loader *loader = g_hash_table_lookup(recording_set->openings, name);
+    Loader *loader = g_hash_table_lookup(recording_set->loaders, name);
     if (loader && loader_is_outdated(loader)) {
         outdated = loader_ref(loader);
         loader_interrupt(outdated);
-        g_hash_table_remove(recording_set->openings, name);
+        g_hash_table_remove(recording_set->loaders, name);
     }
     g_mutex_unlock(&recording_set->lock);
 }
@@ -103,13 +103,13 @@ static Loader *find_loader(RecordingSet *recording_set, const char *name)
     if (!name || !recording_set->folder)
         return name || !recording_set->only ? NULL : loader_ref(recording_set->only);
     g_mutex_lock(&recording_set->lock);
-    Loader *loader = g_hash_table_lookup(recording_set->openings, name);
+    Loader *loader = g_hash_table_lookup(recording_set->loaders, name);
     g_autoptr(GPtrArray) entries = loader ? NULL : directory_list(recording_set->folder);
     for (guint i = 0; !loader && i < entries->len; i++) {
         if (g_str_equal(path_last_part(entries->pdata[i]), name) &&
             manifest_exists(entries->pdata[i])) {
             loader = loader_start(entries->pdata[i], &recording_set->options);
-            g_hash_table_insert(recording_set->openings, g_strdup(name), loader);
+            g_hash_table_insert(recording_set->loaders, g_strdup(name), loader);
         }
     }
     loader = loader ? loader_ref(loader) : NULL;

@@ -9,7 +9,6 @@
  * any trace. A step costs a binary search.
  */
 #include "reports.h"
-#include "viewer/analysis/tables/stack-cells.h"
 
 static const Column columns[] = {
     THREAD_COLUMNS,

@@ -1,6 +1,5 @@
 #include "reports.h"
 #include "viewer/analysis/segment-walk.h"
-#include "viewer/analysis/tables/stack-cells.h"
 #include "viewer/analysis/tables/tally.h"
 
 static const Column columns[] = {

@@ -2,7 +2,7 @@
 #include <math.h>
 
 #include "reports.h"
-#include "viewer/analysis/tables/text-search.h"
+#include "viewer/analysis/tables/arrange.h"
 
 static const Column marker_columns[] = {
     {"type", "TYPE", FALSE},

@@ -2,7 +2,6 @@
  */
 #include "reports.h"
 #include "viewer/analysis/diagnosis/stuck.h"
-#include "viewer/analysis/tables/stack-cells.h"
 
 static const Column columns[] = {
     {"text", "TEXT", FALSE},

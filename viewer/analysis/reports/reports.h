@@ -73,3 +73,9 @@ gboolean report_thread_totals(const Selection *selection, const Thread *thread, 
     {"example_thread", NULL, FALSE}
 /* clang-format on */
 Cell *report_put_example(Cell *cells, Example example);
+
+/* A stack's function names, innermost first. */
+Cell stack_cell(const Table *table, const Timeline *timeline, guint32 stack);
+
+/* The innermost frame in the program's own code, as "function (file.c:12)". */
+Cell stack_place_cell(const Table *table, const Timeline *timeline, guint32 stack);

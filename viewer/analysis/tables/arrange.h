@@ -1,9 +1,21 @@
-/* Searching, sorting and paging a table's rows. Each takes its table, and gives one in its place.
- */
+/* Searching, sorting and paging a table's rows. */
 #pragma once
 
 #include "table.h"
 #include "viewer/analysis/cancellation.h"
+
+/* Finds whether texts contain a part, in any letter case. */
+typedef struct TextSearch TextSearch;
+
+/* NULL and the empty part are found in every text. */
+TextSearch *text_search_new(const char *part);
+void text_search_free(TextSearch *search);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(TextSearch, text_search_free)
+
+/* Answers are remembered by the text's address, so it must stay as it is. */
+gboolean text_search_finds(TextSearch *search, const char *text);
+
+/* The functions below take ownership of `table`, and return a table to use in its place. */
 
 /* The rows with `part` in a column that the terminal shows. A whole number must equal it. */
 Table *arrange_search(Table *table, const char *part, const Cancellation *cancellation);

@@ -1,5 +1,8 @@
-/* The route "path": the critical path of a range, as the stretches of it that each thread has in
- * view. */
+/*
+ * What is drawn over the threads' lanes. The route "path" gives the critical path of a range, as
+ * each thread's stretches of it that are in view. The route "flows" gives the flows that have ended
+ * and cross the view, thinned out where there are many.
+ */
 #include "query.h"
 #include "request.h"
 #include "viewer/analysis/reports/reports.h"
@@ -59,5 +62,41 @@ gboolean route_path(Request *request, GError **error)
         json_close(&request->json, '}');
     }
     json_close(&request->json, ']');
+    return TRUE;
+}
+
+enum { MOST_UNTHINNED = 200, THINNED_PIXELS = 8 };
+
+static gboolean is_drawn(const Selection *selection, const Marker *flow)
+{
+    return flow->receiver && selection->is_shown[flow->receiver - 1] &&
+           selection_has_marker(selection, flow);
+}
+
+gboolean route_flows(Request *request, G_GNUC_UNUSED GError **error)
+{
+    const Selection *selection = &request->selection;
+    const Timeline *timeline = selection->timeline;
+    gsize first =
+        timeline_find_flow(timeline, selection->range.from - timeline->facts->longest_flow);
+    gsize end = timeline_find_flow(timeline, selection->range.to + 1), total = 0;
+    for (gsize i = first; i < end; i++)
+        total += is_drawn(selection, &timeline->markers[timeline->flows[i]]);
+
+    Json *json = &request->json;
+    gint64 gap = total > MOST_UNTHINNED ? request->pixel * THINNED_PIXELS : 0, next = G_MININT64;
+    json_open(json, NULL, '[');
+    for (gsize i = first; i < end; i++) {
+        const Marker *flow = &timeline->markers[timeline->flows[i]];
+        if (flow->start < next || !is_drawn(selection, flow))
+            continue;
+        next = flow->start + gap;
+        open_item(json, (Interval){flow->start, flow->start + flow->duration}, 1);
+        json_integer(json, "thread", timeline->channels[flow->channel].thread);
+        json_integer(json, "receiver", (gint64)flow->receiver - 1);
+        json_text(json, "text", timeline_text(timeline, flow->text));
+        json_close(json, '}');
+    }
+    json_close(json, ']');
     return TRUE;
 }
