@@ -18,7 +18,9 @@ struct Anonymity {
     GHashTable *copies;  /* the columns that it owns */
 };
 
-/* The recorder gives this command for --all. To take a program of that name for it only cuts more.
+/*
+ * The manifest's command is "all" for --all. A program that is really called "all" is mistaken for
+ * that, which hides more and never less.
  */
 gboolean anonymity_knows_program(const Recording *recording)
 {
@@ -29,7 +31,7 @@ gboolean anonymity_knows_program(const Recording *recording)
 static gboolean names_its_process(const Selection *selection, gboolean has_program,
                                   const Thread *thread)
 {
-    /* LTTng's threads have the tracer's role in any process, and so vouch for none. */
+    /* LTTng's threads have the tracer's role in any process, so only a main thread counts. */
     if (thread->role == ROLE_TRACER)
         return thread->tid == thread->pid;
     return selection->is_shown[thread - selection->timeline->threads] ||
@@ -68,7 +70,7 @@ static void *own(Anonymity *anonymity, const void *column, gsize size)
     return copy;
 }
 
-/* With no room left for texts, the name becomes the empty one. */
+/* If the string pool is full, the alias is the empty text. */
 static Text get_alias(Anonymity *anonymity, Text name, Role role)
 {
     Text alias = GPOINTER_TO_UINT(g_hash_table_lookup(anonymity->aliases, GUINT_TO_POINTER(name)));

@@ -1,4 +1,4 @@
-/* A selection as it may be shared: it says nothing of other processes but their ids and times. */
+/* A copy of a selection for sharing. Of other processes, it keeps only the ids and the times. */
 #pragma once
 
 #include "selection.h"

@@ -1,4 +1,4 @@
-/* CPU time by stack. A thread's time on a core is known exactly, and its samples share it out. */
+/* CPU time by stack. A thread's exact time on a core is divided among its samples' stacks. */
 #pragma once
 
 #include "selection.h"

@@ -1,4 +1,16 @@
-/* The part of a recording that a report or the page covers: a time range, threads and markers. */
+/*
+ * analysis: answers questions about a recording. A Recording is a mapped Timeline with its manifest
+ * and warnings. A Selection is the part of it that a report or the page covers: a time range, the
+ * shown threads, and the markers that a provider file keeps. Reports (reports/) and comparisons
+ * (compare/) turn a Selection into a Table (tables/).
+ *
+ * Nothing here changes a Timeline or a Recording once it is open, so any number of threads may run
+ * reports at once. To narrow a Selection, copy the struct. An anonymous export works on a copy of
+ * the Timeline (anonymity.h).
+ *
+ * A thread's totals cost two binary searches. Anything by stack or object visits the range's
+ * segments (segment-walk.h), and ends early if the Selection is cancelled (cancellation.h).
+ */
 #pragma once
 
 #include "cancellation.h"

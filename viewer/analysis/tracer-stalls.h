@@ -1,7 +1,7 @@
 /*
- * The time in which the program stood still for the tracer: a thread waited for it, and no other
- * ran or could run. LTTng's start-up wait varies by tens of milliseconds, so comparisons cut it
- * out.
+ * The time in which the tracer stalled the program: a thread waited for it, and no other thread was
+ * running or runnable. LTTng's start-up wait varies by tens of milliseconds, so comparisons leave
+ * it out.
  */
 #pragma once
 

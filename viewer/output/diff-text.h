@@ -1,4 +1,4 @@
-/* A diff for the terminal: by section, and without its trifles. */
+/* A diff for the terminal: by section, and without the small changes. */
 #pragma once
 
 #include "output.h"

@@ -40,7 +40,7 @@ static void write_escaped(Json *json, const char *text)
 {
     g_autofree char *mended = g_utf8_validate(text, -1, NULL) ? NULL : g_utf8_make_valid(text, -1);
     for (const guchar *at = (const guchar *)(mended ? mended : text); *at; at++) {
-        /* U+0080 to U+009F drive terminals too. */
+        /* U+0080 to U+009F are terminal control characters too. */
         gboolean is_upper_control = *at == 0xc2 && at[1] < 0xa0;
         at += is_upper_control;
         if (is_upper_control || *at < ' ' || *at == 0x7f) {

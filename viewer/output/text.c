@@ -3,7 +3,7 @@
 #include "output.h"
 #include "viewer/format/units.h"
 
-/* A longer cell pushes its row's later cells aside, and not every row's. */
+/* No column is wider than this. A longer cell shifts the rest of its own row only. */
 enum { MAX_WIDTH = 48, ITEM_WIDTH = 17, LINE_WIDTH = 100 };
 
 typedef struct {

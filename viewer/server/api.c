@@ -7,7 +7,7 @@
 
 enum { MAX_PIXELS = 16384 };
 
-/* The markers under a provider file that came in a query. It is counted, and never changes. */
+/* The markers that a query's provider file keeps. It is reference-counted, and never changes. */
 typedef struct {
     char *text;
     Providers *providers;

@@ -10,7 +10,7 @@ enum { CHECK_INTERVAL = 10 * G_TIME_SPAN_MILLISECOND, PROBE_INTERVAL = G_TIME_SP
 typedef struct {
     ClientJob job;
     void *data;
-    atomic_bool is_cancelled; /* it orders nothing */
+    atomic_bool is_cancelled; /* no other data depends on it */
     GAsyncQueue *end;         /* gets an item when the job has returned */
 } Work;
 

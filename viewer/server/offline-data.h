@@ -1,4 +1,4 @@
-/* All that the page shows of a selection, as one JSON object for web/offline.js to answer from. */
+/* All that the page shows of a selection, as one JSON object for web/offline to answer from. */
 #pragma once
 
 #include <stdio.h>

@@ -10,5 +10,5 @@ typedef struct {
     size_t size;
 } PageFile;
 
-/* Up to one without a name. */
+/* Ends with an entry that has no name. */
 extern const PageFile page_files[];

@@ -4,8 +4,8 @@
 #include "viewer/format/error.h"
 
 struct RecordingSet {
-    char *folder; /* or NULL, and then: */
-    Loader *only;
+    char *folder; /* NULL for a single recording */
+    Loader *only; /* NULL for a folder */
     OpenOptions options;
     GMutex lock;
     GHashTable *loaders; /* under the lock, by name */

@@ -1,5 +1,4 @@
-/* What a server offers: one recording, or a folder of them, each read when it is first asked for.
- */
+/* What a server offers: one recording, or a folder of them, each read on its first request. */
 #pragma once
 
 #include "loader.h"
@@ -17,8 +16,9 @@ void recording_set_interrupt(RecordingSet *recording_set);
 /* As loader_check(), for the one recording. A folder never fails. */
 gboolean recording_set_check(RecordingSet *recording_set, gint64 microseconds, GError **error);
 
-/* As api_answer(). `name` is a recording in the folder, or NULL for what the recording set itself
- * is. */
+/*
+ * As api_answer(). `name` is a recording in the folder, or NULL for the folder or only recording.
+ */
 const char *recording_set_answer(RecordingSet *recording_set, const char *name, const char *route,
                                  GHashTable *query, const Cancellation *cancellation, FILE *out,
                                  GError **error);

@@ -27,7 +27,7 @@ struct Server {
     GString *prefix; /* "/TOKEN/" */
     char *url;
     int port;
-    atomic_bool has_served_page; /* it orders nothing */
+    atomic_bool has_served_page; /* no other data depends on it */
 };
 
 static enum MHD_Result respond(struct MHD_Connection *connection, unsigned status, const char *type,

@@ -1,4 +1,16 @@
-/** One recording's page: the views, and the frame that draws the one in front. */
+/**
+ * web: the viewer's page, as plain ES modules that are compiled into cvviz. main.js starts it.
+ *
+ * The URL's fragment holds what the user looks at (address.js). An input (input/) changes it and
+ * asks for a frame, and one function (frame.js) draws the view in front (views/, draw/) and its
+ * panel (panels/). A frame never waits: it draws the latest answers, and a new answer asks for
+ * another frame. Figures come from the server, which merges what is smaller than a pixel.
+ *
+ * The HTML export rewrites imports as text (server/bundle.c), so a module is imported only as
+ * "./NAME" or "../NAME", and folders are one level deep.
+ *
+ * This file: one recording's page: the views, and the frame that draws the one in front.
+ */
 
 import { address, change, watchAddress } from "./address.js";
 import { showCores } from "./views/cores.js";

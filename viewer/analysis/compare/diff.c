@@ -37,7 +37,10 @@ static const Measure *find_only(const Measures *measures, const char *pattern)
     return count == 1 ? only : NULL;
 }
 
-/* A finding's subject may be an address or an id, so a pattern that leaves no doubt is enough. */
+/*
+ * A finding's subject may be an address or an id, which differs between runs. So findings also
+ * match by pattern alone, if that is unambiguous.
+ */
 static const Measure *find_match(const Measures *own, const Measures *other, Topic topic,
                                  const Measure *measure)
 {
@@ -85,7 +88,7 @@ static void add_row(GArray *rows, Topic topic, const MeasureKey *key, const Meas
     g_array_append_val(rows, row);
 }
 
-/* Changes that are not known come last, by the time that is. */
+/* Rows whose change is unknown come last, ordered by the one time that is known. */
 static int compare_rows(const void *a, const void *b)
 {
     const Cell *sides[] = {((const Row *)a)->cells, ((const Row *)b)->cells};

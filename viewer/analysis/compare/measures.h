@@ -1,4 +1,14 @@
-/* A selection's times, summed by names that mean the same in another recording. */
+/*
+ * analysis/compare: compares recordings, for cvviz diff (diff.h) and cvviz scale (speedup.h).
+ *
+ * Ids and addresses differ from run to run, so each selection is first reduced to Measures: its
+ * times, summed by names that mean the same in another recording, such as a state, a function, a
+ * span's text or a lock's variable. A comparison then matches Measures by key.
+ *
+ * A topic that a recording could not capture is unknown, and not zero. Waits for the tracer are
+ * left out, because they vary between runs. comparability.h warns of runs that were recorded
+ * differently. Making Measures costs about as much as the report "findings".
+ */
 #pragma once
 
 #include "viewer/analysis/selection.h"

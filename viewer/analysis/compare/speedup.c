@@ -34,7 +34,9 @@ enum { MIN_PERCENT = 50, MIN_NS = 50 * 1000 * 1000 };
 
 enum { MAX_FUNCTIONS = 5, MIN_FUNCTION_PERCENT = 5 };
 
-/* Spinning, and what a contended lock costs. That takes in the cache misses of the data it guards.
+/*
+ * The time spent spinning, plus the cost of contended locks. That cost includes the cache misses on
+ * the data that they guard.
  */
 static gint64 cost_of_waiting(const Measures *measures)
 {
@@ -86,7 +88,7 @@ static GArray *inflation_find_functions(const Measures *base, const Measures *ru
     }
     g_array_sort(growths, compare_growths);
 
-    /* The first stays, however thinly the growth is spread. */
+    /* The function that grew most is always listed, however small its share. */
     gint64 least = (run->useful_ns - base->useful_ns) / 100 * MIN_FUNCTION_PERCENT;
     guint kept = MIN(growths->len, MAX_FUNCTIONS);
     while (kept > 1 && g_array_index(growths, Growth, kept - 1).growth_ns < least)

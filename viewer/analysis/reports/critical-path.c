@@ -61,7 +61,7 @@ static gint64 last_on_core(const Timeline *timeline, const Thread *thread, Inter
     return -1;
 }
 
-/* Hidden threads of the program are, and so are those of a process that was selected instead. */
+/* The program's threads are followed even if hidden, and so are those of a selected process. */
 static gboolean is_followed(const Walk *walk, const Thread *thread)
 {
     return thread && thread->role != ROLE_TRACER &&
@@ -106,7 +106,7 @@ static void change_thread(Walk *walk, const Thread *thread)
     walk->thread = thread;
 }
 
-/* Without a creator to follow, the time before a waker's start is its waiter's again. */
+/* If a waker's creator is not known, the path returns to the waiter at the waker's start. */
 static void pass_start(Walk *walk)
 {
     const Thread *next = find_creator(walk->timeline, walk->thread);
@@ -154,7 +154,7 @@ static const Thread *find_last_thread(const Selection *selection)
     return last;
 }
 
-/* If the range ends within a wait, only the rest of that wait tells whom it was for. */
+/* If the range ends within a wait, the wait's real end is needed to find its waker. */
 static gint64 find_departure(const Walk *walk)
 {
     const Timeline *timeline = walk->timeline;

@@ -1,4 +1,4 @@
-/* The report "findings", and the same as the opening of the summary. */
+/* The report "findings", and the first sections of the summary, which repeat it. */
 #include "reports.h"
 #include "viewer/analysis/diagnosis/frames.h"
 #include "viewer/analysis/diagnosis/rules/finding.h"

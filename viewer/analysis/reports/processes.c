@@ -1,5 +1,4 @@
-/* Every process of the machine that ran. A process whose threads differ in role has several rows.
- */
+/* Every process that ran. A process whose threads differ in role has a row for each role. */
 #include "reports.h"
 #include "viewer/timeline/totals.h"
 

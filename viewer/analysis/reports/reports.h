@@ -1,11 +1,22 @@
-/* Each report is a function from a selection to a table. The table borrows from the selection. */
+/*
+ * analysis/reports: a report is a function from a Selection to a Table, with a file of its own and
+ * a row in `reports`. The command line, the server and the SQLite export all read that list, so a
+ * new row shows in each of them.
+ *
+ * A report cannot fail: its options are checked beforehand (report-options.h), and a value that was
+ * not captured is an unknown cell. The table borrows from the selection, which must outlive it.
+ * Column names are the public JSON and CSV fields, so columns may be added, and none is renamed.
+ *
+ * A report that sums takes one pass over the selection. One that lists segments or markers keeps
+ * only their numbers, and makes each row on demand.
+ */
 #pragma once
 
 #include "viewer/analysis/selection.h"
 #include "viewer/analysis/tables/table.h"
 #include "viewer/analysis/tables/tally.h"
 
-/* Which of the ReportOptions a report heeds. */
+/* Which of the ReportOptions a report uses. */
 enum {
     TAKES_STATE = 1,
     TAKES_TREE_OPTIONS = 2,
@@ -25,7 +36,7 @@ typedef struct {
     int takes;
 } Report;
 
-/* Up to one without a name. */
+/* Ends with a row that has no name. */
 extern const Report reports[];
 
 const Report *report_find(const char *name, GError **error);
@@ -55,7 +66,7 @@ Table *report_tasks(const Selection *selection);
 /* Adds the sections that the summary opens with. */
 void report_add_findings(Table *summary, const Selection *selection);
 
-/* A provider file as it is understood. */
+/* The rules of a provider file, as they were parsed. */
 Table *report_providers(const Providers *providers);
 
 /* The columns that name a thread in every report, and their cells. Returns the next cell. */

@@ -1,4 +1,6 @@
-/* The report "spans". A span that overlaps the range counts whole, since a cut one is no latency.
+/*
+ * The report "spans". A span that overlaps the range counts whole, because a part of a span is not
+ * a latency.
  */
 #include <string.h>
 

@@ -46,8 +46,9 @@ static gint64 lost_core_time(const Recording *recording, Interval range)
 }
 
 /*
- * The cores know their time by role, and the target is the shown threads. So only threads that are
- * shown against their role need a look of their own or, if those are fewer, the shown ones.
+ * The index has each core's time by role, but here the target is the shown threads. So the totals
+ * are corrected thread by thread: either for those whose role and visibility disagree, or for all
+ * shown ones, whichever are fewer.
  */
 typedef struct {
     GPtrArray *threads;
@@ -105,7 +106,7 @@ static void make_row(const Selection *selection, const Corrections *corrections,
                          ? MIN(lost_core_time(selection->recording, range), rest)
                          : all;
 
-    /* Nothing says which task an interrupt fell on, so as much as fits is taken from idle. */
+    /* It is not known which task an interrupt ran on, so its time comes out of idle time first. */
     Counters counters = timeline_counters_between(timeline, range);
     if (timeline->facts->has_scheduler && !timeline->facts->sees_others) {
         gint64 unseen = CLAMP(counters.busy_ns - target - other, 0, rest - unknown);

@@ -1,4 +1,15 @@
-/* What every report is. The terminal, CSV, JSON and the page all show the same table. */
+/*
+ * analysis/tables: a Table is the result of every report. The terminal, CSV, JSON and the page all
+ * show the same one, so their figures agree.
+ *
+ * It has fixed columns and typed cells, and a cell may be unknown. Rows are read through
+ * `make_row`, which either copies stored cells or works them out from the timeline, so a table of
+ * millions of rows needs only a few bytes for each. Making a row can add to the table's texts, so
+ * only one thread may read a table at a time.
+ *
+ * Searching, sorting and paging (arrange.h) wrap a table in another that holds row numbers. A Tally
+ * (tally.h) sums by key, and call-tree.h merges a tally of stacks into a tree.
+ */
 #pragma once
 
 #include <glib.h>
@@ -40,11 +51,11 @@ typedef enum {
 
 typedef struct Table Table;
 
-/* Makes a row on demand, so that a table of millions takes no memory. */
+/* Makes a row on demand, so that a table of millions of rows need not store its cells. */
 typedef void (*RowMaker)(const Table *table, gsize row, Cell *cells);
 
 struct Table {
-    const Column *columns; /* up to one without a name */
+    const Column *columns; /* ends with one that has no name */
     gsize column_count, row_count;
     TableShape shape;
     const char *caveat; /* a warning about this table alone, or NULL */

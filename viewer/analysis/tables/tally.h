@@ -7,7 +7,7 @@ typedef struct {
     guint32 parts[4];
 } TallyKey;
 
-/* A place in the timeline that stands for a sum. */
+/* One instance of what was summed, for the page to go to. */
 typedef struct {
     Interval time;
     guint32 thread; /* as a reference */
@@ -28,7 +28,7 @@ Tally *tally_new(void);
 void tally_free(Tally *tally);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tally, tally_free)
 
-/* Made empty if it is new. */
+/* Creates an empty entry if the key is new. */
 TallyEntry *tally_get(Tally *tally, TallyKey key);
 void tally_add(Tally *tally, TallyKey key, gint64 amount);
 
@@ -39,7 +39,7 @@ void tally_count_example(Tally *tally, TallyKey key, Example example);
 /* The largest total first. */
 void tally_sort(Tally *tally);
 
-/* NULL if the key never came. */
+/* NULL if there is no entry for the key. */
 static inline const TallyEntry *tally_find(const Tally *tally, TallyKey key)
 {
     return g_hash_table_lookup(tally->by_key, &key);

@@ -176,7 +176,7 @@ static void write_span(Json *json, const Selection *selection, Lane *lanes, cons
         write_marker_event(json, selection, span, "b", lane->first);
         return;
     }
-    /* With all lanes taken, it is a lane of its own. */
+    /* If all lanes are in use, the span gets a lane of its own. */
     write_marker_event(json, selection, span, "b", span);
     write_marker_event(json, selection, span, "e", span);
 }

@@ -1,4 +1,15 @@
-/* A selection as a file for another tool (docs/reference/exports.md). */
+/*
+ * output/exports: writes a Selection as a file for another tool (docs/reference/exports.md). Each
+ * format is one function, with a file of its own; SVG has three. The HTML export is in
+ * server/bundle.c, because it holds the routes' answers.
+ *
+ * A regular file is written as a private draft beside its target, and renamed once it is whole
+ * (draft.h), so a failure or a signal leaves the old file. The formats know nothing of anonymity:
+ * the caller passes a selection that analysis/anonymity.h has already cut.
+ *
+ * Chrome's format and SQLite grow with the segments and markers. Folded stacks grow with the
+ * distinct stacks, and SVG with the lanes alone.
+ */
 #pragma once
 
 #include <stdio.h>

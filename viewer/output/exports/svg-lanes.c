@@ -52,7 +52,7 @@ typedef struct {
     int heights[STATES];
 } Column;
 
-/* Every state that occurs gets a pixel, so that a brief wake-up shows. The longest pays for it. */
+/* Every state that occurs gets a pixel, taken from the longest, so that a brief wake-up shows. */
 static void stack_states(Column *column, const Totals *totals)
 {
     gint64 all = 0;

@@ -4,7 +4,7 @@
 #include "viewer/timeline/bisect.h"
 #include "viewer/timeline/runs.h"
 
-/* Of a pixel with more runs, those at this many evenly spaced times stand for all. */
+/* A pixel with more runs than this is estimated from this many evenly spaced samples. */
 enum { MOST_EXAMINED = 48 };
 
 typedef struct {

@@ -1,4 +1,15 @@
-/* What every route gets: the server's selection as one query narrows it, and a place to answer. */
+/*
+ * server/routes: a route is a function that writes the answer to one Request. api.c lists them, and
+ * docs/reference/viewer.md documents them. They know nothing of HTTP, so the HTML export uses them
+ * too.
+ *
+ * A Request has its own copy of the server's Selection, narrowed by the query's range, hidden
+ * threads and provider file. Routes change nothing that is shared, so they may run at once. A route
+ * that fails sets a GError, and what it has written is thrown away.
+ *
+ * The routes for lanes merge items that are shorter than a pixel, so the size of an answer depends
+ * on the width of the view, and not on the length of the recording.
+ */
 #pragma once
 
 #include "viewer/analysis/selection.h"

@@ -1,4 +1,14 @@
-/** A canvas that is being drawn, and where each thing on it is for the pointer to find. */
+/**
+ * web/draw: paints the server's items on a canvas. A view passes a Scene and a lane's box to the
+ * module for that kind of item, which maps times to pixels with the viewport.
+ *
+ * Each thing that is painted is also added to the Scene, so that the pointer can find it. Its
+ * tooltip is worked out only when the pointer asks, because a frame can have tens of thousands of
+ * items. A Scene lasts for one frame, and a frame costs by its pixels, not by the recording's
+ * length.
+ *
+ * This file: a canvas that is being drawn, and where each thing on it is for the pointer to find.
+ */
 
 import { pixelRatio } from "../dom.js";
 

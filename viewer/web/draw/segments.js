@@ -146,7 +146,7 @@ function addBox(list, x, y, width, height) {
 }
 
 /**
- * Of the slices that are shorter than a pixel, the longest in each stands for all, beneath the others.
+ * Where a pixel has several short slices, only the longest is drawn, beneath the wider ones.
  * @param {Scene} scene
  * @param {Band} band
  * @param {Thread} thread

@@ -1,4 +1,15 @@
-/** Turns the wheel and the pointer over the stage into zooming, panning, measuring and tooltips. */
+/**
+ * web/input: the pointer, the keyboard, the search box, and the help that explains what they point
+ * at.
+ *
+ * An input does not draw the timeline: it changes the address, and the next frame draws that. What
+ * is under the pointer is looked up in the last frame's Scene. Commands that need the server's
+ * answer, such as going to the next segment, run one after another (frame.js), so that quick key
+ * presses are neither lost nor reordered.
+ *
+ * This file: turns the wheel and the pointer over the stage into zooming, panning, measuring and
+ * tooltips.
+ */
 
 import { change } from "../address.js";
 import { byId, followDrag } from "../dom.js";

@@ -1,4 +1,13 @@
-/** Stands in for the server in an exported page, from the data that the file holds. */
+/**
+ * web/offline: the routes for an exported page, which has no server. The file holds the selection's
+ * data as compressed JSON (server/offline-data.c), with nothing merged.
+ *
+ * Answers have the same shapes as the server's, so the views are the same code. All data is in
+ * memory, which is why the export has a limit on its items. The page makes no request to the
+ * network.
+ *
+ * This file: stands in for the server in an exported page, from the data that the file holds.
+ */
 
 import { parseSet } from "../address.js";
 import { answerReport } from "./reports.js";

@@ -20,7 +20,7 @@ import { clamp } from "../views/viewport.js";
  *   absence: string, activate: (row: Row) => void}} TreeOptions the second column is the weight
  */
 
-/** These hold for every profile. */
+/** These settings apply to every profile. */
 const settings = { noise: 2, myCode: false };
 
 /** @param {Row[]} rows callers first, each with its depth */

@@ -1,4 +1,13 @@
-/** The panel below the lanes: a view's legend or profile, and its tabs. */
+/**
+ * web/panels: the tabs below the lanes, and the dialogs that they open. Most tabs show one of the
+ * server's reports, as a grid (grid.js) or a call tree (call-tree.js).
+ *
+ * The server searches, sorts and pages a grid, so the page holds only the rows that it shows.
+ * columns.js has each column's heading, meaning and format. Text from a recording is always added
+ * as text, and never as markup.
+ *
+ * This file: the panel below the lanes, with a view's legend or profile, and its tabs.
+ */
 
 import { address, change, isMoving } from "../address.js";
 import { byId, element, followDrag, refill, styled } from "../dom.js";

@@ -4,7 +4,7 @@ import { get } from "../api.js";
 import { element, showDialog } from "../dom.js";
 import { whileBusy } from "../frame.js";
 
-/** More lines than these, before and after, make the page slow and help nobody. */
+/** How many lines are shown before and after. More would make the page slow. */
 const LINES_AROUND = 1500;
 
 /**

@@ -1,4 +1,14 @@
-/** What the three views share: the axis, the scenario bands, and lanes of which only those on screen are drawn. */
+/**
+ * web/views: the summary, a folder's list, and the three views of the timeline: Utilization,
+ * Threads and Cores. Those three share one time range (viewport.js), the navigator and the toolbar.
+ *
+ * A view is drawn again in each frame, from the address and the latest answers. It fetches and
+ * draws only the lanes that are on screen, and until a new answer comes it draws the old one at the
+ * new scale.
+ *
+ * This file: what the three views share: the axis, the scenario bands, and lanes of which only
+ * those on screen are drawn.
+ */
 
 import { address, amend } from "../address.js";
 import { get } from "../api.js";
