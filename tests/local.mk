@@ -3,6 +3,7 @@ AM_TESTS_ENVIRONMENT = export CV_BUILD='$(abs_top_builddir)' CV_SOURCE='$(abs_to
 	PYTHON='$(PYTHON)' CC='$(CC)' CK_TAP_LOG_FILE_NAME=- CK_DEFAULT_TIMEOUT=60;
 
 UNIT_TESTS = \
+	tests/unit/analysis/test-anonymity \
 	tests/unit/analysis/test-cancellation \
 	tests/unit/analysis/test-diagnosis \
 	tests/unit/analysis/test-explaining \

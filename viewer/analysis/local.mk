@@ -9,7 +9,6 @@ ANALYSIS_FILES = \
 	viewer/analysis/tracer-stalls.c viewer/analysis/tracer-stalls.h \
 	viewer/analysis/compare/comparability.c viewer/analysis/compare/comparability.h \
 	viewer/analysis/compare/diff.c viewer/analysis/compare/diff.h \
-	viewer/analysis/compare/inflation.c viewer/analysis/compare/inflation.h \
 	viewer/analysis/compare/measures.c viewer/analysis/compare/measures.h \
 	viewer/analysis/compare/speedup.c viewer/analysis/compare/speedup.h \
 	viewer/analysis/diagnosis/accounts.c \
@@ -30,7 +29,6 @@ ANALYSIS_FILES = \
 	viewer/analysis/diagnosis/rules/phrases.c viewer/analysis/diagnosis/rules/phrases.h \
 	viewer/analysis/diagnosis/rules/stalls.c \
 	viewer/analysis/diagnosis/rules/uneven.c \
-	viewer/analysis/reports/batch-advice.c viewer/analysis/reports/batch-advice.h \
 	viewer/analysis/reports/cores.c \
 	viewer/analysis/reports/counters.c \
 	viewer/analysis/reports/critical-path.c \
@@ -55,7 +53,5 @@ ANALYSIS_FILES = \
 	viewer/analysis/reports/utilization.c \
 	viewer/analysis/tables/arrange.c viewer/analysis/tables/arrange.h \
 	viewer/analysis/tables/call-tree.c viewer/analysis/tables/call-tree.h \
-	viewer/analysis/tables/stack-cells.c viewer/analysis/tables/stack-cells.h \
 	viewer/analysis/tables/table.c viewer/analysis/tables/table.h \
-	viewer/analysis/tables/tally.c viewer/analysis/tables/tally.h \
-	viewer/analysis/tables/text-search.c viewer/analysis/tables/text-search.h
+	viewer/analysis/tables/tally.c viewer/analysis/tables/tally.h

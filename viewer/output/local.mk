@@ -1,7 +1,5 @@
 OUTPUT_FILES = \
-	viewer/output/csv.c \
 	viewer/output/diff-text.c viewer/output/diff-text.h \
-	viewer/output/json.c \
 	viewer/output/json-writer.c viewer/output/json-writer.h \
 	viewer/output/output.c viewer/output/output.h \
 	viewer/output/speedup-text.c viewer/output/speedup-text.h \

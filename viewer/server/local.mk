@@ -9,15 +9,14 @@ SERVER_FILES = \
 	viewer/server/recording-set.c viewer/server/recording-set.h \
 	viewer/server/server.c viewer/server/server.h \
 	viewer/server/routes/core-lanes.c \
+	viewer/server/routes/counter-lanes.c \
 	viewer/server/routes/describe.c \
-	viewer/server/routes/detail.c \
 	viewer/server/routes/disk-lanes.c \
-	viewer/server/routes/flow-arrows.c \
 	viewer/server/routes/lanes.c \
 	viewer/server/routes/manual.c \
-	viewer/server/routes/path-lane.c \
-	viewer/server/routes/plot-lanes.c \
+	viewer/server/routes/overlays.c \
 	viewer/server/routes/query.c viewer/server/routes/query.h \
+	viewer/server/routes/report.c \
 	viewer/server/routes/request.h \
-	viewer/server/routes/source.c \
-	viewer/server/routes/tables.c
+	viewer/server/routes/segment.c \
+	viewer/server/routes/source.c
