@@ -30,6 +30,7 @@ TIMELINE_FILES = \
 	viewer/timeline/states/gaps.c viewer/timeline/states/gaps.h \
 	viewer/timeline/states/occupancy.c viewer/timeline/states/occupancy.h \
 	viewer/timeline/states/reasons.c viewer/timeline/states/reasons.h \
+	viewer/timeline/states/runtimes.c viewer/timeline/states/runtimes.h \
 	viewer/timeline/states/sites.c viewer/timeline/states/sites.h \
 	viewer/timeline/states/stacks.c viewer/timeline/states/stacks.h \
 	viewer/timeline/states/states.c viewer/timeline/states/states.h

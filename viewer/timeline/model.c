@@ -13,6 +13,9 @@ const char *const state_names[STATES + 1] = {
 const char *const cause_names[CAUSES] = {NULL,        "thread", "timer",   "device", "interrupt",
                                          "displaced", "queued", "yielded", "held"};
 
+const char *const lock_kind_names[LOCK_KINDS] = {
+    "", "mutex", "rwlock", "condition", "semaphore", "barrier", "once", "libc", "futex", "file"};
+
 const char *const role_names[ROLES] = {"other", "target", "system", "tracer"};
 
 const char *const marker_type_names[MARKER_TYPES] = {"span",     "flag",    "message", "alert",

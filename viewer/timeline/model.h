@@ -69,6 +69,7 @@ typedef struct {
     guint32 thread;
 } Run;
 
+/* Whose code a frame is. Of two that apply, the later one counts. */
 typedef enum {
     ORIGIN_NOTE, /* no code, but a remark such as "[stack cut]" */
     ORIGIN_OWN,
@@ -77,12 +78,84 @@ typedef enum {
     ORIGIN_TRACER,
 } FrameOrigin;
 
+/* What a frame or a wait's object is. It may be several. states/runtimes.c says which are which. */
+typedef enum {
+    TRAIT_UNNAMED = 1 << 0, /* its name is an address or a descriptor's number */
+    TRAIT_PAGE_FAULT = 1 << 1,
+    TRAIT_STACK_CUT = 1 << 2,
+    TRAIT_THREAD_ENTRY = 1 << 3,   /* libc's code that calls main or a thread's function */
+    TRAIT_THREAD_WRAPPER = 1 << 4, /* may stand between that code and the thread's function */
+
+    TRAIT_SPIN = 1 << 5, /* in a loop around a pause instruction, or a function known to be one */
+    TRAIT_YIELD = 1 << 6,
+    TRAIT_LOCK = 1 << 7,      /* spinning inside it is for a lock */
+    TRAIT_MUTEX = 1 << 8,     /* so is a futex wait inside it, unless a condition is near */
+    TRAIT_LIBC_LOCK = 1 << 9, /* the slow path of libc's internal locks */
+    TRAIT_CONDITION = 1 << 10,
+    TRAIT_BARRIER = 1 << 11,
+    TRAIT_BROADCAST = 1 << 12, /* wakes all waiters */
+    TRAIT_GIL = 1 << 13,       /* a condition that is waited for here is the interpreter's lock */
+
+    TRAIT_OVERHEAD = 1 << 14,         /* synchronizes, and does none of the program's work */
+    TRAIT_PARALLEL_RUNTIME = 1 << 15, /* hands out work, and calls it */
+    TRAIT_OPENMP = 1 << 16,           /* spins only for a lock, or for the rest of its team */
+
+    TRAIT_EVENT_LOOP = 1 << 17,   /* of a user interface */
+    TRAIT_GENERAL_LOOP = 1 << 18, /* the same, but only in a recording that has a TRAIT_TOOLKIT */
+    TRAIT_TOOLKIT = 1 << 19,
+    TRAIT_DISPATCHER = 1 << 20, /* between an event loop and its handlers */
+
+    TRAIT_PATH = 1 << 21,     /* an object in the file system */
+    TRAIT_DEVICE = 1 << 22,   /* one in /dev */
+    TRAIT_ENDPOINT = 1 << 23, /* a socket, a pipe, a terminal or an event descriptor */
+} Trait;
+
+typedef enum {
+    LOCK_NONE,
+    LOCK_MUTEX,
+    LOCK_RWLOCK,
+    LOCK_CONDITION,
+    LOCK_SEMAPHORE,
+    LOCK_BARRIER,
+    LOCK_ONCE,
+    LOCK_LIBC,  /* internal to libc, as malloc's */
+    LOCK_FUTEX, /* a futex that no known function waits for */
+    LOCK_FILE,
+    LOCK_KINDS
+} LockKind;
+
+extern const char *const lock_kind_names[LOCK_KINDS]; /* "" for none */
+
+/* What a system call or a function of libc does. */
+typedef enum {
+    API_OTHER,
+    API_SYSCALL, /* syscall(), whose name says nothing of the call */
+    API_FUTEX,
+    API_CONDITION_WAIT,
+    API_JOIN,
+    API_CHILD_WAIT,
+    API_PAUSE,
+    API_ACCEPT,
+    API_EPOLL,
+    API_PEER, /* any other wait for the far end of a descriptor */
+    API_SYNC, /* writes files through to the disk */
+    API_CLOCK,
+    API_ALLOCATOR,
+    API_KERNEL_WORK, /* may enter the kernel for work of its own, as the streams do */
+} ApiKind;
+
 typedef struct {
     Text function, module, file;
-    guint32 line;
+    guint32 line, traits;
     guint8 origin, is_inlined;
-    guint16 spins; /* it is in a loop around a pause instruction */
+    guint8 lock_kind; /* of the lock that this function operates on */
+    guint8 api_kind;
 } Frame;
+
+static inline gboolean frame_is_named(const Frame *frame)
+{
+    return frame->function && !(frame->traits & TRAIT_UNNAMED);
+}
 
 /* A stack is the number of its innermost node. In the arrays of these four, 0 is "none". */
 typedef struct {
@@ -94,12 +167,15 @@ typedef struct {
     Text lock_kind;    /* empty unless it is a lock or its like */
     gint32 pid;        /* 0 if processes can share it */
     gint32 joined_tid; /* for a join */
+    guint32 kind;      /* a LockKind */
+    guint32 traits;
 } WaitObject;
 
 /* A place and a way of leaving the core. */
 typedef struct {
     guint32 stack, object;
     Text api;
+    guint32 api_kind;
     guint8 state, is_yield, is_tracers, has_timeout;
 } WaitSite;
 

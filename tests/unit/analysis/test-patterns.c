@@ -74,6 +74,22 @@ START_TEST(a_locks_own_code_is_part_of_its_cost)
 }
 END_TEST
 
+/* One wait shows no taking of turns, so only the names on the stack can tell. */
+START_TEST(a_futex_in_a_mutex_is_a_lock_unless_a_condition_uses_it)
+{
+    static const char *const waits[] = {"worker tick_second my_mutex_take",
+                                        "worker my_cond_wait my_mutex_take"};
+    for (gsize i = 0; i < G_N_ELEMENTS(waits); i++) {
+        begin_team(2, 2);
+        work(team[0], 200, "worker update");
+        block(team[1], 200, waits[i], "word", team[0]);
+        all_work(200);
+        end_team();
+        ck_assert_int_eq(strstr(scaling_rows(), "lock 200 word") != NULL, i == 0);
+    }
+}
+END_TEST
+
 START_TEST(turns_around_a_semaphore_are_contention)
 {
     begin_team(8, 8);
@@ -357,6 +373,7 @@ TESTS(even_work_and_a_main_thread_in_join_are_no_fault,
       an_idle_pool_and_an_event_loop_are_no_contention, a_pool_that_waits_for_requests_has_no_work,
       a_lock_costs_the_cores_that_its_waiters_leave_idle,
       four_threads_at_a_lock_cost_three_of_64_cores, a_locks_own_code_is_part_of_its_cost,
+      a_futex_in_a_mutex_is_a_lock_unless_a_condition_uses_it,
       turns_around_a_semaphore_are_contention,
       a_lock_made_of_a_condition_is_contention_though_it_broadcasts,
       early_threads_may_block_or_spin, early_threads_may_exit,

@@ -1,4 +1,5 @@
-/* The tables of wait reasons, on stacks as "function@module function ...", innermost first. */
+/* The tables of wait reasons, on stacks as "function@module function ...", innermost first. An
+ * empty function has no symbol. */
 #include "tests/unit/suite.h"
 #include "viewer/timeline/states/reasons.h"
 
@@ -90,8 +91,8 @@ END_TEST
 START_TEST(a_condition_that_retakes_its_mutex_waits_for_a_mutex)
 {
     const char *stack = "pthread_cond_wait@/lib/libc.so.6 main";
-    ck_assert_str_eq(reason_of("futex_wait", "futex", 137, 0, stack).lock_kind, "condition");
-    ck_assert_str_eq(reason_of("futex_wait", "futex", 128, 0, stack).lock_kind, "mutex");
+    ck_assert_int_eq(reason_of("futex_wait", "futex", 137, 0, stack).lock_kind, LOCK_CONDITION);
+    ck_assert_int_eq(reason_of("futex_wait", "futex", 128, 0, stack).lock_kind, LOCK_MUTEX);
 }
 END_TEST
 
@@ -137,8 +138,8 @@ END_TEST
 START_TEST(a_join_is_found_behind_an_unnamed_frame_of_libc)
 {
     static const char *const stacks_of_joins[] = {
-        "libc.so.6+0x85d36@/lib/libc.so.6 pthread_join@/usr/lib/libasan.so.8 main",
-        "libc.so.6+0x85d36@/lib/libc.so.6 __interceptor_pthread_join@/usr/lib/libasan.so.8 main",
+        "@/lib/libc.so.6 pthread_join@/usr/lib/libasan.so.8 main",
+        "@/lib/libc.so.6 __interceptor_pthread_join@/usr/lib/libasan.so.8 main",
     };
     for (gsize i = 0; i < G_N_ELEMENTS(stacks_of_joins); i++) {
         Reason reason = reason_of("futex_wait", "futex", 265, 77, stacks_of_joins[i]);
@@ -159,7 +160,67 @@ START_TEST(only_the_function_that_sleeps_tells_of_a_freezer_or_an_idle_worker)
 }
 END_TEST
 
-TESTS(a_join_is_found_behind_an_unnamed_frame_of_libc,
+static const Frame *frame_of(const char *stack)
+{
+    reason_of("", "", 0, 0, "");
+    return stacks_frame(&stacks, define_stack(stack));
+}
+
+START_TEST(a_word_inside_another_word_means_nothing)
+{
+    static const struct {
+        const char *function;
+        guint32 traits;
+    } cases[] = {
+        {"update_second", 0},
+        {"check_precondition", 0},
+        {"conduct", 0},
+        {"read_block", 0},
+        {"run_lockstep", 0},
+        {"update(Mutex&)", 0},
+        {"cond_wait", TRAIT_CONDITION},
+        {"absl::CondVar::Wait()", TRAIT_CONDITION},
+        {"boost::condition_variable::wait", TRAIT_CONDITION},
+        {"RWLock::enter", TRAIT_LOCK},
+        {"TAKE_LOCK2", TRAIT_LOCK},
+        {"fastmutex_take", TRAIT_MUTEX},
+    };
+    for (gsize i = 0; i < G_N_ELEMENTS(cases); i++)
+        ck_assert_msg(frame_of(cases[i].function)->traits == cases[i].traits, "%s",
+                      cases[i].function);
+}
+END_TEST
+
+START_TEST(a_runtime_is_known_by_its_file_and_not_by_its_directory)
+{
+    ck_assert_int_eq(frame_of("f@/opt/ld-linux.so.2")->origin, ORIGIN_RUNTIME);
+    ck_assert_int_eq(frame_of("f@/src/ld-test/libmine.so")->origin, ORIGIN_OWN);
+    ck_assert_uint_eq(frame_of("f@/src/libstdc++-test/app")->traits, 0);
+    ck_assert_uint_eq(frame_of("@/usr/lib/libtbb.so.12")->traits,
+                      TRAIT_UNNAMED | TRAIT_PARALLEL_RUNTIME);
+}
+END_TEST
+
+START_TEST(only_libcs_functions_are_taken_for_system_calls)
+{
+    ck_assert_int_eq(frame_of("accept4@/lib/libc.so.6")->api_kind, API_ACCEPT);
+    ck_assert_int_eq(frame_of("accept_offer")->api_kind, API_OTHER);
+}
+END_TEST
+
+START_TEST(glibcs_internal_alias_is_the_same_function)
+{
+    Reason reason =
+        reason_of("futex_wait", "futex", 128, 0, "__GI___pthread_mutex_lock@/lib/libc.so.6 main");
+    ck_assert_str_eq(reason.api, "pthread_mutex_lock");
+    ck_assert_int_eq(reason.lock_kind, LOCK_MUTEX);
+}
+END_TEST
+
+TESTS(a_word_inside_another_word_means_nothing,
+      a_runtime_is_known_by_its_file_and_not_by_its_directory,
+      only_libcs_functions_are_taken_for_system_calls, glibcs_internal_alias_is_the_same_function,
+      a_join_is_found_behind_an_unnamed_frame_of_libc,
       only_the_function_that_sleeps_tells_of_a_freezer_or_an_idle_worker,
       a_wait_channel_alone_gives_the_state, each_toolkits_event_loop_is_ui,
       a_handlers_wait_and_a_servers_loop_are_not_ui, a_poll_of_nothing_is_sleep,

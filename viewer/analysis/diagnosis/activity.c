@@ -147,8 +147,7 @@ static void end_wait(Activity *activity, ThreadActivity *member, gint64 now)
                 waits_ends_by_prompt(&activity->diagnosis->waits, thread_of(activity, member),
                                      member->index));
     /* The last to reach a barrier does not wait, but its next phase begins too. */
-    if (wait_waker(timeline, segment) &&
-        object_is(timeline, wait_object(timeline, segment), "barrier")) {
+    if (wait_waker(timeline, segment) && wait_object(timeline, segment)->kind == LOCK_BARRIER) {
         activity->members[segment->other - 1].burst_start = now;
         activity->members[segment->other - 1].locked_out = 0;
     }

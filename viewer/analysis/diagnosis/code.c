@@ -1,11 +1,7 @@
 #include "code.h"
 
-#include <string.h>
-
 #include "frames.h"
 #include "viewer/analysis/tables/tally.h"
-#include "viewer/format/kernel-trace.h"
-#include "viewer/format/pattern.h"
 
 enum { SEVERAL_THREADS = -1, SPIN_REACH = 6, COMPARED_LEVELS = 5 };
 
@@ -52,51 +48,32 @@ static const Sample *selection_next_sample(const Selection *selection, const Sam
 
 static gboolean is_spinning(const Timeline *timeline, guint32 stack)
 {
-    return timeline_frame(timeline, stack)->spins ||
-           frames_match(timeline, stack, 3,
-                        PATTERNS("sched_yield", "__sched_yield", "__gi___sched_yield")) ||
-           frames_match(timeline, stack, 1,
-                        PATTERNS("pthread_spin_lock", "do_spin", "cpu_relax", "_mm_pause",
-                                 "__kmp_x86_pause", "*machine_pause"));
+    return (timeline_frame(timeline, stack)->traits & TRAIT_SPIN) ||
+           frames_have(timeline, stack, 3, TRAIT_YIELD);
 }
 
 static gboolean names_a_lock(const Timeline *timeline, guint32 stack)
 {
-    return frames_match(timeline, stack, SPIN_REACH,
-                        PATTERNS("lock*", "*_lock*", "*::lock*", "*spinlock*", "*mutex*",
-                                 "*acquire*", "gomp_critical*", "gomp_atomic*", "gomp_ordered*",
-                                 "__kmpc_critical*"));
+    return frames_have(timeline, stack, SPIN_REACH, TRAIT_LOCK | TRAIT_MUTEX);
 }
 
-/* Streams and the allocator enter the kernel for their own work too. */
-static gboolean may_call_kernel(const char *api)
-{
-    static const char *const parts[] = {"alloc", "free", "print", "put",  "get",
-                                        "write", "read", "flush", "scan", "syslog"};
-    for (gsize i = 0; i < G_N_ELEMENTS(parts); i++)
-        if (strstr(api, parts[i]))
-            return TRUE;
-    return FALSE;
-}
-
-/* A call into one of libc's own locks is the lock's code only where it waits or wakes. */
+/* A function with one of libc's own locks counts as that lock's code only where it waits or wakes.
+ */
 static guint32 find_lock_of_code(const Timeline *timeline, guint32 stack, GHashTable *lock_users)
 {
     guint32 lock = GPOINTER_TO_UINT(
         g_hash_table_lookup(lock_users, GUINT_TO_POINTER(frames_place(timeline, stack)->function)));
-    const char *api = frames_api(timeline, stack);
-    if (!lock || !*api)
+    const Frame *api = frames_api(timeline, stack);
+    if (!lock || !api->function)
         return 0;
-    if (!g_str_equal(timeline_text(timeline, timeline->objects[lock].lock_kind), "libc"))
-        return pattern_matches("*pthread_mutex_*", api) ||
-                       pattern_matches("*pthread_rwlock_*", api) || g_str_has_prefix(api, "mtx_")
-                   ? lock
-                   : 0;
-    gboolean is_its_function =
-        g_str_equal(api, timeline_text(timeline, timeline->objects[lock].name));
+    if (timeline->objects[lock].kind != LOCK_LIBC)
+        return api->lock_kind == LOCK_MUTEX || api->lock_kind == LOCK_RWLOCK ? lock : 0;
+    gboolean is_its_function = g_str_equal(timeline_text(timeline, api->function),
+                                           timeline_text(timeline, timeline->objects[lock].name));
     gboolean is_in_kernel = timeline_frame(timeline, stack)->origin == ORIGIN_NOTE;
-    return frames_match(timeline, stack, SPIN_REACH, PATTERNS("*lll_lock_*")) ||
-                   (is_its_function && is_in_kernel && !may_call_kernel(api))
+    gboolean has_kernel_work = api->api_kind == API_ALLOCATOR || api->api_kind == API_KERNEL_WORK;
+    return frames_have(timeline, stack, SPIN_REACH, TRAIT_LIBC_LOCK) ||
+                   (is_its_function && is_in_kernel && !has_kernel_work)
                ? lock
                : 0;
 }
@@ -106,15 +83,11 @@ static Code classify(const Timeline *timeline, guint32 stack, GHashTable *lock_u
     for (guint32 node = stack; node; node = timeline->nodes[node].caller)
         if (timeline_frame(timeline, node)->origin == ORIGIN_TRACER)
             return (Code){.kind = CODE_TRACER};
-    if (g_str_equal(timeline_text(timeline, timeline_frame(timeline, stack)->function),
-                    FRAME_FAULT))
+    if (timeline_frame(timeline, stack)->traits & TRAIT_PAGE_FAULT)
         return (Code){.kind = CODE_FAULT};
     if (is_spinning(timeline, stack)) {
-        /* An OpenMP runtime spins only for a lock, or for the rest of its team. */
-        gboolean is_barrier =
-            frames_match(timeline, stack, SPIN_REACH, PATTERNS("*barrier*")) ||
-            frames_match(timeline, stack, 3,
-                         PATTERNS("libgomp.*", "libomp.*", "libiomp*.*", "gomp_*"));
+        gboolean is_barrier = frames_have(timeline, stack, SPIN_REACH, TRAIT_BARRIER) ||
+                              frames_have(timeline, stack, 3, TRAIT_OPENMP);
         return (Code){.kind = is_barrier && !names_a_lock(timeline, stack) ? CODE_BARRIER_SPIN
                                                                            : CODE_SPIN};
     }
@@ -136,7 +109,7 @@ static void describe_path(StackInfo *info, const Timeline *timeline, guint32 sta
         first++;
     first = first < path.count ? first : 0;
     /* Without a symbol, the innermost frame is another for each instruction. */
-    if (path.count > first + 1 && !frame_is_named(timeline, path.frames[path.count - 1]))
+    if (path.count > first + 1 && !frame_is_named(path.frames[path.count - 1]))
         info->address = path.frames[--path.count]->function;
     for (int i = first; i < MIN(path.count, first + COMPARED_LEVELS); i++)
         info->path = info->path * 1000003 + path.frames[i]->function;

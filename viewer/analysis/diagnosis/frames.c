@@ -3,23 +3,6 @@
 #include <string.h>
 
 #include "viewer/format/directory.h"
-#include "viewer/format/pattern.h"
-
-/* Every program has the first of these, and a static one has them all. */
-static gboolean starts_threads(const Timeline *timeline, const Frame *frame)
-{
-    static const char *const names[] = {"_start",
-                                        "__libc_start_main",
-                                        "__libc_start_main_impl",
-                                        "__libc_start_call_main",
-                                        "clone",
-                                        "clone3",
-                                        "__clone",
-                                        "__clone3",
-                                        "start_thread",
-                                        NULL};
-    return g_strv_contains(names, timeline_text(timeline, frame->function));
-}
 
 void path_of(Path *path, const Timeline *timeline, guint32 stack)
 {
@@ -34,8 +17,9 @@ void path_of(Path *path, const Timeline *timeline, guint32 stack)
         if (timeline_frame(timeline, node)->origin == wanted && --place < PATH_MOST)
             path->frames[place] = timeline_frame(timeline, node);
 
+    /* Every program has _start in its own binary, and a static one has all of libc's entry code. */
     int skipped = 0;
-    while (skipped < path->count && starts_threads(timeline, path->frames[skipped]))
+    while (skipped < path->count && (path->frames[skipped]->traits & TRAIT_THREAD_ENTRY))
         skipped++;
     path->count -= skipped;
     memmove(path->frames, path->frames + skipped, path->count * sizeof(const Frame *));
@@ -48,8 +32,7 @@ const Frame *frames_library_call(const Timeline *timeline, guint32 stack)
         const Frame *frame = timeline_frame(timeline, stack);
         if (frame->origin == ORIGIN_OWN)
             return call;
-        if (frame->origin == ORIGIN_LIBRARY && frame_is_named(timeline, frame) &&
-            !frame->is_inlined)
+        if (frame->origin == ORIGIN_LIBRARY && frame_is_named(frame) && !frame->is_inlined)
             call = frame;
     }
     return NULL;
@@ -63,43 +46,30 @@ const Frame *frames_place(const Timeline *timeline, guint32 stack)
     return own->function ? own : timeline_frame(timeline, stack);
 }
 
-const char *frames_api(const Timeline *timeline, guint32 stack)
+const Frame *frames_api(const Timeline *timeline, guint32 stack)
 {
-    Text api = 0;
+    const Frame *api = &timeline->frames[0];
     for (; stack; stack = timeline->nodes[stack].caller) {
         const Frame *frame = timeline_frame(timeline, stack);
         if (frame->origin == ORIGIN_RUNTIME)
-            api = frame->function;
+            api = frame;
         else if (frame->origin != ORIGIN_NOTE)
             break;
     }
-    return timeline_text(timeline, api);
+    return api;
 }
 
-gboolean frames_match(const Timeline *timeline, guint32 stack, int reach,
-                      const char *const *patterns)
+gboolean frames_have(const Timeline *timeline, guint32 stack, int reach, guint32 traits)
 {
-    for (; stack && reach-- > 0; stack = timeline->nodes[stack].caller) {
-        const Frame *frame = timeline_frame(timeline, stack);
-        const char *function =
-            frame_is_named(timeline, frame) ? timeline_text(timeline, frame->function) : "";
-        g_autofree char *name = g_ascii_strdown(function, (gssize)strcspn(function, "("));
-        const char *module = path_last_part(timeline_text(timeline, frame->module));
-        for (const char *const *pattern = patterns; *pattern; pattern++)
-            if (pattern_matches(*pattern, strchr(*pattern, '.') ? module : name))
-                return TRUE;
-    }
+    for (; stack && reach-- > 0; stack = timeline->nodes[stack].caller)
+        if (timeline_frame(timeline, stack)->traits & traits)
+            return TRUE;
     return FALSE;
-}
-
-gboolean frame_is_named(const Timeline *timeline, const Frame *frame)
-{
-    return frame->function && !strstr(timeline_text(timeline, frame->function), "+0x");
 }
 
 const char *frame_name(const Timeline *timeline, const Frame *frame)
 {
-    if (frame_is_named(timeline, frame))
+    if (frame_is_named(frame))
         return timeline_text(timeline, frame->function);
     return frame->module ? path_last_part(timeline_text(timeline, frame->module)) : "unknown code";
 }

@@ -19,21 +19,14 @@ const Frame *frames_place(const Timeline *timeline, guint32 stack);
 /* The named function of a library that the program's own code has called, or NULL. */
 const Frame *frames_library_call(const Timeline *timeline, guint32 stack);
 
-/* The function of libc that the stack is in, by the name that was called, or "". */
-const char *frames_api(const Timeline *timeline, guint32 stack);
+/* The function of libc that the stack is in, as it was called, or the frame that is all zero. */
+const Frame *frames_api(const Timeline *timeline, guint32 stack);
 
-/* Whether one of the `reach` innermost frames matches a pattern. One with a dot is for the module.
- */
-gboolean frames_match(const Timeline *timeline, guint32 stack, int reach,
-                      const char *const *patterns);
-
-gboolean frame_is_named(const Timeline *timeline, const Frame *frame);
+/* Whether one of the `reach` innermost frames has one of these traits. */
+gboolean frames_have(const Timeline *timeline, guint32 stack, int reach, guint32 traits);
 
 /* Its function, or without a symbol, its module. */
 const char *frame_name(const Timeline *timeline, const Frame *frame);
 
 /* As "function (file.c:12)". The caller frees it. */
 char *frame_describe(const Timeline *timeline, const Frame *frame);
-
-/* A list for frames_match(). Patterns are in lower case, and match in any. */
-#define PATTERNS(...) ((const char *const[]){__VA_ARGS__, NULL})

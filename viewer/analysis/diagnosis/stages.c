@@ -76,7 +76,7 @@ GHashTable *stages_find_slow(const Waits *waits, const Codes *codes)
     for (SegmentWalk walk = {.selection = selection}; segment_walk_next(&walk);) {
         const Segment *segment = walk.segment;
         if (!wait_waker(timeline, segment) ||
-            object_is(timeline, wait_object(timeline, segment), "barrier") ||
+            wait_object(timeline, segment)->kind == LOCK_BARRIER ||
             waits_kind(waits, walk.thread, walk.index) != WAIT_IDLE)
             continue;
         tally_add(

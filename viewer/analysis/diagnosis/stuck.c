@@ -1,7 +1,5 @@
 #include "stuck.h"
 
-#include <string.h>
-
 #include "waits.h"
 
 /* Owners are read one after another, so a cycle of younger waits may never have been whole. */
@@ -25,15 +23,14 @@ static gboolean waits_for_ever(const Timeline *timeline, const Thread *thread)
     const WaitSite *site = &timeline->sites[segment->site];
     return segment->site && !site->has_timeout && !site->is_tracers &&
            (segment->state == STATE_SYNCHRONIZATION || segment->state == STATE_IO ||
-            g_str_equal(timeline_text(timeline, site->api), "pause"));
+            site->api_kind == API_PAUSE);
 }
 
 /* A server that waits for a client is idle, and not hung. */
 static gboolean serves(const Timeline *timeline, const Thread *thread)
 {
-    const char *api = timeline_text(
-        timeline, timeline->sites[timeline->segments[thread_last_segment(thread)].site].api);
-    return strstr(api, "accept") || strstr(api, "epoll");
+    ApiKind api = timeline->sites[timeline->segments[thread_last_segment(thread)].site].api_kind;
+    return api == API_ACCEPT || api == API_EPOLL;
 }
 
 static void find_awaited(Stuck *stuck, const Timeline *timeline)

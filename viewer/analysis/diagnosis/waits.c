@@ -1,7 +1,5 @@
 #include "waits.h"
 
-#include <string.h>
-
 #include "frames.h"
 #include "viewer/analysis/segment-walk.h"
 #include "viewer/format/stops.h"
@@ -49,8 +47,8 @@ static gboolean ends_like_a_barrier(const Timeline *timeline, const Segment *seg
 {
     enum { REACH = 4 };
     guint32 stack = segment->other_stack;
-    return frames_match(timeline, stack, REACH, PATTERNS("*barrier*")) ||
-           (frames_match(timeline, stack, REACH, PATTERNS("*broadcast*", "*notify_all*")) &&
+    return frames_have(timeline, stack, REACH, TRAIT_BARRIER) ||
+           (frames_have(timeline, stack, REACH, TRAIT_BROADCAST) &&
             frames_place(timeline, stack)->function ==
                 frames_place(timeline, segment->stack)->function);
 }
@@ -94,13 +92,12 @@ static void add_turn_taking(Waits *waits, HandOvers *sums)
 static gboolean is_lock_by_name(const Timeline *timeline, const WaitSite *site)
 {
     enum { REACH = 8 };
-    static const char *const kinds[] = {"mutex", "rwlock", "libc", "file", "once", NULL};
-    const WaitObject *object = &timeline->objects[site->object];
-    if (!object_is(timeline, object, "futex"))
-        return g_strv_contains(kinds, timeline_text(timeline, object->lock_kind));
-    return frames_match(timeline, site->stack, REACH,
-                        PATTERNS("*mutex*", "*rwlock*", "gomp_critical*", "omp_set_*lock*")) &&
-           !frames_match(timeline, site->stack, REACH, PATTERNS("*cond*"));
+    LockKind kind = timeline->objects[site->object].kind;
+    if (kind == LOCK_FUTEX)
+        return frames_have(timeline, site->stack, REACH, TRAIT_MUTEX) &&
+               !frames_have(timeline, site->stack, REACH, TRAIT_CONDITION);
+    return kind == LOCK_MUTEX || kind == LOCK_RWLOCK || kind == LOCK_LIBC || kind == LOCK_FILE ||
+           kind == LOCK_ONCE;
 }
 
 static void find_locks(Waits *waits, Tally *users)
@@ -112,7 +109,7 @@ static void find_locks(Waits *waits, Tally *users)
     for (SegmentWalk walk = {.selection = waits->selection}; segment_walk_next(&walk);) {
         const WaitSite *site = &timeline->sites[walk.segment->site];
         const WaitObject *object = &timeline->objects[site->object];
-        if (!object->lock_kind || site->is_tracers || object_is(timeline, object, "barrier"))
+        if (!object->kind || site->is_tracers || object->kind == LOCK_BARRIER)
             continue;
         if (g_hash_table_add(sites, (void *)site) && is_lock_by_name(timeline, site))
             g_hash_table_add(waits->locks, GUINT_TO_POINTER(site->object));
@@ -149,21 +146,18 @@ void waits_clear(Waits *waits)
 
 static WaitKind kind_of_io(const Timeline *timeline, const Segment *segment)
 {
-    const char *api = timeline_text(timeline, timeline->sites[segment->site].api);
-    const char *name = timeline_text(timeline, wait_object(timeline, segment)->name);
+    ApiKind api = timeline->sites[segment->site].api_kind;
+    guint32 traits = wait_object(timeline, segment)->traits;
     if (wait_waker(timeline, segment))
         return WAIT_IDLE;
-    if (strstr(api, "poll") || strstr(api, "select") || strstr(api, "accept") ||
-        strstr(api, "connect") || strstr(api, "recv") || strstr(api, "send") ||
-        strstr(name, ":[") || g_str_has_prefix(name, "anon_inode") ||
-        g_str_has_prefix(name, "/dev/pts") || g_str_has_prefix(name, "/dev/tty"))
+    if (api == API_ACCEPT || api == API_EPOLL || api == API_PEER || (traits & TRAIT_ENDPOINT))
         return WAIT_INPUT;
     /* With no waker to go by, it is a file that makes the difference. */
-    if (!timeline->facts->sees_others && name[0] == '/' && !g_str_has_prefix(name, "/dev/"))
+    if (!timeline->facts->sees_others && (traits & TRAIT_PATH) && !(traits & TRAIT_DEVICE))
         return WAIT_DISK;
     const Thread *waker = timeline_thread(timeline, segment->other);
     return segment->cause == CAUSE_DEVICE || (waker && waker->role == ROLE_SYSTEM) ||
-                   strstr(api, "sync")
+                   api == API_SYNC
                ? WAIT_DISK
                : WAIT_INPUT;
 }
@@ -177,8 +171,7 @@ static WaitKind plain_kind(const Waits *waits, const Segment *segment)
     switch (segment->state) {
     case STATE_SYNCHRONIZATION:
         /* A futex of which no more is known may be a lock as well as a queue. */
-        if (!site->object && !site->stack &&
-            g_str_equal(timeline_text(timeline, site->api), "futex"))
+        if (!site->object && !site->stack && site->api_kind == API_FUTEX)
             return WAIT_UNKNOWN;
         return site->object && g_hash_table_contains(waits->locks, GUINT_TO_POINTER(site->object))
                    ? WAIT_LOCK
@@ -217,8 +210,7 @@ static WaitKind kind_by_holder(const Waits *waits, const Segment *segment, gint6
         WaitKind kind = plain_kind(waits, segment);
         if (kind == WAIT_IDLE || kind == WAIT_STOPPED)
             return kind;
-        if (kind == WAIT_INPUT &&
-            strstr(timeline_text(timeline, timeline->sites[segment->site].api), "accept"))
+        if (kind == WAIT_INPUT && timeline->sites[segment->site].api_kind == API_ACCEPT)
             return WAIT_IDLE;
         if (kind != WAIT_LOCK)
             break;

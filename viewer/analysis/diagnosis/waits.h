@@ -36,12 +36,6 @@ static inline const WaitObject *wait_object(const Timeline *timeline, const Segm
     return &timeline->objects[timeline->sites[segment->site].object];
 }
 
-static inline gboolean object_is(const Timeline *timeline, const WaitObject *object,
-                                 const char *kind)
-{
-    return g_str_equal(timeline_text(timeline, object->lock_kind), kind);
-}
-
 /* The thread that ended a wait, if it is one of the program's. */
 static inline const Thread *wait_waker(const Timeline *timeline, const Segment *segment)
 {

@@ -113,11 +113,10 @@ void causes_add_owner(Merge *merge, const OwnerEvent *event)
             sites_complete_join(&merge->sites, task->segment.site, (gint32)event->mutex_owner);
         return;
     }
-    const char *kind = string_pool_get(&merge->strings,
-                                       sites_object(&merge->sites, task->segment.site)->lock_kind);
-    gint64 tid = g_str_equal(kind, "mutex")    ? event->mutex_owner
-                 : g_str_equal(kind, "rwlock") ? event->rwlock_writer
-                                               : 0;
+    LockKind kind = sites_object(&merge->sites, task->segment.site)->kind;
+    gint64 tid = kind == LOCK_MUTEX    ? event->mutex_owner
+                 : kind == LOCK_RWLOCK ? event->rwlock_writer
+                                       : 0;
     const Task *owner = tid ? tasks_find(&merge->tasks, (gint32)tid) : NULL;
     if (owner) {
         task->segment.cause = CAUSE_HELD;

@@ -1,4 +1,6 @@
-/* Why a thread left its core: tables over the kernel's call chain, the system call and the stack.
+/*
+ * Why a thread left its core. The state comes from the kernel's call chain and the system call, by
+ * the tables in reasons.c. The API and the kind of lock come from the frames of the user stack.
  */
 #pragma once
 
@@ -16,9 +18,8 @@ typedef struct {
     State state; /* if it blocked */
     gboolean is_yield;
     gboolean is_tracers;
-    const char *api;       /* "" if not known; good until the next string is added to the pool */
-    const char *lock_kind; /* NULL unless it waits for a lock or its like */
-    gboolean is_libcs;     /* the lock is libc's own */
+    const char *api; /* "" if not known; good until the next string is added to the pool */
+    LockKind lock_kind;
     gboolean is_join;
 } Reason;
 

@@ -77,15 +77,17 @@ static guint32 intern_object(Sites *sites, char *key, char *name, WaitObject obj
     if (number)
         return number;
     object.name = string_pool_add(sites->stacks->strings, own_name);
+    object.lock_kind = string_pool_add(sites->stacks->strings, lock_kind_names[object.kind]);
+    object.traits |= runtimes_look_up(NAME_OBJECT, own_name).traits;
     g_hash_table_insert(sites->object_numbers, g_steal_pointer(&own_key),
                         GUINT_TO_POINTER(sites->objects->len));
     return g_array_append_val(sites->objects, object)->len - 1;
 }
 
 /* A site is resolved at its first wait, so the pid is still its process's. */
-static char *lock_key(const Sites *sites, gint32 pid, const char *kind, guint64 address)
+static char *lock_key(const Sites *sites, gint32 pid, LockKind kind, guint64 address)
 {
-    return g_strdup_printf("%d %u %s %" G_GINT64_MODIFIER "x", pid,
+    return g_strdup_printf("%d %u %u %" G_GINT64_MODIFIER "x", pid,
                            tasks_process_number(sites->tasks, pid), kind, address);
 }
 
@@ -94,15 +96,15 @@ static char *lock_key(const Sites *sites, gint32 pid, const char *kind, guint64 
  * A condition's waiters use the pair at `condition_words`, and those who signal it may wait 8 or
  * 24 bytes below; so its word is taken for that of a known condition that could hold it.
  */
-static guint64 find_lock(const Sites *sites, const ObjectDefinition *word, const char *kind)
+static guint64 find_lock(const Sites *sites, const ObjectDefinition *word, LockKind kind)
 {
     static const int distances[] = {0, 8, -8, 24, -24};
     enum { RWLOCK_WORDS = 8 };
     guint64 pair = word->address & ~(guint64)7;
-    if (g_str_equal(kind, "rwlock"))
+    if (kind == LOCK_RWLOCK)
         return pair - RWLOCK_WORDS;
-    if (!g_str_equal(kind, "condition"))
-        return g_str_equal(kind, "barrier") ? pair : word->address;
+    if (kind != LOCK_CONDITION)
+        return kind == LOCK_BARRIER ? pair : word->address;
     guint64 condition = pair - word->condition_words;
     for (gsize i = 0; i < G_N_ELEMENTS(distances); i++) {
         g_autofree char *key = lock_key(sites, word->pid, kind, condition + distances[i]);
@@ -119,23 +121,24 @@ static char *tell_variables_apart(const Sites *sites, char *key, const char *nam
     guint32 number = GPOINTER_TO_UINT(g_hash_table_lookup(sites->object_numbers, key));
     if (!number)
         return key;
-    const char *first = string_pool_get(sites->stacks->strings,
-                                        g_array_index(sites->objects, WaitObject, number).name);
-    if (g_str_equal(first, name) || g_str_has_prefix(first, "0x"))
+    const WaitObject *first = &g_array_index(sites->objects, WaitObject, number);
+    if ((first->traits & TRAIT_UNNAMED) ||
+        g_str_equal(string_pool_get(sites->stacks->strings, first->name), name))
         return key;
     g_autofree char *shared = key;
     return g_strconcat(shared, " ", name, NULL);
 }
 
 static guint32 describe_lock(Sites *sites, const ObjectDefinition *word, const Reason *reason,
-                             Text api)
+                             const WaitSite *wait)
 {
     StringPool *strings = sites->stacks->strings;
     guint64 address = find_lock(sites, word, reason->lock_kind);
     gint64 offset = (gint64)(word->offset - (word->address - address));
+    gboolean is_libcs = reason->lock_kind == LOCK_LIBC;
     char *name;
-    if (reason->is_libcs)
-        name = g_strdup(string_pool_get(strings, api));
+    if (is_libcs)
+        name = g_strdup(string_pool_get(strings, wait->api));
     else if (!word->name)
         name = g_strdup_printf("0x%" G_GINT64_MODIFIER "x", address);
     else if (offset > 0)
@@ -143,16 +146,16 @@ static guint32 describe_lock(Sites *sites, const ObjectDefinition *word, const R
                                offset);
     else
         name = g_strdup(string_pool_get(strings, word->name));
-    WaitObject lock = {.pid = word->pid, .lock_kind = string_pool_add(strings, reason->lock_kind)};
+    WaitObject lock = {.pid = word->pid,
+                       .kind = reason->lock_kind,
+                       .traits = is_libcs || word->name ? 0 : TRAIT_UNNAMED};
     char *key = lock_key(sites, word->pid, reason->lock_kind, address);
-    if (word->name && !reason->is_libcs)
+    if (word->name && !is_libcs)
         key = tell_variables_apart(sites, key, name);
     guint32 number = intern_object(sites, key, name, lock);
 
     /* Many of libc's functions allocate, and any of them may be the first to wait for an arena. */
-    static const char *const allocators[] = {"malloc",         "free",          "calloc", "realloc",
-                                             "posix_memalign", "aligned_alloc", NULL};
-    if (reason->is_libcs && g_strv_contains(allocators, string_pool_get(strings, api)))
+    if (is_libcs && wait->api_kind == API_ALLOCATOR)
         g_array_index(sites->objects, WaitObject, number).name = string_pool_add(strings, "malloc");
     return number;
 }
@@ -161,17 +164,16 @@ static guint32 describe_descriptor(Sites *sites, const ObjectDefinition *descrip
                                    const Reason *reason)
 {
     StringPool *strings = sites->stacks->strings;
-    WaitObject object = {.lock_kind =
-                             string_pool_add(strings, reason->lock_kind ? reason->lock_kind : "")};
+    WaitObject object = {.kind = reason->lock_kind, .traits = descriptor->name ? 0 : TRAIT_UNNAMED};
     const char *path = string_pool_get(strings, descriptor->name);
 
     object.pid = descriptor->name ? 0 : descriptor->pid;
     char *name =
         descriptor->name ? g_strdup(path) : g_strdup_printf("fd %d", (int)descriptor->address);
     guint32 process = object.pid ? tasks_process_number(sites->tasks, object.pid) : 0;
-    return intern_object(
-        sites, g_strdup_printf("%d %u %u %s", object.pid, process, object.lock_kind, name), name,
-        object);
+    return intern_object(sites,
+                         g_strdup_printf("%d %u %u %s", object.pid, process, object.kind, name),
+                         name, object);
 }
 
 static guint32 describe_task(Sites *sites, const char *noun, guint32 id, WaitObject object)
@@ -186,11 +188,11 @@ static guint32 describe_thread(Sites *sites, gint32 tid)
 }
 
 static guint32 describe_object(Sites *sites, const SiteDefinition *site, const Reason *reason,
-                               Text api)
+                               const WaitSite *wait)
 {
     ObjectDefinition object =
         *definitions_get(sites->object_definitions, ObjectDefinition, site->object);
-    if (call_is_stop(string_pool_get(sites->stacks->strings, api)))
+    if (call_is_stop(string_pool_get(sites->stacks->strings, wait->api)))
         return 0;
     if (reason->is_join)
         return site->value > LAST_JOIN_STATE
@@ -201,7 +203,7 @@ static guint32 describe_object(Sites *sites, const SiteDefinition *site, const R
     if (site->value == CONDITION_WORDS_OLD || site->value == CONDITION_WORDS_NEW)
         object.condition_words = site->value;
     if (object.kind == OBJECT_FUTEX && reason->lock_kind)
-        return describe_lock(sites, &object, reason, api);
+        return describe_lock(sites, &object, reason, wait);
     if (object.kind == OBJECT_DESCRIPTOR)
         return describe_descriptor(sites, &object, reason);
     return g_str_has_prefix(string_pool_get(sites->stacks->strings, site->call), "wait")
@@ -223,11 +225,12 @@ G_GNUC_NO_INLINE static guint32 resolve_definition(Sites *sites, SiteDefinition 
     g_autofree char *api = g_strdup(reason.api);
     WaitSite site = {.stack = evidence.stack,
                      .api = string_pool_add(strings, api),
+                     .api_kind = runtimes_look_up(NAME_CALL, api).api_kind,
                      .state = reason.state,
                      .is_yield = reason.is_yield,
                      .is_tracers = reason.is_tracers,
                      .has_timeout = definition->has_timeout};
-    site.object = describe_object(sites, definition, &reason, site.api);
+    site.object = describe_object(sites, definition, &reason, &site);
     if (reason.is_join && !site.object)
         g_hash_table_add(sites->open_joins, GUINT_TO_POINTER(sites->sites->len));
     return definition->number = g_array_append_val(sites->sites, site)->len - 1;

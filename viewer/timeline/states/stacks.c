@@ -2,12 +2,9 @@
 
 #include <string.h>
 
-#include "viewer/format/kernel-trace.h"
-#include "viewer/format/pattern.h"
-
 typedef struct {
     Text path;
-    FrameOrigin origin;
+    Meaning meaning; /* an undefined module has ORIGIN_NOTE */
 } ModuleDefinition;
 
 typedef struct {
@@ -55,6 +52,7 @@ void stacks_init(Stacks *stacks, StringPool *strings)
             g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
         .node_numbers =
             g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL),
+        .meanings = g_hash_table_new_full(NULL, NULL, NULL, g_free),
     };
 }
 
@@ -66,30 +64,27 @@ void stacks_clear(Stacks *stacks)
         g_array_unref(arrays[i]);
     g_hash_table_unref(stacks->frame_numbers);
     g_hash_table_unref(stacks->node_numbers);
+    g_hash_table_unref(stacks->meanings);
 }
 
-static FrameOrigin origin_of(const char *path)
+static void add_meaning(Stacks *stacks, Meaning *meaning, NameKind kind, Text name)
 {
-    /* The first match counts. */
-    static const struct {
-        const char *pattern;
-        FrameOrigin origin;
-    } rules[] = {
-        {"[vdso]", ORIGIN_RUNTIME},
-        {"*/libc.so*", ORIGIN_RUNTIME},
-        {"*/libc-2*.so", ORIGIN_RUNTIME},
-        {"*/libpthread*.so*", ORIGIN_RUNTIME},
-        {"*/ld-*.so*", ORIGIN_RUNTIME},
-        {"*/liblttng-ust*.so*", ORIGIN_TRACER},
-        {"*/cvmarkers-lttng.so", ORIGIN_TRACER},
-        {"*/libcvmarkers.so*", ORIGIN_TRACER},
-        {"/usr/lib*.so*", ORIGIN_LIBRARY},
-        {"/lib*.so*", ORIGIN_LIBRARY},
-    };
-    for (gsize i = 0; i < G_N_ELEMENTS(rules); i++)
-        if (pattern_matches(rules[i].pattern, path))
-            return rules[i].origin;
-    return ORIGIN_OWN;
+    void *key = GSIZE_TO_POINTER((gsize)name * NAME_KINDS + kind);
+    Meaning *known = g_hash_table_lookup(stacks->meanings, key);
+    if (!known) {
+        known = g_new(Meaning, 1);
+        *known = runtimes_look_up(kind, string_pool_get(stacks->strings, name));
+        g_hash_table_insert(stacks->meanings, key, known);
+    }
+    meaning_add(meaning, known);
+}
+
+static ModuleDefinition describe_module(Stacks *stacks, const char *path)
+{
+    ModuleDefinition module = {string_pool_add(stacks->strings, path), {.origin = ORIGIN_OWN}};
+    add_meaning(stacks, &module.meaning, NAME_MODULE, module.path);
+    stacks->has_toolkit |= (module.meaning.traits & TRAIT_TOOLKIT) != 0;
+    return module;
 }
 
 static void add_symbol(Stacks *stacks, const DefinitionEvent *event)
@@ -115,10 +110,8 @@ void stacks_define(Stacks *stacks, EventType type, const DefinitionEvent *event)
                    : type == EVENT_STACK ? stacks->links
                                          : stacks->locations;
     void *slot = definitions_slot(list, event->id);
-    stacks->has_gtk |= type == EVENT_MODULE && strstr(event->name, "/libgtk-");
     if (slot && type == EVENT_MODULE)
-        *(ModuleDefinition *)slot = (ModuleDefinition){
-            string_pool_add(stacks->strings, event->name), origin_of(event->name)};
+        *(ModuleDefinition *)slot = describe_module(stacks, event->name);
     else if (slot && type == EVENT_LOCATION)
         *(LocationDefinition *)slot =
             (LocationDefinition){.module = event->module, .address = event->address};
@@ -139,10 +132,20 @@ static guint32 intern(GArray *list, GHashTable *numbers, const void *element)
     return g_array_append_vals(list, element, 1)->len - 1;
 }
 
-static guint32 push(Stacks *stacks, guint32 caller, const Frame *frame)
+/* Every frame is made here, and gets its meaning: its module's, its file's and its function's. */
+static guint32 push(Stacks *stacks, guint32 caller, Frame frame, Meaning meaning)
 {
+    add_meaning(stacks, &meaning, NAME_SOURCE, frame.file);
+    if (frame_is_named(&frame))
+        add_meaning(stacks, &meaning, NAME_FUNCTION, frame.function);
+    if (frame_is_named(&frame) && meaning.origin == ORIGIN_RUNTIME)
+        add_meaning(stacks, &meaning, NAME_CALL, frame.function);
+    frame.traits |= meaning.traits;
+    frame.origin = meaning.origin;
+    frame.lock_kind = meaning.lock_kind;
+    frame.api_kind = meaning.api_kind;
     return intern(stacks->nodes, stacks->node_numbers,
-                  &(StackNode){caller, intern(stacks->frames, stacks->frame_numbers, frame)});
+                  &(StackNode){caller, intern(stacks->frames, stacks->frame_numbers, &frame)});
 }
 
 static Frame make_frame(Stacks *stacks, const LocationDefinition *location,
@@ -150,16 +153,18 @@ static Frame make_frame(Stacks *stacks, const LocationDefinition *location,
 {
     const ModuleDefinition *module =
         definitions_get(stacks->modules, ModuleDefinition, location->module);
-    Frame frame = {symbol->function, module->path, symbol->file, symbol->line,
-                   module->origin,   is_inlined,   symbol->spins};
-    if (frame.origin == ORIGIN_OWN &&
-        g_str_has_prefix(string_pool_get(stacks->strings, frame.file), "/usr/include/"))
-        frame.origin = ORIGIN_LIBRARY;
+    Frame frame = {symbol->function,
+                   module->path,
+                   symbol->file,
+                   symbol->line,
+                   .traits = symbol->spins ? TRAIT_SPIN : 0,
+                   .is_inlined = is_inlined};
     if (!frame.function) {
         g_autofree char *name = g_path_get_basename(string_pool_get(stacks->strings, module->path));
         g_autofree char *place =
             g_strdup_printf("%s+0x%" G_GINT64_MODIFIER "x", name, location->address);
         frame.function = string_pool_add(stacks->strings, place);
+        frame.traits |= TRAIT_UNNAMED;
     }
     return frame;
 }
@@ -175,21 +180,22 @@ static gboolean are_aliases(const char *found, const char *called)
 /* The import that `call` names stays in the stack, though it left by a tail call to `frame`. */
 static guint32 push_callee(Stacks *stacks, guint32 node, const SymbolDefinition *call, Frame *frame)
 {
-    if (are_aliases(string_pool_get(stacks->strings, frame->function),
-                    string_pool_get(stacks->strings, call->callee))) {
+    if (frame_is_named(frame) && are_aliases(string_pool_get(stacks->strings, frame->function),
+                                             string_pool_get(stacks->strings, call->callee))) {
         frame->function = call->callee;
         return node;
     }
     const ModuleDefinition *module =
         definitions_get(stacks->modules, ModuleDefinition, call->callee_module);
-    return push(stacks, node,
-                &(Frame){call->callee, module->path,
-                         .origin = module->path ? module->origin : ORIGIN_LIBRARY});
+    return push(stacks, node, (Frame){.function = call->callee, .module = module->path},
+                module->path ? module->meaning : (Meaning){.origin = ORIGIN_LIBRARY});
 }
 
 static guint32 push_location(Stacks *stacks, guint32 node, const LocationDefinition *location,
                              const SymbolDefinition *call)
 {
+    const ModuleDefinition *module =
+        definitions_get(stacks->modules, ModuleDefinition, location->module);
     for (guint32 i = MAX(location->symbol_count, 1); i-- > 0;) {
         gboolean is_outermost = i + 1 >= location->symbol_count;
         const SymbolDefinition *symbol =
@@ -198,7 +204,7 @@ static guint32 push_location(Stacks *stacks, guint32 node, const LocationDefinit
         Frame frame = make_frame(stacks, location, symbol, !is_outermost);
         if (is_outermost && call->callee && location->module)
             node = push_callee(stacks, node, call, &frame);
-        node = push(stacks, node, &frame);
+        node = push(stacks, node, frame, module->meaning);
     }
     return node;
 }
@@ -227,13 +233,10 @@ guint32 stacks_resolve(Stacks *stacks, gint64 id)
     return link->node || !link->location ? link->node : resolve_link(stacks, link);
 }
 
-static gboolean is_thread_plumbing(const Stacks *stacks, const Frame *frame)
+static gboolean may_be_start_function(const Frame *frame)
 {
-    const char *name = string_pool_get(stacks->strings, frame->function);
-    return frame->origin == ORIGIN_RUNTIME || frame->origin == ORIGIN_NOTE ||
-           strstr(string_pool_get(stacks->strings, frame->module), "/libstdc++") ||
-           g_str_has_prefix(name, "std::") ||
-           g_str_has_prefix(string_pool_get(stacks->strings, frame->file), "/usr/include/");
+    return frame->origin != ORIGIN_RUNTIME && frame->origin != ORIGIN_NOTE &&
+           !(frame->traits & TRAIT_THREAD_WRAPPER);
 }
 
 Text stacks_find_start(const Stacks *stacks, guint32 node, gboolean is_main_thread)
@@ -242,9 +245,9 @@ Text stacks_find_start(const Stacks *stacks, guint32 node, gboolean is_main_thre
     for (; node; node = stacks_node(stacks, node)->caller) {
         const Frame *frame = stacks_frame(stacks, node);
         const char *name = string_pool_get(stacks->strings, frame->function);
-        if (g_str_equal(name, FRAME_CUT))
+        if (frame->traits & TRAIT_STACK_CUT)
             return is_main_thread ? outermost : 0;
-        if (is_main_thread ? g_str_equal(name, "main") : !is_thread_plumbing(stacks, frame))
+        if (is_main_thread ? g_str_equal(name, "main") : may_be_start_function(frame))
             outermost = frame->function;
     }
     return outermost;

@@ -1,6 +1,7 @@
 /* The part of the merge that turns a trace's definitions into frames and stacks. */
 #pragma once
 
+#include "runtimes.h"
 #include "viewer/timeline/index/string-pool.h"
 
 /* Outputs may read the first two members. Index 0 of each is "none". */
@@ -8,9 +9,10 @@ typedef struct {
     GArray *frames, *nodes;
 
     StringPool *strings;
-    gboolean has_gtk;
+    gboolean has_toolkit;
     GArray *modules, *locations, *symbols, *links; /* as the trace defines them, by its numbers */
     GHashTable *frame_numbers, *node_numbers;
+    GHashTable *meanings; /* of the names that have been looked up, by Text and NameKind */
 } Stacks;
 
 void stacks_init(Stacks *stacks, StringPool *strings);

@@ -52,14 +52,14 @@ static LockFacts study_lock(const Diagnosis *diagnosis, guint32 object)
                        sum->longest};
 }
 
-static const char *advise(const Timeline *timeline, const WaitObject *lock, const char *subject)
+static const char *advise(const WaitObject *lock, const char *subject)
 {
     if (g_str_equal(subject, "GIL"))
         return "Python runs one thread's bytecode at a time. Use processes, move the work into "
                "code that releases the GIL, or use a free-threaded build.";
     if (g_str_equal(subject, "malloc"))
         return "Allocate less in the hot path, or use an allocator with caches for each thread.";
-    if (object_is(timeline, lock, "libc"))
+    if (lock->kind == LOCK_LIBC)
         return "This function of libc takes a lock for the whole process. Give each thread state "
                "of its own, with a re-entrant or unlocked form such as rand_r.";
     return "Do less while the lock is held, or take it less often: split the data so that each "
@@ -74,12 +74,11 @@ static void describe_lock(Findings *findings, const Account *cost, gint64 in_cod
     LockFacts facts = study_lock(diagnosis, cost->subject);
     char *subject = lock_subject(timeline, cost->subject, facts.stack);
     Finding *finding =
-        findings_add(findings, "lock-contention", cost, subject, advise(timeline, lock, subject));
+        findings_add(findings, "lock-contention", cost, subject, advise(lock, subject));
     finding->thread = facts.longest.thread;
     finding_say(finding, "%s blocked %s on the %s %s, for %s in all, mostly in %s.",
                 say_count(facts.threads, "thread"), say_count(facts.waits, "time"),
-                object_is(timeline, lock, "libc") ? "lock of"
-                                                  : timeline_text(timeline, lock->lock_kind),
+                lock->kind == LOCK_LIBC ? "lock of" : lock_kind_names[lock->kind],
                 timeline_text(timeline, lock->name), say_time(facts.waited),
                 say_place(timeline, facts.stack));
     if (facts.waker_stack)
@@ -160,7 +159,7 @@ static void find_spinning(Findings *findings)
         "lock, also hold it for less time: blocking alone frees the cores but adds no speed. If it "
         "is a barrier, even out the work before it.");
     finding->thread = timeline_reference(timeline, culprit.thread);
-    const char *api = frames_api(timeline, culprit.stack);
+    const char *api = timeline_text(timeline, frames_api(timeline, culprit.stack)->function);
     const Frame *call = frames_library_call(timeline, culprit.stack);
     api = *api || !call ? api : frame_name(timeline, call);
     finding_say(finding, "%.0f%% of the time on the cores, %s, was spinning, mostly in %s%s at %s.",

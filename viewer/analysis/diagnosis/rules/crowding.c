@@ -1,6 +1,4 @@
 /* The patterns oversubscription, cpu-throttling and cpu-competition: threads that lack a core. */
-#include <string.h>
-
 #include "finding.h"
 #include "viewer/timeline/totals.h"
 
@@ -12,16 +10,25 @@ typedef struct {
     Text kind;      /* the start function or process of those that queue most */
 } Crowd;
 
+static GHashTable *find_named_functions(const Timeline *timeline)
+{
+    GHashTable *named = g_hash_table_new(NULL, NULL);
+    for (gsize i = 0; i < timeline->frame_count; i++)
+        if (frame_is_named(&timeline->frames[i]))
+            g_hash_table_add(named, GUINT_TO_POINTER(timeline->frames[i].function));
+    return named;
+}
+
 static Crowd study_crowd(const Selection *selection, gint64 queued)
 {
     const Timeline *timeline = selection->timeline;
     Crowd crowd = {0};
     g_autoptr(Tally) kinds = tally_new();
+    g_autoptr(GHashTable) named = find_named_functions(timeline);
     for (guint i = 0; i < selection->threads->len; i++) {
         const Thread *thread = selection_thread(selection, i);
         Totals totals = totals_between(timeline, thread, selection->range);
-        gboolean is_named = thread->start_function &&
-                            !strstr(timeline_text(timeline, thread->start_function), "+0x");
+        gboolean is_named = g_hash_table_contains(named, GUINT_TO_POINTER(thread->start_function));
         tally_add(kinds, (TallyKey){{is_named ? thread->start_function : thread->process_name}},
                   totals.ns[STATE_PREEMPTION]);
         totals_add(&crowd.sum, &totals, 1);

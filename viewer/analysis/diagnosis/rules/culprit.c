@@ -79,7 +79,7 @@ Culprit culprit_find(const Diagnosis *diagnosis, Use first, Use second, guint32 
     for (guint i = 0; path.count == 0 && i < stacks->entries->len; i++)
         path_of(&path, timeline, culprit.stack = tally_entry(stacks, i)->key.parts[0]);
     /* A function that only reads the clock says less than the loop that calls it. */
-    if (path.count > 2 && g_str_equal(frames_api(timeline, culprit.stack), "clock_gettime"))
+    if (path.count > 2 && frames_api(timeline, culprit.stack)->api_kind == API_CLOCK)
         path.count--;
     if (path.count > 0)
         culprit.function = choose_function(diagnosis, &path, functions, total,
@@ -96,8 +96,7 @@ char *culprit_subject(const Timeline *timeline, const Culprit *culprit)
                              ? timeline_text(timeline, culprit->thread->name)
                              : "a thread";
     const Frame *call = frames_library_call(timeline, culprit->stack);
-    const Frame *frame =
-        call && !frame_is_named(timeline, culprit->function) ? call : culprit->function;
+    const Frame *frame = call && !frame_is_named(culprit->function) ? call : culprit->function;
     return frame->function && !g_str_equal(thread, frame_name(timeline, frame))
                ? g_strconcat(thread, " in ", frame_name(timeline, frame), NULL)
                : g_strdup(thread);

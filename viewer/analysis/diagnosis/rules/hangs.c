@@ -29,7 +29,7 @@ static void say_stack(Finding *finding, const Timeline *timeline, const Segment 
 static char *subject_of(const Timeline *timeline, const Segment *segment)
 {
     const WaitSite *site = &timeline->sites[segment->site];
-    if (wait_object(timeline, segment)->lock_kind)
+    if (wait_object(timeline, segment)->kind)
         return lock_subject(timeline, site->object, segment->stack);
     return g_strconcat(timeline_text(timeline, site->api), " in ",
                        frame_name(timeline, frames_place(timeline, segment->stack)), NULL);
@@ -138,9 +138,7 @@ static gboolean is_follower(const Diagnosis *diagnosis, guint32 reference)
 {
     const Timeline *timeline = diagnosis->timeline;
     return diagnosis->stuck.awaited[reference - 1] ||
-           g_str_has_prefix(
-               timeline_text(timeline, timeline->sites[last_of(timeline, reference)->site].api),
-               "wait");
+           timeline->sites[last_of(timeline, reference)->site].api_kind == API_CHILD_WAIT;
 }
 
 /* The shown threads that are stuck, by their site. The likeliest cause comes first. */

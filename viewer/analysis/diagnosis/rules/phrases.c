@@ -44,13 +44,11 @@ char *lock_subject(const Timeline *timeline, guint32 object, guint32 waiter_stac
     enum { REACH = 12 };
     const WaitObject *lock = &timeline->objects[object];
     const char *name = timeline_text(timeline, lock->name);
-    if (object_is(timeline, lock, "condition") &&
-        (g_str_has_prefix(name, "_PyRuntime") ||
-         frames_match(timeline, waiter_stack, REACH,
-                      PATTERNS("take_gil", "pyeval_restorethread", "_pyeval_*"))))
+    if (lock->kind == LOCK_CONDITION &&
+        ((lock->traits & TRAIT_GIL) || frames_have(timeline, waiter_stack, REACH, TRAIT_GIL)))
         return g_strdup("GIL");
-    if (!g_str_has_prefix(name, "0x"))
+    if (!(lock->traits & TRAIT_UNNAMED))
         return g_strdup(name);
-    return g_strdup_printf("%s in %s", timeline_text(timeline, lock->lock_kind),
+    return g_strdup_printf("%s in %s", lock_kind_names[lock->kind],
                            frame_name(timeline, frames_place(timeline, waiter_stack)));
 }

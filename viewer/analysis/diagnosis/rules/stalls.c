@@ -1,6 +1,4 @@
 /* The patterns inefficient-io and paging. */
-#include <string.h>
-
 #include "culprit.h"
 #include "finding.h"
 #include "viewer/analysis/diagnosis/frames.h"
@@ -55,9 +53,9 @@ static void say_requests(Finding *finding, gint64 count, gint64 size)
                     plain->str);
 }
 
-static const char *advise_on_io(const char *api, gint64 size)
+static const char *advise_on_io(ApiKind api, gint64 size)
 {
-    if (strstr(api, "sync"))
+    if (api == API_SYNC)
         return "Sync less often: gather many writes for each fsync, or leave syncing to a thread "
                "that nobody waits for.";
     if (size > 0 && size < SMALL_REQUEST)
@@ -84,11 +82,12 @@ static void find_io(Findings *findings)
                *file = timeline_text(timeline, timeline->objects[cost.subject].name);
     gint64 count, size = measure_requests(diagnosis, &count);
     char *subject =
-        *file == '/' ? g_strdup(file)
-                     : g_strconcat(api, " in ",
-                                   frame_name(timeline, frames_place(timeline, site->stack)), NULL);
-    Finding *finding =
-        findings_add(findings, "inefficient-io", &cost, subject, advise_on_io(api, size));
+        timeline->objects[cost.subject].traits & TRAIT_PATH
+            ? g_strdup(file)
+            : g_strconcat(api, " in ", frame_name(timeline, frames_place(timeline, site->stack)),
+                          NULL);
+    Finding *finding = findings_add(findings, "inefficient-io", &cost, subject,
+                                    advise_on_io(site->api_kind, size));
     finding->thread = stalls.site->longest.thread;
     finding_say(finding, "Threads blocked on files %s, for %s in all, mostly in %s, called at %s.",
                 say_count(stalls.waits, "time"), say_time(stalls.waited), api,

@@ -18,7 +18,7 @@ static Account sum_of(const Diagnosis *diagnosis, Use first, Use second)
 
 static void say_code(Finding *finding, const Timeline *timeline, const Culprit *culprit)
 {
-    if (frame_is_named(timeline, culprit->function))
+    if (frame_is_named(culprit->function))
         finding_say(finding, " %.0f%% of that time it is in %s; its hottest line is %s.",
                     culprit->function_percent, frame_name(timeline, culprit->function),
                     say_place(timeline, culprit->stack));

@@ -1,0 +1,238 @@
+#include "runtimes.h"
+
+#include <string.h>
+
+#include "viewer/format/directory.h"
+#include "viewer/format/kernel-trace.h"
+#include "viewer/format/pattern.h"
+
+/*
+ * Every row that matches counts. Only where two give a lock_kind or an api_kind does order matter:
+ * the first wins. A function or a call matches with or without the prefixes that
+ * runtimes_strip_prefixes() removes. A function has no parameter list here. A module's pattern is
+ * for its file name, unless it has a '/'.
+ */
+/* clang-format off */
+static const struct {
+    NameKind kind;
+    Meaning meaning;
+    const char *const *patterns;
+} rows[] = {
+    /* The recorder's remarks in a stack */
+    {NAME_FUNCTION, {.traits = TRAIT_PAGE_FAULT}, PATTERNS(FRAME_FAULT)},
+    {NAME_FUNCTION, {.traits = TRAIT_STACK_CUT}, PATTERNS(FRAME_CUT)},
+
+    /* Linux */
+    {NAME_MODULE, {.origin = ORIGIN_RUNTIME}, PATTERNS("[vdso]")},
+    {NAME_MODULE, {.origin = ORIGIN_LIBRARY}, PATTERNS("/usr/lib*.so*", "/lib*.so*")},
+    {NAME_SOURCE, {.origin = ORIGIN_LIBRARY, .traits = TRAIT_THREAD_WRAPPER},
+        PATTERNS("/usr/include/*")},
+    {NAME_CALL, {.api_kind = API_FUTEX}, PATTERNS("futex")},
+    {NAME_CALL, {.api_kind = API_ACCEPT}, PATTERNS("*accept*")},
+    {NAME_CALL, {.api_kind = API_EPOLL}, PATTERNS("*epoll*")},
+    {NAME_CALL, {.api_kind = API_PEER},
+        PATTERNS("*poll*", "*select*", "*connect*", "*recv*", "*send*")},
+    {NAME_CALL, {.api_kind = API_SYNC}, PATTERNS("*sync*")},
+    {NAME_CALL, {.api_kind = API_PAUSE}, PATTERNS("pause")},
+    {NAME_CALL, {.api_kind = API_CHILD_WAIT}, PATTERNS("wait*")},
+    {NAME_CALL, {.api_kind = API_CLOCK}, PATTERNS("clock_gettime")},
+    {NAME_OBJECT, {.traits = TRAIT_PATH}, PATTERNS("/*")},
+    {NAME_OBJECT, {.traits = TRAIT_DEVICE}, PATTERNS("/dev/*")},
+    {NAME_OBJECT, {.traits = TRAIT_ENDPOINT},
+        PATTERNS("*:[*", "anon_inode*", "/dev/pts*", "/dev/tty*")},
+
+    /* glibc */
+    {NAME_MODULE, {.origin = ORIGIN_RUNTIME},
+        PATTERNS("libc.so*", "libc-2*.so", "libpthread*.so*", "ld-*.so*")},
+    {NAME_FUNCTION, {.traits = TRAIT_THREAD_ENTRY},
+        PATTERNS("_start", "__libc_start_*", "start_thread", "clone", "clone3")},
+    {NAME_FUNCTION, {.lock_kind = LOCK_MUTEX}, PATTERNS("pthread_mutex_*", "mtx_*")},
+    {NAME_FUNCTION, {.lock_kind = LOCK_RWLOCK}, PATTERNS("pthread_rwlock_*")},
+    {NAME_FUNCTION, {.lock_kind = LOCK_CONDITION}, PATTERNS("pthread_cond_*", "cnd_*")},
+    {NAME_FUNCTION, {.lock_kind = LOCK_SEMAPHORE}, PATTERNS("sem_*")},
+    {NAME_FUNCTION, {.lock_kind = LOCK_BARRIER}, PATTERNS("pthread_barrier_*")},
+    {NAME_FUNCTION, {.lock_kind = LOCK_ONCE}, PATTERNS("pthread_once*", "call_once")},
+    {NAME_FUNCTION, {.api_kind = API_CONDITION_WAIT},
+        PATTERNS("pthread_cond_*wait*", "cnd_*wait*")},
+    {NAME_FUNCTION, {.api_kind = API_JOIN}, PATTERNS("pthread_*join*", "thrd_join")},
+    {NAME_FUNCTION, {.traits = TRAIT_SPIN}, PATTERNS("pthread_spin_lock")},
+    {NAME_FUNCTION, {.traits = TRAIT_YIELD}, PATTERNS("sched_yield")},
+    {NAME_FUNCTION, {.traits = TRAIT_LIBC_LOCK}, PATTERNS("lll_lock_*")},
+    {NAME_FUNCTION, {.traits = TRAIT_OVERHEAD},
+        PATTERNS("pthread_mutex_*", "pthread_spin_*", "pthread_cond_*", "pthread_rwlock_*",
+            "pthread_barrier_*", "pthread_yield*", "sched_yield*", "thrd_yield*", "sem_wait*",
+            "sem_timedwait*", "sem_trywait*", "sem_post*", "new_sem_*", "lll_*", "futex_*")},
+    {NAME_CALL, {.api_kind = API_SYSCALL}, PATTERNS("syscall")},
+    {NAME_CALL, {.api_kind = API_ALLOCATOR},
+        PATTERNS("malloc", "free", "calloc", "realloc", "posix_memalign", "aligned_alloc")},
+    /* "*read*" is for the pthread functions too: pthread_create maps a stack and clones. */
+    {NAME_CALL, {.api_kind = API_KERNEL_WORK},
+        PATTERNS("*alloc*", "*free*", "*print*", "*put*", "*get*", "*write*", "*read*", "*flush*",
+            "*scan*", "*syslog*")},
+
+    /* The compilers' intrinsics */
+    {NAME_FUNCTION, {.traits = TRAIT_SPIN}, PATTERNS("_mm_pause", "cpu_relax")},
+
+    /* libstdc++ */
+    {NAME_MODULE, {.traits = TRAIT_THREAD_WRAPPER}, PATTERNS("libstdc++*")},
+    {NAME_FUNCTION, {.traits = TRAIT_THREAD_WRAPPER}, PATTERNS("std::*")},
+    {NAME_FUNCTION, {.traits = TRAIT_BROADCAST}, PATTERNS("*notify_all*")},
+
+    /* libgomp, GCC's OpenMP */
+    {NAME_MODULE, {.traits = TRAIT_PARALLEL_RUNTIME | TRAIT_OPENMP}, PATTERNS("libgomp*")},
+    {NAME_FUNCTION, {.traits = TRAIT_OPENMP | TRAIT_OVERHEAD}, PATTERNS("gomp_*")},
+    {NAME_FUNCTION, {.traits = TRAIT_OPENMP}, PATTERNS("GOMP_*")},
+    {NAME_FUNCTION, {.traits = TRAIT_SPIN}, PATTERNS("do_spin")},
+    {NAME_FUNCTION, {.traits = TRAIT_MUTEX}, PATTERNS("GOMP_critical*", "omp_set_*lock*")},
+    {NAME_FUNCTION, {.traits = TRAIT_LOCK},
+        PATTERNS("GOMP_atomic*", "GOMP_ordered*", "gomp_ordered*")},
+
+    /* libomp, LLVM's and Intel's OpenMP */
+    {NAME_MODULE, {.traits = TRAIT_PARALLEL_RUNTIME | TRAIT_OPENMP},
+        PATTERNS("libomp*", "libiomp*")},
+    {NAME_FUNCTION, {.traits = TRAIT_OVERHEAD}, PATTERNS("kmp_*")},
+    {NAME_FUNCTION, {.traits = TRAIT_SPIN}, PATTERNS("__kmp_x86_pause")},
+    {NAME_FUNCTION, {.traits = TRAIT_LOCK}, PATTERNS("__kmpc_critical*")},
+
+    /* TBB */
+    {NAME_MODULE, {.traits = TRAIT_PARALLEL_RUNTIME}, PATTERNS("libtbb*")},
+    {NAME_FUNCTION, {.traits = TRAIT_SPIN}, PATTERNS("*machine_pause")},
+
+    /* CPython */
+    {NAME_FUNCTION, {.traits = TRAIT_GIL},
+        PATTERNS("take_gil", "PyEval_RestoreThread", "_PyEval_*")},
+    {NAME_OBJECT, {.traits = TRAIT_GIL}, PATTERNS("_PyRuntime*")},
+
+    /* X11 and Wayland */
+    {NAME_FUNCTION, {.traits = TRAIT_EVENT_LOOP},
+        PATTERNS("XNextEvent", "XPeekEvent", "XIfEvent", "XPeekIfEvent", "XMaskEvent",
+            "XWindowEvent", "xcb_wait_for_event", "wl_display_dispatch",
+            "wl_display_dispatch_queue")},
+    {NAME_FUNCTION, {.traits = TRAIT_DISPATCHER}, PATTERNS("ffi_call*")},
+
+    /* GLib and GTK */
+    {NAME_MODULE, {.traits = TRAIT_TOOLKIT}, PATTERNS("libgtk-*")},
+    {NAME_FUNCTION, {.traits = TRAIT_EVENT_LOOP},
+        PATTERNS("gtk_main", "gtk_main_iteration*", "gtk_dialog_run")},
+    {NAME_FUNCTION, {.traits = TRAIT_GENERAL_LOOP},
+        PATTERNS("g_application_run", "g_main_loop_run", "g_main_context_iteration")},
+    {NAME_FUNCTION, {.traits = TRAIT_DISPATCHER}, PATTERNS("g_main_*dispatch*", "g_signal_emit*")},
+
+    /* Qt */
+    {NAME_FUNCTION, {.traits = TRAIT_EVENT_LOOP},
+        PATTERNS("QEventLoop::exec*", "Q*Application::exec*", "QEventDispatcher*::processEvents*")},
+    {NAME_FUNCTION, {.traits = TRAIT_DISPATCHER}, PATTERNS("Q*Application::notify*")},
+
+    /* SDL and GLFW */
+    {NAME_FUNCTION, {.traits = TRAIT_EVENT_LOOP}, PATTERNS("SDL_WaitEvent*", "glfwWaitEvents*")},
+    {NAME_FUNCTION, {.traits = TRAIT_DISPATCHER}, PATTERNS("_glfwInput*")},
+
+    /* LTTng and libcvmarkers */
+    {NAME_MODULE, {.origin = ORIGIN_TRACER},
+        PATTERNS("liblttng-ust*.so*", "cvmarkers-lttng.so", "libcvmarkers.so*")},
+
+    /*
+     * Any program's own primitives, by the words that people name them with. A word that is also
+     * part of ordinary words ("second", "block", "lockstep") must match whole.
+     */
+    {NAME_WORD, {.traits = TRAIT_MUTEX}, PATTERNS("*mutex*", "*rwlock*")},
+    {NAME_WORD, {.traits = TRAIT_LOCK},
+        PATTERNS("lock", "locks", "locked", "locker", "locking", "*spinlock*", "*acquire*")},
+    {NAME_WORD, {.traits = TRAIT_CONDITION}, PATTERNS("cond", "condition", "condvar", "condwait")},
+    {NAME_WORD, {.traits = TRAIT_BARRIER}, PATTERNS("*barrier*")},
+    {NAME_WORD, {.traits = TRAIT_BROADCAST}, PATTERNS("*broadcast*")},
+};
+/* clang-format on */
+
+static gboolean matches(const char *pattern, const char *name)
+{
+    /* GLib compiles the pattern at each call, so first rule out names that lack its first part. */
+    const char *part = pattern + (*pattern == '*');
+    return (part > pattern || *part == *name) &&
+           memmem(name, strlen(name), part, strcspn(part, "*")) && pattern_matches(pattern, name);
+}
+
+gboolean patterns_match(const char *const *patterns, const char *name)
+{
+    while (*patterns && !matches(*patterns, name))
+        patterns++;
+    return *patterns != NULL;
+}
+
+static gboolean module_matches(const char *const *patterns, const char *path)
+{
+    while (*patterns && !matches(*patterns, strchr(*patterns, '/') ? path : path_last_part(path)))
+        patterns++;
+    return *patterns != NULL;
+}
+
+const char *runtimes_strip_prefixes(const char *name)
+{
+    static const char *const prefixes[] = {"GI_", "interceptor_"};
+    name += strspn(name, "_");
+    for (gsize i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        name += g_str_has_prefix(name, prefixes[i]) ? strlen(prefixes[i]) : 0;
+    return name + strspn(name, "_");
+}
+
+void meaning_add(Meaning *meaning, const Meaning *more)
+{
+    meaning->traits |= more->traits;
+    meaning->origin = MAX(meaning->origin, more->origin);
+    meaning->lock_kind = meaning->lock_kind ? meaning->lock_kind : more->lock_kind;
+    meaning->api_kind = meaning->api_kind ? meaning->api_kind : more->api_kind;
+}
+
+static void add_rows(Meaning *meaning, NameKind kind, const char *name)
+{
+    const char *stripped =
+        kind == NAME_FUNCTION || kind == NAME_CALL ? runtimes_strip_prefixes(name) : name;
+    for (gsize i = 0; i < G_N_ELEMENTS(rows); i++) {
+        if (rows[i].kind != kind)
+            continue;
+        if (kind == NAME_MODULE
+                ? module_matches(rows[i].patterns, name)
+                : patterns_match(rows[i].patterns, name) ||
+                      (stripped != name && patterns_match(rows[i].patterns, stripped)))
+            meaning_add(meaning, &rows[i].meaning);
+    }
+}
+
+/* "RWLock::try_lock" has the words "rw", "lock", "try" and "lock". `word` begins with a letter. */
+static gsize measure_word(const char *word)
+{
+    gsize length = 1;
+    while (g_ascii_islower(word[length]) ||
+           (g_ascii_isupper(word[length]) && g_ascii_isupper(word[length - 1]) &&
+            !g_ascii_islower(word[length + 1])))
+        length++;
+    return length;
+}
+
+static void add_words(Meaning *meaning, const char *function)
+{
+    for (const char *at = function; *at;) {
+        if (!g_ascii_isalpha(*at)) {
+            at++;
+            continue;
+        }
+        gsize length = measure_word(at);
+        g_autofree char *word = g_ascii_strdown(at, (gssize)length);
+        add_rows(meaning, NAME_WORD, word);
+        at += length;
+    }
+}
+
+Meaning runtimes_look_up(NameKind kind, const char *name)
+{
+    Meaning meaning = {0};
+    if (kind != NAME_FUNCTION) {
+        add_rows(&meaning, kind, name);
+        return meaning;
+    }
+    /* The types of a function's parameters do not say what it does. */
+    g_autofree char *function = g_strndup(name, strcspn(name, "("));
+    add_rows(&meaning, kind, function);
+    add_words(&meaning, function);
+    return meaning;
+}
