@@ -26,26 +26,26 @@ struct product {
     char description[4096 - sizeof(long)];
 };
 
-/* Each worker has a recording set of the catalogue to itself. */
-struct recording_set {
+/* Each worker has a shelf of the catalogue to itself. */
+struct shelf {
     struct product products[PRODUCTS];
 };
 
 static int file;
-static struct recording_set *catalogue;
+static struct shelf *catalogue;
 static double deadline;
 static atomic_ulong lookups, takings;
 
-static void evict_recording_set(int recording_set)
+static void evict_shelf(int shelf)
 {
     off_t size = sizeof *catalogue;
-    madvise(&catalogue[recording_set], size, MADV_DONTNEED);
-    posix_fadvise(file, recording_set * size, size, POSIX_FADV_DONTNEED);
+    madvise(&catalogue[shelf], size, MADV_DONTNEED);
+    posix_fadvise(file, shelf * size, size, POSIX_FADV_DONTNEED);
 }
 
-NAMED static unsigned long look_up_price(int recording_set, int product)
+NAMED static unsigned long look_up_price(int shelf, int product)
 {
-    return catalogue[recording_set].products[product].price;
+    return catalogue[shelf].products[product].price;
 }
 
 NAMED static unsigned long apply_discounts(unsigned long price)
@@ -57,17 +57,17 @@ NAMED static unsigned long apply_discounts(unsigned long price)
 
 static void *price_orders(void *argument)
 {
-    int recording_set = ((struct worker *)argument)->index;
+    int shelf = ((struct worker *)argument)->index;
     bool fixed = example_has("--fixed");
     unsigned long prices[PRODUCTS], count = 0, sum = 0;
     for (int product = 0; fixed && product < PRODUCTS; product++)
-        prices[product] = look_up_price(recording_set, product);
+        prices[product] = look_up_price(shelf, product);
 
     for (; example_now() < deadline; count++) {
         if (count % PRODUCTS == 0)
-            evict_recording_set(recording_set);
+            evict_shelf(shelf);
         int product = (int)(count * STRIDE % PRODUCTS);
-        sum += apply_discounts(fixed ? prices[product] : look_up_price(recording_set, product));
+        sum += apply_discounts(fixed ? prices[product] : look_up_price(shelf, product));
     }
     lookups += count;
     takings += sum;
@@ -82,18 +82,17 @@ static void create_catalogue(int shelves)
     example_require(file >= 0, "create the catalogue");
     unlink(path);
 
-    static struct recording_set recording_set;
-    memset(&recording_set, 1, sizeof recording_set);
+    static struct shelf shelf;
+    memset(&shelf, 1, sizeof shelf);
     for (int i = 0; i < shelves; i++)
-        example_require(write(file, &recording_set, sizeof recording_set) == sizeof recording_set,
-                        "write the catalogue");
+        example_require(write(file, &shelf, sizeof shelf) == sizeof shelf, "write the catalogue");
     /* Only clean pages can be evicted. */
     example_require(fdatasync(file) == 0, "flush the catalogue");
 
-    catalogue = mmap(NULL, shelves * sizeof recording_set, PROT_READ, MAP_SHARED, file, 0);
+    catalogue = mmap(NULL, shelves * sizeof shelf, PROT_READ, MAP_SHARED, file, 0);
     example_require(catalogue != MAP_FAILED, "map the catalogue");
     /* Read-ahead would bring a file this small back in one go, as it could not a large one. */
-    madvise(catalogue, shelves * sizeof recording_set, MADV_RANDOM);
+    madvise(catalogue, shelves * sizeof shelf, MADV_RANDOM);
 }
 
 int main(int argc, char **argv)
