@@ -9,6 +9,7 @@ UNIT_TESTS = \
 	tests/unit/analysis/test-explaining \
 	tests/unit/analysis/test-output \
 	tests/unit/analysis/test-patterns \
+	tests/unit/analysis/test-speedup \
 	tests/unit/analysis/test-stuck \
 	tests/unit/library/test-guid \
 	tests/unit/library/test-providers \

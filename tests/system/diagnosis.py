@@ -1,46 +1,55 @@
-"""What cvviz concludes from a live recording, and what the tests ask of that."""
+"""What cvviz concludes from a recording, and what the tests ask of that.
+
+A finding depends on what else the machine was doing, so the rules are tested on saved recordings,
+which recordings/make_findings.py makes.
+"""
+import functools
 import os
 import re
-import shutil
+import tempfile
+from pathlib import Path
 
 import pytest
 
-from product import record, report, rows
+from product import SOURCE, report, run
 
 CORES = len(os.sched_getaffinity(0))
-BUSY_MACHINE_PERCENT = 25
-TRIES = 5
 UNTIL_STUCK = ["--duration", "1s"]
+SAVED = SOURCE / "tests/system/recordings/findings"
 
-LIVE = [pytest.mark.scheduler,
-        pytest.mark.skipif(CORES < 2, reason="nothing can scale on one core"),
-        pytest.mark.parametrize("attempt", range(int(os.environ.get("CV_ROUNDS", 1))))]
+
+@functools.cache
+def scratch():
+    """Python removes it at exit."""
+    return tempfile.TemporaryDirectory(prefix="cvviz-saved-")
+
+
+@functools.cache
+def saved(name):
+    """The directory of a saved recording. Tests share it, so none may change it."""
+    run("tar", "-xf", SAVED / f"{name}.tar.xz", "-C", scratch().name)
+    return Path(scratch().name, name)
 
 
 class Diagnosis:
     """Reads a recording's findings, and checks that its scaling rows account for all core time."""
 
-    def __init__(self, directory, competition=False):
-        self.reported = rows("findings", directory)
-        self.scaling = rows("scaling", directory)
-        # Whatever else runs on the machine may take the cores, through no fault of the program.
-        self.findings = [finding for finding in self.reported
-                         if competition or finding["pattern"] != "cpu-competition"]
+    def __init__(self, directory):
+        findings, scaling = report("findings", directory), report("scaling", directory)
+        self.findings, self.warnings = findings["rows"], findings["warnings"]
+        self.scaling = scaling["rows"]
 
-        facts = report("scaling", directory)
-        whole = facts["cores"] * facts["duration_ns"]
+        whole = scaling["cores"] * scaling["duration_ns"]
         self.check(sum(row["core_ns"] for row in self.scaling) == whole,
                    f"scaling rows that sum to {whole}")
-        costs = [finding["lost_ns"] for finding in self.reported]
+        costs = [finding["lost_ns"] for finding in self.findings
+                 if finding["pattern"] not in ("deadlock", "hang")]
         self.check(costs == sorted(costs, reverse=True), "the costliest finding first")
-
-    def is_crowded(self):
-        return BUSY_MACHINE_PERCENT < sum(row["percent"] for row in self.scaling
-                                          if row["cause"] in ("other-processes", "stolen"))
 
     def check(self, holds, expected):
         if not holds:
-            lines = [f"Expected {expected}", "Findings:", *self.reported, "Scaling:", *self.scaling]
+            lines = [f"Expected {expected}", "Findings:", *self.findings, "Scaling:", *self.scaling,
+                     "Warnings:", *self.warnings]
             pytest.fail("\n".join(map(str, lines)), pytrace=False)
 
     def opens_with(self, pattern, subject="", phase=""):
@@ -50,23 +59,13 @@ class Diagnosis:
         self.check(re.search(subject, first["subject"]), f"a subject that matches {subject}")
         self.check(phase in first["evidence"], f"evidence that names the phase {phase}")
 
-    def lacks(self, pattern, subject=""):
-        self.check(not any(finding["pattern"] == pattern and subject in finding["subject"]
-                           for finding in self.findings), f"no {pattern} {subject}")
-
     def is_clean(self):
-        self.check(not self.findings, "no finding")
+        """A run that could not be judged has no finding either, but it has a warning."""
+        self.check(not self.findings and not self.warnings, "no finding and no warning")
 
-
-def diagnose_uncrowded(directory, *command, competition=False, recorder=record, **how):
-    """A program that is left one core cannot show what it would do with two, so it runs again."""
-    for _ in range(TRIES):
-        shutil.rmtree(directory, ignore_errors=True)
-        recorder(directory, *command, **how)
-        found = Diagnosis(directory, competition)
-        if competition or not found.is_crowded():
-            break
-    return found
+    def books(self, cause, subject=""):
+        self.check(any(row["cause"] == cause and subject in (row["subject"] or "")
+                       for row in self.scaling), f"core time for {cause} {subject}")
 
 
 def all_of(*names):

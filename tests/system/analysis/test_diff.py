@@ -6,7 +6,8 @@ import os
 
 import pytest
 
-from product import BUILD, SOURCE, STATES, WEATHER, cvviz, record, report, rows, run
+from diagnosis import saved
+from product import SOURCE, STATES, WEATHER, cvviz, record, report, rows, run
 
 MS = 1_000_000
 
@@ -46,8 +47,9 @@ def sharing(build):
 
 
 @pytest.fixture(scope="module")
-def naps(recorded):
-    return recorded("sleep", "0.05"), recorded("sleep", "0.8")
+def short_and_long():
+    """Saved recordings of about 0.15 s and 0.8 s."""
+    return saved("hang-fixed"), saved("spin-wait")
 
 
 @pytest.fixture(scope="module")
@@ -113,9 +115,8 @@ def test_a_lock_without_a_name_goes_by_its_waiter(recorded, sharing):
     assert not any("0x" in name for name in locks)
 
 
-@pytest.mark.scheduler
-def test_a_finding_comes_and_goes(recorded, sharing):
-    calm, contended = recorded(sharing, "locked", 1), recorded(sharing, "locked", 4)
+def test_a_finding_comes_and_goes():
+    calm, contended = saved("lock-contention-fixed"), saved("lock-contention")
     new = section("finding", calm, contended)["lock-contention"]
     assert (new["before_count"], new["before_ns"], new["after_count"]) == (0, 0, 1)
     assert new["change_ns"] > 0 and new["change_percent"] is None
@@ -123,23 +124,20 @@ def test_a_finding_comes_and_goes(recorded, sharing):
     assert (gone["change_percent"], gone["before_subject"]) == (-100, new["after_subject"])
 
 
-@pytest.mark.scheduler
-def test_a_lone_finding_matches_by_its_pattern(recorded, sharing):
-    before = recorded(sharing, "locked", 4)
-    after = recorded(BUILD / "examples/patterns/lock-contention")
+def test_a_lone_finding_matches_by_its_pattern():
+    before, after = saved("std-mutex"), saved("lock-contention")
     same, = (row for row in diff(before, after)["rows"] if row["name"] == "lock-contention")
     assert (same["before_count"], same["after_count"]) == (1, 1)
     assert same["before_subject"] != same["after_subject"]
 
 
-@pytest.mark.scheduler
-def test_waits_for_the_tracer_are_left_out(weather):
-    duration = report("threads", weather)["duration_ns"]
-    hidden = section("wall", weather, weather)["wall time"]["after_ns"]
-    shown = section("wall", weather, weather, "--show-tracer")["wall time"]["after_ns"]
-    assert 0 < hidden <= shown == duration
-    waits = {row["object"] for row in rows("locks", weather)}
-    assert set(section("lock", weather, weather)) == waits
+def test_waits_for_the_tracer_are_left_out():
+    marked = saved("lock-contention")
+    hidden = section("wall", marked, marked)["wall time"]["after_ns"]
+    shown = section("wall", marked, marked, "--show-tracer")["wall time"]["after_ns"]
+    assert 0 < hidden < shown == report("threads", marked)["duration_ns"]
+    waits = {row["object"] for row in rows("locks", marked)}
+    assert set(section("lock", marked, marked)) == waits == {"ledger_lock"}
 
 
 @pytest.mark.scheduler
@@ -150,8 +148,8 @@ def test_what_was_not_sampled_is_unknown(recorded, sharing):
     assert burn["after_ns"] > 0
 
 
-def test_the_gate_fails_only_when_the_wall_time_grew_past_it(naps):
-    short, long = naps
+def test_the_gate_fails_only_when_the_wall_time_grew_past_it(short_and_long):
+    short, long = short_and_long
     done = cvviz("diff", short, long, "--fail-over", "10%", "--format", "json", status=3)
     assert "wall time grew by" in done.stderr and "allows 10%" in done.stderr
     percent = json.loads(done.stdout)["rows"][0]["change_percent"]
@@ -161,19 +159,21 @@ def test_the_gate_fails_only_when_the_wall_time_grew_past_it(naps):
     cvviz("diff", short, long)
 
 
-def test_a_selection_applies_to_both(naps):
-    wall = section("wall", *naps, "--from", "10ms", "--to", "40ms")["wall time"]
+def test_a_selection_applies_to_both(short_and_long):
+    wall = section("wall", *short_and_long, "--from", "10ms", "--to", "40ms")["wall time"]
     assert wall["before_ns"] == wall["after_ns"] == 30 * MS
-    assert str(naps[0]) in cvviz("diff", *naps, "--from", "700ms", status=1).stderr
+    refusal = cvviz("diff", *short_and_long, "--from", "700ms", status=1).stderr
+    assert str(short_and_long[0]) in refusal
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="needs two cores")
-def test_it_warns_of_other_cores_and_another_exit_status(recorded, naps):
+def test_it_warns_of_other_cores_and_another_exit_status(recorded):
+    wide = recorded("true")
     narrow = recorded("false", under=["taskset", "-c", min(os.sched_getaffinity(0))], status=1)
-    warnings = " ".join(diff(naps[0], narrow)["warnings"])
+    warnings = " ".join(diff(wide, narrow)["warnings"])
     assert "number of cores is" in warnings and "0 in BEFORE and 1 in AFTER" in warnings
-    assert "number of cores is" in cvviz("diff", naps[0], narrow).stdout
-    assert "number of cores is" in cvviz("diff", naps[0], narrow, "--format", "csv").stderr
+    assert "number of cores is" in cvviz("diff", wide, narrow).stdout
+    assert "number of cores is" in cvviz("diff", wide, narrow, "--format", "csv").stderr
 
 
 @pytest.mark.scheduler

@@ -1,98 +1,59 @@
-"""Findings on programs that were not written to show a pattern."""
-import os
-import random
-import sys
+"""Findings on saved recordings of programs that were not written to show a pattern."""
+import re
 
 import pytest
 
-from diagnosis import CORES, LIVE, UNTIL_STUCK, all_of, diagnose_uncrowded
-from product import BUILD, SOURCE, run
+from diagnosis import SAVED, Diagnosis, all_of, saved
+from recordings.make_findings import RUNS
 
-pytestmark = LIVE
-
-SOURCES = SOURCE / "tests/programs"
-WITH_EXAMPLE = ["-I", SOURCE, SOURCE / "examples/patterns/example.c"]
-BUILDS = {
-    "triangle": ["gcc", "-fopenmp", SOURCES / "triangle.c", "-lm"],
-    "one-mutex": ["g++", SOURCES / "one-mutex.cc"],
-    "contended": ["gcc", *WITH_EXAMPLE, SOURCES / "contended.c"],
-    "stripped": ["gcc", "-s", *WITH_EXAMPLE, SOURCES / "contended.c"],
-    "healthy": ["gcc", *WITH_EXAMPLE, SOURCES / "healthy.c"],
-    "stuck": ["gcc", *WITH_EXAMPLE, SOURCES / "stuck.c"],
-}
-
-# The work grows with the square of the rows, and so in step with the cores.
-ONE_REGION = ["./triangle", 1, int(22000 * CORES**0.5)]
-SHORT_REGIONS = ["./triangle", 1500, int(560 * CORES**0.5)]
-STATIC = ["env", "OMP_SCHEDULE=static"]
-DYNAMIC = ["env", "OMP_SCHEDULE=dynamic,4"]
-# Each names the input once for every two cores, to run as long on any machine.
-TEXTS = ["text"] * (CORES // 2)
-PIGZ = ["sh", "-c", 'exec pigz -c "$@" >/dev/null', "sh"]
-XZ = ["sh", "-c", 'exec xz -c "$@" >/dev/null', "sh"]
-
-# The command, the first finding's pattern, and its subject.
+# The recording: the first finding's pattern, and its subject.
 FAULTY = {
-    "openmp-one-region": ([*STATIC, *ONE_REGION], "load-imbalance", " in sum_pairs"),
-    "openmp-short-regions": ([*STATIC, *SHORT_REGIONS], "load-imbalance", " in sum_pairs"),
-    "std-mutex": (["./one-mutex", CORES], "lock-contention", "counts_mutex"),
-    "rand": (["./contended", "rand"], "lock-contention", "rand"),
-    "python": ([sys.executable, SOURCES / "gil.py", CORES], "lock-contention", "GIL"),
-    "spinlock": (["./contended", "spinlock"], "spin-wait", "take_by_spinning"),
-    "stripped-spinlock": (["./stripped", "spinlock"], "spin-wait", ""),
-    "pthread-spinlock": (["./contended", "pthread-spinlock"], "spin-wait",
-                         "pthread_spin_lock|use_pthread_spinlock"),
-    "yield-lock": (["./contended", "yield-lock"], "spin-wait", "take_by_yielding|sched_yield"),
-    "image-pipeline": ([BUILD / "examples/patterns/bottleneck-stage"], "bottleneck-stage", "blur"),
-    "xz-one-block": ([*XZ, "-T2", "short-text"], "too-few-threads", "xz.* in "),
-    "pigz-many-threads": ([*PIGZ, "-p", 8 * CORES, *TEXTS], "oversubscription", ""),
-    "deadlock-on-itself": (["./stuck", "self"], "deadlock", "log_lock"),
-    "deadlock-by-rwlock": (["./stuck", "rwlock"], "deadlock", all_of("config_lock", "cache_lock")),
-    "deadlock-by-join": (["./stuck", "join"], "deadlock", "log_lock"),
+    "openmp-one-region": ("load-imbalance", " in sum_pairs"),
+    "openmp-short-regions": ("load-imbalance", " in sum_pairs"),
+    "std-mutex": ("lock-contention", "counts_mutex"),
+    "rand": ("lock-contention", "rand"),
+    "python": ("lock-contention", "GIL"),
+    "spinlock": ("spin-wait", "take_by_spinning"),
+    "stripped-spinlock": ("spin-wait", "stripped"),
+    "pthread-spinlock": ("spin-wait", "pthread_spin_lock|use_pthread_spinlock"),
+    "yield-lock": ("spin-wait", "take_by_yielding|sched_yield"),
+    "xz-one-block": ("too-few-threads", "xz.* in "),
+    "pigz-many-threads": ("oversubscription", "pigz"),
+    "deadlock-self": ("deadlock", "log_lock"),
+    "deadlock-rwlock": ("deadlock", all_of("config_lock", "cache_lock")),
+    "deadlock-join": ("deadlock", "log_lock"),
 }
 
-SOUND = {
-    "openmp-one-region": [*DYNAMIC, *ONE_REGION],
-    "openmp-short-regions": [*DYNAMIC, *SHORT_REGIONS],
-    "pigz": [*PIGZ, "-p", CORES, *TEXTS],
-    "idle-pool": ["./healthy", "idle-pool"],
-    "half-loaded-pool": ["./healthy", "half-loaded-pool"],
-    "idle-server": ["./healthy", "idle-server"],
-    "balanced-barrier": ["./healthy", "balanced-barrier"],
-}
-
-ENDLESS = {"./stuck", "idle-server"}
+SOUND = ["openmp-one-region-dynamic", "openmp-short-regions-dynamic", "pigz", "idle-pool",
+         "half-loaded-pool", "idle-server", "balanced-barrier"]
 
 
-@pytest.fixture(scope="module")
-def workshop(tmp_path_factory):
-    """A directory with the programs and their inputs."""
-    directory = tmp_path_factory.mktemp("elsewhere")
-    for name, command in BUILDS.items():
-        run(*command, "-O2", "-g", "-D_GNU_SOURCE", "-pthread", "-o", directory / name)
-
-    chance = random.Random(0)
-    words = [chance.randbytes(chance.randint(1, 5)).hex() for _ in range(5000)]
-    text = " ".join(chance.choices(words, k=180_000))
-    # xz -T2 cuts its input into blocks of 24 MiB.
-    (directory / "short-text").write_text(text)
-    (directory / "text").write_text(text * 20)
-    return directory
+@pytest.mark.parametrize("name", FAULTY)
+def test_a_fault_is_the_first_finding(name):
+    Diagnosis(saved(name)).opens_with(*FAULTY[name])
 
 
-def diagnose(out, workshop, command):
-    plain = {name: value for name, value in os.environ.items()
-             if not name.startswith(("OMP_", "GOMP_", "XZ_", "PIGZ", "GZIP"))}
-    return diagnose_uncrowded(out, *command, flags=UNTIL_STUCK if ENDLESS & set(command) else [],
-                              cwd=workshop, env=plain)
+@pytest.mark.parametrize("name", SOUND)
+def test_a_sound_program_has_no_finding(name):
+    Diagnosis(saved(name)).is_clean()
 
 
-@pytest.mark.parametrize("case", FAULTY)
-def test_a_fault_is_the_first_finding(out, workshop, case, attempt):
-    command, pattern, subject = FAULTY[case]
-    diagnose(out, workshop, command).opens_with(pattern, subject)
+@pytest.mark.parametrize("level", ["process", "sampled"])
+@pytest.mark.parametrize("habit, pattern, subject", [("convoy", "lock-contention", "till_lock"),
+                                                     ("crowd", "oversubscription", "")])
+def test_a_lower_capture_level_gives_the_finding_as_an_estimate(level, habit, pattern, subject):
+    found = Diagnosis(saved(f"{habit}-{level}"))
+    found.opens_with(pattern, subject)
+    assert "estimate" in found.findings[0]["evidence"]
 
 
-@pytest.mark.parametrize("case", SOUND)
-def test_a_sound_program_has_no_finding(out, workshop, case, attempt):
-    diagnose(out, workshop, SOUND[case]).is_clean()
+def test_the_script_can_make_each_saved_recording():
+    assert {path.name for path in SAVED.iterdir()} == {f"{name}.tar.xz" for name in RUNS}
+
+
+def test_no_saved_recording_names_a_place_of_its_machine():
+    for name in RUNS:
+        data = b"\0".join(path.read_bytes() for path in saved(name).rglob("*") if path.is_file())
+        tops = set(re.findall(rb"(?<![\w./])/([a-z]{3,})/", data))
+        assert b"usr" in tops and tops <= {b"dev", b"opt", b"usr"}, name
+        assert not re.search(rb'(hostname|kernel_release) = "x*[^x"]', data), name

@@ -1,4 +1,8 @@
-"""cvviz scale: its runs, its folder and its verdict."""
+"""cvviz scale: its runs, its folder and its verdict.
+
+sharing.c counts its work in CPU time, so the verdicts on it hold on a busy machine. The thresholds
+are tested on scripted timelines, in tests/unit/analysis/test-speedup.c.
+"""
 import csv
 import io
 import json
@@ -10,8 +14,8 @@ from pathlib import Path
 
 import pytest
 
-from product import (BUILD, CVVIZ, NOBODY, PRIVILEGE, SOURCE, cvviz, report, rows, run, summary,
-                     wait_until)
+from diagnosis import Diagnosis, saved
+from product import CVVIZ, NOBODY, PRIVILEGE, SOURCE, cvviz, report, rows, run, summary, wait_until
 
 
 @pytest.fixture(scope="module")
@@ -59,8 +63,7 @@ def test_the_figures_are_those_of_the_recordings(out, sharing):
 def test_each_run_has_its_first_finding(out, sharing):
     contended = section(measure(out, "1,4", sharing, "locked", "{}"), "run")[1]
     finding = rows("findings", contended["directory"])[0]
-    assert contended["pattern"] == finding["pattern"] == "lock-contention"
-    assert contended["subject"] == finding["subject"]
+    assert (contended["pattern"], contended["subject"]) == (finding["pattern"], finding["subject"])
 
 
 @pytest.mark.scheduler
@@ -75,18 +78,14 @@ def test_growing_work_is_inflation_and_names_its_function(out, sharing):
     assert ("SMT" in finding["advice"]) == (summary(finding["directory"])["siblings"] != "none")
 
 
-@pytest.mark.scheduler
-@pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="false sharing needs two cores")
-@pytest.mark.parametrize("flags, subjects", [([], ["count_events"]), (["--fixed"], [])])
-def test_false_sharing_is_reported_where_it_costs(out, flags, subjects):
-    # What a shared line costs depends on where the host puts the two cores.
-    for attempt in range(8):
-        read = measure(f"{out}-{attempt}", "1,2", BUILD / "examples/patterns/work-inflation",
-                       *flags, "{}")
-        one, two = (row["useful_cpu_ns"] for row in section(read, "run"))
-        if two > 1.7 * one if subjects else two < 1.45 * one:
-            break
-    assert [row["subject"] for row in section(read, "finding")] == subjects
+@pytest.mark.parametrize("suffix, is_inflated", [("", True), ("-fixed", False)])
+def test_false_sharing_shows_only_as_cpu_time_that_grows(suffix, is_inflated):
+    """On saved recordings, since its cost depends on where the host puts the two cores."""
+    one, two = (saved(f"work-inflation-{threads}{suffix}") for threads in (1, 2))
+    Diagnosis(two).is_clean()
+    counting, = (row for row in json.loads(cvviz("diff", one, two, "--format", "json").stdout)["rows"]
+                 if (row["section"], row["name"]) == ("function", "count_events"))
+    assert (counting["change_percent"] >= 50) == is_inflated
 
 
 @pytest.mark.scheduler

@@ -1,37 +1,19 @@
 """Findings, slow spans, the critical path and one instant's stacks and tasks, on the page."""
 import pytest
 
+from diagnosis import saved
 from page import middle
-from product import BUILD, SOURCE, cvviz, longest, marker, record, rows, run, summary
+from product import SOURCE, cvviz, longest, marker, rows, summary
 
 pytestmark = pytest.mark.scheduler
 
 INK = "#1f2630"
-FRAMES = r"""
-#include <cvmarkers.h>
-#include <pthread.h>
-#include <unistd.h>
-pthread_mutex_t door = PTHREAD_MUTEX_INITIALIZER;
-int main(void) {
-    for (int i = 0; i < 9; i++) {
-        cv_span span = cv_span_enter(NULL, "frame %d", i);
-        usleep(i == 5 ? 300000 : 10000);
-        cv_span_leave(span);
-    }
-    cv_span_enter(NULL, "closing");
-    pthread_mutex_lock(&door);
-    pthread_mutex_lock(&door);
-}"""
 
 
 @pytest.fixture(scope="module")
-def frames(tmp_path_factory):
-    """Nine spans of which one is slow, and then a deadlock in a tenth."""
-    directory, library = tmp_path_factory.mktemp("frames"), BUILD / "libcvmarkers/.libs"
-    run("cc", "-g", "-xc", "-", "-I", SOURCE / "include", "-L", library, f"-Wl,-rpath,{library}",
-        "-lcvmarkers", "-o", directory / "frames", input=FRAMES)
-    record(directory / "out", directory / "frames", flags=["--duration", "1500ms"])
-    return directory / "out"
+def frames():
+    """Nine spans of which one is slow, and then a deadlock in a tenth: recordings/frames.c."""
+    return saved("frames")
 
 
 def test_the_summary_opens_with_the_findings_and_a_click_goes_to_the_evidence(view, frames):
@@ -56,10 +38,9 @@ def test_a_hint_links_to_its_page_of_the_manual_also_offline(view, visit, frames
         assert sentence in page.text("dialog") and "Rule" in page.text("dialog")
 
 
-def test_a_run_too_short_to_judge_says_so(view, out):
-    record(out, "true")
-    assert "too short to judge" in summary(out)["caveat"]
-    page = view(out, at="")
+def test_a_run_too_short_to_judge_says_so(view):
+    assert "too short to judge" in summary(saved("true"))["caveat"]
+    page = view(saved("true"), at="")
     assert "too short to judge" in page.text("#page")
     page.click("Threads")
     page.click("Hints")
