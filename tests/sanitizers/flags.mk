@@ -9,7 +9,7 @@ REPORTS := /tmp/cvmarkers-sanitizers-$(firstword $(shell echo '$(abs_top_builddi
 SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 
 TOOLS = viewer/cvviz viewer/cvviz-privileged $(basename $(TEST_SOURCES)) tests/fuzz/$(TARGET).replay
-TEST_SOURCES := $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/tests/unit/test-*.c))
+TEST_SOURCES := $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/tests/unit/*/test-*.c))
 LIBRARY = libcvmarkers/libcvmarkers.la
 PLUGIN = viewer/plugin/babeltrace-plugin-cvmarkers.la
 INSTRUMENTED_HOSTS = $(addprefix tests/programs/,batches emitter markers)

@@ -38,7 +38,7 @@ check "a program without a fault passes" watch_fault none
 rmdir "$CV_REPORTS-meant"
 
 for file in viewer/cvviz viewer/cvviz-privileged viewer/plugin/.libs/babeltrace-plugin-cvmarkers.so \
-    libcvmarkers/.libs/libcvmarkers.so tests/unit/test-states tests/fuzz/queries.replay; do
+    libcvmarkers/.libs/libcvmarkers.so tests/unit/timeline/test-states tests/fuzz/queries.replay; do
     check "$file is instrumented, and reports to the watch" is_watched "log_path=$CV_REPORTS/"
 done
 file=libcvmarkers/.libs/cvmarkers-lttng.so
