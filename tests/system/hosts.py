@@ -7,7 +7,7 @@ from sanitizers import IS_SANITIZED
 
 LIBRARY = SOURCE / "libcvmarkers"
 BUILT = BUILD / "libcvmarkers/.libs"
-TESTS = SOURCE / "tests/programs"
+TESTS = SOURCE / "tests/programs/library"
 MODULE = "cvmarkers-lttng.so"
 ADDRESS = "address,undefined"
 TREES_SANITIZERS = ADDRESS if IS_SANITIZED else None
@@ -43,7 +43,7 @@ def build(directory, sanitizers=None):
     else:
         for name in ("libcvmarkers.so.1", "libcvmarkers.a", MODULE):
             shutil.copy(BUILT / name, directory)
-    sources = [TESTS / f"{name}.c" for name in ("host", "plugin", "markers")]
+    sources = [TESTS / "host.c", TESTS / "plugin.c", TESTS.parent / "markers.c"]
     compile_c(*flags, "-fPIC", "-c", *sources, cwd=directory)
     shared = ["libcvmarkers.so.1", f"-Wl,-rpath,{directory}"]
     for output, words in {

@@ -10,7 +10,7 @@ import pytest
 from product import BUILD, SOURCE, documented_block, marker, record, rows, run
 from sanitizers import HOST_FLAGS
 
-SOURCES = SOURCE / "tests/programs"
+SOURCES = SOURCE / "tests/programs/library"
 STRICT = ["-Wall", "-Wextra", "-Wpedantic", "-Wshadow", "-Werror", f"-I{SOURCE}/include"]
 LIBRARY = BUILD / "libcvmarkers/.libs"
 STANDARDS = ["c99", "c11", "c17", "c++11", "c++14", "c++17", "c++20"]
