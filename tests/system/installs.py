@@ -86,7 +86,7 @@ def test_the_tarball_has_all_that_is_tracked_and_nothing_built(tarball):
 def test_distcheck_passes_and_a_cmake_project_records_against_its_installation(tarball):
     with unpacked(tarball) as tree:
         # make check has run them all. One shows that they build and run from the tarball too.
-        one = "tests/unit/test-guid"
+        one = "tests/unit/library/test-guid"
         printed = shell(f"./configure && make distcheck TESTS={one} check_PROGRAMS={one} "
                         "check_SCRIPTS=", tree)
     assert "PASS: tests/unit/" in printed and "ready for distribution" in printed
