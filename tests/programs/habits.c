@@ -1,7 +1,9 @@
 /*
- * A team of threads with one habit, for SECONDS. Each prints what the kernel counted for it. It is
- * built with frame pointers, which /proc does not give away.
+ * A team of threads with one habit, for SECONDS. Each prints what the kernel counted for it, and
+ * then waits in poll() for LINGER seconds. It is built with frame pointers, which /proc does not
+ * show.
  */
+#include <poll.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -15,6 +17,7 @@
 static pthread_mutex_t till_lock = PTHREAD_MUTEX_INITIALIZER;
 static void (*habit)(void);
 static double deadline;
+static int silent_pipe[2], linger_ms;
 
 NAMED static void count_to(int end)
 {
@@ -37,6 +40,14 @@ NAMED static void use_till(void)
     count_to(10000);
 }
 
+/* The lock is held through a sleep, so the others wait for it however the cores are shared. */
+NAMED static void queue_at_till(void)
+{
+    pthread_mutex_lock(&till_lock);
+    take_nap();
+    pthread_mutex_unlock(&till_lock);
+}
+
 NAMED static void toil(void)
 {
     count_to(1000000);
@@ -44,10 +55,10 @@ NAMED static void toil(void)
 
 static void *keep_habit(void *unused)
 {
-    double began = example_now();
     cv_flag(NULL, "began");
-    while (example_now() < deadline)
+    do
         habit();
+    while (example_now() < deadline);
 
     struct rusage usage;
     getrusage(RUSAGE_THREAD, &usage);
@@ -56,22 +67,35 @@ static void *keep_habit(void *unused)
     example_require(file && fgets(counts, sizeof counts, file), "read schedstat");
     fclose(file);
     long long executed = strtoll(counts, &queued, 10);
-    printf("{\"tid\": %d, \"life\": %.0f, \"execution\": %lld, \"preemption\": %lld, "
-           "\"switches\": %ld}\n",
-           gettid(), (example_now() - began) * 1e9, executed, strtoll(queued, NULL, 10),
-           usage.ru_nvcsw + usage.ru_nivcsw);
+    printf("{\"tid\": %d, \"execution\": %lld, \"preemption\": %lld, \"switches\": %ld}\n",
+           gettid(), executed, strtoll(queued, NULL, 10), usage.ru_nvcsw + usage.ru_nivcsw);
+
+    /* A recorder that polls /proc gets the last counts only if the thread outlives them. */
+    poll(&(struct pollfd){silent_pipe[0], POLLIN, 0}, 1, linger_ms);
     return unused;
 }
 
 int main(int argc, char **argv)
 {
-    if (argc != 3)
-        errx(2, "usage: habits sleeper|convoy|crowd SECONDS");
     int cores = example_cores();
-    habit = strcmp(argv[1], "sleeper") == 0  ? take_nap
-            : strcmp(argv[1], "convoy") == 0 ? use_till
-                                             : toil;
-    deadline = example_now() + strtod(argv[2], NULL);
-    team_run(argv[1], habit == take_nap ? 1 : cores * (habit == toil ? 6 : 2), keep_habit);
-    return 0;
+    const struct {
+        const char *name;
+        void (*habit)(void);
+        int threads;
+    } teams[] = {{"sleeper", take_nap, 1},
+                 {"convoy", use_till, 2 * cores},
+                 {"queue", queue_at_till, 3},
+                 {"crowd", toil, 6 * cores}};
+
+    example_require(pipe(silent_pipe) == 0, "make a pipe");
+    for (size_t i = 0; argc >= 3 && i < sizeof teams / sizeof *teams; i++) {
+        if (strcmp(argv[1], teams[i].name) != 0)
+            continue;
+        habit = teams[i].habit;
+        deadline = example_now() + strtod(argv[2], NULL);
+        linger_ms = argc > 3 ? (int)(strtod(argv[3], NULL) * 1000) : 0;
+        team_run(argv[1], teams[i].threads, keep_habit);
+        return 0;
+    }
+    errx(2, "usage: habits sleeper|convoy|queue|crowd SECONDS [LINGER]");
 }

@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -47,10 +48,17 @@ static void *stand_by(void *unused)
     return unused;
 }
 
+/* Ends once a thread has waited several times, which takes longer if the two share a core. */
 static void *roll_dice(void *unused)
 {
-    for (int i = 0; i < 2000000; i++)
-        CHECK(rand() >= 0);
+    static _Atomic int has_waited;
+    while (!has_waited) {
+        for (int i = 0; i < 10000; i++)
+            CHECK(rand() >= 0);
+        struct rusage usage;
+        CHECK(getrusage(RUSAGE_THREAD, &usage) == 0);
+        has_waited |= usage.ru_nvcsw >= 20;
+    }
     return unused;
 }
 

@@ -1,6 +1,7 @@
 """Recordings in the background, whose sockets are in a directory of the test's own."""
 import json
 import os
+import re
 import signal
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -14,6 +15,11 @@ def state_of(pid):
     with suppress(OSError):
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0]
     return None
+
+
+def count_sleeps(pid):
+    return int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)",
+                         Path(f"/proc/{pid}/status").read_text())[1])
 
 
 def is_stuck(pid):

@@ -1,4 +1,5 @@
 import os
+import shlex
 import shutil
 import signal
 import subprocess
@@ -8,9 +9,12 @@ from pathlib import Path
 import pytest
 
 import product
+from background import console_in
+from machine import Machine
 from page import Page, set_screen, start_browser
-from product import BUILD, CVVIZ, IS_ROOT, PROGRAMS, SOURCE, WEATHER, record, run
+from product import BUILD, CVVIZ, IS_ROOT, SOURCE, WEATHER, WITH_DEBUG_FILES, record, run
 from sanitizers import IS_SANITIZED
+from users import as_sudoer
 
 tap_lines = []
 
@@ -19,7 +23,15 @@ def pytest_addoption(parser):
     parser.addoption("--tap", action="store_true", help="end with the results as TAP")
 
 
+def is_worker(config):
+    return hasattr(config, "workerinput")
+
+
 def pytest_configure(config):
+    # A shell's background job ignores Ctrl-C, and nohup hang-ups. Our programs would inherit that.
+    if not is_worker(config):
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        signal.signal(signal.SIGHUP, signal.SIG_DFL)
     config.addinivalue_line("markers", "scheduler: needs the kernel's scheduler events")
     config.addinivalue_line("markers", "root: needs to be root")
     if not IS_ROOT and shutil.which("sudo"):
@@ -42,15 +54,12 @@ def pytest_runtest_logreport(report):
 
 
 def pytest_unconfigure(config):
-    if config.getoption("--tap"):
+    if config.getoption("--tap") and not is_worker(config):
         print("", *tap_lines, f"1..{len(tap_lines)}", sep="\n")
 
 
 @pytest.fixture(scope="session", autouse=True)
 def plain_environment(tmp_path_factory):
-    # A shell's background job ignores Ctrl-C, and nohup hang-ups. Our programs would inherit that.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    signal.signal(signal.SIGHUP, signal.SIG_DFL)
     os.environ["XDG_CACHE_HOME"] = str(tmp_path_factory.mktemp("cache"))
     os.environ["CVVIZ_RUNTIME_DIR"] = str(tmp_path_factory.mktemp("sockets"))
     for name in list(os.environ):
@@ -66,7 +75,7 @@ def out(tmp_path):
 @pytest.fixture(scope="session")
 def weather(tmp_path_factory):
     directory = tmp_path_factory.mktemp("weather")
-    record(directory, WEATHER, 2, 2)
+    record(directory, WEATHER, 2, 2, under=WITH_DEBUG_FILES)
     return directory
 
 
@@ -108,6 +117,32 @@ def programs(prefix):
         run("cc", "-O2", "-g", "-D_GNU_SOURCE", "-I", SOURCE, f"{SOURCE / source}.c", *flags,
             "-pthread", "-o", directory / Path(source).name, umask=0o022)
     return directory
+
+
+@pytest.fixture
+def as_user(prefix, public, programs):
+    """Runs a shell line as a user who may use sudo."""
+    shutil.copy(programs / "weather", public)
+
+    def execute(line, **options):
+        line = line.replace("cvviz", shlex.quote(f"{prefix}/bin/cvviz"))
+        return run(*as_sudoer(public), "sh", "-c", line, cwd=public,
+                   env={"PATH": "/usr/bin:/bin", "MINE": "kept"}, **options)
+
+    return execute
+
+
+@pytest.fixture
+def machine(prefix, public):
+    made = Machine(prefix, public)
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def console(tmp_path):
+    with console_in(tmp_path) as opened:
+        yield opened
 
 
 @pytest.fixture
@@ -156,7 +191,7 @@ def showcase(tmp_path_factory):
     directory = tmp_path_factory.mktemp("showcase")
     # The build directory is on a disk, which /tmp may not be.
     with tempfile.TemporaryDirectory(dir=BUILD) as disk:
-        record(directory, PROGRAMS / "showcase", Path(disk) / "saved.bin")
+        record(directory, BUILD / "tests/programs/showcase", Path(disk) / "saved.bin")
     return directory
 
 

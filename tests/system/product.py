@@ -17,6 +17,10 @@ STATES = ["execution", "synchronization", "io", "sleep", "memory", "preemption",
 IS_ROOT = os.geteuid() == 0
 NOBODY = 65534
 
+# The words that run a command with the debug files that worker.sh has hidden.
+WITH_DEBUG_FILES = ["unshare", "--mount", "sh", "-c", 'umount /usr/lib/debug && exec "$@"', "sh"
+                    ] * ("CV_HIDES_DEBUG_FILES" in os.environ)
+
 # conftest.py adds --sudo for a user who may use it.
 PRIVILEGE = []
 
@@ -53,7 +57,8 @@ def summary(directory, *flags):
     return {row["item"]: row["value"] for row in rows("summary", directory, *flags)}
 
 
-def wait_until(condition, seconds=30):
+def wait_until(condition, seconds=60):
+    """Waits for something that is under way. It is not for repeating an action until it works."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
         assert time.monotonic() < deadline, "timed out"

@@ -7,6 +7,7 @@ import select
 import shutil
 import struct
 import subprocess
+import tempfile
 import termios
 import time
 import uuid
@@ -14,7 +15,8 @@ import uuid
 import pytest
 
 from plain_lttng import Daemon
-from product import CVVIZ, MARKERS, PROGRAMS, STATES, cvviz, record, report, rows, run, wait_until
+from product import (BUILD, CVVIZ, MARKERS, PROGRAMS, STATES, WITH_DEBUG_FILES, cvviz, record,
+                     report, rows, run, wait_until)
 
 DIRECT = ("--reader", "direct")
 
@@ -66,9 +68,12 @@ def stream(flood, out):
 
 
 @pytest.mark.scheduler
-def test_every_report_is_the_same_from_both_readers(showcase):
+def test_every_report_is_the_same_from_both_readers(out):
+    # The build directory is on a disk, which /tmp may not be.
+    with tempfile.TemporaryDirectory(dir=BUILD) as disk:
+        record(out, PROGRAMS / "showcase", f"{disk}/saved.bin", under=WITH_DEBUG_FILES)
     kinds = re.findall(r"^  ([a-z][a-z-]+)  ", cvviz("report", "--help").stdout, re.MULTILINE)
-    reports = read_alike(showcase, *kinds)
+    reports = read_alike(out, *kinds)
     assert all(reports[kind]["rows"] for kind in ("markers", "segments", "blocking", "disk"))
 
 

@@ -3,13 +3,12 @@ import contextlib
 import shutil
 import signal
 import subprocess
-import time
 import uuid
 from pathlib import Path
 
 import pytest
 
-from diagnosis import Diagnosis, all_of
+from background import count_sleeps
 from product import CVVIZ, PRIVILEGE, STATES, cvviz, report, rows, run, summary, wait_until
 from users import AS_USER, IN_PID_NAMESPACE, USER, USERS_LEVEL, as_sudoer
 
@@ -28,6 +27,14 @@ def running(*command, threads=1):
             yield process
         finally:
             process.kill()
+
+
+def tids_of(pid):
+    return {int(task.name) for task in Path(f"/proc/{pid}/task").iterdir()}
+
+
+def names_of(pid):
+    return {path.read_text().strip() for path in Path(f"/proc/{pid}/task").glob("*/comm")}
 
 
 def states_of(pid):
@@ -53,7 +60,9 @@ def attach(directory, wanted, *flags, **options):
 
 
 def assert_shows_the_deadlock(directory):
-    Diagnosis(directory).opens_with("deadlock", all_of("checking_lock", "savings_lock"))
+    first = rows("findings", directory)[0]
+    assert first["pattern"] == "deadlock"
+    assert "checking_lock" in first["subject"] and "savings_lock" in first["subject"]
     waits = rows("segments", directory)
     assert [row["state"] for row in waits] == ["synchronization"] * 3
     assert sorted(row["stack"].count("transfer") for row in waits) == [0, 1, 1]
@@ -83,22 +92,26 @@ def test_another_users_process_needs_sudo(programs, prefix, public):
 
 @pytest.mark.parametrize("level", LEVELS)
 def test_a_busy_process_is_recorded_until_ctrl_c_and_runs_on(programs, out, level):
-    with running(programs / "habits", "convoy", 60, threads=3) as busy:
+    with running(programs / "habits", "queue", 600, threads=4) as busy:
+        wait_until(lambda: {"queue 0", "queue 1", "queue 2"} <= names_of(busy.pid))
         command = [CVVIZ, "record", *PRIVILEGE, "--capture", level, "-o", out,
                    "--pid", str(busy.pid)]
         with subprocess.Popen(command, stderr=subprocess.DEVNULL) as recorder:
             wait_until(lambda: list(out.glob("kernel/scheduler_*")))
-            time.sleep(0.5)
+            # At the lower levels, the recorder looks at the threads once between two of its sleeps.
+            slept = {pid: count_sleeps(pid) for pid in (recorder.pid, *tids_of(busy.pid))}
+            wait_until(lambda: count_sleeps(recorder.pid) > slept[recorder.pid] + 20
+                       and sum(count_sleeps(tid) - slept[tid] for tid in tids_of(busy.pid)) > 50)
             recorder.send_signal(signal.SIGINT)
         assert recorder.returncode == 0 and busy.poll() is None
-        tids = {int(task.name) for task in Path(f"/proc/{busy.pid}/task").iterdir()}
+        tids = tids_of(busy.pid)
     threads = rows("threads", out)
     assert {thread["tid"] for thread in threads} == tids
     for thread in threads:
         total = sum(thread[f"{state}_ns"] for state in STATES)
         assert total == thread["end_ns"] - thread["start_ns"]
     lock = next(row for row in rows("locks", out) if row["kind"] == "mutex")
-    assert lock["object"] == "till_lock" and "use_till" in lock["waiter_stack"]
+    assert lock["object"] == "till_lock" and "queue_at_till" in lock["waiter_stack"]
     assert summary(out)["exit_status"] is None and summary(out)["execution_ns"] > 0
 
 
@@ -149,7 +162,9 @@ def test_a_wrong_request_is_refused_and_leaves_nothing(tmp_path, words, message)
 
 @pytest.mark.root
 def test_all_records_every_process_with_its_reasons(programs, prefix, public):
-    script = ('"$1/habits" sleeper 60 & "$1/deadlock" & sleep 0.3; '
+    script = ('"$1/habits" sleeper 60 & "$1/deadlock" & '
+              'until grep -qs "(sleeper 0)" /proc/*/task/*/stat && '
+              '[ $(cat /proc/$!/task/*/wchan | grep -o futex | wc -l) = 3 ]; do sleep 0.1; done; '
               '"$0" record --all --duration 400ms -o r; '
               f'{" ".join(AS_USER)} "$0" record --all -o s 2>refusal; true')
     run(*IN_PID_NAMESPACE, "sh", "-c", script, prefix / "bin/cvviz", programs, cwd=public)

@@ -11,16 +11,9 @@ from pathlib import Path
 
 import pytest
 
-from background import SERVICE, console_in, is_stuck, killed_recorder, state_of
+from background import SERVICE, is_stuck, killed_recorder, state_of
 from emitter import is_running
 from product import CVVIZ, NOBODY, PRIVILEGE, cvviz, report, rows, run, summary, wait_until
-from test_privileges import as_user  # noqa: F401
-
-
-@pytest.fixture
-def console(tmp_path):
-    with console_in(tmp_path) as opened:
-        yield opened
 
 
 def test_a_script_starts_asks_and_stops(console, tmp_path):
@@ -133,7 +126,7 @@ def test_sudo_can_ask_for_its_password(prefix, public):
 
 
 @pytest.mark.root
-def test_the_helper_under_sudo_lets_go_of_a_scripts_pipes(as_user, public):  # noqa: F811
+def test_the_helper_under_sudo_lets_go_of_a_scripts_pipes(as_user, public):
     as_user("""export CVVIZ_RUNTIME_DIR=$PWD/sockets; sleep 600 >/dev/null 2>&1 & trap "kill $!" 0
                set -e; ring=$(cvviz start --sudo --ring 8M --pid $! -o ring 2>&1 | tail -n 1)
                cvviz snapshot "$ring"; cvviz stop""")

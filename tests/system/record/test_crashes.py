@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import signal
-import time
 
 import pytest
 
@@ -106,8 +105,8 @@ def test_the_program_outlives_a_recorder_that_is_killed_with_its_supervisor(out)
     home, family = lttng_home(recorder.emitter), descendants(recorder.pid)
     supervisor = next(pid for pid, name in family.items() if name == "cvviz-keeper")
     recorder.do("flags 100")
-    wait_until(lambda: any(path.stat().st_size for path in out.glob("markers/**/markers_?")))
-    time.sleep(1)
+    wait_until(lambda: run("babeltrace2", out / "markers", status=None).stdout.count(
+        "cvmarkers:flag_") == 100)
     kill_together(supervisor, recorder.pid)
     wait_until(lambda: [pid for pid in family if is_running(pid)] == [recorder.emitter])
     assert recorder.do("flags 100") == recorder.emitter

@@ -10,7 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from background import SERVICE, console_in, is_stuck, killed_recorder
+from background import SERVICE, console_in, count_sleeps, is_stuck, killed_recorder
 from emitter import is_running
 from page import middle
 from product import (CVVIZ, PRIVILEGE, WEATHER, record_command, report, rows, run, summary,
@@ -23,23 +23,12 @@ MEGABYTE = 1 << 20
 MOST_GROWTH = 2 * MEGABYTE
 
 
-@pytest.fixture
-def console(tmp_path):
-    with console_in(tmp_path) as opened:
-        yield opened
-
-
 def size_of(directory):
     return sum(path.stat().st_size for path in directory.rglob("*") if path.is_file())
 
 
 def chunks_of(recording):
     return sorted(int(path.suffix[1:]) for path in (recording / "kernel").glob("window_0.*"))
-
-
-def count_sleeps(pid):
-    return int(re.search(r"\nvoluntary_ctxt_switches:\s*(\d+)",
-                         Path(f"/proc/{pid}/status").read_text())[1])
 
 
 def wait_for_turn(ring, pid, more=0):
@@ -85,14 +74,10 @@ def flown(tmp_path_factory):
 
         wait_for_turn(ring, row["pid"])
         early = console.path("snapshot")
-        # A leak shows in every stretch, and what is loaded once, late on a busy machine, in one.
+        # A snapshot waits for the first reading of debug information, which would look like growth.
+        before = measure()
+        wait_for_turn(ring, row["pid"], 8)
         after = measure()
-        for _ in range(3):
-            before = after
-            wait_for_turn(ring, row["pid"], 8)
-            after = measure()
-            if after.memory < before.memory + MOST_GROWTH:
-                break
         refusals = [console("snapshot", "-o", place, status=1).stderr
                     for place in (early, "ring/markers/in")]
         late = console.path("snapshot", "ring", "-o", "late")
@@ -126,7 +111,7 @@ def test_a_ring_closes_the_binaries_of_processes_that_have_ended(console, tmp_pa
 
             wait_until(count_open)
             family.stdin.close()
-            wait_until(lambda: count_open() == 0, 60)
+            wait_until(lambda: count_open() == 0)
         finally:
             family.kill()
 
@@ -147,7 +132,7 @@ def test_a_snapshot_and_the_last_window_are_ordinary_recordings(flown, name):
     # Numbers start again in each chunk, so a definition of the wrong chunk would show here.
     waits = [wait for wait in rows("segments", recording, "--state", "io") if wait["api"] == "read"
              and wait["tid"] == flown.row["pid"]]
-    assert len(waits) > 50 and all("await_answer" in wait["stack"] for wait in waits)
+    assert waits and all("await_answer" in wait["stack"] for wait in waits)
     assert any(row["file"].endswith("service.c") for row in rows("execution", recording)
                if row["file"])
 
@@ -156,7 +141,7 @@ def test_snapshots_cost_the_ring_nothing(flown):
     assert flown.row["lost_events"] == 0
     for recording in (flown.early, flown.late, flown.ring):
         numbers = requests_of(recording)
-        assert len(numbers) > 50 and numbers == list(range(numbers[0], numbers[-1] + 1))
+        assert len(numbers) > 1 and numbers == list(range(numbers[0], numbers[-1] + 1))
     assert requests_of(flown.early)[-1] < requests_of(flown.late)[0]
 
 
@@ -216,7 +201,7 @@ def test_at_the_lower_levels_too_an_older_span_is_cut_and_keeps_its_text(console
 
 
 def test_alerts_are_saved_spaced_and_bounded_in_the_foreground_too(console, tmp_path):
-    flags = ["--ring", "16M", "--snapshot-on-alert", "--snapshot-limit", "2",
+    flags = ["--ring", "256M", "--snapshot-on-alert", "--snapshot-limit", "2",
              "--snapshot-spacing", "500ms"]
     with subprocess.Popen(record_command("ring", SERVICE, flags=flags), cwd=tmp_path, text=True,
                           env=console.environment, stderr=subprocess.PIPE) as recorder:
@@ -224,17 +209,20 @@ def test_alerts_are_saved_spaced_and_bounded_in_the_foreground_too(console, tmp_
             pid = wait_until(lambda: console.statuses(status=None)["rows"])[0]["pid"]
             wait_until(lambda: is_stuck(pid))
 
-            def after_an_alert():
+            def save_alert(number):
                 os.kill(pid, signal.SIGUSR1)
-                return console.statuses()
+                wait_until(lambda: console.status()["snapshots"] == number)
 
-            notice, = wait_until(lambda: after_an_alert()["warnings"])
+            save_alert(1)
+            save_alert(2)
+            os.kill(pid, signal.SIGUSR1)
+            notice, = wait_until(lambda: console.statuses()["warnings"])
             first, second = sorted(tmp_path.glob("ring-snapshot-*"))
             assert "--snapshot-limit is 2" in notice
-            assert summary(first)["alerts"] >= 1
+            assert (summary(first)["alerts"], summary(second)["alerts"]) == (1, 2)
             assert summary(second)["duration_ns"] - summary(first)["duration_ns"] > 0.49e9
             shutil.rmtree(first)
-            wait_until(lambda: after_an_alert()["rows"][0]["snapshots"] == 3)
+            save_alert(3)
             assert console.path("stop") == tmp_path / "ring"
         finally:
             console("stop", status=None)

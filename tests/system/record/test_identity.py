@@ -9,10 +9,9 @@ import time
 
 import pytest
 
-from diagnosis import UNTIL_STUCK
 from emitter import EMITTER, Emitter, descendants
+from machine import USER, detach
 from product import BUILD, record, record_command, rows, run, wait_until
-from test_attached_markers import USER, detach, machine  # noqa: F401
 from users import IN_PID_NAMESPACE
 
 pytestmark = pytest.mark.root
@@ -81,15 +80,14 @@ def test_the_core_tells_siblings_apart_that_have_no_proc(out):
 class Contained:
     """An emitter that is process 1 of a namespace."""
 
-    def __init__(self, machine):  # noqa: F811
+    def __init__(self, machine):
         command = machine.command(USER, "CVMARKERS=on", machine.home / "emitter")
         self.driver = Emitter(["unshare", "--pid", "--kill-child", *command])
         [self.pid] = descendants(self.driver.pid)
 
 
 @pytest.mark.parametrize("level", ["full", "sampled"])
-def test_an_attach_to_a_container_has_its_markers_and_not_its_siblings(
-        machine, out, level):  # noqa: F811
+def test_an_attach_to_a_container_has_its_markers_and_not_its_siblings(machine, out, level):
     chosen, sibling = Contained(machine), Contained(machine)
     try:
         recorder = machine.attach(chosen, out, flags=["--capture", level])
@@ -104,7 +102,7 @@ def test_an_attach_to_a_container_has_its_markers_and_not_its_siblings(
 
 def test_a_deadlock_inside_a_namespace_is_found(out):
     command = [*IN_PID_NAMESPACE, "--kill-child", BUILD / "examples/patterns/deadlock"]
-    record(out, *command, flags=UNTIL_STUCK)
+    record(out, *command, flags=["--duration", "1s"])
     assert rows("findings", out)[0]["pattern"] == "deadlock"
 
 
@@ -150,6 +148,7 @@ def test_a_stranger_is_no_target_though_one_loss_hides_its_fork_and_the_pids_rel
         recorder.send_signal(signal.SIGCONT)
 
     def is_recorded():
+        """Only a thread that runs can be seen, so the stranger gets a line to copy."""
         print("line", file=stranger.stdin, flush=True)
         stranger.stdout.readline()
         return any((row["pid"], row["name"]) == (pid, "cat") for row in rows("processes", out))

@@ -1,26 +1,11 @@
 """An installed cvviz, as other users, through the real sudo and in a PID namespace."""
 import json
 import os
-import shlex
-import shutil
 
 import pytest
 
 from product import WEATHER, documented_block, record_command, rows, run, summary
-from users import AS_USER, IN_PID_NAMESPACE, USER, USERS_LEVEL, as_sudoer
-
-
-@pytest.fixture
-def as_user(prefix, public, programs):
-    """Runs a shell line as a user who may use sudo."""
-    shutil.copy(programs / "weather", public)
-
-    def execute(line, **options):
-        line = line.replace("cvviz", shlex.quote(f"{prefix}/bin/cvviz"))
-        return run(*as_sudoer(public), "sh", "-c", line, cwd=public,
-                   env={"PATH": "/usr/bin:/bin", "MINE": "kept"}, **options)
-
-    return execute
+from users import AS_USER, IN_PID_NAMESPACE, USER, USERS_LEVEL
 
 
 def assert_is_the_users(recording, capture):

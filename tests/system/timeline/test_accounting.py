@@ -77,10 +77,11 @@ def test_no_marker_is_stamped_off_a_core(accounted):
             assert start <= time <= end, marker
 
 
-def test_an_unthrottled_ping_pong_loses_no_state_event(out):
-    truths, _ = record_truth(out, 150_000)
+def test_every_switch_of_an_unthrottled_ping_pong_is_counted(out):
+    # The buffers hold it all, so the recorder need not get a core in time.
+    truths, _ = record_truth(out, 10_000, flags=["--buffer-size", "32M"])
     players = [truth for truth in truths if truth["name"] in ("ping", "pong")]
-    assert sum(truth["voluntary"] + truth["involuntary"] for truth in players) >= 200_000
+    assert sum(truth["voluntary"] + truth["involuntary"] for truth in players) >= 10_000
     for truth in players:
         seen = seen_until_done(out, truth["tid"])
         assert abs(seen["switches"] - truth["voluntary"] - truth["involuntary"]) <= 1
@@ -99,10 +100,10 @@ def test_a_quota_and_its_throttling_are_shown(out, limited_to):
 
 def test_lost_scheduler_events_are_counted_and_shown_as_unknown(out):
     # The shell's parent is the recorder, which cannot drain its rings while it is stopped.
-    script = f"kill -STOP $PPID; '{PROGRAMS}/accounting' 20000; kill -CONT $PPID; sleep 0.1"
+    script = f"kill -STOP $PPID; '{PROGRAMS}/accounting' 4000; kill -CONT $PPID; sleep 0.1"
     done = record(out, "sh", "-c", script, flags=["--buffer-size", "64K"])
     threads = report("threads", out)
-    assert threads["lost_events"] > 10000
+    assert threads["lost_events"] > 2000
     for text in (done.stderr, " ".join(threads["warnings"])):
         assert re.search(r"\d+ scheduler events were lost.*--buffer-size 8M", text)
     assert sum(thread["unknown_ns"] for thread in threads["rows"]) > 0

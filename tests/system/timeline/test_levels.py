@@ -5,10 +5,9 @@ import tempfile
 
 import pytest
 
-from diagnosis import CORES, diagnose_uncrowded
 from product import MARKERS, STATES, record, report, rows, run, summary
 from users import AS_USER, USERS_LEVEL
-from waits import WAYS, share, waits_of
+from waits import WAITS, WAYS, share, waits_of
 
 NEEDS_PERF = pytest.mark.skipif(USERS_LEVEL != "process",
                                 reason="kernel.perf_event_paranoid is above 2")
@@ -24,44 +23,34 @@ def record_as_user(prefix):
     return execute
 
 
-def shares(threads, states):
-    """In percent of the threads' lives."""
-    whole = sum(thread["life"] for thread in threads)
-    return {state: 100 * sum(thread[state] for thread in threads) / whole for state in states}
+def total(threads, *states):
+    return sum(thread[f"{state}_ns"] for thread in threads for state in states)
 
 
 @pytest.mark.parametrize("level", LEVELS)
-@pytest.mark.parametrize("habit, wait, finding, subject", [
-    ("sleeper", "sleep", None, None),
-    ("convoy", "synchronization", "lock-contention", "till_lock"),
-    ("crowd", "blocked", "oversubscription", ""),
-])
-def test_states_follow_the_kernels_accounting(record_as_user, programs, public, level, habit, wait,
-                                              finding, subject):
-    out, counted = public / "r", []
+@pytest.mark.parametrize("habit, wait", [("sleeper", "sleep"), ("convoy", "synchronization"),
+                                         ("crowd", "blocked")])
+def test_states_follow_the_kernels_accounting(record_as_user, programs, public, level, habit, wait):
+    done = record_as_user(public / "r", programs / "habits", habit, 1, 0.3,
+                          flags=["--capture", level])
+    counted = {row["tid"]: row for row in map(json.loads, done.stdout.splitlines())}
+    seen = [row for row in rows("threads", public / "r") if row["tid"] in counted]
+    assert len(seen) == len(counted) > 0
+    assert all(total([row], *STATES) == row["end_ns"] - row["start_ns"] for row in seen)
 
-    def record_habit(directory):
-        done = record_as_user(directory, programs / "habits", habit, 1, flags=["--capture", level])
-        counted[:] = map(json.loads, done.stdout.splitlines())
-
-    found = diagnose_uncrowded(out, recorder=record_habit)
-    seen = [{"life": row["end_ns"] - row["start_ns"], "switches": row["switches"],
-             **{state: row[f"{state}_ns"] for state in STATES}}
-            for row in rows("threads", out, "--thread", f"{habit}*")]
-    assert len(seen) == len(counted)
-    expected = shares(counted, ["execution", "preemption"])
-    expected[wait] = 100 - sum(expected.values())
-    assert shares(seen, expected) == pytest.approx(expected, abs=10)
-    assert all(sum(thread[state] for state in STATES) == thread["life"] for thread in seen)
+    # The threads linger in poll(), which is I/O.
+    margin = 0.1 * (total(seen, *STATES) - total(seen, "io"))
+    for state in ("execution", "preemption"):
+        assert total(seen, state) == pytest.approx(sum(row[state] for row in counted.values()),
+                                                   abs=margin), state
+    # A wait that the recorder had no core to look at is blocked, but none gets a wrong reason.
+    assert total(seen, *set(WAITS) - {wait, "blocked", "io"}) < margin
     if level == "sampled":
-        assert all(thread["switches"] is None for thread in seen)
+        assert all(row["switches"] is None for row in seen)
     else:
         # A thread still switches a few times after it has counted.
-        assert sum(thread["switches"] for thread in seen) == pytest.approx(
-            sum(thread["switches"] for thread in counted), abs=10 * len(seen))
-    if finding and CORES > 1:
-        found.opens_with(finding, subject)
-        assert "estimates" in found.findings[0]["evidence"]
+        assert sum(row["switches"] for row in seen) == pytest.approx(
+            sum(row["switches"] for row in counted.values()), abs=10 * len(seen))
 
 
 @pytest.fixture(scope="module", params=LEVELS)

@@ -4,8 +4,6 @@ import pytest
 from page import BLANK, GREEN, middle
 from product import longest, rows
 
-pytestmark = pytest.mark.scheduler
-
 
 @pytest.fixture
 def work(showcase):

@@ -3,9 +3,7 @@ import pytest
 from selenium.webdriver import Keys
 
 from page import RED, middle
-from product import longest, record, run
-
-pytestmark = pytest.mark.scheduler
+from product import SOURCE, longest, record, rows, run
 
 INK = "#1f2630"
 
@@ -16,8 +14,15 @@ def wait(showcase):
 
 
 @pytest.fixture
-def page(view, showcase, wait):
-    page = view(showcase)
+def with_source(showcase):
+    """The arguments of cvviz view that lead from the recording's source tree to this one."""
+    file = next(row["file"] for row in rows("execution", showcase) if row["function"] == "compute")
+    return showcase, "--source-map", f"{file.removesuffix('/tests/programs/showcase.c')}={SOURCE}"
+
+
+@pytest.fixture
+def page(view, with_source, wait):
+    page = view(*with_source)
     page.click_at(page.x(middle(wait)), page.y("waiter"))
     return page
 
@@ -76,6 +81,7 @@ def test_a_double_click_on_a_frame_shows_its_line(page):
     assert page.text("dialog [aria-current]").endswith("/* The long wait. */")
 
 
+@pytest.mark.scheduler
 def test_the_source_map_finds_sources_that_have_moved(view, out, tmp_path):
     built, moved = tmp_path / "built", tmp_path / "moved"
     built.mkdir()
@@ -95,8 +101,8 @@ def test_the_source_map_finds_sources_that_have_moved(view, out, tmp_path):
     assert page.text("dialog [aria-current]") == "usleep(200000); // <b>"
 
 
-def test_the_keyboard_alone_reaches_a_segment_and_its_source(view, showcase):
-    page = view(showcase, at="")
+def test_the_keyboard_alone_reaches_a_segment_and_its_source(view, with_source):
+    page = view(*with_source, at="")
     page.press("3", Keys.DOWN, Keys.DOWN, Keys.DOWN, Keys.ENTER)
     assert page.names("chosen")[0] == "waiter"
     for _ in range(300):

@@ -7,8 +7,6 @@ from selenium.webdriver import Keys
 from page import middle
 from product import cvviz, longest, marker, rows, wait_until
 
-pytestmark = pytest.mark.scheduler
-
 
 @pytest.fixture
 def page(view, showcase):
