@@ -24,6 +24,7 @@ UNIT_TESTS = \
 	tests/unit/record/test-machine \
 	tests/unit/record/test-message \
 	tests/unit/record/test-repair \
+	tests/unit/record/test-system-calls \
 	tests/unit/record/test-tsdl \
 	tests/unit/timeline/test-containers \
 	tests/unit/timeline/test-identity \

@@ -1,5 +1,4 @@
 FORMAT_FILES = \
-	viewer/format/descriptor-calls.c viewer/format/descriptor-calls.h \
 	viewer/format/directory.c viewer/format/directory.h \
 	viewer/format/error.c viewer/format/error.h \
 	viewer/format/futex-words.h \
@@ -10,5 +9,6 @@ FORMAT_FILES = \
 	viewer/format/provider-file.c viewer/format/provider-file.h \
 	viewer/format/settings-file.c \
 	viewer/format/stops.c viewer/format/stops.h \
+	viewer/format/system-calls.c viewer/format/system-calls.h \
 	viewer/format/tsdl.c viewer/format/tsdl.h \
 	viewer/format/units.c viewer/format/units.h

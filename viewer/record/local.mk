@@ -40,9 +40,6 @@ RECORD_FILES = \
 	viewer/record/lttng/buffers/overlap.c viewer/record/lttng/buffers/overlap.h \
 	viewer/record/lttng/buffers/packet-repair.c viewer/record/lttng/buffers/packet-repair.h \
 	viewer/record/lttng/buffers/trace-append.c viewer/record/lttng/buffers/trace-append.h \
-	viewer/record/lttng/hosts/batch-tail.h \
-	viewer/record/lttng/hosts/batches.h \
-	viewer/record/lttng/hosts/registry.h \
 	viewer/record/machine/cgroup.c viewer/record/machine/cgroup.h \
 	viewer/record/machine/cpu-limits.c viewer/record/machine/cpu-limits.h \
 	viewer/record/machine/cycle-rate.c viewer/record/machine/cycle-rate.h \

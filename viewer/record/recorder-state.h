@@ -4,8 +4,8 @@
 #include "recorder.h"
 #include "viewer/record/capture/capture.h"
 #include "viewer/record/control/service.h"
-#include "viewer/record/lttng/hosts/batches.h"
-#include "viewer/record/lttng/hosts/registry.h"
+#include "viewer/record/lttng/apps/batches.h"
+#include "viewer/record/lttng/apps/registry.h"
 #include "viewer/record/machine/cpu-limits.h"
 
 typedef struct {

@@ -17,7 +17,7 @@ static void script_disk_write(const Actor *actor, int time, const char *file)
     int object = 100 + actor->tid;
     script_event(0, (Event){EVENT_OBJECT, .definition = {object, .kind = OBJECT_DESCRIPTOR}});
     script_event(0, (Event){EVENT_OBJECT_NAME, .definition = {object, .name = file}});
-    BlockEvent request = {1, (gint64)actor->tid * 8, 8, RWBS_WRITE, actor->tid, object};
+    BlockEvent request = {1, (gint64)actor->tid * 8, 8, RWBS_WRITE, actor->tid, object, NULL};
     script_event(time, (Event){EVENT_BIO_QUEUE, .block = request});
     script_event(time, (Event){EVENT_TRANSFER, .block = request});
     script_event(time, (Event){EVENT_REQUEST_ISSUE, .block = request});
@@ -27,12 +27,16 @@ static void script_disk_write(const Actor *actor, int time, const char *file)
 static void script_span(const Actor *actor, MarkerType type, const char *provider,
                         const char *series, const char *text)
 {
-    MarkerEvent marker = {type,       CV_IMPORTANCE_NORMAL,
-                          actor->tid, actor->tid,
-                          type + 1,   0,
-                          provider,   provider,
-                          series,     text,
-                          ""};
+    MarkerEvent marker = {.type = type,
+                          .importance = CV_IMPORTANCE_NORMAL,
+                          .pid = actor->tid,
+                          .tid = actor->tid,
+                          .span_id = type + 1,
+                          .guid = provider,
+                          .provider = provider,
+                          .series = series,
+                          .text = text,
+                          .format = ""};
     script_event(2, (Event){EVENT_MARKER, .marker = marker});
     script_event(8, (Event){EVENT_LEAVE, .marker = marker});
 }

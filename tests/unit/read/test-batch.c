@@ -3,7 +3,7 @@
 #include "libcvmarkers/module.h"
 #include "tests/unit/suite.h"
 #include "viewer/read/batch.h"
-#include "viewer/record/lttng/hosts/batch-tail.h"
+#include "viewer/record/lttng/apps/batch-tail.h"
 
 enum { FIRST_ID = 1000, STAMP = 900000 };
 

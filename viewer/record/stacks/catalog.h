@@ -10,7 +10,7 @@
 
 #include "binaries.h"
 #include "viewer/record/ctf/ctf-writer.h"
-#include "viewer/record/lttng/hosts/registry.h"
+#include "viewer/record/lttng/apps/registry.h"
 #include "viewer/record/stacks/unwind/cfi.h"
 #include "viewer/symbols/names.h"
 

@@ -1,1 +1,0 @@
-#include "viewer/record/lttng/apps/batches.h"
