@@ -67,7 +67,7 @@ gint64 define_stack(const char *text)
     return id;
 }
 
-static gint64 define_object(const char *name)
+gint64 define_object(const char *name)
 {
     enum { SPACING = 256, CONDITION_WORDS = 40 };
     gint64 id = 0;

@@ -13,5 +13,8 @@ void definitions_begin(void);
 
 gint64 define_stack(const char *text);
 
+/* A variable, a file or NULL. */
+gint64 define_object(const char *name);
+
 /* The innermost function decides the kind of wait. `object` is a variable, a file or NULL. */
 gint64 define_site(const char *stack, const char *object, int value);

@@ -20,6 +20,7 @@ ANALYSIS_FILES = \
 	viewer/analysis/diagnosis/stages.c viewer/analysis/diagnosis/stages.h \
 	viewer/analysis/diagnosis/stuck.c viewer/analysis/diagnosis/stuck.h \
 	viewer/analysis/diagnosis/sweep.c viewer/analysis/diagnosis/sweep.h \
+	viewer/analysis/diagnosis/thresholds.h \
 	viewer/analysis/diagnosis/waits.c viewer/analysis/diagnosis/waits.h \
 	viewer/analysis/diagnosis/rules/contention.c \
 	viewer/analysis/diagnosis/rules/crowding.c \

@@ -34,7 +34,7 @@ typedef enum {
     CAUSE_DISPLACED,
     CAUSE_QUEUED,
     CAUSE_YIELDED,
-    CAUSE_HELD, /* the wait never ended, and `other` held its lock when the recording did */
+    CAUSE_HELD, /* the wait never ended, and `other` held its lock at the recording's end */
     CAUSES
 } Cause;
 

@@ -1,13 +1,17 @@
-"""Each directory includes only what its row in docs/architecture.md allows."""
+"""The folders are as docs/architecture.md says, and a stage includes only what its row allows."""
 import os
 import re
 
+import pytest
+
 from product import SOURCE
 
+DESIGN = (SOURCE / "docs/architecture.md").read_text()
+MOST_SOURCES = 24
 ROW = re.compile(r"^\| `(\S+)/` \|.*\|(.*)\|$", re.M)
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.*)[">]', re.M)
 ALLOWED = {SOURCE / directory: set(re.findall(r"\w+", names))
-           for directory, names in ROW.findall((SOURCE / "docs/architecture.md").read_text())}
+           for directory, names in ROW.findall(DESIGN)}
 
 
 def stage_of(path):
@@ -37,3 +41,24 @@ def test_the_code_includes_only_what_its_directory_may():
              for top in ("libcvmarkers", "viewer") for path in (SOURCE / top).rglob("*.[ch]")
              for name in stages_included_by(path)}
     assert found and [(str(path), name) for path, name, may in found if not may] == []
+
+
+def sources_in(folder):
+    return [path for path in folder.iterdir() if path.suffix in (".c", ".js")]
+
+
+FOLDERS = sorted({path.parent for top in ("libcvmarkers", "viewer")
+                  for path in (SOURCE / top).rglob("*") if path.suffix in (".c", ".h", ".js")})
+
+
+def test_the_design_lists_just_the_folders_that_there_are():
+    listed = re.findall(r"^\| `(\S+)/` \|", DESIGN, re.M)
+    assert sorted(SOURCE / folder for folder in listed) == FOLDERS
+
+
+@pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: str(path.relative_to(SOURCE)))
+def test_a_folder_is_small_and_one_file_opens_with_its_model(folder):
+    opening = f"/*\n * {str(folder.relative_to(SOURCE)).removeprefix('viewer/')}: "
+    files = [path for path in folder.iterdir() if path.suffix in (".c", ".h", ".js")]
+    assert [path.read_text().startswith(opening) for path in files].count(True) == 1
+    assert len(sources_in(folder)) <= MOST_SOURCES

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "tests/unit/definitions.h"
 #include "tests/unit/script.h"
 #include "tests/unit/suite.h"
 #include "tests/unit/synthetic.h"
@@ -14,9 +15,7 @@
 
 static void script_disk_write(const Actor *actor, int time, const char *file)
 {
-    int object = 100 + actor->tid;
-    script_event(0, (Event){EVENT_OBJECT, .definition = {object, .kind = OBJECT_DESCRIPTOR}});
-    script_event(0, (Event){EVENT_OBJECT_NAME, .definition = {object, .name = file}});
+    gint64 object = define_object(file);
     BlockEvent request = {1, (gint64)actor->tid * 8, 8, RWBS_WRITE, actor->tid, object, NULL};
     script_event(time, (Event){EVENT_BIO_QUEUE, .block = request});
     script_event(time, (Event){EVENT_TRANSFER, .block = request});
@@ -59,6 +58,11 @@ static const Selection *script_both(void)
     script_span(rival, MARKER_SPAN, "zq-provider", "zq-series", "zq-span");
     script_span(rival, MARKER_SCENARIO, "zq-provider", "", "zq-scenario");
     script_end(40);
+    /* Only in a recording of the whole machine can a process with markers be another's. */
+    Manifest *manifest = script_selection()->recording->manifest;
+    g_strfreev(manifest->command);
+    manifest->command = g_strsplit("all", " ", 1);
+    script_select((SelectionRequest){.processes = (char *[]){"10", NULL}});
     return script_selection();
 }
 
@@ -164,7 +168,7 @@ END_TEST
 START_TEST(a_selected_rival_keeps_all_its_texts)
 {
     script_both();
-    script_select((SelectionRequest){.processes = (char *[]){"11", NULL}});
+    script_select((SelectionRequest){.processes = (char *[]){"10", "11", NULL}});
     g_autoptr(Anonymity) anonymity = anonymity_new(script_selection());
     g_autofree char *original = reachable_texts(script_selection()->timeline);
     g_autofree char *kept = reachable_texts(anonymity_selection(anonymity)->timeline);

@@ -3,8 +3,6 @@
 #include "viewer/format/units.h"
 #include "viewer/timeline/totals.h"
 
-enum { BACKGROUND_PERCENT = 3, LEAST_SHARE_PERCENT = 1 };
-
 void activity_init(Activity *activity, Diagnosis *diagnosis)
 {
     const Selection *selection = diagnosis->selection;
@@ -22,7 +20,7 @@ void activity_init(Activity *activity, Diagnosis *diagnosis)
             .is_slow_stage =
                 g_hash_table_contains(diagnosis->slow_stages, GUINT_TO_POINTER(number + 1)),
             .is_background = !reaches_percent(work, diagnosis->execution,
-                                              BACKGROUND_PERCENT * 4.0 / selection->threads->len),
+                                              (double)BACKGROUND_PERCENT / selection->threads->len),
             .burst_start = MAX(thread->start, selection->range.from),
             .delay = {.as_of = activity->early_since},
         };
@@ -54,7 +52,7 @@ static void become_early(Activity *activity, ThreadActivity *member, gint64 now,
     if (member->is_early || !codes_is_worker(activity->diagnosis->codes, member->thread))
         return;
     Totals own = totals_since(activity, member, member->burst_start, now);
-    if (!reaches_percent(own.ns[STATE_EXECUTION], idle_time, LEAST_SHARE_PERCENT))
+    if (!reaches_percent(own.ns[STATE_EXECUTION], idle_time, EARLY_PERCENT))
         return;
     member->is_early = TRUE;
     activity->early++;

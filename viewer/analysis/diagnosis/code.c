@@ -1,12 +1,10 @@
 #include "code.h"
 
 #include "frames.h"
+#include "thresholds.h"
 #include "viewer/analysis/tables/tally.h"
 
-enum { SEVERAL_THREADS = -1, SPIN_REACH = 6, COMPARED_LEVELS = 5 };
-
-/* Work of two threads this close together ran at once. */
-#define TOGETHER_NS 2500000
+enum { SEVERAL_THREADS = -1 };
 
 typedef struct {
     Code code;
@@ -49,12 +47,12 @@ static const Sample *selection_next_sample(const Selection *selection, const Sam
 static gboolean is_spinning(const Timeline *timeline, guint32 stack)
 {
     return (timeline_frame(timeline, stack)->traits & TRAIT_SPIN) ||
-           frames_have(timeline, stack, 3, TRAIT_YIELD);
+           frames_have(timeline, stack, YIELD_FRAMES, TRAIT_YIELD);
 }
 
 static gboolean names_a_lock(const Timeline *timeline, guint32 stack)
 {
-    return frames_have(timeline, stack, SPIN_REACH, TRAIT_LOCK | TRAIT_MUTEX);
+    return frames_have(timeline, stack, SPIN_FRAMES, TRAIT_LOCK | TRAIT_MUTEX);
 }
 
 /* A function with one of libc's own locks counts as that lock's code only where it waits or wakes.
@@ -72,7 +70,7 @@ static guint32 find_lock_of_code(const Timeline *timeline, guint32 stack, GHashT
                                            timeline_text(timeline, timeline->objects[lock].name));
     gboolean is_in_kernel = timeline_frame(timeline, stack)->origin == ORIGIN_NOTE;
     gboolean has_kernel_work = api->api_kind == API_ALLOCATOR || api->api_kind == API_KERNEL_WORK;
-    return frames_have(timeline, stack, SPIN_REACH, TRAIT_LIBC_LOCK) ||
+    return frames_have(timeline, stack, SPIN_FRAMES, TRAIT_LIBC_LOCK) ||
                    (is_its_function && is_in_kernel && !has_kernel_work)
                ? lock
                : 0;
@@ -86,8 +84,8 @@ static Code classify(const Timeline *timeline, guint32 stack, GHashTable *lock_u
     if (timeline_frame(timeline, stack)->traits & TRAIT_PAGE_FAULT)
         return (Code){.kind = CODE_FAULT};
     if (is_spinning(timeline, stack)) {
-        gboolean is_barrier = frames_have(timeline, stack, SPIN_REACH, TRAIT_BARRIER) ||
-                              frames_have(timeline, stack, 3, TRAIT_OPENMP);
+        gboolean is_barrier = frames_have(timeline, stack, SPIN_FRAMES, TRAIT_BARRIER) ||
+                              frames_have(timeline, stack, OPENMP_FRAMES, TRAIT_OPENMP);
         return (Code){.kind = is_barrier && !names_a_lock(timeline, stack) ? CODE_BARRIER_SPIN
                                                                            : CODE_SPIN};
     }
@@ -198,8 +196,9 @@ static void mark_parallel(Codes *codes)
         const TallyEntry *entry = tally_get(together, (TallyKey){{info->path}});
         gboolean is_common = has_several(codes->function_threads, info->leaf) ||
                              has_several(codes->function_threads, info->address);
-        info->code.is_parallel = has_several(codes->path_threads, info->path) ||
-                                 (is_common && entry->total * 100 >= entry->count * 15);
+        info->code.is_parallel =
+            has_several(codes->path_threads, info->path) ||
+            (is_common && entry->total * 100 >= entry->count * TOGETHER_PERCENT);
     }
 }
 
@@ -223,10 +222,11 @@ static void describe_threads(Codes *codes, const Tally *samples)
     }
     for (guint32 i = 0; busiest && i < codes->selection->timeline->thread_count; i++) {
         ThreadInfo *thread = &codes->threads[i];
-        thread->spins_at_barrier = thread->parallel * 20 >= busiest->parallel &&
-                                   thread->parallel * 10 < busiest->parallel * 8 &&
-                                   thread->spin > 4 * busiest->spin &&
-                                   thread->work > 2 * busiest->spin && codes_is_worker(codes, i);
+        thread->spins_at_barrier =
+            thread->parallel * 100 >= busiest->parallel * SPINNER_LEAST_WORK_PERCENT &&
+            thread->parallel * 100 < busiest->parallel * SPINNER_MOST_WORK_PERCENT &&
+            thread->spin > SPINNER_SPIN_FACTOR * busiest->spin &&
+            thread->work > SPINNER_WORK_FACTOR * busiest->spin && codes_is_worker(codes, i);
     }
 }
 
@@ -274,7 +274,7 @@ gboolean codes_is_worker(const Codes *codes, guint32 thread)
     const Thread *record = &codes->selection->timeline->threads[thread];
     if (codes->selection->timeline->sample_count == 0)
         return record->pid != record->tid;
-    return info->parallel > 0 && info->parallel * 5 >= info->work;
+    return info->parallel > 0 && info->parallel * 100 >= info->work * WORKER_PERCENT;
 }
 
 gboolean codes_shares_work(const Codes *codes, guint32 thread, guint32 other)
@@ -284,7 +284,7 @@ gboolean codes_shares_work(const Codes *codes, guint32 thread, guint32 other)
         const TallyEntry *entry = link->data;
         const TallyEntry *theirs =
             tally_find(codes->thread_paths, (TallyKey){{other, entry->key.parts[1]}});
-        shared += theirs ? MIN(entry->total, theirs->total * 4) : 0;
+        shared += theirs ? MIN(entry->total, theirs->total * SHARED_WORK_FACTOR) : 0;
     }
     return shared * 2 > codes->threads[thread].work;
 }

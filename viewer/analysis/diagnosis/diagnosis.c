@@ -4,8 +4,6 @@
 #include "viewer/format/units.h"
 #include "viewer/timeline/totals.h"
 
-enum { LEAST_WIDE_PERCENT = 4, LEAST_TEAM_NS = 5000000, MOST_HIDDEN_PERCENT = 10 };
-
 /* The most cores that were wanted for longer than `least`, of the times by the number wanted. */
 static int find_widest(const gint64 *time_at, int cores, gint64 least)
 {
@@ -47,8 +45,8 @@ static int measure_width(const Diagnosis *diagnosis)
         wanted += step;
         workers += codes_is_worker(diagnosis->codes, change.thread) ? step : 0;
     }
-    int width = find_widest(time_at, cores, (gint64)((double)busy * LEAST_WIDE_PERCENT / 100));
-    int team = find_widest(team_time_at, cores, MAX(busy / 100, LEAST_TEAM_NS));
+    int width = find_widest(time_at, cores, (gint64)((double)busy * WIDE_PERCENT / 100));
+    int team = find_widest(team_time_at, cores, MAX(busy / 100 * TEAM_PERCENT, TEAM_NS));
     int stages = g_hash_table_size(diagnosis->slow_stages) > 0 ? MIN(cores, 2) : 0;
     width = MAX(width, team);
     return MAX(width, stages);
@@ -65,7 +63,7 @@ static void sum_execution(Diagnosis *diagnosis)
                 totals_between(timeline, &timeline->threads[i], selection->range)
                     .ns[STATE_EXECUTION];
     diagnosis->hides_work =
-        hidden > 0 && reaches_percent(hidden, hidden + diagnosis->execution, MOST_HIDDEN_PERCENT);
+        hidden > 0 && reaches_percent(hidden, hidden + diagnosis->execution, HIDDEN_PERCENT);
 }
 
 void diagnosis_init(Diagnosis *diagnosis, const Selection *selection)

@@ -1,4 +1,15 @@
-/* All that is known about why a selection did not use its cores (docs/reference/diagnosis.md). */
+/*
+ * analysis/diagnosis: says why a selection did not use its cores (docs/reference/diagnosis.md).
+ *
+ * waits.c decides what each wait means, code.c what each sampled stack is, stages.c which threads
+ * hold up a pipeline, and stuck.c which can never go on. accounts.c then sweeps the threads'
+ * segments in time order (sweep.c, activity.c) and books every core's time in the ledger. rules/
+ * turns large accounts into findings.
+ *
+ * - The ledger sums to cores times duration, exactly, and a finding's cost is a sum of accounts.
+ * - Nothing here matches names: frames and objects come with their traits.
+ * - Every threshold is in thresholds.h.
+ */
 #pragma once
 
 #include "ledger.h"

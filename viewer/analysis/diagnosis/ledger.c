@@ -99,7 +99,7 @@ Account ledger_sum(const Ledger *ledger, Use use)
 Interval ledger_extent(const Ledger *ledger, const Account *account)
 {
     int first = 0, last = LEDGER_BINS - 1;
-    gint64 tail = account->total / 20;
+    gint64 tail = account->total / (100 / EXTENT_TAIL_PERCENT);
     for (gint64 sum = account->bins[first]; sum <= tail && first < last;)
         sum += account->bins[++first];
     for (gint64 sum = account->bins[last]; sum <= tail && last > first;)

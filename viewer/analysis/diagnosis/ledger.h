@@ -1,6 +1,7 @@
 /* Where cores × wall time went. Each nanosecond of each allowed core is in exactly one account. */
 #pragma once
 
+#include "thresholds.h"
 #include "viewer/analysis/tables/tally.h"
 
 typedef enum {
@@ -70,7 +71,7 @@ void account_add(Account *sum, const Account *part);
 /* All accounts of a use as one, with the subject of the largest. */
 Account ledger_sum(const Ledger *ledger, Use use);
 
-/* The time that holds all of an account but a twentieth at each end. */
+/* The time that holds all of an account but EXTENT_TAIL_PERCENT at each end. */
 Interval ledger_extent(const Ledger *ledger, const Account *account);
 
 /* How much of an account falls in `time`. */

@@ -1,15 +1,10 @@
 #include "stages.h"
 
+#include "thresholds.h"
 #include "viewer/analysis/segment-walk.h"
 #include "viewer/format/units.h"
 #include "viewer/timeline/totals.h"
 
-enum {
-    LEAST_BUSY_PERCENT = 85,
-    LEAST_WAKE_UPS = 8,
-    LEAST_NEIGHBOUR_PERCENT = 3,
-    LEAST_WAITED_PERCENT = 30
-};
 enum { WAKER, WAITER, STACK };
 
 static gint64 life_in(const Selection *selection, const Thread *thread)
@@ -22,7 +17,7 @@ static gboolean is_always_busy(const Selection *selection, const Thread *thread)
 {
     Totals totals = totals_between(selection->timeline, thread, selection->range);
     return reaches_percent(totals.ns[STATE_EXECUTION] + totals.ns[STATE_PREEMPTION],
-                           life_in(selection, thread), LEAST_BUSY_PERCENT);
+                           life_in(selection, thread), BUSY_PERCENT);
 }
 
 static gint64 work_of(const Selection *selection, guint32 reference)
@@ -43,14 +38,14 @@ static Stage weigh(const Selection *selection, const Codes *codes, const GSList 
     for (; ended; ended = ended->next) {
         const TallyEntry *entry = ended->data;
         const guint32 *parts = entry->key.parts;
-        if (entry->count < LEAST_WAKE_UPS / 2)
+        if (entry->count < STAGE_WAKE_UPS / 2)
             continue;
         gboolean is_peer = codes_shares_work(codes, parts[WAITER] - 1, waker - 1);
         TallyEntry *sum = tally_get(is_peer ? peers : others, (TallyKey){{parts[WAITER]}});
         sum->count += entry->count;
         sum->total += entry->total;
         if (is_peer &&
-            reaches_percent(entry->total, work_of(selection, waker), LEAST_WAITED_PERCENT))
+            reaches_percent(entry->total, work_of(selection, waker), STAGE_WAITED_PERCENT))
             tally_get(places, (TallyKey){{parts[STACK]}});
     }
     const Tally *neighbours = places->entries->len > 1 && peers->entries->len > 1 ? peers : others;
@@ -64,7 +59,7 @@ static Stage weigh(const Selection *selection, const Codes *codes, const GSList 
     /* One neighbour that does next to nothing only looks on, as one that prints the progress. */
     gboolean is_pipeline =
         stage.neighbours > 1 ||
-        reaches_percent(their_work, work_of(selection, waker), LEAST_NEIGHBOUR_PERCENT);
+        reaches_percent(their_work, work_of(selection, waker), NEIGHBOUR_PERCENT);
     return is_pipeline ? stage : (Stage){0};
 }
 
@@ -97,11 +92,11 @@ GHashTable *stages_find_slow(const Waits *waits, const Codes *codes)
         guint32 waker = tally_entry(wakers, i)->key.parts[0];
         const Thread *thread = timeline_thread(timeline, waker);
         g_autoptr(GSList) its_own = g_hash_table_lookup(by_waker, GUINT_TO_POINTER(waker));
-        if (tally_entry(wakers, i)->count < LEAST_WAKE_UPS || !is_always_busy(selection, thread))
+        if (tally_entry(wakers, i)->count < STAGE_WAKE_UPS || !is_always_busy(selection, thread))
             continue;
         Stage stage = weigh(selection, codes, its_own, waker);
-        if (stage.wake_ups >= LEAST_WAKE_UPS &&
-            reaches_percent(stage.waited, life_in(selection, thread), LEAST_WAITED_PERCENT))
+        if (stage.wake_ups >= STAGE_WAKE_UPS &&
+            reaches_percent(stage.waited, life_in(selection, thread), STAGE_WAITED_PERCENT))
             g_hash_table_insert(slow, GUINT_TO_POINTER(waker), g_memdup2(&stage, sizeof stage));
     }
     return slow;

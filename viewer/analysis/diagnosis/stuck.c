@@ -1,10 +1,7 @@
 #include "stuck.h"
 
+#include "thresholds.h"
 #include "waits.h"
-
-/* Owners are read one after another, so a cycle of younger waits may never have been whole. */
-#define LEAST_DEADLOCK_NS 20000000
-#define LEAST_HANG_NS 200000000
 
 static gboolean lives_at_end(const Timeline *timeline, const Thread *thread)
 {
@@ -43,7 +40,7 @@ static void find_awaited(Stuck *stuck, const Timeline *timeline)
     for (guint32 i = 0; i < timeline->thread_count; i++) {
         const Thread *thread = &timeline->threads[i];
         if (!lives_at_end(timeline, thread) || !waits_for_ever(timeline, thread) ||
-            thread->end - last_change(timeline, thread) < LEAST_DEADLOCK_NS)
+            thread->end - last_change(timeline, thread) < DEADLOCK_NS)
             continue;
         const Segment *segment = &timeline->segments[thread_last_segment(thread)];
         stuck->awaited[i] =
@@ -93,7 +90,7 @@ static void find_hang(Stuck *stuck, const Timeline *timeline)
             return;
         since = MAX(since, last_change(timeline, thread));
     }
-    if (since < 0 || timeline->facts->duration - since < LEAST_HANG_NS)
+    if (since < 0 || timeline->facts->duration - since < HANG_NS)
         return;
     stuck->all_since = since;
     stuck->hangs = !stuck->has_cycle;

@@ -1,19 +1,10 @@
 #include "waits.h"
 
 #include "frames.h"
+#include "thresholds.h"
 #include "viewer/analysis/segment-walk.h"
 #include "viewer/format/stops.h"
 #include "viewer/format/units.h"
-
-enum {
-    LOOK_AHEAD = 64,
-    LOOK_BACK = 16,
-    MOST_HAND_OVERS = 2000,
-    LEAST_HAND_OVERS = 6,
-    MOST_HOLDERS = 8,
-    BARRIER_WEIGHT = 8,
-    LONG_WAIT_NS = 1000000
-};
 
 static guint64 end_of(const Thread *thread)
 {
@@ -27,7 +18,8 @@ static gint64 work_until_wait(const Timeline *timeline, const Thread *thread, gi
     gint64 work = 0;
     guint64 first = timeline_find_segment(timeline, thread, time);
     *waits_again = FALSE;
-    for (guint64 i = first; !*waits_again && i < MIN(end_of(thread), first + LOOK_AHEAD); i++) {
+    for (guint64 i = first; !*waits_again && i < MIN(end_of(thread), first + LOOK_AHEAD_SEGMENTS);
+         i++) {
         Interval span = timeline_segment_time(timeline, thread, i);
         if (timeline->segments[i].state == STATE_EXECUTION)
             work += span.to - MAX(span.from, time);
@@ -45,10 +37,9 @@ typedef struct {
  */
 static gboolean ends_like_a_barrier(const Timeline *timeline, const Segment *segment)
 {
-    enum { REACH = 4 };
     guint32 stack = segment->other_stack;
-    return frames_have(timeline, stack, REACH, TRAIT_BARRIER) ||
-           (frames_have(timeline, stack, REACH, TRAIT_BROADCAST) &&
+    return frames_have(timeline, stack, BARRIER_FRAMES, TRAIT_BARRIER) ||
+           (frames_have(timeline, stack, BARRIER_FRAMES, TRAIT_BROADCAST) &&
             frames_place(timeline, stack)->function ==
                 frames_place(timeline, segment->stack)->function);
 }
@@ -61,7 +52,7 @@ static void weigh_hand_over(HandOvers *sums, const Timeline *timeline, const Seg
                             guint32 object)
 {
     const Thread *waker = wait_waker(timeline, walk->segment);
-    if (!waker || tally_get(sums->work, (TallyKey){{object}})->count >= MOST_HAND_OVERS)
+    if (!waker || tally_get(sums->work, (TallyKey){{object}})->count >= WEIGHED_HAND_OVERS)
         return;
     gboolean waits_again;
     gint64 time = timeline_segment_time(timeline, walk->thread, walk->index).to;
@@ -82,20 +73,19 @@ static void add_turn_taking(Waits *waits, HandOvers *sums)
                   tally_entry(sums->shares, i)->total);
     for (guint i = 0; i < sums->work->entries->len; i++) {
         const TallyEntry *work = tally_entry(sums->work, i);
-        if (work->count >= LEAST_HAND_OVERS &&
-            tally_get(sums->parallel, work->key)->total * 2 < work->total &&
-            !reaches_percent(tally_get(busiest, work->key)->most, work->total, 90))
+        if (work->count >= LOCK_HAND_OVERS &&
+            tally_get(sums->parallel, work->key)->total * 100 < work->total * TURN_TAKING_PERCENT &&
+            !reaches_percent(tally_get(busiest, work->key)->most, work->total, ONE_WAITER_PERCENT))
             g_hash_table_add(waits->locks, GUINT_TO_POINTER(work->key.parts[0]));
     }
 }
 
 static gboolean is_lock_by_name(const Timeline *timeline, const WaitSite *site)
 {
-    enum { REACH = 8 };
     LockKind kind = timeline->objects[site->object].kind;
     if (kind == LOCK_FUTEX)
-        return frames_have(timeline, site->stack, REACH, TRAIT_MUTEX) &&
-               !frames_have(timeline, site->stack, REACH, TRAIT_CONDITION);
+        return frames_have(timeline, site->stack, LOCK_FRAMES, TRAIT_MUTEX) &&
+               !frames_have(timeline, site->stack, LOCK_FRAMES, TRAIT_CONDITION);
     return kind == LOCK_MUTEX || kind == LOCK_RWLOCK || kind == LOCK_LIBC || kind == LOCK_FILE ||
            kind == LOCK_ONCE;
 }
@@ -123,8 +113,6 @@ static void find_locks(Waits *waits, Tally *users)
 
 void waits_init(Waits *waits, const Selection *selection)
 {
-    /* A lock with fewer waits is not what makes its own code slow. */
-    enum { LEAST_WAITS = 10 };
     *waits = (Waits){selection, g_hash_table_new(NULL, NULL), g_hash_table_new(NULL, NULL)};
     g_autoptr(Tally) users = tally_new();
     find_locks(waits, users);
@@ -133,7 +121,8 @@ void waits_init(Waits *waits, const Selection *selection)
         const TallyEntry *entry = tally_entry(users, i);
         void *lock = GUINT_TO_POINTER(entry->key.parts[1]);
         Text function = frames_place(selection->timeline, entry->key.parts[0])->function;
-        if (function && entry->count >= LEAST_WAITS && g_hash_table_contains(waits->locks, lock))
+        if (function && entry->count >= LOCK_CODE_WAITS &&
+            g_hash_table_contains(waits->locks, lock))
             g_hash_table_insert(waits->lock_users, GUINT_TO_POINTER(function), lock);
     }
 }
@@ -202,7 +191,7 @@ static WaitKind kind_by_holder(const Waits *waits, const Segment *segment, gint6
 {
     const Timeline *timeline = waits->selection->timeline;
     const Thread *holder;
-    for (int i = 0; i < MOST_HOLDERS && (holder = wait_waker(timeline, segment)); i++) {
+    for (int i = 0; i < FOLLOWED_HOLDERS && (holder = wait_waker(timeline, segment)); i++) {
         guint64 index = timeline_find_segment(timeline, holder, time);
         if (index == end_of(holder))
             return WAIT_LOCK;
@@ -236,7 +225,7 @@ gboolean waits_ends_by_prompt(const Waits *waits, const Thread *thread, guint64 
         return FALSE;
     Interval time = timeline_segment_time(timeline, thread, index);
     guint64 last = timeline_find_segment(timeline, waker, time.to);
-    for (guint64 i = last; i-- > waker->first_segment && last - i <= LOOK_BACK;) {
+    for (guint64 i = last; i-- > waker->first_segment && last - i <= LOOK_BACK_SEGMENTS;) {
         if (timeline_segment_time(timeline, waker, i).to < time.from)
             break;
         WaitKind kind = plain_kind(waits, &timeline->segments[i]);

@@ -45,7 +45,7 @@ void chunks_begin(Chunks *chunks, gint64 time)
     chunks->settled = ctf_writer_size(chunks->writer);
 }
 
-/* The stock does not count, or one larger than a chunk would have us cut without end. */
+/* The state dump does not count, or one larger than a chunk would have us cut without end. */
 gboolean chunks_is_cut_due(const Chunks *chunks)
 {
     /* The trace no longer grows, but without cuts the catalog would. */

@@ -1,6 +1,6 @@
 /*
  * Keeps kernel/ within a size. The trace is cut into chunks of an eighth of it, and the oldest are
- * removed. Each chunk has its own definitions and begins with a stock of the threads, so what is
+ * removed. Each chunk has its own definitions and begins with a state dump, so what is
  * left is a recording at every moment.
  */
 #pragma once
@@ -13,7 +13,7 @@ typedef struct Chunks Chunks;
 Chunks *chunks_new(CtfWriter *writer, guint64 size);
 void chunks_free(Chunks *chunks);
 
-/* Dates the chunk that was begun last, the first too, once its stock has been taken. */
+/* Dates the chunk that was begun last, the first too, once its state dump is written. */
 void chunks_begin(Chunks *chunks, gint64 time);
 
 gboolean chunks_is_cut_due(const Chunks *chunks);

@@ -1,4 +1,13 @@
-/* The flight recorder: it turns the ring, and takes the snapshots that users and alerts ask for. */
+/*
+ * record/flight: the flight recorder, which keeps only the latest part of a recording (--ring).
+ *
+ * The kernel's events go to chunks that each stand alone, and chunks.c drops the oldest. LTTng
+ * overwrites its own buffers. snapshot.c copies both into an ordinary recording, on another thread,
+ * when a user or an alert asks. output-log.c bounds the program's output in the same way.
+ *
+ * - Disk space and memory are bounded, however long it runs.
+ * - A snapshot never stops the recording, and takes nothing out of the ring.
+ */
 #pragma once
 
 #include "flight-options.h"
@@ -7,7 +16,8 @@
 typedef struct {
     SnapshotSource source;
 
-    /* Cuts the trace and takes stock. Returns the time from which the new chunk is whole. */
+    /* Cuts the trace and writes a state dump. Returns the time from which the new chunk is whole.
+     */
     gint64 (*begin_chunk)(void *recorder);
     void (*say)(const char *text);
 } FlightContext;

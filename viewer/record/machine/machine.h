@@ -1,4 +1,11 @@
-/* The cores, and what takes them from every thread. */
+/*
+ * record/machine: the cores that the program may use, and what takes them from all of its threads.
+ *
+ * cpu-limits.c follows the program's affinity, and through cgroup.c its quota, throttling and
+ * freezer. machine.c puts those into the manifest, and writes the kernel's running totals as
+ * counter events. cycle-rate.c measures the processor's counter for batched markers. All of it is
+ * read from /proc and /sys, without privileges, and a value that cannot be read is left out.
+ */
 #pragma once
 
 #include "cpu-limits.h"

@@ -1,4 +1,15 @@
-/* The perf events of the capture levels "full" and "process", from their rings to kernel/. */
+/*
+ * record/perf: the perf events of the capture levels "full" and "process", from the kernel's
+ * buffers to kernel/.
+ *
+ * The privileged helper opens the events (helper.c). Each CPU has two buffers (perf-buffer.c): one
+ * for state events and one for stack samples, so an overload loses stacks first. perf-buffer-set.c
+ * merges the CPUs by time. sched-events.c, switch-records.c and block-events.c translate the state
+ * events, and ../stacks the samples.
+ *
+ * - The state buffers are always read ahead of the stack buffers.
+ * - Every record is written or counted as lost.
+ */
 #pragma once
 
 #include "helper.h"

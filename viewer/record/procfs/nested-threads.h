@@ -14,7 +14,7 @@ typedef struct NestedThreads NestedThreads;
 NestedThreads *nested_threads_new(CtfStream *stream, const Program *program, gint64 start);
 void nested_threads_free(NestedThreads *nested);
 
-/* For a ring's new chunk, which must stand alone from `stamp` on. A stock follows. */
+/* For a ring's new chunk, which must stand alone from `stamp` on. A state dump follows. */
 void nested_threads_renew(NestedThreads *nested, gint64 stamp);
 
 /* All of the thread table's threads, as from the start of the recording or the chunk. */

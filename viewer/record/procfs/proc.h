@@ -1,4 +1,15 @@
-/* What /proc says of tasks. */
+/*
+ * record/procfs: learns of the program's threads from /proc, which never stops or wakes them.
+ *
+ * proc.c parses the files. thread-table.c keeps each thread's totals, and proc-poller.c reads them
+ * in rounds and has proc-sampler.c find where the blocked ones wait. estimator.c makes thread
+ * states of that, for the level "sampled" and for processes that the kernel has restricted
+ * (restricted.c). At every level, this gives the state dump, the owners of locks and the ids in
+ * nested namespaces.
+ *
+ * - Two files are never of one instant, so what matters is read again before it is believed.
+ * - Polling takes about a twentieth of a core, however many threads there are.
+ */
 #pragma once
 
 #include "viewer/format/kernel-trace.h"

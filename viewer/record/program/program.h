@@ -1,5 +1,12 @@
-/* The program and its descendants, launched or attached to, and the signals that reach the
- * recorder. */
+/*
+ * record/program: the recorded program and its descendants, launched or attached to.
+ *
+ * program.c launches it, reaps it and passes on the signals that reach the recorder. target.c finds
+ * the process that --pid names, and caller.c gives up the rights that sudo gave.
+ *
+ * - A launched program runs as the user, with the signal mask and the limits that the recorder had.
+ * - An attached program is never signalled.
+ */
 #pragma once
 
 #include <glib.h>

@@ -1,8 +1,8 @@
 /*
  * The program's processes as a stack sample needs them: their code, futexes and descriptors.
  *
- * What changes them comes through the state rings, which overload spares and which are read ahead
- * of the stack rings. So a change is queued, and applied when the samples have reached its time.
+ * Changes to them come through the state buffers, which are read ahead of the stack buffers. So a
+ * change is queued, and applied when the samples have reached its time.
  */
 #pragma once
 

@@ -1,4 +1,13 @@
-/* Turns the program's stack samples into events: where a thread waits, who wakes it, where it runs.
+/*
+ * record/stacks: turns copies of the program's stacks into numbered stacks, with names and lines.
+ *
+ * sampler.c takes the samples: where a thread waits, who wakes it, and where it runs.
+ * address-space.c knows what each process had mapped at that time, binaries.c finds those files,
+ * and unwind/ follows the frames. catalog.c numbers locations and stacks, and defines each once.
+ * symbolizer.c names the locations on a thread of its own, and symbol-queue.c writes its answers.
+ *
+ * - No stack memory is stored, and only the program's own processes are unwound.
+ * - A name comes only from the file that was mapped, by its build id.
  */
 #pragma once
 

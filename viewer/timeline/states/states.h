@@ -1,4 +1,14 @@
-/* The part of the merge that follows each thread's state. Everything happens at Merge.now. */
+/*
+ * timeline/states: the part of the merge that decides each thread's state, and why it waits.
+ *
+ * states.c follows the switches and wake-ups, and causes.c adds stacks and wakers to the segments.
+ * stacks.c and sites.c resolve the trace's definitions, once each. reasons.c tells a wait's state
+ * from the kernel's call chain, and runtimes.c says what the names of libraries and runtimes mean.
+ * gaps.c and occupancy.c keep the time that no event covers.
+ *
+ * - Everything happens at Merge.now.
+ * - What the events do not show is STATE_UNKNOWN.
+ */
 #pragma once
 
 #include "viewer/timeline/merge/merge.h"

@@ -50,7 +50,7 @@ export const currentStackTab = memo((/** @type {?Segment} */ segment) => {
 /** @param {Segment} segment */
 function whyNoWaker({ state, cause, other }) {
   if (other && cause === "displaced") return `This thread was not blocked: ${threadTitle(other)} took its core.`;
-  if (other && cause === "held") return `This wait never ended: ${threadTitle(other)} held the lock when the recording did.`;
+  if (other && cause === "held") return `This wait never ended: ${threadTitle(other)} still held the lock at the end of the recording.`;
   if (other) return other.role === "target" ? "The waker's stack was not captured." : "The waker is not part of the program, and so has no stack.";
   if (state === "execution" || state === "preemption" || cause === "yielded") return "This thread was not blocked, so nothing woke it.";
   return cause ? `No thread ended this wait, but ${cause === "interrupt" ? "an" : "a"} ${cause}.` : "Nothing was seen to end this wait.";

@@ -4,8 +4,6 @@
 #include "viewer/analysis/diagnosis/frames.h"
 #include "viewer/analysis/segment-walk.h"
 
-enum { LEAST_CONVOY_WAITS = 10, LEAST_CONVOY_PERCENT = 50 };
-
 typedef struct {
     gint64 waits, waited, timeouts, hand_overs;
     guint threads;
@@ -91,9 +89,8 @@ static void describe_lock(Findings *findings, const Account *cost, gint64 in_cod
         finding_say(finding,
                     " The threads take turns, though %.0f%% of the waiting ends by a timeout.",
                     percent_of(facts.timeouts, facts.waited));
-    else if (facts.waits >= LEAST_CONVOY_WAITS && facts.hand_overs * 2 > facts.waits &&
-             percent_of(facts.waited, finding->time.to - finding->time.from) >=
-                 LEAST_CONVOY_PERCENT)
+    else if (facts.waits >= CONVOY_WAITS && facts.hand_overs * 2 > facts.waits &&
+             percent_of(facts.waited, finding->time.to - finding->time.from) >= CONVOY_PERCENT)
         finding_say(finding,
                     " It is a convoy: the lock passes from waiter to waiter, and %.1f threads "
                     "queue for it on average.",

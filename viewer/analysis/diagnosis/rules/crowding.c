@@ -2,8 +2,6 @@
 #include "finding.h"
 #include "viewer/timeline/totals.h"
 
-enum { LEAST_QUEUE_PERCENT = 75 };
-
 typedef struct {
     Totals sum;
     gint64 threads; /* that have a real part in `queued` */
@@ -32,7 +30,8 @@ static Crowd study_crowd(const Selection *selection, gint64 queued)
         tally_add(kinds, (TallyKey){{is_named ? thread->start_function : thread->process_name}},
                   totals.ns[STATE_PREEMPTION]);
         totals_add(&crowd.sum, &totals, 1);
-        crowd.threads += totals.ns[STATE_PREEMPTION] > queued / selection->threads->len / 10;
+        crowd.threads += totals.ns[STATE_PREEMPTION] >
+                         queued / selection->threads->len * CROWD_MEMBER_PERCENT / 100;
     }
     tally_sort(kinds);
     crowd.kind = tally_entry(kinds, 0)->key.parts[0];
@@ -42,7 +41,7 @@ static Crowd study_crowd(const Selection *selection, gint64 queued)
 static gboolean is_oversubscribed(const Diagnosis *diagnosis)
 {
     return percent_of(diagnosis->queueing.total, diagnosis->cores * diagnosis->judged) >=
-           LEAST_QUEUE_PERCENT;
+           OVERSUBSCRIBED_PERCENT;
 }
 
 static void find_oversubscription(Findings *findings)
@@ -69,7 +68,7 @@ static void find_oversubscription(Findings *findings)
     if (!diagnosis->timeline->facts->is_sampled)
         finding_say(finding, ", with %s", say_count(crowd.sum.preemptions, "preemption"));
     finding_say(finding, ". The cores are busy, so this costs latency, switches and cold caches.");
-    if (spinning.total > cost.total / 10)
+    if (percent_of(spinning.total, cost.total) > ASIDE_PERCENT)
         finding_say(finding, " For %s, threads spun while waiting for one that had no core.",
                     say_time(spinning.total));
     finding_name_phase(finding, diagnosis, &cost);
@@ -183,7 +182,7 @@ static void find_competition(Findings *findings)
     finding_say(finding, "While the program had runnable threads, others had its cores for %s:",
                 say_time(taken));
     say_rivals(finding, timeline, rivals, unnamed, stolen);
-    if ((cost.total - taken) * 10 > cost.total)
+    if (percent_of(cost.total - taken, cost.total) > ASIDE_PERCENT)
         finding_say(finding, " Waiting for the threads that were held up cost %s more.",
                     say_time(cost.total - taken));
     finding_name_phase(finding, diagnosis, &cost);

@@ -4,7 +4,6 @@
 #include "viewer/format/units.h"
 
 enum { USE, THREAD, STACK };
-enum { DOMINANT_PERCENT = 55 };
 
 static int find_level(const Path *path, Text function)
 {

@@ -1,14 +1,5 @@
 #include "finding.h"
 
-enum {
-    LEAST_PERCENT = 10,
-    LEAST_LOSS_NS = 20000000,
-    LEAST_JUDGED_NS = 100000000,
-    MOST_QUEUED_PERCENT = 25,
-    MOST_STOPPED_PERCENT = LEAST_PERCENT,
-    MOST_UNKNOWN_PERCENT = LEAST_PERCENT
-};
-
 static void finding_free(void *data)
 {
     Finding *finding = data;
@@ -29,13 +20,13 @@ static char *find_doubt(const Diagnosis *diagnosis)
 {
     double unknown = percent_of(ledger_sum(&diagnosis->ledger, USE_UNKNOWN).total,
                                 diagnosis->width * diagnosis->judged);
-    if (unknown > MOST_UNKNOWN_PERCENT)
+    if (unknown > UNKNOWN_PERCENT)
         return g_strdup_printf(
             "For %.0f%% of the core time the cause is unknown, so findings may be missing.",
             MIN(unknown, 100));
     double queued = percent_of(ledger_sum(&diagnosis->ledger, USE_QUEUED).total,
                                diagnosis->width * diagnosis->judged);
-    if (queued > MOST_QUEUED_PERCENT)
+    if (queued > QUEUED_PERCENT)
         return g_strdup_printf(
             "For %.0f%% of the core time a thread was runnable beside an idle core. The threads "
             "may be pinned to too few cores, or wake each other very often, or the kernel was slow "
@@ -44,14 +35,14 @@ static char *find_doubt(const Diagnosis *diagnosis)
     const Ledger *ledger = &diagnosis->ledger;
     double stopped = percent_of(ledger_sum(ledger, USE_STOPPED).total,
                                 diagnosis->width * (ledger->range.to - ledger->range.from));
-    if (stopped > MOST_STOPPED_PERCENT)
+    if (stopped > STOPPED_PERCENT)
         return g_strdup_printf("For %.0f%% of the core time threads were stopped by a signal, a "
                                "debugger or a frozen cgroup. No finding counts that time.",
                                MIN(stopped, 100));
     if (diagnosis->hides_work)
         return g_strdup("Threads that are not shown did part of the work, and their cores count "
                         "as idle here.");
-    if (diagnosis->timeline->sample_count == 0 && diagnosis->execution > LEAST_JUDGED_NS)
+    if (diagnosis->timeline->sample_count == 0 && diagnosis->execution > JUDGED_NS)
         return g_strdup("Without execution samples, spinning looks like work, and a serial phase "
                         "may look like imbalance.");
     return NULL;
@@ -70,11 +61,11 @@ void findings_init(Findings *findings, const Diagnosis *diagnosis)
     if (selection_is_cancelled(diagnosis->selection))
         return;
     find_stuck(findings);
-    if (diagnosis->judged < LEAST_JUDGED_NS) {
+    if (diagnosis->judged < JUDGED_NS) {
         findings->caveat =
             g_strdup_printf("The run is too short to judge: %s, where %s are needed. Give the "
                             "program more work, or select more time.",
-                            say_time(diagnosis->judged), say_time(LEAST_JUDGED_NS));
+                            say_time(diagnosis->judged), say_time(JUDGED_NS));
         return;
     }
     for (gsize i = 0; i < G_N_ELEMENTS(rules); i++)
@@ -95,8 +86,8 @@ void findings_clear(Findings *findings)
 gboolean findings_matter(const Findings *findings, gint64 lost)
 {
     const Diagnosis *diagnosis = findings->diagnosis;
-    return lost >= LEAST_LOSS_NS &&
-           percent_of(lost, diagnosis->width * diagnosis->judged) >= LEAST_PERCENT;
+    return lost >= FINDING_NS &&
+           percent_of(lost, diagnosis->width * diagnosis->judged) >= FINDING_PERCENT;
 }
 
 Finding *findings_add(Findings *findings, const char *pattern, const Account *account,
@@ -122,7 +113,6 @@ void finding_say(Finding *finding, const char *format, ...)
 /* Of the kinds of span that hold most of the loss, the one that takes the least time says most. */
 void finding_name_phase(Finding *finding, const Diagnosis *diagnosis, const Account *account)
 {
-    enum { LEAST_COVERED_PERCENT = 55 };
     const Timeline *timeline = diagnosis->timeline;
     g_autoptr(Tally) covered = tally_new(), lengths = tally_new();
     for (const Marker *marker = timeline->markers;
@@ -140,7 +130,7 @@ void finding_name_phase(Finding *finding, const Diagnosis *diagnosis, const Acco
     const TallyEntry *best = NULL;
     for (guint i = 0; i < covered->entries->len; i++) {
         const TallyEntry *entry = tally_entry(lengths, i);
-        if (percent_of(tally_entry(covered, i)->total, account->total) >= LEAST_COVERED_PERCENT &&
+        if (percent_of(tally_entry(covered, i)->total, account->total) >= DOMINANT_PERCENT &&
             (!best || entry->key.parts[2] > best->key.parts[2] ||
              (entry->key.parts[2] == best->key.parts[2] && entry->total < best->total)))
             best = entry;

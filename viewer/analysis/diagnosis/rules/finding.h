@@ -1,4 +1,11 @@
-/* Named faults, and the rules that find them. */
+/*
+ * analysis/diagnosis/rules: turns the ledger's accounts into findings.
+ *
+ * A rule takes the accounts of one kind of fault, asks findings_matter(), and adds a Finding with a
+ * subject, evidence and advice. culprit.c finds the thread and the function behind an account, and
+ * phrases.c has the wording that rules share. A rule only reads the Diagnosis, so no rule depends
+ * on another. A subject is the same from run to run, so that two recordings can be compared by it.
+ */
 #pragma once
 
 #include "phrases.h"

@@ -1,6 +1,7 @@
 #include "phrases.h"
 
 #include "viewer/analysis/diagnosis/frames.h"
+#include "viewer/analysis/diagnosis/thresholds.h"
 #include "viewer/analysis/diagnosis/waits.h"
 #include "viewer/format/units.h"
 
@@ -41,11 +42,10 @@ const char *say_place(const Timeline *timeline, guint32 stack)
 
 char *lock_subject(const Timeline *timeline, guint32 object, guint32 waiter_stack)
 {
-    enum { REACH = 12 };
     const WaitObject *lock = &timeline->objects[object];
     const char *name = timeline_text(timeline, lock->name);
     if (lock->kind == LOCK_CONDITION &&
-        ((lock->traits & TRAIT_GIL) || frames_have(timeline, waiter_stack, REACH, TRAIT_GIL)))
+        ((lock->traits & TRAIT_GIL) || frames_have(timeline, waiter_stack, GIL_FRAMES, TRAIT_GIL)))
         return g_strdup("GIL");
     if (!(lock->traits & TRAIT_UNNAMED))
         return g_strdup(name);

@@ -4,8 +4,6 @@
 #include "viewer/analysis/diagnosis/frames.h"
 #include "viewer/analysis/segment-walk.h"
 
-enum { SMALL_REQUEST = 64 << 10 };
-
 typedef struct {
     gint64 waits, waited;
     const TallyEntry *site; /* the costliest */
@@ -58,7 +56,7 @@ static const char *advise_on_io(ApiKind api, gint64 size)
     if (api == API_SYNC)
         return "Sync less often: gather many writes for each fsync, or leave syncing to a thread "
                "that nobody waits for.";
-    if (size > 0 && size < SMALL_REQUEST)
+    if (size > 0 && size < SMALL_REQUEST_BYTES)
         return "Read and write in larger blocks, through the page cache if you can, and keep "
                "several requests in flight.";
     return "Overlap the I/O with the computing: read ahead and write behind in a thread of its "
@@ -99,7 +97,7 @@ static void find_io(Findings *findings)
 
 static const char *advise_on_paging(gint64 requests, gint64 waits, gboolean mostly_blocks)
 {
-    if (waits > 0 && requests * 4 > waits)
+    if (waits > 0 && percent_of(requests, waits) > MAJOR_FAULT_PERCENT)
         return "Touch memory in order, ask for it ahead with madvise(MADV_WILLNEED) or "
                "MAP_POPULATE, or make the working set fit in memory.";
     if (mostly_blocks)

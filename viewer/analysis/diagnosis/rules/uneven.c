@@ -3,11 +3,6 @@
 #include "finding.h"
 #include "viewer/analysis/diagnosis/frames.h"
 
-/* Cores differ in speed, by their siblings' load or by design, so equal shares end a little apart.
- */
-enum { LEAST_IMBALANCE_PERCENT = 15 };
-enum { LEAST_EFFICIENT_PERCENT = 70 };
-
 static Account sum_of(const Diagnosis *diagnosis, Use first, Use second)
 {
     Account sum = ledger_sum(&diagnosis->ledger, first),
@@ -30,7 +25,7 @@ static void say_code(Finding *finding, const Timeline *timeline, const Culprit *
 static void say_spinning(Finding *finding, const Diagnosis *diagnosis, Use use)
 {
     gint64 spinning = ledger_sum(&diagnosis->ledger, use).total;
-    if (spinning * 10 > finding->lost)
+    if (percent_of(spinning, finding->lost) > ASIDE_PERCENT)
         finding_say(finding, " For %s of it the waiting threads spin, so the cores look busy.",
                     say_time(spinning));
 }
@@ -41,7 +36,7 @@ static void find_imbalance(Findings *findings)
     const Timeline *timeline = diagnosis->timeline;
     Account cost = sum_of(diagnosis, USE_IMBALANCE, USE_IMBALANCE_SPIN);
     if (!findings_matter(findings, cost.total) ||
-        percent_of(cost.total, diagnosis->width * diagnosis->judged) < LEAST_IMBALANCE_PERCENT)
+        percent_of(cost.total, diagnosis->width * diagnosis->judged) < IMBALANCE_PERCENT)
         return;
     Culprit culprit = culprit_find(diagnosis, USE_IMBALANCE, USE_IMBALANCE_SPIN, 0);
     Finding *finding =
@@ -55,7 +50,7 @@ static void find_imbalance(Findings *findings)
         say_time(cost.total));
     say_spinning(finding, diagnosis, USE_IMBALANCE_SPIN);
     finding_say(finding, " The straggler is %s%s.",
-                culprit.thread_percent < 80 ? "most often " : "",
+                culprit.thread_percent < SOLE_CULPRIT_PERCENT ? "most often " : "",
                 say_thread(timeline, culprit.thread));
     say_code(finding, timeline, &culprit);
     finding_name_phase(finding, diagnosis, &cost);
@@ -123,12 +118,13 @@ static void find_too_few(Findings *findings)
     gint64 wanted = useful + sum_of(diagnosis, USE_OTHERS, USE_STOLEN).total +
                     sum_of(diagnosis, USE_QUEUED, USE_DELAYED).total;
     if (usable <= diagnosis->width || diagnosis->hides_work ||
-        percent_of(wanted, diagnosis->width * diagnosis->judged) < LEAST_EFFICIENT_PERCENT)
+        percent_of(wanted, diagnosis->width * diagnosis->judged) < EFFICIENT_PERCENT)
         return;
     Account cost = {0}, spare = ledger_sum(&diagnosis->ledger, USE_SPARE);
     account_transfer(&spare, &cost,
                      (gint64)((double)useful / diagnosis->width * (usable - diagnosis->width)));
-    if (!findings_matter(findings, cost.total) || (usable - diagnosis->width) * 5 < usable)
+    if (!findings_matter(findings, cost.total) ||
+        percent_of(usable - diagnosis->width, usable) < SPARE_CORES_PERCENT)
         return;
     Culprit culprit = culprit_find(diagnosis, USE_EXECUTION, USE_EXECUTION, 0);
     Finding *finding =

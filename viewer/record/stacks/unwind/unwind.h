@@ -1,3 +1,11 @@
+/*
+ * record/stacks/unwind: follows a copy of a thread's stack from its registers to its outermost
+ * frame.
+ *
+ * Each step evaluates the call frame information (CFI) of an address, which cfi.c compiles once.
+ * missing-registers.c recovers what /proc does not show of a blocked thread. It reads only the copy
+ * and the binaries, and never the process. A stack that cannot be followed to its end is marked.
+ */
 #pragma once
 
 #include "viewer/record/stacks/address-space.h"

@@ -1,0 +1,87 @@
+/*
+ * Every threshold of the diagnosis, with its reason. The ledger needs none to add up: these decide
+ * only which account a core's time goes to, and which accounts are worth a finding.
+ */
+#pragma once
+
+#define MILLISECONDS(count) ((count)*1000000LL)
+
+/* clang-format off */
+enum {
+    /* What is worth a finding. Core time is the program's width times the time that is judged. */
+    FINDING_PERCENT = 10,              /* of core time: less is lost in the spread between runs */
+    FINDING_NS = MILLISECONDS(20),     /* a few time slices, which any start-up can lose */
+    JUDGED_NS = MILLISECONDS(100),     /* a shorter run is mostly start-up, with 100 samples */
+    IMBALANCE_PERCENT = 15,            /* equal shares end a little apart, as cores differ in speed */
+    OVERSUBSCRIBED_PERCENT = 75,       /* of all cores, in the queue: nearly two threads a core */
+    EFFICIENT_PERCENT = 70,            /* more threads help only if the present ones are this busy */
+    SPARE_CORES_PERCENT = 20,          /* a program may leave a few cores to others on purpose */
+
+    /* When the findings get a caveat. */
+    UNKNOWN_PERCENT = FINDING_PERCENT, /* of core time: enough to hide a finding */
+    STOPPED_PERCENT = FINDING_PERCENT, /* the same */
+    HIDDEN_PERCENT = FINDING_PERCENT,  /* of the work, by threads that are not shown: the same */
+    QUEUED_PERCENT = 25,               /* of core time: ordinary wake-ups stay below it */
+
+    /* The program's width. */
+    WIDE_PERCENT = 4,                  /* of its busy time: threads overlap briefly by chance */
+    TEAM_PERCENT = 1,                  /* the same for workers, which show what was meant */
+    TEAM_NS = MILLISECONDS(5),         /* more than the start of a thread takes */
+
+    /* What a thread's part is. */
+    BACKGROUND_PERCENT = 12,           /* of an even share of the work: a timer or a logger does less */
+    WORKER_PERCENT = 20,               /* of its work is parallel: a main thread does serial work too */
+    EARLY_PERCENT = 1,                 /* of the wait that follows: with less work, it only passed by */
+    BUSY_PERCENT = 85,                 /* of a slow stage's life: even it waits for its first input */
+    STAGE_WAKE_UPS = 8,                /* fewer are a fork and a join, not a stream of items */
+    STAGE_WAITED_PERCENT = 30,         /* of its life, neighbours wait: level stages wait less */
+    NEIGHBOUR_PERCENT = 3,             /* of its work: a thread that prints the progress does less */
+
+    /* Which code is parallel. */
+    TOGETHER_NS = 2500000,             /* two samples ran at once: 2.5 periods at the default rate */
+    TOGETHER_PERCENT = 15,             /* of a path's samples: a straggler's code is mostly alone */
+    COMPARED_LEVELS = 5,               /* deeper frames differ by the data, not by the job */
+    SHARED_WORK_FACTOR = 4,            /* a peer runs a path at least a quarter as long */
+
+    /* A barrier without a known name: a worker with less to do spins, and the busiest does not. */
+    SPINNER_LEAST_WORK_PERCENT = 5,    /* of the busiest's work: with less, it is no team member */
+    SPINNER_MOST_WORK_PERCENT = 80,    /* with more, the shares are even */
+    SPINNER_SPIN_FACTOR = 4,           /* times the busiest's spinning: at a lock, all spin alike */
+    SPINNER_WORK_FACTOR = 2,           /* at an unfair lock, the busiest spins while the other works */
+
+    /* Which objects are locks. */
+    LOCK_HAND_OVERS = 6,               /* fewer show no habit */
+    WEIGHED_HAND_OVERS = 2000,         /* more change nothing, and cost time */
+    TURN_TAKING_PERCENT = 50,          /* of the woken's work, the waker works too: less at a lock */
+    ONE_WAITER_PERCENT = 90,           /* of that work is one thread's: it is a queue's consumer */
+    BARRIER_WEIGHT = 8,                /* the last at a barrier may have a small next share */
+    LOCK_CODE_WAITS = 10,              /* a lock with fewer waits does not make its own code slow */
+    LONG_WAIT_NS = MILLISECONDS(1),    /* a shorter wait is not behind a holder that idles */
+
+    /* What never ends. */
+    DEADLOCK_NS = MILLISECONDS(20),    /* owners are read in turn, so a younger cycle may be false */
+    HANG_NS = MILLISECONDS(200),       /* a program's end and a slow disk pause for less */
+
+    /* What the evidence says. */
+    DOMINANT_PERCENT = 55,             /* a function or a span has most of the cost, past a tie */
+    SOLE_CULPRIT_PERCENT = 80,         /* with less, a thread is only "most often" the straggler */
+    ASIDE_PERCENT = 10,                /* of the cost: a smaller part gets no sentence */
+    EXTENT_TAIL_PERCENT = 5,           /* of the cost, at each end: strays do not widen the range */
+    CONVOY_WAITS = 10,                 /* fewer are a coincidence */
+    CONVOY_PERCENT = 50,               /* of the time, a thread is in the lock's queue */
+    CROWD_MEMBER_PERCENT = 10,         /* of an even share of the queueing: less is a bystander's */
+    SMALL_REQUEST_BYTES = 64 << 10,    /* a disk's time for less is mostly that of the request */
+    MAJOR_FAULT_PERCENT = 25,          /* of the waits for memory go to a disk: they are for files */
+
+    /* How far searches go, which bounds the cost for each event. */
+    YIELD_FRAMES = 3,                  /* the kernel's note, the call and its wrapper */
+    OPENMP_FRAMES = 3,                 /* further out, OpenMP's runtime is only the work's caller */
+    BARRIER_FRAMES = 4,                /* from a waker's futex call to the barrier's function */
+    SPIN_FRAMES = 6,                   /* from a pause to the primitive, through inlined helpers */
+    LOCK_FRAMES = 8,                   /* from a futex call to the lock's function */
+    GIL_FRAMES = 12,                   /* from a futex call to the interpreter */
+    LOOK_AHEAD_SEGMENTS = 64,          /* for a thread's next wait at an object */
+    LOOK_BACK_SEGMENTS = 16,           /* for what a waker had waited for */
+    FOLLOWED_HOLDERS = 8,              /* along a chain of locks */
+};
+/* clang-format on */
