@@ -31,9 +31,9 @@ START_TEST(rings_shrink_to_whole_pages)
     for (gsize i = 0; i < G_N_ELEMENTS(machines); i++) {
         EventPlan plan = perf_events_plan(SCOPE_PROCESS, 8 << 20, 16 << 10, 1000);
         while (perf_events_shrink_plan(&plan, machines[i].page))
-            ck_assert_uint_eq(plan.ring_size[BUFFER_STATE] % machines[i].page, 0);
-        ck_assert_uint_eq(plan.ring_size[BUFFER_STATE], machines[i].state_ring);
-        ck_assert_uint_eq(plan.ring_size[BUFFER_STACK], 128 << 10);
+            ck_assert_uint_eq(plan.buffer_size[BUFFER_STATE] % machines[i].page, 0);
+        ck_assert_uint_eq(plan.buffer_size[BUFFER_STATE], machines[i].state_ring);
+        ck_assert_uint_eq(plan.buffer_size[BUFFER_STACK], 128 << 10);
     }
 }
 END_TEST

@@ -17,7 +17,7 @@ static gboolean is_always_busy(const Selection *selection, const Thread *thread)
 {
     Totals totals = totals_between(selection->timeline, thread, selection->range);
     return reaches_percent(totals.ns[STATE_EXECUTION] + totals.ns[STATE_PREEMPTION],
-                           life_in(selection, thread), BUSY_PERCENT);
+                           life_in(selection, thread), STAGE_BUSY_PERCENT);
 }
 
 static gint64 work_of(const Selection *selection, guint32 reference)

@@ -32,7 +32,7 @@ enum {
     BACKGROUND_PERCENT = 12,           /* of an even share of the work: a timer or a logger does less */
     WORKER_PERCENT = 20,               /* of its work is parallel: a main thread does serial work too */
     EARLY_PERCENT = 1,                 /* of the wait that follows: with less work, it only passed by */
-    BUSY_PERCENT = 85,                 /* of a slow stage's life: even it waits for its first input */
+    STAGE_BUSY_PERCENT = 85,            /* of a slow stage's life: even it waits for its first input */
     STAGE_WAKE_UPS = 8,                /* fewer are a fork and a join, not a stream of items */
     STAGE_WAITED_PERCENT = 30,         /* of its life, neighbours wait: level stages wait less */
     NEIGHBOUR_PERCENT = 3,             /* of its work: a thread that prints the progress does less */

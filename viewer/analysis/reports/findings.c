@@ -17,7 +17,7 @@ static const Column columns[] = {
     {0},
 };
 
-enum { HOTTEST_LINES = 5, BUSY_PERCENT = 70 };
+enum { HOTTEST_LINES = 5 };
 
 static double share_of(const Diagnosis *diagnosis, gint64 core_time)
 {
@@ -87,7 +87,8 @@ static void add_hottest_lines(Table *summary, const Diagnosis *diagnosis)
 
 static void add_verdict(Table *summary, const Diagnosis *diagnosis)
 {
-    if (percent_of(diagnosis->execution, diagnosis->cores * diagnosis->judged) < BUSY_PERCENT) {
+    if (percent_of(diagnosis->execution, diagnosis->cores * diagnosis->judged) <
+        EFFICIENT_PERCENT) {
         add(summary, "findings", "verdict",
             cell_text("No known fault keeps the cores idle. cvviz report scaling says where their "
                       "time went."),

@@ -1,18 +1,18 @@
-/* The rings of one kind on all CPUs, read as one sequence in time order. */
+/* The buffers of one kind on all CPUs, read as one sequence in time order. */
 #pragma once
 
 #include "perf-buffer.h"
 
 typedef struct {
     GPtrArray *buffers;
-    GPtrArray *heap; /* during a pass: the rings with records, the oldest record first */
+    GPtrArray *heap; /* during a pass: the buffers with records, the oldest record first */
     gint64 horizon;
 } PerfBufferSet;
 
 void perf_buffer_set_init(PerfBufferSet *set);
 void perf_buffer_set_clear(PerfBufferSet *set);
 
-/* The ring of `cpu`, made on first use. */
+/* The buffer of `cpu`, made on first use. */
 PerfBuffer *perf_buffer_set_for_cpu(PerfBufferSet *set, int cpu, gsize size);
 
 /* Begins a pass over the records up to `horizon`. */

@@ -27,7 +27,7 @@ struct PerfBuffer {
     const guint8 *data;
     guint64 head, tail, released;
     GArray *events;       /* in the order of their ids, which is that of their opening */
-    guint64 crowded_head; /* the head when the ring was last seen over half full */
+    guint64 crowded_head; /* the head when the buffer was last seen over half full */
     guint64 accounted;    /* samples read, and records reported lost */
     Record record;
     gsize record_size; /* 0: `record` is not decoded yet */
@@ -232,7 +232,7 @@ guint64 perf_buffer_unreported_loss(const PerfBuffer *buffer)
             hits += count;
     }
     /* An event that is being disabled can count a hit that it does not record. And any record that
-     * came after the ring was last crowded has reported the loss before it. */
+     * came after the buffer was last crowded has reported the loss before it. */
     return buffer->crowded_head && buffer->crowded_head == buffer->head && hits > buffer->accounted
                ? hits - buffer->accounted
                : 0;

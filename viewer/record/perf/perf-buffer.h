@@ -62,7 +62,7 @@ void perf_buffer_pop(PerfBuffer *buffer);
 guint64 record_lost_count(const Record *record);
 
 /*
- * For a disabled and empty ring: the samples that it lost at the very end. The kernel reports a
+ * For a disabled and empty buffer: the samples that it lost at the very end. The kernel reports a
  * loss only together with the next record that fits.
  */
 guint64 perf_buffer_unreported_loss(const PerfBuffer *buffer);

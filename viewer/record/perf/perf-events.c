@@ -17,10 +17,10 @@
 /* A record is stamped before it is visible. Newer ones wait, so that CPUs merge in order. */
 #define SETTLING_TIME (MILLISECOND / 2)
 
-/* How long stacks may keep us from the state rings. */
+/* How long stacks may keep us from the state buffers. */
 #define STACK_SLICE (2 * MILLISECOND)
 
-/* A sample takes the room of its whole stack copy, so the stack rings are the larger. */
+/* A sample takes the room of its whole stack copy, so the stack buffers are the larger. */
 enum { STACK_BUFFER_FACTOR = 4, MAX_STACK_BUFFER = 512 << 20 };
 
 /* A user may lock 8 MiB, and half of one more for each CPU. */
@@ -54,18 +54,18 @@ EventPlan perf_events_plan(Scope scope, gsize buffer_size, gsize stack_size, int
                        .frequency = frequency,
                        .stack_size = stack_size & ~(sizeof(guint64) - 1),
                        .registers = arch.perf_mask,
-                       .ring_size = {size, MIN(size * STACK_BUFFER_FACTOR, MAX_STACK_BUFFER)}};
+                       .buffer_size = {size, MIN(size * STACK_BUFFER_FACTOR, MAX_STACK_BUFFER)}};
 }
 
 gboolean perf_events_shrink_plan(EventPlan *plan, gsize page_size)
 {
-    /* The least stack ring holds two samples of the largest stack copy. */
+    /* The least stack buffer holds two samples of the largest stack copy. */
     static const gsize least[BUFFER_KINDS] = {
         [BUFFER_STATE] = 32 << 10, [BUFFER_STACK] = 128 << 10};
     gboolean has_shrunk = FALSE;
     for (BufferKind kind = 0; kind < BUFFER_KINDS; kind++) {
-        if (plan->ring_size[kind] > MAX(least[kind], page_size)) {
-            plan->ring_size[kind] /= 2;
+        if (plan->buffer_size[kind] > MAX(least[kind], page_size)) {
+            plan->buffer_size[kind] /= 2;
             has_shrunk = TRUE;
         }
     }
@@ -81,8 +81,8 @@ static gboolean take_reply(PerfEvents *events, const Reply *reply, int fd, GErro
         symbol_table_sort(&events->symbols);
         return TRUE;
     }
-    PerfBuffer *buffer = perf_buffer_set_for_cpu(&events->sets[reply->ring], (int)reply->cpu,
-                                                 events->plan.ring_size[reply->ring]);
+    PerfBuffer *buffer = perf_buffer_set_for_cpu(&events->sets[reply->buffer], (int)reply->cpu,
+                                                 events->plan.buffer_size[reply->buffer]);
     return perf_buffer_add_event(buffer, fd, &reply->event, error);
 }
 

@@ -23,7 +23,7 @@ typedef struct PerfEvents PerfEvents;
 /* What `scope` would like to have, for a --buffer-size. */
 EventPlan perf_events_plan(Scope scope, gsize buffer_size, gsize stack_size, int frequency);
 
-/* Halves the rings, though never below a page. Returns FALSE if they are at their least. */
+/* Halves the buffers, though never below a page. Returns FALSE if they are at their least. */
 gboolean perf_events_shrink_plan(EventPlan *plan, gsize page_size);
 
 /* Gives CV_ERROR_REFUSED if the helper lacks the privileges, and says at which stage. */
@@ -36,7 +36,7 @@ gboolean perf_events_follow(PerfEvents *events, Helper *helper, gint32 tid, GErr
 /* A sentence on what this machine keeps us from capturing, or NULL. */
 const char *perf_events_shortfall(const PerfEvents *events);
 
-/* Appends a struct pollfd for each ring. One is readable when its ring is filling. */
+/* Appends a struct pollfd for each buffer. One is readable when its buffer is filling. */
 void perf_events_add_poll_fds(const PerfEvents *events, GArray *fds);
 
 /* All of it is borrowed. */

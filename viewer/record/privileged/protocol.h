@@ -45,13 +45,10 @@ typedef enum {
 
 typedef struct {
     uint32_t scope;
-    uint32_t frequency;  /* of execution samples; 0 for none */
-    uint32_t stack_size; /* the bytes of stack that a sample copies */
-    uint64_t registers;  /* for sample_regs_user; 0 for no stacks */
-    union {
-        uint64_t buffer_size[BUFFER_KINDS]; /* bytes of data: a power of two, and a page at least */
-        uint64_t ring_size[BUFFER_KINDS];
-    };
+    uint32_t frequency;                 /* of execution samples; 0 for none */
+    uint32_t stack_size;                /* the bytes of stack that a sample copies */
+    uint64_t registers;                 /* for sample_regs_user; 0 for no stacks */
+    uint64_t buffer_size[BUFFER_KINDS]; /* bytes of data: a power of two, and a page at least */
 } EventPlan;
 
 typedef enum {
@@ -106,10 +103,7 @@ typedef struct {
 
 typedef struct {
     uint32_t type;
-    union {
-        uint32_t buffer;
-        uint32_t ring;
-    };
+    uint32_t buffer;
     uint32_t cpu;
     EventInfo event;
     uint32_t stage;             /* that was refused, or failed */

@@ -35,10 +35,10 @@ void sampler_renew(Sampler *sampler);
 /* For a process that is older than the recording. */
 void sampler_adopt(Sampler *sampler, gint32 pid, const GArray *mappings);
 
-/* Takes note of a record of the state rings, if it changes a process. */
+/* Takes note of a record of the state buffers, if it changes a process. */
 void sampler_observe(Sampler *sampler, const Record *record);
 
-/* Takes a sample of the stack rings. The state rings must have been observed up to its time. */
+/* Takes a sample of the stack buffers. The state buffers must have been observed up to its time. */
 void sampler_translate(Sampler *sampler, const Record *sample);
 
 /* Says that all samples up to `time` have been taken. */

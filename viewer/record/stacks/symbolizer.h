@@ -1,5 +1,5 @@
 /*
- * Names addresses on a thread of its own, so that reading a binary never holds up the perf rings.
+ * Names addresses on a thread of its own, so that reading a binary never holds up the perf buffers.
  * It works on one batch at a time, which is the thread's alone until it is collected.
  */
 #pragma once

@@ -1,6 +1,6 @@
 /*
  * The part of the merge that gives segments their stacks, wakers and samples. A stack comes from
- * another ring than the scheduler event of the same moment, so either may arrive first.
+ * another buffer than the scheduler event of the same moment, so either may arrive first.
  */
 #pragma once
 
