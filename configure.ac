@@ -65,7 +65,14 @@ AS_IF([test "$enable_viewer" = yes], [
   CV_REQUIRE([BABELTRACE], [babeltrace2 >= 2.0])
   CV_REQUIRE([LTTNG_CTL], [lttng-ctl >= 2.13])
   CV_REQUIRE([TRACEEVENT], [libtraceevent])
-  CV_REQUIRE([LIBDW], [libdw >= 0.171 libelf zlib])
+  CV_REQUIRE([LIBDW], [libdw >= 0.171 libelf zlib liblzma libzstd])
+  AC_CHECK_HEADER([elfutils/debuginfod.h], [],
+    [AC_MSG_ERROR([libdebuginfod's header was not found. Install libdebuginfod-dev.])])
+  AC_CHECK_LIB([iberty], [rust_demangle], [LIBDW_LIBS="$LIBDW_LIBS -liberty"],
+    [AC_MSG_ERROR([libiberty, which demangles Rust's names, was not found. Install libiberty-dev.])])
+  AS_IF([test "$host_cpu" = x86_64],
+    [AC_CHECK_LIB([Zydis], [ZydisDecoderDecodeFull], [LIBDW_LIBS="$LIBDW_LIBS -lZydis"],
+      [AC_MSG_ERROR([Zydis 4, which decodes instructions, was not found. Install libzydis-dev.])])])
   AC_CHECK_LIB([stdc++], [__cxa_demangle], [LIBDW_LIBS="$LIBDW_LIBS -lstdc++"],
     [AC_MSG_ERROR([libstdc++, which demangles C++ names, was not found. Install g++.])])
   CV_REQUIRE([EXPAT], [expat])

@@ -3,6 +3,7 @@ include viewer/symbols/local.mk
 include viewer/record/local.mk
 include viewer/record/privileged/local.mk
 include viewer/read/local.mk
+include viewer/symbolize/local.mk
 include viewer/timeline/local.mk
 include viewer/plugin/local.mk
 include viewer/analysis/local.mk
@@ -40,7 +41,7 @@ viewer_plugin_babeltrace_plugin_cvmarkers_la_SOURCES = $(PLUGIN_FILES)
 # The other stages, which the unit tests link too.
 noinst_LIBRARIES = viewer/libcvviz.a
 viewer_libcvviz_a_CPPFLAGS = $(VIEWER_CPPFLAGS)
-viewer_libcvviz_a_SOURCES = $(RECORD_FILES) $(ANALYSIS_FILES) $(OUTPUT_FILES) \
+viewer_libcvviz_a_SOURCES = $(RECORD_FILES) $(SYMBOLIZE_FILES) $(ANALYSIS_FILES) $(OUTPUT_FILES) \
 	viewer/record/privileged/cpus.c viewer/record/privileged/message.c \
 	viewer/record/privileged/task-files.c
 VIEWER_LIBS = viewer/libcvviz.a viewer/libtimeline.la $(LTTNG_CTL_LIBS) $(TRACEEVENT_LIBS) \

@@ -7,9 +7,12 @@
 
 #include <string.h>
 
+#include "viewer/format/command.h"
+
 struct Anonymity {
     Timeline timeline;
     Recording recording;
+    Manifest manifest; /* it owns only the command */
     Selection selection;
     const Timeline *original;
     guint8 *is_other; /* by thread */
@@ -94,9 +97,23 @@ static void cut_threads(Anonymity *anonymity)
             continue;
         threads[i].process_name = get_alias(anonymity, threads[i].process_name, threads[i].role);
         threads[i].name = get_alias(anonymity, threads[i].name, threads[i].role);
-        threads[i].start_function = 0;
+        threads[i].start_function = threads[i].command = threads[i].short_command = 0;
     }
     timeline->threads = threads;
+}
+
+static void cut_commands(Anonymity *anonymity)
+{
+    Timeline *timeline = &anonymity->timeline;
+    Thread *threads = own(anonymity, timeline->threads, timeline->thread_count * sizeof *threads);
+    for (gsize i = 0; i < timeline->thread_count; i++)
+        threads[i].command = threads[i].short_command;
+    timeline->threads = threads;
+    if (!anonymity->recording.manifest)
+        return;
+    anonymity->manifest = *anonymity->recording.manifest;
+    anonymity->manifest.command = command_shorten(anonymity->manifest.command, -1);
+    anonymity->recording.manifest = &anonymity->manifest;
 }
 
 /* Our recorder takes stacks of the program alone, but other tools take everyone's. */
@@ -235,7 +252,7 @@ static GPtrArray *cut_warnings(const Anonymity *anonymity, const GPtrArray *warn
     return cut;
 }
 
-Anonymity *anonymity_new(const Selection *selection)
+Anonymity *anonymity_new(const Selection *selection, Disclosure disclosure)
 {
     const Timeline *original = selection->timeline;
     Anonymity *anonymity = g_new(Anonymity, 1);
@@ -244,12 +261,15 @@ Anonymity *anonymity_new(const Selection *selection)
         .recording = *selection->recording,
         .selection = *selection,
         .original = original,
-        .is_other = find_others(selection),
+        .is_other = disclosure.names_others ? g_new0(guint8, original->thread_count)
+                                            : find_others(selection),
         .strings = g_string_new_len(original->strings, (gssize)original->strings_size),
         .aliases = g_hash_table_new(NULL, NULL),
         .copies = g_hash_table_new_full(NULL, NULL, g_free, NULL),
     };
     cut_threads(anonymity);
+    if (!disclosure.has_full_commands)
+        cut_commands(anonymity);
     cut_segments(anonymity);
     cut_samples(anonymity);
     cut_disk_requests(anonymity);
@@ -278,6 +298,7 @@ void anonymity_free(Anonymity *anonymity)
     g_hash_table_unref(anonymity->aliases);
     g_string_free(anonymity->strings, TRUE);
     g_free(anonymity->is_other);
+    g_strfreev(anonymity->manifest.command);
     g_free(anonymity);
 }
 

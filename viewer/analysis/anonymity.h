@@ -1,4 +1,7 @@
-/* A copy of a selection for sharing. Of other processes, it keeps only the ids and the times. */
+/*
+ * A copy of a selection for sharing. Of other processes, it keeps only the ids and the times. Of a
+ * command, it keeps the program and its files.
+ */
 #pragma once
 
 #include "selection.h"
@@ -11,8 +14,12 @@ typedef struct Anonymity Anonymity;
  */
 gboolean anonymity_knows_program(const Recording *recording);
 
+typedef struct {
+    gboolean names_others, has_full_commands;
+} Disclosure;
+
 /* It borrows the selection, and leaves it as it is. */
-Anonymity *anonymity_new(const Selection *selection);
+Anonymity *anonymity_new(const Selection *selection, Disclosure disclosure);
 void anonymity_free(Anonymity *anonymity);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Anonymity, anonymity_free)
 

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "viewer/analysis/diagnosis/frames.h"
 #include "viewer/format/directory.h"
 
 static char *name_module(const char *module)
@@ -16,7 +17,7 @@ static char *name_module(const char *module)
 static char *name_frame(const Timeline *timeline, const Frame *frame)
 {
     return frame_is_named(frame)
-               ? g_strdup(timeline_text(timeline, frame->function))
+               ? g_strdup(timeline_name(timeline, frame->function))
                : name_module(path_last_part(timeline_text(timeline, frame->module)));
 }
 
@@ -40,13 +41,9 @@ char *code_name_running(const Timeline *timeline, guint32 stack)
 
 char *code_name_waiting(const Timeline *timeline, guint32 stack)
 {
-    const Frame *own = timeline_own_frame(timeline, stack);
-    if (own->function || !stack)
-        return stack ? name_frame(timeline, own) : NULL;
-    guint32 node = stack;
-    while (node && timeline_frame(timeline, node)->origin != ORIGIN_LIBRARY)
-        node = timeline->nodes[node].caller;
-    return name_frame(timeline, timeline_frame(timeline, node ? node : stack));
+    const Frame *place = frames_place(timeline, stack);
+    return stack ? name_frame(timeline, place->function ? place : timeline_frame(timeline, stack))
+                 : NULL;
 }
 
 gboolean code_is_overhead(const Timeline *timeline, guint32 stack)

@@ -3,6 +3,7 @@ ANALYSIS_FILES = \
 	viewer/analysis/cancellation.c viewer/analysis/cancellation.h \
 	viewer/analysis/code-names.c viewer/analysis/code-names.h \
 	viewer/analysis/cpu-time.c viewer/analysis/cpu-time.h \
+	viewer/analysis/missing-names.c viewer/analysis/missing-names.h \
 	viewer/analysis/recording.c viewer/analysis/recording.h \
 	viewer/analysis/segment-walk.c viewer/analysis/segment-walk.h \
 	viewer/analysis/selection.c viewer/analysis/selection.h \

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "libcvmarkers/providers/keywords.h"
+#include "viewer/format/command.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 #include "viewer/format/units.h"
@@ -272,7 +273,7 @@ guint64 recording_lost_events(const Recording *recording)
 
 char *recording_command(const Recording *recording)
 {
-    return recording->manifest ? manifest_command_line(recording->manifest) : NULL;
+    return recording->manifest ? command_quote(recording->manifest->command) : NULL;
 }
 
 const struct cv_rule *recording_match(const Recording *recording, const Providers *providers,

@@ -238,6 +238,7 @@ Selection *selection_new(const Recording *recording, const SelectionRequest *req
         .recording = recording,
         .timeline = timeline,
         .shows_tracer = request->show_tracer,
+        .keeps_full_names = request->full_names,
         .options = {.state = ANY_STATE, .noise_percent = 2, .at = LAST_INSTANT},
         .is_shown = g_new0(guint8, timeline->thread_count),
         .threads = g_array_new(FALSE, FALSE, sizeof(guint32)),
@@ -255,10 +256,28 @@ Selection *selection_new(const Recording *recording, const SelectionRequest *req
     return g_steal_pointer(&selection);
 }
 
+void selection_shorten_names(Selection *const *selections, gsize count)
+{
+    if (selections[0]->keeps_full_names)
+        return;
+    g_autofree const Timeline **timelines = g_new(const Timeline *, count);
+    for (gsize i = 0; i < count; i++)
+        timelines[i] = selections[i]->timeline;
+    g_autoptr(GHashTable) names = timeline_shorten_names(timelines, count);
+    for (gsize i = 0; i < count; i++) {
+        Timeline *view = g_memdup2(timelines[i], sizeof *view);
+        view->short_names = g_hash_table_ref(names);
+        selections[i]->timeline = selections[i]->short_view = view;
+    }
+}
+
 void selection_free(Selection *selection)
 {
     if (!selection)
         return;
+    if (selection->short_view)
+        g_hash_table_unref(selection->short_view->short_names);
+    g_free(selection->short_view);
     g_free(selection->is_shown);
     g_array_unref(selection->threads);
     cv_providers_free(selection->providers);

@@ -21,7 +21,7 @@ typedef struct {
     char *from, *to, *span;
     GStrv processes, threads, hidden;
     char *providers; /* the path of a provider file */
-    gboolean show_tracer;
+    gboolean show_tracer, full_names;
 } SelectionRequest;
 
 void selection_request_clear(SelectionRequest *request);
@@ -57,7 +57,8 @@ typedef struct {
     GArray *threads;       /* the numbers of the shown ones, grouped by process */
     Providers *providers;  /* NULL: all markers are kept */
     ChannelView *channels; /* by channel */
-    gboolean shows_tracer;
+    gboolean shows_tracer, keeps_full_names;
+    Timeline *short_view; /* owned: what `timeline` is after selection_shorten_names(), or NULL */
     ReportOptions options;
     GPtrArray *warnings;              /* the recording's, and its own */
     const Cancellation *cancellation; /* borrowed, or NULL */
@@ -67,6 +68,12 @@ Selection *selection_new(const Recording *recording, const SelectionRequest *req
                          GError **error);
 void selection_free(Selection *selection);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Selection, selection_free)
+
+/*
+ * For text and the page, unless full names were asked for. Selections that are compared get their
+ * names together, so that a function has the same in each.
+ */
+void selection_shorten_names(Selection *const *selections, gsize count);
 
 /* How a provider file, or NULL, shows each channel. The caller frees the array. */
 ChannelView *selection_view_channels(const Recording *recording, const Providers *providers);

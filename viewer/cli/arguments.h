@@ -9,6 +9,7 @@
 #define OPTION_TEXT(name, target, value, help) {name, 0, 0, G_OPTION_ARG_FILENAME, target, help, value}
 #define OPTION_LIST(name, target, value, help) {name, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, target, help, value}
 #define OPTION_FORMAT(target) OPTION_TEXT("format", target, "FORMAT", "text (the default), csv or json")
+#define OPTION_FULL_NAMES(target) OPTION_FLAG("full-names", target, "Show functions with their namespaces, template arguments and parameters")
 /* clang-format on */
 
 /* Leaves the operands from argv[1] on, and refuses more than `most` of them. */

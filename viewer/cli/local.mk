@@ -20,4 +20,5 @@ CLI_FILES = \
 	viewer/cli/commands/start.c \
 	viewer/cli/commands/status.c \
 	viewer/cli/commands/stop.c \
+	viewer/cli/commands/symbolize.c \
 	viewer/cli/commands/view.c

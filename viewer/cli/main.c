@@ -29,6 +29,7 @@ static const struct {
     {"report", "print a report as text, CSV or JSON", command_report},
     {"export", "write a recording as a page, as a picture or for another tool", command_export},
     {"diff", "show what changed between two recordings", command_diff},
+    {"symbolize", "copy a recording, with the names from debug files", command_symbolize},
     {"providers", "show how a provider file is understood", command_providers},
     {"doctor", "check what can be captured here, and how to get more", command_doctor},
 };

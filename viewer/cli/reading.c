@@ -22,6 +22,7 @@ void reading_add_options(Reading *reading, GOptionContext *context)
                     "Filter the markers by this provider file"),
         OPTION_FLAG("show-tracer", &request->show_tracer,
                     "Show the threads of cvviz and LTTng too"),
+        OPTION_FULL_NAMES(&request->full_names),
         OPTION_FLAG("no-cache", &reading->no_cache, "Neither use nor keep an index"),
         OPTION_TEXT("reader", &reading->reader, "READER",
                     "babeltrace or direct (default: direct where it can)"),

@@ -75,5 +75,7 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
     [KERNEL_NAMESPACE] = {"cvviz_namespace", STREAM_SESSION, {INT64("pid_ns")}},
     [KERNEL_NESTED] = {"cvviz_nested", STREAM_SESSION,
         {INT32("tid"), INT32("pid"), INT64("pid_ns"), INT32("inner_tid"), INT32("inner_pid")}},
+    [KERNEL_COMMAND] = {"cvviz_command", STREAM_SESSION,
+        {INT32("pid"), INT32("parent_pid"), STRING("command"), STRING("short_command")}},
 };
 /* clang-format on */

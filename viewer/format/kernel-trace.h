@@ -54,6 +54,7 @@ typedef enum {
     KERNEL_BATCH,
     KERNEL_NAMESPACE,
     KERNEL_NESTED,
+    KERNEL_COMMAND,
     KERNEL_EVENTS
 } KernelEvent;
 
@@ -99,6 +100,14 @@ enum { RWBS_WRITE = 1, RWBS_READ = 4 };
 #define FRAME_KERNEL "[kernel]"
 #define FRAME_FAULT "[page fault]"
 #define FRAME_CUT "[stack cut]"
+
+/* Why a stack was cut, as the `line` of that frame's symbol. 0 is not known. */
+enum { CUT_AT_END_OF_COPY = 1, CUT_WITHOUT_RULES };
+
+/* The modules of code without a file: a JIT's functions, its own stubs, and what has no name. */
+#define MODULE_JIT "[jit]"
+#define MODULE_JIT_STUB "[jit stub]"
+#define MODULE_ANONYMOUS "[anonymous]"
 
 /* In place of a system call, for a wait of which only this is known. */
 #define CALL_FAULT "page fault"

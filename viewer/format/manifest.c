@@ -234,14 +234,3 @@ char *manifest_describe_loss(const Manifest *manifest, guint64 count, const char
                            " %s were lost to full buffers. Record again with %s.",
                            count, what, remedy);
 }
-
-char *manifest_command_line(const Manifest *manifest)
-{
-    GString *line = g_string_new(NULL);
-    for (char **word = manifest->command; *word; word++) {
-        gboolean is_plain = **word && !strpbrk(*word, " \t\n\"'\\$`&|;<>()*?[]#~!{}");
-        g_autofree char *quoted = is_plain ? g_strdup(*word) : g_shell_quote(*word);
-        g_string_append_printf(line, "%s%s", line->len ? " " : "", quoted);
-    }
-    return g_string_free(line, FALSE);
-}

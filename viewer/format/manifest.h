@@ -55,6 +55,3 @@ Manifest *manifest_load(const char *directory, GError **error);
 
 /* The sentence for `count` lost events, with a buffer size to try. */
 char *manifest_describe_loss(const Manifest *manifest, guint64 count, const char *what);
-
-/* As it could be typed in a shell. The caller frees it. */
-char *manifest_command_line(const Manifest *manifest);

@@ -63,6 +63,7 @@ typedef enum {
     EVENT_INNER_ID,
     EVENT_OWN_NAMESPACE,
     EVENT_NESTED_THREAD,
+    EVENT_COMMAND,
 } EventType;
 
 typedef enum {
@@ -127,6 +128,12 @@ typedef struct {
 typedef struct {
     gint64 pid_ns, pid, tid, inner_pid, inner_tid;
 } NamespaceEvent;
+
+/* Both texts are empty after an exec whose arguments could not be read. */
+typedef struct {
+    gint64 pid, parent_pid;
+    const char *command, *short_command;
+} CommandEvent;
 
 /* For a waking, and for the stack of a wait, a waker or a sample. */
 typedef struct {
@@ -234,6 +241,7 @@ typedef struct {
         DescriptorEvent descriptor;
         MappingEvent mapping;
         NamespaceEvent namespace;
+        CommandEvent command;
     };
     gboolean is_foreign; /* cvviz did not record it */
 } Event;

@@ -18,3 +18,12 @@ static inline gint64 clock_now(void)
 {
     return clock_read(CLOCK_MONOTONIC);
 }
+
+/* A file's time, which can be anything, on that clock. */
+static inline gint64 clock_from_file_time(struct timespec stamp)
+{
+    enum { FAR = G_MAXINT32 }; /* seconds */
+    gint64 now = clock_read(CLOCK_REALTIME);
+    gint64 seconds = CLAMP(stamp.tv_sec, now / SECOND - FAR, now / SECOND + FAR);
+    return seconds * SECOND + stamp.tv_nsec - now + clock_now();
+}

@@ -20,6 +20,12 @@ RECORD_FILES = \
 	viewer/record/flight/flight-options.h \
 	viewer/record/flight/output-log.c viewer/record/flight/output-log.h \
 	viewer/record/flight/snapshot.c viewer/record/flight/snapshot.h \
+	viewer/record/jit/code-table.c viewer/record/jit/code-table.h \
+	viewer/record/jit/jit-names.c viewer/record/jit/jit-names.h \
+	viewer/record/jit/jit-process.c viewer/record/jit/jit-process.h \
+	viewer/record/jit/jits.c viewer/record/jit/jits.h \
+	viewer/record/jit/map-files.c viewer/record/jit/map-files.h \
+	viewer/record/jit/runtime-setup.c viewer/record/jit/runtime-setup.h \
 	viewer/record/lttng/daemon.c viewer/record/lttng/daemon.h \
 	viewer/record/lttng/marker-feed.c viewer/record/lttng/marker-feed.h \
 	viewer/record/lttng/placeholder.c viewer/record/lttng/placeholder.h \
@@ -63,18 +69,19 @@ RECORD_FILES = \
 	viewer/record/procfs/restricted.c viewer/record/procfs/restricted.h \
 	viewer/record/procfs/thread-table.c viewer/record/procfs/thread-table.h \
 	viewer/record/program/caller.c viewer/record/program/caller.h \
+	viewer/record/program/commands.c viewer/record/program/commands.h \
 	viewer/record/program/process-tally.c viewer/record/program/process-tally.h \
 	viewer/record/program/program.c viewer/record/program/program.h \
 	viewer/record/program/target.c viewer/record/program/target.h \
 	viewer/record/stacks/address-space.c viewer/record/stacks/address-space.h \
 	viewer/record/stacks/binaries.c viewer/record/stacks/binaries.h \
 	viewer/record/stacks/catalog.c viewer/record/stacks/catalog.h \
+	viewer/record/stacks/mappings.c viewer/record/stacks/mappings.h \
 	viewer/record/stacks/maps.c viewer/record/stacks/maps.h \
 	viewer/record/stacks/sampler.c viewer/record/stacks/sampler.h \
 	viewer/record/stacks/symbol-queue.c viewer/record/stacks/symbol-queue.h \
 	viewer/record/stacks/symbolizer.c viewer/record/stacks/symbolizer.h \
 	viewer/record/stacks/system-call.c viewer/record/stacks/system-call.h \
 	viewer/record/stacks/unwind/cfi.c viewer/record/stacks/unwind/cfi.h \
-	viewer/record/stacks/unwind/missing-registers.c \
-	viewer/record/stacks/unwind/missing-registers.h \
+	viewer/record/stacks/unwind/missing-registers.c viewer/record/stacks/unwind/missing-registers.h \
 	viewer/record/stacks/unwind/unwind.c viewer/record/stacks/unwind/unwind.h

@@ -180,9 +180,13 @@ static void open_registry(Recorder *recorder)
                                       failure->message));
 }
 
-static GStrv make_environment(const Recorder *recorder)
+static GStrv make_environment(const Recorder *recorder, RuntimeSetup *setup)
 {
+    const RecorderOptions *options = recorder->options;
     GStrv environment = registry_extend_environment(recorder->registry, g_get_environ());
+    if (!options->leaves_runtimes)
+        environment =
+            runtime_setup_extend(setup, environment, options->command, options->ring.size);
     if (!recorder->supervisor)
         return environment;
     environment = g_environ_setenv(environment, "CVMARKERS", "on", TRUE);
@@ -216,6 +220,7 @@ static gint64 end_snapshot(void *data, CtfStream *stream)
     if (recorder->end)
         return recorder->end;
     capture_write_ending(recorder->capture, stream);
+    jits_advance(catalog_jits(capture_catalog(recorder->capture)), 0);
     gint64 now = clock_now();
     recorder_write_end(recorder, stream, now);
     return now;
@@ -255,10 +260,17 @@ static gboolean begin(Recorder *recorder, GError **error)
         return fail(error, "interrupted before the recording began");
 
     open_registry(recorder);
-    g_auto(GStrv) environment = program_is_launched(program) ? make_environment(recorder) : NULL;
+    RuntimeSetup setup = {.say = recorder->options->say};
+    g_auto(GStrv) environment =
+        program_is_launched(program) ? make_environment(recorder, &setup) : NULL;
     recorder->tracers = program_prepare(program);
     recorder->start = capture_start(recorder->capture);
-    catalog_set_registry(capture_catalog(recorder->capture), recorder->registry);
+    Catalog *catalog = capture_catalog(recorder->capture);
+    catalog_set_registry(catalog, recorder->registry);
+    *jits_setup(catalog_jits(catalog)) = setup;
+    /* Lines would take a core from the program, so they wait for the end. A ring has no end. */
+    catalog_configure(catalog, &recorder->options->symbols,
+                      recorder->chunks ? NAME_LINES : NAME_FUNCTIONS);
     if (environment && !program_launch(program, recorder->options->command, environment, error))
         return FALSE;
     recorder_write_roles(recorder, recorder->start);
@@ -267,9 +279,6 @@ static gboolean begin(Recorder *recorder, GError **error)
         machine_write_counters(recorder->cpu_limits, recorder->session, clock_now());
         capture_dump_state(recorder->capture);
     }
-    /* Lines would take a core from the program, so they wait for the end. A ring has no end. */
-    catalog_configure(capture_catalog(recorder->capture), recorder->options->symbol_path,
-                      recorder->chunks ? NAME_LINES : NAME_FUNCTIONS);
     if (recorder->chunks)
         start_flight_recorder(recorder);
     return TRUE;

@@ -86,6 +86,8 @@ static void write_periodically(Recorder *recorder, gint64 now)
         machine_write_counters(recorder->cpu_limits, recorder->session, now);
         if (now - recorder->start >= FLUSH_PERIOD)
             catalog_request_names(capture_catalog(recorder->capture));
+        jits_advance(catalog_jits(capture_catalog(recorder->capture)),
+                     capture_drained(recorder->capture));
         recorder->counted = now;
     }
     catalog_collect_names(capture_catalog(recorder->capture));
@@ -142,7 +144,7 @@ static void finish_capture(Recorder *recorder)
 {
     static const char *const contents[BUFFER_KINDS] = {"scheduler events", "stacks"};
     GPtrArray *warnings = g_ptr_array_new();
-    capture_finish(recorder->capture, recorder->options->symbol_path, warnings);
+    capture_finish(recorder->capture, warnings);
     recorder_warn_and_keep_all(recorder, warnings);
     for (BufferKind kind = 0; kind < BUFFER_KINDS; kind++)
         if (capture_lost(recorder->capture, kind) > 0)

@@ -5,6 +5,7 @@
 
 #include "viewer/record/capture/level.h"
 #include "viewer/record/flight/flight-options.h"
+#include "viewer/symbols/debug-files.h"
 
 typedef struct {
     char **command;        /* to launch; NULL to attach */
@@ -15,7 +16,8 @@ typedef struct {
     guint64 buffer_size;   /* 0: the default */
     guint64 stack_size;    /* the bytes of stack that a sample copies */
     int frequency;         /* of execution samples; 0 for none */
-    char **symbol_path;    /* directories with debug files, or NULL */
+    SymbolSearch symbols;
+    gboolean leaves_runtimes; /* adds no options for them to a launched program */
     gboolean sudo;
     gboolean batch;
     Level level;

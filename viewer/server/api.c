@@ -17,6 +17,7 @@ typedef struct {
 
 struct Api {
     const Selection *selection;
+    Timeline short_view; /* for a query with names=short */
     char *const *source_map;
     Tracks tracks, scenarios;
     GMutex lock;
@@ -87,6 +88,11 @@ Api *api_new(const Selection *selection, char *const *source_map)
     Api *api = g_new(Api, 1);
     *api = (Api){.selection = selection, .source_map = source_map, .tracks = timeline->tracks};
     g_mutex_init(&api->lock);
+    api->short_view = *timeline;
+    api->short_view.short_names = timeline->short_names ? g_hash_table_ref(timeline->short_names)
+                                  : selection->keeps_full_names
+                                      ? g_hash_table_new(g_str_hash, g_str_equal)
+                                      : timeline_shorten_names(&timeline, 1);
     if (selection->providers)
         lay_out_tracks(&api->tracks, selection);
     tracks_build(&api->scenarios, timeline->scenarios,
@@ -100,6 +106,7 @@ void api_free(Api *api)
         return;
     g_clear_pointer(&api->last_filter, filter_unref);
     g_mutex_clear(&api->lock);
+    g_hash_table_unref(api->short_view.short_names);
     tracks_clear(&api->tracks);
     tracks_clear(&api->scenarios);
     g_free(api);
@@ -141,7 +148,7 @@ static gboolean dispatch(Request *request, const char *path, GError **error)
         {"source", route_source},       {"counters", route_counters},
         {"flows", route_flows},         {"path", route_path},
         {"manual", route_manual},       {"providers", route_providers},
-        {"report/", route_report},
+        {"names", route_names},         {"report/", route_report},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(routes); i++) {
         const char *name = routes[i].name;
@@ -160,6 +167,8 @@ const char *api_answer(Api *api, const char *route, GHashTable *query,
     Request request = api_whole_request(api, out, query);
     Selection *selection = &request.selection;
     selection->cancellation = cancellation;
+    if (g_strcmp0(query_get_text(query, "names"), "short") == 0)
+        selection->timeline = &api->short_view;
     gint64 pixels = 1000;
     g_autofree guint8 *marks = g_new0(guint8, selection->timeline->thread_count);
     if (!query_get_range(query, &selection->range, error) ||

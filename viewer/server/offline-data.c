@@ -158,6 +158,7 @@ void offline_data_write(FILE *out, const Selection *selection)
     write_route(&request, "flows", route_flows);
     write_lanes(&request);
     write_stacks(&request);
+    write_shown_names(&request);
     write_reports(&request.json, selection);
     json_close(&request.json, '}');
 }

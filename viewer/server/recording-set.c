@@ -1,5 +1,6 @@
 #include "recording-set.h"
 
+#include "viewer/format/command.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 
@@ -54,7 +55,7 @@ static void write_entry(Json *json, const char *path)
 {
     g_autoptr(GError) damage = NULL;
     g_autoptr(Manifest) manifest = manifest_load(path, &damage);
-    g_autofree char *command = manifest ? manifest_command_line(manifest) : NULL;
+    g_autofree char *command = manifest ? command_quote(manifest->command) : NULL;
     g_autofree char *escaped = g_uri_escape_string(path_last_part(path), NULL, FALSE);
     g_autofree char *link = g_strconcat("recordings/", escaped, "/", NULL);
     json_open(json, NULL, '{');

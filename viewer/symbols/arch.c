@@ -35,6 +35,7 @@ CallKind arch_decode_call(const uint8_t code[ARCH_CALL_BYTES], uint64_t return_a
 bool arch_decode_stub(const uint8_t code[ARCH_STUB_BYTES], uint64_t address, uint64_t *slot)
 {
     size_t at = memcmp(code, "\xf3\x0f\x1e\xfa", 4) == 0 ? 4 : 0; /* endbr64 */
+    at += code[at] == 0x41 && code[at + 1] == 0xbb ? 6 : 0;       /* mold's mov $index, %r11d */
     at += code[at] == 0xf2;                                       /* bnd */
     *slot = address + at + 6 + displacement(code + at + 2);
     return code[at] == 0xff && code[at + 1] == 0x25; /* jmp *disp(%rip) */
@@ -45,8 +46,9 @@ bool arch_ends_with_call(const uint8_t code[ARCH_CALL_BYTES])
     enum { REGISTER = 3, HAS_INDEX = 4, ABSOLUTE = 5 };
     for (int at = 0; at < ARCH_CALL_BYTES - 1; at++) {
         int mode = code[at + 1] >> 6, operand = code[at + 1] & 7;
-        int size = 2 + (mode != REGISTER && operand == HAS_INDEX) + (mode == 1) +
-                   4 * (mode == 2 || (mode == 0 && operand == ABSOLUTE));
+        bool has_index = mode != REGISTER && operand == HAS_INDEX;
+        int base = has_index && at + 2 < ARCH_CALL_BYTES ? code[at + 2] & 7 : operand;
+        int size = 2 + has_index + (mode == 1) + 4 * (mode == 2 || (mode == 0 && base == ABSOLUTE));
         if (code[at] == 0xff && (code[at + 1] & 0x38) == 0x10 && at + size == ARCH_CALL_BYTES)
             return true;
     }
@@ -228,8 +230,11 @@ uint64_t arch_strip_signature(uint64_t address)
 
 bool arch_ends_with_call(const uint8_t code[ARCH_CALL_BYTES])
 {
+    uint32_t last;
+    memcpy(&last, code + 4, sizeof last);
     uint64_t target;
-    return arch_decode_call(code, 0, &target) != CALL_UNKNOWN;
+    return arch_decode_call(code, 0, &target) != CALL_UNKNOWN ||
+           (arch.link_register && (last & 0xfefff000) == 0xd63f0000); /* blr and its signed forms */
 }
 
 bool arch_measure_locals(const uint8_t *code, size_t size, uint64_t *locals)

@@ -9,6 +9,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "debug-files.h"
+#include "go-table.h"
+
 int binary_open_file(const char *path)
 {
     int handle = open(path, O_PATH | O_CLOEXEC);
@@ -70,8 +73,10 @@ Binary *binary_from_file(const char *path, int fd)
 {
     elf_version(EV_CURRENT);
     Binary *binary = g_atomic_rc_box_new(Binary);
-    *binary = (Binary){
-        .path = g_strdup(path), .fd = fd, .loads = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr))};
+    *binary = (Binary){.path = g_strdup(path),
+                       .fd = fd,
+                       .container_debug_fd = -1,
+                       .loads = g_array_new(FALSE, FALSE, sizeof(GElf_Phdr))};
     if (g_str_equal(path, "[vdso]"))
         copy_vdso(binary);
     else if (fd >= 0)
@@ -97,6 +102,7 @@ Binary *binary_from_file(const char *path, int fd)
     }
     binary->entry = header.e_entry;
     binary->eh_frame = dwarf_getcfi_elf(binary->elf);
+    binary->go_table = go_table_new(binary);
     return binary;
 }
 
@@ -166,6 +172,13 @@ static void binary_clear(void *data)
     Binary *binary = data;
     dwarf_cfi_end(binary->eh_frame);
     dwarf_end(binary->debug_frame);
+    g_slist_free_full(binary->frame_buffers, g_free);
+    if (binary->frame_file)
+        debug_file_close(binary->frame_file);
+    g_free(binary->frame_file);
+    go_table_free(binary->go_table);
+    if (binary->container_debug_fd >= 0)
+        close(binary->container_debug_fd);
     elf_end(binary->elf);
     if (binary->fd >= 0)
         close(binary->fd);
@@ -260,31 +273,67 @@ gboolean binary_read(const Binary *binary, guint64 address, void *bytes, gsize s
     const GElf_Phdr *load = find_load(binary, address);
     if (!load)
         return FALSE;
-    guint64 offset = address - load->p_vaddr + load->p_offset, end = binary->opened.st_size;
+    const char *memory = binary->image ? binary->image : binary->copy;
+    guint64 offset = address - load->p_vaddr + load->p_offset,
+            end = binary->image ? binary->image_size : (guint64)binary->opened.st_size;
     if (offset > end || size > end - offset)
         return FALSE;
-    if (binary->copy) {
-        memcpy(bytes, binary->copy + offset, size);
+    if (memory) {
+        memcpy(bytes, memory + offset, size);
         return TRUE;
     }
     return pread(binary->fd, bytes, size, (off_t)offset) == (ssize_t)size &&
            !binary_was_overwritten(binary);
 }
 
-Dwarf_Frame *binary_find_frame(Binary *binary, guint64 address)
+/* Reading DWARF can take seconds, so the section is looked for first. */
+static gboolean has_debug_frame(Elf *elf)
+{
+    GElf_Shdr header;
+    return (elf_find_section(elf, ".debug_frame", &header) ||
+            elf_find_section(elf, ".zdebug_frame", &header)) &&
+           header.sh_type != SHT_NOBITS;
+}
+
+static void load_debug_frame(Binary *binary, const SymbolSearch *search)
+{
+    DebugFile *file = binary->frame_file = g_new0(DebugFile, 1);
+    Elf *elf = binary->elf;
+    if (!has_debug_frame(elf))
+        elf = (*file = debug_file_find(binary, binary->elf, search)).elf;
+    if (!has_debug_frame(elf)) {
+        debug_file_close(file);
+        elf = (*file = debug_file_unpack(binary->elf)).elf;
+    }
+    if (has_debug_frame(elf))
+        binary->debug_frame = debug_file_read_dwarf(elf, &binary->frame_buffers);
+    else
+        debug_file_close(file);
+    if (binary_was_overwritten(binary))
+        g_clear_pointer(&binary->debug_frame, dwarf_end);
+}
+
+Dwarf_Frame *binary_find_frame(Binary *binary, const SymbolSearch *search, guint64 address)
 {
     Dwarf_Frame *frame;
     if (binary->eh_frame && dwarf_cfi_addrframe(binary->eh_frame, address, &frame) == 0)
         return frame;
-    /* .eh_frame was read when the file was opened, but .debug_frame is read only now. */
-    if (binary->elf && !binary->has_tried_debug_frame) {
-        binary->debug_frame = dwarf_begin_elf(binary->elf, DWARF_C_READ, NULL);
-        if (binary_was_overwritten(binary))
-            g_clear_pointer(&binary->debug_frame, dwarf_end);
-    }
-    binary->has_tried_debug_frame = TRUE;
+    if (binary->elf && !binary->frame_file)
+        load_debug_frame(binary, search);
     Dwarf_CFI *cfi = binary->debug_frame ? dwarf_getcfi(binary->debug_frame) : NULL;
     return cfi && dwarf_cfi_addrframe(cfi, address, &frame) == 0 ? frame : NULL;
+}
+
+Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header)
+{
+    size_t names;
+    if (!elf || elf_getshdrstrndx(elf, &names) != 0)
+        return NULL;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));)
+        if (gelf_getshdr(section, header) &&
+            g_strcmp0(elf_strptr(elf, names, header->sh_name), name) == 0)
+            return section;
+    return NULL;
 }
 
 char *elf_build_id(Elf *elf)

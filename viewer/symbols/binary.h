@@ -3,8 +3,9 @@
  * processor.
  *
  * A Binary, declared here, is an executable or library of the program. names.c names its addresses,
- * from its symbol tables (symbol-table.c) and its DWARF (source-lines.c). kernel-chain.c names the
- * kernel's call stacks, and arch.c decodes registers and instructions.
+ * from its symbol tables (symbol-table.c), its DWARF (source-lines.c), a separate file
+ * (debug-files.c) or Go's table. short-names.c shortens names for people. kernel-chain.c names the
+ * kernel's call stacks. arch.c and epilogue.c decode registers and instructions.
  *
  * - Addresses are the file's own, before the loader's bias is added.
  * - A binary is held open from when it is mapped, so that it can be deleted meanwhile. It is read
@@ -25,8 +26,13 @@ typedef enum {
     ABSENCE_REPLACED, /* on disk, while the program still has the old one */
     ABSENCE_GONE,     /* before it was opened */
     ABSENCE_FORBIDDEN,
-    ABSENCE_NO_DESCRIPTOR
+    ABSENCE_NO_DESCRIPTOR,
+    ABSENCE_ONLY_IN_MEMORY /* it is read from what the process has loaded */
 } Absence;
+
+typedef struct GoTable GoTable;
+typedef struct DebugFile DebugFile;
+typedef struct SymbolSearch SymbolSearch;
 
 typedef struct {
     char *path;
@@ -43,8 +49,13 @@ typedef struct {
     GArray *loads; /* its PT_LOAD headers */
     guint64 entry;
     Dwarf_CFI *eh_frame;
+    GoTable *go_table;      /* or NULL */
+    int container_debug_fd; /* of a debug file that only the process's root has, or -1 */
+
+    /* For .debug_frame, which is read once an address is not in .eh_frame. */
+    DebugFile *frame_file; /* NULL until then */
     Dwarf *debug_frame;
-    gboolean has_tried_debug_frame;
+    GSList *frame_buffers;
 } Binary;
 
 /* Opens a regular file and nothing else, since opening a device could have effects. Sets errno. */
@@ -89,7 +100,10 @@ gboolean binary_read(const Binary *binary, guint64 address, void *bytes, gsize s
  * The call frame information (CFI) at an address, which the caller frees with free(). NULL if it
  * has none.
  */
-Dwarf_Frame *binary_find_frame(Binary *binary, guint64 address);
+Dwarf_Frame *binary_find_frame(Binary *binary, const SymbolSearch *search, guint64 address);
+
+/* NULL if there is none, or `elf` is NULL. */
+Elf_Scn *elf_find_section(Elf *elf, const char *name, GElf_Shdr *header);
 
 /* In hexadecimal; empty if there is none. The caller frees it. */
 char *elf_build_id(Elf *elf);

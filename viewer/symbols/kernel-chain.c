@@ -6,7 +6,8 @@
 void chain_resolve(Chain *chain, const SymbolTable *kernel, const guint64 *addresses, gsize count)
 {
     chain->count = 0;
-    for (gsize i = 0; i < count && chain->count < CHAIN_MAX; i++) {
+    for (gsize i = 0; i < count && addresses[i] != PERF_CONTEXT_USER && chain->count < CHAIN_MAX;
+         i++) {
         const Symbol *symbol =
             addresses[i] < PERF_CONTEXT_MAX ? symbol_table_find(kernel, addresses[i] - 1) : NULL;
         if (symbol)

@@ -2,7 +2,7 @@
  * it. */
 #pragma once
 
-#include "binary.h"
+#include "debug-files.h"
 #include "source-lines.h"
 #include "symbol-table.h"
 
@@ -11,8 +11,8 @@ typedef enum { NAME_NOTHING, NAME_FUNCTIONS, NAME_LINES } NameDetail;
 
 typedef struct {
     Binary *binary;
-    Elf *elf, *debug_file;
-    int debug_fd;
+    Elf *elf;
+    DebugFile debug_file;
     NameDetail detail; /* that has been loaded */
     SymbolTable symbols;
     SourceLines *lines;
@@ -25,7 +25,7 @@ Names *names_new(Binary *binary);
 void names_free(Names *names);
 
 /* Reads what it still lacks for this detail. */
-void names_load(Names *names, char *const *symbol_path, NameDetail detail);
+void names_load(Names *names, const SymbolSearch *search, NameDetail detail);
 
 /* As source_lines_find(), with the symbol's name for the outermost function. */
 GArray *names_find_frames(const Names *names, guint64 address);

@@ -2,6 +2,10 @@
 
 #include <dwarf.h>
 #include <stdlib.h>
+#include <string.h>
+
+#include "debug-files.h"
+#include "symbol-table.h"
 
 typedef struct {
     guint64 from, to;
@@ -12,6 +16,8 @@ struct SourceLines {
     Dwarf *dwarf;
     GArray *units;         /* of Range: clang leaves out the section that would index them */
     GHashTable *functions; /* an array of Range for each unit that was asked for */
+    GHashTable *lambdas;   /* their names, by the address of their declaration */
+    GSList *buffers;
 };
 
 static int add_ranges(Dwarf_Die *die, void *ranges)
@@ -46,14 +52,15 @@ static Dwarf_Die *find_range(const GArray *ranges, guint64 address)
 
 SourceLines *source_lines_new(Elf *elf)
 {
-    Dwarf *dwarf = elf ? dwarf_begin_elf(elf, DWARF_C_READ, NULL) : NULL;
-    if (!dwarf)
-        return NULL;
+    GSList *buffers = NULL;
+    Dwarf *dwarf = debug_file_read_dwarf(elf, &buffers);
     SourceLines *lines = g_new(SourceLines, 1);
     *lines = (SourceLines){dwarf, g_array_new(FALSE, FALSE, sizeof(Range)),
-                           g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref)};
+                           g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_array_unref),
+                           g_hash_table_new_full(NULL, NULL, NULL, g_free), buffers};
     Dwarf_Die die;
-    for (Dwarf_CU *unit = NULL; dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
+    for (Dwarf_CU *unit = NULL;
+         dwarf && dwarf_get_units(dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
         add_ranges(&die, lines->units);
     g_array_sort(lines->units, compare_ranges);
     if (lines->units->len == 0)
@@ -67,7 +74,9 @@ void source_lines_free(SourceLines *lines)
         return;
     g_hash_table_unref(lines->functions);
     g_array_unref(lines->units);
+    g_hash_table_unref(lines->lambdas);
     dwarf_end(lines->dwarf);
+    g_slist_free_full(lines->buffers, g_free);
     g_free(lines);
 }
 
@@ -89,10 +98,55 @@ static const char *text_of(Dwarf_Die *die, unsigned name)
     return dwarf_formstring(dwarf_attr_integrate(die, name, &attribute));
 }
 
-static const char *name_of(Dwarf_Die *function)
+static const char *plain_name_of(Dwarf_Die *function)
 {
     const char *mangled = text_of(function, DW_AT_linkage_name);
-    return mangled && g_str_has_prefix(mangled, "_Z") ? mangled : text_of(function, DW_AT_name);
+    return mangled && (g_str_has_prefix(mangled, "_Z") || g_str_has_prefix(mangled, "_R"))
+               ? mangled
+               : text_of(function, DW_AT_name);
+}
+
+static Dwarf_Die find_declaration(Dwarf_Die die)
+{
+    enum { MOST_STEPS = 4 };
+    Dwarf_Attribute attribute;
+    for (int i = 0; i < MOST_STEPS && (dwarf_attr(&die, DW_AT_abstract_origin, &attribute) ||
+                                       dwarf_attr(&die, DW_AT_specification, &attribute));
+         i++)
+        dwarf_formref_die(&attribute, &die);
+    return die;
+}
+
+/* The call operator is named after its class, or for a lambda's, after the function around it. */
+static char *name_call_operator(Dwarf_Die *declaration)
+{
+    Dwarf_Die *scopes = NULL;
+    int count = dwarf_getscopes_die(declaration, &scopes);
+    const char *class = count > 1 ? dwarf_diename(&scopes[1]) : NULL, *holder = NULL;
+    gboolean is_lambda = !class || strchr("<.", *class);
+    for (int i = 2; is_lambda && !holder && i < count; i++)
+        if (dwarf_tag(&scopes[i]) == DW_TAG_subprogram &&
+            g_strcmp0(plain_name_of(&scopes[i]), "operator()") != 0)
+            holder = plain_name_of(&scopes[i]);
+    free(scopes);
+    if (!is_lambda)
+        return g_strconcat(class, "::operator()", NULL);
+    g_autofree char *readable = symbol_readable_name(holder ? holder : "");
+    return g_strconcat(readable, holder ? "::" : "", "{lambda}::operator()", NULL);
+}
+
+/* GCC gives no linkage name to what is local to a file. */
+static const char *name_of(SourceLines *lines, Dwarf_Die *function)
+{
+    const char *name = plain_name_of(function);
+    if (!name || !g_str_has_prefix(name, "operator()"))
+        return name;
+    Dwarf_Die declaration = find_declaration(*function);
+    char *known = g_hash_table_lookup(lines->lambdas, declaration.addr);
+    if (!known)
+        g_hash_table_insert(lines->lambdas, declaration.addr,
+                            known = name_call_operator(&declaration));
+    return known;
 }
 
 static char *full_path(Dwarf_Die *unit, const char *file)
@@ -116,7 +170,8 @@ static void set_call_site(SourceFrame *caller, Dwarf_Die *unit, Dwarf_Die *inlin
 }
 
 /* Adds a frame in front for each inlined call in `scope` that holds the address. */
-static void descend(GArray *frames, Dwarf_Die *unit, Dwarf_Die *scope, guint64 address)
+static void descend(SourceLines *lines, GArray *frames, Dwarf_Die *unit, Dwarf_Die *scope,
+                    guint64 address)
 {
     Dwarf_Die child;
     for (int status = dwarf_child(scope, &child); status == 0;
@@ -125,9 +180,9 @@ static void descend(GArray *frames, Dwarf_Die *unit, Dwarf_Die *scope, guint64 a
             continue;
         if (dwarf_tag(&child) == DW_TAG_inlined_subroutine) {
             set_call_site(&g_array_index(frames, SourceFrame, 0), unit, &child);
-            g_array_prepend_vals(frames, &(SourceFrame){.function = name_of(&child)}, 1);
+            g_array_prepend_vals(frames, &(SourceFrame){.function = name_of(lines, &child)}, 1);
         }
-        descend(frames, unit, &child, address);
+        descend(lines, frames, unit, &child, address);
         return;
     }
 }
@@ -137,11 +192,16 @@ static void clear_frame(void *frame)
     g_free(((SourceFrame *)frame)->file);
 }
 
-GArray *source_lines_find(SourceLines *lines, guint64 address)
+GArray *source_frames_new(void)
 {
     GArray *frames = g_array_new(FALSE, TRUE, sizeof(SourceFrame));
     g_array_set_clear_func(frames, clear_frame);
-    g_array_set_size(frames, 1);
+    return frames;
+}
+
+GArray *source_lines_find(SourceLines *lines, guint64 address)
+{
+    GArray *frames = g_array_set_size(source_frames_new(), 1);
     Dwarf_Die *unit = lines ? find_range(lines->units, address) : NULL;
     if (!unit)
         return frames;
@@ -154,8 +214,8 @@ GArray *source_lines_find(SourceLines *lines, guint64 address)
         tree = &split;
     Dwarf_Die *function = find_function(lines, tree, address);
     if (function) {
-        g_array_index(frames, SourceFrame, 0).function = name_of(function);
-        descend(frames, unit, function, address);
+        g_array_index(frames, SourceFrame, 0).function = name_of(lines, function);
+        descend(lines, frames, unit, function, address);
     }
     SourceFrame *innermost = &g_array_index(frames, SourceFrame, 0);
     Dwarf_Line *line = dwarf_getsrc_die(unit, address);

@@ -10,6 +10,9 @@ typedef struct {
     int line;
 } SourceFrame;
 
+/* An empty array of them, which frees their files. */
+GArray *source_frames_new(void);
+
 typedef struct SourceLines SourceLines;
 
 /* NULL if the file has no debug information. */

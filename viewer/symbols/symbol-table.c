@@ -1,11 +1,14 @@
 #include "symbol-table.h"
 
+#include <libiberty/demangle.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* The C++ ABI's demangler, from libstdc++, which has no C header for it. */
 char *__cxa_demangle(const char *name, char *buffer, size_t *size, int *status);
+
+#define REGION_SUFFIX ".omp_outlined"
 
 void symbol_table_init(SymbolTable *table)
 {
@@ -66,6 +69,26 @@ static int compare_symbols(const void *a, const void *b)
     return underscores ? underscores : (int)strlen(left->name) - (int)strlen(right->name);
 }
 
+gboolean symbol_is_unnamed_region(const char *name)
+{
+    return name && g_str_has_prefix(name, REGION_SUFFIX ".");
+}
+
+/* Before version 17, clang does not name an OpenMP region's body, which follows its function. */
+static void name_regions(SymbolTable *table)
+{
+    const char *parent = "";
+    for (guint i = 0; i < table->symbols->len; i++) {
+        Symbol *symbol = &g_array_index(table->symbols, Symbol, i);
+        if (symbol_is_unnamed_region(symbol->name)) {
+            g_autofree char *name = g_strconcat(parent, REGION_SUFFIX, NULL);
+            symbol->name = g_string_chunk_insert_const(table->names, name);
+        } else if (!strstr(symbol->name, ".omp")) {
+            parent = symbol->name;
+        }
+    }
+}
+
 void symbol_table_sort(SymbolTable *table)
 {
     g_array_sort(table->symbols, compare_symbols);
@@ -75,6 +98,7 @@ void symbol_table_sort(SymbolTable *table)
         if (kept == 0 || symbols[i].address != symbols[kept - 1].address)
             symbols[kept++] = symbols[i];
     g_array_set_size(table->symbols, kept);
+    name_regions(table);
 }
 
 const Symbol *symbol_table_find(const SymbolTable *table, guint64 address)
@@ -102,8 +126,10 @@ char *symbol_readable_name(const char *name)
         if (suffix && !g_ascii_isalpha(suffix[strlen(suffixes[i])]))
             *suffix = '\0';
     }
-    char *demangled =
-        g_str_has_prefix(plain, "_Z") ? __cxa_demangle(plain, NULL, NULL, NULL) : NULL;
+    /* Rust's older mangling is valid C++ too, so Rust is asked first. */
+    char *demangled = rust_demangle(plain, DMGL_NO_OPTS);
+    if (!demangled && g_str_has_prefix(plain, "_Z"))
+        demangled = __cxa_demangle(plain, NULL, NULL, NULL);
     if (!demangled)
         return plain;
     g_free(plain);

@@ -28,5 +28,8 @@ void symbol_table_sort(SymbolTable *table);
 
 const Symbol *symbol_table_find(const SymbolTable *table, guint64 address);
 
+/* Whether it is clang's name for the body of an OpenMP region, which does not say whose. */
+gboolean symbol_is_unnamed_region(const char *name);
+
 /* Demangled, without a version or a compiler's suffix for a copy. The caller frees it. */
 char *symbol_readable_name(const char *name);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "libcvmarkers/providers/providers.h"
+#include "viewer/format/runtime.h"
 #include "viewer/read/event.h"
 
 typedef guint32 Text; /* 0 is the empty string */
@@ -73,8 +74,9 @@ typedef struct {
 typedef enum {
     ORIGIN_NOTE, /* no code, but a remark such as "[stack cut]" */
     ORIGIN_OWN,
-    ORIGIN_LIBRARY, /* the system's libraries and headers */
-    ORIGIN_RUNTIME, /* libc, the loader and the vDSO */
+    ORIGIN_LIBRARY,  /* the system's libraries and headers, and packages of other authors */
+    ORIGIN_LANGUAGE, /* a language's standard library, its interpreter or its virtual machine */
+    ORIGIN_RUNTIME,  /* libc, the loader and the vDSO */
     ORIGIN_TRACER,
 } FrameOrigin;
 
@@ -108,6 +110,10 @@ typedef enum {
     TRAIT_PATH = 1 << 21,     /* an object in the file system */
     TRAIT_DEVICE = 1 << 22,   /* one in /dev */
     TRAIT_ENDPOINT = 1 << 23, /* a socket, a pipe, a terminal or an event descriptor */
+
+    TRAIT_END_OF_COPY = 1 << 24, /* with TRAIT_STACK_CUT: the stack was deeper than its copy */
+    TRAIT_NO_RULES = 1 << 25,    /* the same: its code could not be unwound */
+    TRAIT_JIT = 1 << 26,         /* code without a file */
 } Trait;
 
 typedef enum {
@@ -146,7 +152,8 @@ typedef enum {
 
 typedef struct {
     Text function, module, file;
-    guint32 line, traits;
+    guint32 line, traits; /* the line is 0 if not known */
+    guint32 runtime;      /* the Runtime whose binary has it */
     guint8 origin, is_inlined;
     guint8 lock_kind; /* of the lock that this function operates on */
     guint8 api_kind;
@@ -202,7 +209,9 @@ typedef struct {
     gint32 pid, tid; /* the pid is 0 if not known */
     guint32 parent;  /* the thread that created it, as a reference */
     Text name, process_name, start_function;
-    guint32 life;         /* 1 for the first thread with this tid, 2 for the next */
+    Text command, short_command; /* of its process; empty if not known */
+    gint32 parent_pid;           /* the same; or 0 */
+    guint32 life;                /* 1 for the first thread with this tid, 2 for the next */
     guint32 process;      /* pids are reused, so this tells processes apart; 0 if not known */
     guint32 process_life; /* 1 for the first process with this pid, 2 for the next */
     guint16 role;

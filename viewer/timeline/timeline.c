@@ -3,6 +3,7 @@
 #include "bisect.h"
 #include "runs.h"
 #include "totals.h"
+#include "viewer/symbols/short-names.h"
 #include "viewer/timeline/index/index-file.h"
 
 #define COLUMN(member, section, count)                                                             \
@@ -38,7 +39,7 @@ Timeline *timeline_open(const char *index_path, const char *fingerprint, GError 
     COLUMN(plots.blocks, SECTION_PLOT_BLOCKS, NULL);
     COLUMN(frames, SECTION_FRAMES, &timeline->frame_count);
     COLUMN(nodes, SECTION_STACKS, NULL);
-    COLUMN(objects, SECTION_OBJECTS, NULL);
+    COLUMN(objects, SECTION_OBJECTS, &timeline->object_count);
     COLUMN(sites, SECTION_SITES, NULL);
     COLUMN(samples, SECTION_SAMPLES, &timeline->sample_count);
     COLUMN(disk_requests, SECTION_DISK_REQUESTS, &timeline->disk_request_count);
@@ -151,4 +152,44 @@ const Frame *timeline_own_frame(const Timeline *timeline, guint32 stack)
     while (stack && timeline_frame(timeline, stack)->origin != ORIGIN_OWN)
         stack = timeline->nodes[stack].caller;
     return timeline_frame(timeline, stack);
+}
+
+FrameOrigin timeline_nearest_origin(const Timeline *timeline, guint32 stack)
+{
+    FrameOrigin nearest = ORIGIN_NOTE;
+    for (; stack && nearest != ORIGIN_OWN; stack = timeline->nodes[stack].caller) {
+        FrameOrigin origin = timeline_frame(timeline, stack)->origin;
+        if (origin != ORIGIN_NOTE && (nearest == ORIGIN_NOTE || origin < nearest))
+            nearest = origin;
+    }
+    return nearest;
+}
+
+static void add_name(GPtrArray *names, GHashTable *known, const char *name)
+{
+    if (g_hash_table_add(known, (void *)name))
+        g_ptr_array_add(names, (void *)name);
+}
+
+GHashTable *timeline_shorten_names(const Timeline *const *timelines, gsize count)
+{
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
+    g_autoptr(GHashTable) known = g_hash_table_new(g_str_hash, g_str_equal);
+    for (gsize i = 0; i < count; i++) {
+        const Timeline *timeline = timelines[i];
+        for (gsize j = 0; j < timeline->frame_count; j++)
+            if (frame_is_named(&timeline->frames[j]))
+                add_name(names, known, timeline_text(timeline, timeline->frames[j].function));
+        for (gsize j = 0; j < timeline->object_count; j++) {
+            const WaitObject *object = &timeline->objects[j];
+            if (object->kind && !(object->traits & (TRAIT_UNNAMED | TRAIT_PATH)))
+                add_name(names, known, timeline_text(timeline, object->name));
+        }
+    }
+    g_autoptr(GPtrArray) briefs = short_names_make(names);
+    GHashTable *table = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    for (guint i = 0; i < names->len; i++)
+        if (!g_str_equal(names->pdata[i], briefs->pdata[i]))
+            g_hash_table_insert(table, names->pdata[i], g_steal_pointer(&briefs->pdata[i]));
+    return table;
 }

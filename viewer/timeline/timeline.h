@@ -52,6 +52,7 @@ typedef struct {
     gsize frame_count;
     const StackNode *nodes;
     const WaitObject *objects;
+    gsize object_count;
     const WaitSite *sites;
     const Sample *samples; /* by time */
     gsize sample_count;
@@ -61,6 +62,8 @@ typedef struct {
     gsize counter_count;
     const Gap *gaps;
     gsize gap_count;
+
+    GHashTable *short_names; /* NULL, except in a copy that is to show short names; by full name */
 } Timeline;
 
 /* `fingerprint` is NULL for an index that was written just now. */
@@ -72,6 +75,18 @@ static inline const char *timeline_text(const Timeline *timeline, Text text)
 {
     return timeline->strings + text;
 }
+
+/* The name of a function or a variable, as this timeline is to show it. */
+static inline const char *timeline_name(const Timeline *timeline, Text name)
+{
+    const char *full = timeline_text(timeline, name);
+    const char *brief =
+        timeline->short_names ? g_hash_table_lookup(timeline->short_names, full) : NULL;
+    return brief ? brief : full;
+}
+
+/* For `short_names`. It tells apart the names of all the timelines, and borrows from them. */
+GHashTable *timeline_shorten_names(const Timeline *const *timelines, gsize count);
 
 static inline Interval timeline_segment_time(const Timeline *timeline, const Thread *thread,
                                              guint64 index)
@@ -126,6 +141,10 @@ Counters timeline_counters_between(const Timeline *timeline, Interval range);
 
 /* The innermost frame in the program's own code, or the frame that is all zero. */
 const Frame *timeline_own_frame(const Timeline *timeline, guint32 stack);
+
+/* The origin in the stack that is nearest to being the program's own. ORIGIN_NOTE if it has no
+ * code. */
+FrameOrigin timeline_nearest_origin(const Timeline *timeline, guint32 stack);
 
 /* What of its thread states is estimated, in a few words, or NULL if all are measured. */
 static inline const char *timeline_estimates(const Timeline *timeline)

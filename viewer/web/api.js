@@ -3,6 +3,7 @@
 /**
  * @typedef {{from: number, to: number}} Range
  * @typedef {{thread: number, pid: number, tid: number, life: number, name: string,
+ *   parent_pid: ?number, command: ?string, short_command: ?string,
  *   process: string, process_life: number, role: string, start_ns: number, end_ns: number}} Thread
  * @typedef {{provider: string, guid: string, series: string}} Source
  * @typedef {Source & {track: number, channel: number, thread: number, spans: boolean}} Track
@@ -41,7 +42,8 @@
 
 /** @type {Backend} */
 async function askServer(route, parameters) {
-  const given = Object.entries(parameters).filter(([, value]) => value !== "");
+  // A download has the full names, as the command's CSV does.
+  const given = Object.entries({ ...parameters, names: parameters.format ? "" : "short" }).filter(([, value]) => value !== "");
   const search = new URLSearchParams(given.map(([key, value]) => [key, `${value}`]));
   const response = await fetch(`api/${route}?${search}`).catch(() => {
     throw new Error("cvviz does not answer. Run cvviz view again.");

@@ -36,6 +36,7 @@ WEB_FILES = \
 	viewer/web/panels/columns.js \
 	viewer/web/panels/findings.js \
 	viewer/web/panels/flame-graph.js \
+	viewer/web/panels/full-names.js \
 	viewer/web/panels/grid.js \
 	viewer/web/panels/manual.js \
 	viewer/web/panels/panel.js \

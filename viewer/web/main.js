@@ -6,6 +6,7 @@ import { byId, element } from "./dom.js";
 import { showFolder } from "./views/folder.js";
 import { formatDuration } from "./format.js";
 import { whileBusy } from "./frame.js";
+import { loadFullNames } from "./panels/full-names.js";
 import { watchHelp } from "./input/help.js";
 import { openOffline } from "./offline/offline.js";
 import { topicAt } from "./views/stage.js";
@@ -33,7 +34,7 @@ async function start() {
   byId("show-keys").hidden = status.state !== "ready";
   if (status.state === "failed") throw new Error(`The recording cannot be shown: ${status.error}`);
   if (status.state === "folder") showFolder(status);
-  else startApp(await get("recording"));
+  else startApp((await Promise.all([get("recording"), loadFullNames()]))[0]);
 }
 
 watchTheme();

@@ -23,7 +23,7 @@ def chrome_events(directory, *flags):
 
 @pytest.fixture
 def database(weather, tmp_path):
-    cvviz("export", weather, "--format", "sqlite", "-o", tmp_path / "out.db")
+    cvviz("export", weather, "--format", "sqlite", "--name-others", "-o", tmp_path / "out.db")
     with contextlib.closing(sqlite3.connect(tmp_path / "out.db")) as connection:
         yield connection
 

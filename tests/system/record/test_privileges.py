@@ -68,8 +68,9 @@ def test_with_another_namespaces_proc_a_user_gets_the_markers_alone(prefix, prog
         assert thread["switches"] is None
 
 
-def test_the_readmes_program_builds_and_records_against_an_installation(prefix, tmp_path):
-    (tmp_path / "frames.c").write_text(documented_block("README.md", "#include <cvmarkers.h>"))
+def test_the_guides_program_builds_and_records_against_an_installation(prefix, tmp_path):
+    (tmp_path / "frames.c").write_text(
+        documented_block("docs/guides/adding-markers.md", "#include <cvmarkers.h>"))
     (tmp_path / "prefix").symlink_to(prefix)
     libraries = next(prefix.glob("**/libcvmarkers.so")).parent
     environment = {**os.environ, "PKG_CONFIG_PATH": f"{libraries}/pkgconfig",

@@ -139,7 +139,7 @@ static void assert_nothing_of_the_rival(const char *text)
 START_TEST(the_rivals_files_stacks_scenarios_and_series_are_cut_from_a_copy)
 {
     const Selection *named = script_both();
-    g_autoptr(Anonymity) anonymity = anonymity_new(named);
+    g_autoptr(Anonymity) anonymity = anonymity_new(named, (Disclosure){0});
     g_autofree char *original = reachable_texts(named->timeline);
     g_autofree char *cut = reachable_texts(anonymity_selection(anonymity)->timeline);
     assert_has(original, (const char *[]){"thread zq-rival", "stack zq_save", "waker zq_signal",
@@ -156,7 +156,7 @@ END_TEST
 START_TEST(no_report_or_export_has_a_text_of_the_rivals)
 {
     const Selection *named = script_both();
-    g_autoptr(Anonymity) anonymity = anonymity_new(named);
+    g_autoptr(Anonymity) anonymity = anonymity_new(named, (Disclosure){0});
     g_autofree char *original = written_texts(named);
     g_autofree char *cut = written_texts(anonymity_selection(anonymity));
     assert_has(original, (const char *[]){"zq-rival", "zq_signal", "zq-series", NULL});
@@ -169,7 +169,7 @@ START_TEST(a_selected_rival_keeps_all_its_texts)
 {
     script_both();
     script_select((SelectionRequest){.processes = (char *[]){"10", "11", NULL}});
-    g_autoptr(Anonymity) anonymity = anonymity_new(script_selection());
+    g_autoptr(Anonymity) anonymity = anonymity_new(script_selection(), (Disclosure){0});
     g_autofree char *original = reachable_texts(script_selection()->timeline);
     g_autofree char *kept = reachable_texts(anonymity_selection(anonymity)->timeline);
     ck_assert_str_eq(kept, original);

@@ -52,7 +52,7 @@ static Measure *add(Measures *measures, Topic topic, MeasureKey key, gint64 ns, 
 static char *name_lock(const Timeline *timeline, const WaitSite *site)
 {
     const WaitObject *lock = &timeline->objects[site->object];
-    const char *name = timeline_text(timeline, lock->name);
+    const char *name = timeline_name(timeline, lock->name);
     if (!g_str_has_prefix(name, "0x") && !g_str_has_prefix(name, "fd "))
         return g_strdup(name);
     g_autofree char *waiter = code_name_waiting(timeline, site->stack);

@@ -66,8 +66,8 @@ static guint32 find_lock_of_code(const Timeline *timeline, guint32 stack, GHashT
         return 0;
     if (timeline->objects[lock].kind != LOCK_LIBC)
         return api->lock_kind == LOCK_MUTEX || api->lock_kind == LOCK_RWLOCK ? lock : 0;
-    gboolean is_its_function = g_str_equal(timeline_text(timeline, api->function),
-                                           timeline_text(timeline, timeline->objects[lock].name));
+    gboolean is_its_function = g_str_equal(timeline_name(timeline, api->function),
+                                           timeline_name(timeline, timeline->objects[lock].name));
     gboolean is_in_kernel = timeline_frame(timeline, stack)->origin == ORIGIN_NOTE;
     gboolean has_kernel_work = api->api_kind == API_ALLOCATOR || api->api_kind == API_KERNEL_WORK;
     return frames_have(timeline, stack, SPIN_FRAMES, TRAIT_LIBC_LOCK) ||
@@ -180,8 +180,7 @@ static void mark_parallel(Codes *codes)
 {
     g_autoptr(Tally) together = tally_new();
     const Sample *last = NULL, *last_of_other = NULL;
-    FOR_EACH_SAMPLE(sample, codes->selection)
-    {
+    FOR_EACH_SAMPLE (sample, codes->selection) {
         const StackInfo *info = info_of(codes, sample->stack);
         if (info->code.kind != CODE_WORK)
             continue;
@@ -240,8 +239,8 @@ Codes *codes_new(const Selection *selection, GHashTable *lock_users)
                      tally_new(),
                      g_new0(ThreadInfo, selection->timeline->thread_count)};
     g_autoptr(Tally) samples = tally_new();
-    FOR_EACH_SAMPLE(sample, selection)
-    tally_add(samples, (TallyKey){{sample->thread, sample->stack}}, 1);
+    FOR_EACH_SAMPLE (sample, selection)
+        tally_add(samples, (TallyKey){{sample->thread, sample->stack}}, 1);
     describe_stacks(codes, samples, lock_users);
     mark_parallel(codes);
     describe_threads(codes, samples);

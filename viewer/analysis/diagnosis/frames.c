@@ -4,10 +4,15 @@
 
 #include "viewer/format/directory.h"
 
+static FrameOrigin find_path_origin(const Timeline *timeline, guint32 stack)
+{
+    FrameOrigin nearest = timeline_nearest_origin(timeline, stack);
+    return nearest == ORIGIN_NOTE ? ORIGIN_OWN : MIN(nearest, ORIGIN_LANGUAGE);
+}
+
 void path_of(Path *path, const Timeline *timeline, guint32 stack)
 {
-    FrameOrigin wanted =
-        timeline_own_frame(timeline, stack)->function ? ORIGIN_OWN : ORIGIN_LIBRARY;
+    FrameOrigin wanted = find_path_origin(timeline, stack);
     path->count = 0;
     for (guint32 node = stack; node; node = timeline->nodes[node].caller)
         path->count += timeline_frame(timeline, node)->origin == wanted;
@@ -32,7 +37,8 @@ const Frame *frames_library_call(const Timeline *timeline, guint32 stack)
         const Frame *frame = timeline_frame(timeline, stack);
         if (frame->origin == ORIGIN_OWN)
             return call;
-        if (frame->origin == ORIGIN_LIBRARY && frame_is_named(frame) && !frame->is_inlined)
+        if ((frame->origin == ORIGIN_LIBRARY || frame->origin == ORIGIN_LANGUAGE) &&
+            frame_is_named(frame) && !frame->is_inlined)
             call = frame;
     }
     return NULL;
@@ -40,10 +46,10 @@ const Frame *frames_library_call(const Timeline *timeline, guint32 stack)
 
 const Frame *frames_place(const Timeline *timeline, guint32 stack)
 {
-    const Frame *own = timeline_own_frame(timeline, stack);
-    while (!own->function && stack && timeline_frame(timeline, stack)->origin != ORIGIN_LIBRARY)
+    FrameOrigin wanted = find_path_origin(timeline, stack);
+    while (stack && timeline_frame(timeline, stack)->origin != wanted)
         stack = timeline->nodes[stack].caller;
-    return own->function ? own : timeline_frame(timeline, stack);
+    return timeline_frame(timeline, stack);
 }
 
 const Frame *frames_api(const Timeline *timeline, guint32 stack)
@@ -70,15 +76,15 @@ gboolean frames_have(const Timeline *timeline, guint32 stack, int reach, guint32
 const char *frame_name(const Timeline *timeline, const Frame *frame)
 {
     if (frame_is_named(frame))
-        return timeline_text(timeline, frame->function);
+        return timeline_name(timeline, frame->function);
     return frame->module ? path_last_part(timeline_text(timeline, frame->module)) : "unknown code";
 }
 
 char *frame_describe(const Timeline *timeline, const Frame *frame)
 {
     const char *function =
-        frame->function ? timeline_text(timeline, frame->function) : "unknown code";
-    if (!frame->file)
+        frame->function ? timeline_name(timeline, frame->function) : "unknown code";
+    if (!frame->file || !frame->line)
         return g_strdup(function);
     return g_strdup_printf("%s (%s:%u)", function,
                            path_last_part(timeline_text(timeline, frame->file)), frame->line);

@@ -5,7 +5,8 @@
 
 enum { PATH_MOST = 64 };
 
-/* The program's own frames, or if it has none, those of its libraries. The outermost is first. */
+/* The program's own frames, or if it has none, its libraries' or its language's. The outermost is
+ * first. */
 typedef struct {
     const Frame *frames[PATH_MOST];
     int count;

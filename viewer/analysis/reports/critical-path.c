@@ -193,7 +193,7 @@ static void make_row(const Table *table, gsize row, Cell *cell)
     *cell++ = cell_time(step->time.from);
     *cell++ = cell_time(step->time.to - step->time.from);
     *cell++ = cell_name(timeline_text(timeline, site->api));
-    *cell++ = cell_name(timeline_text(timeline, timeline->objects[site->object].name));
+    *cell++ = cell_name(timeline_name(timeline, timeline->objects[site->object].name));
     *cell++ = cell_text(cause_names[step->segment->cause]);
     *cell = stack_place_cell(table, timeline, step->segment->stack);
 }

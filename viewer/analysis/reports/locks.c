@@ -58,7 +58,7 @@ Table *report_locks(const Selection *selection)
             GPOINTER_TO_UINT(g_hash_table_lookup(waker_of, GUINT_TO_POINTER(entry->key.parts[0])));
         Cell cells[TABLE_MAX_COLUMNS], *cell = cells;
         *cell++ = cell_if(lock->pid, cell_integer(lock->pid));
-        *cell++ = cell_text(timeline_text(timeline, lock->name));
+        *cell++ = cell_text(timeline_name(timeline, lock->name));
         *cell++ = cell_text(timeline_text(timeline, lock->lock_kind));
         *cell++ = cell_integer(entry->count);
         *cell++ = cell_time(entry->total);

@@ -217,7 +217,7 @@ static void add_row(Table *table, const GPtrArray *members, guint depth)
     *cell++ = cell_if(is_leaf, cell_text(state_names[first->state]));
     *cell++ = cell_if(is_leaf, cell_name(timeline_text(timeline, first->site->api)));
     *cell++ = cell_if(
-        is_leaf, cell_name(timeline_text(timeline, timeline->objects[first->site->object].name)));
+        is_leaf, cell_name(timeline_name(timeline, timeline->objects[first->site->object].name)));
     cell = call_tree_put_source(cell, timeline, frame);
     report_put_example(cell, longest_example(members));
     table_add_row(table, cells);

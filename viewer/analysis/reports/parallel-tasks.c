@@ -71,7 +71,7 @@ static void add_row(Table *table, const Selection *selection, const Stuck *stuck
                                                          now >= stuck->since[channel->thread]));
     *cell++ = cell_if(!is_flow, cell_text(state_names[moment.state]));
     *cell++ = cell_name(timeline_text(timeline, site->api));
-    *cell++ = cell_name(timeline_text(timeline, timeline->objects[site->object].name));
+    *cell++ = cell_name(timeline_name(timeline, timeline->objects[site->object].name));
     *cell++ = stack_place_cell(table, timeline, moment.stack);
     *cell++ = cell_name(timeline_text(timeline, frame->file));
     *cell++ = cell_if(frame->line > 0, cell_integer(frame->line));

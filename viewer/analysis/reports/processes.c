@@ -10,6 +10,9 @@ static const Column columns[] = {
     {"execution_ns", "EXECUTION", FALSE},
     {"cores", "CORES", FALSE},
     {"process_life", NULL, FALSE},
+    {"parent_pid", "PARENT", TRUE},
+    {"command", "COMMAND", TRUE},
+    {"short_command", NULL, FALSE},
     {0},
 };
 
@@ -25,12 +28,11 @@ Table *report_processes(const Selection *selection)
         if (thread->start >= range.to || thread->end <= range.from)
             continue;
         gint64 time = totals_between(timeline, thread, range).ns[STATE_EXECUTION];
+        TallyKey key = {{thread->pid, thread->process_name ? thread->process_name : thread->name,
+                         selection_role(selection, thread), thread->process_life}};
         if (time > 0)
-            tally_add(
-                processes,
-                (TallyKey){{thread->pid, thread->process_name ? thread->process_name : thread->name,
-                            selection_role(selection, thread), thread->process_life}},
-                time);
+            tally_add_example(processes, key,
+                              (Example){{0, time}, timeline_reference(timeline, thread)});
     }
     tally_sort(processes);
 
@@ -38,13 +40,17 @@ Table *report_processes(const Selection *selection)
     for (guint i = 0; i < processes->entries->len; i++) {
         const TallyEntry *entry = processes->entries->pdata[i];
         const guint32 *parts = entry->key.parts;
+        const Thread *thread = timeline_thread(timeline, entry->longest.thread);
         table_add_row(table,
                       (Cell[]){cell_if(parts[PID] != 0, cell_integer(parts[PID])),
                                cell_name(timeline_text(timeline, parts[NAME])),
                                cell_text(role_names[parts[ROLE]]), cell_integer(entry->count),
                                cell_time(entry->total),
                                cell_real((double)entry->total / (double)(range.to - range.from)),
-                               cell_if(parts[PID] != 0, cell_integer(parts[LIFE]))});
+                               cell_if(parts[PID] != 0, cell_integer(parts[LIFE])),
+                               cell_if(thread->parent_pid != 0, cell_integer(thread->parent_pid)),
+                               cell_name(timeline_text(timeline, thread->command)),
+                               cell_name(timeline_text(timeline, thread->short_command))});
     }
     return table;
 }

@@ -1,6 +1,6 @@
 #include "reports.h"
 
-#include "viewer/format/directory.h"
+#include "viewer/analysis/diagnosis/frames.h"
 #include "viewer/format/error.h"
 #include "viewer/timeline/totals.h"
 
@@ -71,7 +71,7 @@ Cell stack_cell(const Table *table, const Timeline *timeline, guint32 stack)
         GPtrArray *list = g_ptr_array_new();
         for (guint32 node = stack; node; node = timeline->nodes[node].caller)
             g_ptr_array_add(
-                list, (void *)timeline_text(timeline, timeline_frame(timeline, node)->function));
+                list, (void *)timeline_name(timeline, timeline_frame(timeline, node)->function));
         g_ptr_array_add(list, NULL);
         names = (const char **)g_ptr_array_free(list, FALSE);
         g_hash_table_insert(table->lists, GUINT_TO_POINTER(stack), names);
@@ -82,9 +82,6 @@ Cell stack_cell(const Table *table, const Timeline *timeline, guint32 stack)
 Cell stack_place_cell(const Table *table, const Timeline *timeline, guint32 stack)
 {
     const Frame *frame = timeline_own_frame(timeline, stack);
-    const char *function = timeline_text(timeline, frame->function),
-               *file = timeline_text(timeline, frame->file);
-    if (!*file)
-        return cell_name(function);
-    return table_printf(table, "%s (%s:%u)", function, path_last_part(file), frame->line);
+    g_autofree char *place = frame_describe(timeline, frame);
+    return frame->function ? table_printf(table, "%s", place) : cell_unknown();
 }

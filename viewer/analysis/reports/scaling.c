@@ -59,7 +59,7 @@ static void add_cause(Table *table, const Diagnosis *diagnosis, gsize cause)
                         : 0;
         table_add_row(table, (Cell[]){cell_text(causes[cause].name), cell_time(total),
                                       cell_real(100 * (double)total / all),
-                                      cell_name(timeline_text(diagnosis->timeline, lock))});
+                                      cell_name(timeline_name(diagnosis->timeline, lock))});
     }
 }
 

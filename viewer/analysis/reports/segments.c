@@ -61,7 +61,7 @@ static void make_row(const Table *table, gsize index, Cell *cell)
     *cell++ = cell_time(time.to - time.from);
     *cell++ = cell_if(segment->core >= 0, cell_integer(segment->core));
     *cell++ = cell_name(timeline_text(timeline, site->api));
-    *cell++ = cell_name(timeline_text(timeline, timeline->objects[site->object].name));
+    *cell++ = cell_name(timeline_name(timeline, timeline->objects[site->object].name));
     *cell++ = cell_text(cause_names[segment->cause]);
     cell = put_other(cell, timeline, segment->cause == CAUSE_THREAD ? segment->other : 0);
     cell = put_other(cell, timeline, segment->cause == CAUSE_DISPLACED ? segment->other : 0);

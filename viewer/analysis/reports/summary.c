@@ -1,4 +1,5 @@
 #include "reports.h"
+#include "viewer/analysis/missing-names.h"
 #include "viewer/timeline/totals.h"
 
 static const Column columns[] = {
@@ -165,6 +166,9 @@ Table *report_summary(const Selection *selection)
     Table *table = table_new(columns);
     table->shape = SHAPE_OUTLINE;
     report_add_findings(table, selection);
+    g_autoptr(GPtrArray) lacks = missing_names_explain(selection);
+    for (guint i = 0; i < lacks->len; i++)
+        add(table, "stacks", "incomplete", table_printf(table, "%s", (char *)lacks->pdata[i]));
     add_recording(table, selection);
     add_threads(table, selection);
     add_markers(table, selection);

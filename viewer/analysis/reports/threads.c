@@ -44,7 +44,7 @@ Table *report_threads(const Selection *selection)
         *cell++ = cell_name(timeline_text(timeline, thread->process_name));
         *cell++ = cell_text(role_names[thread->role]);
         *cell++ = cell_if(thread->pid, cell_boolean(thread->pid == thread->tid));
-        *cell++ = cell_name(timeline_text(timeline, thread->start_function));
+        *cell++ = cell_name(timeline_name(timeline, thread->start_function));
         *cell++ = cell_time(life.from);
         *cell++ = cell_time(life.to);
         for (int state = 0; state < STATES; state++)

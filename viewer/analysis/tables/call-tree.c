@@ -104,7 +104,7 @@ void call_tree_visit(const Selection *selection, Tally *stacks, CallNodeVisitor 
 Cell *call_tree_put_function(Cell *cell, const Timeline *timeline, int depth, const Frame *frame)
 {
     *cell++ = cell_integer(depth);
-    *cell++ = cell_text(frame ? timeline_text(timeline, frame->function) : "[no stack]");
+    *cell++ = cell_text(frame ? timeline_name(timeline, frame->function) : "[no stack]");
     return cell;
 }
 

@@ -35,8 +35,19 @@ int command_view(int argc, char **argv);
 int command_report(int argc, char **argv);
 int command_export(int argc, char **argv);
 int command_diff(int argc, char **argv);
+int command_symbolize(int argc, char **argv);
 int command_providers(int argc, char **argv);
 int command_doctor(int argc, char **argv);
+
+/* clang-format off */
+#define SYMBOL_OPTIONS(path, search)                                                               \
+    OPTION_TEXT("symbol-path", path, "DIR[:DIR]", "Look for debug files here too"),                \
+    OPTION_FLAG("debuginfod", &(search)->asks_debuginfod,                                          \
+                "Download missing debug files from the servers in DEBUGINFOD_URLS")
+/* clang-format on */
+
+/* Sets the search's directories, which the caller frees. `path` may be NULL. */
+gboolean symbol_options_interpret(const char *path, SymbolSearch *search, GError **error);
 
 /* What record's options ask for. */
 typedef struct RecordRequest RecordRequest;

@@ -34,7 +34,6 @@ static gboolean side_open(Side *side, const char *directory, Reading *reading, G
         g_prefix_error(error, "%s: ", directory);
         return FALSE;
     }
-    side->measures = measures_new(side->selection);
     return TRUE;
 }
 
@@ -117,7 +116,13 @@ int command_diff(int argc, char **argv)
     OutputFormat format = output_find_format(format_name, &error);
     if (!format || (limit_text && !parse_limit(limit_text, &limit, &error)) ||
         !side_open(&before, argv[1], &reading, &error) ||
-        !side_open(&after, argv[2], &reading, &error) || !print(format, &before, &after, &error))
+        !side_open(&after, argv[2], &reading, &error))
+        return console_fail(error);
+    if (format == output_text)
+        selection_shorten_names((Selection *[]){before.selection, after.selection}, 2);
+    before.measures = measures_new(before.selection);
+    after.measures = measures_new(after.selection);
+    if (!print(format, &before, &after, &error))
         return console_fail(error);
     return limit_text ? judge(before.measures->wall_ns, after.measures->wall_ns, limit)
                       : EXIT_SUCCESS;

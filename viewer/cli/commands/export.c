@@ -21,14 +21,17 @@ static const ExportFormat formats[] = {
 int command_export(int argc, char **argv)
 {
     g_autofree char *format_name = NULL, *path = NULL;
-    gboolean name_others = FALSE;
+    Disclosure disclosure = {0};
     g_auto(Reading) reading = {0};
     const GOptionEntry entries[] = {
         OPTION_TEXT("format", &format_name, "FORMAT",
                     "html, svg, chrome (for Perfetto), folded (for flame graphs) or sqlite"),
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
          "The file to write, or - for standard output", "FILE"},
-        OPTION_FLAG("name-others", &name_others, "Keep the names of the machine's other processes"),
+        OPTION_FLAG("name-others", &disclosure.names_others,
+                    "Keep the names of the machine's other processes"),
+        OPTION_FLAG("full-commands", &disclosure.has_full_commands,
+                    "Keep all arguments of the program's commands"),
         {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("[DIR]");
@@ -53,15 +56,17 @@ int command_export(int argc, char **argv)
     const ExportFormat *format = choose("--format", format_name, formats, sizeof *formats, &error);
     if (!format || !reading_open(&reading, argc > 1 ? argv[1] : NULL, &error))
         return console_fail(error);
-    g_autoptr(Anonymity) anonymity = name_others ? NULL : anonymity_new(reading.selection);
-    const Selection *selection = anonymity ? anonymity_selection(anonymity) : reading.selection;
+    if (format->write_stream == bundle_write || format->write_stream == export_svg)
+        selection_shorten_names(&reading.selection, 1);
+    g_autoptr(Anonymity) anonymity = anonymity_new(reading.selection, disclosure);
+    const Selection *selection = anonymity_selection(anonymity);
     if (g_strcmp0(path, "-") == 0)
         progress_bar_make_way();
     if (!export_write(format, selection, path, &error))
         return console_fail(error);
     console_warn(reading.selection);
-    if (anonymity && !anonymity_knows_program(reading.recording) && !reading.request.processes &&
-        !reading.request.threads)
+    if (!disclosure.names_others && !anonymity_knows_program(reading.recording) &&
+        !reading.request.processes && !reading.request.threads)
         console_say("this recording is not of one program, so the export names all its processes. "
                     "With --process, the others are anonymous.");
     return EXIT_SUCCESS;

@@ -13,7 +13,6 @@ typedef struct {
         *process;
     char *ring, *snapshot_limit, *snapshot_spacing, *after_alert;
     gboolean all;
-    GStrv directories; /* of the symbol path */
 } Texts;
 
 static void texts_clear(Texts *texts)
@@ -30,7 +29,6 @@ static void texts_clear(Texts *texts)
     g_free(texts->snapshot_limit);
     g_free(texts->snapshot_spacing);
     g_free(texts->after_alert);
-    g_strfreev(texts->directories);
 }
 
 struct RecordRequest {
@@ -44,6 +42,7 @@ void record_request_free(RecordRequest *request)
     if (!request)
         return;
     texts_clear(&request->texts);
+    g_strfreev(request->options.symbols.directories);
     g_free(request->helper);
     g_free(request->module);
     g_free(request);
@@ -84,8 +83,9 @@ static void add_options(GOptionContext *context, Texts *texts, RecorderOptions *
          "Execution samples a second, or 0 for none (default: 1000)", "HZ"},
         OPTION_TEXT("stack-size", &texts->stack_size, "SIZE",
                     "How much of a stack is unwound, up to 63K (default: 16K)"),
-        OPTION_TEXT("symbol-path", &texts->symbol_path, "DIR[:DIR]",
-                    "Look for debug files here too"),
+        SYMBOL_OPTIONS(&texts->symbol_path, &options->symbols),
+        OPTION_FLAG("no-runtime-setup", &options->leaves_runtimes,
+                    "Add no options that make Java, Node and Python name their functions"),
         OPTION_TEXT("capture", &texts->capture, "full|process|sampled",
                     "Record at this level or fail (default: the highest that works)"),
         OPTION_FLAG("batch", &options->batch, "Buffer markers in each thread, for hot loops"),
@@ -106,6 +106,16 @@ static void add_options(GOptionContext *context, Texts *texts, RecorderOptions *
     g_option_context_set_strict_posix(context, TRUE);
 }
 
+gboolean symbol_options_interpret(const char *path, SymbolSearch *search, GError **error)
+{
+    search->directories = g_strsplit(path ? path : "", ":", -1);
+    for (char **directory = search->directories; *directory; directory++)
+        if (**directory && !caller_sees_directory(*directory))
+            return fail_usage(error, "--symbol-path expects directories, and %s is none",
+                              *directory);
+    return !search->asks_debuginfod || debug_file_check_debuginfod(error);
+}
+
 static gboolean interpret_stacks(Texts *texts, RecorderOptions *options, GError **error)
 {
     if (options->frequency < 0 || options->frequency > MAX_FREQUENCY)
@@ -117,13 +127,7 @@ static gboolean interpret_stacks(Texts *texts, RecorderOptions *options, GError 
     if (options->stack_size < MIN_STACK_SIZE || options->stack_size > MAX_STACK_SIZE)
         return fail_usage(
             error, "--stack-size expects 1K to 63K, which is the most that the kernel copies");
-    options->symbol_path = texts->directories =
-        g_strsplit(texts->symbol_path ? texts->symbol_path : "", ":", -1);
-    for (char **directory = texts->directories; *directory; directory++)
-        if (**directory && !caller_sees_directory(*directory))
-            return fail_usage(error, "--symbol-path expects directories, and %s is none",
-                              *directory);
-    return TRUE;
+    return symbol_options_interpret(texts->symbol_path, &options->symbols, error);
 }
 
 static gboolean interpret_ring(const Texts *texts, FlightOptions *ring, GError **error)

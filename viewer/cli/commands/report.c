@@ -57,6 +57,8 @@ int command_report(int argc, char **argv)
         !option_texts_interpret(report, &texts, reading.selection, &error))
         return console_fail(error);
 
+    if (format == output_text)
+        selection_shorten_names(&reading.selection, 1);
     g_autoptr(Table) table = report->make(reading.selection);
     return console_print(format, &(Document){report->name, reading.selection, table}, &error)
                ? EXIT_SUCCESS

@@ -69,16 +69,23 @@ static void results_clear(Results *results)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Results, results_clear)
 
 static gboolean report(const Trials *trials, const char *folder, OutputFormat format,
-                       GError **error)
+                       gboolean full_names, GError **error)
 {
     guint count = trials->counts->len;
     gint64 limit = trials->options->duration;
     g_auto(Results) results = {count, g_new0(Reading, count), g_new0(SpeedupRun, count)};
+    g_autofree Selection **selections = g_new(Selection *, count);
     for (guint i = 0; i < count; i++) {
         Reading *reading = &results.readings[i];
         g_autofree char *directory = trials_directory(trials, folder, i);
         if (!reading_open(reading, directory, error))
             return FALSE;
+        selections[i] = reading->selection;
+    }
+    if (format == output_text && !full_names)
+        selection_shorten_names(selections, count);
+    for (guint i = 0; i < count; i++) {
+        const Reading *reading = &results.readings[i];
         results.runs[i] =
             (SpeedupRun){g_array_index(trials->counts, guint, i), measures_new(reading->selection),
                          limit > 0 && reading->recording->timeline->facts->duration >= limit};
@@ -94,9 +101,11 @@ static gboolean report(const Trials *trials, const char *folder, OutputFormat fo
 int command_scale(int argc, char **argv)
 {
     g_autofree char *threads = NULL, *format_name = NULL, *folder = NULL;
+    gboolean full_names = FALSE;
     const GOptionEntry entries[] = {
         OPTION_TEXT("threads", &threads, "N,N...", "The thread counts to put in place of {}"),
         OPTION_FORMAT(&format_name),
+        OPTION_FULL_NAMES(&full_names),
         {0},
     };
     g_autoptr(GError) error = NULL;
@@ -115,7 +124,7 @@ int command_scale(int argc, char **argv)
     Trials trials = {record_request_options(request), counts, format != output_text};
     gboolean ok = parse_counts(threads, counts, &error) && check_options(trials.options, &error) &&
                   trials_record(&trials, &folder, &error) &&
-                  report(&trials, folder, format, &error);
+                  report(&trials, folder, format, full_names, &error);
     int status = ok ? EXIT_SUCCESS : console_fail(error);
     if (folder)
         console_say("the recordings are in %s, which cvviz view lists", folder);

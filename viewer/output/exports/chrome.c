@@ -69,9 +69,9 @@ static void write_segment(Json *json, const Timeline *timeline, const SegmentWal
     if (segment->core >= 0)
         json_integer(json, "core", segment->core);
     write_if_known(json, "api", timeline_text(timeline, site->api));
-    write_if_known(json, "object", timeline_text(timeline, timeline->objects[site->object].name));
+    write_if_known(json, "object", timeline_name(timeline, timeline->objects[site->object].name));
     write_if_known(json, "function",
-                   timeline_text(timeline, timeline_own_frame(timeline, segment->stack)->function));
+                   timeline_name(timeline, timeline_own_frame(timeline, segment->stack)->function));
     write_if_known(json, "cause", cause_names[segment->cause]);
     if (other)
         json_integer(json,

@@ -19,7 +19,7 @@ static void write_line(FILE *out, const Timeline *timeline, const TallyEntry *en
     g_autoptr(GPtrArray) functions = g_ptr_array_new();
     for (guint32 node = parts[STACK]; node; node = timeline->nodes[node].caller)
         g_ptr_array_add(functions,
-                        (void *)timeline_text(timeline, timeline_frame(timeline, node)->function));
+                        (void *)timeline_name(timeline, timeline_frame(timeline, node)->function));
     write_part(out, parts[NAME] ? timeline_text(timeline, parts[NAME]) : "thread");
     for (guint i = functions->len; i-- > 0;)
         write_part(out, functions->pdata[i]);

@@ -10,6 +10,9 @@
 /* The longest time between two drains. A descriptor closed this soon after a wait gets no name. */
 #define TICK (10 * MILLISECOND)
 
+/* The same while processes start, whose commands can be read only while they live. */
+#define SHORT_TICK MILLISECOND
+
 static const SourceOps source_none = {.level = LEVEL_MARKERS};
 
 /* The first that opens is used. A level may have several, the preferred one first. */
@@ -24,7 +27,7 @@ struct Capture {
     const SourceOps *ops;
     void *source;
     SourceContext context;
-    CtfStream *session, *namespaces;
+    CtfStream *session, *namespaces, *commands;
     ProcSampler *proc_sampler;
     ProcPoller *proc_poller;
     gint64 round_start, round_end; /* of the last polling of /proc */
@@ -61,6 +64,7 @@ static gboolean attach(Capture *capture, GPtrArray *warnings, GError **error)
     context->symbols = ctf_writer_add_stream(context->writer, STREAM_SYMBOLS, "symbols", 0);
     capture->session = ctf_writer_add_stream(context->writer, STREAM_SESSION, "session", 0);
     capture->namespaces = ctf_writer_add_stream(context->writer, STREAM_SESSION, "namespaces", 0);
+    capture->commands = ctf_writer_add_stream(context->writer, STREAM_SESSION, "commands", 0);
     if (capture->ops->attach && !capture->ops->attach(capture->source, context, warnings, error))
         return FALSE;
 
@@ -106,6 +110,7 @@ void capture_free(Capture *capture)
     proc_poller_free(capture->proc_poller);
     proc_sampler_free(capture->proc_sampler);
     thread_table_free(capture->context.thread_table);
+    commands_free(capture->context.commands);
     catalog_free(capture->context.catalog);
     g_free(capture);
 }
@@ -141,13 +146,16 @@ gint64 capture_start(Capture *capture)
     context->start = clock_now();
     context->catalog = catalog_new(context->symbols, context->start);
     catalog_set_helper(context->catalog, context->helper);
+    context->commands = commands_new(capture->commands, catalog_jits(context->catalog));
     context->thread_table = thread_table_new(context->program, capture->ops->estimates_states);
     context->nested = nested_threads_new(capture->namespaces, context->program, context->start);
     capture->proc_sampler =
         proc_sampler_new(context->catalog, context->helper,
                          context->request.is_for_machine ? 0 : context->request.stack_size);
-    capture->proc_poller = proc_poller_new(context->thread_table, capture->proc_sampler,
-                                           capture->session, !capture->ops->estimates_states);
+    capture->proc_poller =
+        proc_poller_new(context->thread_table, capture->proc_sampler,
+                        context->request.is_for_machine ? NULL : context->commands,
+                        capture->session, !capture->ops->estimates_states);
     CALL_SOURCE(capture, start);
     capture->round_start = clock_now();
     return context->start;
@@ -181,6 +189,7 @@ void capture_renew(Capture *capture)
     const SourceContext *context = &capture->context;
     while (capture->ops->drain && capture_drained(capture) < capture->round_end)
         capture->ops->drain(capture->source, capture->round_end);
+    jits_settle(catalog_jits(context->catalog));
     catalog_request_names(context->catalog);
     gint64 stamp = ctf_writer_cut(context->writer, context->start);
     CALL_SOURCE(capture, renew, stamp);
@@ -207,13 +216,17 @@ gint64 capture_drained(const Capture *capture)
 
 gint64 capture_advance(Capture *capture)
 {
-    gint64 now = clock_now(), next = now + TICK, until = now;
+    gint64 now = clock_now(), until = now;
+    gint64 tick = capture->ops->drain && commands_are_expected(capture->context.commands, now)
+                      ? SHORT_TICK
+                      : TICK;
+    gint64 next = now + tick;
     if (polls_threads(capture)) {
         if (now >= proc_poller_next_round(capture->proc_poller))
             poll_threads(capture, FALSE);
         next = MIN(next, proc_poller_next_round(capture->proc_poller));
         /* A switch record is best read once the kernel's totals up to its time are known. */
-        until = MAX(capture->round_start, now - TICK);
+        until = MAX(capture->round_start, now - tick);
     }
     const Restricted *restricted = capture->context.restricted;
     gboolean had_restricted = restricted_has_found_any(restricted);
@@ -247,11 +260,11 @@ void capture_add_warnings(const Capture *capture, GPtrArray *warnings)
 }
 
 /* Closing the source sleeps, so the symbols are looked up meanwhile. */
-void capture_finish(Capture *capture, char *const *symbol_path, GPtrArray *warnings)
+void capture_finish(Capture *capture, GPtrArray *warnings)
 {
     CALL_SOURCE(capture, add_final_warnings, warnings);
     GThread *closer = g_thread_new("cvviz-close", close_source, capture);
-    catalog_finish(capture->context.catalog, symbol_path, warnings);
+    catalog_finish(capture->context.catalog, warnings);
     g_thread_join(closer);
     capture_add_warnings(capture, warnings);
 }

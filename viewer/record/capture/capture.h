@@ -65,6 +65,6 @@ gint64 capture_advance(Capture *capture);
 void capture_add_warnings(const Capture *capture, GPtrArray *warnings);
 
 /* After the stop: closes the events, and writes the names of what the stacks hold. */
-void capture_finish(Capture *capture, char *const *symbol_path, GPtrArray *warnings);
+void capture_finish(Capture *capture, GPtrArray *warnings);
 
 guint64 capture_lost(const Capture *capture, BufferKind kind);

@@ -139,6 +139,7 @@ static void start(void *data)
                       .catalog = context->catalog,
                       .thread_table = context->thread_table,
                       .nested = context->nested,
+                      .commands = context->commands,
                       .restricted = context->request.is_for_machine ? NULL : context->restricted,
                       .start = context->start});
     if (follows_running_threads(context))

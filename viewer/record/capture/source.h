@@ -9,6 +9,7 @@
 #include "viewer/record/perf/helper.h"
 #include "viewer/record/procfs/nested-threads.h"
 #include "viewer/record/procfs/restricted.h"
+#include "viewer/record/program/commands.h"
 #include "viewer/record/stacks/catalog.h"
 
 typedef struct {
@@ -34,6 +35,7 @@ typedef struct {
     Catalog *catalog;
     ThreadTable *thread_table;
     NestedThreads *nested;
+    Commands *commands;
 } SourceContext;
 
 /* The message of a refusal that a higher limit on locked memory would mend. */

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include "viewer/format/command.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
 #include "viewer/record/clock.h"
@@ -51,7 +52,7 @@ static void put_warnings(GVariantDict *reply, const GPtrArray *warnings)
 void service_describe(GVariantDict *reply, const char *directory, const Manifest *manifest)
 {
     enum { LONGEST_COMMAND = 4096 };
-    g_autofree char *line = manifest_command_line(manifest);
+    g_autofree char *line = command_quote(manifest->command);
     g_autofree char *command = g_strndup(line, LONGEST_COMMAND);
     put_text(reply, "directory", directory);
     put_text(reply, "state",

@@ -63,12 +63,27 @@ static void stream_free(void *data)
     g_free(stream);
 }
 
-CtfWriter *ctf_writer_new(const char *directory, GError **error)
+/* Takes `uuid`. */
+static CtfWriter *writer_new(const char *directory, char *uuid)
 {
     CtfWriter *writer = g_new0(CtfWriter, 1);
     writer->directory = g_strdup(directory);
-    writer->uuid = g_uuid_string_random();
+    writer->uuid = uuid;
     writer->streams = g_ptr_array_new_with_free_func(stream_free);
+    return writer;
+}
+
+CtfWriter *ctf_writer_extend(const char *directory, const PacketHeader *packet)
+{
+    GString *uuid = g_string_new(NULL);
+    for (gsize i = 0; i < sizeof packet->uuid; i++)
+        g_string_append_printf(uuid, "%02x", packet->uuid[i]);
+    return writer_new(directory, g_string_free(uuid, FALSE));
+}
+
+CtfWriter *ctf_writer_new(const char *directory, GError **error)
+{
+    CtfWriter *writer = writer_new(directory, g_uuid_string_random());
     gint64 offset = MAX(clock_read(CLOCK_REALTIME) - clock_now(), 0);
     if (!ctf_metadata_save(directory, writer->uuid, offset, error))
         g_clear_pointer(&writer, ctf_writer_free);
@@ -373,29 +388,42 @@ GArray *ctf_writer_open_parts(CtfWriter *writer, const CtfStream *except, GError
     return g_steal_pointer(&parts);
 }
 
-static gboolean read_header(const CtfPart *part, guint64 at, PacketHeader *header)
+gboolean ctf_part_read_header(const CtfPart *part, guint64 at, PacketHeader *header)
 {
     return pread(part->fd, header, sizeof *header, (off_t)at) == sizeof *header &&
            header->magic == PACKET_MAGIC && header->packet_size / 8 >= sizeof *header &&
            header->packet_size / 8 <= PACKET_SIZE + MAX_EVENT;
 }
 
+static gboolean copy_packet(CtfStream *stream, const CtfPart *part, guint64 at,
+                            const PacketHeader *header, guint64 lost_before)
+{
+    end_packet(stream);
+    if (pread(part->fd, stream->packet, header->packet_size / 8, (off_t)at) !=
+        (ssize_t)(header->packet_size / 8))
+        return FALSE;
+    begin_packet(stream, (gint64)header->timestamp_begin);
+    stream->part->last_time = (gint64)header->timestamp_end;
+    stream->part->lost = lost_before + header->events_discarded;
+    stream->used = header->packet_size / 8;
+    end_packet(stream);
+    return TRUE;
+}
+
+gboolean ctf_stream_copy_packet(CtfStream *stream, const CtfPart *part, guint64 at,
+                                const PacketHeader *header)
+{
+    return copy_packet(stream, part, at, header, 0);
+}
+
 static gboolean append_part(CtfStream *stream, const CtfPart *part)
 {
     guint64 lost_before = stream->part->lost;
     PacketHeader header;
-    for (guint64 at = 0; at < part->size && !stream->writer->failure;
-         at += header.packet_size / 8) {
-        if (!read_header(part, at, &header) ||
-            pread(part->fd, stream->packet, header.packet_size / 8, (off_t)at) !=
-                (ssize_t)(header.packet_size / 8))
+    for (guint64 at = 0; at < part->size && !stream->writer->failure; at += header.packet_size / 8)
+        if (!ctf_part_read_header(part, at, &header) ||
+            !copy_packet(stream, part, at, &header, lost_before))
             return FALSE;
-        begin_packet(stream, (gint64)header.timestamp_begin);
-        stream->part->last_time = (gint64)header.timestamp_end;
-        stream->part->lost = lost_before + header.events_discarded;
-        stream->used = header.packet_size / 8;
-        end_packet(stream);
-    }
     return TRUE;
 }
 
@@ -405,7 +433,7 @@ gboolean ctf_writer_join(CtfWriter *writer, const GArray *parts, GError **error)
     for (guint i = 0; i < parts->len; i++) {
         const CtfPart *part = &g_array_index(parts, CtfPart, i);
         PacketHeader first;
-        gboolean ok = read_header(part, 0, &first);
+        gboolean ok = ctf_part_read_header(part, 0, &first);
         if (ok && (!stream || !g_str_equal(stream->name, part->name)))
             stream = add_stream(writer, first.stream_id, g_strdup(part->name), first.cpu_id);
         if (!ok || !append_part(stream, part))

@@ -29,6 +29,9 @@ typedef union {
 } CtfValue;
 
 CtfWriter *ctf_writer_new(const char *directory, GError **error);
+
+/* For more streams in a trace that has its metadata. `packet` is of that trace. */
+CtfWriter *ctf_writer_extend(const char *directory, const PacketHeader *packet);
 void ctf_writer_free(CtfWriter *writer);
 
 /* The writer owns the stream. Its file is NAME_CPU. */
@@ -79,6 +82,11 @@ typedef struct {
 
 /* Flushes, and gives the CtfParts of all streams but one, each stream's in order. */
 GArray *ctf_writer_open_parts(CtfWriter *writer, const CtfStream *except, GError **error);
+
+/* The second takes the header that the first has read. Each fails for a cut or damaged packet. */
+gboolean ctf_part_read_header(const CtfPart *part, guint64 at, PacketHeader *header);
+gboolean ctf_stream_copy_packet(CtfStream *stream, const CtfPart *part, guint64 at,
+                                const PacketHeader *header);
 
 /* Adds another writer's parts to this one's trace, each stream's as one file. */
 gboolean ctf_writer_join(CtfWriter *writer, const GArray *parts, GError **error);

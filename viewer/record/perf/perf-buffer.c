@@ -131,7 +131,7 @@ static void decode_user_state(Record *record, const guint64 *word, guint64 sampl
     if (!(sample_type & PERF_SAMPLE_STACK_USER))
         return;
     /* The room for the copy, the copy, and how much of it the kernel could fill. */
-    guint64 room = *word++;
+    guint64 room = record->stack_room = *word++;
     record->stack = (const guint8 *)word;
     record->stack_size = room ? word[room / sizeof *word] : 0;
 }

@@ -22,7 +22,7 @@ typedef struct {
     guint64 chain_length;
     const guint64 *registers; /* NULL unless the task runs 64-bit user code */
     const guint8 *stack;
-    guint64 stack_size;
+    guint64 stack_size, stack_room; /* the copy ends early at a page that is not in memory */
 } Record;
 
 /* The body of PERF_RECORD_FORK and PERF_RECORD_EXIT. */
@@ -35,6 +35,13 @@ typedef struct {
     gint32 pid, tid;
     char name[];
 } CommRecord;
+
+/* The CPU-wide event reports every process's exec, and the program's events report it again. */
+static inline gboolean record_is_programs_exec(const Record *record)
+{
+    return record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC) &&
+           record->source != SOURCE_SWITCH;
+}
 
 typedef struct PerfBuffer PerfBuffer;
 

@@ -35,6 +35,7 @@ struct PerfEvents {
     SwitchRecords *switch_records; /* in its place, without privileges */
     Sampler *sampler;
     NestedThreads *nested;
+    Commands *commands;
     Restricted *restricted; /* may be NULL */
     gboolean takes_all_chains;
     BlockEvents block_events;
@@ -216,6 +217,8 @@ static void translate(PerfEvents *events, BufferKind kind, const Record *record)
         block_events_translate(&events->block_events, record, stream);
         sampler_observe(events->sampler, record);
         nested_threads_observe(events->nested, record);
+        if (record_is_programs_exec(record))
+            commands_note_exec(events->commands, record->pid, record->time);
         if (events->restricted)
             observe_restricted(events, record);
     } else if (is_wanted_sample(events, record)) {
@@ -268,6 +271,7 @@ void perf_events_start(PerfEvents *events, const PerfOutput *output)
     events->start = events->block_events.start = output->start;
     events->block_events.symbols = output->symbols;
     events->nested = output->nested;
+    events->commands = output->commands;
     events->restricted = output->restricted;
     if (events->plan.scope == SCOPE_PROCESS)
         events->switch_records = switch_records_new(output->thread_table);
@@ -299,6 +303,7 @@ gboolean perf_events_drain(PerfEvents *events, gint64 until)
 {
     gint64 horizon = MIN(clock_now() - SETTLING_TIME, until);
     drain(events, BUFFER_STATE, horizon, G_MAXINT64);
+    commands_advance(events->commands);
     if (!drain(events, BUFFER_STACK, horizon, clock_now() + STACK_SLICE))
         return TRUE;
     sampler_advance(events->sampler, horizon);
@@ -334,6 +339,7 @@ void perf_events_stop(PerfEvents *events, gint64 end)
                 note_loss(events, kind, perf_buffer_cpu(buffers->pdata[i]), count, events->end);
         }
     }
+    commands_advance(events->commands);
     sampler_advance(events->sampler, events->end);
 }
 

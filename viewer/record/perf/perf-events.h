@@ -16,6 +16,7 @@
 #include "viewer/record/procfs/nested-threads.h"
 #include "viewer/record/procfs/restricted.h"
 #include "viewer/record/procfs/thread-table.h"
+#include "viewer/record/program/commands.h"
 #include "viewer/record/stacks/catalog.h"
 
 typedef struct PerfEvents PerfEvents;
@@ -46,6 +47,7 @@ typedef struct {
     Catalog *catalog;
     const ThreadTable *thread_table;
     NestedThreads *nested;  /* is shown each fork */
+    Commands *commands;     /* is shown each exec of the program */
     Restricted *restricted; /* is kept up to date; NULL when the whole machine is recorded */
     gint64 start;           /* taken after perf_events_enable() */
 } PerfOutput;

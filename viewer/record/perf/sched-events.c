@@ -1,7 +1,5 @@
 #include "sched-events.h"
 
-#include <unistd.h>
-
 #include "viewer/record/clock.h"
 #include "viewer/record/procfs/proc.h"
 #include "viewer/symbols/kernel-chain.h"
@@ -61,13 +59,6 @@ static void note_task_named(SchedEvents *sched, gint32 tid, gint64 time)
     g_hash_table_insert(sched->named_tasks, GINT_TO_POINTER(tid), g_memdup2(&time, sizeof time));
 }
 
-/* On the events' clock, and up to a tick early. */
-static gint64 birth_time(const ProcStat *stat)
-{
-    gint64 suspended = clock_read(CLOCK_BOOTTIME) - clock_now();
-    return (gint64)stat->birth * (SECOND / sysconf(_SC_CLK_TCK)) - suspended;
-}
-
 /*
  * A loss can hold both a thread's end and the fork that reused its id. Nothing but the time of
  * birth shows that, and then the fork is written late.
@@ -79,8 +70,8 @@ static void check_for_reuse(SchedEvents *sched, CtfStream *stream, gint64 time, 
     if (!known || *known >= sched->last_loss || time - *known <= CHECK_PERIOD)
         return;
     ProcStat stat;
-    gboolean is_reused =
-        proc_read_stat(tid, &stat) && birth_time(&stat) > *known && birth_time(&stat) <= time;
+    gboolean is_reused = proc_read_stat(tid, &stat) && proc_birth_time(&stat) > *known &&
+                         proc_birth_time(&stat) <= time;
     gint32 pid = is_reused ? proc_read_pid(tid) : 0;
     if (pid > 0)
         CTF_WRITE(stream, KERNEL_FORK, time, NUMBER(0), NUMBER(pid == tid ? stat.parent : pid),
@@ -207,7 +198,7 @@ void sched_events_translate(SchedEvents *sched, const Record *record, CtfStream 
         translate_resume(sched, record, stream);
     else if (record->type == PERF_RECORD_FORK && record->source == SOURCE_SWITCH)
         translate_fork(sched, record, stream);
-    else if (record->type == PERF_RECORD_COMM)
+    else if (record->type == PERF_RECORD_COMM && record->source == SOURCE_SWITCH)
         translate_rename(record, stream);
     else if (record->type == PERF_RECORD_LOST)
         sched->last_loss = record->time;

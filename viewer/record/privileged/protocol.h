@@ -10,7 +10,7 @@
 
 #include <stdint.h>
 
-enum { PROTOCOL_VERSION = 4, REPLY_TEXT_SIZE = 8192 };
+enum { PROTOCOL_VERSION = 5, REPLY_TEXT_SIZE = 8192 };
 
 /* Each CPU has one buffer of each kind, so an overload loses stacks before state events. */
 typedef enum { BUFFER_STATE, BUFFER_STACK, BUFFER_KINDS } BufferKind;
@@ -59,6 +59,9 @@ typedef enum {
     TASK_MAPS,       /* this one and those below are handed over open */
     TASK_MEMORY,
     TASK_MAPPED_FILE, /* the ELF file that is mapped from `from` to `to` */
+    TASK_PERF_MAP,    /* /tmp/perf-PID.map as the process sees it, if its user owns it */
+    TASK_JITDUMP,     /* the jitdump file that is mapped from `from` to `to`, on the same terms */
+    TASK_DEBUG_FILE,  /* the one for `build_id` in the process's /usr/lib/debug */
     TASK_FILES
 } TaskFile;
 
@@ -66,6 +69,7 @@ typedef struct {
     uint32_t file;
     int32_t tid, descriptor;
     uint64_t from, to;
+    char build_id[48]; /* in hexadecimal */
 } TaskQuery;
 
 typedef enum {

@@ -32,7 +32,7 @@ const Source sources[SOURCES] = {
     [SOURCE_WAKEUP_NEW] = {"sched/sched_wakeup_new", ROOT, BUFFER_STATE, {RAW_TRACEPOINT}},
     [SOURCE_EXEC] = {"sched/sched_process_exec", ROOT, BUFFER_STATE, {RAW_TRACEPOINT}},
     /* A switch can go missing with no loss reported. This still says when a thread got its core. */
-    [SOURCE_RESUME] = {"context switches", FULL, BUFFER_STATE, {DUMMY, OWN_SWITCHES}},
+    [SOURCE_RESUME] = {"context switches", FULL, BUFFER_STATE, {DUMMY, OWN_SWITCHES, .comm = 1}},
     [SOURCE_WAKING] = {"sched/sched_waking", ROOT, BUFFER_STATE, {RAW_TRACEPOINT}, "!(common_flags & 24)"},
     /* The chain tells a timer from a device, and is not stored. */
     [SOURCE_INTERRUPT_WAKING] = {"sched/sched_waking", ROOT, BUFFER_STATE,
@@ -53,7 +53,8 @@ const Source sources[SOURCES] = {
     [SOURCE_WAIT_CHAIN] = {"sched/sched_switch", ROOT, BUFFER_STACK,
         {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN}, "prev_pid != 0"},
     [SOURCE_WAKER_STACK] = {"sched/sched_waking", FULL, BUFFER_STACK,
-        {TRACEPOINT, .sample_type = PERF_SAMPLE_RAW | USER_STACK, .inherit = 1},
+        {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | USER_STACK,
+         .exclude_callchain_kernel = 1, .inherit = 1},
         "!(common_flags & 8)"},
     /* The system call that queues a transfer has the descriptor of its file. */
     [SOURCE_BIO_CALL] = {"block/block_bio_queue", FULL, BUFFER_STACK,
@@ -88,11 +89,10 @@ struct perf_event_attr source_attributes(const Source *source, uint64_t tracepoi
         attributes.sample_regs_user = plan->registers;
     if (attributes.sample_type & PERF_SAMPLE_STACK_USER)
         attributes.sample_stack_user = plan->stack_size;
-    if (plan->scope == SCOPE_PROCESS) {
-        attributes.exclude_kernel = attributes.exclude_hv = 1;
-        attributes.sample_type &= ~(uint64_t)PERF_SAMPLE_CALLCHAIN;
-    }
-    attributes.exclude_callchain_user = 1;
+    if (plan->scope == SCOPE_PROCESS)
+        attributes.exclude_kernel = attributes.exclude_hv = attributes.exclude_callchain_kernel = 1;
+    /* The kernel follows frame pointers past the stack's copy, and onto other stacks. */
+    attributes.exclude_callchain_user = !(attributes.sample_type & PERF_SAMPLE_STACK_USER);
     attributes.sample_id_all = 1;
     attributes.disabled = 1;
     attributes.use_clockid = 1;

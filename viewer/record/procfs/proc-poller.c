@@ -18,16 +18,17 @@ enum { BRIEF_ROUNDS = 2, USUAL_PERIODS = 16 };
 struct ProcPoller {
     ThreadTable *thread_table;
     ProcSampler *proc_sampler;
+    Commands *commands;
     CtfStream *session;
     gboolean writes_looks;
     gint64 cost, next_round;
 };
 
 ProcPoller *proc_poller_new(ThreadTable *thread_table, ProcSampler *proc_sampler,
-                            CtfStream *session, gboolean writes_looks)
+                            Commands *commands, CtfStream *session, gboolean writes_looks)
 {
     ProcPoller *poller = g_new(ProcPoller, 1);
-    *poller = (ProcPoller){thread_table, proc_sampler, session, writes_looks, 0, 0};
+    *poller = (ProcPoller){thread_table, proc_sampler, commands, session, writes_looks, 0, 0};
     return poller;
 }
 
@@ -78,6 +79,13 @@ static void visit(const ProcPoller *poller, PolledThread *thread, gboolean is_du
     }
     if (is_dump || thread->is_new || strcmp(thread->now.stat.name, thread->before.stat.name) != 0)
         write_member(poller, thread);
+    /* Only estimated states come without records of execs, after which the stack is elsewhere. */
+    gboolean may_have_called_exec =
+        thread->is_new || thread->now.stat.stack_start != thread->before.stat.stack_start ||
+        strcmp(thread->now.stat.name, thread->before.stat.name) != 0;
+    if (poller->commands && thread->pid == thread->tid &&
+        (is_dump || (!poller->writes_looks && may_have_called_exec)))
+        commands_note_process(poller->commands, thread->pid);
     /* A freezer or a debugger can change the state of a thread that does not run. */
     if (!is_dump && polled_thread_stayed_blocked(thread) &&
         thread->now.stat.state == thread->before.stat.state) {

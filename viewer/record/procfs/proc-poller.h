@@ -6,12 +6,14 @@
 
 #include "proc-sampler.h"
 #include "thread-table.h"
+#include "viewer/record/program/commands.h"
 
 typedef struct ProcPoller ProcPoller;
 
-/* It borrows its arguments. Without `writes_looks`, they are only left in the thread table. */
+/* It borrows its arguments, and `commands` may be NULL. Without `writes_looks`, they are only left
+ * in the thread table. */
 ProcPoller *proc_poller_new(ThreadTable *thread_table, ProcSampler *proc_sampler,
-                            CtfStream *session, gboolean writes_looks);
+                            Commands *commands, CtfStream *session, gboolean writes_looks);
 void proc_poller_free(ProcPoller *poller);
 
 gint64 proc_poller_next_round(const ProcPoller *poller);

@@ -139,14 +139,15 @@ static Machine machine_at(const ProcSystemCall *state)
 }
 
 /* A stack that changed under us is of no use. The last one from just that place may stand in. */
-static guint32 find_stack(ProcSampler *sampler, const AddressSpace *space, gint32 tid,
+static guint32 find_stack(ProcSampler *sampler, AddressSpace *space, gint32 tid,
                           const ProcSystemCall *state, const Machine *machine)
 {
     ProcSystemCall after;
     LastStack *last = g_hash_table_lookup(sampler->last_stacks, GINT_TO_POINTER(tid));
     if (!read_system_call(sampler, tid, &after) || !is_same_call(state, &after))
         return last && is_same_call(state, &last->state) ? last->stack : 0;
-    LastStack found = {*state, unwind(sampler->catalog, space, *machine, NULL)};
+    LastStack found = {
+        *state, unwind(sampler->catalog, space, *machine, (StackSample){.time = clock_now()})};
     g_hash_table_insert(sampler->last_stacks, GINT_TO_POINTER(tid),
                         g_memdup2(&found, sizeof found));
     return found.stack;

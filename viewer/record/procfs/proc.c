@@ -1,5 +1,7 @@
 #include "proc.h"
 
+#include <errno.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -65,6 +67,19 @@ gboolean proc_parse_system_call(const char *text, ProcSystemCall *call)
     call->stack_pointer = strtoull(cursor, &cursor, 16);
     call->program_counter = strtoull(cursor, &cursor, 16);
     return TRUE;
+}
+
+gint64 proc_birth_time(const ProcStat *stat)
+{
+    gint64 suspended = clock_read(CLOCK_BOOTTIME) - clock_now();
+    return (gint64)stat->birth * (SECOND / sysconf(_SC_CLK_TCK)) - suspended;
+}
+
+gboolean proc_is_gone(gint32 pid)
+{
+    ProcStat stat;
+    return (kill(pid, 0) < 0 && errno == ESRCH) ||
+           (proc_read_stat(pid, &stat) && proc_has_ended(&stat) && proc_is_ours());
 }
 
 gboolean proc_is_ours(void)

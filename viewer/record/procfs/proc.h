@@ -49,6 +49,12 @@ static inline gboolean proc_has_ended(const ProcStat *stat)
     return stat->state == 'Z' && stat->threads <= 1;
 }
 
+/* On the events' clock, and up to a tick early. */
+gint64 proc_birth_time(const ProcStat *stat);
+
+/* Whether the process has ended, reaped or not. */
+gboolean proc_is_gone(gint32 pid);
+
 /* Whether /proc is that of our PID namespace. */
 gboolean proc_is_ours(void);
 

@@ -2,7 +2,8 @@
  * record/program: the recorded program and its descendants, launched or attached to.
  *
  * program.c launches it, reaps it and passes on the signals that reach the recorder. target.c finds
- * the process that --pid names, and caller.c gives up the rights that sudo gave.
+ * the process that --pid names, commands.c records what each process runs, and caller.c gives up
+ * the rights that sudo gave.
  *
  * - A launched program runs as the user, with the signal mask and the limits that the recorder had.
  * - An attached program is never signalled.

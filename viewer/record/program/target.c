@@ -7,7 +7,7 @@
 #include "viewer/format/error.h"
 #include "viewer/record/procfs/proc.h"
 
-GStrv target_command(GPid pid)
+GStrv target_arguments(GPid pid)
 {
     g_autofree char *path = g_strdup_printf("/proc/%d/cmdline", pid), *text = NULL;
     gsize length = 0;
@@ -18,13 +18,18 @@ GStrv target_command(GPid pid)
     GPtrArray *words = g_ptr_array_new();
     for (gsize at = 0; at < length; at += strlen(text + at) + 1)
         g_ptr_array_add(words, g_strdup(text + at));
-    ProcStat stat = {.name = "unknown"};
-    if (words->len == 0) {
-        proc_read_stat(pid, &stat);
-        g_ptr_array_add(words, g_strdup(stat.name));
-    }
     g_ptr_array_add(words, NULL);
     return (GStrv)g_ptr_array_free(words, FALSE);
+}
+
+GStrv target_command(GPid pid)
+{
+    g_auto(GStrv) words = target_arguments(pid);
+    if (words[0])
+        return g_steal_pointer(&words);
+    ProcStat stat = {.name = "unknown"};
+    proc_read_stat(pid, &stat);
+    return g_strdupv((char *[]){stat.name, NULL});
 }
 
 static gboolean is_called(GPid pid, const char *name)

@@ -6,7 +6,8 @@
 /* `wanted` is an id or a name. Returns 0 on failure. */
 GPid target_find(const char *wanted, GError **error);
 
-/* Its arguments, of which there is one at least. */
+/* Its arguments, or none. The second gives its name for none. */
+GStrv target_arguments(GPid pid);
 GStrv target_command(GPid pid);
 
 /* Fails unless it runs under our user. */

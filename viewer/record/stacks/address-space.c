@@ -1,16 +1,24 @@
 #include "address-space.h"
 
-#include <errno.h>
-#include <signal.h>
+#include <unistd.h>
 
+#include "maps.h"
 #include "viewer/record/clock.h"
+#include "viewer/record/jit/jits.h"
 #include "viewer/record/perf/helper.h"
 #include "viewer/record/procfs/proc.h"
+
+/* The kernel reports no unmapping, so a process may have this many more than it really has. */
+enum { SPARE_MAPPINGS = 4096 };
 
 struct AddressSpace {
     gint32 pid;
     int thread_count;
-    GArray *mappings;                  /* newest last; a newer one hides what it covers */
+    Mappings *mappings;
+    int most_mappings; /* with more, those that have gone are looked for */
+    Mappings *present; /* what /proc showed at `present_time`, until the changes reach it */
+    gint64 present_time;
+    GHashTable *read_pages;            /* when each was first read across */
     GHashTable *futexes, *descriptors; /* their objects */
     GHashTable *names;                 /* by descriptor, of those that came with one */
     gboolean was_gone;                 /* its process, at the last renewal */
@@ -38,7 +46,9 @@ struct AddressSpaces {
 static void address_space_free(void *data)
 {
     AddressSpace *space = data;
-    g_array_unref(space->mappings);
+    g_tree_unref(space->mappings);
+    g_clear_pointer(&space->present, g_tree_unref);
+    g_hash_table_unref(space->read_pages);
     g_hash_table_unref(space->futexes);
     g_hash_table_unref(space->descriptors);
     g_hash_table_unref(space->names);
@@ -76,16 +86,17 @@ AddressSpace *address_spaces_find(const AddressSpaces *spaces, gint32 pid)
     return g_hash_table_lookup(spaces->by_pid, GINT_TO_POINTER(pid));
 }
 
-static AddressSpace *address_space_new(AddressSpaces *spaces, gint32 pid)
+static AddressSpace *address_space_new(AddressSpaces *spaces, gint32 pid, Mappings *mappings)
 {
     AddressSpace *space = g_new(AddressSpace, 1);
-    *space = (AddressSpace){pid,
-                            1,
-                            g_array_new(FALSE, FALSE, sizeof(Mapping)),
-                            g_hash_table_new(NULL, NULL),
-                            g_hash_table_new(NULL, NULL),
-                            g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                            FALSE};
+    *space = (AddressSpace){.pid = pid,
+                            .thread_count = 1,
+                            .mappings = mappings,
+                            .most_mappings = SPARE_MAPPINGS,
+                            .read_pages = g_hash_table_new(NULL, NULL),
+                            .futexes = g_hash_table_new(NULL, NULL),
+                            .descriptors = g_hash_table_new(NULL, NULL),
+                            .names = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     g_hash_table_insert(spaces->by_pid, GINT_TO_POINTER(pid), space);
     return space;
 }
@@ -97,34 +108,36 @@ static gboolean is_variable_of(void *address, G_GNUC_UNUSED void *object, void *
 }
 
 /* A lock of a library that has gone must not lend its name to the next one's. */
-static void forget_variables(AddressSpace *space, Mapping *mapping)
+static void forget_variables(AddressSpace *space, const Mapping *mapping)
 {
     if (mapping->binary->elf)
-        g_hash_table_foreach_remove(space->futexes, is_variable_of, mapping);
+        g_hash_table_foreach_remove(space->futexes, is_variable_of, (void *)mapping);
 }
 
-static gboolean has_mapping(const GArray *mappings, const Mapping *wanted)
+static void note_hidden(const Mapping *old, const Mapping *by, void *space)
 {
-    for (guint i = 0; i < mappings->len; i++) {
-        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
-        if (mapping->binary == wanted->binary && mapping->bias == wanted->bias)
-            return TRUE;
-    }
-    return FALSE;
+    if (old->binary != by->binary || old->bias != by->bias)
+        forget_variables(space, old);
 }
 
 void address_spaces_adopt(AddressSpaces *spaces, gint32 pid, const GArray *mappings)
 {
     AddressSpace *space = address_spaces_find(spaces, pid);
-    space = space ? space : address_space_new(spaces, pid);
+    space = space ? space : address_space_new(spaces, pid, mappings_new());
     space->thread_count = G_MAXINT / 2;
-    for (guint i = 0; i < space->mappings->len; i++) {
-        Mapping *old = &g_array_index(space->mappings, Mapping, i);
-        if (old->binary->elf && !has_mapping(mappings, old))
-            forget_variables(space, old);
+    g_autoptr(GTree) before = g_steal_pointer(&space->mappings);
+    space->mappings = mappings_new();
+    for (guint i = 0; i < mappings->len; i++) {
+        const Mapping *mapping = &g_array_index(mappings, Mapping, i);
+        mappings_add(space->mappings, mapping, NULL, NULL);
+        jits_note_file(catalog_jits(spaces->catalog), pid, mapping->binary->path, mapping->from,
+                       mapping->to);
     }
-    g_array_append_vals(g_array_set_size(space->mappings, 0), mappings->data, mappings->len);
-    registry_note_process(catalog_registry(spaces->catalog), pid, mappings);
+    FOR_EACH_MAPPING (node, before) {
+        const Mapping *old = mapping_at(node), *now = mappings_find(space->mappings, old->from);
+        note_hidden(old, now ? now : &(Mapping){0}, space);
+    }
+    registry_note_process(catalog_registry(spaces->catalog), pid, space->mappings);
 }
 
 void address_spaces_drop(AddressSpaces *spaces, gint32 pid)
@@ -139,10 +152,7 @@ void address_spaces_renew(AddressSpaces *spaces)
     for (void *value; g_hash_table_iter_next(&all, NULL, &value);) {
         AddressSpace *space = value;
         /* No exit ends an adopted space, and an exit can be lost. Its samples are read by now. */
-        ProcStat stat;
-        gboolean is_gone =
-            (kill(space->pid, 0) < 0 && errno == ESRCH) ||
-            (proc_is_ours() && proc_read_stat(space->pid, &stat) && proc_has_ended(&stat));
+        gboolean is_gone = proc_is_gone(space->pid);
         if (is_gone && space->was_gone) {
             g_hash_table_iter_remove(&all);
             continue;
@@ -151,8 +161,9 @@ void address_spaces_renew(AddressSpaces *spaces)
         g_hash_table_remove_all(space->futexes);
         g_hash_table_remove_all(space->descriptors);
         g_hash_table_remove_all(space->names);
-        for (guint i = 0; i < space->mappings->len; i++)
-            catalog_keep_binary(spaces->catalog, g_array_index(space->mappings, Mapping, i).binary);
+        g_hash_table_remove_all(space->read_pages);
+        FOR_EACH_MAPPING (node, space->mappings)
+            catalog_keep_binary(spaces->catalog, mapping_at(node)->binary);
     }
     for (const GList *link = spaces->changes.head; link; link = link->next)
         if (((const Change *)link->data)->type == CHANGE_MAP)
@@ -165,7 +176,7 @@ Mapping mapping_new(Catalog *catalog, const CodeRegion *region)
     /* The kernel's names for code without a file, such as a JIT's. */
     gboolean is_anonymous = !*region->path || g_str_equal(region->path, "//anon");
     Binary *binary =
-        catalog_binary(catalog, is_anonymous ? &(CodeRegion){.path = "[anonymous]"} : region);
+        catalog_binary(catalog, is_anonymous ? &(CodeRegion){.path = MODULE_ANONYMOUS} : region);
     guint64 offset = region->inode || *region->build_id ? region->offset : 0;
     return (Mapping){.from = region->from,
                      .to = region->to,
@@ -173,18 +184,19 @@ Mapping mapping_new(Catalog *catalog, const CodeRegion *region)
                      .binary = binary};
 }
 
-static void map(AddressSpace *space, const Mapping *mapping)
+static void map(const AddressSpaces *spaces, AddressSpace *space, const Change *change)
 {
-    for (guint i = space->mappings->len; i-- > 0;) {
-        Mapping *old = &g_array_index(space->mappings, Mapping, i);
-        if (old->from < mapping->from || old->to > mapping->to)
-            continue;
-        if (old->binary != mapping->binary)
-            forget_variables(space, old);
-        g_array_remove_index(space->mappings, i);
+    if (space->present && change->time > space->present_time) {
+        mappings_keep(space->mappings, space->present);
+        g_clear_pointer(&space->present, g_tree_unref);
+        space->most_mappings = 2 * g_tree_nnodes(space->mappings) + SPARE_MAPPINGS;
     }
-
-    g_array_append_vals(space->mappings, mapping, 1);
+    mappings_add(space->mappings, &change->mapping, note_hidden, space);
+    if (!space->present && g_tree_nnodes(space->mappings) > space->most_mappings) {
+        space->present = maps_read_ranges(catalog_helper(spaces->catalog), space->pid);
+        space->present_time = clock_now();
+        space->most_mappings *= 2;
+    }
 }
 
 static void fork_space(AddressSpaces *spaces, const Change *change)
@@ -195,8 +207,7 @@ static void fork_space(AddressSpaces *spaces, const Change *change)
     else if (change->pid == change->parent_pid)
         parent->thread_count++;
     else
-        g_array_append_vals(address_space_new(spaces, change->pid)->mappings,
-                            parent->mappings->data, parent->mappings->len);
+        address_space_new(spaces, change->pid, mappings_copy(parent->mappings));
 }
 
 static gboolean is_closed(void *fd, G_GNUC_UNUSED void *object, void *data)
@@ -214,7 +225,7 @@ static void apply(AddressSpaces *spaces, Change *change)
 {
     AddressSpace *space = address_spaces_find(spaces, change->pid);
     if (change->type == CHANGE_MAP)
-        map(space ? space : address_space_new(spaces, change->pid), &change->mapping);
+        map(spaces, space ? space : address_space_new(spaces, change->pid, mappings_new()), change);
     else if (change->type == CHANGE_FORK)
         fork_space(spaces, change);
     else if (change->type == CHANGE_LOST)
@@ -230,16 +241,24 @@ static void apply(AddressSpaces *spaces, Change *change)
         g_hash_table_foreach_remove(space->descriptors, is_closed, change);
 }
 
-static void tell_registry(const AddressSpaces *spaces, const Change *change)
+static void announce(const AddressSpaces *spaces, const Change *change)
 {
     Registry *registry = catalog_registry(spaces->catalog);
-    if (change->type == CHANGE_MAP)
-        registry_note_mapping(registry, change->pid,
-                              address_spaces_find(spaces, change->pid)->mappings);
-    else if (change->type == CHANGE_FORK)
+    Jits *jits = catalog_jits(spaces->catalog);
+    const AddressSpace *space = address_spaces_find(spaces, change->pid);
+    const Mapping *mapping = &change->mapping;
+    if (change->type == CHANGE_MAP) {
+        registry_note_mapping(registry, change->pid, mapping, space->mappings);
+        jits_note_file(jits, change->pid, mapping->binary->path, mapping->from, mapping->to);
+    } else if (change->type == CHANGE_FORK) {
         registry_note_fork(registry, change->parent_pid, change->pid);
-    else if (change->type == CHANGE_EXEC)
+        if (space)
+            jits_note_fork(jits, change->parent_pid, change->pid, change->time);
+    } else if (change->type == CHANGE_EXEC) {
         registry_note_exec(registry, change->pid);
+        if (change->is_programs)
+            jits_note_exec(jits, change->pid, change->time);
+    }
 }
 
 static void confirm(AddressSpaces *spaces, const Look *look)
@@ -265,7 +284,7 @@ void address_spaces_advance(AddressSpaces *spaces, gint64 time)
             look_free(g_queue_pop_head(&spaces->looks));
         } else if (change && change->time <= time) {
             apply(spaces, change);
-            tell_registry(spaces, change);
+            announce(spaces, change);
             g_free(g_queue_pop_head(&spaces->changes));
         } else {
             return;
@@ -273,16 +292,33 @@ void address_spaces_advance(AddressSpaces *spaces, gint64 time)
     }
 }
 
+gint32 address_space_pid(const AddressSpace *space)
+{
+    return space->pid;
+}
+
 const Mapping *address_space_find_mapping(const AddressSpace *space, guint64 address)
 {
-    for (guint i = space->mappings->len; i-- > 0;) {
-        Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
-        if (address >= mapping->from && address < mapping->to) {
-            mapping->was_used = TRUE;
-            return mapping;
-        }
-    }
-    return NULL;
+    Mapping *mapping = mappings_find(space->mappings, address);
+    if (mapping)
+        mapping->was_used = TRUE;
+    return mapping;
+}
+
+gssize address_space_read_across(AddressSpace *space, Helper *helper, guint64 page, gint64 time,
+                                 guint64 address, void *bytes, gsize size)
+{
+    void *key = GSIZE_TO_POINTER(page);
+    gint64 read_at = (gint64)GPOINTER_TO_SIZE(g_hash_table_lookup(space->read_pages, key));
+    if (read_at && time > read_at && time < read_at + SECOND)
+        return -1;
+    int memory = helper_open(helper, (TaskQuery){TASK_MEMORY, .tid = space->pid});
+    gssize count = memory >= 0 ? pread(memory, bytes, size, (off_t)address) : -1;
+    if (memory >= 0)
+        close(memory);
+    if (time > read_at)
+        g_hash_table_insert(space->read_pages, key, GSIZE_TO_POINTER(clock_now()));
+    return count;
 }
 
 /* The kernel adds " (deleted)" while the old file is mapped, and not for a new one at its path. */
@@ -308,8 +344,8 @@ static gboolean is_in_place(const AddressSpace *space, const Mapping *mapping, i
 
 void address_space_watch(AddressSpace *space, int memory)
 {
-    for (guint i = 0; i < space->mappings->len; i++) {
-        Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
+    FOR_EACH_MAPPING (node, space->mappings) {
+        Mapping *mapping = mapping_at(node);
         /* The vDSO stays, and ours stands for it. */
         mapping->is_watched =
             mapping->binary->elf && !mapping->binary->image && is_in_place(space, mapping, memory);
@@ -319,8 +355,8 @@ void address_space_watch(AddressSpace *space, int memory)
 gboolean address_space_is_outdated(AddressSpace *space, int memory)
 {
     gboolean is_outdated = FALSE;
-    for (guint i = 0; i < space->mappings->len; i++) {
-        Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
+    FOR_EACH_MAPPING (node, space->mappings) {
+        Mapping *mapping = mapping_at(node);
         is_outdated |=
             mapping->is_watched && mapping->was_used && !is_in_place(space, mapping, memory);
         mapping->was_used = FALSE;
@@ -336,13 +372,10 @@ guint32 address_spaces_futex(AddressSpaces *spaces, AddressSpace *space, guint64
         return object;
     object = catalog_new_object(spaces->catalog, space->pid, OBJECT_FUTEX, address);
     g_hash_table_insert(space->futexes, GSIZE_TO_POINTER(address), GUINT_TO_POINTER(object));
-    for (guint i = space->mappings->len; i-- > 0;) {
-        const Mapping *mapping = &g_array_index(space->mappings, Mapping, i);
-        if (binary_holds(mapping->binary, address - mapping->bias)) {
-            catalog_note_global(spaces->catalog, object, mapping->binary, address - mapping->bias);
-            break;
-        }
-    }
+    /* A binary's variables follow its code. */
+    const Mapping *mapping = mappings_find_below(space->mappings, address);
+    if (mapping && binary_holds(mapping->binary, address - mapping->bias))
+        catalog_note_global(spaces->catalog, object, mapping->binary, address - mapping->bias);
     return object;
 }
 

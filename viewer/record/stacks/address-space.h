@@ -7,16 +7,10 @@
 #pragma once
 
 #include "catalog.h"
+#include "mappings.h"
 
 typedef struct AddressSpaces AddressSpaces;
 typedef struct AddressSpace AddressSpace;
-
-typedef struct {
-    guint64 from, to;
-    guint64 bias; /* added to the binary's addresses */
-    Binary *binary;
-    gboolean is_watched, was_used; /* see address_space_watch() */
-} Mapping;
 
 Mapping mapping_new(Catalog *catalog, const CodeRegion *region);
 
@@ -35,6 +29,7 @@ typedef struct {
     gint32 pid, parent_pid;
     Mapping mapping;
     guint32 first_fd, last_fd;
+    gboolean is_programs; /* of an exec: an event of the program has reported it */
 } Change;
 
 /* Unless `sees_closes`, nothing can vouch for a descriptor's name, and none gets one. */
@@ -56,7 +51,16 @@ void address_spaces_renew(AddressSpaces *spaces);
 /* NULL for a process that is not the program's. */
 AddressSpace *address_spaces_find(const AddressSpaces *spaces, gint32 pid);
 
+gint32 address_space_pid(const AddressSpace *space);
 const Mapping *address_space_find_mapping(const AddressSpace *space, guint64 address);
+
+/*
+ * The kernel's copy of a stack ends at a page that was never touched, as in a large local buffer.
+ * This reads `size` bytes across that `page` now, which also has the kernel map it for later
+ * copies. It reads only for a sample whose `time` is before its first read, or a second after.
+ */
+gssize address_space_read_across(AddressSpace *space, Helper *helper, guint64 page, gint64 time,
+                                 guint64 address, void *bytes, gsize size);
 
 /*
  * For mappings that were read from /proc, where nothing tells of a library that takes another's

@@ -9,8 +9,11 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "viewer/format/directory.h"
 #include "viewer/record/clock.h"
 #include "viewer/record/perf/helper.h"
+#include "viewer/symbols/debug-files.h"
+#include "viewer/symbols/loaded-image.h"
 
 /* A file's times come from a clock that moves in ticks, and some file systems round them down. */
 #define TIME_LAG (20 * MILLISECOND)
@@ -42,10 +45,18 @@ struct Binaries {
     guint64 open_count, most_open;
 };
 
+void region_set_path(CodeRegion *region, char *path)
+{
+    static const char deleted[] = " (deleted)";
+    region->path = path;
+    region->is_deleted = g_str_has_suffix(path, deleted);
+    if (region->is_deleted)
+        path[strlen(path) - strlen(deleted)] = '\0';
+}
+
 gboolean region_parse(CodeRegion *region, char *line)
 {
     /* A line is "FROM-TO PERMISSIONS OFFSET DEVICE INODE   PATH". */
-    static const char deleted[] = " (deleted)";
     char *at;
     region->from = strtoull(line, &at, 16);
     region->to = *at ? strtoull(at + 1, &at, 16) : 0;
@@ -55,10 +66,7 @@ gboolean region_parse(CodeRegion *region, char *line)
     if (!*at || !(at = strchr(at + 1, ' ')))
         return FALSE;
     region->inode = strtoull(at, &at, 10);
-    region->path = g_strstrip(at);
-    region->is_deleted = g_str_has_suffix(at, deleted);
-    if (region->is_deleted)
-        at[strlen(at) - strlen(deleted)] = '\0';
+    region_set_path(region, g_strstrip(at));
     return TRUE;
 }
 
@@ -106,15 +114,6 @@ static Binary *add_entry(Binaries *binaries, char *key, Entry entry)
     return entry.binary;
 }
 
-/* On our clock. */
-static gint64 time_of(struct timespec stamp)
-{
-    enum { FAR = G_MAXINT32 }; /* seconds; a file's time can be anything */
-    gint64 now = clock_read(CLOCK_REALTIME);
-    gint64 seconds = CLAMP(stamp.tv_sec, now / SECOND - FAR, now / SECOND + FAR);
-    return seconds * SECOND + stamp.tv_nsec - now + clock_now();
-}
-
 static guint32 read_generation(int fd)
 {
     /* File systems store an int, though the request is declared with a long. */
@@ -159,9 +158,9 @@ static gboolean is_unchanged_since_mapping(const Binaries *binaries, const struc
                                            const CodeRegion *region)
 {
     gint64 lag = status->st_ctim.tv_nsec ? TIME_LAG : ROUNDED_TIME_LAG;
-    if (time_of(status->st_ctim) + lag < region->time)
+    if (clock_from_file_time(status->st_ctim) + lag < region->time)
         return TRUE;
-    gint64 written = time_of(status->st_mtim);
+    gint64 written = clock_from_file_time(status->st_mtim);
     return (written <= region->time || written > clock_now()) &&
            read_present_region(binaries, region).inode == region->inode;
 }
@@ -170,7 +169,8 @@ static void copy_if_new(Binaries *binaries, Binary *binary)
 {
     gint64 size = binary->opened.st_size;
     if (size > LARGEST_COPY || binaries->copied_size + size > ALL_COPIES ||
-        clock_now() - time_of(binary->opened.st_ctim) > NEW_FILE_AGE || !binary_copy(binary))
+        clock_now() - clock_from_file_time(binary->opened.st_ctim) > NEW_FILE_AGE ||
+        !binary_copy(binary))
         return;
     binaries->copied_size += size;
     g_queue_push_tail(&binaries->copied, binary);
@@ -292,7 +292,7 @@ static int open_mapping(const Binaries *binaries, const CodeRegion *region)
 {
     if (!is_privileged(binaries))
         return -1;
-    TaskQuery query = {TASK_MAPPED_FILE, region->tid, 0, region->from, region->to};
+    TaskQuery query = {TASK_MAPPED_FILE, region->tid, .from = region->from, .to = region->to};
     int fd = helper_open(binaries->helper, query);
     if (fd >= 0 || g_str_has_prefix(region->path, "/memfd:"))
         return fd;
@@ -300,6 +300,60 @@ static int open_mapping(const Binaries *binaries, const CodeRegion *region)
     query.from = present.from;
     query.to = present.to;
     return present.inode ? helper_open(binaries->helper, query) : -1;
+}
+
+/* A memfd has no path, but its process mostly keeps it open. */
+static Binary *take_from_descriptors(Binaries *binaries, const CodeRegion *region)
+{
+    g_autofree char *directory = g_strdup_printf("/proc/%d/fd", region->tid);
+    g_autoptr(GPtrArray) links = directory_list(directory);
+    Binary *binary = NULL;
+    for (guint i = 0; !binary && i < links->len; i++) {
+        g_autofree char *target = g_file_read_link(links->pdata[i], NULL);
+        if (target && g_str_has_prefix(target, region->path))
+            binary = take_if_same(binaries, region, binary_open_file(links->pdata[i]), FALSE);
+    }
+    return binary;
+}
+
+/* The last resort, for a file that has been deleted. It has only the exported names. */
+static Binary *take_from_memory(Binaries *binaries, const CodeRegion *region)
+{
+    if (!*region->build_id && read_present_region(binaries, region).inode != region->inode)
+        return NULL;
+    int memory = helper_open(binaries->helper, (TaskQuery){TASK_MEMORY, .tid = region->tid}),
+        fd = -1;
+    /* Some linkers put the code a page further into memory than into the file. */
+    for (guint64 shift = 0; memory >= 0 && fd < 0 && shift <= (guint64)getpagesize();
+         shift += getpagesize())
+        fd = loaded_image_open(memory, region->from - region->offset - shift);
+    if (memory >= 0)
+        close(memory);
+    Binary *binary = fd >= 0 ? binary_from_file(region->path, fd) : NULL;
+    if (!binary || (*region->build_id && !g_str_equal(binary->build_id, region->build_id))) {
+        g_clear_pointer(&binary, binary_unref);
+        return NULL;
+    }
+    binary->absence = ABSENCE_ONLY_IN_MEMORY;
+    g_ptr_array_add(binaries->all, binary);
+    binaries->open_count++;
+    return add_entry(binaries, key_of(region->path, region->build_id, region->inode),
+                     (Entry){binary, region->time, region->generation, region->pid});
+}
+
+/* It is opened now, since a container's mounts go with its last process. */
+static int open_container_debug_file(const Binaries *binaries, const Binary *binary, gint32 tid)
+{
+    g_autofree char *link = g_strdup_printf("/proc/%d/root", tid);
+    g_autofree char *mounts = g_strdup_printf("/proc/%d/ns/mnt", tid);
+    g_autofree char *root = g_file_read_link(link, NULL), *its = g_file_read_link(mounts, NULL),
+                    *ours = g_file_read_link("/proc/self/ns/mnt", NULL);
+    if (g_strcmp0(root, "/") == 0 && g_strcmp0(its, ours) == 0)
+        return -1;
+    TaskQuery query = {TASK_DEBUG_FILE, .tid = tid};
+    g_strlcpy(query.build_id, binary->build_id, sizeof query.build_id);
+    int fd = helper_open(binaries->helper, query);
+    return fd >= 0 ? fd : debug_file_open_in_root(binary, link);
 }
 
 static Binary *open_binary(Binaries *binaries, const CodeRegion *region, gboolean *is_forbidden)
@@ -313,7 +367,15 @@ static Binary *open_binary(Binaries *binaries, const CodeRegion *region, gboolea
         *is_forbidden |= fd < 0 && errno == EACCES;
         binary = take_if_same(binaries, region, fd, places[i] != executable);
     }
-    return binary ? binary : take_if_same(binaries, region, open_mapping(binaries, region), FALSE);
+    if (!binary)
+        binary = take_if_same(binaries, region, open_mapping(binaries, region), FALSE);
+    if (!binary && g_str_has_prefix(region->path, "/memfd:"))
+        binary = take_from_descriptors(binaries, region);
+    if (!binary)
+        binary = take_from_memory(binaries, region);
+    if (binary && !binary->id && binary->container_debug_fd < 0)
+        binary->container_debug_fd = open_container_debug_file(binaries, binary, region->tid);
+    return binary;
 }
 
 static gboolean is_still_at_path(const Binary *binary)
@@ -333,6 +395,8 @@ static gboolean is_still_valid(const Entry *entry, const CodeRegion *region)
     if (is_placeholder(entry->binary))
         return !region->inode ||
                (entry->sought_in == region->pid && entry->generation == region->generation);
+    if (entry->binary->absence == ABSENCE_ONLY_IN_MEMORY)
+        return entry->sought_in == region->pid;
     return entry->since <= region->time && !is_other_generation(entry->generation, region) &&
            holds_inode(entry->binary, region->inode);
 }
@@ -342,7 +406,7 @@ static Absence explain_absence(const Binaries *binaries, const CodeRegion *regio
 {
     /* A JIT's code can be in no file, or in one that never had a path. */
     if (region->path[0] != '/' || g_str_has_prefix(region->path, "/memfd:") ||
-        g_str_has_prefix(region->path, "/dev/"))
+        g_str_has_prefix(region->path, "/dev/") || g_str_has_suffix(region->path, ".dump"))
         return ABSENCE_NONE;
     if (binaries->open_count >= binaries->most_open)
         return ABSENCE_NO_DESCRIPTOR;

@@ -20,6 +20,9 @@ typedef struct {
     gboolean is_deleted;
 } CodeRegion;
 
+/* Takes the kernel's note on a deleted file off `path`, and borrows it. */
+void region_set_path(CodeRegion *region, char *path);
+
 /* Fills in what a line of /proc/PID/maps says, if it is of code. The path is within `line`. */
 gboolean region_parse(CodeRegion *region, char *line);
 

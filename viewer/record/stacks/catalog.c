@@ -4,7 +4,9 @@
 #include <string.h>
 
 #include "symbol-queue.h"
-#include "viewer/symbols/arch.h"
+#include "viewer/record/jit/jits.h"
+#include "viewer/symbols/epilogue.h"
+#include "viewer/symbols/go-table.h"
 
 typedef struct {
     Binary *binary;
@@ -18,6 +20,8 @@ struct Catalog {
     gint64 start;
     SymbolQueue *queue;
     Registry *registry;
+    Jits *jits;
+    const SymbolSearch *search;
     NameDetail detail;
     GPtrArray *modules; /* by a binary's id, less one; NULL where one was closed */
     GPtrArray *mapped;  /* their binaries, in the order in which they came */
@@ -72,6 +76,7 @@ Catalog *catalog_new(CtfStream *stream, gint64 start)
         .stream = stream,
         .start = start,
         .queue = symbol_queue_new(stream),
+        .jits = jits_new(catalog),
         .detail = NAME_FUNCTIONS,
         .mapped = g_ptr_array_new(),
         .modules = g_ptr_array_new_with_free_func(module_free),
@@ -87,6 +92,7 @@ void catalog_free(Catalog *catalog)
 {
     if (!catalog)
         return;
+    jits_free(catalog->jits);
     symbol_queue_free(catalog->queue);
     g_ptr_array_unref(catalog->mapped);
     binaries_free(catalog->binaries);
@@ -173,6 +179,18 @@ static void look_for_spinning(Catalog *catalog, Module *module, guint64 address)
     }
 }
 
+static Cfi *find_cfi(const Catalog *catalog, Binary *binary, guint64 address, gboolean is_return)
+{
+    FrameRule rule;
+    if (go_table_find_rule(binary->go_table, address, &rule))
+        return cfi_from_rule(&rule);
+    Dwarf_Frame *frame = binary_find_frame(binary, catalog->search, address);
+    if (frame)
+        return cfi_new(frame);
+    return epilogue_find_rule(binary, address + is_return, is_return, &rule) ? cfi_from_rule(&rule)
+                                                                             : NULL;
+}
+
 const Location *catalog_location(Catalog *catalog, Binary *binary, guint64 address,
                                  gboolean is_return)
 {
@@ -183,27 +201,65 @@ const Location *catalog_location(Catalog *catalog, Binary *binary, guint64 addre
         return location;
     if (!is_return)
         look_for_spinning(catalog, module, address);
-    Dwarf_Frame *frame = binary_find_frame(binary, address);
     location = g_new(Location, 1);
     *location = (Location){binary, address, is_return, ++catalog->location_count,
-                           frame ? cfi_new(frame) : NULL};
+                           find_cfi(catalog, binary, address, is_return)};
     g_hash_table_insert(module->locations, key, location);
     DEFINE(KERNEL_LOCATION, NUMBER(location->id), NUMBER(binary->id), NUMBER(address));
     ask_for_name(catalog, location, FALSE);
     return location;
 }
 
-guint32 catalog_named_location(Catalog *catalog, const char *name)
+static void define_symbol(Catalog *catalog, guint32 id, const SourceFrame *frame)
 {
-    guint32 id = GPOINTER_TO_UINT(g_hash_table_lookup(catalog->named_locations, name));
+    DEFINE(KERNEL_SYMBOL, NUMBER(id), TEXT(frame->function), TEXT(frame->file ? frame->file : ""),
+           NUMBER(frame->line), TEXT(""), NUMBER(0), NUMBER(FALSE));
+}
+
+static guint32 get_note(Catalog *catalog, const void *key, const char *name, int line)
+{
+    guint32 id = GPOINTER_TO_UINT(g_hash_table_lookup(catalog->named_locations, key));
     if (id)
         return id;
     id = ++catalog->location_count;
-    g_hash_table_insert(catalog->named_locations, (void *)name, GUINT_TO_POINTER(id));
+    g_hash_table_insert(catalog->named_locations, (void *)key, GUINT_TO_POINTER(id));
     DEFINE(KERNEL_LOCATION, NUMBER(id), NUMBER(0), NUMBER(0));
-    DEFINE(KERNEL_SYMBOL, NUMBER(id), TEXT(name), TEXT(""), NUMBER(0), TEXT(""), NUMBER(0),
-           NUMBER(FALSE));
+    define_symbol(catalog, id, &(SourceFrame){name, NULL, line});
     return id;
+}
+
+guint32 catalog_named_location(Catalog *catalog, const char *name)
+{
+    return get_note(catalog, name, name, 0);
+}
+
+guint32 catalog_cut_location(Catalog *catalog, int reason)
+{
+    return get_note(catalog, GINT_TO_POINTER(reason), FRAME_CUT, reason);
+}
+
+static void define_fileless(Catalog *catalog, guint32 id, const char *module, guint64 address)
+{
+    const Binary *binary = catalog_binary(catalog, &(CodeRegion){.path = module});
+    DEFINE(KERNEL_LOCATION, NUMBER(id), NUMBER(binary->id), NUMBER(address));
+}
+
+guint32 catalog_new_location(Catalog *catalog, guint64 address)
+{
+    define_fileless(catalog, ++catalog->location_count, MODULE_ANONYMOUS, address);
+    return catalog->location_count;
+}
+
+void catalog_name_location(Catalog *catalog, guint32 id, const char *module, guint64 address,
+                           const SourceFrame *frame)
+{
+    define_fileless(catalog, id, module, address);
+    define_symbol(catalog, id, frame);
+}
+
+Jits *catalog_jits(const Catalog *catalog)
+{
+    return catalog->jits;
 }
 
 guint32 catalog_stack(Catalog *catalog, const guint32 *locations, int count)
@@ -272,10 +328,11 @@ Registry *catalog_registry(const Catalog *catalog)
     return catalog->registry;
 }
 
-void catalog_configure(Catalog *catalog, char *const *symbol_path, NameDetail detail)
+void catalog_configure(Catalog *catalog, const SymbolSearch *search, NameDetail detail)
 {
+    catalog->search = search;
     catalog->detail = detail;
-    symbol_queue_configure(catalog->queue, symbol_path, detail);
+    symbol_queue_configure(catalog->queue, search, detail);
 }
 
 guint64 catalog_request_names(Catalog *catalog)
@@ -301,11 +358,12 @@ static void ask_again(Catalog *catalog)
     }
 }
 
-void catalog_finish(Catalog *catalog, char *const *symbol_path, GPtrArray *warnings)
+void catalog_finish(Catalog *catalog, GPtrArray *warnings)
 {
+    jits_settle(catalog->jits);
     if (catalog->detail < NAME_LINES)
         ask_again(catalog);
-    catalog_configure(catalog, symbol_path, NAME_LINES);
+    catalog_configure(catalog, catalog->search, NAME_LINES);
     catalog_request_names(catalog);
     symbol_queue_advance(catalog->queue, TRUE);
     catalog_add_warnings(catalog, warnings);

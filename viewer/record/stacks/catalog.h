@@ -27,6 +27,7 @@ typedef struct {
 } Site;
 
 typedef struct Catalog Catalog;
+typedef struct Jits Jits;
 
 Catalog *catalog_new(CtfStream *stream, gint64 start);
 void catalog_free(Catalog *catalog);
@@ -43,6 +44,15 @@ const Location *catalog_location(Catalog *catalog, Binary *binary, guint64 addre
 /* A location that has only a name, which must outlive the catalog. */
 guint32 catalog_named_location(Catalog *catalog, const char *name);
 
+/* The outermost frame of a stack that was cut. `reason` is CUT_AT_END_OF_COPY or its like. */
+guint32 catalog_cut_location(Catalog *catalog, int reason);
+
+/* For code without a file. The second gives it a name, and one of the modules for such code. */
+guint32 catalog_new_location(Catalog *catalog, guint64 address);
+void catalog_name_location(Catalog *catalog, guint32 id, const char *module, guint64 address,
+                           const SourceFrame *frame);
+Jits *catalog_jits(const Catalog *catalog);
+
 /* `locations` are innermost first. */
 guint32 catalog_stack(Catalog *catalog, const guint32 *locations, int count);
 
@@ -55,8 +65,8 @@ void catalog_name_object(Catalog *catalog, guint32 object, const char *name, gui
 /* Has the object named after the variable at `address` of `binary`. */
 void catalog_note_global(Catalog *catalog, guint32 object, Binary *binary, guint64 address);
 
-/* The detail of the names that are written while the recording runs. It borrows `symbol_path`. */
-void catalog_configure(Catalog *catalog, char *const *symbol_path, NameDetail detail);
+/* The detail of the names that are written while the recording runs. It borrows `search`. */
+void catalog_configure(Catalog *catalog, const SymbolSearch *search, NameDetail detail);
 
 /* Who is told what the program's processes map. It is borrowed, and may be NULL. */
 void catalog_set_registry(Catalog *catalog, Registry *registry);
@@ -69,7 +79,7 @@ guint64 catalog_request_names(Catalog *catalog);
 guint64 catalog_collect_names(Catalog *catalog);
 
 /* Writes all names, with their lines, and adds a warning for each binary that has gone bad. */
-void catalog_finish(Catalog *catalog, char *const *symbol_path, GPtrArray *warnings);
+void catalog_finish(Catalog *catalog, GPtrArray *warnings);
 
 /* Those warnings, so far. */
 void catalog_add_warnings(const Catalog *catalog, GPtrArray *warnings);

@@ -71,6 +71,7 @@ void sampler_observe(Sampler *sampler, const Record *record)
         change.parent_pid = task->parent_pid;
     } else if (record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC)) {
         change.type = CHANGE_EXEC;
+        change.is_programs = record_is_programs_exec(record);
     } else {
         return;
     }
@@ -136,6 +137,21 @@ static const char *note_for(const Sampler *sampler, const Record *sample)
     return chain_is_paging(&chain) ? fault : kernel;
 }
 
+static StackSample describe(const Sampler *sampler, const Record *sample)
+{
+    gsize user = 0;
+    while (user < sample->chain_length && sample->chain[user] != PERF_CONTEXT_USER)
+        user++;
+    /* After that mark comes the program counter, and then the return addresses. */
+    gsize first = MIN(user + 2, sample->chain_length);
+    return (StackSample){.time = sample->time,
+                         .note = note_for(sampler, sample),
+                         .stack_room = sample->stack_room,
+                         .has_all_registers = TRUE,
+                         .callers = sample->chain ? sample->chain + first : NULL,
+                         .caller_count = sample->chain_length - first};
+}
+
 void sampler_translate(Sampler *sampler, const Record *sample)
 {
     const SamplerContext *context = &sampler->context;
@@ -151,7 +167,7 @@ void sampler_translate(Sampler *sampler, const Record *sample)
         translate_transfer(sampler, space, sample, &machine);
         return;
     }
-    guint32 stack = space ? unwind(sampler->catalog, space, machine, note_for(sampler, sample)) : 0;
+    guint32 stack = space ? unwind(sampler->catalog, space, machine, describe(sampler, sample)) : 0;
 
     if (sample->source == SOURCE_CLOCK)
         CTF_WRITE(context->stacks, KERNEL_SAMPLE, sample->time, NUMBER(sample->tid), NUMBER(stack));

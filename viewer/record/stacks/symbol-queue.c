@@ -11,6 +11,10 @@ static const char *const absences[] = {
                           "or record as root.",
     [ABSENCE_NO_DESCRIPTOR] = " was not read, since the program's binaries had taken half of the "
                               "recorder's descriptors, so stacks end there. Raise ulimit -Hn.",
+    [ABSENCE_ONLY_IN_MEMORY] =
+        " was deleted or replaced after the program had loaded it, so it has "
+        "only its exported names. Record as root, or give a copy to "
+        "--symbol-path.",
 };
 
 typedef struct {
@@ -22,7 +26,7 @@ typedef struct {
 struct SymbolQueue {
     CtfStream *stream;
     Symbolizer *symbolizer;
-    char *const *symbol_path;
+    const SymbolSearch *search;
     NameDetail detail;
     Round *open, *in_progress;
     GQueue waiting;
@@ -64,9 +68,9 @@ void symbol_queue_free(SymbolQueue *queue)
     g_free(queue);
 }
 
-void symbol_queue_configure(SymbolQueue *queue, char *const *symbol_path, NameDetail detail)
+void symbol_queue_configure(SymbolQueue *queue, const SymbolSearch *search, NameDetail detail)
 {
-    queue->symbol_path = symbol_path;
+    queue->search = search;
     queue->detail = detail;
 }
 
@@ -120,9 +124,11 @@ static void write_answers(SymbolQueue *queue, const Round *round)
     ctf_stream_turn_to(queue->stream, round->chunk);
     for (guint i = 0; i < round->batch.lookups->len; i++) {
         const Lookup *lookup = &g_array_index(round->batch.lookups, Lookup, i);
-        if (lookup->binary->absence)
+        if (lookup->binary->absence && !lookup->has_debug_file)
             warn_of(queue, lookup->binary, absences[lookup->binary->absence]);
-        else if (!lookup->name)
+        if (lookup->binary->absence && !lookup->binary->elf)
+            continue;
+        if (!lookup->name)
             warn_of(queue, lookup->binary,
                     " was overwritten during the recording, so its frames lack names or lines. "
                     "Remove it before you write it anew.");
@@ -144,7 +150,7 @@ static void submit_next(SymbolQueue *queue)
     if (queue->in_progress || g_queue_is_empty(&queue->waiting))
         return;
     queue->in_progress = g_queue_pop_head(&queue->waiting);
-    queue->in_progress->batch.symbol_path = queue->symbol_path;
+    queue->in_progress->batch.search = queue->search;
     queue->in_progress->batch.detail = queue->detail;
     symbolizer_submit(queue->symbolizer, &queue->in_progress->batch);
 }

@@ -12,8 +12,8 @@ typedef struct SymbolQueue SymbolQueue;
 SymbolQueue *symbol_queue_new(CtfStream *stream);
 void symbol_queue_free(SymbolQueue *queue);
 
-/* Both hold for the rounds that begin from now on. `symbol_path` must outlive the naming. */
-void symbol_queue_configure(SymbolQueue *queue, char *const *symbol_path, NameDetail detail);
+/* Both hold for the rounds that begin from now on. `search` must outlive the naming. */
+void symbol_queue_configure(SymbolQueue *queue, const SymbolSearch *search, NameDetail detail);
 
 void symbol_queue_ask(SymbolQueue *queue, const Lookup *lookup);
 

@@ -55,8 +55,8 @@ static guint32 find_exporter(Symbolizer *symbolizer, const LookupBatch *batch, c
 static void answer(Symbolizer *symbolizer, LookupBatch *batch, Lookup *lookup)
 {
     Names *names = names_of(symbolizer, lookup->binary);
-    names_load(names, batch->symbol_path,
-               lookup->kind == ASK_VARIABLE ? NAME_FUNCTIONS : batch->detail);
+    names_load(names, batch->search, lookup->kind == ASK_VARIABLE ? NAME_FUNCTIONS : batch->detail);
+    lookup->has_debug_file = names->debug_file.elf != NULL;
     const Symbol *symbol = symbol_table_find(&names->symbols, lookup->address);
     if (lookup->kind == ASK_VARIABLE) {
         lookup->name =
@@ -93,7 +93,7 @@ static void answer_all(Symbolizer *symbolizer, LookupBatch *batch)
     }
 }
 
-/* The symbolizer itself, in place of an batch, ends the thread. */
+/* The symbolizer itself, in place of a batch, ends the thread. */
 static void *work(void *data)
 {
     Symbolizer *symbolizer = data;

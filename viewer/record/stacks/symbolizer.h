@@ -19,13 +19,14 @@ typedef struct {
     GArray *frames;   /* of code: SourceFrames, innermost first */
     const char *name; /* of the variable, or of the import that is called; otherwise empty */
     guint64 offset;   /* within the variable */
+    gboolean has_debug_file;
     guint32 exporter; /* the id of the first binary that exports the import, or 0 */
 } Lookup;
 
 typedef struct {
     GArray *lookups;
     GPtrArray *binaries; /* all that the program has, in the order in which they were mapped */
-    char *const *symbol_path;
+    const SymbolSearch *search;
     NameDetail detail;
     GStringChunk *texts;
 } LookupBatch;

@@ -1,8 +1,9 @@
-/* The routes "recording" and "providers": what the page lays out its lanes and panels from. */
+/* The routes "recording", "names" and "providers": what the page lays out its lanes and panels
+ * from. */
 #include <string.h>
 
 #include "request.h"
-#include "viewer/analysis/tables/tally.h"
+#include "viewer/analysis/segment-walk.h"
 
 void write_thread(Request *request, const char *key, const Thread *thread)
 {
@@ -16,6 +17,10 @@ void write_thread(Request *request, const char *key, const Thread *thread)
     json_integer(json, "process_life", thread->process_life);
     json_text(json, "name", timeline_text(timeline, thread->name));
     json_text(json, "process", timeline_text(timeline, thread->process_name));
+    json_cell(json, "parent_pid",
+              cell_if(thread->parent_pid != 0, cell_integer(thread->parent_pid)));
+    json_cell(json, "command", cell_name(timeline_text(timeline, thread->command)));
+    json_cell(json, "short_command", cell_name(timeline_text(timeline, thread->short_command)));
     json_text(json, "role", role_names[thread->role]);
     json_integer(json, "start_ns", thread->start);
     json_integer(json, "end_ns", thread->end);
@@ -182,6 +187,54 @@ gboolean route_recording(Request *request, G_GNUC_UNUSED GError **error)
     write_rule(json, cv_providers_match(selection->providers, "", ""));
     json_close(json, '}');
     json_close(json, '}');
+    return TRUE;
+}
+
+static void write_name(Json *json, const Timeline *timeline, GHashTable *written, Text name)
+{
+    const char *texts[] = {timeline_name(timeline, name), timeline_text(timeline, name)};
+    if (texts[0] != texts[1] && g_hash_table_add(written, GUINT_TO_POINTER(name)))
+        json_texts(json, NULL, texts, G_N_ELEMENTS(texts));
+}
+
+static void write_stack_names(Json *json, const Timeline *timeline, GHashTable *written,
+                              GHashTable *nodes, guint32 stack)
+{
+    for (; stack && g_hash_table_add(nodes, GUINT_TO_POINTER(stack));
+         stack = timeline->nodes[stack].caller)
+        write_name(json, timeline, written, timeline_frame(timeline, stack)->function);
+}
+
+void write_shown_names(Request *request)
+{
+    const Selection *selection = &request->selection;
+    const Timeline *timeline = selection->timeline;
+    Json *json = &request->json;
+    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL),
+                          nodes = g_hash_table_new(NULL, NULL);
+    json_open(json, "names", '[');
+    for (SegmentWalk walk = {.selection = selection}; segment_walk_next(&walk);) {
+        write_stack_names(json, timeline, written, nodes, walk.segment->stack);
+        write_stack_names(json, timeline, written, nodes, walk.segment->other_stack);
+        write_name(json, timeline, written,
+                   timeline->objects[timeline->sites[walk.segment->site].object].name);
+    }
+    for (gsize i = 0; i < timeline->sample_count; i++)
+        if (selection_has_sample(selection, &timeline->samples[i]))
+            write_stack_names(json, timeline, written, nodes, timeline->samples[i].stack);
+    json_close(json, ']');
+}
+
+gboolean route_names(Request *request, G_GNUC_UNUSED GError **error)
+{
+    const Timeline *timeline = request->selection.timeline;
+    g_autoptr(GHashTable) written = g_hash_table_new(NULL, NULL);
+    json_open(&request->json, NULL, '[');
+    for (gsize i = 0; i < timeline->frame_count; i++)
+        write_name(&request->json, timeline, written, timeline->frames[i].function);
+    for (gsize i = 0; i < timeline->object_count; i++)
+        write_name(&request->json, timeline, written, timeline->objects[i].name);
+    json_close(&request->json, ']');
     return TRUE;
 }
 

@@ -26,10 +26,10 @@ void write_cause(Request *request, const Segment *segment)
     json_cell(json, "core", cell_if(segment->core >= 0, cell_integer(segment->core)));
     json_cell(json, "api", cell_name(timeline_text(timeline, site->api)));
     json_cell(json, "object",
-              cell_name(timeline_text(timeline, timeline->objects[site->object].name)));
+              cell_name(timeline_name(timeline, timeline->objects[site->object].name)));
     json_cell(
         json, "function",
-        cell_name(timeline_text(timeline, timeline_own_frame(timeline, segment->stack)->function)));
+        cell_name(timeline_name(timeline, timeline_own_frame(timeline, segment->stack)->function)));
     json_text(json, "cause", cause_names[segment->cause]);
     if (other)
         write_thread(request, "other", other);

@@ -30,6 +30,7 @@ typedef struct {
 
 gboolean route_recording(Request *request, GError **error);
 gboolean route_providers(Request *request, GError **error);
+gboolean route_names(Request *request, GError **error);
 gboolean route_lanes(Request *request, GError **error);
 gboolean route_scenarios(Request *request, GError **error);
 gboolean route_cores(Request *request, GError **error);
@@ -51,6 +52,9 @@ void write_frame(Request *request, const Frame *frame);
 /* These write members of an object. The first opens it. */
 void open_item(Json *json, Interval time, guint64 count);
 void write_cause(Request *request, const Segment *segment);
+
+/* "names": as the route, but only those in the selection, since an export must show no others. */
+void write_shown_names(Request *request);
 
 /* "threads": those that `marks`, by thread, has. */
 void write_marked_threads(Request *request, const guint8 *marks);

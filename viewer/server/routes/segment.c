@@ -8,7 +8,7 @@ void write_frame(Request *request, const Frame *frame)
     const Timeline *timeline = request->selection.timeline;
     Json *json = &request->json;
     json_open(json, NULL, '{');
-    json_text(json, "function", timeline_text(timeline, frame->function));
+    json_text(json, "function", timeline_name(timeline, frame->function));
     json_cell(json, "module", cell_name(timeline_text(timeline, frame->module)));
     json_cell(json, "file", cell_name(timeline_text(timeline, frame->file)));
     json_cell(json, "line", cell_if(frame->line > 0, cell_integer(frame->line)));

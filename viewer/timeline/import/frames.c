@@ -189,7 +189,7 @@ static gboolean hides_caller(const Names *names, guint64 address)
 {
     enum { I386_STACK_POINTER = 4, X86_64_STACK_POINTER = 7 };
     Binary *binary = (Binary *)names->binary;
-    Dwarf_Frame *frame = binary_find_frame(binary, address);
+    Dwarf_Frame *frame = binary_find_frame(binary, NULL, address);
     Dwarf_Op *rule;
     size_t length;
     gboolean hides =

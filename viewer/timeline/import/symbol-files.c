@@ -135,7 +135,7 @@ const Names *symbol_files_open(SymbolFiles *files, const char *path, const char 
         return NULL;
     }
     Names *names = names_new(binary);
-    names_load(names, (char *[]){binaries, NULL}, NAME_LINES);
+    names_load(names, &(SymbolSearch){(char *[]){binaries, NULL}, FALSE}, NAME_LINES);
     g_ptr_array_add(files->binaries, binary);
     g_ptr_array_add(files->names, names);
     return names;

@@ -87,6 +87,10 @@ static void describe_threads(Builder *builder)
             .process_name =
                 string_pool_add(&merge->strings, task->process ? task->process->name : ""),
             .start_function = task->start_function,
+            .command = process_knows_command(task->process) ? task->process->command : 0,
+            .short_command =
+                process_knows_command(task->process) ? task->process->short_command : 0,
+            .parent_pid = task->process ? task->process->parent_pid : 0,
             .life = count_life(tid_lives, task->tid),
             .process = process,
             .process_life = process_lives[process],

@@ -95,6 +95,12 @@ static void dispatch_detail(Merge *merge, const Event *event)
     case EVENT_NESTED_THREAD:
         inner_ids_note_thread(merge->tasks.inner_ids, &event->namespace, merge->now);
         break;
+    case EVENT_COMMAND:
+        tasks_set_command(&merge->tasks, (gint32)event->command.pid,
+                          (gint32)event->command.parent_pid,
+                          string_pool_add(&merge->strings, event->command.command),
+                          string_pool_add(&merge->strings, event->command.short_command));
+        break;
     case EVENT_COUNTERS:
         g_array_append_vals(merge->counters, &(CounterReading){merge->now, event->counters}, 1);
         break;

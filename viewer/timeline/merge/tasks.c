@@ -211,6 +211,10 @@ void tasks_fork(Tasks *tasks, const ForkEvent *fork)
         forker->newest_child = process;
         process->role = role;
         process->was_forked = TRUE;
+        process->parent_pid = forker->pid;
+        process->command = process_knows_command(forker) ? forker->command : 0;
+        process->short_command = process_knows_command(forker) ? forker->short_command : 0;
+        memcpy(process->command_holder, forker->name, sizeof forker->name);
     }
     Task *child = tasks_begin_life(tasks, (gint32)fork->child_tid);
     const Task *parent = tasks_find(tasks, (gint32)fork->parent_tid);
@@ -255,6 +259,17 @@ void tasks_add_member(Tasks *tasks, const TaskEvent *event)
     make_family_target(get_process(tasks, (gint32)event->pid));
     /* Only a recording with --all lists pid 1 as a target without naming it as the program. */
     tasks->is_whole_machine |= event->pid == 1 && tasks->awaited_root == 0;
+}
+
+/* /proc shows who has adopted an orphan, so the fork counts for more. */
+void tasks_set_command(Tasks *tasks, gint32 pid, gint32 parent_pid, Text command,
+                       Text short_command)
+{
+    Process *process = get_process(tasks, pid);
+    process->command = command;
+    process->short_command = short_command;
+    process->command_holder[0] = '\0';
+    process->parent_pid = process->parent_pid ? process->parent_pid : parent_pid;
 }
 
 void tasks_note_process(Tasks *tasks, gint32 tid, gint32 pid)

@@ -16,6 +16,9 @@ typedef struct Process {
     Role role;
     char name[COMM_SIZE];
     gboolean was_forked; /* in the recording */
+    gint32 parent_pid;
+    Text command, short_command;
+    char command_holder[COMM_SIZE]; /* if those are its parent's: the name that they go with */
     int living_threads;
     gint64 end; /* when the last of them ended */
     const Task *leader, *newest_thread;
@@ -114,6 +117,8 @@ void tasks_change_tid(Tasks *tasks, Task *task, gint32 tid);
 void tasks_fork(Tasks *tasks, const ForkEvent *fork);
 void tasks_describe(Tasks *tasks, const TaskEvent *event);
 void tasks_add_member(Tasks *tasks, const TaskEvent *event);
+void tasks_set_command(Tasks *tasks, gint32 pid, gint32 parent_pid, Text command,
+                       Text short_command);
 void tasks_note_process(Tasks *tasks, gint32 tid, gint32 pid);
 void tasks_set_role(Tasks *tasks, gint32 pid, Role role);
 
@@ -124,6 +129,13 @@ Role tasks_role(const Tasks *tasks, const Task *task);
 static inline guint32 task_reference(const Task *task)
 {
     return task ? task->number + 1 : 0;
+}
+
+/* A child has its parent's command, unless its name shows an exec that was not recorded. */
+static inline gboolean process_knows_command(const Process *process)
+{
+    return process &&
+           (!process->command_holder[0] || g_str_equal(process->command_holder, process->name));
 }
 
 static inline gboolean task_leads_process(const Task *task)

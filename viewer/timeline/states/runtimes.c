@@ -1,5 +1,7 @@
 #include "runtimes.h"
 
+#include <dlfcn.h>
+#include <gnu/lib-names.h>
 #include <string.h>
 
 #include "viewer/format/directory.h"
@@ -21,10 +23,21 @@ static const struct {
     /* The recorder's remarks in a stack */
     {NAME_FUNCTION, {.traits = TRAIT_PAGE_FAULT}, PATTERNS(FRAME_FAULT)},
     {NAME_FUNCTION, {.traits = TRAIT_STACK_CUT}, PATTERNS(FRAME_CUT)},
+    {NAME_MODULE, {.traits = TRAIT_JIT, .module_kind = MODULE_INTERPRETER}, PATTERNS(MODULE_JIT)},
+    {NAME_MODULE, {.traits = TRAIT_JIT, .origin = ORIGIN_LANGUAGE},
+        PATTERNS(MODULE_JIT_STUB, MODULE_ANONYMOUS)},
 
     /* Linux */
     {NAME_MODULE, {.origin = ORIGIN_RUNTIME}, PATTERNS("[vdso]")},
     {NAME_MODULE, {.origin = ORIGIN_LIBRARY}, PATTERNS("/usr/lib*.so*", "/lib*.so*")},
+    {NAME_MODULE, {.module_kind = MODULE_SYSTEMS},
+        PATTERNS("/usr/bin/*", "/usr/sbin/*", "/usr/lib*", "/usr/games/*", "/bin/*", "/sbin/*", "/lib*/*")},
+    {NAME_MODULE, {.module_kind = MODULE_GENERAL},
+        PATTERNS("libssl.so*", "libcrypto.so*", "libgnutls.so*", "libpcre*", "libselinux.so*",
+            "libsystemd.so*", "libicu*", "libnss_*", "libjemalloc*", "libtcmalloc*", "libffi.so*",
+            "libglib-*", "libgobject-*", "libgio-*", "libgdk*", "libgtk-*", "libQt*", "libX*",
+            "libxcb*", "libwayland-*", "libSDL*", "libglfw*", "libevent*", "libuv.so*", "liburcu*",
+            "libnuma.so*")},
     {NAME_SOURCE, {.origin = ORIGIN_LIBRARY, .traits = TRAIT_THREAD_WRAPPER},
         PATTERNS("/usr/include/*")},
     {NAME_CALL, {.api_kind = API_FUTEX}, PATTERNS("futex")},
@@ -44,6 +57,8 @@ static const struct {
     /* glibc */
     {NAME_MODULE, {.origin = ORIGIN_RUNTIME},
         PATTERNS("libc.so*", "libc-2*.so", "libpthread*.so*", "ld-*.so*")},
+    {NAME_MODULE, {.origin = ORIGIN_LANGUAGE}, PATTERNS("libm.so*", "libm-2*.so", "libmvec.so*")},
+    {NAME_BARE, {.origin = ORIGIN_LANGUAGE}, PATTERNS("_start")},
     {NAME_FUNCTION, {.traits = TRAIT_THREAD_ENTRY},
         PATTERNS("_start", "__libc_start_*", "start_thread", "clone", "clone3")},
     {NAME_FUNCTION, {.lock_kind = LOCK_MUTEX}, PATTERNS("pthread_mutex_*", "mtx_*")},
@@ -73,13 +88,22 @@ static const struct {
     /* The compilers' intrinsics */
     {NAME_FUNCTION, {.traits = TRAIT_SPIN}, PATTERNS("_mm_pause", "cpu_relax")},
 
-    /* libstdc++ */
-    {NAME_MODULE, {.traits = TRAIT_THREAD_WRAPPER}, PATTERNS("libstdc++*")},
+    /* The C++ libraries. A function template's name begins with its return type. */
+    {NAME_MODULE, {.origin = ORIGIN_LANGUAGE, .traits = TRAIT_THREAD_WRAPPER},
+        PATTERNS("libstdc++*", "libc++*", "libgcc_s.so*", "libgfortran.so*")},
+    {NAME_SOURCE, {.origin = ORIGIN_LANGUAGE, .traits = TRAIT_THREAD_WRAPPER},
+        PATTERNS("*/include/c++/*", "*/include/*/c++/*", "*/libstdc++-v3/*", "*/lib/gcc/*/include/*",
+            "*/lib/clang/*/include/*")},
+    {NAME_BARE, {.origin = ORIGIN_LANGUAGE},
+        PATTERNS("std::*", "void std::*", "bool std::*", "auto std::*", "__gnu_cxx::*", "__cxa_*",
+            "__cxxabiv1::*", "_Unwind_*", "execute_native_thread_routine")},
     {NAME_FUNCTION, {.traits = TRAIT_THREAD_WRAPPER}, PATTERNS("std::*")},
     {NAME_FUNCTION, {.traits = TRAIT_BROADCAST}, PATTERNS("*notify_all*")},
 
     /* libgomp, GCC's OpenMP */
-    {NAME_MODULE, {.traits = TRAIT_PARALLEL_RUNTIME | TRAIT_OPENMP}, PATTERNS("libgomp*")},
+    {NAME_MODULE, {.origin = ORIGIN_LANGUAGE, .traits = TRAIT_PARALLEL_RUNTIME | TRAIT_OPENMP},
+        PATTERNS("libgomp*")},
+    {NAME_BARE, {.origin = ORIGIN_LANGUAGE}, PATTERNS("gomp_*", "GOMP_*")},
     {NAME_FUNCTION, {.traits = TRAIT_OPENMP | TRAIT_OVERHEAD}, PATTERNS("gomp_*")},
     {NAME_FUNCTION, {.traits = TRAIT_OPENMP}, PATTERNS("GOMP_*")},
     {NAME_FUNCTION, {.traits = TRAIT_SPIN}, PATTERNS("do_spin")},
@@ -88,17 +112,64 @@ static const struct {
         PATTERNS("GOMP_atomic*", "GOMP_ordered*", "gomp_ordered*")},
 
     /* libomp, LLVM's and Intel's OpenMP */
-    {NAME_MODULE, {.traits = TRAIT_PARALLEL_RUNTIME | TRAIT_OPENMP},
+    {NAME_MODULE, {.origin = ORIGIN_LANGUAGE, .traits = TRAIT_PARALLEL_RUNTIME | TRAIT_OPENMP},
         PATTERNS("libomp*", "libiomp*")},
     {NAME_FUNCTION, {.traits = TRAIT_OVERHEAD}, PATTERNS("kmp_*")},
     {NAME_FUNCTION, {.traits = TRAIT_SPIN}, PATTERNS("__kmp_x86_pause")},
     {NAME_FUNCTION, {.traits = TRAIT_LOCK}, PATTERNS("__kmpc_critical*")},
 
     /* TBB */
-    {NAME_MODULE, {.traits = TRAIT_PARALLEL_RUNTIME}, PATTERNS("libtbb*")},
+    {NAME_MODULE, {.traits = TRAIT_PARALLEL_RUNTIME, .module_kind = MODULE_GENERAL}, PATTERNS("libtbb*")},
     {NAME_FUNCTION, {.traits = TRAIT_SPIN}, PATTERNS("*machine_pause")},
 
+    /* Rust. A method is "<Type as Trait>::name". */
+    {NAME_SOURCE, {.origin = ORIGIN_LANGUAGE},
+        PATTERNS("/rustc/*", "/rust/deps/*", "*/rustlib/src/*", "/usr/src/rustc-*", "/build/rustc-*",
+            "library/std/*", "library/core/*", "library/alloc/*")},
+    {NAME_SOURCE, {.origin = ORIGIN_LIBRARY},
+        PATTERNS("*/.cargo/registry/*", "*/cargo/registry/*", "*/.cargo/git/*")},
+    {NAME_BARE, {.origin = ORIGIN_LANGUAGE},
+        PATTERNS("core::*", "alloc::*", "<std::*", "<core::*", "<alloc::*", "__rust*")},
+    {NAME_BARE, {.origin = ORIGIN_LIBRARY},
+        PATTERNS("tokio::*", "<tokio::*", "rayon*::*", "<rayon*::*", "crossbeam*::*", "parking_lot*::*")},
+
+    /* Go */
+    {NAME_GO, {.origin = ORIGIN_LANGUAGE},
+        PATTERNS("runtime.*", "runtime/*", "internal/*", "vendor/*", "syscall.*", "sync.*", "sync/*",
+            "archive/*", "bufio.*", "bytes.*", "cmp.*", "compress/*", "container/*", "context.*",
+            "crypto.*", "crypto/*", "database/*", "encoding/*", "errors.*", "flag.*", "fmt.*", "go/*",
+            "hash/*", "html.*", "html/*", "image.*", "image/*", "io.*", "io/*", "iter.*", "log.*",
+            "log/*", "maps.*", "math.*", "math/*", "mime.*", "mime/*", "net.*", "net/*", "os.*", "os/*",
+            "path.*", "path/*", "reflect.*", "regexp.*", "regexp/*", "slices.*", "sort.*", "strconv.*",
+            "strings.*", "testing.*", "text/*", "time.*", "unicode.*", "unicode/*", "unique.*")},
+    {NAME_SOURCE, {.origin = ORIGIN_LANGUAGE}, PATTERNS("*/src/runtime/*.s", "*/src/internal/*.s")},
+    {NAME_SOURCE, {.origin = ORIGIN_LIBRARY}, PATTERNS("*/pkg/mod/*@v*", "*/vendor/*.go")},
+
+    /* Java */
+    {NAME_MODULE, {.origin = ORIGIN_LANGUAGE, .module_kind = MODULE_INTERPRETER},
+        PATTERNS("java", "libjvm.so", "libjli.so", "libjava.so", "libnio.so", "libnet.so", "libzip.so",
+            "libjimage.so", "/usr/lib/jvm/*")},
+    {NAME_BARE, {.origin = ORIGIN_LANGUAGE},
+        PATTERNS("java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*", "kotlin.*", "kotlinx.*", "scala.*")},
+
+    /* Node */
+    {NAME_MODULE, {.origin = ORIGIN_LANGUAGE, .module_kind = MODULE_INTERPRETER},
+        PATTERNS("node", "nodejs", "libnode.so*")},
+    {NAME_SOURCE, {.origin = ORIGIN_LANGUAGE}, PATTERNS("node:*")},
+    {NAME_SOURCE, {.origin = ORIGIN_LIBRARY}, PATTERNS("*/node_modules/*")},
+
+    /* Other interpreters */
+    {NAME_MODULE, {.origin = ORIGIN_LANGUAGE, .module_kind = MODULE_INTERPRETER},
+        PATTERNS("ruby", "ruby2*", "ruby3*", "libruby*", "perl", "perl5*", "libperl.so*", "php",
+            "php7*", "php8*", "php-fpm*", "lua", "lua5*", "luajit*", "beam.smp", "dotnet",
+            "libcoreclr.so", "libclrjit.so", "libR.so", "libjulia*")},
+
     /* CPython */
+    {NAME_MODULE, {.origin = ORIGIN_LANGUAGE, .module_kind = MODULE_INTERPRETER},
+        PATTERNS("python", "python2*", "python3*", "libpython*.so*", "*/lib-dynload/*")},
+    {NAME_MODULE, {.origin = ORIGIN_LIBRARY}, PATTERNS("*/site-packages/*", "*/dist-packages/*")},
+    {NAME_SOURCE, {.origin = ORIGIN_LIBRARY}, PATTERNS("*/site-packages/*", "*/dist-packages/*")},
+    {NAME_SOURCE, {.origin = ORIGIN_LANGUAGE}, PATTERNS("<frozen *", "*/lib*/python3.*.py")},
     {NAME_FUNCTION, {.traits = TRAIT_GIL},
         PATTERNS("take_gil", "PyEval_RestoreThread", "_PyEval_*")},
     {NAME_OBJECT, {.traits = TRAIT_GIL}, PATTERNS("_PyRuntime*")},
@@ -179,6 +250,7 @@ void meaning_add(Meaning *meaning, const Meaning *more)
 {
     meaning->traits |= more->traits;
     meaning->origin = MAX(meaning->origin, more->origin);
+    meaning->module_kind = MAX(meaning->module_kind, more->module_kind);
     meaning->lock_kind = meaning->lock_kind ? meaning->lock_kind : more->lock_kind;
     meaning->api_kind = meaning->api_kind ? meaning->api_kind : more->api_kind;
 }
@@ -223,11 +295,25 @@ static void add_words(Meaning *meaning, const char *function)
     }
 }
 
+gboolean runtimes_is_libcs(const char *function)
+{
+    void *libc = dlopen(LIBC_SO, RTLD_LAZY | RTLD_NOLOAD);
+    gboolean is_exported = libc && dlsym(libc, function);
+    if (libc)
+        dlclose(libc);
+    return is_exported || (*function == '_' && !g_str_equal(function, "_start")) ||
+           patterns_match(PATTERNS("start_thread", "clone3", "futex_*", "lll_*", "pthread_*"),
+                          function);
+}
+
 Meaning runtimes_look_up(NameKind kind, const char *name)
 {
     Meaning meaning = {0};
     if (kind != NAME_FUNCTION) {
         add_rows(&meaning, kind, name);
+        /* Python's packages are installed within its standard library. */
+        if (kind == NAME_SOURCE && strstr(name, "-packages/"))
+            meaning.origin = MIN(meaning.origin, ORIGIN_LIBRARY);
         return meaning;
     }
     /* The types of a function's parameters do not say what it does. */

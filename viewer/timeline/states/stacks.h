@@ -9,7 +9,8 @@ typedef struct {
     GArray *frames, *nodes;
 
     StringPool *strings;
-    gboolean has_toolkit;
+    gboolean has_toolkit, has_users_code, has_system_program;
+    gboolean owns_libraries;                       /* settled at the first frame */
     GArray *modules, *locations, *symbols, *links; /* as the trace defines them, by its numbers */
     GHashTable *frame_numbers, *node_numbers;
     GHashTable *meanings; /* of the names that have been looked up, by Text and NameKind */

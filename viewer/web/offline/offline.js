@@ -5,8 +5,6 @@
  * Answers have the same shapes as the server's, so the views are the same code. All data is in
  * memory, which is why the export has a limit on its items. The page makes no request to the
  * network.
- *
- * This file: stands in for the server in an exported page, from the data that the file holds.
  */
 
 import { parseSet } from "../address.js";
@@ -22,7 +20,7 @@ import { answerReport } from "./reports.js";
  *   slices: Map<number, Slice[]>, clusters: Map<number, Cluster[]>, samples: number[][],
  *   nodes: Map<number, number[]>, frames: Map<number, import("../api.js").Frame>,
  *   counters: import("../api.js").Point[][], flows: import("../api.js").Flow[],
- *   path: (Item & {thread: number})[], manual: Record<string, string>,
+ *   path: (Item & {thread: number})[], manual: Record<string, string>, names: [string, string][],
  *   reports: Record<string, {table: import("../api.js").Table, csv: string}>}} Data
  */
 
@@ -97,6 +95,7 @@ function numbers(list) {
 const ROUTES = {
   status: () => ({ state: "ready", in_folder: false }),
   recording: ({ recording }) => recording,
+  names: ({ names }) => names,
   source: () => ({ text: null, problem: "An exported page holds no source code. Open the recording with cvviz view." }),
   counters: ({ recording, counters }, question) => numbers(question.counters).map((number) => {
     const points = counters[recording.counters.findIndex(({ counter }) => counter === number)];

@@ -21,6 +21,8 @@ const MEANINGS = {
   tid: ["TID", "The kernel's id of the thread."],
   pid: ["PID", "The kernel's id of the process. If the id was reused, the second process with it has #2 after it."],
   process: ["Process", "The name of the thread's process."],
+  parent_pid: ["Parent", "The id of the process that started it."],
+  command: ["Command", "What the process runs, for the program's own processes. One that ended at once has none."],
   role: ["Role", "Whose it is: the recorded program (target), another process, the kernel (system), or cvviz and LTTng (tracer)."],
   states: ["States", "The thread's life in the range in view, split by state."],
   switches: ["Switches", "How often the thread left a core."],

@@ -5,6 +5,7 @@ import { getReport } from "../api.js";
 import { element } from "../dom.js";
 import { counted, formatDuration, formatPercent } from "../format.js";
 import { memo, query } from "../frame.js";
+import { fullNamesIn } from "./full-names.js";
 import { explained } from "../input/glossary.js";
 import { chooseOnly } from "../input/lane-actions.js";
 import { manualLink } from "./manual.js";
@@ -42,8 +43,8 @@ function goToEvidence(recording, { pattern, thread, from_ns: from, to_ns: to }) 
 export function findingCard(recording, finding) {
   const { pattern, subject, lost_ns, percent, evidence, advice } = finding;
   const cost = explained(element("span", "cost", `${formatDuration(lost_ns)}, ${formatPercent(percent)} of the cores' time`), "cost");
-  const head = element("div", "finding-head", element("button", { title: "Zoom to the evidence" }, pattern), element("code", "", subject), cost);
-  const card = element("li", "finding", head, element("p", "", evidence), element("p", "", element("strong", "", "Advice: "), `${advice} `, manualLink(pattern, "About this pattern")));
+  const head = element("div", "finding-head", element("button", { title: "Zoom to the evidence" }, pattern), element("code", { title: fullNamesIn(subject) }, subject), cost);
+  const card = element("li", "finding", head, element("p", { title: fullNamesIn(evidence) }, evidence), element("p", "", element("strong", "", "Advice: "), `${advice} `, manualLink(pattern, "About this pattern")));
   card.onclick = ({ target }) => {
     if (!(target instanceof HTMLAnchorElement) && getSelection()?.isCollapsed !== false) goToEvidence(recording, finding);
   };

@@ -3,6 +3,7 @@
 import { formatValue } from "./columns.js";
 import { element, styled } from "../dom.js";
 import { formatPercent } from "../format.js";
+import { fullNameOf } from "./full-names.js";
 import { explained } from "../input/glossary.js";
 import { showSource } from "./source.js";
 
@@ -38,7 +39,7 @@ export function makeFlameGraph(roots, { weight, colour, search, root, zoom }) {
   let rows = 0;
   /** @type {(node: Node, depth: number, left: number, width: number) => void} */
   const place = (node, depth, left, width) => {
-    const title = `${node.function}: ${formatValue(weight, node[weight])}${weight.endsWith("_ns") ? "" : " samples"}, ${formatPercent((100 * node[weight]) / total)}`;
+    const title = `${fullNameOf(node.function) || node.function}: ${formatValue(weight, node[weight])}${weight.endsWith("_ns") ? "" : " samples"}, ${formatPercent((100 * node[weight]) / total)}`;
     const className = node.function.toLowerCase().includes(search.toLowerCase()) ? "" : "unmatched";
     const bar = element("button", { className, title, onclick: ({ detail }) => (detail > 1 ? showSource(node) : zoom(node.key)) }, node.function);
     graph.append(styled(bar, { top: `${depth * ROW_HEIGHT}px`, left: `${left}%`, width: `${width}%`, background: tint(colour, node.function) }));

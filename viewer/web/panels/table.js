@@ -1,5 +1,6 @@
 /** Rows as an HTML table that the pointer and the keyboard can work. */
 
+import { fullNameOf } from "./full-names.js";
 import { columnOf } from "./columns.js";
 import { element } from "../dom.js";
 import { explained } from "../input/glossary.js";
@@ -71,7 +72,8 @@ export function makeTable(rows, options) {
   const lines = rows.map((row, i) => {
     const cells = columns.map(({ show, isNumber }) => {
       const value = show(row);
-      return element("td", { className: isNumber ? "number" : "", title: typeof value === "string" && value.length > 50 ? value : "" }, value);
+      const title = typeof value === "string" ? fullNameOf(value) || (value.length > 50 ? value : "") : "";
+      return element("td", { className: isNumber ? "number" : "", title }, value);
     });
     if (options.decorate) cells[0].prepend(options.decorate(row));
     const line = element("tr", { className: row.own ? "own" : "", ariaSelected: options.isSelected ? `${options.isSelected(row)}` : null }, ...cells);

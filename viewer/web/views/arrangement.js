@@ -97,7 +97,7 @@ function layOut({ tracks, counters, core_lanes }, groups, hidden, gathers) {
   if (gathers) for (const thread of shown.flat()) addChannels(lanes, thread, tracksOf.get(thread.thread) ?? [], threadId(thread));
   for (const members of shown) {
     const [first] = members;
-    add("process", first.process || "process", first.pid ? `pid ${processId(first)}` : "", first);
+    add("process", first.short_command ?? (first.process || "process"), first.pid ? `pid ${processId(first)}` : "", first);
     for (const counter of countersOf.get(processId(first)) ?? []) {
       const id = `${formatNumber(counter.min)} to ${formatNumber(counter.max)}`;
       lanes.push({ kind: "counter", name: counter.name, id, counter, top: bottomOf(lanes), height: HEIGHTS.counter });

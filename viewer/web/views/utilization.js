@@ -29,7 +29,7 @@ const means = query(getUtilization);
 const processesIn = query(async (/** @type {Range} */ range) => ({ ...range, rows: (await getReport("processes", range)).rows }));
 const processesOf = memo((/** @type {import("../api.js").Recording} */ recording) => new Grid({
   title: "Processes", kind: "processes", absence: absenceIn(recording),
-  columns: ["name", "pid", "role", "threads", "execution_ns", "cores"],
+  columns: ["name", "pid", "role", "threads", "execution_ns", "cores", "parent_pid", "command"],
 }));
 const scaling = new Grid({ title: "Where the allowed cores' time went", kind: "scaling", columns: ["cause", "core_ns", "percent", "subject"] });
 

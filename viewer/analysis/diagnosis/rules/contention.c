@@ -77,7 +77,7 @@ static void describe_lock(Findings *findings, const Account *cost, gint64 in_cod
     finding_say(finding, "%s blocked %s on the %s %s, for %s in all, mostly in %s.",
                 say_count(facts.threads, "thread"), say_count(facts.waits, "time"),
                 lock->kind == LOCK_LIBC ? "lock of" : lock_kind_names[lock->kind],
-                timeline_text(timeline, lock->name), say_time(facts.waited),
+                timeline_name(timeline, lock->name), say_time(facts.waited),
                 say_place(timeline, facts.stack));
     if (facts.waker_stack)
         finding_say(finding, " It is released in %s.", say_place(timeline, facts.waker_stack));
@@ -156,7 +156,7 @@ static void find_spinning(Findings *findings)
         "lock, also hold it for less time: blocking alone frees the cores but adds no speed. If it "
         "is a barrier, even out the work before it.");
     finding->thread = timeline_reference(timeline, culprit.thread);
-    const char *api = timeline_text(timeline, frames_api(timeline, culprit.stack)->function);
+    const char *api = timeline_name(timeline, frames_api(timeline, culprit.stack)->function);
     const Frame *call = frames_library_call(timeline, culprit.stack);
     api = *api || !call ? api : frame_name(timeline, call);
     finding_say(finding, "%.0f%% of the time on the cores, %s, was spinning, mostly in %s%s at %s.",

@@ -57,7 +57,7 @@ static void find_oversubscription(Findings *findings)
     account_add(&cost, &spinning);
     Finding *finding = findings_add(
         findings, "oversubscription", &cost,
-        g_strdup(timeline_text(diagnosis->timeline, crowd.kind)),
+        g_strdup(timeline_name(diagnosis->timeline, crowd.kind)),
         "Run about as many working threads as there are cores, and queue the work instead of the "
         "threads. Look for pools that are nested, or sized for the whole machine.");
     gint64 runnable = crowd.sum.ns[STATE_EXECUTION] + crowd.sum.ns[STATE_PREEMPTION];

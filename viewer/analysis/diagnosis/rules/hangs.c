@@ -11,7 +11,7 @@ static const Segment *last_of(const Timeline *timeline, guint32 reference)
 
 static const char *object_name(const Timeline *timeline, const Segment *segment)
 {
-    return timeline_text(timeline, wait_object(timeline, segment)->name);
+    return timeline_name(timeline, wait_object(timeline, segment)->name);
 }
 
 static void say_stack(Finding *finding, const Timeline *timeline, const Segment *segment)

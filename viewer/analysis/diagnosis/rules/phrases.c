@@ -43,7 +43,7 @@ const char *say_place(const Timeline *timeline, guint32 stack)
 char *lock_subject(const Timeline *timeline, guint32 object, guint32 waiter_stack)
 {
     const WaitObject *lock = &timeline->objects[object];
-    const char *name = timeline_text(timeline, lock->name);
+    const char *name = timeline_name(timeline, lock->name);
     if (lock->kind == LOCK_CONDITION &&
         ((lock->traits & TRAIT_GIL) || frames_have(timeline, waiter_stack, GIL_FRAMES, TRAIT_GIL)))
         return g_strdup("GIL");

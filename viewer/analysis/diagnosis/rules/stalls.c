@@ -77,7 +77,7 @@ static void find_io(Findings *findings)
     g_assert(stalls.site);
     const WaitSite *site = &timeline->sites[stalls.site->key.parts[0]];
     const char *api = timeline_text(timeline, site->api),
-               *file = timeline_text(timeline, timeline->objects[cost.subject].name);
+               *file = timeline_name(timeline, timeline->objects[cost.subject].name);
     gint64 count, size = measure_requests(diagnosis, &count);
     char *subject =
         timeline->objects[cost.subject].traits & TRAIT_PATH

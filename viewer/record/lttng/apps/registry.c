@@ -209,35 +209,38 @@ static void count_suspect(Registry *registry, gint32 pid, const Suspect *suspect
         count(registry, suspect->absence, suspect->name, pid);
 }
 
-static const char *file_of(const GArray *mappings, guint index)
+static const char *file_of(const Mapping *mapping)
 {
-    return path_last_part(g_array_index(mappings, Mapping, index).binary->path);
+    return path_last_part(mapping->binary->path);
 }
 
-static gboolean has_file(const GArray *mappings, guint count, const char *file)
+/* `except` may be NULL. */
+static gboolean has_file(Mappings *mappings, const char *file, const Mapping *except)
 {
-    for (guint i = 0; i < count; i++)
-        if (g_str_has_prefix(file_of(mappings, i), file))
+    FOR_EACH_MAPPING (node, mappings)
+        if (g_str_has_prefix(file_of(mapping_at(node)), file) &&
+            !(except && except->from == mapping_at(node)->from))
             return TRUE;
     return FALSE;
 }
 
 /* Once a process has the module, a plugin that brings the library shares it. */
-void registry_note_mapping(Registry *registry, gint32 pid, const GArray *mappings)
+void registry_note_mapping(Registry *registry, gint32 pid, const Mapping *added, Mappings *mappings)
 {
-    guint last = mappings->len - 1;
-    gboolean is_module = g_str_has_prefix(file_of(mappings, last), CV_MODULE_FILE);
+    gboolean is_module = g_str_has_prefix(file_of(added), CV_MODULE_FILE);
     if (!takes_reports(registry) ||
-        !(is_module || g_str_has_prefix(file_of(mappings, last), LIBRARY_FILE)) ||
-        has_file(mappings, last, CV_MODULE_FILE))
+        !(is_module || g_str_has_prefix(file_of(added), LIBRARY_FILE)) ||
+        has_file(mappings, CV_MODULE_FILE, added))
         return;
     Suspect *suspect = find_suspect(registry, pid);
+    /* The program lies below its libraries. */
     if (!suspect)
-        suspect = add_suspect(registry, pid, file_of(mappings, 0), ABSENCE_OFF);
+        suspect = add_suspect(registry, pid, file_of(mapping_at(g_tree_node_first(mappings))),
+                              ABSENCE_OFF);
     if (is_module) {
         suspect->absence = CV_ABSENCE_ENVIRONMENT;
-        suspect->module_from = g_array_index(mappings, Mapping, last).from;
-        suspect->module_to = g_array_index(mappings, Mapping, last).to;
+        suspect->module_from = added->from;
+        suspect->module_to = added->to;
     }
 }
 
@@ -291,11 +294,10 @@ static int inspect(const Registry *registry, gint32 pid, ProcStat *stat)
     return has_module ? CV_ABSENCE_ENVIRONMENT : ABSENCE_OFF;
 }
 
-void registry_note_process(Registry *registry, gint32 pid, const GArray *mappings)
+void registry_note_process(Registry *registry, gint32 pid, Mappings *mappings)
 {
     if (!takes_reports(registry) || find_suspect(registry, pid) ||
-        !(has_file(mappings, mappings->len, LIBRARY_FILE) ||
-          has_file(mappings, mappings->len, CV_MODULE_FILE)))
+        !(has_file(mappings, LIBRARY_FILE, NULL) || has_file(mappings, CV_MODULE_FILE, NULL)))
         return;
     ProcStat stat;
     int absence = inspect(registry, pid, &stat);

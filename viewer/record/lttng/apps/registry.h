@@ -15,6 +15,7 @@
 #pragma once
 
 #include "viewer/record/program/program.h"
+#include "viewer/record/stacks/mappings.h"
 
 typedef struct Registry Registry;
 
@@ -25,13 +26,14 @@ void registry_free(Registry *registry);
 /* Takes the environment of a program that is about to be launched, and returns it. */
 GStrv registry_extend_environment(const Registry *registry, GStrv environment);
 
-/* The program's events, in their order. `mappings` are the process's Mapping, the new one last. */
-void registry_note_mapping(Registry *registry, gint32 pid, const GArray *mappings);
+/* The program's events, in their order. `mappings` are all of the process's. */
+void registry_note_mapping(Registry *registry, gint32 pid, const Mapping *added,
+                           Mappings *mappings);
 void registry_note_fork(Registry *registry, gint32 parent, gint32 child);
 void registry_note_exec(Registry *registry, gint32 pid);
 
-/* For a live process whose events may not be seen, with the Mapping that /proc shows. */
-void registry_note_process(Registry *registry, gint32 pid, const GArray *mappings);
+/* For a live process whose events may not be seen, with the mappings that /proc shows. */
+void registry_note_process(Registry *registry, gint32 pid, Mappings *mappings);
 
 /* Call it often. All events up to `drained` have been noted. */
 void registry_update(Registry *registry, gint64 drained);

@@ -16,7 +16,8 @@ typedef struct {
 } Expression;
 
 struct Cfi {
-    gboolean is_signal, has_caller;
+    RuleKind kind;
+    gboolean is_signal, has_caller, keeps_frame_pointer;
     int return_register;
     int count;
     Expression
@@ -56,6 +57,15 @@ static int add_expression(Cfi *cfi, int used, int target, const Dwarf_Op *ops, s
     return used;
 }
 
+/* The index of the expression that restores the register, or 0 if it is unchanged. */
+static int find_expression(const Cfi *cfi, int target)
+{
+    for (int i = 1; i < cfi->count; i++)
+        if (cfi->expressions[i].target == target)
+            return i;
+    return 0;
+}
+
 Cfi *cfi_new(Dwarf_Frame *frame)
 {
     Cfi *cfi = g_malloc0(sizeof *cfi + MAX_OPERATIONS * sizeof(Operation));
@@ -77,7 +87,52 @@ Cfi *cfi_new(Dwarf_Frame *frame)
             used = add_expression(cfi, used, reg, ops, count);
     }
     free(frame);
+    cfi->keeps_frame_pointer =
+        arch.link_register
+            ? find_expression(cfi, arch.frame_pointer) != 0
+            : cfi->expressions[0].count > 0 && cfi->operations[0].reg == arch.frame_pointer;
     return g_realloc(cfi, sizeof *cfi + used * sizeof(Operation));
+}
+
+/* A register that is not known becomes 0. */
+static int add_term(Cfi *cfi, int used, int target, const Term *term)
+{
+    Dwarf_Op ops[2 + 2 * TERM_MOST_LOADS] = {{.atom = DW_OP_lit0}};
+    size_t count = 1;
+    if (term->base != TERM_UNKNOWN)
+        ops[0] = (Dwarf_Op){DW_OP_bregx, term->base, term->offsets[0], 0};
+    for (int i = 1; i <= term->loads; i++) {
+        ops[count++] = (Dwarf_Op){.atom = DW_OP_deref};
+        ops[count++] = (Dwarf_Op){.atom = DW_OP_plus_uconst, .number = term->offsets[i]};
+    }
+    ops[count++] = (Dwarf_Op){.atom = DW_OP_stack_value};
+    return add_expression(cfi, used, target, ops, count);
+}
+
+Cfi *cfi_from_rule(const FrameRule *rule)
+{
+    Cfi *cfi = g_malloc0(sizeof *cfi + MAX_OPERATIONS * sizeof(Operation));
+    cfi->kind = rule->kind;
+    cfi->has_caller = rule->kind != RULE_OUTERMOST;
+    cfi->keeps_frame_pointer = rule->keeps_frame_pointer;
+    cfi->return_register = arch.program_counter;
+    int used = add_term(cfi, 0, 0, &rule->registers[arch.stack_pointer]);
+    for (int reg = 0; reg < arch.register_count; reg++) {
+        const Term *term = &rule->registers[reg];
+        if (reg != arch.stack_pointer && (term->base != reg || term->loads || term->offsets[0]))
+            used = add_term(cfi, used, reg, term);
+    }
+    return g_realloc(cfi, sizeof *cfi + used * sizeof(Operation));
+}
+
+RuleKind cfi_kind(const Cfi *cfi)
+{
+    return cfi->kind;
+}
+
+gboolean cfi_keeps_frame_pointer(const Cfi *cfi)
+{
+    return cfi->keeps_frame_pointer;
 }
 
 gboolean cfi_is_for_signal(const Cfi *cfi)
@@ -157,15 +212,6 @@ static gboolean evaluate(const Cfi *cfi, int index, const Machine *machine, guin
         return machine_read(machine, state.values[state.depth - 1], result, sizeof *result);
     *result = state.values[state.depth - 1];
     return TRUE;
-}
-
-/* The index of the expression that restores the register, or 0 if it is unchanged. */
-static int find_expression(const Cfi *cfi, int target)
-{
-    for (int i = 1; i < cfi->count; i++)
-        if (cfi->expressions[i].target == target)
-            return i;
-    return 0;
 }
 
 gboolean cfi_lacks_return_address(const Cfi *cfi, const Machine *machine)

@@ -7,7 +7,7 @@
 #include <elfutils/libdw.h>
 #include <glib.h>
 
-#include "viewer/symbols/arch.h"
+#include "viewer/symbols/frame-rule.h"
 
 typedef struct {
     guint64 registers[ARCH_MAX_REGISTERS];
@@ -21,6 +21,12 @@ typedef struct Cfi Cfi;
 
 /* Takes `frame`. Free the result with g_free(). */
 Cfi *cfi_new(Dwarf_Frame *frame);
+Cfi *cfi_from_rule(const FrameRule *rule);
+
+RuleKind cfi_kind(const Cfi *cfi);
+
+/* Whether the frame pointer, at this address, points at this function's frame. */
+gboolean cfi_keeps_frame_pointer(const Cfi *cfi);
 
 /* The caller of a signal frame was interrupted, so its address is no return address. */
 gboolean cfi_is_for_signal(const Cfi *cfi);

@@ -47,7 +47,7 @@ static guint64 find_function_start(const Binary *binary, guint64 address)
     return start;
 }
 
-static gboolean follows_a_call(const AddressSpace *space, guint64 address)
+gboolean follows_a_call(const AddressSpace *space, guint64 address)
 {
     const Mapping *mapping = address_space_find_mapping(space, address - 1);
     guint8 code[ARCH_CALL_BYTES];

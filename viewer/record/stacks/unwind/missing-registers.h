@@ -6,6 +6,9 @@
 
 #include "viewer/record/stacks/address-space.h"
 
+/* Whether the address is in a binary, just after a call instruction. */
+gboolean follows_a_call(const AddressSpace *space, guint64 address);
+
 /*
  * Sets the frame pointer of the function at `location`, if it is unknown. The function's prologue
  * says how far it is from the stack pointer, and a return address must be found there.

@@ -3,59 +3,296 @@
 #include <string.h>
 
 #include "missing-registers.h"
+#include "viewer/record/jit/jits.h"
+#include "viewer/symbols/go-table.h"
 
-enum { MAX_FRAMES = 512, ENTRY_CODE_SIZE = 128 };
+enum { MAX_FRAMES = 512, ENTRY_CODE_SIZE = 128, LARGEST_FRAME = 8 << 20, WORD = 8 };
 
-/* The loader's entry point, which is under every constructor, has no unwinding rules. */
-static gboolean is_entry_point(const Location *location)
+typedef struct {
+    Catalog *catalog;
+    AddressSpace *space;
+    StackSample sample;
+    Machine machine;
+    guint64 first_frame_pointer;
+    guint8 *whole_copy; /* of the stack, where the kernel's has a hole */
+
+    const Location *location; /* of the frame in hand; NULL in JIT code */
+    const Binary *callee;     /* the binary of the frame before it, or NULL */
+    gboolean is_return;
+    guint32 locations[MAX_FRAMES + 2];
+    int count;
+} Unwinder;
+
+/* Adds the frame at the program counter. A return address may lie past its function's end. */
+static gboolean add_frame(Unwinder *unwinder, guint64 program_counter)
 {
-    return location->binary->entry && location->address - location->binary->entry < ENTRY_CODE_SIZE;
+    guint64 address = program_counter - unwinder->is_return;
+    const Mapping *mapping = address_space_find_mapping(unwinder->space, address);
+    if (!mapping || unwinder->count >= MAX_FRAMES)
+        return FALSE;
+    unwinder->callee = unwinder->location ? unwinder->location->binary : NULL;
+    gboolean is_jit = !mapping->binary->elf && !mapping->binary->absence;
+    unwinder->location = is_jit ? NULL
+                                : catalog_location(unwinder->catalog, mapping->binary,
+                                                   address - mapping->bias, unwinder->is_return);
+    unwinder->locations[unwinder->count++] =
+        is_jit ? jits_locate(catalog_jits(unwinder->catalog), address_space_pid(unwinder->space),
+                             address, unwinder->sample.time)
+               : unwinder->location->id;
+    return TRUE;
+}
+
+/*
+ * JIT code is not checked: its bytes are in no file, and an interpreter returns to where it has
+ * made no call. Go does the same for a goroutine's outermost frame.
+ */
+static gboolean may_be_return_address(const Unwinder *unwinder, guint64 address)
+{
+    const Mapping *mapping = address_space_find_mapping(unwinder->space, address - 1);
+    if (!mapping || !mapping->binary->elf)
+        return mapping && !mapping->binary->absence;
+    FrameRule rule;
+    return follows_a_call(unwinder->space, address) ||
+           (go_table_find_rule(mapping->binary->go_table, address - 1 - mapping->bias, &rule) &&
+            rule.kind == RULE_OUTERMOST);
 }
 
 /* glibc's clone ends its rules just before the system call. They still hold for the parent. */
-static const Cfi *find_cfi(Catalog *catalog, const Location *location)
+static const Cfi *find_cfi(const Unwinder *unwinder)
 {
-    if (location->cfi || location->is_return || !strstr(location->binary->path, "/libc.so"))
-        return location->cfi;
-    return catalog_location(catalog, location->binary,
-                            location->address - arch.system_call_size - 1, FALSE)
-        ->cfi;
+    const Location *location = unwinder->location;
+    if (!location || (location->cfi && cfi_kind(location->cfi) == RULE_CERTAIN) ||
+        location->is_return || !strstr(location->binary->path, "/libc.so"))
+        return location ? location->cfi : NULL;
+    const Cfi *before = catalog_location(unwinder->catalog, location->binary,
+                                         location->address - arch.system_call_size - 1, FALSE)
+                            ->cfi;
+    return before && cfi_kind(before) == RULE_CERTAIN ? before : location->cfi;
 }
 
-guint32 unwind(Catalog *catalog, const AddressSpace *space, Machine machine, const char *note)
+static Step step_by_rule(Unwinder *unwinder, const Cfi *cfi)
 {
-    static const char cut[] = FRAME_CUT;
-    guint32 locations[MAX_FRAMES + 2];
-    int count = 0;
-    if (note)
-        locations[count++] = catalog_named_location(catalog, note);
-
-    Step step = STEP_TAKEN;
-    for (gboolean is_return = FALSE; step == STEP_TAKEN && count < MAX_FRAMES;) {
-        /* A return address may lie past the end of the calling function. */
-        guint64 address = machine.registers[arch.program_counter] - is_return;
-        const Mapping *mapping = address_space_find_mapping(space, address);
-        if (!mapping)
-            break;
-        const Location *location =
-            catalog_location(catalog, mapping->binary, address - mapping->bias, is_return);
-        locations[count++] = location->id;
-        const Cfi *cfi = find_cfi(catalog, location);
-        if (!cfi) {
-            step = is_entry_point(location) ? STEP_OUTERMOST : STEP_FAILED;
-            break;
-        }
-        step = cfi_step(cfi, &machine);
-        if (step == STEP_FAILED && frame_pointer_recover(space, location, &machine))
-            step = cfi_step(cfi, &machine);
-        const Location *skipped = NULL;
-        if (step == STEP_FAILED && link_register_skip(catalog, space, cfi, &machine, &skipped))
-            step = STEP_TAKEN;
-        if (skipped)
-            locations[count++] = skipped->id;
-        is_return = !cfi_is_for_signal(cfi);
+    Machine *machine = &unwinder->machine;
+    if (cfi_kind(cfi) == RULE_INFERRED || cfi_kind(cfi) == RULE_DOUBTFUL) {
+        Machine caller = *machine;
+        if (cfi_step(cfi, &caller) != STEP_TAKEN ||
+            caller.registers[arch.stack_pointer] <= machine->registers[arch.stack_pointer] ||
+            !may_be_return_address(unwinder, caller.registers[arch.program_counter]))
+            return STEP_FAILED;
+        *machine = caller;
+        return STEP_TAKEN;
     }
-    if (step != STEP_OUTERMOST)
-        locations[count++] = catalog_named_location(catalog, cut);
-    return catalog_stack(catalog, locations, count);
+    Step step = cfi_step(cfi, machine);
+    if (step == STEP_FAILED && frame_pointer_recover(unwinder->space, unwinder->location, machine))
+        step = cfi_step(cfi, machine);
+    const Location *skipped = NULL;
+    if (step == STEP_FAILED &&
+        link_register_skip(unwinder->catalog, unwinder->space, cfi, machine, &skipped))
+        step = STEP_TAKEN;
+    if (skipped)
+        unwinder->locations[unwinder->count++] = skipped->id;
+    return step;
+}
+
+/* A frame record is the caller's frame pointer, and then the return address. */
+static Step step_by_frame_pointer(Unwinder *unwinder)
+{
+    guint64 *registers = unwinder->machine.registers, record[2];
+    guint64 frame = registers[arch.frame_pointer];
+    if (frame < registers[arch.stack_pointer] || frame % WORD ||
+        !machine_read(&unwinder->machine, frame, record, sizeof record) ||
+        !may_be_return_address(unwinder, arch_strip_signature(record[1])))
+        return STEP_FAILED;
+    registers[arch.frame_pointer] = record[0];
+    registers[arch.program_counter] = arch_strip_signature(record[1]);
+    registers[arch.stack_pointer] = frame + sizeof record;
+
+    /* On aarch64 the record lies at the bottom of its frame, so the caller's rule finds the top. */
+    const Mapping *mapping =
+        arch.link_register
+            ? address_space_find_mapping(unwinder->space, registers[arch.program_counter] - 1)
+            : NULL;
+    const Cfi *cfi =
+        mapping && mapping->binary->elf
+            ? catalog_location(unwinder->catalog, mapping->binary,
+                               registers[arch.program_counter] - 1 - mapping->bias, TRUE)
+                  ->cfi
+            : NULL;
+    if (cfi)
+        cfi_find_stack_pointer(cfi, &unwinder->machine);
+    return STEP_TAKEN;
+}
+
+/* Python's trampoline keeps one word on the stack, which is the frame pointer only from 3.14 on. */
+static Step step_out_of_trampoline(Unwinder *unwinder)
+{
+    guint64 *registers = unwinder->machine.registers, address;
+    if (arch.link_register || unwinder->location || !unwinder->callee ||
+        runtime_of_binary(unwinder->callee->path) != RUNTIME_PYTHON ||
+        registers[arch.frame_pointer] == registers[arch.stack_pointer] ||
+        !machine_read(&unwinder->machine, registers[arch.stack_pointer] + WORD, &address, WORD) ||
+        !follows_a_call(unwinder->space, address))
+        return STEP_FAILED;
+    registers[arch.program_counter] = address;
+    registers[arch.stack_pointer] += (guint64)2 * WORD;
+    return STEP_TAKEN;
+}
+
+/* For a sample before the function has made its frame, or in one that makes none. */
+static Step step_out_of_leaf(Unwinder *unwinder)
+{
+    guint64 *registers = unwinder->machine.registers;
+    guint64 address = arch_strip_signature(registers[arch.link_register]);
+    int most_words = unwinder->location ? 1 : 2;
+    for (int i = 0; !unwinder->is_return && i < most_words; i++) {
+        guint64 slot = registers[arch.stack_pointer] + (guint64)i * WORD;
+        if ((arch.link_register || machine_read(&unwinder->machine, slot, &address, WORD)) &&
+            follows_a_call(unwinder->space, address)) {
+            registers[arch.program_counter] = address;
+            registers[arch.stack_pointer] =
+                arch.link_register ? registers[arch.stack_pointer] : slot + WORD;
+            return STEP_TAKEN;
+        }
+    }
+    return STEP_FAILED;
+}
+
+/* Entry code has no rules, or never returns. It clears the frame pointer, as the ABI asks. */
+static gboolean is_entry_code(const Unwinder *unwinder, const Cfi *cfi)
+{
+    const Location *location = unwinder->location;
+    if (!location || !location->binary->elf || (cfi && cfi_kind(cfi) != RULE_DOUBTFUL))
+        return FALSE;
+    return (location->binary->entry &&
+            location->address - location->binary->entry < ENTRY_CODE_SIZE) ||
+           (unwinder->is_return && unwinder->sample.has_all_registers &&
+            unwinder->machine.registers[arch.frame_pointer] == 0);
+}
+
+static Step take_step(Unwinder *unwinder, const Cfi *cfi)
+{
+    if (cfi && cfi_kind(cfi) == RULE_OTHER_STACK)
+        return STEP_FAILED;
+    if (is_entry_code(unwinder, cfi))
+        return STEP_OUTERMOST;
+    /* The frame pointer is another function's in all code that does not set it. */
+    if (cfi && cfi_kind(cfi) != RULE_DOUBTFUL)
+        return step_by_rule(unwinder, cfi);
+    Step step = cfi ? step_by_rule(unwinder, cfi) : step_out_of_trampoline(unwinder);
+    if (step == STEP_FAILED && arch.link_register && unwinder->location)
+        step = step_out_of_leaf(unwinder);
+    if (step == STEP_FAILED && (!unwinder->location || unwinder->location->binary->elf))
+        step = step_by_frame_pointer(unwinder);
+    return step == STEP_FAILED && !cfi ? step_out_of_leaf(unwinder) : step;
+}
+
+static gboolean is_past_copy(const Unwinder *unwinder, const Cfi *cfi)
+{
+    const Machine *machine = &unwinder->machine;
+    guint64 top = machine->registers[arch.frame_pointer] + (guint64)2 * WORD;
+    guint64 end = machine->stack_base + machine->stack_size;
+    return (!cfi || cfi_find_frame_address(cfi, machine, &top)) && top > end &&
+           top - end < LARGEST_FRAME;
+}
+
+/* The rest is read a moment later, so it counts only if the part that we have has not changed. */
+static gboolean fill_hole(Unwinder *unwinder)
+{
+    Machine *machine = &unwinder->machine;
+    gsize room = unwinder->sample.stack_room;
+    if (unwinder->whole_copy || machine->stack_size >= room)
+        return FALSE;
+    unwinder->whole_copy = g_malloc(room);
+    gssize size =
+        address_space_read_across(unwinder->space, catalog_helper(unwinder->catalog),
+                                  machine->stack_base + machine->stack_size, unwinder->sample.time,
+                                  machine->stack_base, unwinder->whole_copy, room);
+    if (size <= (gssize)machine->stack_size ||
+        memcmp(unwinder->whole_copy, machine->stack, machine->stack_size) != 0)
+        return FALSE;
+    machine->stack = unwinder->whole_copy;
+    machine->stack_size = size;
+    return TRUE;
+}
+
+/* Which of the kernel's return addresses is in the record at the frame pointer, or their count. */
+static gsize find_in_chain(const Unwinder *unwinder)
+{
+    guint64 frame = unwinder->first_frame_pointer;
+    gsize index = 0;
+    while (index < unwinder->sample.caller_count &&
+           frame != unwinder->machine.registers[arch.frame_pointer])
+        index = machine_read(&unwinder->machine, frame, &frame, WORD)
+                    ? index + 1
+                    : unwinder->sample.caller_count;
+    return index;
+}
+
+/* Goes on for as long as each function keeps a frame pointer, so that none is left out. */
+static Step follow_chain(Unwinder *unwinder)
+{
+    const StackSample *sample = &unwinder->sample;
+    unwinder->is_return = TRUE;
+    for (gsize i = find_in_chain(unwinder); i < sample->caller_count; i++) {
+        guint64 address = arch_strip_signature(sample->callers[i]);
+        if (!may_be_return_address(unwinder, address) || !add_frame(unwinder, address))
+            break;
+        const Cfi *cfi = find_cfi(unwinder);
+        if (cfi && cfi_kind(cfi) == RULE_OUTERMOST)
+            return STEP_OUTERMOST;
+        if (cfi && cfi_kind(cfi) != RULE_OTHER_STACK && !cfi_keeps_frame_pointer(cfi))
+            break;
+    }
+    return STEP_FAILED;
+}
+
+/* A Go thread's own stack begins where it has left a goroutine's, which may be running elsewhere.
+ */
+static void change_stack(Unwinder *unwinder)
+{
+    int count = unwinder->count;
+    if (follow_chain(unwinder) != STEP_OUTERMOST)
+        unwinder->count = count;
+}
+
+/* Returns why the stack is cut, or 0. */
+static int follow(Unwinder *unwinder)
+{
+    while (add_frame(unwinder, unwinder->machine.registers[arch.program_counter])) {
+        const Cfi *cfi = find_cfi(unwinder);
+        Step step = take_step(unwinder, cfi);
+        if (step == STEP_FAILED && cfi && cfi_kind(cfi) == RULE_OTHER_STACK) {
+            change_stack(unwinder);
+            return 0;
+        }
+        if (step == STEP_FAILED && is_past_copy(unwinder, cfi) && fill_hole(unwinder))
+            step = take_step(unwinder, cfi);
+        if (step == STEP_FAILED && !is_past_copy(unwinder, cfi))
+            return CUT_WITHOUT_RULES;
+        if (step == STEP_FAILED && (!cfi || cfi_keeps_frame_pointer(cfi)))
+            step = follow_chain(unwinder);
+        if (step != STEP_TAKEN)
+            return step == STEP_OUTERMOST ? 0 : CUT_AT_END_OF_COPY;
+        unwinder->is_return = !cfi || !cfi_is_for_signal(cfi);
+    }
+    return unwinder->count >= MAX_FRAMES ? CUT_AT_END_OF_COPY : CUT_WITHOUT_RULES;
+}
+
+guint32 unwind(Catalog *catalog, AddressSpace *space, Machine machine, StackSample sample)
+{
+    Unwinder unwinder;
+    memset(&unwinder, 0, offsetof(Unwinder, locations));
+    unwinder.catalog = catalog;
+    unwinder.space = space;
+    unwinder.sample = sample;
+    unwinder.machine = machine;
+    unwinder.first_frame_pointer = machine.registers[arch.frame_pointer];
+    unwinder.count = 0;
+    if (sample.note)
+        unwinder.locations[unwinder.count++] = catalog_named_location(catalog, sample.note);
+    int reason = follow(&unwinder);
+    if (reason)
+        unwinder.locations[unwinder.count++] = catalog_cut_location(catalog, reason);
+    g_free(unwinder.whole_copy);
+    return catalog_stack(catalog, unwinder.locations, unwinder.count);
 }

@@ -2,14 +2,26 @@
  * record/stacks/unwind: follows a copy of a thread's stack from its registers to its outermost
  * frame.
  *
- * Each step evaluates the call frame information (CFI) of an address, which cfi.c compiles once.
- * missing-registers.c recovers what /proc does not show of a blocked thread. It reads only the copy
- * and the binaries, and never the process. A stack that cannot be followed to its end is marked.
+ * Each step takes the first of these that works:
+ * 1. the address's rule (cfi.c), which is from DWARF, from Go's table, or from the instructions;
+ * 2. the frame pointer, for JIT code and for code in which no rule can be found;
+ * 3. the kernel's own walk of the frame pointers, past the copy's end and onto another stack.
+ * missing-registers.c recovers what /proc does not show of a blocked thread.
+ *
+ * - A step that no table vouches for must lead to just after a call, or into JIT code.
+ * - A stack that cannot be followed to its end has FRAME_CUT outermost, with the reason.
  */
 #pragma once
 
 #include "viewer/record/stacks/address-space.h"
 
-/* The stack of a sample. One that cannot be followed to its end has FRAME_CUT outermost. */
-/* A `note` that is not NULL becomes the innermost frame, and must outlive the catalog. */
-guint32 unwind(Catalog *catalog, const AddressSpace *space, Machine machine, const char *note);
+typedef struct {
+    gint64 time;
+    const char *note; /* becomes the innermost frame, and must outlive the catalog; or NULL */
+    gsize stack_room; /* how much the kernel tried to copy */
+    gboolean has_all_registers;
+    const guint64 *callers; /* the return addresses that the kernel found by frame pointers */
+    gsize caller_count;
+} StackSample;
+
+guint32 unwind(Catalog *catalog, AddressSpace *space, Machine machine, StackSample sample);
