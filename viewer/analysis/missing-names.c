@@ -39,17 +39,18 @@ static Runtime find_runtime(const Timeline *timeline)
 static gboolean find_lack(const Timeline *timeline, guint32 stack, Runtime runtime, TallyKey *key)
 {
     const Frame *innermost = NULL, *outermost = NULL, *last = NULL;
-    gboolean has_map = FALSE, is_interpreted = FALSE;
+    gboolean has_jit = FALSE, has_map = FALSE, is_interpreted = FALSE;
     for (; stack; stack = timeline->nodes[stack].caller) {
         last = timeline_frame(timeline, stack);
         /* The function of libc that was called has its name from the call. */
         if (!innermost && last->origin != ORIGIN_NOTE && last->origin != ORIGIN_RUNTIME)
             innermost = last;
         outermost = last->origin != ORIGIN_NOTE ? last : outermost;
+        has_jit |= (last->traits & TRAIT_JIT) != 0;
         has_map |= (last->traits & TRAIT_JIT) && frame_is_named(last);
         is_interpreted |= last->runtime == RUNTIME_PYTHON;
     }
-    if (!has_map && (is_interpreted || (innermost && (innermost->traits & TRAIT_JIT))))
+    if (!has_map && (is_interpreted || has_jit))
         *key = (TallyKey){{LACK_MAP, 0, is_interpreted ? RUNTIME_PYTHON : runtime}};
     else if (outermost && (last->traits & TRAIT_STACK_CUT))
         *key = (TallyKey){{last->traits & TRAIT_END_OF_COPY ? LACK_DEPTH
@@ -78,9 +79,10 @@ static char *explain(const Timeline *timeline, const guint32 *parts, const char 
                                                                 : "JIT functions without names",
                                runtime_remedy(parts[RUNTIME]));
     if (parts[LACK] == LACK_DEPTH)
-        return g_strdup_printf("%s has stacks that are cut in %s, since they are deeper than their "
-                               "copies. Record with a larger --stack-size, up to 63K.",
-                               share, module);
+        return g_strdup_printf(
+            "%s has stacks that are cut in %s, since they are deeper than their "
+            "copies. Record with --sudo and --stack-size 63K, which is the most.",
+            share, module);
     return g_strdup_printf(
         "%s has stacks that are cut in %s, since its code has neither unwinding tables nor frame "
         "pointers%s. %s",

@@ -44,7 +44,7 @@ static Stage open_kernel_events(Helper *helper, GError **error)
 {
     guint64 size = 64 << 10;
     shared_memory_choose_buffer_size(0, &size, NULL);
-    EventPlan plan = perf_events_plan(SCOPE_FULL, size, 0, 0);
+    EventPlan plan = perf_events_plan(SCOPE_FULL, size, (StackSizes){0}, 0);
     Stage stage;
     PerfEvents *events = perf_events_open(helper, &plan, &stage, error);
     perf_events_free(events);

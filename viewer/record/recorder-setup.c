@@ -74,6 +74,7 @@ static gboolean open_capture(Recorder *recorder, GError **error)
                             .is_privileged = recorder->is_privileged,
                             .buffer_size = recorder->manifest->buffer_size,
                             .stack_size = options->stack_size,
+                            .deepest_stack = options->deepest_stack,
                             .frequency = options->frequency};
     g_autoptr(GArray) processes =
         options->process ? program_list_processes(recorder->program) : NULL;

@@ -14,7 +14,8 @@ typedef struct {
     const char *providers; /* the path of a provider file, or NULL */
     gint64 duration;       /* 0: until the program ends */
     guint64 buffer_size;   /* 0: the default */
-    guint64 stack_size;    /* the bytes of stack that a sample copies */
+    guint64 stack_size;    /* the bytes of stack that are copied */
+    guint64 deepest_stack; /* an execution sample copies this many, if the buffers have the room */
     int frequency;         /* of execution samples; 0 for none */
     SymbolSearch symbols;
     gboolean leaves_runtimes; /* adds no options for them to a launched program */

@@ -20,7 +20,7 @@ typedef struct {
         Term address, value;
     } stores[MOST_STORES];
     int store_count;
-    Term stack_at_call; /* of its last one */
+    Term stack_at_call; /* the highest of its calls' */
 } Way;
 
 typedef struct {
@@ -203,6 +203,16 @@ static Outcome branch(Search *search, Way *way)
     return WAY_GOES_ON;
 }
 
+static void note_call(Way *way)
+{
+    Term now = way->registers[RSP], before = way->stack_at_call;
+    if (before.base != RSP || before.loads ||
+        (now.base == RSP && !now.loads && now.offsets[0] > before.offsets[0]))
+        way->stack_at_call = now;
+    for (int i = 0; i < REGISTERS; i++)
+        way->registers[i] = is_kept_by_calls(i) ? way->registers[i] : unknown;
+}
+
 static Outcome execute(Search *search, Way *way)
 {
     if (!g_hash_table_add(search->visited, GSIZE_TO_POINTER(way->address)) ||
@@ -217,9 +227,7 @@ static Outcome execute(Search *search, Way *way)
     case ZYDIS_CATEGORY_UNCOND_BR:
         return branch(search, way);
     case ZYDIS_CATEGORY_CALL:
-        way->stack_at_call = way->registers[RSP];
-        for (int i = 0; i < REGISTERS; i++)
-            way->registers[i] = is_kept_by_calls(i) ? way->registers[i] : unknown;
+        note_call(way);
         return WAY_GOES_ON;
     default:
         if (!move(search, way))
@@ -242,8 +250,10 @@ static Term settle(Term term)
  */
 static gboolean make_rule(Way *way, FrameRule *rule)
 {
-    RuleKind kind =
-        are_equal(way->stack_at_call, way->registers[RSP]) ? RULE_DOUBTFUL : RULE_INFERRED;
+    Term call = way->stack_at_call, top = way->registers[RSP];
+    gboolean has_left_frame = call.base != top.base || call.loads != top.loads ||
+                              top.offsets[top.loads] > call.offsets[call.loads];
+    RuleKind kind = has_left_frame ? RULE_INFERRED : RULE_DOUBTFUL;
     Term return_address = settle(pop(way));
     if (return_address.base == TERM_UNKNOWN || settle(way->registers[RSP]).base == TERM_UNKNOWN)
         return FALSE;

@@ -81,8 +81,9 @@ static void add_options(GOptionContext *context, Texts *texts, RecorderOptions *
                     "The size of each buffer on each CPU (default: 8M)"),
         {"frequency", 0, 0, G_OPTION_ARG_INT, &options->frequency,
          "Execution samples a second, or 0 for none (default: 1000)", "HZ"},
-        OPTION_TEXT("stack-size", &texts->stack_size, "SIZE",
-                    "How much of a stack is unwound, up to 63K (default: 16K)"),
+        OPTION_TEXT(
+            "stack-size", &texts->stack_size, "SIZE",
+            "How much of a stack is unwound, up to 63K (default: 16K, and 63K for a sample)"),
         SYMBOL_OPTIONS(&texts->symbol_path, &options->symbols),
         OPTION_FLAG("no-runtime-setup", &options->leaves_runtimes,
                     "Add no options that make Java, Node and Python name their functions"),
@@ -127,6 +128,7 @@ static gboolean interpret_stacks(Texts *texts, RecorderOptions *options, GError 
     if (options->stack_size < MIN_STACK_SIZE || options->stack_size > MAX_STACK_SIZE)
         return fail_usage(
             error, "--stack-size expects 1K to 63K, which is the most that the kernel copies");
+    options->deepest_stack = texts->stack_size ? options->stack_size : MAX_STACK_SIZE;
     return symbol_options_interpret(texts->symbol_path, &options->symbols, error);
 }
 

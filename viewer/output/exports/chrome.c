@@ -56,6 +56,19 @@ static void write_if_known(Json *json, const char *key, const char *text)
         json_text(json, key, text);
 }
 
+static void write_process(Json *json, const Timeline *timeline, const Thread *thread)
+{
+    write_name(json, timeline, "process_name", thread, thread->process_name,
+               thread->process_life > 1 ? thread->pid : 0);
+    if (!thread->command)
+        return;
+    open_event(json, timeline, "M", "process_labels", thread);
+    json_open(json, "args", '{');
+    json_text(json, "labels", timeline_text(timeline, thread->command));
+    json_close(json, '}');
+    json_close(json, '}');
+}
+
 static void write_segment(Json *json, const Timeline *timeline, const SegmentWalk *walk)
 {
     const Segment *segment = walk->segment;
@@ -277,8 +290,7 @@ void export_chrome(FILE *out, const Selection *selection)
     for (guint i = 0; i < selection->threads->len; i++) {
         const Thread *thread = selection_thread(selection, i);
         if (i == 0 || thread->process != selection_thread(selection, i - 1)->process)
-            write_name(&json, timeline, "process_name", thread, thread->process_name,
-                       thread->process_life > 1 ? thread->pid : 0);
+            write_process(&json, timeline, thread);
         write_name(&json, timeline, "thread_name", thread, thread->name,
                    thread->life > 1 ? thread->tid : 0);
     }

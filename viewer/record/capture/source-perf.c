@@ -35,8 +35,9 @@ static PerfEvents *open_what_fits(Helper *helper, EventPlan plan, GError **error
 static PerfSource *open_scope(Helper *helper, const LevelRequest *request, Scope scope,
                               GError **error)
 {
-    EventPlan plan =
-        perf_events_plan(scope, request->buffer_size, request->stack_size, request->frequency);
+    EventPlan plan = perf_events_plan(scope, request->buffer_size,
+                                      (StackSizes){request->stack_size, request->deepest_stack},
+                                      request->frequency);
     PerfSource source = {.events = open_what_fits(helper, plan, error)};
     return source.events ? g_memdup2(&source, sizeof source) : NULL;
 }

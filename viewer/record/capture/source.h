@@ -16,7 +16,7 @@ typedef struct {
     Level level;
     gboolean is_for_machine; /* every process is to be recorded */
     gboolean is_privileged;  /* the helper runs as root */
-    gsize buffer_size, stack_size;
+    gsize buffer_size, stack_size, deepest_stack;
     int frequency;
     guint running_threads; /* of a program that is attached to */
 } LevelRequest;

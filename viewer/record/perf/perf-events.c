@@ -48,12 +48,13 @@ struct PerfEvents {
     guint64 lost[BUFFER_KINDS];
 };
 
-EventPlan perf_events_plan(Scope scope, gsize buffer_size, gsize stack_size, int frequency)
+EventPlan perf_events_plan(Scope scope, gsize buffer_size, StackSizes stacks, int frequency)
 {
     gsize size = scope == SCOPE_PROCESS ? MIN(buffer_size, MAX_USER_BUFFER) : buffer_size;
     return (EventPlan){.scope = scope,
                        .frequency = frequency,
-                       .stack_size = stack_size & ~(sizeof(guint64) - 1),
+                       .stack_size = stacks.wait & ~(sizeof(guint64) - 1),
+                       .deepest_stack = stacks.sample & ~(sizeof(guint64) - 1),
                        .registers = arch.perf_mask,
                        .buffer_size = {size, MIN(size * STACK_BUFFER_FACTOR, MAX_STACK_BUFFER)}};
 }

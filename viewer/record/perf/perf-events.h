@@ -21,8 +21,13 @@
 
 typedef struct PerfEvents PerfEvents;
 
+/* The bytes of stack that are copied. */
+typedef struct {
+    gsize wait, sample;
+} StackSizes;
+
 /* What `scope` would like to have, for a --buffer-size. */
-EventPlan perf_events_plan(Scope scope, gsize buffer_size, gsize stack_size, int frequency);
+EventPlan perf_events_plan(Scope scope, gsize buffer_size, StackSizes stacks, int frequency);
 
 /* Halves the buffers, though never below a page. Returns FALSE if they are at their least. */
 gboolean perf_events_shrink_plan(EventPlan *plan, gsize page_size);

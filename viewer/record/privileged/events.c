@@ -182,8 +182,23 @@ static bool add_source(const Events *events, const Channel *channel, SourceId id
     return ok;
 }
 
+/*
+ * The kernel may swap the recorder's events with a child's, if all were inherited. That child's
+ * exec would use up enable_on_exec for every later one. An event that is not inherited forbids it.
+ */
+static bool pin_events(const Events *events, const Channel *channel, pid_t task)
+{
+    int cpu = 0;
+    while (cpu < events->cpu_count && !events->buffers[cpu][BUFFER_STATE].fd)
+        cpu++;
+    return task != channel->recorder || cpu == events->cpu_count ||
+           add_source(events, channel, SOURCE_BUFFER, task, cpu);
+}
+
 static bool add_sources(const Events *events, const Channel *channel, pid_t task)
 {
+    if (!pin_events(events, channel, task))
+        return false;
     for (int cpu = 0; cpu < events->cpu_count; cpu++) {
         for (SourceId id = 0; id < SOURCES; id++) {
             const Source *source = &sources[id];

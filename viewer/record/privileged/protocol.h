@@ -46,7 +46,8 @@ typedef enum {
 typedef struct {
     uint32_t scope;
     uint32_t frequency;                 /* of execution samples; 0 for none */
-    uint32_t stack_size;                /* the bytes of stack that a sample copies */
+    uint32_t stack_size;                /* the bytes of stack that a switch or a wake-up copies */
+    uint32_t deepest_stack;             /* the most that an execution sample copies */
     uint64_t registers;                 /* for sample_regs_user; 0 for no stacks */
     uint64_t buffer_size[BUFFER_KINDS]; /* bytes of data: a power of two, and a page at least */
 } EventPlan;

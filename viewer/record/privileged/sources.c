@@ -75,6 +75,15 @@ bool source_is_wanted(const Source *source, const EventPlan *plan)
            (source->buffer != BUFFER_STACK || plan->registers != 0);
 }
 
+/* A copy ends with its stack, but takes its full room in the buffer, which must last a while. */
+static uint32_t choose_sample_stack(const EventPlan *plan)
+{
+    enum { BUFFERS_A_SECOND = 2 };
+    uint64_t room = plan->buffer_size[BUFFER_STACK] * BUFFERS_A_SECOND / plan->frequency;
+    uint32_t size = room < plan->deepest_stack ? (uint32_t)room & ~7U : plan->deepest_stack;
+    return size > plan->stack_size ? size : plan->stack_size;
+}
+
 struct perf_event_attr source_attributes(const Source *source, uint64_t tracepoint_id,
                                          const EventPlan *plan)
 {
@@ -88,7 +97,8 @@ struct perf_event_attr source_attributes(const Source *source, uint64_t tracepoi
     if (attributes.sample_type & PERF_SAMPLE_REGS_USER)
         attributes.sample_regs_user = plan->registers;
     if (attributes.sample_type & PERF_SAMPLE_STACK_USER)
-        attributes.sample_stack_user = plan->stack_size;
+        attributes.sample_stack_user =
+            source == &sources[SOURCE_CLOCK] ? choose_sample_stack(plan) : plan->stack_size;
     if (plan->scope == SCOPE_PROCESS)
         attributes.exclude_kernel = attributes.exclude_hv = attributes.exclude_callchain_kernel = 1;
     /* The kernel follows frame pointers past the stack's copy, and onto other stacks. */

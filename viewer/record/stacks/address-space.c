@@ -21,7 +21,8 @@ struct AddressSpace {
     GHashTable *read_pages;            /* when each was first read across */
     GHashTable *futexes, *descriptors; /* their objects */
     GHashTable *names;                 /* by descriptor, of those that came with one */
-    gboolean was_gone;                 /* its process, at the last renewal */
+    StackBase bases[2];
+    gboolean was_gone; /* its process, at the last renewal */
 };
 
 /*
@@ -162,6 +163,7 @@ void address_spaces_renew(AddressSpaces *spaces)
         g_hash_table_remove_all(space->descriptors);
         g_hash_table_remove_all(space->names);
         g_hash_table_remove_all(space->read_pages);
+        space->bases[0].count = space->bases[1].count = 0;
         FOR_EACH_MAPPING (node, space->mappings)
             catalog_keep_binary(spaces->catalog, mapping_at(node)->binary);
     }
@@ -290,6 +292,11 @@ void address_spaces_advance(AddressSpaces *spaces, gint64 time)
             return;
         }
     }
+}
+
+StackBase *address_space_base(AddressSpace *space, gboolean is_of_main_thread)
+{
+    return &space->bases[is_of_main_thread];
 }
 
 gint32 address_space_pid(const AddressSpace *space)

@@ -54,6 +54,15 @@ AddressSpace *address_spaces_find(const AddressSpaces *spaces, gint32 pid);
 gint32 address_space_pid(const AddressSpace *space);
 const Mapping *address_space_find_mapping(const AddressSpace *space, guint64 address);
 
+/* The C library's frames at the bottom of each stack, from the one that calls the program. */
+typedef struct {
+    guint32 locations[3];
+    int count;
+} StackBase;
+
+/* For the unwinder to fill in, once it has seen one. */
+StackBase *address_space_base(AddressSpace *space, gboolean is_of_main_thread);
+
 /*
  * The kernel's copy of a stack ends at a page that was never touched, as in a large local buffer.
  * This reads `size` bytes across that `page` now, which also has the kernel map it for later

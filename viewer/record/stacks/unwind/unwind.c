@@ -19,9 +19,15 @@ typedef struct {
     const Location *location; /* of the frame in hand; NULL in JIT code */
     const Binary *callee;     /* the binary of the frame before it, or NULL */
     gboolean is_return;
+    int last_entry_to_libc; /* the index of the first of its frames in a row, or 0 */
     guint32 locations[MAX_FRAMES + 2];
     int count;
 } Unwinder;
+
+static gboolean is_libc(const Binary *binary)
+{
+    return binary && strstr(binary->path, "/libc.so");
+}
 
 /* Adds the frame at the program counter. A return address may lie past its function's end. */
 static gboolean add_frame(Unwinder *unwinder, guint64 program_counter)
@@ -31,6 +37,8 @@ static gboolean add_frame(Unwinder *unwinder, guint64 program_counter)
     if (!mapping || unwinder->count >= MAX_FRAMES)
         return FALSE;
     unwinder->callee = unwinder->location ? unwinder->location->binary : NULL;
+    if (is_libc(mapping->binary) && !is_libc(unwinder->callee))
+        unwinder->last_entry_to_libc = unwinder->count;
     gboolean is_jit = !mapping->binary->elf && !mapping->binary->absence;
     unwinder->location = is_jit ? NULL
                                 : catalog_location(unwinder->catalog, mapping->binary,
@@ -62,7 +70,7 @@ static const Cfi *find_cfi(const Unwinder *unwinder)
 {
     const Location *location = unwinder->location;
     if (!location || (location->cfi && cfi_kind(location->cfi) == RULE_CERTAIN) ||
-        location->is_return || !strstr(location->binary->path, "/libc.so"))
+        location->is_return || !is_libc(location->binary))
         return location ? location->cfi : NULL;
     const Cfi *before = catalog_location(unwinder->catalog, location->binary,
                                          location->address - arch.system_call_size - 1, FALSE)
@@ -278,6 +286,33 @@ static int follow(Unwinder *unwinder)
     return unwinder->count >= MAX_FRAMES ? CUT_AT_END_OF_COPY : CUT_WITHOUT_RULES;
 }
 
+/* A whole stack ends with start_thread and clone, or with what lies between main and _start. */
+static void learn_base(Unwinder *unwinder)
+{
+    gboolean is_of_main_thread = !unwinder->location || !is_libc(unwinder->location->binary);
+    int first = unwinder->last_entry_to_libc, count = unwinder->count - first;
+    if (first == 0 || count < 2 || count > 2 + is_of_main_thread || !is_libc(unwinder->callee))
+        return;
+    StackBase *base = address_space_base(unwinder->space, is_of_main_thread);
+    base->count = count;
+    memcpy(base->locations, unwinder->locations + first, count * sizeof *base->locations);
+}
+
+/* These frames keep no frame pointer, so the kernel's chain ends at the first of them. */
+static gboolean add_base(Unwinder *unwinder)
+{
+    for (int is_of_main_thread = 0; is_of_main_thread < 2; is_of_main_thread++) {
+        const StackBase *base = address_space_base(unwinder->space, is_of_main_thread);
+        if (base->count > 0 && unwinder->count > 0 && unwinder->count < MAX_FRAMES &&
+            unwinder->locations[unwinder->count - 1] == base->locations[0]) {
+            for (int i = 1; i < base->count; i++)
+                unwinder->locations[unwinder->count++] = base->locations[i];
+            return TRUE;
+        }
+    }
+    return FALSE;
+}
+
 guint32 unwind(Catalog *catalog, AddressSpace *space, Machine machine, StackSample sample)
 {
     Unwinder unwinder;
@@ -291,7 +326,9 @@ guint32 unwind(Catalog *catalog, AddressSpace *space, Machine machine, StackSamp
     if (sample.note)
         unwinder.locations[unwinder.count++] = catalog_named_location(catalog, sample.note);
     int reason = follow(&unwinder);
-    if (reason)
+    if (!reason)
+        learn_base(&unwinder);
+    else if (!add_base(&unwinder))
         unwinder.locations[unwinder.count++] = catalog_cut_location(catalog, reason);
     g_free(unwinder.whole_copy);
     return catalog_stack(catalog, unwinder.locations, unwinder.count);

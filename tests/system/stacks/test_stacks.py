@@ -94,6 +94,15 @@ def test_the_wait_for_a_spawned_child_has_its_caller(frames):
     assert len([row for row in waits if row["api"] == "system"]) >= 1
 
 
+def test_a_child_of_the_recorder_does_not_take_the_programs_events(tmp_path, out):
+    """The recorder asks Node for its version. On one core, the kernel would swap their events."""
+    (tmp_path / "node").symlink_to("/bin/true")
+    record(out, "sh", "-c", "sleep 0.01; sleep 0.01; sleep 0.01",
+           under=["taskset", "-c", min(os.sched_getaffinity(0))],
+           env={**os.environ, "PATH": f"{tmp_path}:{os.environ['PATH']}"})
+    assert [bool(stack) for stack in sleeping_stacks(out)] == [True] * 3
+
+
 def test_split_dwarf_has_its_inlined_frames(tmp_path, out):
     record(out, build(tmp_path / "split", "-gsplit-dwarf"))
     assert "shapes::inlined_nap()" in stack_with(out, OUTER)
