@@ -9,6 +9,7 @@ UNIT_TESTS = \
 	tests/unit/analysis/test-explaining \
 	tests/unit/analysis/test-output \
 	tests/unit/analysis/test-patterns \
+	tests/unit/analysis/test-short-names \
 	tests/unit/analysis/test-speedup \
 	tests/unit/analysis/test-stuck \
 	tests/unit/library/test-guid \
@@ -20,6 +21,7 @@ UNIT_TESTS = \
 	tests/unit/record/test-arch \
 	tests/unit/record/test-buffer-shape \
 	tests/unit/record/test-cgroup \
+	tests/unit/record/test-jit \
 	tests/unit/record/test-level-choice \
 	tests/unit/record/test-machine \
 	tests/unit/record/test-message \

@@ -10,6 +10,7 @@ import pytest
 
 import product
 from background import console_in
+from diagnosis import saved
 from machine import Machine
 from page import Page, set_screen, start_browser
 from product import BUILD, CVVIZ, IS_ROOT, SOURCE, WEATHER, WITH_DEBUG_FILES, record, run
@@ -187,12 +188,8 @@ def serve():
 
 
 @pytest.fixture(scope="session")
-def showcase(tmp_path_factory):
-    directory = tmp_path_factory.mktemp("showcase")
-    # The build directory is on a disk, which /tmp may not be.
-    with tempfile.TemporaryDirectory(dir=BUILD) as disk:
-        record(directory, BUILD / "tests/programs/showcase", Path(disk) / "saved.bin")
-    return directory
+def showcase():
+    return saved("showcase")
 
 
 @pytest.fixture(scope="module")

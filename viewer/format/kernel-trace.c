@@ -77,5 +77,8 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
         {INT32("tid"), INT32("pid"), INT64("pid_ns"), INT32("inner_tid"), INT32("inner_pid")}},
     [KERNEL_COMMAND] = {"cvviz_command", STREAM_SESSION,
         {INT32("pid"), INT32("parent_pid"), STRING("command"), STRING("short_command")}},
+    [KERNEL_PEER] = {"cvviz_peer", STREAM_SESSION, {INT32("pid"), INT32("peer_pid"), STRING("name")}},
+    [KERNEL_SOCKETS] = {"cvviz_sockets", STREAM_SESSION, {INT32("pid"), INT32("count")}},
+    [KERNEL_USAGE] = {"cvviz_usage", STREAM_SESSION, {INT32("tid"), INT64("system_ns"), INT64("blocks")}},
 };
 /* clang-format on */

@@ -55,6 +55,9 @@ typedef enum {
     KERNEL_NAMESPACE,
     KERNEL_NESTED,
     KERNEL_COMMAND,
+    KERNEL_PEER,
+    KERNEL_SOCKETS,
+    KERNEL_USAGE,
     KERNEL_EVENTS
 } KernelEvent;
 

@@ -64,6 +64,9 @@ typedef enum {
     EVENT_OWN_NAMESPACE,
     EVENT_NESTED_THREAD,
     EVENT_COMMAND,
+    EVENT_PEER,
+    EVENT_SOCKETS,
+    EVENT_USAGE,
 } EventType;
 
 typedef enum {
@@ -134,6 +137,18 @@ typedef struct {
     gint64 pid, parent_pid;
     const char *command, *short_command;
 } CommandEvent;
+
+/* Who has the other end of a process's pipe or socket, or how many sockets it has with an address.
+ */
+typedef struct {
+    gint64 pid, peer_pid, count;
+    const char *name;
+} EndpointEvent;
+
+/* What the kernel has counted for a thread since its last such event. */
+typedef struct {
+    gint64 tid, system_ns, blocks;
+} UsageEvent;
 
 /* For a waking, and for the stack of a wait, a waker or a sample. */
 typedef struct {
@@ -242,6 +257,8 @@ typedef struct {
         MappingEvent mapping;
         NamespaceEvent namespace;
         CommandEvent command;
+        EndpointEvent endpoint;
+        UsageEvent usage;
     };
     gboolean is_foreign; /* cvviz did not record it */
 } Event;

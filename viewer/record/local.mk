@@ -60,6 +60,7 @@ RECORD_FILES = \
 	viewer/record/perf/switch-records.c viewer/record/perf/switch-records.h \
 	viewer/record/perf/task-ids.c viewer/record/perf/task-ids.h \
 	viewer/record/perf/tracepoints.c viewer/record/perf/tracepoints.h \
+	viewer/record/procfs/endpoints.c viewer/record/procfs/endpoints.h \
 	viewer/record/procfs/estimator.c viewer/record/procfs/estimator.h \
 	viewer/record/procfs/lock-owners.c viewer/record/procfs/lock-owners.h \
 	viewer/record/procfs/nested-threads.c viewer/record/procfs/nested-threads.h \

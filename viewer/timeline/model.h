@@ -176,6 +176,8 @@ typedef struct {
     gint32 joined_tid; /* for a join */
     guint32 kind;      /* a LockKind */
     guint32 traits;
+    guint32 page_offset; /* of a lock: what each process that maps it agrees on */
+    guint32 ends[2];     /* of a pipe or socket: the processes that /proc showed there, or 0 */
 } WaitObject;
 
 /* A place and a way of leaving the core. */
@@ -205,6 +207,7 @@ typedef struct {
 
 typedef struct {
     gint64 start, end;
+    gint64 system_ns, blocks; /* as the kernel counts them; only below the level "full" */
     guint64 first_segment, segment_count;
     gint32 pid, tid; /* the pid is 0 if not known */
     guint32 parent;  /* the thread that created it, as a reference */
@@ -215,7 +218,8 @@ typedef struct {
     guint32 process;      /* pids are reused, so this tells processes apart; 0 if not known */
     guint32 process_life; /* 1 for the first process with this pid, 2 for the next */
     guint16 role;
-    guint16 is_scheduled; /* the scheduler's events cover it */
+    guint8 is_scheduled;   /* the scheduler's events cover it */
+    guint8 has_no_sockets; /* at the end, its process is known to have none with an address */
 } Thread;
 
 /* One combination of thread, provider and series. */

@@ -164,7 +164,7 @@ def test_the_programs_text_stays_text(out):
 
 
 def test_characters_that_xml_lacks_are_spelled_out(out):
-    record(out, "true", "\ufffe\uffff&]]>")
+    record(out, "true", "\ufffe\uffff&]]>.txt")
     assert "\\ufffe\\uffff&]]>" in texts(groups(picture(out), "heading")[0])[0]
 
 

@@ -88,7 +88,7 @@ def test_a_library_that_an_upgrade_replaced_is_read_or_named(privileged, prefix,
         finally:
             sleeper.kill()
     stack = rows("segments", public / "r")[0]["stack"]
-    assert (f"{library} was replaced" in done.stderr) != privileged
+    assert (f"{library} was deleted or replaced" in done.stderr) != privileged
     assert ("__libc_start_main" in stack) == privileged
 
 

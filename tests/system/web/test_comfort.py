@@ -45,7 +45,7 @@ def test_the_theme_switches_the_page_and_the_canvas_and_is_remembered(view, show
 
     def colours():
         return (page.find("html").value_of_css_property("background-color"),
-                page.pixels(500, page.y("showcase")))
+                page.pixels(500, page.y("showcase saved.bin")))
 
     assert colours() == ("rgba(255, 255, 255, 1)", ["#e6eaf0"])
     page.click("Dark")

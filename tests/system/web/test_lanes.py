@@ -18,7 +18,7 @@ def page(view, showcase):
 
 def test_disks_come_first_and_then_each_process_with_its_threads_and_their_channels(page):
     assert page.names() == [
-        "Disk reads", "Disk writes", "showcase", MAIN, "Default", "Showcase / Steps",
+        "Disk reads", "Disk writes", "showcase saved.bin", MAIN, "Default", "Showcase / Steps",
         "holder", "Showcase / Steps", "waiter", "Showcase / Ticks", "child", CHILD]
 
 
@@ -113,7 +113,7 @@ def test_markers_gather_at_the_top(page):
     page.click("Lanes")
     page.click("Markers at the top")
     assert page.names()[2:] == ["Default", *["Showcase / Steps"] * 2, "Showcase / Ticks",
-                                "showcase", MAIN, "holder", "waiter", "child", CHILD]
+                                "showcase saved.bin", MAIN, "holder", "waiter", "child", CHILD]
 
 
 @pytest.mark.parametrize("label, field, sign", [

@@ -28,6 +28,7 @@ struct Capture {
     void *source;
     SourceContext context;
     CtfStream *session, *namespaces, *commands;
+    Endpoints *endpoints;
     ProcSampler *proc_sampler;
     ProcPoller *proc_poller;
     gint64 round_start, round_end; /* of the last polling of /proc */
@@ -109,6 +110,7 @@ void capture_free(Capture *capture)
     restricted_free(capture->context.restricted);
     proc_poller_free(capture->proc_poller);
     proc_sampler_free(capture->proc_sampler);
+    endpoints_free(capture->endpoints);
     thread_table_free(capture->context.thread_table);
     commands_free(capture->context.commands);
     catalog_free(capture->context.catalog);
@@ -149,8 +151,9 @@ gint64 capture_start(Capture *capture)
     context->commands = commands_new(capture->commands, catalog_jits(context->catalog));
     context->thread_table = thread_table_new(context->program, capture->ops->estimates_states);
     context->nested = nested_threads_new(capture->namespaces, context->program, context->start);
+    capture->endpoints = endpoints_new(context->program, capture->session);
     capture->proc_sampler =
-        proc_sampler_new(context->catalog, context->helper,
+        proc_sampler_new(context->catalog, context->helper, capture->endpoints,
                          context->request.is_for_machine ? 0 : context->request.stack_size);
     capture->proc_poller =
         proc_poller_new(context->thread_table, capture->proc_sampler,
@@ -202,9 +205,11 @@ void capture_write_ending(const Capture *capture, CtfStream *stream)
 {
     const SourceContext *context = &capture->context;
     CALL_SOURCE(capture, write_ending, stream);
-    if (capture->ops->sees_threads && !context->request.is_for_machine &&
-        program_is_alive(context->program))
-        lock_owners_write(context->program, context->helper, stream);
+    if (!capture->ops->sees_threads || context->request.is_for_machine ||
+        !program_is_alive(context->program))
+        return;
+    lock_owners_write(context->program, context->helper, stream);
+    endpoints_write_sockets(context->program, stream);
 }
 
 gint64 capture_drained(const Capture *capture)

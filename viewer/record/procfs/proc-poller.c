@@ -6,6 +6,9 @@
 
 #define SHORTEST_PERIOD (2 * MILLISECOND)
 
+/* System time is counted in ticks of 10 ms. */
+#define USAGE_PERIOD (50 * MILLISECOND)
+
 /* We take a twentieth of a core, and the cost of a round is a mean over some. */
 enum { PERIODS_PER_COST = 20, MEAN_ROUNDS = 8 };
 
@@ -70,6 +73,22 @@ static void look_at(const ProcPoller *poller, PolledThread *thread, gboolean is_
                   NUMBER(thread->look.site));
 }
 
+static void write_usage(const ProcPoller *poller, PolledThread *thread, gboolean is_dump)
+{
+    gint64 now = clock_now();
+    gboolean is_first = is_dump || thread->is_new;
+    if (!is_first && now - thread->usage.time < USAGE_PERIOD)
+        return;
+    gint64 system_time = thread->now.stat.system_time - thread->usage.system_time;
+    gint64 blocks = thread->now.blocks - thread->usage.blocks;
+    if (!is_first && (system_time > 0 || blocks > 0))
+        CTF_WRITE(poller->session, KERNEL_USAGE, now, NUMBER(thread->tid),
+                  NUMBER(MAX(system_time, 0)), NUMBER(MAX(blocks, 0)));
+    thread->usage.time = now;
+    thread->usage.system_time = thread->now.stat.system_time;
+    thread->usage.blocks = thread->now.blocks;
+}
+
 static void visit(const ProcPoller *poller, PolledThread *thread, gboolean is_dump)
 {
     thread->look.site_before = is_dump ? 0 : thread->look.site;
@@ -79,6 +98,7 @@ static void visit(const ProcPoller *poller, PolledThread *thread, gboolean is_du
     }
     if (is_dump || thread->is_new || strcmp(thread->now.stat.name, thread->before.stat.name) != 0)
         write_member(poller, thread);
+    write_usage(poller, thread, is_dump);
     /* Only estimated states come without records of execs, after which the stack is elsewhere. */
     gboolean may_have_called_exec =
         thread->is_new || thread->now.stat.stack_start != thread->before.stat.stack_start ||

@@ -32,6 +32,7 @@ typedef struct {
 struct ProcSampler {
     Catalog *catalog;
     Helper *helper;
+    Endpoints *endpoints;
     AddressSpaces *spaces;
     GHashTable *processes;   /* by pid */
     GHashTable *last_stacks; /* by tid: its last stack that held still */
@@ -48,11 +49,13 @@ static void process_free(void *data)
     g_free(process);
 }
 
-ProcSampler *proc_sampler_new(Catalog *catalog, Helper *helper, gsize stack_size)
+ProcSampler *proc_sampler_new(Catalog *catalog, Helper *helper, Endpoints *endpoints,
+                              gsize stack_size)
 {
     ProcSampler *sampler = g_malloc(sizeof *sampler + stack_size);
     *sampler = (ProcSampler){.catalog = catalog,
                              .helper = helper,
+                             .endpoints = endpoints,
                              .spaces = address_spaces_new(catalog, FALSE),
                              .processes = g_hash_table_new_full(NULL, NULL, NULL, process_free),
                              .last_stacks = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -75,6 +78,7 @@ void proc_sampler_renew(ProcSampler *sampler)
 {
     g_hash_table_remove_all(sampler->last_stacks);
     address_spaces_renew(sampler->spaces);
+    endpoints_renew(sampler->endpoints);
 }
 
 void proc_sampler_forget(ProcSampler *sampler, gint32 tid)
@@ -233,6 +237,8 @@ static guint32 find_object(ProcSampler *sampler, AddressSpace *space, gint32 tid
         return 0;
     g_autofree char *name = helper_read(
         sampler->helper, (TaskQuery){TASK_DESCRIPTOR, tid, .descriptor = awaited.descriptor});
+    if (name)
+        endpoints_note_wait(sampler->endpoints, address_space_pid(space), name);
     return address_spaces_named_descriptor(sampler->spaces, space, awaited.descriptor,
                                            name ? name : "");
 }

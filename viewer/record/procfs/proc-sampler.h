@@ -1,6 +1,7 @@
 /* Finds where a blocked thread waits, through /proc. It neither stops nor wakes the thread. */
 #pragma once
 
+#include "endpoints.h"
 #include "proc.h"
 #include "viewer/record/perf/helper.h"
 #include "viewer/record/stacks/catalog.h"
@@ -8,7 +9,8 @@
 typedef struct ProcSampler ProcSampler;
 
 /* It borrows its arguments. `helper` may be NULL. With `stack_size` 0, no memory is read. */
-ProcSampler *proc_sampler_new(Catalog *catalog, Helper *helper, gsize stack_size);
+ProcSampler *proc_sampler_new(Catalog *catalog, Helper *helper, Endpoints *endpoints,
+                              gsize stack_size);
 void proc_sampler_free(ProcSampler *sampler);
 
 /* The catalog's number for the site, or 0 if the thread runs again or may not be looked at. */

@@ -42,6 +42,7 @@ gboolean proc_parse_stat(const char *text, ProcStat *stat)
                        .threads = (int)fields[THREADS],
                        .cpu_time = (gint64)(fields[USER] + fields[SYSTEM]) *
                                    (SECOND / sysconf(_SC_CLK_TCK)),
+                       .system_time = (gint64)fields[SYSTEM] * (SECOND / sysconf(_SC_CLK_TCK)),
                        .birth = fields[BIRTH],
                        .size = fields[SIZE],
                        .stack_start = fields[STACK]};

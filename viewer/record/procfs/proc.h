@@ -5,7 +5,7 @@
  * in rounds and has proc-sampler.c find where the blocked ones wait. estimator.c makes thread
  * states of that, for the level "sampled" and for processes that the kernel has restricted
  * (restricted.c). At every level, this gives the state dump, the owners of locks and the ids in
- * nested namespaces.
+ * nested namespaces. endpoints.c looks at pipes and sockets.
  *
  * - Two files are never of one instant, so what matters is read again before it is believed.
  * - Polling takes about a twentieth of a core, however many threads there are.
@@ -21,7 +21,7 @@ typedef struct {
     gint32 parent;
     gboolean is_kernel_thread;
     int cpu, threads;
-    gint64 cpu_time;
+    gint64 cpu_time, system_time;
     guint64 birth;             /* in ticks since the boot */
     guint64 size, stack_start; /* of its address space; the second differs after each exec */
 } ProcStat;

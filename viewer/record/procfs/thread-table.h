@@ -31,6 +31,9 @@ typedef struct {
         gint64 executed, queued; /* counted by the kernel, and not yet in the recording */
     } credit;
     struct {
+        gint64 time, system_time, blocks; /* as they were last written */
+    } usage;
+    struct {
         gboolean is_written;
         SeenState state;
         int cpu;

@@ -79,6 +79,8 @@ static void describe_threads(Builder *builder)
         *thread = (Thread){
             .start = task->start,
             .end = task->end,
+            .system_ns = task->system_ns,
+            .blocks = task->blocks,
             .first_segment = segments,
             .segment_count = thread->segment_count,
             .pid = pid,
@@ -97,6 +99,7 @@ static void describe_threads(Builder *builder)
             .parent = task->parent,
             .role = tasks_role(&merge->tasks, task),
             .is_scheduled = task->is_scheduled,
+            .has_no_sockets = task->process && task->process->has_no_sockets,
         };
         segments += thread->segment_count;
     }

@@ -101,6 +101,15 @@ static void dispatch_detail(Merge *merge, const Event *event)
                           string_pool_add(&merge->strings, event->command.command),
                           string_pool_add(&merge->strings, event->command.short_command));
         break;
+    case EVENT_PEER:
+        sites_connect(&merge->sites, &event->endpoint);
+        break;
+    case EVENT_SOCKETS:
+        tasks_note_sockets(&merge->tasks, &event->endpoint);
+        break;
+    case EVENT_USAGE:
+        tasks_add_usage(&merge->tasks, &event->usage);
+        break;
     case EVENT_COUNTERS:
         g_array_append_vals(merge->counters, &(CounterReading){merge->now, event->counters}, 1);
         break;

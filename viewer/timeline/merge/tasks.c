@@ -272,6 +272,20 @@ void tasks_set_command(Tasks *tasks, gint32 pid, gint32 parent_pid, Text command
     process->parent_pid = process->parent_pid ? process->parent_pid : parent_pid;
 }
 
+void tasks_note_sockets(Tasks *tasks, const EndpointEvent *event)
+{
+    get_process(tasks, (gint32)event->pid)->has_no_sockets = event->count == 0;
+}
+
+void tasks_add_usage(Tasks *tasks, const UsageEvent *event)
+{
+    Task *task = tasks_find(tasks, (gint32)event->tid);
+    if (!task)
+        return;
+    task->system_ns += (guint32)event->system_ns;
+    task->blocks += (guint32)event->blocks;
+}
+
 void tasks_note_process(Tasks *tasks, gint32 tid, gint32 pid)
 {
     join_by_pid(tasks, tasks_get(tasks, tid), pid);

@@ -16,6 +16,7 @@ typedef struct Process {
     Role role;
     char name[COMM_SIZE];
     gboolean was_forked; /* in the recording */
+    gboolean has_no_sockets;
     gint32 parent_pid;
     Text command, short_command;
     char command_holder[COMM_SIZE]; /* if those are its parent's: the name that they go with */
@@ -48,6 +49,7 @@ struct Task {
     } wake; /* the wake-up that is on its way */
     guint32 last_stack;
     Text start_function;
+    gint64 system_ns, blocks;
     Task *earlier;             /* the last that had its id */
     const Task *older_sibling; /* in its process */
 };
@@ -119,6 +121,8 @@ void tasks_describe(Tasks *tasks, const TaskEvent *event);
 void tasks_add_member(Tasks *tasks, const TaskEvent *event);
 void tasks_set_command(Tasks *tasks, gint32 pid, gint32 parent_pid, Text command,
                        Text short_command);
+void tasks_note_sockets(Tasks *tasks, const EndpointEvent *event);
+void tasks_add_usage(Tasks *tasks, const UsageEvent *event);
 void tasks_note_process(Tasks *tasks, gint32 tid, gint32 pid);
 void tasks_set_role(Tasks *tasks, gint32 pid, Role role);
 

@@ -6,6 +6,8 @@
 #include "viewer/format/stops.h"
 #include "viewer/timeline/merge/inner-ids.h"
 
+enum { SMALLEST_PAGE = 4096 };
+
 typedef struct {
     gint32 pid;
     ObjectKind kind;
@@ -148,6 +150,7 @@ static guint32 describe_lock(Sites *sites, const ObjectDefinition *word, const R
         name = g_strdup(string_pool_get(strings, word->name));
     WaitObject lock = {.pid = word->pid,
                        .kind = reason->lock_kind,
+                       .page_offset = address % SMALLEST_PAGE,
                        .traits = is_libcs || word->name ? 0 : TRAIT_UNNAMED};
     char *key = lock_key(sites, word->pid, reason->lock_kind, address);
     if (word->name && !is_libcs)
@@ -174,6 +177,16 @@ static guint32 describe_descriptor(Sites *sites, const ObjectDefinition *descrip
     return intern_object(sites,
                          g_strdup_printf("%d %u %u %s", object.pid, process, object.kind, name),
                          name, object);
+}
+
+void sites_connect(Sites *sites, const EndpointEvent *event)
+{
+    guint32 number = describe_descriptor(
+        sites, &(ObjectDefinition){.name = string_pool_add(sites->stacks->strings, event->name)},
+        &(Reason){0});
+    WaitObject *object = &g_array_index(sites->objects, WaitObject, number);
+    object->ends[0] = tasks_process_number(sites->tasks, (gint32)event->pid);
+    object->ends[1] = tasks_process_number(sites->tasks, (gint32)event->peer_pid);
 }
 
 static guint32 describe_task(Sites *sites, const char *noun, guint32 id, WaitObject object)

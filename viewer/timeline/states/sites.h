@@ -22,6 +22,9 @@ void sites_clear(Sites *sites);
 /* Takes an object, an object's name or a site. */
 void sites_define(Sites *sites, EventType type, const DefinitionEvent *event);
 
+/* Notes the processes at the ends of a pipe or a socket. */
+void sites_connect(Sites *sites, const EndpointEvent *event);
+
 /* The number in Sites.sites for a site of the trace. */
 guint32 sites_resolve(Sites *sites, gint64 id);
 

@@ -22,7 +22,6 @@ const MEANINGS = {
   pid: ["PID", "The kernel's id of the process. If the id was reused, the second process with it has #2 after it."],
   process: ["Process", "The name of the thread's process."],
   parent_pid: ["Parent", "The id of the process that started it."],
-  command: ["Command", "What the process runs, for the program's own processes. One that ended at once has none."],
   role: ["Role", "Whose it is: the recorded program (target), another process, the kernel (system), or cvviz and LTTng (tracer)."],
   states: ["States", "The thread's life in the range in view, split by state."],
   switches: ["Switches", "How often the thread left a core."],
@@ -97,7 +96,7 @@ const MEANINGS = {
   subject: ["Subject", "The lock, for a row of one."],
 
   "folder.name": ["Recording", "The recording's directory."],
-  command: ["Command", "The command that was recorded."],
+  command: ["Command", "What was recorded, or what a process of the program runs. One that ended at once has none."],
   started: ["Date", "When the recording began, in the time zone of its machine."],
   "folder.duration_ns": ["Duration", "How long the recording lasts. It is unknown for one that was not finished."],
   bytes: ["Size", "The recording's size on disk."],

@@ -98,6 +98,7 @@ function layOut({ tracks, counters, core_lanes }, groups, hidden, gathers) {
   for (const members of shown) {
     const [first] = members;
     add("process", first.short_command ?? (first.process || "process"), first.pid ? `pid ${processId(first)}` : "", first);
+    lanes[lanes.length - 1].command = first.command ?? undefined;
     for (const counter of countersOf.get(processId(first)) ?? []) {
       const id = `${formatNumber(counter.min)} to ${formatNumber(counter.max)}`;
       lanes.push({ kind: "counter", name: counter.name, id, counter, top: bottomOf(lanes), height: HEIGHTS.counter });

@@ -26,7 +26,7 @@ import { viewport } from "./viewport.js";
  * @typedef {import("../api.js").Range} Range
  * @typedef {import("../draw/scene.js").Scene} Scene
  * @typedef {{kind: string, name: string, id: string, top: number, height: number,
- *   state?: string}} Lane `kind` is a key of the glossary, and `state` a class for its label
+ *   state?: string, command?: string}} Lane `kind` is a key of the glossary, and `state` a class for its label
  */
 
 const AXIS_HEIGHT = 20;
@@ -101,8 +101,8 @@ function drawRuler() {
 }
 
 const showLabels = memo((/** @type {string} */ json) => {
-  const labels = /** @type {Lane[]} */ (JSON.parse(json)).map(({ kind, name, id, top, height, state }) => {
-    const properties = { className: `lane ${kind} ${state ?? ""}`, title: name, role: "listitem" };
+  const labels = /** @type {Lane[]} */ (JSON.parse(json)).map(({ kind, name, id, top, height, state, command }) => {
+    const properties = { className: `lane ${kind} ${state ?? ""}`, title: command ?? name, role: "listitem" };
     const label = element("div", properties, element("span", "name", name), element("span", "id", id));
     return styled(explained(label, GLOSSARY[kind]), { top: `${top}px`, height: `${height}px` });
   });
@@ -145,7 +145,7 @@ export function drawLanes(lanes, draw, { reveal, stateOf, keepsScroll } = {}) {
   if (keepsScroll && top !== Number(address.scroll)) amend({ scroll: `${top || ""}` });
   drawnScroll = keepsScroll ? address.scroll : null;
   const onScreen = lanes.filter((lane) => lane.top < top + height && lane.top + lane.height > top);
-  showLabels(JSON.stringify(onScreen.map((lane) => ({ ...lane, state: stateOf?.(lane) })), ["kind", "name", "id", "top", "height", "state"]));
+  showLabels(JSON.stringify(onScreen.map((lane) => ({ ...lane, state: stateOf?.(lane) })), ["kind", "name", "id", "top", "height", "state", "command"]));
   drawGrid(scene, height);
   scene.context.translate(0, -top);
   draw(scene, onScreen, { top, height });
