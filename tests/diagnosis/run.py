@@ -1,0 +1,130 @@
+"""Scores the diagnosis on real programs and runtimes (docs/reference/diagnosis.md).
+
+usage, as root, on a quiet machine:
+    python3 run.py CVVIZ DIRECTORY [NAME...]
+
+DIRECTORY is on a disk, and other users can reach it. Recordings that are there already are judged
+again and not made again, unless their case is named.
+"""
+import contextlib
+import json
+import os
+import re
+import shlex
+import shutil
+import subprocess
+import sys
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from cases import CASES, Case
+from setup import set_up
+
+LEVELS = ["full", "sampled"]
+GAIN_TOLERANCE = 0.25
+
+
+@contextlib.contextmanager
+def beside(command: str) -> Iterator[None]:
+    with subprocess.Popen(shlex.split(command or "true"), stdout=subprocess.DEVNULL) as rival:
+        try:
+            yield
+        finally:
+            rival.kill()
+
+
+def measure(cvviz: Path, case: Case, command: str, level: str, name: str) -> dict:
+    """The report of findings."""
+    recording = Path("recordings", case.name, name)
+    if not recording.exists():
+        recording.parent.mkdir(parents=True, exist_ok=True)
+        with beside(case.rival):
+            subprocess.run([cvviz, "record", "--capture", level, "-o", recording,
+                            *["--duration", "1500ms"] * case.is_endless, "--",
+                            *shlex.split(command)], check=True, stdin=subprocess.DEVNULL,
+                           stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    return json.loads(subprocess.check_output(
+        [cvviz, "report", "findings", recording, "--format", "json"]))
+
+
+def choose_finding(case: Case, findings: list[dict]) -> dict | None:
+    if case.rival:
+        findings = [row for row in findings if row["pattern"] != "cpu-competition"]
+    return findings[0] if findings else None
+
+
+def judge(case: Case, level: str, report: dict) -> str:
+    """Without samples there are no functions, so only "full" needs the subject."""
+    first = choose_finding(case, report["rows"])
+    if not case.patterns:
+        return "wrong" if first else "right"
+    if not first:
+        return "undecided" if any("cannot tell" in text.lower()
+                                  for text in report["warnings"]) else "wrong"
+    if first["pattern"] not in case.patterns.split():
+        return "wrong"
+    return "right" if level != "full" or re.search(case.subject, first["subject"]) else "vague"
+
+
+def judge_gain(cvviz: Path, case: Case, report: dict) -> tuple[str, str]:
+    """A fault that never ends has no gain to measure."""
+    twin = measure(cvviz, case, case.twin, "full", "twin")
+    if case.is_endless:
+        return "", ""
+    measured = report["duration_ns"] - twin["duration_ns"]
+    told = (choose_finding(case, report["rows"]) or {}).get("gain_ns")
+    if told is None:
+        return "untold", f"none of {measured / 1e9:.2f} s"
+    return ("near" if abs(told - measured) <= GAIN_TOLERANCE * measured else "off",
+            f"{told / 1e9:.2f} s of {measured / 1e9:.2f} s")
+
+
+def score(cvviz: Path, cases: list[Case]) -> Counter:
+    counts: Counter = Counter()
+    for case in cases:
+        for level in LEVELS:
+            report = measure(cvviz, case, case.command, level, level)
+            verdict, first = judge(case, level, report), choose_finding(case, report["rows"])
+            gain = judge_gain(cvviz, case, report) if case.twin and level == "full" else ("", "")
+            counts.update([(level, verdict), ("gain", gain[0])])
+            counts["accused"] += level == "full" and not case.patterns and verdict == "wrong"
+            said = f"{first['pattern']}: {first['subject']}" if first else "-"
+            print(f"{case.name:18} {level:8} {verdict:10} {said[:66]:66} {' '.join(gain)}".rstrip(),
+                  flush=True)
+    return counts
+
+
+def meets_targets(counts: Counter, total: int) -> bool:
+    gains = sum(counts["gain", kind] for kind in ("near", "off", "untold"))
+    for level in LEVELS:
+        print(f"{level}: of {total} cases, " + ", ".join(
+            f"{counts[level, verdict]} {verdict}"
+            for verdict in ("right", "vague", "undecided", "wrong")))
+    print(f"healthy cases accused at full: {counts['accused']}")
+    print(f"gain within {GAIN_TOLERANCE:.0%}: {counts['gain', 'near']} of {gains}")
+    return (counts["full", "right"] >= 0.95 * total and counts["accused"] == 0
+            and counts["gain", "near"] >= 0.75 * gains
+            and counts["sampled", "right"] >= 0.70 * total
+            and counts["sampled", "wrong"] <= 0.05 * total)
+
+
+def main(cvviz: Path, directory: Path, names: list[str]) -> None:
+    if unknown := set(names) - {case.name for case in CASES}:
+        sys.exit(f"Not in cases.py: {', '.join(sorted(unknown))}")
+    if os.geteuid() != 0:
+        sys.exit("The cases need root, for the level full and to run PostgreSQL as its own user.")
+    os.sched_setaffinity(0, sorted(os.sched_getaffinity(0))[:2])
+    directory.mkdir(exist_ok=True)
+    os.chdir(directory)
+    set_up()
+    for name in names:
+        shutil.rmtree(Path("recordings", name), ignore_errors=True)
+    cases = [case for case in CASES if not names or case.name in names]
+    sys.exit(not meets_targets(score(cvviz, cases), len(cases)))
+
+
+if __name__ == "__main__":
+    if len(sys.argv) < 3:
+        sys.exit(__doc__)
+    main(Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve(), sys.argv[3:])
