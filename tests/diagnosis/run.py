@@ -64,7 +64,7 @@ def judge(case: Case, level: str, report: dict) -> str:
                                   for text in report["warnings"]) else "wrong"
     if first["pattern"] not in case.patterns.split():
         return "wrong"
-    return "right" if level != "full" or re.search(case.subject, first["subject"]) else "vague"
+    return "right" if level != "full" or re.search(case.subject, first["subject"], re.I) else "vague"
 
 
 def judge_gain(cvviz: Path, case: Case, report: dict) -> tuple[str, str]:

@@ -44,7 +44,7 @@ TEXTS = {
     "commits.sql": "create table if not exists log (n);\n" + "insert into log values (1);\n" * 700,
     "Makefile": "CFLAGS = -O2\nsmall: $(patsubst %.c,%.o,$(wildcard small*.c))\nlarge: large.o\n"
                 ".PHONY: small large\nsmall large:\n\t@:\n",
-    "configure": "#!/bin/sh\nfor n in $(seq 60); do\n"
+    "configure": "#!/bin/sh\nfor n in $(seq 150); do\n"
                  "    echo '#include <stdio.h>' | gcc -fsyntax-only -xc - | sed s/a/b/\ndone\n",
 }
 
@@ -59,9 +59,9 @@ def write_inputs() -> None:
     for name, text in TEXTS.items():
         Path(name).write_text(text)
     os.chmod("configure", 0o755)
-    for number in range(16):
+    for number in range(8):
         write_source(f"small{number}.c", 70)
-    write_source("large.c", 1000)
+    write_source("large.c", 500)
     chance = random.Random(0)
     words = [chance.randbytes(chance.randint(1, 5)).hex() for _ in range(5000)]
     Path("short-text").write_text(" ".join(chance.choices(words, k=500_000)))

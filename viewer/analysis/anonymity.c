@@ -281,6 +281,7 @@ Anonymity *anonymity_new(const Selection *selection, Disclosure disclosure)
     anonymity->recording.warnings = cut_warnings(anonymity, selection->recording->warnings);
     anonymity->selection.recording = &anonymity->recording;
     anonymity->selection.timeline = &anonymity->timeline;
+    anonymity->selection.memo = memo_new();
     anonymity->selection.warnings = cut_warnings(anonymity, selection->warnings);
     anonymity->selection.channels =
         selection_view_channels(&anonymity->recording, selection->providers);
@@ -291,6 +292,7 @@ void anonymity_free(Anonymity *anonymity)
 {
     if (!anonymity)
         return;
+    memo_free(anonymity->selection.memo);
     g_free(anonymity->selection.channels);
     g_ptr_array_unref(anonymity->selection.warnings);
     g_ptr_array_unref(anonymity->recording.warnings);

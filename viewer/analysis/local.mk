@@ -3,7 +3,9 @@ ANALYSIS_FILES = \
 	viewer/analysis/cancellation.c viewer/analysis/cancellation.h \
 	viewer/analysis/code-names.c viewer/analysis/code-names.h \
 	viewer/analysis/cpu-time.c viewer/analysis/cpu-time.h \
+	viewer/analysis/memo.c viewer/analysis/memo.h \
 	viewer/analysis/missing-names.c viewer/analysis/missing-names.h \
+	viewer/analysis/path-walk.c viewer/analysis/path-walk.h \
 	viewer/analysis/recording.c viewer/analysis/recording.h \
 	viewer/analysis/segment-walk.c viewer/analysis/segment-walk.h \
 	viewer/analysis/selection.c viewer/analysis/selection.h \
@@ -14,21 +16,29 @@ ANALYSIS_FILES = \
 	viewer/analysis/compare/speedup.c viewer/analysis/compare/speedup.h \
 	viewer/analysis/diagnosis/accounts.c \
 	viewer/analysis/diagnosis/activity.c viewer/analysis/diagnosis/activity.h \
+	viewer/analysis/diagnosis/blame.c viewer/analysis/diagnosis/blame.h \
 	viewer/analysis/diagnosis/code.c viewer/analysis/diagnosis/code.h \
+	viewer/analysis/diagnosis/code-kinds.c viewer/analysis/diagnosis/code-kinds.h \
 	viewer/analysis/diagnosis/diagnosis.c viewer/analysis/diagnosis/diagnosis.h \
+	viewer/analysis/diagnosis/exclusive.c viewer/analysis/diagnosis/exclusive.h \
 	viewer/analysis/diagnosis/frames.c viewer/analysis/diagnosis/frames.h \
+	viewer/analysis/diagnosis/hot-locks.c \
 	viewer/analysis/diagnosis/ledger.c viewer/analysis/diagnosis/ledger.h \
+	viewer/analysis/diagnosis/pool.c viewer/analysis/diagnosis/pool.h \
 	viewer/analysis/diagnosis/stages.c viewer/analysis/diagnosis/stages.h \
+	viewer/analysis/diagnosis/strangers.c viewer/analysis/diagnosis/strangers.h \
 	viewer/analysis/diagnosis/stuck.c viewer/analysis/diagnosis/stuck.h \
 	viewer/analysis/diagnosis/sweep.c viewer/analysis/diagnosis/sweep.h \
 	viewer/analysis/diagnosis/thresholds.h \
-	viewer/analysis/diagnosis/waits.c viewer/analysis/diagnosis/waits.h \
+	viewer/analysis/diagnosis/rules/caveats.c \
 	viewer/analysis/diagnosis/rules/contention.c \
 	viewer/analysis/diagnosis/rules/crowding.c \
 	viewer/analysis/diagnosis/rules/culprit.c viewer/analysis/diagnosis/rules/culprit.h \
 	viewer/analysis/diagnosis/rules/finding.c viewer/analysis/diagnosis/rules/finding.h \
 	viewer/analysis/diagnosis/rules/hangs.c \
+	viewer/analysis/diagnosis/rules/judgement.c viewer/analysis/diagnosis/rules/judgement.h \
 	viewer/analysis/diagnosis/rules/phrases.c viewer/analysis/diagnosis/rules/phrases.h \
+	viewer/analysis/diagnosis/rules/spinning.c \
 	viewer/analysis/diagnosis/rules/stalls.c \
 	viewer/analysis/diagnosis/rules/uneven.c \
 	viewer/analysis/reports/cores.c \
@@ -56,4 +66,9 @@ ANALYSIS_FILES = \
 	viewer/analysis/tables/arrange.c viewer/analysis/tables/arrange.h \
 	viewer/analysis/tables/call-tree.c viewer/analysis/tables/call-tree.h \
 	viewer/analysis/tables/table.c viewer/analysis/tables/table.h \
-	viewer/analysis/tables/tally.c viewer/analysis/tables/tally.h
+	viewer/analysis/tables/tally.c viewer/analysis/tables/tally.h \
+	viewer/analysis/waits/holders.c viewer/analysis/waits/holders.h \
+	viewer/analysis/waits/lock-table.c viewer/analysis/waits/lock-table.h \
+	viewer/analysis/waits/signs.c viewer/analysis/waits/signs.h \
+	viewer/analysis/waits/turns.c viewer/analysis/waits/turns.h \
+	viewer/analysis/waits/waits.c viewer/analysis/waits/waits.h

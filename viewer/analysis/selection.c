@@ -242,7 +242,7 @@ Selection *selection_new(const Recording *recording, const SelectionRequest *req
         .options = {.state = ANY_STATE, .noise_percent = 2, .at = LAST_INSTANT},
         .is_shown = g_new0(guint8, timeline->thread_count),
         .threads = g_array_new(FALSE, FALSE, sizeof(guint32)),
-
+        .memo = memo_new(),
         .warnings = g_ptr_array_new_with_free_func(g_free),
     };
     for (guint i = 0; i < recording->warnings->len; i++)
@@ -278,6 +278,7 @@ void selection_free(Selection *selection)
     if (selection->short_view)
         g_hash_table_unref(selection->short_view->short_names);
     g_free(selection->short_view);
+    memo_free(selection->memo);
     g_free(selection->is_shown);
     g_array_unref(selection->threads);
     cv_providers_free(selection->providers);
@@ -317,6 +318,15 @@ gboolean selection_has_sample(const Selection *selection, const Sample *sample)
 {
     return !selection_is_cancelled(selection) && selection->is_shown[sample->thread] &&
            selection_clip(selection, &(Interval){sample->time, sample->time});
+}
+
+gint64 selection_sample_period(const Selection *selection)
+{
+    enum { USUAL_FREQUENCY = 1000 };
+    const Manifest *manifest = selection->recording->manifest;
+    return MAX(1000000000 /
+                   (manifest && manifest->frequency > 0 ? manifest->frequency : USUAL_FREQUENCY),
+               1);
 }
 
 gint64 selection_instant(const Selection *selection)

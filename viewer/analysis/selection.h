@@ -14,6 +14,7 @@
 #pragma once
 
 #include "cancellation.h"
+#include "memo.h"
 #include "recording.h"
 
 /* As the user wrote it. Any member may be NULL. */
@@ -34,7 +35,17 @@ typedef struct {
 
 enum { ANY_STATE = -1, LAST_INSTANT = -1 };
 
-typedef enum { BY_DEFAULT, BY_FORMAT, BY_TEXT, BY_THREAD, BY_SPAN } Grouping;
+typedef enum {
+    BY_DEFAULT,
+    BY_FORMAT,
+    BY_TEXT,
+    BY_THREAD,
+    BY_SPAN,
+    BY_COMMAND,
+    BY_PROCESS,
+    BY_FUNCTION,
+    BY_OBJECT
+} Grouping;
 
 /* What shapes some of the reports. */
 typedef struct {
@@ -43,7 +54,7 @@ typedef struct {
     gboolean my_code;
     gint64 interval;  /* of "utilization"; 0 to suit the range */
     const char *text; /* of "markers": what they must contain, or NULL */
-    Grouping by;      /* of "spans" and "stacks" */
+    Grouping by;      /* of "spans", "stacks", "processes" and "critical-path" */
     gint64 at;        /* of "stacks" and "tasks": a time in the range, or LAST_INSTANT */
     guint32 thread;   /* where "critical-path" ends, as a reference; 0 for the one that ends last */
 } ReportOptions;
@@ -60,6 +71,7 @@ typedef struct {
     gboolean shows_tracer, keeps_full_names;
     Timeline *short_view; /* owned: what `timeline` is after selection_shorten_names(), or NULL */
     ReportOptions options;
+    Memo *memo;                       /* of this timeline */
     GPtrArray *warnings;              /* the recording's, and its own */
     const Cancellation *cancellation; /* borrowed, or NULL */
 } Selection;
@@ -97,6 +109,9 @@ gint64 selection_instant(const Selection *selection);
 
 /* The kept spans and scenarios that are open at that instant, by start. The caller frees it. */
 GPtrArray *selection_open_spans(const Selection *selection);
+
+/* The time that one execution sample stands for. */
+gint64 selection_sample_period(const Selection *selection);
 
 static inline gboolean selection_is_cancelled(const Selection *selection)
 {

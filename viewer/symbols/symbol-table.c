@@ -27,6 +27,37 @@ static void add(SymbolTable *table, guint64 address, guint64 size, const char *n
     g_array_append_val(table->symbols, symbol);
 }
 
+/* Whether the four bytes at `at` end an x86-64 lea, mov or call that has `target`. */
+static gboolean refers_to(const guint8 *code, guint64 at, guint64 base, guint64 target)
+{
+    enum { LEA = 0x8d, CALL = 0xe8, MOVE_TO_EDX = 0xba };
+    gint32 value;
+    memcpy(&value, code + at, sizeof value);
+    return code[at - 1] == MOVE_TO_EDX ? (guint64)value == target
+                                       : (code[at - 2] == LEA || code[at - 1] == CALL) &&
+                                             base + at + sizeof value + value == target;
+}
+
+/* Its name gains "@" and the address of the nearest instruction that refers to it. */
+static void add_region(SymbolTable *table, Elf *elf, const GElf_Sym *symbol, const char *name)
+{
+    enum { REACH = 256 << 10 };
+    GElf_Shdr header;
+    Elf_Scn *section = elf_getscn(elf, symbol->st_shndx);
+    const Elf_Data *code = gelf_getshdr(section, &header) ? elf_getdata(section, NULL) : NULL;
+    for (gint64 step = 1; code && code->d_buf && step < REACH; step++) {
+        guint64 at = symbol->st_value - header.sh_addr + (step % 2 ? -step / 2 : step / 2);
+        if (at < 2 || at >= code->d_size || code->d_size - at < sizeof(gint32) ||
+            !refers_to(code->d_buf, at, header.sh_addr, symbol->st_value))
+            continue;
+        g_autofree char *marked =
+            g_strdup_printf("%s@%" G_GINT64_MODIFIER "x", name, header.sh_addr + at);
+        add(table, symbol->st_value, symbol->st_size, marked, strlen(marked));
+        return;
+    }
+    add(table, symbol->st_value, symbol->st_size, name, strlen(name));
+}
+
 void symbol_table_add_elf(SymbolTable *table, Elf *elf)
 {
     for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));) {
@@ -39,8 +70,10 @@ void symbol_table_add_elf(SymbolTable *table, Elf *elf)
         for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
             int type = GELF_ST_TYPE(symbol.st_info);
             const char *name = elf_strptr(elf, header.sh_link, symbol.st_name);
-            if ((type == STT_FUNC || type == STT_OBJECT) && symbol.st_shndx != SHN_UNDEF &&
-                symbol.st_size && name && *name)
+            if (type == STT_FUNC && symbol_is_unnamed_region(name))
+                add_region(table, elf, &symbol, name);
+            else if ((type == STT_FUNC || type == STT_OBJECT) && symbol.st_shndx != SHN_UNDEF &&
+                     symbol.st_size && name && *name)
                 add(table, symbol.st_value, symbol.st_size, name, strcspn(name, "@"));
         }
     }
@@ -74,18 +107,30 @@ gboolean symbol_is_unnamed_region(const char *name)
     return name && g_str_has_prefix(name, REGION_SUFFIX ".");
 }
 
-/* Before version 17, clang does not name an OpenMP region's body, which follows its function. */
+/* The function that refers to a region's body, past any other such bodies; or NULL. */
+static const Symbol *find_parent(const SymbolTable *table, const Symbol *region)
+{
+    enum { MOST_NESTED = 8 };
+    for (int i = 0; region && i < MOST_NESTED; i++) {
+        if (!symbol_is_unnamed_region(region->name))
+            return region;
+        const char *reference = strchr(region->name, '@');
+        region = reference ? symbol_table_find(table, strtoull(reference + 1, NULL, 16)) : NULL;
+    }
+    return NULL;
+}
+
+/* Before version 17, clang does not name an OpenMP region's body. */
 static void name_regions(SymbolTable *table)
 {
-    const char *parent = "";
     for (guint i = 0; i < table->symbols->len; i++) {
         Symbol *symbol = &g_array_index(table->symbols, Symbol, i);
-        if (symbol_is_unnamed_region(symbol->name)) {
-            g_autofree char *name = g_strconcat(parent, REGION_SUFFIX, NULL);
-            symbol->name = g_string_chunk_insert_const(table->names, name);
-        } else if (!strstr(symbol->name, ".omp")) {
-            parent = symbol->name;
-        }
+        const Symbol *parent = find_parent(table, symbol);
+        if (!parent || parent == symbol)
+            continue;
+        const char *suffix = g_str_has_suffix(parent->name, REGION_SUFFIX) ? "" : REGION_SUFFIX;
+        g_autofree char *name = g_strconcat(parent->name, suffix, NULL);
+        symbol->name = g_string_chunk_insert_const(table->names, name);
     }
 }
 

@@ -114,7 +114,20 @@ typedef enum {
     TRAIT_END_OF_COPY = 1 << 24, /* with TRAIT_STACK_CUT: the stack was deeper than its copy */
     TRAIT_NO_RULES = 1 << 25,    /* the same: its code could not be unwound */
     TRAIT_JIT = 1 << 26,         /* code without a file */
+    TRAIT_PIPE = 1 << 27,
 } Trait;
+
+/* What a thread is about while it is inside a function. states/runtimes.c says this too. */
+typedef enum {
+    ACT_TAKES_LOCK = 1 << 0,       /* a wait here is for a lock, whatever it sleeps in */
+    ACT_RELEASES_LOCK = 1 << 1,    /* so was a wait that is ended from here */
+    ACT_PASSES_WORK = 1 << 2,      /* a queue, a channel or a condition, though it uses a lock */
+    ACT_POLLS = 1 << 3,            /* looks for work or for a message, and does none meanwhile */
+    ACT_HANDS_OUT = 1 << 4,        /* the part of a parallel runtime that does not wait */
+    ACT_AWAITS_COLLECTOR = 1 << 5, /* the world is stopped */
+    ACT_RUNS_TASK = 1 << 6,        /* of an async runtime, whose other tasks wait meanwhile */
+    ACT_SLEEPS = 1 << 7,           /* though it waits for a condition */
+} Act;
 
 typedef enum {
     LOCK_NONE,
@@ -153,7 +166,8 @@ typedef enum {
 typedef struct {
     Text function, module, file;
     guint32 line, traits; /* the line is 0 if not known */
-    guint32 runtime;      /* the Runtime whose binary has it */
+    guint16 runtime;      /* the Runtime whose binary has it */
+    guint16 acts;
     guint8 origin, is_inlined;
     guint8 lock_kind; /* of the lock that this function operates on */
     guint8 api_kind;
@@ -217,7 +231,8 @@ typedef struct {
     guint32 life;                /* 1 for the first thread with this tid, 2 for the next */
     guint32 process;      /* pids are reused, so this tells processes apart; 0 if not known */
     guint32 process_life; /* 1 for the first process with this pid, 2 for the next */
-    guint16 role;
+    guint8 role;
+    guint8 is_housekeeper; /* a runtime's own, which never does the program's work */
     guint8 is_scheduled;   /* the scheduler's events cover it */
     guint8 has_no_sockets; /* at the end, its process is known to have none with an address */
 } Thread;

@@ -31,7 +31,7 @@ def main(mode: str) -> None:
             list(pool.map(tally, [40] * 40))
     elif mode == "chunks":
         with multiprocessing.Pool(2) as pool:
-            pool.map(tally, range(80, 0, -2), chunksize=1 if FIXED else 20)
+            pool.map(tally, [80] * 20 + [10] * 20, chunksize=1 if FIXED else 20)
     elif mode == "asyncio":
         asyncio.run(quote_all())
     else:

@@ -18,6 +18,7 @@ EXAMPLES = {
     "spin-wait": ("spin-wait", "poll_for_order"),
     "oversubscription": ("oversubscription", "simulate_walks", "Simulating walks"),
     "inefficient-io": ("inefficient-io", "/sensor-journal-", "Logging readings"),
+    "blocking-call": ("blocking-call", "sleep"),
     "paging": ("paging", "look_up_price"),
     "deadlock": ("deadlock", all_of("checking_lock", "savings_lock")),
     "hang": ("hang", "parcel_ready|take_parcel"),
@@ -38,5 +39,5 @@ def test_a_fixed_example_has_no_finding(name):
 
 def test_every_example_is_tested():
     """Work inflation is a finding of cvviz scale, and test_scale.py has its example."""
-    examples = {path.stem for path in SOURCE.glob("examples/patterns/*.c")}
+    examples = {path.stem for path in SOURCE.glob("examples/patterns/*.[cp]*")}
     assert examples - EXAMPLES.keys() == {"example", "work-inflation"}

@@ -37,6 +37,7 @@ class Run:
 
 UNTIL_STUCK = "--duration 1s"
 RIVAL = "{examples}/cpu-competition --rival 30"
+BLOCKING_CALL = "{source}/examples/patterns/blocking-call.py"
 STATIC, DYNAMIC = "env OMP_SCHEDULE=static", "env OMP_SCHEDULE=dynamic,4"
 ONE_REGION, SHORT_REGIONS = "./triangle 1 31112", "./triangle 1500 791"
 
@@ -47,6 +48,8 @@ EXAMPLES = ["bottleneck-stage", "inefficient-io", "load-imbalance", "load-imbala
 RUNS = {
     **{re.sub(" -*", "-", words + fixed): Run(f"{{examples}}/{words}{fixed}")
        for words in EXAMPLES for fixed in ("", " --fixed")},
+    "blocking-call": Run(f"/usr/bin/python3 {BLOCKING_CALL}"),
+    "blocking-call-fixed": Run(f"/usr/bin/python3 {BLOCKING_CALL} --fixed"),
     "deadlock": Run("{examples}/deadlock", UNTIL_STUCK),
     "deadlock-fixed": Run("{examples}/deadlock --fixed"),
     "hang": Run("{examples}/hang", UNTIL_STUCK),

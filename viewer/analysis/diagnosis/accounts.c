@@ -1,107 +1,66 @@
 /*
- * Books each stretch in which nothing changes. Its cores go, in this order, to the running threads,
- * to whatever keeps runnable threads from a core, to what other threads wait for, and last to what
- * the running threads' code says of the idle rest.
+ * Books each stretch in which nothing changes, at a cost that does not grow with the cores. They
+ * go, in this order, to the running threads, to whatever keeps runnable threads from a core, to
+ * what other threads wait for, and last to what the running threads' code says of the idle rest.
+ *
+ * If the cores that a cause took had worked too, the stretch would have been shorter by their part
+ * of all that it wanted. That is the cause's gain.
  */
-#include "activity.h"
+#include "blame.h"
+#include "strangers.h"
 #include "viewer/timeline/runs.h"
 
 typedef struct {
     Diagnosis *diagnosis;
     Ledger *ledger;
     Activity *activity;
+    Pool *strangers;
     Interval time;
-    int free;        /* the cores that are not booked yet */
-    GArray *allowed; /* the cores' numbers */
-    gsize counter;   /* the first reading after the stretch's start */
+    gsize counter; /* the first reading after the stretch's start */
 } Accounting;
+
+/* Where a stretch's cores go. */
+typedef struct {
+    int running, spinning, runnable, waiting, idle, spare;
+} Shares;
 
 static gint64 length(const Accounting *accounting)
 {
     return accounting->time.to - accounting->time.from;
 }
 
-static void book(Accounting *accounting, Use use, guint32 subject, gint64 amount)
+/* `gain` is for each core. */
+static void book_in(const Accounting *accounting, Account *account, gint64 amount, double gain)
 {
-    if (amount > 0)
-        ledger_book(accounting->ledger, ledger_account(accounting->ledger, use, subject),
-                    accounting->time, amount);
+    ledger_book(accounting->ledger, account, accounting->time, amount);
+    account->gain += gain * (double)amount / (double)length(accounting);
 }
 
-static void blame(Accounting *accounting, Use use, const ThreadActivity *culprit, gint64 amount)
+static void book(const Accounting *accounting, Use use, guint32 subject, gint64 amount, double gain)
 {
-    book(accounting, use, use == USE_STAGE ? culprit->thread + 1 : 0, amount);
     if (amount > 0)
-        tally_add(accounting->ledger->culprits, (TallyKey){{use, culprit->thread, culprit->stack}},
-                  amount);
+        book_in(accounting, ledger_account(accounting->ledger, use, subject), amount, gain);
 }
 
-static int take(Accounting *accounting, int wanted)
+static int take(int *free, int wanted)
 {
-    int taken = CLAMP(wanted, 0, accounting->free);
-    accounting->free -= taken;
+    int taken = CLAMP(wanted, 0, *free);
+    *free -= taken;
     return taken;
 }
 
-/* Who keeps idle threads from having work, and how. NULL if nobody works. */
-static ThreadActivity *find_culprit(const Activity *activity, Use *use)
+static Shares share_out(const Accounting *accounting)
 {
-    ThreadActivity *worker = NULL, *straggler = NULL;
-    int workers = 0;
-    for (guint i = 0; i < activity->running->len; i++) {
-        ThreadActivity *member = activity->running->pdata[i];
-        if (member->is_slow_stage) {
-            *use = USE_STAGE;
-            return member;
-        }
-        if (member->code.kind == CODE_BARRIER_SPIN || member->code.kind == CODE_SPIN)
-            continue;
-        workers += !member->is_background || !worker;
-        worker = !worker || worker->is_background ? member : worker;
-        if (member->is_in_parallel_code && activity->early > 0 &&
-            (member->burst_start <= activity->early_since || member->is_early))
-            straggler = member;
-    }
-    if (straggler)
-        *use = USE_IMBALANCE;
-    else
-        *use = workers == 1 && !(worker->is_prompted && worker->is_in_parallel_code) ? USE_SERIAL
-                                                                                     : USE_NO_WORK;
-    return straggler ? straggler : worker;
-}
-
-static void book_barrier_spin(Accounting *accounting, const ThreadActivity *spinner)
-{
-    Use use;
-    ThreadActivity *culprit = find_culprit(accounting->activity, &use);
-    /* A sample stands for more than one short phase, so the code alone decides here. */
-    if (!culprit || activity_delay(accounting->activity, culprit)->queued > 0)
-        book(accounting, USE_LATE_SPIN, 0, length(accounting));
-    else if (use == USE_STAGE)
-        blame(accounting, USE_SPIN, spinner, length(accounting));
-    else
-        blame(accounting, culprit->is_in_parallel_code ? USE_IMBALANCE_SPIN : USE_SERIAL_SPIN,
-              culprit, length(accounting));
-}
-
-static void book_running(Accounting *accounting)
-{
-    static const Use uses[] = {[CODE_WORK] = USE_EXECUTION,
-                               [CODE_SPIN] = USE_SPIN,
-                               [CODE_LOCK] = USE_LOCK_CODE,
-                               [CODE_FAULT] = USE_PAGING_CODE,
-                               [CODE_TRACER] = USE_TRACER};
-    const GPtrArray *running = accounting->activity->running;
-    for (guint i = 0; i < running->len && take(accounting, 1); i++) {
-        const ThreadActivity *member = running->pdata[i];
-        CodeKind kind = member->code.kind;
-        if (kind == CODE_BARRIER_SPIN)
-            book_barrier_spin(accounting, member);
-        else if (kind != CODE_LOCK && kind != CODE_TRACER)
-            blame(accounting, uses[kind], member, length(accounting));
-        else
-            book(accounting, uses[kind], member->code.lock, length(accounting));
-    }
+    const Activity *activity = accounting->activity;
+    int free = accounting->diagnosis->cores;
+    Shares shares;
+    shares.running = take(&free, activity->running.threads);
+    shares.spinning = take(&free, activity->spinning);
+    shares.runnable = take(&free, activity->runnable);
+    shares.waiting = take(&free, activity->waiting.threads);
+    shares.idle = take(&free, free - (accounting->diagnosis->cores - accounting->diagnosis->width));
+    shares.spare = free;
+    return shares;
 }
 
 /* The kernel counts throttled time when it ends, which may be after the next reading. */
@@ -118,75 +77,47 @@ static gboolean is_throttled(Accounting *accounting)
            timeline->counters[accounting->counter - 1].totals.throttled_ns;
 }
 
-/* Returns what is left of `wanted`. */
-static gint64 book_strangers(Accounting *accounting, guint32 core, gint64 wanted)
-{
-    const Timeline *timeline = accounting->diagnosis->timeline;
-    for (guint64 i = runs_find(timeline, core, accounting->time.from);
-         i < timeline->first_runs[core + 1] && timeline->runs[i].start < accounting->time.to; i++) {
-        const Run *run = &timeline->runs[i];
-        Role role = timeline->threads[run->thread].role;
-        gint64 taken = MIN(
-            MIN(run->end, accounting->time.to) - MAX(run->start, accounting->time.from), wanted);
-        if (accounting->diagnosis->selection->is_shown[run->thread])
-            continue;
-        book(accounting, role == ROLE_TRACER ? USE_TRACER : USE_OTHERS,
-             role == ROLE_TRACER ? 0 : run->thread + 1, taken);
-        wanted -= taken;
-    }
-    return wanted;
-}
-
-static void book_runnable(Accounting *accounting)
+static void book_runnable(Accounting *accounting, Shares shares, double gain)
 {
     const Activity *activity = accounting->activity;
-    int served = take(accounting, activity->runnable);
-    gint64 wanted = served * length(accounting);
     ledger_book(accounting->ledger, &accounting->diagnosis->queueing, accounting->time,
-                MAX(activity->runnable - activity->yielding - served, 0) * length(accounting));
-    if (wanted == 0)
+                MAX(activity->runnable - activity->yielding - shares.runnable, 0) *
+                    length(accounting));
+    if (shares.runnable == 0)
         return;
     gboolean throttled = is_throttled(accounting);
-    for (guint i = 0;
-         wanted > 0 && i < accounting->allowed->len && !(throttled && activity->running->len == 0);
-         i++)
-        wanted = book_strangers(accounting, g_array_index(accounting->allowed, guint32, i), wanted);
-    /* A lock that has been handed to a thread does nothing until that thread is on a core. */
+    int taken = throttled && shares.running + shares.spinning == 0
+                    ? 0
+                    : MIN(shares.runnable, accounting->strangers->threads);
+    pool_serve(accounting->strangers, taken, length(accounting), gain);
+    gint64 rest = (shares.runnable - taken) * length(accounting);
+    /* A wait for a lock or a disk is not over until the thread is on a core. */
     if (!throttled && activity->released && accounting->diagnosis->timeline->facts->sees_others)
-        ledger_book(accounting->ledger, activity->released, accounting->time, wanted);
+        book_in(accounting, activity->released, rest, gain);
     else
-        book(accounting, throttled ? USE_THROTTLED : USE_QUEUED, 0, wanted);
-}
-
-static void book_waiting(Accounting *accounting)
-{
-    const GPtrArray *causes = accounting->activity->causes;
-    for (guint i = 0; i < causes->len && accounting->free > 0; i++) {
-        Account *account = causes->pdata[i];
-        ledger_book(accounting->ledger, account, accounting->time,
-                    take(accounting, account->wanting) * length(accounting));
-    }
+        book(accounting, throttled ? USE_THROTTLED : USE_QUEUED, 0, rest, gain);
 }
 
 /* While no thread can run, the idle ones wait for whatever the others wait for. */
-static Account *find_stall(const Accounting *accounting)
+static Account *find_stall(const Activity *activity)
 {
-    static const int ranks[USES] = {
-        [USE_STOPPED] = 8, [USE_STUCK] = 7,   [USE_TRACER] = 6, [USE_PAGING] = 5,
-        [USE_DISK] = 4,    [USE_UNKNOWN] = 3, [USE_SLEEP] = 2,  [USE_INPUT] = 1};
-    Account *stall = NULL;
-    int best = 0;
-    /* More causes than these leave no core to book. */
-    for (guint i = 0;
-         i < MIN(accounting->activity->causes->len, (guint)accounting->diagnosis->cores + USES);
-         i++) {
-        Account *account = accounting->activity->causes->pdata[i];
-        int rank =
-            ranks[account->use] ? ranks[account->use] + (account->wanting > 0 ? USES : 0) : 0;
-        stall = rank > best ? account : stall;
-        best = MAX(best, rank);
-    }
-    return stall;
+    static const Use by_rank[] = {USE_STOPPED,  USE_STUCK,   USE_TRACER, USE_PAGING, USE_DISK,
+                                  USE_BLOCKING, USE_UNKNOWN, USE_SLEEP,  USE_INPUT};
+    for (int must_want = 1; must_want >= 0; must_want--)
+        for (gsize i = 0; i < G_N_ELEMENTS(by_rank); i++)
+            if (activity->causes[by_rank[i]].head && activity->wanting[by_rank[i]] >= must_want)
+                return ((const Waiters *)activity->causes[by_rank[i]].head->data)->account;
+    return NULL;
+}
+
+/* Without the stall's cause, the whole stretch would be gone. Its waiters have had a part of that.
+ */
+static void book_stall(const Accounting *accounting, Account *stall, Shares shares)
+{
+    const Activity *activity = accounting->activity;
+    book_in(accounting, stall, shares.idle * length(accounting), 0);
+    stall->gain += (double)length(accounting) *
+                   (1 - (double)activity->wanting[stall->use] / MAX(activity->waiting.threads, 1));
 }
 
 /* Threads that wait for one that has no core lose their time to whatever keeps it off. */
@@ -196,75 +127,114 @@ static Use delay_use(Accounting *accounting)
 }
 
 /* A straggler that was kept from a core or a lock would have been done that much sooner. */
-static void book_behind(Accounting *accounting, Use use, ThreadActivity *culprit, gint64 cores)
+static gint64 excuse(Accounting *accounting, Blame blame, Shares shares, double gain)
 {
+    ThreadActivity *culprit = blame.culprit;
+    if (blame.use != USE_IMBALANCE && shares.spinning == 0)
+        return 0;
     Delay *delay = activity_delay(accounting->activity, culprit);
     gint64 queued = CLAMP(delay->queued, 0, length(accounting));
     gint64 locked_out = CLAMP(delay->locked_out, 0, length(accounting) - queued);
-    delay->queued -= queued;
-    delay->locked_out -= locked_out;
-    if (use != USE_IMBALANCE)
-        queued = locked_out = 0;
-    book(accounting, delay_use(accounting), 0, cores * queued);
+    if (culprit->is_running) {
+        delay->queued -= queued;
+        delay->locked_out -= locked_out;
+    }
+    if (blame.use != USE_IMBALANCE)
+        return 0;
+    book(accounting, delay_use(accounting), 0, shares.idle * queued, gain);
+    book(accounting, USE_LATE_SPIN, 0, shares.spinning * queued, gain);
     if (locked_out > 0)
-        ledger_book(accounting->ledger, culprit->last_lock, accounting->time, cores * locked_out);
-    blame(accounting, use, culprit, cores * (length(accounting) - queued - locked_out));
+        book_in(accounting, culprit->last_lock, (shares.idle + shares.spinning) * locked_out, gain);
+    return queued + locked_out;
 }
 
-static void book_idle(Accounting *accounting)
+/* A sample stands for more than one short phase, so the code alone decides here. */
+static Use spin_use(Blame blame)
+{
+    if (blame.use == USE_STAGE || blame.use == USE_LOCK)
+        return blame.use == USE_STAGE ? USE_STAGE_SPIN : USE_LOCK_CODE;
+    return blame.culprit->work.is_parallel && (blame.use != USE_SERIAL || blame.culprit->candidacy)
+               ? USE_IMBALANCE_SPIN
+               : USE_SERIAL_SPIN;
+}
+
+static void book_behind(Accounting *accounting, Blame blame, Shares shares, int busy)
+{
+    /* A slow stage could be given cores that the program has no threads for yet. */
+    int lost = shares.idle + (blame.use == USE_STAGE ? shares.spare : 0);
+    double gain = (double)length(accounting) / MAX(busy + lost, 1);
+    gint64 time = length(accounting) - excuse(accounting, blame, shares, gain);
+    const ThreadActivity *culprit = blame.culprit;
+    book(accounting, blame.use, blame.subject, shares.idle * time,
+         gain * lost / MAX(shares.idle, 1));
+    ledger_blame(accounting->ledger, blame.use, culprit->thread, culprit->stack, time,
+                 shares.idle * time);
+    book(accounting, spin_use(blame), blame.subject, shares.spinning * time, gain);
+    ledger_blame(accounting->ledger, spin_use(blame), culprit->thread, culprit->stack,
+                 shares.idle > 0 ? 0 : time, shares.spinning * time);
+}
+
+static void book_idle(Accounting *accounting, Blame blame, Shares shares, int busy)
 {
     Diagnosis *diagnosis = accounting->diagnosis;
-    Activity *activity = accounting->activity;
-    int cores = take(accounting, accounting->free - (diagnosis->cores - diagnosis->width));
-    gint64 idle = cores * length(accounting);
-    book(accounting, USE_SPARE, 0, take(accounting, accounting->free) * length(accounting));
-
-    Use use;
-    ThreadActivity *culprit = find_culprit(activity, &use);
-    Account *stall =
-        activity->running->len + activity->runnable == 0 ? find_stall(accounting) : NULL;
+    const Activity *activity = accounting->activity;
+    int on_cores = activity->running.threads + activity->spinning;
+    Account *stall = on_cores + activity->runnable == 0 ? find_stall(activity) : NULL;
     gboolean is_tracers =
-        (stall && stall->use == USE_TRACER) ||
-        (culprit && activity->running->len == 1 && culprit->code.kind == CODE_TRACER);
-    gboolean is_stopped = stall && stall->use == USE_STOPPED;
-    diagnosis->judged +=
-        activity->living > 0 && !is_tracers && !is_stopped ? length(accounting) : 0;
-    if (stall)
-        ledger_book(accounting->ledger, stall, accounting->time, idle);
-    else if (is_tracers)
-        book(accounting, USE_TRACER, 0, idle);
-    else if (!culprit)
-        book(accounting, activity->runnable > 0 ? delay_use(accounting) : USE_NO_WORK, 0, idle);
-    else
-        book_behind(accounting, use, culprit, cores);
+        stall ? stall->use == USE_TRACER : on_cores == 1 && activity->in_tracer == 1;
+    if (activity->living > 0 && !is_tracers && !(stall && stall->use == USE_STOPPED))
+        diagnosis->judged += length(accounting);
+    gint64 idle = shares.idle * length(accounting);
+    if (stall) {
+        book_stall(accounting, stall, shares);
+    } else if (is_tracers) {
+        book(accounting, USE_TRACER, 0, idle, 0);
+    } else if (blame.culprit && (blame.culprit->is_running || !is_throttled(accounting))) {
+        book_behind(accounting, blame, shares, busy);
+    } else {
+        book(accounting, activity->runnable > 0 ? delay_use(accounting) : USE_NO_WORK, 0, idle, 0);
+        book(accounting, USE_LATE_SPIN, 0, shares.spinning * length(accounting), 0);
+    }
+}
+
+/* The program does nothing meanwhile, however many cores the collector has. */
+static void book_pause(Accounting *accounting, int on_cores)
+{
+    Diagnosis *diagnosis = accounting->diagnosis;
+    int cores = CLAMP(MAX(on_cores, diagnosis->width), 1, diagnosis->cores);
+    book(accounting, USE_COLLECTOR, 0, cores * length(accounting),
+         (double)length(accounting) / cores);
+    book(accounting, USE_SPARE, 0, (diagnosis->cores - cores) * length(accounting), 0);
+    diagnosis->judged += length(accounting);
 }
 
 static void book_stretch(Accounting *accounting)
 {
-    accounting->free = accounting->diagnosis->cores;
-    if (accounting->time.from >= accounting->diagnosis->stuck.all_since)
-        book(accounting, USE_STUCK, 0, take(accounting, accounting->free) * length(accounting));
-    book_running(accounting);
-    book_runnable(accounting);
-    book_waiting(accounting);
-    book_idle(accounting);
-}
-
-static GArray *list_allowed_cores(const Diagnosis *diagnosis)
-{
-    const Manifest *manifest = diagnosis->selection->recording->manifest;
-    /* A list of CPUs is written as one of categories is. */
-    struct cv_categories cpus = {0};
-    char problem[128];
-    gboolean is_known = manifest && manifest->affinity &&
-                        cv_categories_parse(&cpus, manifest->affinity, problem, sizeof problem) &&
-                        cpus.count > 0;
-    GArray *allowed = g_array_new(FALSE, FALSE, sizeof(guint32));
-    for (guint32 core = 0; core < diagnosis->timeline->facts->cores; core++)
-        if (!is_known || cv_categories_hold(&cpus, (int)core))
-            g_array_append_val(allowed, core);
-    cv_categories_clear(&cpus);
-    return allowed;
+    Diagnosis *diagnosis = accounting->diagnosis;
+    Activity *activity = accounting->activity;
+    if (accounting->time.from >= diagnosis->stuck.all_since) {
+        book(accounting, USE_STUCK, 0, diagnosis->cores * length(accounting), 0);
+        diagnosis->judged += length(accounting);
+        return;
+    }
+    if (activity->awaiting_collector > 0 && activity->running.threads > 0 && diagnosis->cores > 0) {
+        book_pause(accounting, activity->running.threads);
+        return;
+    }
+    Shares shares = share_out(accounting);
+    Blame blame = blame_find(activity, accounting->time.from);
+    int busy = shares.running + shares.spinning + shares.runnable + shares.waiting;
+    double gain =
+        (double)length(accounting) / MAX(busy + (blame.use == USE_LOCK ? shares.idle : 0), 1);
+    pool_serve(&activity->running, shares.running, length(accounting), gain);
+    book_runnable(accounting, shares, gain);
+    pool_serve(&activity->waiting, shares.waiting, length(accounting), gain);
+    book_idle(accounting, blame, shares, busy);
+    book(accounting, USE_SPARE, 0, shares.spare * length(accounting), 0);
+    /* A lock at which threads only spin has no releases to tell its holder by. */
+    if (activity->in_lock_code > 0 && blame.culprit && blame.culprit->code.kind == CODE_WORK)
+        ledger_blame(accounting->ledger, USE_LOCK_CODE, blame.culprit->thread, blame.culprit->stack,
+                     length(accounting), length(accounting));
 }
 
 /* The guest sees stolen time as a thread that runs, or as one that is slow to get its core. */
@@ -297,33 +267,45 @@ static void book_unseen_others(Diagnosis *diagnosis)
     account_transfer(queued, ledger_account(ledger, USE_OTHERS, 0), MAX(others, 0));
 }
 
-void diagnosis_keep_accounts(Diagnosis *diagnosis)
+static void sweep_selection(Diagnosis *diagnosis)
 {
     const Selection *selection = diagnosis->selection;
     const Timeline *timeline = diagnosis->timeline;
+    Pool pool = {0};
     g_auto(Activity) activity;
     g_auto(Sweep) sweep;
     activity_init(&activity, diagnosis);
     sweep_init(&sweep, selection);
-    g_autoptr(GArray) allowed = list_allowed_cores(diagnosis);
-    Accounting accounting = {diagnosis, &diagnosis->ledger, &activity, .allowed = allowed};
+    g_autoptr(Strangers) strangers = strangers_new(selection, &diagnosis->ledger, &pool);
+    Accounting accounting = {diagnosis, &diagnosis->ledger, &activity, .strangers = &pool};
 
     gsize sample = timeline_find_sample(timeline, selection->range.from);
-    for (gint64 now = selection->range.from; now < selection->range.to;) {
+    for (gint64 now = selection->range.from;
+         now < selection->range.to && !selection_is_cancelled(selection);) {
         gint64 sampled =
             sample < timeline->sample_count ? timeline->samples[sample].time : G_MAXINT64;
-        gint64 next = MIN(sweep_next_time(&sweep), sampled);
+        gint64 visited = strangers_next_time(strangers), changed = sweep_next_time(&sweep);
+        gint64 next = MIN(changed, MIN(sampled, visited));
         if (next > now) {
             accounting.time = (Interval){now, next};
             book_stretch(&accounting);
             now = next;
+        } else if (visited <= now) {
+            strangers_take(strangers);
         } else if (sampled > now) {
             activity_change(&activity, sweep_take(&sweep));
         } else if (selection_has_sample(selection, &timeline->samples[sample++])) {
             activity_sample(&activity, &timeline->samples[sample - 1]);
         }
     }
-    if (!timeline->facts->sees_others)
+}
+
+void diagnosis_keep_accounts(Diagnosis *diagnosis)
+{
+    sweep_selection(diagnosis);
+    if (!diagnosis->timeline->facts->sees_others) {
         book_unseen_others(diagnosis);
+        diagnosis_book_hot_locks(diagnosis);
+    }
     book_stolen(diagnosis);
 }

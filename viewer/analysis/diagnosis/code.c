@@ -1,5 +1,7 @@
 #include "code.h"
 
+#include "code-kinds.h"
+#include "exclusive.h"
 #include "frames.h"
 #include "thresholds.h"
 #include "viewer/analysis/tables/tally.h"
@@ -21,7 +23,9 @@ typedef struct {
 struct Codes {
     const Selection *selection;
     GHashTable *stacks;
-    GHashTable *function_threads, *path_threads; /* a thread's reference, or SEVERAL_THREADS */
+    const Waits *waits;
+    GHashTable *function_threads; /* a thread's reference, or SEVERAL_THREADS */
+    Tally *path_threads;
     Tally *thread_paths;
     ThreadInfo *threads;
 };
@@ -42,55 +46,6 @@ static const Sample *selection_next_sample(const Selection *selection, const Sam
         if (selection_has_sample(selection, sample))
             return sample;
     return NULL;
-}
-
-static gboolean is_spinning(const Timeline *timeline, guint32 stack)
-{
-    return (timeline_frame(timeline, stack)->traits & TRAIT_SPIN) ||
-           frames_have(timeline, stack, YIELD_FRAMES, TRAIT_YIELD);
-}
-
-static gboolean names_a_lock(const Timeline *timeline, guint32 stack)
-{
-    return frames_have(timeline, stack, SPIN_FRAMES, TRAIT_LOCK | TRAIT_MUTEX);
-}
-
-/* A function with one of libc's own locks counts as that lock's code only where it waits or wakes.
- */
-static guint32 find_lock_of_code(const Timeline *timeline, guint32 stack, GHashTable *lock_users)
-{
-    guint32 lock = GPOINTER_TO_UINT(
-        g_hash_table_lookup(lock_users, GUINT_TO_POINTER(frames_place(timeline, stack)->function)));
-    const Frame *api = frames_api(timeline, stack);
-    if (!lock || !api->function)
-        return 0;
-    if (timeline->objects[lock].kind != LOCK_LIBC)
-        return api->lock_kind == LOCK_MUTEX || api->lock_kind == LOCK_RWLOCK ? lock : 0;
-    gboolean is_its_function = g_str_equal(timeline_name(timeline, api->function),
-                                           timeline_name(timeline, timeline->objects[lock].name));
-    gboolean is_in_kernel = timeline_frame(timeline, stack)->origin == ORIGIN_NOTE;
-    gboolean has_kernel_work = api->api_kind == API_ALLOCATOR || api->api_kind == API_KERNEL_WORK;
-    return frames_have(timeline, stack, SPIN_FRAMES, TRAIT_LIBC_LOCK) ||
-                   (is_its_function && is_in_kernel && !has_kernel_work)
-               ? lock
-               : 0;
-}
-
-static Code classify(const Timeline *timeline, guint32 stack, GHashTable *lock_users)
-{
-    for (guint32 node = stack; node; node = timeline->nodes[node].caller)
-        if (timeline_frame(timeline, node)->origin == ORIGIN_TRACER)
-            return (Code){.kind = CODE_TRACER};
-    if (timeline_frame(timeline, stack)->traits & TRAIT_PAGE_FAULT)
-        return (Code){.kind = CODE_FAULT};
-    if (is_spinning(timeline, stack)) {
-        gboolean is_barrier = frames_have(timeline, stack, SPIN_FRAMES, TRAIT_BARRIER) ||
-                              frames_have(timeline, stack, OPENMP_FRAMES, TRAIT_OPENMP);
-        return (Code){.kind = is_barrier && !names_a_lock(timeline, stack) ? CODE_BARRIER_SPIN
-                                                                           : CODE_SPIN};
-    }
-    guint32 lock = find_lock_of_code(timeline, stack, lock_users);
-    return (Code){lock ? CODE_LOCK : CODE_WORK, .lock = lock};
 }
 
 /* A main thread reaches the function that other threads begin with by way of its own. */
@@ -151,7 +106,7 @@ static GHashTable *find_entries(Codes *codes, const Tally *samples)
     return entries;
 }
 
-static void describe_stacks(Codes *codes, const Tally *samples, GHashTable *lock_users)
+static void describe_stacks(Codes *codes, const Tally *samples)
 {
     const Timeline *timeline = codes->selection->timeline;
     g_autoptr(GHashTable) entries = find_entries(codes, samples);
@@ -161,24 +116,38 @@ static void describe_stacks(Codes *codes, const Tally *samples, GHashTable *lock
         StackInfo *info = info_of(codes, stack);
         if (!info) {
             info = g_new0(StackInfo, 1);
-            info->code = classify(timeline, stack, lock_users);
+            info->code = code_classify(codes->waits, stack);
             describe_path(info, timeline, stack, entries);
             g_hash_table_insert(codes->stacks, GUINT_TO_POINTER(stack), info);
         }
         if (info->code.kind == CODE_WORK && info->path) {
-            note_thread(codes->path_threads, info->path, thread);
             TallyEntry *path = tally_get(codes->thread_paths, (TallyKey){{thread, info->path}});
-            if (path->total == 0)
+            if (path->total == 0) {
                 codes->threads[thread].paths = g_slist_prepend(codes->threads[thread].paths, path);
+                tally_add(codes->path_threads, (TallyKey){{info->path}}, 1);
+            }
             path->total += entry->count;
         }
     }
+}
+
+/* The lock that a function of the stack takes, the innermost first; or 0. */
+static guint32 find_enclosing_lock(const Codes *codes, guint32 stack)
+{
+    const Timeline *timeline = codes->selection->timeline;
+    void *lock = NULL;
+    for (; stack && !lock; stack = timeline->nodes[stack].caller)
+        lock = g_hash_table_lookup(codes->waits->locks.by_user,
+                                   GUINT_TO_POINTER(timeline_frame(timeline, stack)->function));
+    return GPOINTER_TO_UINT(lock);
 }
 
 /* Code that threads reach by different ways is parallel if it also runs beside other work. */
 static void mark_parallel(Codes *codes)
 {
     g_autoptr(Tally) together = tally_new();
+    gint64 period = codes->waits->sample_period;
+    g_autoptr(Exclusive) exclusive = exclusive_new(codes->selection->timeline, period);
     const Sample *last = NULL, *last_of_other = NULL;
     FOR_EACH_SAMPLE (sample, codes->selection) {
         const StackInfo *info = info_of(codes, sample->stack);
@@ -186,17 +155,25 @@ static void mark_parallel(Codes *codes)
             continue;
         last_of_other = last && last->thread != sample->thread ? last : last_of_other;
         last = sample;
+        exclusive_add(exclusive, sample);
         tally_add(together, (TallyKey){{info->path}},
-                  last_of_other && sample->time - last_of_other->time < TOGETHER_NS);
+                  last_of_other && sample->time - last_of_other->time < TOGETHER_PERIODS * period);
     }
     GHashTableIter stacks;
     g_hash_table_iter_init(&stacks, codes->stacks);
-    for (StackInfo *info; g_hash_table_iter_next(&stacks, NULL, (void **)&info);) {
+    for (void *stack, *value; g_hash_table_iter_next(&stacks, &stack, &value);) {
+        StackInfo *info = value;
+        if (info->code.kind != CODE_WORK)
+            continue;
+        info->code.team = (int)tally_get(codes->path_threads, (TallyKey){{info->path}})->count;
+        info->code.is_exclusive = exclusive_holds(exclusive, GPOINTER_TO_UINT(stack));
+        info->code.lock =
+            info->code.is_exclusive ? find_enclosing_lock(codes, GPOINTER_TO_UINT(stack)) : 0;
         const TallyEntry *entry = tally_get(together, (TallyKey){{info->path}});
         gboolean is_common = has_several(codes->function_threads, info->leaf) ||
                              has_several(codes->function_threads, info->address);
         info->code.is_parallel =
-            has_several(codes->path_threads, info->path) ||
+            info->code.team > 1 ||
             (is_common && entry->total * 100 >= entry->count * TOGETHER_PERCENT);
     }
 }
@@ -215,7 +192,7 @@ static void describe_threads(Codes *codes, const Tally *samples)
         thread->work += code.kind == CODE_WORK ? entry->count : 0;
         thread->parallel += code.kind == CODE_WORK && code.is_parallel ? entry->count : 0;
         if (code.kind == CODE_SPIN &&
-            !names_a_lock(codes->selection->timeline, entry->key.parts[STACK]))
+            !code_names_a_lock(codes->selection->timeline, entry->key.parts[STACK]))
             thread->spin += entry->count;
         busiest = !busiest || thread->parallel > busiest->parallel ? thread : busiest;
     }
@@ -229,21 +206,39 @@ static void describe_threads(Codes *codes, const Tally *samples)
     }
 }
 
-Codes *codes_new(const Selection *selection, GHashTable *lock_users)
+/* Without samples: a thread that is not its process's first, or a process that has namesakes. */
+static void guess_workers(Codes *codes)
+{
+    const Selection *selection = codes->selection;
+    g_autoptr(Tally) names = tally_new();
+    for (guint i = 0; i < selection->threads->len; i++)
+        if (selection_thread(selection, i)->pid == selection_thread(selection, i)->tid)
+            tally_add(names, (TallyKey){{selection_thread(selection, i)->name}}, 1);
+    for (guint i = 0; i < selection->threads->len; i++) {
+        const Thread *thread = selection_thread(selection, i);
+        codes->threads[thread - selection->timeline->threads].parallel =
+            thread->pid != thread->tid || tally_get(names, (TallyKey){{thread->name}})->count > 1;
+    }
+}
+
+Codes *codes_new(const Selection *selection, const Waits *waits)
 {
     Codes *codes = g_new(Codes, 1);
     *codes = (Codes){selection,
                      g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                     waits,
                      g_hash_table_new(NULL, NULL),
-                     g_hash_table_new(NULL, NULL),
+                     tally_new(),
                      tally_new(),
                      g_new0(ThreadInfo, selection->timeline->thread_count)};
     g_autoptr(Tally) samples = tally_new();
     FOR_EACH_SAMPLE (sample, selection)
         tally_add(samples, (TallyKey){{sample->thread, sample->stack}}, 1);
-    describe_stacks(codes, samples, lock_users);
+    describe_stacks(codes, samples);
     mark_parallel(codes);
     describe_threads(codes, samples);
+    if (selection->timeline->sample_count == 0)
+        guess_workers(codes);
     return codes;
 }
 
@@ -251,7 +246,7 @@ void codes_free(Codes *codes)
 {
     g_hash_table_unref(codes->stacks);
     g_hash_table_unref(codes->function_threads);
-    g_hash_table_unref(codes->path_threads);
+    tally_free(codes->path_threads);
     tally_free(codes->thread_paths);
     for (gsize i = 0; i < codes->selection->timeline->thread_count; i++)
         g_slist_free(codes->threads[i].paths);
@@ -270,10 +265,8 @@ Code codes_get(const Codes *codes, const Sample *sample)
 gboolean codes_is_worker(const Codes *codes, guint32 thread)
 {
     const ThreadInfo *info = &codes->threads[thread];
-    const Thread *record = &codes->selection->timeline->threads[thread];
-    if (codes->selection->timeline->sample_count == 0)
-        return record->pid != record->tid;
-    return info->parallel > 0 && info->parallel * 100 >= info->work * WORKER_PERCENT;
+    return !codes->selection->timeline->threads[thread].is_housekeeper && info->parallel > 0 &&
+           info->parallel * 100 >= info->work * WORKER_PERCENT;
 }
 
 gboolean codes_shares_work(const Codes *codes, guint32 thread, guint32 other)

@@ -1,11 +1,11 @@
 /*
- * What the samples say that each stack is: work, spinning, a lock's own code, a page fault, or the
- * tracer's. Work is parallel if several threads do it. That tells a straggler, which is still in
- * parallel code, from a serial phase.
+ * What the samples say that each stack is: work, spinning, a lock's own code, a page fault, a
+ * file's sync, or the tracer's. Work is parallel if several threads do it. That tells a straggler,
+ * which is still in parallel code, from a serial phase.
  */
 #pragma once
 
-#include "viewer/analysis/selection.h"
+#include "viewer/analysis/waits/waits.h"
 
 typedef enum {
     CODE_WORK,
@@ -13,19 +13,22 @@ typedef enum {
     CODE_BARRIER_SPIN,
     CODE_LOCK,
     CODE_FAULT,
+    CODE_SYNC,
     CODE_TRACER
 } CodeKind;
 
 typedef struct {
     CodeKind kind;
     gboolean is_parallel; /* of work */
-    guint32 lock;         /* the object, for a lock's code */
+    gboolean is_waiting; /* it is about to sleep or has just woken, which is no share of the work */
+    gboolean is_exclusive; /* of work: it runs on one core at a time */
+    int team;              /* of work: the threads that ever do it */
+    guint32 lock;          /* of a lock's code, or of exclusive work that is done under it */
 } Code;
 
 typedef struct Codes Codes;
 
-/* `lock_users` maps a function to the lock that it waits for most. */
-Codes *codes_new(const Selection *selection, GHashTable *lock_users);
+Codes *codes_new(const Selection *selection, const Waits *waits);
 void codes_free(Codes *codes);
 
 /* For a sample of the selection. */

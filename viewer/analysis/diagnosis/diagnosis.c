@@ -37,10 +37,11 @@ static int measure_width(const Diagnosis *diagnosis)
         WaitKind kind =
             change.index == SWEEP_ENDED
                 ? WAIT_IDLE
-                : waits_kind(&diagnosis->waits, &timeline->threads[change.thread], change.index);
+                : waits_kind(diagnosis->waits, &timeline->threads[change.thread], change.index);
+        gboolean wants_core = kind == WAIT_NONE || kind == WAIT_LOCK || kind == WAIT_DISK ||
+                              kind == WAIT_PAGING || kind == WAIT_BLOCKING;
         int step =
-            (kind == WAIT_NONE || kind == WAIT_LOCK || kind == WAIT_DISK || kind == WAIT_PAGING) -
-            wants[change.thread];
+            (wants_core && !timeline->threads[change.thread].is_housekeeper) - wants[change.thread];
         wants[change.thread] += step;
         wanted += step;
         workers += codes_is_worker(diagnosis->codes, change.thread) ? step : 0;
@@ -72,10 +73,10 @@ void diagnosis_init(Diagnosis *diagnosis, const Selection *selection)
                              .timeline = selection->timeline,
                              .cores = MAX(recording_cores(selection->recording), 0)};
     sum_execution(diagnosis);
-    waits_init(&diagnosis->waits, selection);
-    diagnosis->codes = codes_new(selection, diagnosis->waits.lock_users);
-    stuck_init(&diagnosis->stuck, selection->timeline);
-    diagnosis->slow_stages = stages_find_slow(&diagnosis->waits, diagnosis->codes);
+    diagnosis->waits = waits_get(selection);
+    diagnosis->codes = codes_new(selection, diagnosis->waits);
+    stuck_init(&diagnosis->stuck, diagnosis->waits);
+    diagnosis->slow_stages = stages_find_slow(selection, diagnosis->waits, diagnosis->codes);
     diagnosis->width = measure_width(diagnosis);
 
     Ledger *ledger = &diagnosis->ledger;
@@ -85,6 +86,8 @@ void diagnosis_init(Diagnosis *diagnosis, const Selection *selection)
     else
         ledger_book(ledger, ledger_account(ledger, USE_UNKNOWN, 0), selection->range,
                     diagnosis->cores * (selection->range.to - selection->range.from));
+    diagnosis->own_time =
+        diagnosis->width * diagnosis->judged - ledger_sum(ledger, USE_OTHERS).total;
 }
 
 void diagnosis_clear(Diagnosis *diagnosis)
@@ -92,6 +95,6 @@ void diagnosis_clear(Diagnosis *diagnosis)
     ledger_clear(&diagnosis->ledger);
     g_hash_table_unref(diagnosis->slow_stages);
     stuck_clear(&diagnosis->stuck);
-    codes_free(diagnosis->codes);
-    waits_clear(&diagnosis->waits);
+    g_clear_pointer(&diagnosis->codes, codes_free);
+    waits_unref(diagnosis->waits);
 }

@@ -61,6 +61,16 @@ void ledger_book(const Ledger *ledger, Account *account, Interval time, gint64 a
     }
 }
 
+void ledger_blame(const Ledger *ledger, Use use, guint32 thread, guint32 stack, gint64 wall,
+                  gint64 amount)
+{
+    if (amount <= 0)
+        return;
+    TallyEntry *entry = tally_get(ledger->culprits, (TallyKey){{use, thread, stack}});
+    entry->total += amount;
+    entry->count += wall;
+}
+
 gint64 account_transfer(Account *from, Account *to, gint64 amount)
 {
     gint64 moved = CLAMP(amount, 0, from->total);
@@ -69,6 +79,9 @@ gint64 account_transfer(Account *from, Account *to, gint64 amount)
         from->bins[bin] -= part;
         to->bins[bin] += part;
     }
+    double gain = moved > 0 ? from->gain * (double)moved / (double)from->total : 0;
+    from->gain -= gain;
+    to->gain += gain;
     from->total -= moved;
     to->total += moved;
     return amount - moved;
@@ -77,6 +90,7 @@ gint64 account_transfer(Account *from, Account *to, gint64 amount)
 void account_add(Account *sum, const Account *part)
 {
     sum->total += part->total;
+    sum->gain += part->gain;
     for (int bin = 0; bin < LEDGER_BINS; bin++)
         sum->bins[bin] += part->bins[bin];
 }

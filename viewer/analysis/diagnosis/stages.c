@@ -2,10 +2,11 @@
 
 #include "thresholds.h"
 #include "viewer/analysis/segment-walk.h"
+#include "viewer/analysis/waits/turns.h"
 #include "viewer/format/units.h"
 #include "viewer/timeline/totals.h"
 
-enum { WAKER, WAITER, STACK };
+enum { WAKER, WAITER, STACK, HANDS_OVER };
 
 static gint64 life_in(const Selection *selection, const Thread *thread)
 {
@@ -28,8 +29,8 @@ static gint64 work_of(const Selection *selection, guint32 reference)
 }
 
 /*
- * A thread that runs the same code is a peer at a barrier, and no neighbour. The exception is a
- * pipeline of like stages, whose threads wait at two places: to give, and to take.
+ * A thread that runs the same code is a peer at a barrier, and no neighbour, unless it is woken as
+ * a queue wakes. So are the threads of a pipeline of like stages, which wait at two places.
  */
 static Stage weigh(const Selection *selection, const Codes *codes, const GSList *ended,
                    guint32 waker)
@@ -40,7 +41,8 @@ static Stage weigh(const Selection *selection, const Codes *codes, const GSList 
         const guint32 *parts = entry->key.parts;
         if (entry->count < STAGE_WAKE_UPS / 2)
             continue;
-        gboolean is_peer = codes_shares_work(codes, parts[WAITER] - 1, waker - 1);
+        gboolean is_peer =
+            !parts[HANDS_OVER] && codes_shares_work(codes, parts[WAITER] - 1, waker - 1);
         TallyEntry *sum = tally_get(is_peer ? peers : others, (TallyKey){{parts[WAITER]}});
         sum->count += entry->count;
         sum->total += entry->total;
@@ -63,22 +65,61 @@ static Stage weigh(const Selection *selection, const Codes *codes, const GSList 
     return is_pipeline ? stage : (Stage){0};
 }
 
-GHashTable *stages_find_slow(const Waits *waits, const Codes *codes)
+/* The one thread that is always busy for most of the time, or NULL. */
+static const Thread *find_busiest(const Selection *selection)
 {
-    const Selection *selection = waits->selection;
+    const Thread *busiest = NULL;
+    for (guint i = 0; i < selection->threads->len; i++) {
+        const Thread *thread = selection_thread(selection, i);
+        if (life_in(selection, thread) * 2 < selection->range.to - selection->range.from ||
+            !is_always_busy(selection, thread))
+            continue;
+        if (busiest)
+            return NULL;
+        busiest = thread;
+    }
+    return busiest;
+}
+
+/* Without wakers: the thread that runs while others wait, if it has their descriptor's other end,
+ * or is another kind of thread in their process. */
+static const Thread *guess_waker(const Waits *waits, const SegmentWalk *walk, const Thread *busiest)
+{
+    const WaitObject *object = wait_object(&waits->timeline, walk->segment);
+    if (!busiest || busiest == walk->thread || walk->thread->is_housekeeper)
+        return NULL;
+    if (object->ends[0])
+        return object->ends[0] == busiest->process || object->ends[1] == busiest->process ? busiest
+                                                                                          : NULL;
+    return busiest->process == walk->thread->process &&
+                   !waits_is_in_scheduler(waits, walk->segment) &&
+                   !waits->timeline.sites[walk->segment->site].has_timeout &&
+                   busiest->start_function && walk->thread->start_function &&
+                   busiest->start_function != walk->thread->start_function
+               ? busiest
+               : NULL;
+}
+
+GHashTable *stages_find_slow(const Selection *selection, const Waits *waits, const Codes *codes)
+{
     const Timeline *timeline = selection->timeline;
+    const Thread *busiest = timeline_estimates(timeline) ? find_busiest(selection) : NULL;
     g_autoptr(Tally) ended = tally_new(), wakers = tally_new();
     for (SegmentWalk walk = {.selection = selection}; segment_walk_next(&walk);) {
         const Segment *segment = walk.segment;
-        if (!wait_waker(timeline, segment) ||
-            wait_object(timeline, segment)->kind == LOCK_BARRIER ||
+        const Thread *waker =
+            busiest ? guess_waker(waits, &walk, busiest) : wait_waker(timeline, segment);
+        if (!waker || waits_is_at_barrier(waits, segment) ||
             waits_kind(waits, walk.thread, walk.index) != WAIT_IDLE)
             continue;
-        tally_add(
-            ended,
-            (TallyKey){{segment->other, timeline_reference(timeline, walk.thread), segment->stack}},
-            walk.time.to - walk.time.from);
-        tally_add(wakers, (TallyKey){{segment->other}}, 1);
+        gboolean hands_over = segment->other_stack && !waits_is_in_scheduler(waits, segment) &&
+                              !wait_ends_like_a_barrier(timeline, segment);
+        guint32 reference = timeline_reference(timeline, waker);
+        tally_add(ended,
+                  (TallyKey){{reference, timeline_reference(timeline, walk.thread), segment->stack,
+                              hands_over}},
+                  walk.time.to - walk.time.from);
+        tally_add(wakers, (TallyKey){{reference}}, 1);
     }
     g_autoptr(GHashTable) by_waker = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < ended->entries->len; i++) {

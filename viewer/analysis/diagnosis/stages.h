@@ -3,7 +3,6 @@
 #pragma once
 
 #include "code.h"
-#include "waits.h"
 
 typedef struct {
     gint64 wake_ups, waited; /* of its neighbours */
@@ -11,4 +10,4 @@ typedef struct {
 } Stage;
 
 /* Maps the reference of each such thread to its Stage. */
-GHashTable *stages_find_slow(const Waits *waits, const Codes *codes);
+GHashTable *stages_find_slow(const Selection *selection, const Waits *waits, const Codes *codes);

@@ -1,7 +1,7 @@
 /* Threads that can never go on, as the end of the recording shows them. */
 #pragma once
 
-#include "viewer/timeline/timeline.h"
+#include "viewer/analysis/waits/waits.h"
 
 typedef struct {
     /* By thread: the holder of its lock or the thread that it joins, as a reference. */
@@ -11,10 +11,11 @@ typedef struct {
                          G_MAXINT64 */
     gint64 all_since; /* from when every thread is, or G_MAXINT64 */
     gboolean has_cycle;
-    gboolean hangs; /* every thread waits without a timeout, and there is no cycle */
+    gboolean hangs;          /* no thread can go on, and no cycle is proved */
+    gboolean is_interlocked; /* in that hang, several wait for locks whose holders are not known */
 } Stuck;
 
-void stuck_init(Stuck *stuck, const Timeline *timeline);
+void stuck_init(Stuck *stuck, const Waits *waits);
 void stuck_clear(Stuck *stuck);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stuck, stuck_clear)
 

@@ -23,12 +23,18 @@ enum {
     HIDDEN_PERCENT = FINDING_PERCENT,  /* of the work, by threads that are not shown: the same */
     QUEUED_PERCENT = 25,               /* of core time: ordinary wake-ups stay below it */
 
+    UNEXPLAINED_PERCENT = 15,          /* of core time: a team's ordinary gaps stay below it */
+
     /* The program's width. */
     WIDE_PERCENT = 4,                  /* of its busy time: threads overlap briefly by chance */
     TEAM_PERCENT = 1,                  /* the same for workers, which show what was meant */
     TEAM_NS = MILLISECONDS(5),         /* more than the start of a thread takes */
 
+    NARROW_PERCENT = 67,               /* of the width: a phase with more has only gaps */
+
     /* What a thread's part is. */
+    ANSWER_NS = MILLISECONDS(20),      /* work on a message that lasts longer is a phase */
+    SETTLED_NS = MILLISECONDS(50),     /* without wakers: a thread alone for less may take turns */
     BACKGROUND_PERCENT = 12,           /* of an even share of the work: a timer or a logger does less */
     WORKER_PERCENT = 20,               /* of its work is parallel: a main thread does serial work too */
     EARLY_PERCENT = 1,                 /* of the wait that follows: with less work, it only passed by */
@@ -38,10 +44,16 @@ enum {
     NEIGHBOUR_PERCENT = 3,             /* of its work: a thread that prints the progress does less */
 
     /* Which code is parallel. */
-    TOGETHER_NS = 2500000,             /* two samples ran at once: 2.5 periods at the default rate */
+    TOGETHER_PERIODS = 3,              /* two samples that are closer ran at once */
     TOGETHER_PERCENT = 15,             /* of a path's samples: a straggler's code is mostly alone */
     COMPARED_LEVELS = 5,               /* deeper frames differ by the data, not by the job */
     SHARED_WORK_FACTOR = 4,            /* a peer runs a path at least a quarter as long */
+
+    /* Which code runs on one core at a time, though on several threads. */
+    EXCLUSIVE_PERCENT = 70,            /* of the time it runs: hand-overs and rivals take the rest */
+    OVERLAP_PERCENT = 5,               /* of its samples: short holds seem to overlap a little */
+    BESIDE_PERCENT = 3,                /* of its samples have other work beside them: else a phase */
+    RETURNS = 8,                       /* to a process that had it before: else one job after another */
 
     /* A barrier without a known name: a worker with less to do spins, and the busiest does not. */
     SPINNER_LEAST_WORK_PERCENT = 5,    /* of the busiest's work: with less, it is no team member */
@@ -51,8 +63,12 @@ enum {
 
     /* Which objects are locks. */
     LOCK_HAND_OVERS = 6,               /* fewer show no habit */
-    WEIGHED_HAND_OVERS = 2000,         /* more change nothing, and cost time */
+    WEIGHED_HAND_OVERS = 1000,         /* of each thread: more change nothing, and cost time */
+    SEEN_TURNS = 20,                   /* without wakers, it takes more waits to show a habit */
+    ONE_CORE_PERCENT = 120,            /* of one core: with more, the waiters also work side by side */
+    HOT_LOCK_WAITS = 1000,             /* a second on a core: their system calls are then the cost */
     TURN_TAKING_PERCENT = 50,          /* of the woken's work, the waker works too: less at a lock */
+    HELD_PERCENT = 50,                 /* of the waiting, some waiter is away: an idle pool's all wait */
     ONE_WAITER_PERCENT = 90,           /* of that work is one thread's: it is a queue's consumer */
     BARRIER_WEIGHT = 8,                /* the last at a barrier may have a small next share */
     LOCK_CODE_WAITS = 10,              /* a lock with fewer waits does not make its own code slow */
@@ -61,10 +77,14 @@ enum {
     /* What never ends. */
     DEADLOCK_NS = MILLISECONDS(20),    /* owners are read in turn, so a younger cycle may be false */
     HANG_NS = MILLISECONDS(200),       /* a program's end and a slow disk pause for less */
+    QUIET_PERCENT = 2,                 /* of one core: a runtime's timers take less */
+    RETRY_NS = MILLISECONDS(5),        /* a thread that tries its lock again runs for less */
 
     /* What the evidence says. */
     DOMINANT_PERCENT = 55,             /* a function or a span has most of the cost, past a tie */
     SOLE_CULPRIT_PERCENT = 80,         /* with less, a thread is only "most often" the straggler */
+    CONTRAST_POINTS = 15,              /* functions whose shares differ by less tell as much */
+    BUILD_COMMANDS = 3,                /* with fewer, a process is named better by its function */
     ASIDE_PERCENT = 10,                /* of the cost: a smaller part gets no sentence */
     EXTENT_TAIL_PERCENT = 5,           /* of the cost, at each end: strays do not widen the range */
     CONVOY_WAITS = 10,                 /* fewer are a coincidence */
@@ -80,6 +100,9 @@ enum {
     SPIN_FRAMES = 6,                   /* from a pause to the primitive, through inlined helpers */
     LOCK_FRAMES = 8,                   /* from a futex call to the lock's function */
     GIL_FRAMES = 12,                   /* from a futex call to the interpreter */
+    PRIMITIVE_FRAMES = 5,              /* of the program's own, from a wait to its lock's function */
+    EXCLUSIVE_FRAMES = 16,             /* further out, a function is a thread's and no stage */
+    FOLLOWED_PARENTS = 32,             /* from a process to the script that started it */
     LOOK_AHEAD_SEGMENTS = 64,          /* for a thread's next wait at an object */
     LOOK_BACK_SEGMENTS = 16,           /* for what a waker had waited for */
     FOLLOWED_HOLDERS = 8,              /* along a chain of locks */

@@ -1,14 +1,9 @@
-/*
- * The report "critical-path". A walk goes back in time from one thread, and each step puts one
- * segment on the path. At the end of a wait it changes to the waker, and at a thread's start to its
- * creator. It stays there: what the waiter did before its wait, timeouts included, had time to
- * spare.
- *
- * A step either goes back in time or changes thread. Within one instant the walk never follows a
- * wake-up to a thread that it has left, and a creator is always an earlier thread, so it ends on
- * any trace. A step costs a binary search.
- */
+/* The report "critical-path": the steps of the path, or their sums. */
 #include "reports.h"
+#include "viewer/analysis/diagnosis/frames.h"
+#include "viewer/analysis/path-walk.h"
+#include "viewer/analysis/waits/holders.h"
+#include "viewer/format/directory.h"
 
 static const Column columns[] = {
     THREAD_COLUMNS,
@@ -23,164 +18,26 @@ static const Column columns[] = {
     {0},
 };
 
-typedef struct {
-    const Thread *thread;
-    const Segment *segment;
-    Interval time;
-} Step;
+/* clang-format off */
+#define SUM_COLUMNS {"duration_ns", "ON THE PATH", FALSE}, {"percent", "PERCENT", FALSE}, EXAMPLE_COLUMNS
+/* clang-format on */
 
-typedef struct {
-    const Selection *selection;
-    const Timeline *timeline;
-    const Thread *thread; /* NULL when nothing earlier is known */
-    gint64 time;          /* the path is complete from here on */
-    gint64 *left_at;      /* by thread: when the walk last left it */
-    GPtrArray *waiters;   /* those that it left for their wakers */
-    GArray *steps;        /* the latest first */
-} Walk;
-
-/* `time` lies after the thread's start, and not after its end. */
-static guint64 segment_before(const Timeline *timeline, const Thread *thread, gint64 time)
-{
-    return timeline_find_segment(timeline, thread, time - 1);
-}
-
-/* The last time within `range` at which the thread may have been on a core, or -1. */
-static gint64 last_on_core(const Timeline *timeline, const Thread *thread, Interval range)
-{
-    guint64 end = MIN(timeline_find_segment(timeline, thread, range.to) + 1,
-                      thread->first_segment + thread->segment_count);
-    for (guint64 i = end; i-- > thread->first_segment;) {
-        Interval time = timeline_segment_time(timeline, thread, i);
-        State state = timeline->segments[i].state;
-        if (time.to < range.from)
-            break;
-        if (time.from <= range.to && (state == STATE_EXECUTION || state == STATE_UNKNOWN))
-            return MIN(time.to, range.to);
-    }
-    return -1;
-}
-
-/* The program's threads are followed even if hidden, and so are those of a selected process. */
-static gboolean is_followed(const Walk *walk, const Thread *thread)
-{
-    return thread && thread->role != ROLE_TRACER &&
-           (thread->role == ROLE_TARGET ||
-            walk->selection->is_shown[thread - walk->timeline->threads]);
-}
-
-static const Thread *find_creator(const Timeline *timeline, const Thread *thread)
-{
-    return thread->parent < timeline_reference(timeline, thread)
-               ? timeline_thread(timeline, thread->parent)
-               : NULL;
-}
-
-/* NULL if the wait stays on the path. */
-static const Thread *find_waker(const Walk *walk, const Segment *segment)
-{
-    if (!state_is_wait(segment->state) || segment->cause != CAUSE_THREAD)
-        return NULL;
-    const Thread *waker = timeline_thread(walk->timeline, segment->other);
-
-    /* The last thread of a process to end wakes the parent, and that may be one of LTTng's. */
-    if (waker && waker->role == ROLE_TRACER && waker->process != walk->thread->process) {
-        const Thread *host = find_creator(walk->timeline, waker);
-        waker = host && host->process == waker->process ? host : NULL;
-    }
-    return waker != walk->thread && is_followed(walk, waker) ? waker : NULL;
-}
-
-static void go_back(Walk *walk, const Segment *segment, gint64 to)
-{
-    Interval range = walk->selection->range;
-    Step step = {walk->thread, segment, {MAX(to, range.from), MIN(walk->time, range.to)}};
-    if (step.time.from < step.time.to)
-        g_array_append_val(walk->steps, step);
-    walk->time = to;
-}
-
-static void change_thread(Walk *walk, const Thread *thread)
-{
-    walk->left_at[walk->thread - walk->timeline->threads] = walk->time;
-    walk->thread = thread;
-}
-
-/* If a waker's creator is not known, the path returns to the waiter at the waker's start. */
-static void pass_start(Walk *walk)
-{
-    const Thread *next = find_creator(walk->timeline, walk->thread);
-    if (!is_followed(walk, next) || next->end < walk->time)
-        next = walk->waiters->len ? g_ptr_array_steal_index(walk->waiters, walk->waiters->len - 1)
-                                  : NULL;
-    change_thread(walk, next);
-}
-
-static void pass_segment(Walk *walk)
-{
-    const Timeline *timeline = walk->timeline;
-    guint64 index = segment_before(timeline, walk->thread, walk->time);
-    const Segment *segment = &timeline->segments[index];
-    Interval time = timeline_segment_time(timeline, walk->thread, index);
-    const Thread *waker = time.to == walk->time ? find_waker(walk, segment) : NULL;
-
-    /* A wake-up for another core can arrive after its waker has blocked or ended. */
-    gint64 sent = waker ? last_on_core(timeline, waker, time) : -1;
-    if (!waker || sent < 0 || walk->left_at[waker - timeline->threads] == sent) {
-        go_back(walk, segment, time.from);
-        return;
-    }
-    go_back(walk, segment, sent);
-    g_ptr_array_add(walk->waiters, (void *)walk->thread);
-    change_thread(walk, waker);
-}
-
-/* Of those that end together, as when the recording stops, it is the one that ran last. */
-static const Thread *find_last_thread(const Selection *selection)
-{
-    const Thread *last = NULL;
-    gint64 last_ran = -1;
-    for (guint i = 0; i < selection->threads->len; i++) {
-        const Thread *thread = selection_thread(selection, i);
-        if (!selection_clip(selection, &(Interval){thread->start, thread->end}) ||
-            (last && thread->end < last->end))
-            continue;
-        gint64 ran = last_on_core(selection->timeline, thread, selection->range);
-        if (!last || thread->end > last->end || ran > last_ran) {
-            last = thread;
-            last_ran = ran;
-        }
-    }
-    return last;
-}
-
-/* If the range ends within a wait, the wait's real end is needed to find its waker. */
-static gint64 find_departure(const Walk *walk)
-{
-    const Timeline *timeline = walk->timeline;
-    gint64 end = MIN(walk->selection->range.to, walk->thread->end);
-    if (end <= walk->thread->start)
-        return walk->thread->start;
-    guint64 index = segment_before(timeline, walk->thread, end);
-    return timeline_segment_time(timeline, walk->thread, index).to;
-}
-
-static GArray *find_path(const Selection *selection, const Thread *last)
-{
-    const Timeline *timeline = selection->timeline;
-    GArray *steps = g_array_new(FALSE, FALSE, sizeof(Step));
-    if (!last)
-        return steps;
-    g_autofree gint64 *left_at = g_new(gint64, timeline->thread_count);
-    for (gsize i = 0; i < timeline->thread_count; i++)
-        left_at[i] = -1;
-    g_autoptr(GPtrArray) waiters = g_ptr_array_new();
-    Walk walk = {selection, timeline, last, 0, left_at, waiters, steps};
-    for (walk.time = find_departure(&walk);
-         walk.thread && walk.time > selection->range.from && !selection_is_cancelled(selection);)
-        (walk.time > walk.thread->start ? pass_segment : pass_start)(&walk);
-    return steps;
-}
+static const Column process_columns[] = {SUM_COLUMNS,
+                                         {"pid", "PID", FALSE},
+                                         {"name", "NAME", FALSE},
+                                         {"command", "COMMAND", TRUE},
+                                         {"process_life", NULL, FALSE},
+                                         {0}};
+static const Column function_columns[] = {SUM_COLUMNS,
+                                          {"state", "STATE", FALSE},
+                                          {"function", "FUNCTION", FALSE},
+                                          {"module", "MODULE", FALSE},
+                                          {0}};
+static const Column object_columns[] = {SUM_COLUMNS,
+                                        {"state", "STATE", FALSE},
+                                        {"api", "API", FALSE},
+                                        {"object", "OBJECT", FALSE},
+                                        {0}};
 
 static void make_row(const Table *table, gsize row, Cell *cell)
 {
@@ -198,12 +55,118 @@ static void make_row(const Table *table, gsize row, Cell *cell)
     *cell = stack_place_cell(table, timeline, step->segment->stack);
 }
 
+/* Code without symbols goes by its module. */
+static TallyKey key_of_function(const Timeline *timeline, State state, guint32 stack)
+{
+    const Frame *place = frames_place(timeline, stack);
+    return (TallyKey){{state, frame_is_named(place) ? place->function : 0, place->module}};
+}
+
+static Example example_of(const Timeline *timeline, const Step *step)
+{
+    return (Example){step->time, timeline_reference(timeline, step->thread)};
+}
+
+/* The path's time on a core is shared among the samples that fell on it. */
+static void sum_functions(const Selection *selection, const GArray *steps, Tally *sums)
+{
+    const Timeline *timeline = selection->timeline;
+    g_autoptr(Waits) waits = waits_get(selection);
+    g_autoptr(Tally) deeds = tally_new();
+    gint64 running = 0, sampled = 0;
+    for (guint i = 0; i < steps->len; i++) {
+        const Step *step = &g_array_index(steps, Step, i);
+        if (step->segment->state != STATE_EXECUTION) {
+            tally_add_example(sums,
+                              key_of_function(timeline, step->segment->state, step->segment->stack),
+                              example_of(timeline, step));
+            continue;
+        }
+        waits_add_deeds(waits, step->thread, step->time, deeds);
+        running += step->time.to - step->time.from;
+    }
+    for (guint i = 0; i < deeds->entries->len; i++)
+        sampled += tally_entry(deeds, i)->total;
+    for (guint i = 0; i < deeds->entries->len; i++) {
+        const TallyEntry *deed = tally_entry(deeds, i);
+        gint64 share = deed->total == sampled
+                           ? running
+                           : (gint64)((double)running * (double)deed->total / (double)sampled);
+        tally_add(sums, key_of_function(timeline, STATE_EXECUTION, deed->key.parts[DEED_STACK]),
+                  share);
+        running -= share;
+        sampled -= deed->total;
+    }
+    if (running > 0)
+        tally_add(sums, (TallyKey){{STATE_EXECUTION}}, running);
+}
+
+static void sum_steps(const Selection *selection, const GArray *steps, Tally *sums)
+{
+    const Timeline *timeline = selection->timeline;
+    for (guint i = 0; i < steps->len; i++) {
+        const Step *step = &g_array_index(steps, Step, i);
+        const WaitSite *site = &timeline->sites[step->segment->site];
+        tally_add_example(sums,
+                          selection->options.by == BY_PROCESS
+                              ? (TallyKey){{step->thread->process}}
+                              : (TallyKey){{step->segment->state, site->api, site->object}},
+                          example_of(timeline, step));
+    }
+}
+
+static void put_subject(const Selection *selection, const TallyEntry *sum, Cell *cell)
+{
+    const Timeline *timeline = selection->timeline;
+    const guint32 *parts = sum->key.parts;
+    if (selection->options.by == BY_PROCESS) {
+        const Thread *thread = timeline_thread(timeline, sum->longest.thread);
+        *cell++ = cell_if(thread->pid, cell_integer(thread->pid));
+        *cell++ = cell_name(timeline_text(timeline, thread->process_name));
+        *cell++ = cell_name(timeline_text(timeline, thread->short_command));
+        *cell = cell_if(thread->pid, cell_integer(thread->process_life));
+        return;
+    }
+    *cell++ = cell_text(state_names[parts[0]]);
+    *cell++ = cell_name(timeline_name(timeline, parts[1]));
+    *cell = cell_name(selection->options.by == BY_OBJECT
+                          ? timeline_name(timeline, timeline->objects[parts[2]].name)
+                          : path_last_part(timeline_text(timeline, parts[2])));
+}
+
+/* Takes `steps`. */
+static Table *roll_up(const Selection *selection, GArray *steps)
+{
+    Grouping by = selection->options.by;
+    g_autoptr(Tally) sums = tally_new();
+    (by == BY_FUNCTION ? sum_functions : sum_steps)(selection, steps, sums);
+    g_array_unref(steps);
+    tally_sort(sums);
+    gint64 all = 0;
+    for (guint i = 0; i < sums->entries->len; i++)
+        all += tally_entry(sums, i)->total;
+    Table *table = table_new(by == BY_PROCESS    ? process_columns
+                             : by == BY_FUNCTION ? function_columns
+                                                 : object_columns);
+    for (guint i = 0; i < sums->entries->len; i++) {
+        const TallyEntry *sum = tally_entry(sums, i);
+        Cell cells[TABLE_MAX_COLUMNS] = {cell_time(sum->total),
+                                         cell_real(100.0 * (double)sum->total / (double)all)};
+        Cell *cell = report_put_example(cells + 2, sum->longest);
+        if (!sum->longest.thread)
+            cells[2] = cells[3] = cell_unknown();
+        put_subject(selection, sum, cell);
+        table_add_row(table, cells);
+    }
+    return table;
+}
+
 Table *report_critical_path(const Selection *selection)
 {
-    const Thread *chosen = timeline_thread(selection->timeline, selection->options.thread);
-    Table *table =
-        table_new_lazy(columns, find_path(selection, chosen ? chosen : find_last_thread(selection)),
-                       make_row, selection->timeline);
+    GArray *steps = path_walk(selection);
+    Table *table = selection->options.by == BY_DEFAULT
+                       ? table_new_lazy(columns, steps, make_row, selection->timeline)
+                       : roll_up(selection, steps);
     if (timeline_estimates(selection->timeline))
         table->caveat = "This capture level sees no wakers, so the path stays on one thread.";
     return table;

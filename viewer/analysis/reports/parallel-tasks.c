@@ -83,8 +83,9 @@ static void add_row(Table *table, const Selection *selection, const Stuck *stuck
 Table *report_tasks(const Selection *selection)
 {
     Table *table = table_new(columns);
+    g_autoptr(Waits) waits = waits_get(selection);
     g_auto(Stuck) stuck;
-    stuck_init(&stuck, selection->timeline);
+    stuck_init(&stuck, waits);
     g_autoptr(GPtrArray) spans = selection_open_spans(selection);
     for (guint i = 0; i < spans->len; i++)
         add_row(table, selection, &stuck, spans->pdata[i]);

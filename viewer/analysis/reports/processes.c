@@ -16,7 +16,45 @@ static const Column columns[] = {
     {0},
 };
 
+static const Column command_columns[] = {
+    {"command", "COMMAND", FALSE},          {"role", "ROLE", FALSE},
+    {"processes", "PROCESSES", FALSE},      {"threads", "THREADS", FALSE},
+    {"execution_ns", "EXECUTION", FALSE},   {"cores", "CORES", FALSE},
+    {"max_execution_ns", "LARGEST", FALSE}, {"max_pid", "PID", FALSE},
+    {"max_command", "ITS COMMAND", TRUE},   {0},
+};
+
 enum { PID, NAME, ROLE, LIFE };
+
+/* A row for each program, with the process of it that ran longest. `processes` is sorted. */
+static Table *roll_up(const Selection *selection, const Tally *processes)
+{
+    const Timeline *timeline = selection->timeline;
+    g_autoptr(Tally) programs = tally_new(), threads = tally_new();
+    for (guint i = 0; i < processes->entries->len; i++) {
+        const TallyEntry *process = tally_entry(processes, i);
+        TallyKey key = {{0, process->key.parts[NAME], process->key.parts[ROLE]}};
+        tally_add_example(programs, key, (Example){{0, process->total}, process->longest.thread});
+        tally_add(threads, key, process->count);
+    }
+    tally_sort(programs);
+    Table *table = table_new(command_columns);
+    for (guint i = 0; i < programs->entries->len; i++) {
+        const TallyEntry *program = tally_entry(programs, i);
+        const Thread *largest = timeline_thread(timeline, program->longest.thread);
+        table_add_row(
+            table,
+            (Cell[]){cell_name(timeline_text(timeline, program->key.parts[NAME])),
+                     cell_text(role_names[program->key.parts[ROLE]]), cell_integer(program->count),
+                     cell_integer(tally_get(threads, program->key)->total),
+                     cell_time(program->total),
+                     cell_real((double)program->total /
+                               (double)(selection->range.to - selection->range.from)),
+                     cell_time(program->most), cell_if(largest->pid, cell_integer(largest->pid)),
+                     cell_name(timeline_text(timeline, largest->short_command))});
+    }
+    return table;
+}
 
 Table *report_processes(const Selection *selection)
 {
@@ -35,6 +73,8 @@ Table *report_processes(const Selection *selection)
                               (Example){{0, time}, timeline_reference(timeline, thread)});
     }
     tally_sort(processes);
+    if (selection->options.by == BY_COMMAND)
+        return roll_up(selection, processes);
 
     Table *table = table_new(columns);
     for (guint i = 0; i < processes->entries->len; i++) {

@@ -30,9 +30,14 @@ static gboolean parse_grouping(const Report *report, const char *name, Grouping 
     static const Choice of_spans[] = {
         {"format", BY_FORMAT}, {"text", BY_TEXT}, {"thread", BY_THREAD}, {0}};
     static const Choice of_stacks[] = {{"thread", BY_THREAD}, {"span", BY_SPAN}, {0}};
-    const Choice *found =
-        choose("grouping", name, report->takes & TAKES_SPAN_GROUPING ? of_spans : of_stacks,
-               sizeof *found, error);
+    static const Choice of_processes[] = {{"command", BY_COMMAND}, {0}};
+    static const Choice of_paths[] = {
+        {"process", BY_PROCESS}, {"function", BY_FUNCTION}, {"object", BY_OBJECT}, {0}};
+    const Choice *choices = report->takes & TAKES_SPAN_GROUPING    ? of_spans
+                            : report->takes & TAKES_STACK_GROUPING ? of_stacks
+                            : report->takes & TAKES_PATH_GROUPING  ? of_paths
+                                                                   : of_processes;
+    const Choice *found = choose("grouping", name, choices, sizeof *found, error);
     if (found)
         *by = found->by;
     return found != NULL;
@@ -63,7 +68,7 @@ gboolean option_texts_check(const Report *report, const OptionTexts *texts, GErr
         {"--my-code", texts->my_code, TAKES_TREE_OPTIONS | TAKES_MY_CODE},
         {"--interval", texts->interval != NULL, TAKES_INTERVAL},
         {"--text", texts->text != NULL, TAKES_TEXT},
-        {"--by", texts->by != NULL, TAKES_SPAN_GROUPING | TAKES_STACK_GROUPING},
+        {"--by", texts->by != NULL, TAKES_GROUPING},
         {"--at", texts->at != NULL, TAKES_INSTANT},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(options); i++)

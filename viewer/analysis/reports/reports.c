@@ -1,6 +1,7 @@
 #include "reports.h"
 
 #include "viewer/analysis/diagnosis/frames.h"
+#include "viewer/analysis/diagnosis/rules/phrases.h"
 #include "viewer/format/error.h"
 #include "viewer/timeline/totals.h"
 
@@ -17,7 +18,7 @@ const Report reports[] = {
     {"segments", "every stretch of a thread in one state, with its cause", report_segments,
      TAKES_STATE},
     {"utilization", "who had the cores, over time", report_utilization, TAKES_INTERVAL},
-    {"processes", "each process's time on the cores", report_processes, 0},
+    {"processes", "each process's time on the cores", report_processes, TAKES_COMMAND_GROUPING},
     {"cores", "each thread's moves between cores", report_cores, 0},
     {"execution", "where the threads ran, as a call tree", report_execution, TAKES_TREE_OPTIONS},
     {"blocking", "where the threads waited, as a call tree", report_blocking,
@@ -28,7 +29,7 @@ const Report reports[] = {
     {"spans", "how long each kind of span took, and in which states", report_spans,
      TAKES_SPAN_GROUPING},
     {"critical-path", "the chain of segments that set the length", report_critical_path,
-     TAKES_THREAD},
+     TAKES_THREAD | TAKES_PATH_GROUPING},
     {"stacks", "all stacks at one instant, as a tree", report_stacks,
      TAKES_INSTANT | TAKES_STACK_GROUPING | TAKES_MY_CODE},
     {"tasks", "the spans that are open at one instant", report_tasks, TAKES_INSTANT},
@@ -62,6 +63,14 @@ Cell *report_put_example(Cell *cells, Example example)
     *cells++ = cell_time(example.time.to - example.time.from);
     *cells++ = cell_if(example.thread != 0, cell_integer((gint64)example.thread - 1));
     return cells;
+}
+
+Cell report_lock_cell(const Table *table, const Timeline *timeline, const Lock *lock)
+{
+    if (lock->object)
+        return cell_name(timeline_name(timeline, timeline->objects[lock->object].name));
+    g_autofree char *subject = lock_subject(timeline, 0, lock->stack);
+    return table_printf(table, "%s", subject);
 }
 
 Cell stack_cell(const Table *table, const Timeline *timeline, guint32 stack)

@@ -15,6 +15,7 @@
 #include "viewer/analysis/selection.h"
 #include "viewer/analysis/tables/table.h"
 #include "viewer/analysis/tables/tally.h"
+#include "viewer/analysis/waits/lock-table.h"
 
 /* Which of the ReportOptions a report uses. */
 enum {
@@ -27,6 +28,10 @@ enum {
     TAKES_STACK_GROUPING = 64,
     TAKES_INSTANT = 128,
     TAKES_THREAD = 256,
+    TAKES_COMMAND_GROUPING = 512,
+    TAKES_PATH_GROUPING = 1024,
+    TAKES_GROUPING =
+        TAKES_SPAN_GROUPING | TAKES_STACK_GROUPING | TAKES_COMMAND_GROUPING | TAKES_PATH_GROUPING,
 };
 
 typedef struct {
@@ -84,6 +89,9 @@ gboolean report_thread_totals(const Selection *selection, const Thread *thread, 
     {"example_thread", NULL, FALSE}
 /* clang-format on */
 Cell *report_put_example(Cell *cells, Example example);
+
+/* A lock's object, or for one that has none, its place. */
+Cell report_lock_cell(const Table *table, const Timeline *timeline, const Lock *lock);
 
 /* A stack's function names, innermost first. */
 Cell stack_cell(const Table *table, const Timeline *timeline, guint32 stack);

@@ -1,5 +1,5 @@
 #include "reports.h"
-#include "viewer/analysis/diagnosis/diagnosis.h"
+#include "viewer/analysis/diagnosis/rules/judgement.h"
 
 static const Column columns[] = {
     {"cause", "CAUSE", FALSE},
@@ -23,15 +23,16 @@ static const struct {
     {"queued", USE_QUEUED, USE_DELAYED},
     {"lock", USE_LOCK, USE_LOCK_CODE},
     {"imbalance", USE_IMBALANCE, USE_IMBALANCE},
-    {"serial-phase", USE_SERIAL, USE_SERIAL},
+    {"serial-phase", USE_SERIAL, USE_COLLECTOR},
     {"bottleneck", USE_STAGE, USE_STAGE},
     {"io", USE_DISK, USE_INPUT},
     {"sleep", USE_SLEEP, USE_SLEEP},
+    {"blocking-call", USE_BLOCKING, USE_BLOCKING},
     {"paging", USE_PAGING, USE_PAGING_CODE},
     {"stuck", USE_STUCK, USE_STUCK},
     {"stopped", USE_STOPPED, USE_STOPPED},
     {"no-work", USE_NO_WORK, USE_SPARE},
-    {"unknown", USE_UNKNOWN, USE_UNKNOWN},
+    {"unknown", USE_UNKNOWN, USE_UNDECIDED},
 };
 
 /* The locks past these share one row. */
@@ -54,21 +55,21 @@ static void add_cause(Table *table, const Diagnosis *diagnosis, gsize cause)
         gint64 total = tally_entry(rows, i)->total;
         for (guint j = i + 1; i == MOST_LOCKS && j < rows->entries->len; j++)
             total += tally_entry(rows, j)->total;
-        Text lock = i < MOST_LOCKS
-                        ? diagnosis->timeline->objects[tally_entry(rows, i)->key.parts[0]].name
-                        : 0;
-        table_add_row(table, (Cell[]){cell_text(causes[cause].name), cell_time(total),
-                                      cell_real(100 * (double)total / all),
-                                      cell_name(timeline_name(diagnosis->timeline, lock))});
+        guint32 lock = i < MOST_LOCKS ? tally_entry(rows, i)->key.parts[0] : 0;
+        table_add_row(
+            table, (Cell[]){cell_text(causes[cause].name), cell_time(total),
+                            cell_real(100 * (double)total / all),
+                            lock ? report_lock_cell(table, diagnosis->timeline,
+                                                    lock_table_get(&diagnosis->waits->locks, lock))
+                                 : cell_unknown()});
     }
 }
 
 Table *report_scaling(const Selection *selection)
 {
-    g_auto(Diagnosis) diagnosis;
-    diagnosis_init(&diagnosis, selection);
+    g_autoptr(Judgement) judgement = judgement_get(selection);
     Table *table = table_new(columns);
     for (gsize cause = 0; cause < G_N_ELEMENTS(causes); cause++)
-        add_cause(table, &diagnosis, cause);
+        add_cause(table, &judgement->diagnosis, cause);
     return table;
 }

@@ -1,5 +1,6 @@
 #include "reports.h"
 #include "viewer/analysis/segment-walk.h"
+#include "viewer/analysis/waits/holders.h"
 
 static const Column columns[] = {
     {"pid", NULL, FALSE},
@@ -29,6 +30,8 @@ static const Column columns[] = {
     {"waker_place", NULL, FALSE},
     {"stack", NULL, FALSE},
     {"waker_stack", NULL, FALSE},
+    {"holder_place", NULL, FALSE},
+    {"holder_stack", NULL, FALSE},
     {0},
 };
 
@@ -36,6 +39,17 @@ typedef struct {
     const Thread *thread;
     guint64 index;
 } Row;
+
+typedef struct {
+    const Selection *selection;
+    Waits *waits;
+} Context;
+
+static void context_free(void *context)
+{
+    waits_unref(((Context *)context)->waits);
+    g_free(context);
+}
 
 static Cell *put_other(Cell *cell, const Timeline *timeline, guint32 reference)
 {
@@ -47,7 +61,8 @@ static Cell *put_other(Cell *cell, const Timeline *timeline, guint32 reference)
 
 static void make_row(const Table *table, gsize index, Cell *cell)
 {
-    const Selection *selection = table->context;
+    const Context *context = table->context;
+    const Selection *selection = context->selection;
     const Timeline *timeline = selection->timeline;
     const Row *row = &g_array_index(table->data, Row, index);
     const Segment *segment = &timeline->segments[row->index];
@@ -65,12 +80,15 @@ static void make_row(const Table *table, gsize index, Cell *cell)
     *cell++ = cell_text(cause_names[segment->cause]);
     cell = put_other(cell, timeline, segment->cause == CAUSE_THREAD ? segment->other : 0);
     cell = put_other(cell, timeline, segment->cause == CAUSE_DISPLACED ? segment->other : 0);
-    cell = put_other(cell, timeline, segment->cause == CAUSE_HELD ? segment->other : 0);
+    Holder holder = holders_find(context->waits, row->thread, row->index);
+    cell = put_other(cell, timeline, holder.thread);
     *cell++ = cell_boolean(segment->is_estimate);
     *cell++ = stack_place_cell(table, timeline, segment->stack);
     *cell++ = stack_place_cell(table, timeline, segment->other_stack);
     *cell++ = stack_cell(table, timeline, segment->stack);
-    *cell = stack_cell(table, timeline, segment->other_stack);
+    *cell++ = stack_cell(table, timeline, segment->other_stack);
+    *cell++ = stack_place_cell(table, timeline, holder.stack);
+    *cell = stack_cell(table, timeline, holder.stack);
 }
 
 static int compare_starts(const void *a, const void *b, void *data)
@@ -89,5 +107,8 @@ Table *report_segments(const Selection *selection)
             g_array_append_vals(rows, &(Row){walk.thread, walk.index}, 1);
     cancellation_sort(selection->cancellation, rows, compare_starts,
                       (void *)selection->timeline->segment_starts);
-    return table_new_lazy(columns, rows, make_row, selection);
+    Context context = {selection, waits_get(selection)};
+    Table *table = table_new_lazy(columns, rows, make_row, g_memdup2(&context, sizeof context));
+    table->free_context = context_free;
+    return table;
 }

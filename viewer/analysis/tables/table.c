@@ -40,6 +40,8 @@ void table_free(Table *table)
     if (!table)
         return;
     table_free(table->source);
+    if (table->free_context)
+        table->free_context((void *)table->context);
     g_array_unref(table->data);
     g_string_chunk_free(table->texts);
     g_hash_table_unref(table->lists);

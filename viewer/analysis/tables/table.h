@@ -60,10 +60,11 @@ struct Table {
     TableShape shape;
     const char *caveat; /* a warning about this table alone, or NULL */
     RowMaker make_row;
-    const void *context; /* borrowed */
-    GArray *data;        /* owned: the cells, or whatever `make_row` needs */
-    gboolean is_page;    /* of its source */
-    Table *source;       /* owned: the table whose rows it picks, or NULL */
+    const void *context; /* borrowed, unless there is a `free_context` */
+    GDestroyNotify free_context;
+    GArray *data;     /* owned: the cells, or whatever `make_row` needs */
+    gboolean is_page; /* of its source */
+    Table *source;    /* owned: the table whose rows it picks, or NULL */
     GStringChunk *texts;
     GHashTable *lists; /* those that its cells point to, by a key of their maker's */
 };

@@ -38,7 +38,8 @@ int command_report(int argc, char **argv)
         OPTION_TEXT("text", &texts.text, "TEXT",
                     "Only the markers that contain this, in any letter case"),
         OPTION_TEXT("by", &texts.by, "KEY",
-                    "Group spans by format, text or thread, and stacks by thread or span"),
+                    "Group spans by format, text or thread; stacks by thread or span; processes by "
+                    "command; critical-path by process, function or object"),
         OPTION_TEXT("at", &texts.at, "T", "The instant of stacks and tasks (default: the last)"),
         {0},
     };

@@ -98,6 +98,7 @@ static void describe_threads(Builder *builder)
             .process_life = process_lives[process],
             .parent = task->parent,
             .role = tasks_role(&merge->tasks, task),
+            .is_housekeeper = runtimes_look_up(NAME_THREAD, task->name).is_housekeeper,
             .is_scheduled = task->is_scheduled,
             .has_no_sockets = task->process && task->process->has_no_sockets,
         };

@@ -51,6 +51,7 @@ static const struct {
     {NAME_CALL, {.api_kind = API_CLOCK}, PATTERNS("clock_gettime")},
     {NAME_OBJECT, {.traits = TRAIT_PATH}, PATTERNS("/*")},
     {NAME_OBJECT, {.traits = TRAIT_DEVICE}, PATTERNS("/dev/*")},
+    {NAME_OBJECT, {.traits = TRAIT_PIPE}, PATTERNS("pipe:[*")},
     {NAME_OBJECT, {.traits = TRAIT_ENDPOINT},
         PATTERNS("*:[*", "anon_inode*", "/dev/pts*", "/dev/tty*")},
 
@@ -77,6 +78,7 @@ static const struct {
         PATTERNS("pthread_mutex_*", "pthread_spin_*", "pthread_cond_*", "pthread_rwlock_*",
             "pthread_barrier_*", "pthread_yield*", "sched_yield*", "thrd_yield*", "sem_wait*",
             "sem_timedwait*", "sem_trywait*", "sem_post*", "new_sem_*", "lll_*", "futex_*")},
+    {NAME_CALL, {.api_kind = API_JOIN}, PATTERNS("pthread_*join*", "thrd_join")},
     {NAME_CALL, {.api_kind = API_SYSCALL}, PATTERNS("syscall")},
     {NAME_CALL, {.api_kind = API_ALLOCATOR},
         PATTERNS("malloc", "free", "calloc", "realloc", "posix_memalign", "aligned_alloc")},
@@ -107,7 +109,9 @@ static const struct {
     {NAME_FUNCTION, {.traits = TRAIT_OPENMP | TRAIT_OVERHEAD}, PATTERNS("gomp_*")},
     {NAME_FUNCTION, {.traits = TRAIT_OPENMP}, PATTERNS("GOMP_*")},
     {NAME_FUNCTION, {.traits = TRAIT_SPIN}, PATTERNS("do_spin")},
-    {NAME_FUNCTION, {.traits = TRAIT_MUTEX}, PATTERNS("GOMP_critical*", "omp_set_*lock*")},
+    {NAME_FUNCTION, {.traits = TRAIT_MUTEX, .acts = ACT_TAKES_LOCK},
+        PATTERNS("GOMP_critical*", "omp_set_*lock*")},
+    {NAME_FUNCTION, {.acts = ACT_HANDS_OUT}, PATTERNS("GOMP_loop_*_next", "GOMP_task", "omp_get_*")},
     {NAME_FUNCTION, {.traits = TRAIT_LOCK},
         PATTERNS("GOMP_atomic*", "GOMP_ordered*", "gomp_ordered*")},
 
@@ -116,7 +120,22 @@ static const struct {
         PATTERNS("libomp*", "libiomp*")},
     {NAME_FUNCTION, {.traits = TRAIT_OVERHEAD}, PATTERNS("kmp_*")},
     {NAME_FUNCTION, {.traits = TRAIT_SPIN}, PATTERNS("__kmp_x86_pause")},
-    {NAME_FUNCTION, {.traits = TRAIT_LOCK}, PATTERNS("__kmpc_critical*")},
+    {NAME_FUNCTION, {.traits = TRAIT_LOCK, .acts = ACT_TAKES_LOCK},
+        PATTERNS("__kmpc_critical*", "__kmpc_set_*lock*")},
+    {NAME_FUNCTION, {.acts = ACT_HANDS_OUT},
+        PATTERNS("__kmpc_dispatch_*", "__kmpc_for_static_*", "__kmpc_omp_task", "__kmpc_omp_task_alloc",
+            "__kmpc_atomic*", "__kmpc_end_critical")},
+
+    /* Open MPI and MPICH */
+    {NAME_MODULE, {.module_kind = MODULE_GENERAL},
+        PATTERNS("libmpi*", "libopen-pal*", "mca_*.so", "libucp*", "libuct*", "libfabric*")},
+    {NAME_FUNCTION, {.acts = ACT_POLLS},
+        PATTERNS("opal_progress", "ompi_request_default_wait*", "MPIDI_*rogress*", "MPID_Progress_*",
+            "MPIR_Wait*", "MPI_Barrier", "PMPI_Barrier", "MPI_Wait*", "PMPI_Wait*", "MPI_Probe",
+            "PMPI_Probe", "ucp_worker_progress")},
+
+    /* OpenBLAS */
+    {NAME_FUNCTION, {.acts = ACT_POLLS}, PATTERNS("exec_blas_async_wait")},
 
     /* TBB */
     {NAME_MODULE, {.traits = TRAIT_PARALLEL_RUNTIME, .module_kind = MODULE_GENERAL}, PATTERNS("libtbb*")},
@@ -133,7 +152,21 @@ static const struct {
     {NAME_BARE, {.origin = ORIGIN_LIBRARY},
         PATTERNS("tokio::*", "<tokio::*", "rayon*::*", "<rayon*::*", "crossbeam*::*", "parking_lot*::*")},
 
+    {NAME_FUNCTION, {.acts = ACT_PASSES_WORK},
+        PATTERNS("*::Condvar*::wait*", "std::sync::mpsc::*", "std::sync::mpmc::*", "crossbeam_channel::*")},
+    {NAME_FUNCTION, {.acts = ACT_POLLS},
+        PATTERNS("rayon_core::sleep::*", "rayon_core::registry::WorkerThread::steal*",
+            "rayon_core::registry::WorkerThread::find_work")},
+    {NAME_FUNCTION, {.acts = ACT_RUNS_TASK},
+        PATTERNS("*tokio::runtime::*::run_task*", "*tokio::runtime::task::LocalNotified*::run",
+            "*async_task::runnable::Runnable*::run")},
+
     /* Go */
+    {NAME_FUNCTION, {.acts = ACT_PASSES_WORK},
+        PATTERNS("runtime.chansend*", "runtime.chanrecv*", "runtime.selectgo", "runtime.stopm",
+            "runtime.notetsleep*")},
+    {NAME_FUNCTION, {.acts = ACT_POLLS}, PATTERNS("runtime.findRunnable", "runtime.findrunnable")},
+    {NAME_FUNCTION, {.acts = ACT_AWAITS_COLLECTOR}, PATTERNS("runtime.gcstopm")},
     {NAME_GO, {.origin = ORIGIN_LANGUAGE},
         PATTERNS("runtime.*", "runtime/*", "internal/*", "vendor/*", "syscall.*", "sync.*", "sync/*",
             "archive/*", "bufio.*", "bytes.*", "cmp.*", "compress/*", "container/*", "context.*",
@@ -152,7 +185,26 @@ static const struct {
     {NAME_BARE, {.origin = ORIGIN_LANGUAGE},
         PATTERNS("java.*", "javax.*", "jdk.*", "sun.*", "com.sun.*", "kotlin.*", "kotlinx.*", "scala.*")},
 
+    {NAME_THREAD, {.is_housekeeper = TRUE},
+        PATTERNS("VM Thread", "VM Periodic Tas*", "C1 CompilerThre*", "C2 CompilerThre*", "G1 *",
+            "GC Thread#*", "Common-Cleaner", "Monitor Deflati*", "Service Thread", "Sweeper thread",
+            "Reference Handl*", "Finalizer", "Signal Dispatch*", "Notification Th*")},
+    {NAME_FUNCTION, {.acts = ACT_TAKES_LOCK},
+        PATTERNS("ObjectMonitor::enter*", "ObjectMonitor::EnterI", "java.*QueuedSynchronizer.acquire",
+            "java.*QueuedSynchronizer.acquireQueued", "java.*QueuedLongSynchronizer.acquire")},
+    {NAME_FUNCTION, {.acts = ACT_RELEASES_LOCK}, PATTERNS("ObjectMonitor::exit*", "ObjectMonitor::ExitEpilog")},
+    {NAME_FUNCTION, {.acts = ACT_PASSES_WORK},
+        PATTERNS("ObjectMonitor::wait", "java.*ConditionObject.await*", "java.*ConditionNode.block",
+            "java.*Queue.take", "java.*Queue.put", "java.*Queue.poll", "java.*Latch.await",
+            "java.*.getTask", "java.*ForkJoinPool.awaitWork", "java.*Barrier.dowait")},
+    {NAME_FUNCTION, {.acts = ACT_AWAITS_COLLECTOR},
+        PATTERNS("SafepointSynchronize::block", "VMThread::wait_until_executed", "VMThread::execute")},
+    {NAME_FUNCTION, {.acts = ACT_SLEEPS}, PATTERNS("JVM_Sleep*")},
+    {NAME_FUNCTION, {.acts = ACT_RUNS_TASK},
+        PATTERNS("io.netty.*.runAllTasks*", "io.netty.*.processSelectedKey*", "io.netty.*.processReady")},
+
     /* Node */
+    {NAME_FUNCTION, {.acts = ACT_RUNS_TASK}, PATTERNS("node::*MakeCallback")},
     {NAME_MODULE, {.origin = ORIGIN_LANGUAGE, .module_kind = MODULE_INTERPRETER},
         PATTERNS("node", "nodejs", "libnode.so*")},
     {NAME_SOURCE, {.origin = ORIGIN_LANGUAGE}, PATTERNS("node:*")},
@@ -173,6 +225,15 @@ static const struct {
     {NAME_FUNCTION, {.traits = TRAIT_GIL},
         PATTERNS("take_gil", "PyEval_RestoreThread", "_PyEval_*")},
     {NAME_OBJECT, {.traits = TRAIT_GIL}, PATTERNS("_PyRuntime*")},
+    {NAME_FUNCTION, {.acts = ACT_TAKES_LOCK}, PATTERNS("take_gil", "PyEval_RestoreThread")},
+    {NAME_MODULE, {.acts = ACT_RUNS_TASK}, PATTERNS("_asyncio.*.so")},
+    {NAME_FUNCTION, {.acts = ACT_RUNS_TASK}, PATTERNS("Handle._run", "task_step_impl")},
+
+    /* PostgreSQL */
+    {NAME_FUNCTION, {.acts = ACT_TAKES_LOCK},
+        PATTERNS("ProcSleep", "LockAcquire*", "LWLockAcquire*", "XactLockTableWait", "LockTuple")},
+    {NAME_FUNCTION, {.acts = ACT_RELEASES_LOCK},
+        PATTERNS("LWLockRelease*", "LockRelease*", "ProcLockWakeup", "ProcReleaseLocks")},
 
     /* X11 and Wayland */
     {NAME_FUNCTION, {.traits = TRAIT_EVENT_LOOP},
@@ -209,6 +270,7 @@ static const struct {
     {NAME_WORD, {.traits = TRAIT_MUTEX}, PATTERNS("*mutex*", "*rwlock*")},
     {NAME_WORD, {.traits = TRAIT_LOCK},
         PATTERNS("lock", "locks", "locked", "locker", "locking", "*spinlock*", "*acquire*")},
+    {NAME_WORD, {.acts = ACT_RELEASES_LOCK}, PATTERNS("unlock")},
     {NAME_WORD, {.traits = TRAIT_CONDITION}, PATTERNS("cond", "condition", "condvar", "condwait")},
     {NAME_WORD, {.traits = TRAIT_BARRIER}, PATTERNS("*barrier*")},
     {NAME_WORD, {.traits = TRAIT_BROADCAST}, PATTERNS("*broadcast*")},
@@ -249,6 +311,8 @@ const char *runtimes_strip_prefixes(const char *name)
 void meaning_add(Meaning *meaning, const Meaning *more)
 {
     meaning->traits |= more->traits;
+    meaning->acts |= more->acts;
+    meaning->is_housekeeper |= more->is_housekeeper;
     meaning->origin = MAX(meaning->origin, more->origin);
     meaning->module_kind = MAX(meaning->module_kind, more->module_kind);
     meaning->lock_kind = meaning->lock_kind ? meaning->lock_kind : more->lock_kind;
@@ -306,6 +370,13 @@ gboolean runtimes_is_libcs(const char *function)
                           function);
 }
 
+/* Go has a method's receiver in parentheses, after a dot. */
+static gsize measure_without_parameters(const char *name)
+{
+    gsize length = strcspn(name, "(");
+    return length > 0 && name[length - 1] == '.' ? strlen(name) : length;
+}
+
 Meaning runtimes_look_up(NameKind kind, const char *name)
 {
     Meaning meaning = {0};
@@ -317,7 +388,7 @@ Meaning runtimes_look_up(NameKind kind, const char *name)
         return meaning;
     }
     /* The types of a function's parameters do not say what it does. */
-    g_autofree char *function = g_strndup(name, strcspn(name, "("));
+    g_autofree char *function = g_strndup(name, measure_without_parameters(name));
     add_rows(&meaning, kind, function);
     add_words(&meaning, function);
     return meaning;

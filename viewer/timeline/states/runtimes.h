@@ -15,6 +15,7 @@ typedef enum {
     NAME_WORD,     /* one word of a function's name, in lower case; NAME_FUNCTION includes these */
     NAME_CALL,     /* a system call, or a function that is known to be libc's */
     NAME_OBJECT,   /* the variable or the file that a thread waits for */
+    NAME_THREAD,
     NAME_KINDS
 } NameKind;
 
@@ -28,11 +29,12 @@ typedef enum {
 
 /* All zero for a name that no row matches. */
 typedef struct {
-    guint32 traits;
+    guint32 traits, acts;
     FrameOrigin origin;
     LockKind lock_kind;
     ApiKind api_kind;
     ModuleKind module_kind;
+    gboolean is_housekeeper;
 } Meaning;
 
 Meaning runtimes_look_up(NameKind kind, const char *name);

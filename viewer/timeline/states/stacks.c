@@ -177,6 +177,7 @@ static guint32 push(Stacks *stacks, guint32 caller, Frame frame, const ModuleDef
     if (frame_is_named(&frame) && meaning.origin == ORIGIN_RUNTIME)
         add_meaning(stacks, &meaning, NAME_CALL, frame.function);
     frame.traits |= meaning.traits;
+    frame.acts = meaning.acts;
     frame.origin = meaning.origin;
     frame.runtime = module->runtime;
     /* The recorder gives the reason for a cut in place of a line. */

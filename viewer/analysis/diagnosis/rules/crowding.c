@@ -60,6 +60,8 @@ static void find_oversubscription(Findings *findings)
         g_strdup(timeline_name(diagnosis->timeline, crowd.kind)),
         "Run about as many working threads as there are cores, and queue the work instead of the "
         "threads. Look for pools that are nested, or sized for the whole machine.");
+    finding->gain = NO_GAIN;
+    finding->report = "threads";
     gint64 runnable = crowd.sum.ns[STATE_EXECUTION] + crowd.sum.ns[STATE_PREEMPTION];
     finding_say(finding,
                 "On average %.1f threads were runnable on %s. %s stood in the queue for %s each",
@@ -85,6 +87,7 @@ static void find_throttling(Findings *findings)
         findings_add(findings, "cpu-throttling", &cost, g_strdup("the cgroup's CPU quota"),
                      "Raise the limit (cpu.max, docker --cpus, or the pod's CPU limit), or size "
                      "the thread pool to the quota and not to the machine's cores.");
+    finding->report = "utilization";
     finding_say(finding, "Runnable threads were held back for %s of core time.",
                 say_time(cost.total));
     if (manifest && manifest->cpu_quota > 0)
@@ -169,7 +172,8 @@ static void find_competition(Findings *findings)
         account_add(&cost, unseen);
     gint64 taken = cost.total;
     add_knock_on(diagnosis, &cost);
-    if (!findings_matter(findings, cost.total))
+    if (!findings_matter(findings, cost.total) ||
+        percent_of(cost.total, diagnosis->width * diagnosis->judged) < FINDING_PERCENT)
         return;
     gboolean is_host = rivals->entries->len == 0 || stolen > tally_entry(rivals, 0)->total;
     Finding *finding = findings_add(
@@ -179,6 +183,7 @@ static void find_competition(Findings *findings)
                                   : timeline_text(timeline, tally_entry(rivals, 0)->key.parts[0])),
         "This is the machine's doing, and not the program's. Measure on a quiet machine, or keep "
         "the two apart with nice, taskset or cgroups.");
+    finding->report = "preemption";
     finding_say(finding, "While the program had runnable threads, others had its cores for %s:",
                 say_time(taken));
     say_rivals(finding, timeline, rivals, unnamed, stolen);

@@ -1,5 +1,7 @@
 #include "finding.h"
 
+#include "viewer/timeline/totals.h"
+
 static void finding_free(void *data)
 {
     Finding *finding = data;
@@ -16,42 +18,10 @@ static int compare_costs(const void *a, const void *b)
     return (left->lost < right->lost) - (left->lost > right->lost);
 }
 
-static char *find_doubt(const Diagnosis *diagnosis)
-{
-    double unknown = percent_of(ledger_sum(&diagnosis->ledger, USE_UNKNOWN).total,
-                                diagnosis->width * diagnosis->judged);
-    if (unknown > UNKNOWN_PERCENT)
-        return g_strdup_printf(
-            "For %.0f%% of the core time the cause is unknown, so findings may be missing.",
-            MIN(unknown, 100));
-    double queued = percent_of(ledger_sum(&diagnosis->ledger, USE_QUEUED).total,
-                               diagnosis->width * diagnosis->judged);
-    if (queued > QUEUED_PERCENT)
-        return g_strdup_printf(
-            "For %.0f%% of the core time a thread was runnable beside an idle core. The threads "
-            "may be pinned to too few cores, or wake each other very often, or the kernel was slow "
-            "to spread them.",
-            MIN(queued, 100));
-    const Ledger *ledger = &diagnosis->ledger;
-    double stopped = percent_of(ledger_sum(ledger, USE_STOPPED).total,
-                                diagnosis->width * (ledger->range.to - ledger->range.from));
-    if (stopped > STOPPED_PERCENT)
-        return g_strdup_printf("For %.0f%% of the core time threads were stopped by a signal, a "
-                               "debugger or a frozen cgroup. No finding counts that time.",
-                               MIN(stopped, 100));
-    if (diagnosis->hides_work)
-        return g_strdup("Threads that are not shown did part of the work, and their cores count "
-                        "as idle here.");
-    if (diagnosis->timeline->sample_count == 0 && diagnosis->execution > JUDGED_NS)
-        return g_strdup("Without execution samples, spinning looks like work, and a serial phase "
-                        "may look like imbalance.");
-    return NULL;
-}
-
 void findings_init(Findings *findings, const Diagnosis *diagnosis)
 {
-    static void (*const rules[])(Findings * findings) = {find_contention, find_uneven_work,
-                                                         find_crowding, find_stalls};
+    static void (*const rules[])(Findings * findings) = {
+        find_contention, find_spinning, find_uneven_work, find_crowding, find_stalls};
     *findings = (Findings){diagnosis, g_ptr_array_new_with_free_func(finding_free), NULL};
     if (!diagnosis->timeline->facts->has_scheduler) {
         findings->caveat = g_strdup("Without scheduler events, nothing can be said of the cores.");
@@ -74,7 +44,7 @@ void findings_init(Findings *findings, const Diagnosis *diagnosis)
         if (!((Finding *)findings->list->pdata[i])->is_endless)
             finding_say(findings->list->pdata[i], " These figures are estimates.");
     g_ptr_array_sort(findings->list, compare_costs);
-    findings->caveat = find_doubt(diagnosis);
+    findings->caveat = findings_find_caveat(findings);
 }
 
 void findings_clear(Findings *findings)
@@ -86,20 +56,40 @@ void findings_clear(Findings *findings)
 gboolean findings_matter(const Findings *findings, gint64 lost)
 {
     const Diagnosis *diagnosis = findings->diagnosis;
-    return lost >= FINDING_NS &&
-           percent_of(lost, diagnosis->width * diagnosis->judged) >= FINDING_PERCENT;
+    return lost >= FINDING_NS && percent_of(lost, diagnosis->own_time) >= FINDING_PERCENT;
 }
 
 Finding *findings_add(Findings *findings, const char *pattern, const Account *account,
                       char *subject, const char *advice)
 {
     Finding *finding = g_new0(Finding, 1);
-    *finding = (Finding){pattern, advice, account->total,
-                         ledger_extent(&findings->diagnosis->ledger, account),
+    const Diagnosis *diagnosis = findings->diagnosis;
+    /* However the work is spread, it needs its time on the cores. */
+    gint64 least =
+        ledger_find(&diagnosis->ledger, USE_EXECUTION, 0)
+            ? ledger_find(&diagnosis->ledger, USE_EXECUTION, 0)->total / MAX(diagnosis->cores, 1)
+            : 0;
+    *finding = (Finding){pattern,
+                         advice,
+                         account->total,
+                         CLAMP((gint64)account->gain, 0, MAX(diagnosis->judged - least, 0)),
+                         ledger_extent(&diagnosis->ledger, account),
                          .evidence = g_string_new(NULL)};
     finding->subject = subject;
     g_ptr_array_add(findings->list, finding);
     return finding;
+}
+
+void finding_bound_gain(Finding *finding, const Diagnosis *diagnosis, const Thread *except)
+{
+    const Selection *selection = diagnosis->selection;
+    for (guint i = 0; i < selection->threads->len; i++) {
+        const Thread *thread = selection_thread(selection, i);
+        gint64 work =
+            totals_between(diagnosis->timeline, thread, selection->range).ns[STATE_EXECUTION];
+        if (thread != except)
+            finding->gain = CLAMP(diagnosis->judged - work, 0, finding->gain);
+    }
 }
 
 void finding_say(Finding *finding, const char *format, ...)

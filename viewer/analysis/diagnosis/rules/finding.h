@@ -11,11 +11,17 @@
 #include "phrases.h"
 #include "viewer/analysis/diagnosis/diagnosis.h"
 
+enum { NO_GAIN = -1 };
+
 typedef struct {
     const char *pattern, *advice;
     gint64 lost;
+    gint64
+        gain; /* the wall time that its removal would save, or NO_GAIN where that cannot be told */
     Interval time;
-    guint32 thread; /* as a reference: the one to look at */
+    guint32 stack;      /* where to look, or 0 */
+    const char *report; /* the words after "cvviz report" that show more */
+    guint32 thread;     /* as a reference: the one to look at */
     char *subject;
     GString *evidence;
     gboolean is_endless; /* its cost would have grown for as long as the recording went on */
@@ -34,16 +40,23 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Findings, findings_clear)
 /* The rules. */
 void find_stuck(Findings *findings);
 void find_contention(Findings *findings);
+void find_spinning(Findings *findings);
 void find_uneven_work(Findings *findings);
 void find_crowding(Findings *findings);
 void find_stalls(Findings *findings);
 
+/* What keeps the recording from being judged in full, or NULL. The caller frees it. */
+char *findings_find_caveat(const Findings *findings);
+
 /* Whether a loss is large enough to name. */
 gboolean findings_matter(const Findings *findings, gint64 lost);
 
-/* Takes `subject`. The cost and the time are the account's. */
+/* Takes `subject`. The cost, the time and the gain are the account's. */
 Finding *findings_add(Findings *findings, const char *pattern, const Account *account,
                       char *subject, const char *advice);
+
+/* The run cannot get shorter than the work of its busiest thread, other than `except`. */
+void finding_bound_gain(Finding *finding, const Diagnosis *diagnosis, const Thread *except);
 
 /* Adds to the evidence. */
 void finding_say(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);

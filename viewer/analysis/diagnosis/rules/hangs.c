@@ -26,9 +26,12 @@ static void say_stack(Finding *finding, const Timeline *timeline, const Segment 
     finding_say(finding, ".");
 }
 
-static char *subject_of(const Timeline *timeline, const Segment *segment)
+static char *subject_of(const Diagnosis *diagnosis, const Segment *segment)
 {
+    const Timeline *timeline = diagnosis->timeline;
     const WaitSite *site = &timeline->sites[segment->site];
+    if (lock_table_signs(&diagnosis->waits->locks, segment)->acts & ACT_TAKES_LOCK)
+        return lock_subject(timeline, 0, segment->stack);
     if (wait_object(timeline, segment)->kind)
         return lock_subject(timeline, site->object, segment->stack);
     return g_strconcat(timeline_text(timeline, site->api), " in ",
@@ -50,6 +53,9 @@ static Finding *add_endless(Findings *findings, const char *pattern, guint32 thr
     finding->time = time;
     finding->thread = thread;
     finding->is_endless = TRUE;
+    finding->gain = NO_GAIN;
+    finding->stack = last_of(diagnosis->timeline, thread)->stack;
+    finding->report = "stacks";
     return finding;
 }
 
@@ -99,7 +105,7 @@ static void describe_cycle(Findings *findings, guint32 first, guint cycles)
     gboolean is_shown = FALSE;
     guint32 last = first;
     for (guint32 at = first; names->len == 0 || at != first; last = at, at = awaited[at - 1]) {
-        g_ptr_array_add(names, subject_of(diagnosis->timeline, last_of(diagnosis->timeline, at)));
+        g_ptr_array_add(names, subject_of(diagnosis, last_of(diagnosis->timeline, at)));
         is_shown |= diagnosis->selection->is_shown[at - 1];
     }
     guint length = names->len;
@@ -133,12 +139,12 @@ static void describe_cycle(Findings *findings, guint32 first, guint cycles)
     name_phase(finding, diagnosis);
 }
 
-/* A thread that waits for a known other one, or for a child, only follows the real cause. */
+/* A thread that waits for another to end, or for events, only follows the real cause. */
 static gboolean is_follower(const Diagnosis *diagnosis, guint32 reference)
 {
     const Timeline *timeline = diagnosis->timeline;
-    return diagnosis->stuck.awaited[reference - 1] ||
-           timeline->sites[last_of(timeline, reference)->site].api_kind == API_CHILD_WAIT;
+    ApiKind api = timeline->sites[last_of(timeline, reference)->site].api_kind;
+    return api == API_CHILD_WAIT || api == API_JOIN || api == API_EPOLL || api == API_PEER;
 }
 
 /* The shown threads that are stuck, by their site. The likeliest cause comes first. */
@@ -176,6 +182,34 @@ static void say_waiters(Finding *finding, const Timeline *timeline, const TallyE
     say_stack(finding, timeline, segment);
 }
 
+static void describe_interlock(Findings *findings)
+{
+    const Diagnosis *diagnosis = findings->diagnosis;
+    const Timeline *timeline = diagnosis->timeline;
+    g_autoptr(Tally) places = find_places(diagnosis);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < places->entries->len; i++)
+        g_ptr_array_add(
+            names,
+            subject_of(diagnosis, last_of(timeline, tally_entry(places, i)->longest.thread)));
+    Finding *finding = names->len == 0
+                           ? NULL
+                           : add_endless(findings, "deadlock",
+                                         tally_entry(places, 0)->longest.thread, join_names(names),
+                                         "Take these locks in one order everywhere. For a JVM, "
+                                         "jstack names their holders.");
+    if (!finding)
+        return;
+    finding_say(
+        finding,
+        "From %s on, several threads wait for locks, and nothing runs that could release one. "
+        "These locks do not record their holders, so the cycle is inferred.",
+        say_time(diagnosis->stuck.all_since));
+    for (guint i = 0; i < MIN(places->entries->len, MOST_DESCRIBED); i++)
+        say_waiters(finding, timeline, tally_entry(places, i));
+    name_phase(finding, diagnosis);
+}
+
 static void describe_hang(Findings *findings)
 {
     const Diagnosis *diagnosis = findings->diagnosis;
@@ -185,16 +219,17 @@ static void describe_hang(Findings *findings)
         return;
     guint32 first = tally_entry(places, 0)->longest.thread;
     Finding *finding =
-        add_endless(findings, "hang", first, subject_of(timeline, last_of(timeline, first)),
+        add_endless(findings, "hang", first, subject_of(diagnosis, last_of(timeline, first)),
                     "Find who should end the first of these waits: a signal sent before the "
                     "wait began, a missing post or close, or a lock that was never released. "
                     "A program that only awaits input looks the same.");
     if (!finding)
         return;
     gboolean is_alone = places->entries->len == 1 && tally_entry(places, 0)->count == 1;
-    finding_say(finding, "From %s on, %s without a timeout, and no cycle of locks can be proved.",
+    finding_say(finding, "From %s on, %s, and no cycle of locks can be proved.",
                 say_time(diagnosis->stuck.since[first - 1]),
-                is_alone ? "the only thread waits" : "every thread waits");
+                is_alone ? "this thread waits with nothing left to wake it"
+                         : "these threads wait with nothing left to wake them");
     for (guint i = 0; i < MIN(places->entries->len, MOST_DESCRIBED); i++)
         say_waiters(finding, timeline, tally_entry(places, i));
     name_phase(finding, diagnosis);
@@ -210,6 +245,8 @@ void find_stuck(Findings *findings)
     for (guint32 i = 0; i < count && findings->list->len < MOST_DESCRIBED; i++)
         if (stuck->cycle[i] == i + 1)
             describe_cycle(findings, i + 1, cycles);
-    if (stuck->hangs)
+    if (stuck->is_interlocked)
+        describe_interlock(findings);
+    else if (stuck->hangs)
         describe_hang(findings);
 }

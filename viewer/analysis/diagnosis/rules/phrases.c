@@ -2,7 +2,6 @@
 
 #include "viewer/analysis/diagnosis/frames.h"
 #include "viewer/analysis/diagnosis/thresholds.h"
-#include "viewer/analysis/diagnosis/waits.h"
 #include "viewer/format/units.h"
 
 static const char *keep_briefly(char *text)
@@ -40,15 +39,26 @@ const char *say_place(const Timeline *timeline, guint32 stack)
     return keep_briefly(frame_describe(timeline, frames_place(timeline, stack)));
 }
 
-char *lock_subject(const Timeline *timeline, guint32 object, guint32 waiter_stack)
+const Frame *lock_place(const Timeline *timeline, guint32 stack)
+{
+    const Frame *place = signs_read(timeline, stack).user;
+    if (place->function)
+        return place;
+    place = frames_place(timeline, stack);
+    for (; stack; stack = timeline->nodes[stack].caller)
+        if (timeline_frame(timeline, stack)->acts & ACT_TAKES_LOCK)
+            place = timeline_frame(timeline, stack);
+    return place;
+}
+
+char *lock_subject(const Timeline *timeline, guint32 object, guint32 stack)
 {
     const WaitObject *lock = &timeline->objects[object];
-    const char *name = timeline_name(timeline, lock->name);
-    if (lock->kind == LOCK_CONDITION &&
-        ((lock->traits & TRAIT_GIL) || frames_have(timeline, waiter_stack, GIL_FRAMES, TRAIT_GIL)))
+    if ((lock->kind == LOCK_CONDITION || !object) &&
+        ((lock->traits & TRAIT_GIL) || frames_have(timeline, stack, GIL_FRAMES, TRAIT_GIL)))
         return g_strdup("GIL");
-    if (!(lock->traits & TRAIT_UNNAMED))
-        return g_strdup(name);
-    return g_strdup_printf("%s in %s", lock_kind_names[lock->kind],
-                           frame_name(timeline, frames_place(timeline, waiter_stack)));
+    if (object && !(lock->traits & TRAIT_UNNAMED))
+        return g_strdup(timeline_name(timeline, lock->name));
+    return g_strdup_printf("%s in %s", object ? lock_kind_names[lock->kind] : "lock",
+                           frame_name(timeline, lock_place(timeline, stack)));
 }

@@ -1,0 +1,38 @@
+#!/bin/sh
+# make_wide.sh DIRECTORY [PATTERN...]
+# Makes the recordings in wide/, as root in a QEMU guest with 16 or 64 CPUs and cgroup v2. cvviz is on
+# PATH. DIRECTORY is shared with the host, and has tests/programs/wide.c built as wide, and
+# tests/diagnosis/programs/depot.py. Each recording arrives there as PATTERN-CPUS.tar.
+set -eu
+cd "$1"
+shift
+[ $# -gt 0 ] || set -- serial-phase lock-contention load-imbalance even bottleneck-stage \
+    too-few-threads spin-wait deadlock hang cpu-throttling cpu-competition inefficient-io paging \
+    oversubscription blocking-call
+
+record() {
+    cvviz record --frequency 100 --stack-size 4K --buffer-size 512K -o "/tmp/$name" "$@"
+}
+
+for pattern; do
+    name=$pattern-$(nproc)
+    case $pattern in
+    deadlock | hang) record --duration 5s -- ./wide "$pattern" ;;
+    blocking-call) record -- python3 -S depot.py asyncio ;;
+    cpu-competition)
+        cp wide /tmp/backup
+        (while :; do /tmp/backup even; done) &
+        record -- ./wide even
+        kill $!
+        sleep 6
+        ;;
+    cpu-throttling)
+        echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+        mkdir /sys/fs/cgroup/limited
+        echo "$(($(nproc) * 100000 / 3))" >/sys/fs/cgroup/limited/cpu.max
+        record -- sh -c 'echo $$ >/sys/fs/cgroup/limited/cgroup.procs; exec ./wide even'
+        ;;
+    *) record -- ./wide "$pattern" ;;
+    esac
+    tar -C /tmp -cf "$name.tar" "$name"
+done
