@@ -10,7 +10,7 @@ CLEANFILES =
 # What is listed under a condition would be missing from the tarball of a tree that is configured
 # without it, so whole directories are listed here.
 EXTRA_DIST = CONTRIBUTING.md LICENSE NEWS.md README.md build-aux docs include quickstart tests/consumer \
-	tests/fuzz/inputs tests/qemu tests/sanitizers tests/system viewer/web \
+	tests/diagnosis tests/fuzz/inputs tests/qemu tests/sanitizers tests/system viewer/web \
 	libcvmarkers/libcvmarkers.abi libcvmarkers/libcvmarkers.map
 
 include libcvmarkers/local.mk

@@ -23,6 +23,8 @@ noinst_PROGRAMS += \
 	examples/patterns/too-few-threads \
 	examples/patterns/work-inflation
 
+EXTRA_DIST += examples/patterns/blocking-call.py
+
 noinst_LTLIBRARIES += examples/patterns/libexample.la
 examples_patterns_libexample_la_SOURCES = examples/patterns/example.c examples/patterns/example.h
 

@@ -7,8 +7,10 @@ UNIT_TESTS = \
 	tests/unit/analysis/test-cancellation \
 	tests/unit/analysis/test-diagnosis \
 	tests/unit/analysis/test-explaining \
+	tests/unit/analysis/test-holders \
 	tests/unit/analysis/test-output \
 	tests/unit/analysis/test-patterns \
+	tests/unit/analysis/test-runtimes \
 	tests/unit/analysis/test-short-names \
 	tests/unit/analysis/test-speedup \
 	tests/unit/analysis/test-stuck \
@@ -93,6 +95,12 @@ tests_programs_service_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_locks_LDADD = -lpthread
 tests_programs_waits_LDADD = -lpthread
 tests_programs_window_LDADD = -lpthread -lX11
+
+# Minutes long, and for root on a quiet machine. Recordings that are in the directory are kept.
+DIAGNOSIS_DIR = /var/tmp/cvviz-diagnosis
+check-diagnosis: all
+	@xargs $(srcdir)/build-aux/install-packages <$(srcdir)/tests/diagnosis/packages.txt
+	@$(PYTHON) -B $(srcdir)/tests/diagnosis/run.py viewer/cvviz $(DIAGNOSIS_DIR)
 
 # Minutes long, and for Debian alone, so it is no part of make check.
 check-qemu: all

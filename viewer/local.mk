@@ -65,6 +65,7 @@ viewer_cvviz_privileged_LDADD =
 viewer_cvviz_privileged_SOURCES = $(PRIVILEGED_FILES)
 
 PAGE_FILES = $(WEB_FILES) \
+	docs/patterns/blocking-call.md \
 	docs/patterns/bottleneck-stage.md \
 	docs/patterns/cpu-competition.md \
 	docs/patterns/cpu-throttling.md \

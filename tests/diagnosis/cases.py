@@ -95,3 +95,17 @@ CASES = [
     idle("idle-poll", "./threads poll"),
     idle("idle-recv", "./threads recv"),
 ]
+
+# These were first run once the diagnosis was right on those above.
+LATER_CASES = [
+    fault("java-queue", f"{JAVA} queue", STAGE, "pack|worker-1"),
+    fault("go-serial", "./depot-go serial", SERIAL, "loadCatalog"),
+    fault("rust-rwlock", "./depot-rust rwlock", LOCK, "reprice"),
+    fault("python-asyncio", "/usr/bin/python3 depot.py asyncio", "blocking-call", "sleep"),
+    fault("libomp-single", "./openmp-clang single", SERIAL, "read_mesh"),
+    fault("mpi-report", f"{MPI} report", SERIAL, "write_report"),
+    Case("x264-one-thread", f"{X264} --threads 1", FEW, "x264", f"{X264} --threads 3"),
+    Case("pbzip2-two", "pbzip2 -c -p2 -b2 text"),
+    Case("python-chunks-even", "/usr/bin/python3 depot.py chunks fixed"),
+    idle("idle-node", "node depot.js serve"),
+]

@@ -17,12 +17,14 @@ import sys
 from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
+from statistics import median
 
-from cases import CASES, Case
+from cases import CASES, LATER_CASES, Case
 from setup import set_up
 
 LEVELS = ["full", "sampled"]
 GAIN_TOLERANCE = 0.25
+RUNS = ["", "-2", "-3"]  # the endings of their recordings' names
 
 
 @contextlib.contextmanager
@@ -67,17 +69,19 @@ def judge(case: Case, level: str, report: dict) -> str:
     return "right" if level != "full" or re.search(case.subject, first["subject"], re.I) else "vague"
 
 
-def judge_gain(cvviz: Path, case: Case, report: dict) -> tuple[str, str]:
-    """A fault that never ends has no gain to measure."""
-    twin = measure(cvviz, case, case.twin, "full", "twin")
+def judge_gain(cvviz: Path, case: Case) -> tuple[str, str]:
+    """By the medians of a few runs of each. A fault that never ends has no gain to measure."""
     if case.is_endless:
         return "", ""
-    measured = report["duration_ns"] - twin["duration_ns"]
-    told = (choose_finding(case, report["rows"]) or {}).get("gain_ns")
-    if told is None:
+    faulty, twins = zip(*((measure(cvviz, case, case.command, "full", f"full{run}"),
+                           measure(cvviz, case, case.twin, "full", f"twin{run}")) for run in RUNS))
+    measured = (median(report["duration_ns"] for report in faulty)
+                - median(report["duration_ns"] for report in twins))
+    gains = [(choose_finding(case, report["rows"]) or {}).get("gain_ns") for report in faulty]
+    if None in gains:
         return "untold", f"none of {measured / 1e9:.2f} s"
-    return ("near" if abs(told - measured) <= GAIN_TOLERANCE * measured else "off",
-            f"{told / 1e9:.2f} s of {measured / 1e9:.2f} s")
+    return ("near" if abs(median(gains) - measured) <= GAIN_TOLERANCE * measured else "off",
+            f"{median(gains) / 1e9:.2f} s of {measured / 1e9:.2f} s")
 
 
 def score(cvviz: Path, cases: list[Case]) -> Counter:
@@ -86,7 +90,7 @@ def score(cvviz: Path, cases: list[Case]) -> Counter:
         for level in LEVELS:
             report = measure(cvviz, case, case.command, level, level)
             verdict, first = judge(case, level, report), choose_finding(case, report["rows"])
-            gain = judge_gain(cvviz, case, report) if case.twin and level == "full" else ("", "")
+            gain = judge_gain(cvviz, case) if case.twin and level == "full" else ("", "")
             counts.update([(level, verdict), ("gain", gain[0])])
             counts["accused"] += level == "full" and not case.patterns and verdict == "wrong"
             said = f"{first['pattern']}: {first['subject']}" if first else "-"
@@ -110,7 +114,7 @@ def meets_targets(counts: Counter, total: int) -> bool:
 
 
 def main(cvviz: Path, directory: Path, names: list[str]) -> None:
-    if unknown := set(names) - {case.name for case in CASES}:
+    if unknown := set(names) - {case.name for case in CASES + LATER_CASES}:
         sys.exit(f"Not in cases.py: {', '.join(sorted(unknown))}")
     if os.geteuid() != 0:
         sys.exit("The cases need root, for the level full and to run PostgreSQL as its own user.")
@@ -120,8 +124,13 @@ def main(cvviz: Path, directory: Path, names: list[str]) -> None:
     set_up()
     for name in names:
         shutil.rmtree(Path("recordings", name), ignore_errors=True)
-    cases = [case for case in CASES if not names or case.name in names]
-    sys.exit(not meets_targets(score(cvviz, cases), len(cases)))
+    cases, later = ([case for case in group if not names or case.name in names]
+                    for group in (CASES, LATER_CASES))
+    is_met = meets_targets(score(cvviz, cases), len(cases))
+    if later:
+        print("\nThe later cases, which are reported and not judged:")
+        meets_targets(score(cvviz, later), len(later))
+    sys.exit(not is_met)
 
 
 if __name__ == "__main__":

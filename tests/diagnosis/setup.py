@@ -7,10 +7,6 @@ from pathlib import Path
 
 PROGRAMS = Path(__file__).resolve().parent / "programs"
 
-PACKAGES = """cargo clang default-jdk-headless golang-go libomp-dev libopenmpi-dev librust-rayon-dev
-librust-tokio-dev libtbb-dev nodejs openmpi-bin pbzip2 pigz postgresql redis-server sqlite3 x264
-xz-utils zstd"""
-
 DEBIAN_CRATES = ("--config source.crates-io.replace-with='\"debian\"' "
                  "--config source.debian.directory='\"/usr/share/cargo/registry\"'")
 AS_POSTGRES = "setpriv --reuid=postgres --regid=postgres --clear-groups"

@@ -25,9 +25,9 @@ def scratch():
 
 
 @functools.cache
-def saved(name):
+def saved(name, folder=SAVED.name):
     """The directory of a saved recording. Tests share it, so none may change it."""
-    run("tar", "-xf", SAVED / f"{name}.tar.xz", "-C", scratch().name)
+    run("tar", "-xf", SAVED.with_name(folder) / f"{name}.tar.xz", "-C", scratch().name)
     return Path(scratch().name, name)
 
 

@@ -43,6 +43,10 @@ static const char *module_of(const char *function)
     static const char *const libc[] = {"usleep", "fsync", "poll", "sched_yield", "sem_wait", NULL};
     if (g_str_has_prefix(function, "pthread") || g_strv_contains(libc, function))
         return "/lib/libc.so.6";
+    if (strstr(function, "Monitor::") || strstr(function, "Safepoint"))
+        return "/jdk/libjvm.so";
+    if (g_str_has_prefix(function, "opal_") || g_str_has_prefix(function, "tokio::"))
+        return "/lib/libruntime.so.1";
     if (g_str_has_prefix(function, "lttng"))
         return "/lib/liblttng-ust.so.1";
     return function[0] == 'X' ? "/lib/libX11.so.6" : "/app";

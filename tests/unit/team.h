@@ -14,7 +14,7 @@
 #define assert_findings(rows) ck_assert_str_eq(finding_rows(), rows)
 #define assert_says(text, part) ck_assert_msg(strstr(text, part), "no \"%s\" in: %s", part, text)
 
-enum { MOST_WORKERS = 64 };
+enum { MOST_WORKERS = 256 };
 
 extern Actor *leader, *team[MOST_WORKERS];
 extern int team_size;

@@ -160,20 +160,28 @@ static void write_outline(FILE *out, const Document *document)
     const Table *table = document->table;
     enum { SECTION, ITEM, VALUE, PERCENT };
     const char *section = NULL;
+    gboolean is_brief = FALSE;
     for (gsize row = 0; output_wants_row(out, document, row); row++) {
         Cell cells[TABLE_MAX_COLUMNS];
         table->make_row(table, row, cells);
-        if (g_strcmp0(section, cells[SECTION].text) != 0) {
+        gboolean is_first = g_strcmp0(section, cells[SECTION].text) != 0;
+        if (is_first) {
+            fputs(is_brief ? "\n" : "", out);
             section = cells[SECTION].text;
+            is_brief = table->brief_sections && g_strv_contains(table->brief_sections, section);
             g_autofree char *title = label_for(section);
-            fprintf(out, "%c%s\n", g_ascii_toupper(title[0]), title + 1);
+            fprintf(out, "%c%-*s%s", g_ascii_toupper(title[0]), is_brief ? ITEM_WIDTH + 2 : 0,
+                    title + 1, is_brief ? "" : "\n");
         }
         g_autofree char *item = label_for(cells[ITEM].text), *value = format_cell(&cells[VALUE]);
-        if (cells[PERCENT].type == CELL_REAL)
+        if (is_brief)
+            fprintf(out, "%s%s %s", is_first ? "" : ", ", item, value);
+        else if (cells[PERCENT].type == CELL_REAL)
             fprintf(out, "  %-*s %-11s %5.1f%%\n", ITEM_WIDTH, item, value, cells[PERCENT].real);
         else
             write_item(out, item, value);
     }
+    fputs(is_brief ? "\n" : "", out);
 }
 
 void output_text(FILE *out, const Document *document)

@@ -9,7 +9,7 @@ pytestmark = pytest.mark.scheduler
 
 
 def by_name(directory, name):
-    return [row for row in rows("processes", directory) if row["name"] == name]
+    return [row for row in rows("processes", directory) if (row["name"], row["role"]) == (name, "target")]
 
 
 def test_a_build_says_which_file_each_compiler_has(tmp_path, out):
@@ -21,6 +21,12 @@ def test_a_build_says_which_file_each_compiler_has(tmp_path, out):
     assert sorted(row["short_command"] for row in compilers) == ["cc1 lexer.c", "cc1 parser.c"]
     assert {row["parent_pid"] for row in compilers} == {row["pid"] for row in drivers}
     assert " parser.c " in cvviz("report", "processes", out).stdout
+    [summed] = [row for row in rows("processes", out, "--by", "command")
+                if (row["command"], row["role"]) == ("cc1", "target")]
+    assert (summed["processes"], summed["execution_ns"]) == (
+        2, sum(row["execution_ns"] for row in compilers))
+    assert any((row["command"] or "").startswith("cc1 ")
+               for row in rows("critical-path", out, "--by", "process"))
 
 
 def test_a_long_command_is_cut_at_its_limit(out):

@@ -10,6 +10,13 @@ shift
     too-few-threads spin-wait deadlock hang cpu-throttling cpu-competition inefficient-io paging \
     oversubscription blocking-call
 
+# QEMU can lock up when the kernel patches its code beside other CPUs. So boot with maxcpus=1: a
+# recording that is held still keeps the tracepoints on, and the other CPUs come up after it.
+cvviz record --frequency 1 --buffer-size 64K -o /tmp/held -- sh -c 'touch /tmp/holds; sleep 9999' &
+until [ -e /tmp/holds ]; do sleep 1; done
+kill -STOP $!
+for cpu in /sys/devices/system/cpu/cpu*/online; do echo 1 >"$cpu"; done
+
 record() {
     cvviz record --frequency 100 --stack-size 4K --buffer-size 512K -o "/tmp/$name" "$@"
 }

@@ -150,7 +150,30 @@ START_TEST(the_rows_of_any_schedule_sum_exactly)
 }
 END_TEST
 
-TESTS(three_faults_are_ranked_by_cost, a_range_has_only_its_own_faults,
-      a_hidden_thread_is_no_rival_and_its_core_is_not_spare,
+static gboolean count_step(void *steps)
+{
+    ++*(gint64 *)steps;
+    return FALSE;
+}
+
+/* Every loop over segments or samples asks whether it is cancelled, which counts its steps. */
+START_TEST(a_diagnosis_is_made_once_for_all_its_reports)
+{
+    script_three_faults();
+    gint64 steps = 0;
+    Selection selection = *script_selection();
+    selection.cancellation = &(Cancellation){count_step, &steps};
+    table_free(report_findings(&selection));
+    gint64 first = steps;
+    table_free(report_scaling(&selection));
+    ck_assert(first > 0 && steps == first);
+    selection.range.from++;
+    table_free(report_scaling(&selection));
+    ck_assert_int_gt(steps, first);
+}
+END_TEST
+
+TESTS(a_diagnosis_is_made_once_for_all_its_reports, three_faults_are_ranked_by_cost,
+      a_range_has_only_its_own_faults, a_hidden_thread_is_no_rival_and_its_core_is_not_spare,
       the_tracers_start_is_not_the_programs_fault, a_short_run_is_not_judged,
       lost_events_are_unknown_and_no_fault, the_rows_of_any_schedule_sum_exactly)

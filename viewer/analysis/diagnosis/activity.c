@@ -321,10 +321,8 @@ static void leave_segment(Activity *activity, ThreadActivity *member, gint64 now
 
 static gboolean is_displaced_by_stranger(const Diagnosis *diagnosis, const Segment *segment)
 {
-    if (!diagnosis->timeline->facts->sees_others)
-        return segment->state == STATE_PREEMPTION && segment->cause != CAUSE_QUEUED;
-    return segment->cause == CAUSE_DISPLACED && segment->other &&
-           !diagnosis->selection->is_shown[segment->other - 1];
+    return segment->state == STATE_PREEMPTION && segment->cause != CAUSE_QUEUED &&
+           !(segment->other && diagnosis->selection->is_shown[segment->other - 1]);
 }
 
 static void enter_segment(Activity *activity, ThreadActivity *member, gint64 now)

@@ -11,7 +11,7 @@ static Blame blame_stage(ThreadActivity *stage)
 {
     if (stage->code.is_exclusive && stage->code.lock)
         return (Blame){stage, USE_LOCK, stage->code.lock};
-    return (Blame){stage, USE_STAGE, stage->is_slow_stage ? stage->thread + 1 : 0};
+    return (Blame){stage, USE_STAGE, stage->work.is_exclusive ? 0 : stage->thread + 1};
 }
 
 /*

@@ -175,6 +175,7 @@ static void mark_parallel(Codes *codes)
         info->code.is_parallel =
             info->code.team > 1 ||
             (is_common && entry->total * 100 >= entry->count * TOGETHER_PERCENT);
+        info->code.is_parallel &= !exclusive_is_solitary(exclusive, GPOINTER_TO_UINT(stack));
     }
 }
 

@@ -7,7 +7,7 @@
 
 typedef struct {
     Text name;
-    gint64 samples, overlaps, besides, returns;
+    gint64 samples, stays, overlaps, besides, returns;
     gboolean has_moved_within; /* one process */
     Interval time;
     guint32 thread; /* of its last sample */
@@ -82,6 +82,7 @@ void exclusive_add(Exclusive *exclusive, const Sample *sample)
         Function *function = now->pdata[i];
         gboolean has_moved = function->samples == 0 || function->thread != sample->thread;
         if (earlier && (earlier == now || g_ptr_array_find(earlier, function, NULL))) {
+            function->stays++;
             function->overlaps += has_moved;
             function->besides += !has_moved && exclusive->last != before;
         }
@@ -112,6 +113,21 @@ gboolean exclusive_holds(const Exclusive *exclusive, guint32 stack)
             !reaches_percent(running, length, ONE_CORE_PERCENT) &&
             !reaches_percent(function->overlaps, function->samples, OVERLAP_PERCENT) &&
             reaches_percent(function->besides, function->samples, BESIDE_PERCENT))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+gboolean exclusive_is_solitary(const Exclusive *exclusive, guint32 stack)
+{
+    const GPtrArray *functions = g_hash_table_lookup(exclusive->stacks, GUINT_TO_POINTER(stack));
+    for (guint i = 0; functions && i < functions->len; i++) {
+        const Function *function = functions->pdata[i];
+        /* Brief visits have too few samples in a row to show what is beside them. */
+        if (function->has_moved_within && function->stays * 2 > function->samples &&
+            function->stays * exclusive->period >= FINDING_NS &&
+            !reaches_percent(function->overlaps + function->besides, function->stays,
+                             BESIDE_PERCENT))
             return TRUE;
     }
     return FALSE;

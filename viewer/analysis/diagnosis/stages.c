@@ -45,7 +45,8 @@ static Stage weigh(const Selection *selection, const Codes *codes, const GSList 
             !parts[HANDS_OVER] && codes_shares_work(codes, parts[WAITER] - 1, waker - 1);
         TallyEntry *sum = tally_get(is_peer ? peers : others, (TallyKey){{parts[WAITER]}});
         sum->count += entry->count;
-        sum->total += entry->total;
+        /* One long wait beside a few brief ones is no stream. */
+        sum->total += entry->total - entry->most;
         if (is_peer &&
             reaches_percent(entry->total, work_of(selection, waker), STAGE_WAITED_PERCENT))
             tally_get(places, (TallyKey){{parts[STACK]}});

@@ -68,32 +68,40 @@ static void add_states(Table *table, const Totals *totals)
                                    cell_real(100.0 * (double)totals->ns[state] / (double)all)});
 }
 
-static void add_threads(Table *table, const Selection *selection)
+typedef struct {
+    Totals sum;
+    gint64 processes, threads;
+} Census;
+
+static Census take_census(const Selection *selection)
 {
     g_autoptr(GHashTable) processes = g_hash_table_new(NULL, NULL);
-    Totals sum = {0};
-    gint64 threads = 0;
+    Census census = {0};
     for (guint i = 0; i < selection->threads->len; i++) {
         const Thread *thread = selection_thread(selection, i);
         Totals totals;
         if (!report_thread_totals(selection, thread, &totals))
             continue;
-        totals_add(&sum, &totals, 1);
-        g_hash_table_add(processes, GUINT_TO_POINTER(thread->process));
-        threads++;
+        totals_add(&census.sum, &totals, 1);
+        census.processes += g_hash_table_add(processes, GUINT_TO_POINTER(thread->process));
+        census.threads++;
     }
+    return census;
+}
 
+static void add_threads(Table *table, const Selection *selection, const Census *census)
+{
+    Totals sum = census->sum;
     gboolean is_known = selection->timeline->facts->has_scheduler;
     gint64 duration = MAX(selection->range.to - selection->range.from, 1);
     add(table, "cores", "used_on_average",
         cell_if(is_known, cell_real((double)sum.ns[STATE_EXECUTION] / (double)duration)));
-    add(table, "threads", "processes", cell_integer(g_hash_table_size(processes)));
-    add(table, "threads", "threads", cell_integer(threads));
+    add(table, "threads", "processes", cell_integer(census->processes));
+    add(table, "threads", "threads", cell_integer(census->threads));
     gboolean is_counted = is_known && !selection->timeline->facts->is_sampled;
     add(table, "threads", "switches", cell_if(is_counted, cell_integer(sum.switches)));
     add(table, "threads", "preemptions", cell_if(is_counted, cell_integer(sum.preemptions)));
     add(table, "threads", "migrations", cell_if(is_counted, cell_integer(sum.migrations)));
-    add_states(table, &sum);
 }
 
 /* The cost is an estimate, a little under what the row "plain" of make bench finds. */
@@ -164,13 +172,17 @@ static void add_markers(Table *table, const Selection *selection)
 Table *report_summary(const Selection *selection)
 {
     Table *table = table_new(columns);
+    static const char *const brief[] = {"cores", "threads", NULL};
     table->shape = SHAPE_OUTLINE;
+    table->brief_sections = brief;
     report_add_findings(table, selection);
     g_autoptr(GPtrArray) lacks = missing_names_explain(selection);
     for (guint i = 0; i < lacks->len; i++)
         add(table, "stacks", "incomplete", table_printf(table, "%s", (char *)lacks->pdata[i]));
-    add_recording(table, selection);
-    add_threads(table, selection);
+    Census census = take_census(selection);
+    add_states(table, &census.sum);
     add_markers(table, selection);
+    add_recording(table, selection);
+    add_threads(table, selection, &census);
     return table;
 }

@@ -58,7 +58,8 @@ struct Table {
     const Column *columns; /* ends with one that has no name */
     gsize column_count, row_count;
     TableShape shape;
-    const char *caveat; /* a warning about this table alone, or NULL */
+    const char *const *brief_sections; /* of an outline: the terminal gives each one line */
+    const char *caveat;                /* a warning about this table alone, or NULL */
     RowMaker make_row;
     const void *context; /* borrowed, unless there is a `free_context` */
     GDestroyNotify free_context;

@@ -62,6 +62,7 @@ const MEANINGS = {
   wait_ns: ["Waited", "The time that threads were blocked on it, summed."],
   max_wait_ns: ["Longest", "The longest wait. A click on the row goes to it."],
   waiter_place: ["Waits at", "Where in the program's own code most of the waiting was."],
+  holder_place: ["Held at", "Where in the program's own code the lock's holder spent most of the time that others waited."],
   waker_place: ["Woken from", "Where in the program's own code most of the waiting was ended."],
 
   type: ["Type", "The kind of marker, such as span, flag, message, alert or scenario."],
@@ -103,7 +104,7 @@ const MEANINGS = {
 };
 
 const TEXTS = new Set(["name", "process", "role", "states", "function", "api", "module", "place", "cause", "device", "file", "object",
-  "kind", "waiter_place", "waker_place", "type", "text", "provider", "series", "importance", "command", "started",
+  "kind", "waiter_place", "waker_place", "holder_place", "type", "text", "provider", "series", "importance", "command", "started",
   "kind_of_span", "state", "waker_name", "preemptor_name", "location", "label", "status", "subject"]);
 
 /** @param {Row} row has a `STATE_ns` for each state */

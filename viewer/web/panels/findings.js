@@ -41,10 +41,11 @@ function goToEvidence(recording, { pattern, thread, from_ns: from, to_ns: to }) 
  * @param {Row} finding
  */
 export function findingCard(recording, finding) {
-  const { pattern, subject, lost_ns, percent, evidence, advice } = finding;
+  const { pattern, subject, lost_ns, percent, gain_ns, evidence, advice } = finding;
   const cost = explained(element("span", "cost", `${formatDuration(lost_ns)}, ${formatPercent(percent)} of the cores' time`), "cost");
   const head = element("div", "finding-head", element("button", { title: "Zoom to the evidence" }, pattern), element("code", { title: fullNamesIn(subject) }, subject), cost);
-  const card = element("li", "finding", head, element("p", { title: fullNamesIn(evidence) }, evidence), element("p", "", element("strong", "", "Advice: "), `${advice} `, manualLink(pattern, "About this pattern")));
+  const gain = gain_ns === null ? "" : element("p", "", element("strong", "", `Fixing this saves about ${formatDuration(gain_ns)}.`));
+  const card = element("li", "finding", head, gain, element("p", { title: fullNamesIn(evidence) }, evidence), element("p", "", element("strong", "", "Advice: "), `${advice} `, manualLink(pattern, "About this pattern")));
   card.onclick = ({ target }) => {
     if (!(target instanceof HTMLAnchorElement) && getSelection()?.isCollapsed !== false) goToEvidence(recording, finding);
   };

@@ -55,7 +55,7 @@ const reportsOf = memo((/** @type {Recording} */ recording) => {
     }),
     locks: () => new Grid({
       title: "Locks", kind: "locks", activate, absence,
-      columns: ["object", "kind", "waits", "wait_ns", "max_wait_ns", "waiter_place", "waker_place"],
+      columns: ["object", "kind", "waits", "wait_ns", "max_wait_ns", "waiter_place", "holder_place", "waker_place"],
     }),
     spans: () => new Grid({
       title: "Spans", kind: "spans", sparse: [...STATE_COLUMNS, "name", "cut"],

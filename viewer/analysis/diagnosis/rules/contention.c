@@ -105,7 +105,8 @@ static guint32 choose_stack(const Diagnosis *diagnosis, const Group *group, cons
 {
     Signs signs = signs_read(diagnosis->timeline, facts->stack);
     const Lock *lock = lock_of(diagnosis, group);
-    return !facts->stack || (!lock->object && (!signs.user->function || (signs.acts & ACT_POLLS)))
+    return !facts->stack ||
+                   (!lock->object && (!signs.user->function || !(signs.acts & ACT_TAKES_LOCK)))
                ? lock->stack
                : facts->stack;
 }

@@ -149,7 +149,7 @@ static const Frame *choose_function(const Weights *weights, const Path *path,
     }
     /* A leaf that all share says less than the step that calls it. */
     int caller = path->count - 2;
-    if (caller > first && best == path->frames[caller + 1] && best_score < CONTRAST_POINTS &&
+    if (caller > first && best == path->frames[caller + 1] && best_score < 2 * CONTRAST_POINTS &&
         frame_is_named(path->frames[caller]) &&
         own_percent(weights, path->frames[caller]) >= DOMINANT_PERCENT)
         return path->frames[caller];
@@ -218,7 +218,7 @@ static const Thread *find_command(const Diagnosis *diagnosis, const Culprit *cul
                          names->entries->len >= BUILD_COMMANDS &&
                          (culprit->thread->end - culprit->thread->start) * 2 < diagnosis->judged;
     const Thread *parent = is_spread ? find_common_parent(timeline, threads, total) : NULL;
-    if (parent && parent->process != culprit->thread->process)
+    if (parent)
         return parent;
     return is_one_of_many(diagnosis->selection, culprit->thread) ? culprit->thread : NULL;
 }

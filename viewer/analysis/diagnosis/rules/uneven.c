@@ -133,7 +133,9 @@ static void find_slow_stage(Findings *findings)
     Account cost = sum_of(diagnosis, USE_STAGE, USE_STAGE_SPIN);
     if (!findings_matter(findings, cost.total))
         return;
-    guint32 thread = ledger_sum(&diagnosis->ledger, USE_STAGE).subject;
+    Account idle = ledger_sum(&diagnosis->ledger, USE_STAGE);
+    guint32 thread =
+        idle.total > 0 ? idle.subject : ledger_sum(&diagnosis->ledger, USE_STAGE_SPIN).subject;
     const Stage *stage = g_hash_table_lookup(diagnosis->slow_stages, GUINT_TO_POINTER(thread));
     Culprit culprit = culprit_find(diagnosis, USE_STAGE, USE_STAGE_SPIN, thread);
     Finding *finding =

@@ -1,0 +1,32 @@
+"""Each pattern on 16 and 64 CPUs, in recordings that recordings/make_wide.sh made under QEMU."""
+import pytest
+
+from diagnosis import Diagnosis, saved
+
+SUBJECTS = {
+    "lock-contention": "ledger_lock",
+    "load-imbalance": "render",
+    "serial-phase": "merge",
+    "bottleneck-stage": "pack",
+    "too-few-threads": "render",
+    "spin-wait": "await_flag",
+    "oversubscription": "work_evenly",
+    "cpu-throttling": "quota",
+    "cpu-competition": "backup",
+    "inefficient-io": "journal",
+    "blocking-call": "sleep",
+    "paging": "touch_pages",
+    "deadlock": "ledger_lock, stock_lock",
+    "hang": "parcels",
+}
+
+
+@pytest.mark.parametrize("cpus", [16, 64])
+@pytest.mark.parametrize("pattern", SUBJECTS)
+def test_a_pattern_is_the_first_finding(pattern, cpus):
+    Diagnosis(saved(f"{pattern}-{cpus}", "wide")).opens_with(pattern, SUBJECTS[pattern])
+
+
+@pytest.mark.parametrize("cpus", [16, 64])
+def test_even_work_has_no_finding(cpus):
+    assert Diagnosis(saved(f"even-{cpus}", "wide")).findings == []
