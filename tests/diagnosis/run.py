@@ -66,7 +66,8 @@ def judge(case: Case, level: str, report: dict) -> str:
                                   for text in report["warnings"]) else "wrong"
     if first["pattern"] not in case.patterns.split():
         return "wrong"
-    return "right" if level != "full" or re.search(case.subject, first["subject"], re.I) else "vague"
+    names_it = re.search(case.subject, first["subject"], re.I)
+    return "right" if names_it or level != "full" else "vague"
 
 
 def judge_gain(cvviz: Path, case: Case) -> tuple[str, str]:

@@ -23,7 +23,8 @@ BUILDS = {
     "ranks": "mpicxx -O2 -g ranks.cpp -o ranks",
     "filters": "g++ -O2 -g filters.cpp -ltbb -o filters",
     "threads": "gcc -O2 -g -pthread threads.c -o threads",
-    "cluster": f"install -d -o postgres -m 700 cluster && {AS_POSTGRES} {POSTGRES}/initdb -N cluster"
+    "cluster": f"install -d -o postgres -m 700 cluster"
+               f" && {AS_POSTGRES} {POSTGRES}/initdb -N cluster"
                f" && {AS_POSTGRES} {POSTGRES}/postgres --single -D cluster postgres <tables.sql",
 }
 
@@ -31,10 +32,11 @@ RECOUNT = ("update stock set count = (select sum(n) from generate_series(1, 6000
            "where shelf = {};\n")
 TEXTS = {
     "package.json": '{"type": "module"}',
-    "tables.sql": "create table log (n int); "
-                  "create table stock as select n shelf, 0::bigint count from generate_series(0, 1) n;",
+    "tables.sql": "create table log (n int); create table stock as "
+                  "select n shelf, 0::bigint count from generate_series(0, 1) n;",
     "insert.sql": "insert into log values (1);\n",
-    "one-row.sql": f"begin;\nupdate stock set count = 0 where shelf = 0;\n{RECOUNT.format(0)}end;\n",
+    "one-row.sql": f"begin;\nupdate stock set count = 0 where shelf = 0;\n"
+                   f"{RECOUNT.format(0)}end;\n",
     "own-row.sql": "begin;\nupdate stock set count = 0 where shelf = :client_id;\n"
                    f"{RECOUNT.format(':client_id')}end;\n",
     "commits.sql": "create table if not exists log (n);\n" + "insert into log values (1);\n" * 700,

@@ -13,7 +13,8 @@
 
 static pthread_mutex_t ledger_lock = PTHREAD_MUTEX_INITIALIZER,
                        stock_lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_barrier_t gate;
+static pthread_barrier_t gate, door;
+static void *(*pattern)(void *);
 static sem_t parcels, room;
 static volatile int is_ready;
 
@@ -44,13 +45,12 @@ static int index_of(const void *worker)
 
 static void *work_evenly(void *worker)
 {
-    render(3);
+    render(4);
     return worker;
 }
 
 static void *contend(void *worker)
 {
-    pthread_barrier_wait(&gate);
     for (int i = 0; i < 2; i++) {
         pthread_mutex_lock(&ledger_lock);
         post(2.0 / example_cores());
@@ -62,20 +62,16 @@ static void *contend(void *worker)
 
 static void *straggle(void *worker)
 {
-    pthread_barrier_wait(&gate);
     render(index_of(worker) ? 1.5 : 6);
-    pthread_barrier_wait(&gate);
     return worker;
 }
 
 static void *narrow(void *worker)
 {
-    pthread_barrier_wait(&gate);
     render(1.5);
     pthread_barrier_wait(&gate);
     if (index_of(worker) < 2)
-        merge(4);
-    pthread_barrier_wait(&gate);
+        merge(6);
     return worker;
 }
 
@@ -92,7 +88,7 @@ static void *stream(void *worker)
 NAMED static void *await_flag(void *worker)
 {
     if (index_of(worker) == 0) {
-        merge(3);
+        merge(4);
         is_ready = 1;
     }
     while (!is_ready)
@@ -136,6 +132,15 @@ static void *starve(void *worker)
     return worker;
 }
 
+/* Starting and ending threads beside busy ones takes an emulator seconds. */
+static void *take_part(void *worker)
+{
+    pthread_barrier_wait(&door);
+    pattern(worker);
+    pthread_barrier_wait(&door);
+    _exit(0);
+}
+
 int main(int argc, char **argv)
 {
     example_parse(argc, argv, "PATTERN");
@@ -159,8 +164,12 @@ int main(int argc, char **argv)
     pthread_barrier_init(&gate, NULL, cores);
     sem_init(&parcels, 0, 0);
     sem_init(&room, 0, 2);
-    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++)
-        if (strcmp(patterns[i].name, example_operand("")) == 0)
-            team_run("worker", patterns[i].threads, patterns[i].start);
+    for (size_t i = 0; i < sizeof patterns / sizeof *patterns; i++) {
+        if (strcmp(patterns[i].name, example_operand("")) != 0)
+            continue;
+        pattern = patterns[i].start;
+        pthread_barrier_init(&door, NULL, patterns[i].threads);
+        team_run("worker", patterns[i].threads, take_part);
+    }
     return 0;
 }

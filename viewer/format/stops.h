@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <string.h>
 
 /* In place of a system call. */
 #define CALL_STOPPED_BY "stopped by "
@@ -14,7 +15,7 @@ enum { TASK_STATE_STOPPED = 4, TASK_STATE_TRACED = 8 };
 
 static inline gboolean call_is_stop(const char *call)
 {
-    return g_str_has_prefix(call, CALL_STOPPED_BY);
+    return strncmp(call, CALL_STOPPED_BY, strlen(CALL_STOPPED_BY)) == 0;
 }
 
 /*

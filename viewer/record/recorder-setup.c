@@ -187,7 +187,7 @@ static GStrv make_environment(const Recorder *recorder, RuntimeSetup *setup)
     GStrv environment = registry_extend_environment(recorder->registry, g_get_environ());
     if (!options->leaves_runtimes)
         environment =
-            runtime_setup_extend(setup, environment, options->command, options->ring.size);
+            runtime_setup_extend(setup, environment, options->command, options->ring.size > 0);
     if (!recorder->supervisor)
         return environment;
     environment = g_environ_setenv(environment, "CVMARKERS", "on", TRUE);

@@ -127,6 +127,7 @@ typedef enum {
     ACT_AWAITS_COLLECTOR = 1 << 5, /* the world is stopped */
     ACT_RUNS_TASK = 1 << 6,        /* of an async runtime, whose other tasks wait meanwhile */
     ACT_SLEEPS = 1 << 7,           /* though it waits for a condition */
+    ACT_HAS_POOL = 1 << 8,         /* works too, and spins only for want of work */
 } Act;
 
 typedef enum {

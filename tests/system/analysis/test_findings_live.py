@@ -4,6 +4,7 @@ Whether a fault is the costliest depends on the machine's load, so test_findings
 saved recordings.
 """
 import os
+import re
 import subprocess
 import tempfile
 
@@ -70,3 +71,46 @@ def test_a_rival_for_the_cores_is_seen(out):
     # The machine may have a greedier process of its own, which is then the subject.
     Diagnosis(out).opens_with("cpu-competition")
     assert rival.pid in [row["pid"] for row in rows("preemption", out)]
+
+
+@pytest.fixture(scope="module")
+def threads(tmp_path_factory):
+    program = tmp_path_factory.mktemp("built") / "threads"
+    run("cc", "-O2", "-g", "-pthread", SOURCE / "tests/diagnosis/programs/threads.c", "-o", program)
+    return program
+
+
+def test_a_mutex_that_processes_share_is_one_lock_with_its_holder(threads, out):
+    record(out, threads, "processes")
+    [lock] = [row for row in rows("locks", out) if "share_across" in (row["waiter_place"] or "")]
+    assert lock["pid"] is None and "update_index" in lock["holder_stack"]
+    waits = [row for row in rows("segments", out) if row["api"] == "pthread_mutex_lock"]
+    assert waits and all(row["holder_pid"] not in (None, row["pid"]) for row in waits)
+
+
+@pytest.mark.parametrize("level", ["full", "sampled"])
+@pytest.mark.parametrize("mode, subjects", [("lost-post", ["never"]), ("poll", []), ("recv", [])])
+def test_only_a_socket_makes_a_waiting_program_a_server(threads, out, level, mode, subjects):
+    record(out, threads, mode, flags=["--duration", "1s", "--capture", level])
+    assert [row["subject"] for row in Diagnosis(out).findings
+            if row["pattern"] == "hang"] == subjects
+
+
+@pytest.mark.parametrize("pair", [
+    "os.pipe()",
+    "[end.detach() for end in socket.socketpair()]",
+    "(lambda server: [socket.create_connection(server.getsockname()).detach(), "
+    "server.accept()[0].detach()])(socket.create_server(('127.0.0.1', 0)))"],
+    ids=["pipe", "unix", "tcp"])
+def test_without_root_the_other_end_of_a_descriptor_is_found(out, pair):
+    record(out, "/usr/bin/python3", "-c", f"""if True:
+        import os, socket, time
+        reader, writer = {pair}
+        is_reader = os.fork()
+        os.close(writer if is_reader else reader)
+        for _ in range(12):
+            os.read(reader, 1) if is_reader else (time.sleep(0.08), os.write(writer, b"x"))
+        """, flags=["--capture", "sampled"])
+    [peer] = re.findall(r"cvviz_peer: .* pid = (\d+), peer_pid = (\d+)",
+                        run("babeltrace2", out / "kernel").stdout)
+    assert set(map(int, peer)) == {row["pid"] for row in rows("threads", out)}

@@ -83,7 +83,8 @@ def test_false_sharing_shows_only_as_cpu_time_that_grows(suffix, is_inflated):
     """On saved recordings, since its cost depends on where the host puts the two cores."""
     one, two = (saved(f"work-inflation-{threads}{suffix}") for threads in (1, 2))
     Diagnosis(two).is_clean()
-    counting, = (row for row in json.loads(cvviz("diff", one, two, "--format", "json").stdout)["rows"]
+    changes = json.loads(cvviz("diff", one, two, "--format", "json").stdout)["rows"]
+    counting, = (row for row in changes
                  if (row["section"], row["name"]) == ("function", "count_events"))
     assert (counting["change_percent"] >= 50) == is_inflated
 

@@ -58,7 +58,8 @@ def test_the_design_lists_just_the_folders_that_there_are():
 
 @pytest.mark.parametrize("folder", FOLDERS, ids=lambda path: str(path.relative_to(SOURCE)))
 def test_a_folder_is_small_and_one_file_opens_with_its_model(folder):
-    opening = re.compile(rf"/\*\*?\n \* {str(folder.relative_to(SOURCE)).removeprefix('viewer/')}: ")
+    name = str(folder.relative_to(SOURCE)).removeprefix("viewer/")
+    opening = re.compile(rf"/\*\*?\n \* {name}: ")
     files = [path for path in folder.iterdir() if path.suffix in (".c", ".h", ".js")]
     assert [bool(opening.match(path.read_text())) for path in files].count(True) == 1
     assert len(sources_in(folder)) <= MOST_SOURCES

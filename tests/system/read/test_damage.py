@@ -1,4 +1,4 @@
-"""Damaged recordings and indexes, through the command. tests/unit/read/test-damage.c tries each file."""
+"""Damaged recordings and indexes. tests/unit/read/test-damage.c tries each file."""
 import configparser
 import json
 import os

@@ -1,4 +1,4 @@
-"""Odd but real programs, names and surroundings. Odd events are in tests/unit/timeline/test-odd-input.c."""
+"""Odd but real programs, names and surroundings. The unit tests have odd events."""
 import contextlib
 import csv
 import io

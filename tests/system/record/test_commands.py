@@ -9,7 +9,8 @@ pytestmark = pytest.mark.scheduler
 
 
 def by_name(directory, name):
-    return [row for row in rows("processes", directory) if (row["name"], row["role"]) == (name, "target")]
+    return [row for row in rows("processes", directory)
+            if (row["name"], row["role"]) == (name, "target")]
 
 
 def test_a_build_says_which_file_each_compiler_has(tmp_path, out):

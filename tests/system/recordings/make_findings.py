@@ -207,7 +207,8 @@ def hide_machine(recording: Path, directories: list[Path]) -> None:
     boot = Path("/proc/sys/kernel/random/boot_id").read_text().strip()
     rewrite(recording, "metadata",
             {boot: re.sub(r"\w", "0", boot),
-             **{f'"{text}"': f'"{"x" * len(text)}"' for text in (machine.nodename, machine.release)}})
+             **{f'"{text}"': f'"{"x" * len(text)}"'
+                for text in (machine.nodename, machine.release)}})
     rewrite(recording, "*", {path: "/opt/".ljust(len(path), "x") for path in map(str, directories)})
     for index in list(recording.glob("markers/**/index")):
         shutil.rmtree(index)

@@ -27,11 +27,13 @@ for pattern; do
     deadlock | hang) record --duration 5s -- ./wide "$pattern" ;;
     blocking-call) record -- python3 -S depot.py asyncio ;;
     cpu-competition)
-        cp wide /tmp/backup
-        (while :; do /tmp/backup even; done) &
-        record -- ./wide even
-        kill $!
-        sleep 6
+        # The rivals are held while the recorder starts and ends, which they would slow by minutes.
+        cp /bin/sh /tmp/backup
+        rivals=$(for _ in $(seq "$(nproc)"); do
+            /tmp/backup -c 'kill -STOP $$; while :; do :; done' >/dev/null &
+            printf '%s ' $!
+        done)
+        record -- sh -c "kill -CONT $rivals; ./wide even; kill -KILL $rivals"
         ;;
     cpu-throttling)
         echo +cpu >/sys/fs/cgroup/cgroup.subtree_control

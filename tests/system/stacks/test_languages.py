@@ -47,6 +47,8 @@ def test_java(classes, out):
     assert re.search("Picked up JAVA_TOOL_OPTIONS: .*PreserveFramePointer.* -Dmine=kept",
                      done.stderr)
     assert maps_left_by(out) == [] and lacks(out) == []
+    assert any("Shop.priceBasket(long, int)" in (row["holder_stack"] or [])
+               for row in rows("locks", out) if row["kind"] == "lock")
 
 
 def test_java_without_the_setup_says_what_would_give_names(classes, out):
@@ -91,6 +93,7 @@ def test_go(tmp_path, out, flags):
     check_profiles(out, "main.priceBasket", r"^main\.bookOrder$")
     assert place("main.bookOrder", "shop.go", "Nanosleep") in {
         row["place"] for row in rows("segments", out, "--state", "sleep")}
+    assert "lock in main.bookOrder" in [row["object"] for row in rows("locks", out)]
 
 
 @pytest.mark.parametrize("arguments", [[], ["fork"]], ids=["threads", "fork"])
@@ -147,7 +150,8 @@ def test_the_full_names_are_in_json_and_under_an_option(cpp):
 def test_a_lambda_and_an_openmp_body_are_named_by_the_function_that_holds_them(cpp):
     names = [line.split("  ")[0] for line in map(str.strip, text_profile(cpp).splitlines())]
     assert any("open_doors" in name and "lambda" in name for name in names)
-    assert not [name for name in names if re.search(r"^operator\(\)|(}|doors)::operator\(\)|omp_", name)]
+    assert not [name for name in names
+                if re.search(r"^operator\(\)|(}|doors)::operator\(\)|omp_", name)]
     assert sum(row["exclusive_samples"] for row in tree("execution", cpp)
                if "take_stock" in row["function"]) > 20
 

@@ -165,6 +165,14 @@ static void book_behind(Accounting *accounting, Blame blame, Shares shares, int 
     double gain = (double)length(accounting) / MAX(busy + lost, 1);
     gint64 time = length(accounting) - excuse(accounting, blame, shares, gain);
     const ThreadActivity *culprit = blame.culprit;
+    if (culprit->is_prompted && culprit->work.is_parallel)
+        accounting->diagnosis->on_demand += time;
+    if (blame.use == USE_SERIAL ? shares.idle + shares.spinning > 0
+                                : shares.spinning > 0 && spin_use(blame) == USE_SERIAL_SPIN) {
+        accounting->diagnosis->serial.wall += time;
+        accounting->diagnosis->serial.work +=
+            time * MAX(accounting->activity->parts[PART_WORKER].length, 1);
+    }
     book(accounting, blame.use, blame.subject, shares.idle * time,
          gain * lost / MAX(shares.idle, 1));
     ledger_blame(accounting->ledger, blame.use, culprit->thread, culprit->stack, time,

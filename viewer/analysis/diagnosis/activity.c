@@ -87,6 +87,7 @@ static int compare_seniority(const void *a, const void *b, G_GNUC_UNUSED void *d
 static gboolean may_straggle(const Activity *activity, const ThreadActivity *member)
 {
     return member->part <= PART_BACKGROUND && member->work.is_parallel &&
+           !member->work.is_waiting &&
            (member->work.team < 2 || member->work.team * 2 > activity->diagnosis->width);
 }
 
@@ -181,9 +182,14 @@ Delay *activity_delay(const Activity *activity, ThreadActivity *straggler)
     if (straggler->delay.as_of != activity->early_since) {
         Totals totals =
             totals_since(activity, straggler, activity->early_burst_start, activity->early_since);
-        straggler->delay =
-            (Delay){activity->early_since, totals.ns[STATE_PREEMPTION] - activity->early_queued,
-                    straggler->locked_out - activity->early_locked_out};
+        /* A team's threads are created one after another. */
+        const Thread *thread = thread_of(activity, straggler);
+        gint64 late = thread->pid != thread->tid && straggler->burst_start == thread->start
+                          ? MAX(thread->start - activity->early_burst_start, 0)
+                          : 0;
+        straggler->delay = (Delay){activity->early_since,
+                                   totals.ns[STATE_PREEMPTION] - activity->early_queued + late,
+                                   straggler->locked_out - activity->early_locked_out};
     }
     return &straggler->delay;
 }

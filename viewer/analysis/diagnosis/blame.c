@@ -22,7 +22,8 @@ static gboolean is_undecided(const Activity *activity, const ThreadActivity *cul
                              gint64 now)
 {
     const Timeline *timeline = activity->diagnosis->timeline;
-    if (!timeline_estimates(timeline) || (use == USE_IMBALANCE && activity->at_barrier > 0))
+    if (!timeline_estimates(timeline) ||
+        ((use == USE_IMBALANCE || timeline->sample_count > 0) && activity->at_barrier > 0))
         return FALSE;
     gboolean may_be_either = timeline->sample_count == 0 && activity->early > 0 &&
                              culprit->burst_start <= activity->early_since &&
@@ -38,6 +39,9 @@ static Use find_use(const Activity *activity, const ThreadActivity *worker, gboo
         return worker->is_prompted ? USE_NO_WORK : USE_TURNS;
     if (straggles)
         return USE_IMBALANCE;
+    /* Waking a team, or going to sleep, is no phase of the program's. */
+    if (worker->work.is_waiting)
+        return USE_GAPS;
     if (worker->is_prompted && (worker->work.is_parallel || workers > 1))
         return USE_NO_WORK;
     return workers > 1 && reaches_percent(workers, activity->diagnosis->width, NARROW_PERCENT)

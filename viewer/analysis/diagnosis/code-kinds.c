@@ -73,7 +73,7 @@ static gboolean polls(const Timeline *timeline, guint32 stack, const Signs *sign
          api->api_kind != API_PEER))
         return FALSE;
     return (signs->acts & ACT_POLLS) || (caller->traits & TRAIT_OPENMP) ||
-           (spins && (caller->traits & TRAIT_PARALLEL_RUNTIME));
+           (spins && ((caller->traits & TRAIT_PARALLEL_RUNTIME) || (caller->acts & ACT_HAS_POOL)));
 }
 
 Code code_classify(const Waits *waits, guint32 stack)

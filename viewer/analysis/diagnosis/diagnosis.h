@@ -27,9 +27,13 @@ typedef struct {
     gint64 execution;    /* of all shown threads */
     gboolean hides_work; /* the program's other threads have a real part in it */
 
-    int width;        /* how many cores the program had threads for, at its best */
-    gint64 judged;    /* the wall time in which it lived, and did not wait for the tracer */
-    gint64 own_time;  /* the core time of that width, less what rivals took */
+    int width;       /* how many cores the program had threads for, at its best */
+    gint64 judged;   /* the wall time in which it lived, and did not wait for the tracer */
+    gint64 own_time; /* the core time of that width, less what rivals took */
+    struct {
+        gint64 wall, work; /* the length of the serial phases, and the thread time in them */
+    } serial;
+    gint64 on_demand; /* the wall time in which a pool worked on what came from outside */
     Account queueing; /* thread time in the queue while all cores were the program's or taken */
     Ledger ledger;
 } Diagnosis;

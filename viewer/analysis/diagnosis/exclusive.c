@@ -9,6 +9,7 @@ typedef struct {
     Text name;
     gint64 samples, stays, overlaps, besides, returns;
     gboolean has_moved_within; /* one process */
+    gint64 entries;            /* from other work */
     Interval time;
     guint32 thread; /* of its last sample */
 } Function;
@@ -86,6 +87,9 @@ void exclusive_add(Exclusive *exclusive, const Sample *sample)
             function->overlaps += has_moved;
             function->besides += !has_moved && exclusive->last != before;
         }
+        function->entries +=
+            before && before->stack != sample->stack &&
+            !g_ptr_array_find(list_functions(exclusive, before->stack), function, NULL);
         function->has_moved_within |= has_moved && function->samples > 0 &&
                                       exclusive->timeline->threads[function->thread].process ==
                                           exclusive->timeline->threads[sample->thread].process;
@@ -124,7 +128,8 @@ gboolean exclusive_is_solitary(const Exclusive *exclusive, guint32 stack)
     for (guint i = 0; functions && i < functions->len; i++) {
         const Function *function = functions->pdata[i];
         /* Brief visits have too few samples in a row to show what is beside them. */
-        if (function->has_moved_within && function->stays * 2 > function->samples &&
+        if (function->has_moved_within && function->entries >= RETURNS &&
+            function->stays * 2 > function->samples &&
             function->stays * exclusive->period >= FINDING_NS &&
             !reaches_percent(function->overlaps + function->besides, function->stays,
                              BESIDE_PERCENT))

@@ -18,5 +18,6 @@ void exclusive_add(Exclusive *exclusive, const Sample *sample);
 /* Whether a stack that was added is in such a function. */
 gboolean exclusive_holds(const Exclusive *exclusive, guint32 stack);
 
-/* Whether it is in one that several threads take up, and that has no other work beside it. */
+/* Whether it is in one that several threads take up between other work, and that has no other work
+ * beside it. */
 gboolean exclusive_is_solitary(const Exclusive *exclusive, guint32 stack);

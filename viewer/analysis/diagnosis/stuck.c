@@ -179,7 +179,7 @@ static gboolean is_quiet(const Timeline *timeline, gint64 since)
 static void find_lock_outs(Stuck *stuck, const Waits *waits)
 {
     const Timeline *timeline = &waits->timeline;
-    g_autoptr(Tally) functions = tally_new(), pools = tally_new(), beds = tally_new();
+    g_autoptr(Tally) functions = tally_new(), pools = tally_new(), objects = tally_new();
     g_autofree gint64 *since = g_new(gint64, timeline->thread_count + 1);
     Others others = {functions, pools, G_MAXINT64};
     for (gsize i = 0; i < timeline->thread_count; i++) {
@@ -198,14 +198,15 @@ static void find_lock_outs(Stuck *stuck, const Waits *waits)
         }
         latest = MAX(latest, since[i]);
         if (last_of(timeline, thread)->cause != CAUSE_HELD)
-            tally_get(beds, (TallyKey){{timeline->sites[last_of(timeline, thread)->site].object}});
+            tally_get(objects,
+                      (TallyKey){{timeline->sites[last_of(timeline, thread)->site].object}});
     }
     if (latest < 0 || !is_quiet(timeline, latest))
         return;
     memcpy(stuck->since, since, timeline->thread_count * sizeof *since);
     stuck->all_since = latest;
     stuck->hangs = TRUE;
-    stuck->is_interlocked = beds->entries->len > 1;
+    stuck->is_interlocked = objects->entries->len > 1;
 }
 
 static void find_hang(Stuck *stuck, const Timeline *timeline)

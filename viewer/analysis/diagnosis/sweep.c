@@ -47,8 +47,8 @@ Change sweep_take(Sweep *sweep)
     } else {
         next.time = timeline_segment_time(timeline, thread, change.index).to;
         next.index = change.index + 1 < thread->first_segment + thread->segment_count
-                          ? change.index + 1
-                          : SWEEP_ENDED;
+                         ? change.index + 1
+                         : SWEEP_ENDED;
     }
     heap_replace_first(sweep->heap, sweep->count, next);
     return change;

@@ -79,19 +79,21 @@ static guint32 lock_of_place(Survey *survey, const Frame *user, guint32 stack)
 }
 
 /* Many runtimes give each thread a futex, a condition or a descriptor to sleep on. */
-static gboolean is_own_bed(const Survey *survey, guint32 number)
+static gboolean sleeps_alone(const Survey *survey, guint32 site)
 {
+    guint32 number = survey->timeline->sites[site].object;
     const WaitObject *object = &survey->timeline->objects[number];
-    return !object->kind ||
-           (survey->waiters[number] != SEVERAL_WAITERS && (object->traits & TRAIT_UNNAMED) &&
-            (object->kind == LOCK_FUTEX || object->kind == LOCK_CONDITION ||
-             object->kind == LOCK_SEMAPHORE));
+    gboolean is_anonymous =
+        (object->traits & TRAIT_UNNAMED) || (facts_at(survey->table, site)->signs.acts & ACT_POLLS);
+    return !object->kind || (survey->waiters[number] != SEVERAL_WAITERS && is_anonymous &&
+                             (object->kind == LOCK_FUTEX || object->kind == LOCK_CONDITION ||
+                              object->kind == LOCK_SEMAPHORE));
 }
 
 static guint32 lock_of_site(Survey *survey, guint32 number)
 {
     const WaitSite *site = &survey->timeline->sites[number];
-    if (is_own_bed(survey, site->object))
+    if (sleeps_alone(survey, number))
         return lock_of_place(survey, facts_at(survey->table, number)->signs.user, site->stack);
     if (!survey->object_locks[site->object])
         survey->object_locks[site->object] = add_lock(survey->table, site->object, site->stack);
@@ -156,9 +158,9 @@ static guint32 find_spot(const Segment *segment, const void *data)
         (facts->signs.acts & (ACT_PASSES_WORK | ACT_POLLS | ACT_AWAITS_COLLECTOR)) ||
         (facts->signs.traits & TRAIT_PARALLEL_RUNTIME) ||
         (timeline_estimates(timeline) &&
-         (kind == LOCK_CONDITION || is_own_bed(survey, site->object))))
+         (kind == LOCK_CONDITION || sleeps_alone(survey, segment->site))))
         return 0;
-    return is_own_bed(survey, site->object) ? site->stack * 2 : site->object * 2 + 1;
+    return sleeps_alone(survey, segment->site) ? site->stack * 2 : site->object * 2 + 1;
 }
 
 static void weigh_turn(Survey *survey, const Thread *thread, guint64 index)
@@ -230,7 +232,7 @@ static void note_waker(Survey *survey, const Thread *thread, guint64 index)
         unite(table, facts->lock, lock_of_place(survey, signs->user, segment->other_stack));
     if (facts->lock || !releases || !heeds_waker(&facts->signs))
         return;
-    guint32 lock = is_own_bed(survey, survey->timeline->sites[segment->site].object)
+    guint32 lock = sleeps_alone(survey, segment->site)
                        ? lock_of_place(survey, signs->user, segment->other_stack)
                        : lock_of_site(survey, segment->site);
     g_hash_table_insert(table->by_waker, GUINT_TO_POINTER(segment->other_stack),

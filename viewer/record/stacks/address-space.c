@@ -136,7 +136,10 @@ void address_spaces_adopt(AddressSpaces *spaces, gint32 pid, const GArray *mappi
     }
     FOR_EACH_MAPPING (node, before) {
         const Mapping *old = mapping_at(node), *now = mappings_find(space->mappings, old->from);
-        note_hidden(old, now ? now : &(Mapping){0}, space);
+        if (now)
+            note_hidden(old, now, space);
+        else
+            forget_variables(space, old);
     }
     registry_note_process(catalog_registry(spaces->catalog), pid, space->mappings);
 }

@@ -134,7 +134,8 @@ static const struct {
             "MPIR_Wait*", "MPI_Barrier", "PMPI_Barrier", "MPI_Wait*", "PMPI_Wait*", "MPI_Probe",
             "PMPI_Probe", "ucp_worker_progress")},
 
-    /* OpenBLAS */
+    /* OpenBLAS and its like */
+    {NAME_MODULE, {.acts = ACT_HAS_POOL}, PATTERNS("lib*openblas*", "libblis*", "libmkl_*")},
     {NAME_FUNCTION, {.acts = ACT_POLLS}, PATTERNS("exec_blas_async_wait")},
 
     /* TBB */
@@ -197,6 +198,8 @@ static const struct {
         PATTERNS("ObjectMonitor::wait", "java.*ConditionObject.await*", "java.*ConditionNode.block",
             "java.*Queue.take", "java.*Queue.put", "java.*Queue.poll", "java.*Latch.await",
             "java.*.getTask", "java.*ForkJoinPool.awaitWork", "java.*Barrier.dowait")},
+    /* A Java condition's waiter is woken from the unlock that follows the signal. */
+    {NAME_FUNCTION, {.acts = ACT_PASSES_WORK}, PATTERNS("Unsafe_Unpark")},
     {NAME_FUNCTION, {.acts = ACT_AWAITS_COLLECTOR},
         PATTERNS("SafepointSynchronize::block", "VMThread::wait_until_executed", "VMThread::execute")},
     {NAME_FUNCTION, {.acts = ACT_SLEEPS}, PATTERNS("JVM_Sleep*")},

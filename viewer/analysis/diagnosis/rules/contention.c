@@ -136,7 +136,7 @@ static void say_waits(Finding *finding, const Diagnosis *diagnosis, const Group 
 static void say_holder(Finding *finding, const Timeline *timeline, const LockFacts *facts)
 {
     const Culprit *holder = &facts->holder;
-    if (holder->function->function) {
+    if (holder->function->function && holder->function->origin != ORIGIN_LANGUAGE) {
         const Frame *api = frames_api(timeline, holder->stack);
         finding_say(finding, " Meanwhile its holder was in %s for %.0f%% of the time",
                     frame_name(timeline, holder->function), holder->function_percent);

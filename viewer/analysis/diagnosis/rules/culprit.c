@@ -147,12 +147,6 @@ static const Frame *choose_function(const Weights *weights, const Path *path,
             best_score = score;
         }
     }
-    /* A leaf that all share says less than the step that calls it. */
-    int caller = path->count - 2;
-    if (caller > first && best == path->frames[caller + 1] && best_score < 2 * CONTRAST_POINTS &&
-        frame_is_named(path->frames[caller]) &&
-        own_percent(weights, path->frames[caller]) >= DOMINANT_PERCENT)
-        return path->frames[caller];
     return best ? best : path->frames[first];
 }
 

@@ -87,8 +87,8 @@ static void find_serial_phase(Findings *findings)
         culprit.command ? "Run these steps side by side, or keep their results from run to run."
                         : "Split this work among the threads too, or overlap it with the "
                           "parallel work. More cores will not shorten it.");
-    gint64 wall = MAX(culprit.wall, 1);
-    gint64 workers = MAX(diagnosis->width - (cost.total + wall / 2) / wall, 1);
+    gint64 wall = MAX(diagnosis->serial.wall, 1);
+    gint64 workers = (diagnosis->serial.work + wall / 2) / wall;
     g_autofree char *few = g_strdup_printf("only %s worked", say_count(workers, "thread"));
     finding_say(finding, "For %s, %.0f%% of the run, %s where at other times %d did.",
                 say_time(wall), percent_of(wall, diagnosis->judged),
@@ -175,6 +175,7 @@ static void find_too_few(Findings *findings)
     gint64 wanted = useful + sum_of(diagnosis, USE_OTHERS, USE_STOLEN).total +
                     sum_of(diagnosis, USE_QUEUED, USE_DELAYED).total;
     if (usable <= diagnosis->width || diagnosis->hides_work ||
+        percent_of(diagnosis->on_demand, diagnosis->judged) >= DOMINANT_PERCENT ||
         percent_of(wanted, diagnosis->width * diagnosis->judged) < EFFICIENT_PERCENT)
         return;
     Account cost = {0}, spare = ledger_sum(&diagnosis->ledger, USE_SPARE);
