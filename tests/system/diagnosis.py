@@ -34,8 +34,9 @@ def saved(name, folder=SAVED.name):
 class Diagnosis:
     """Reads a recording's findings, and checks that its scaling rows account for all core time."""
 
-    def __init__(self, directory):
-        findings, scaling = report("findings", directory), report("scaling", directory)
+    def __init__(self, directory, *flags):
+        findings = report("findings", directory, *flags)
+        scaling = report("scaling", directory, *flags)
         self.findings, self.warnings = findings["rows"], findings["warnings"]
         self.scaling = scaling["rows"]
 

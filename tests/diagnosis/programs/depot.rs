@@ -52,6 +52,13 @@ fn main() {
             mix(300);
             reprice(&prices, is_fixed);
         }),
+        "naps" => tokio::runtime::Runtime::new().unwrap().block_on(async {
+            let count = 4 * std::thread::available_parallelism().unwrap().get();
+            let nap = || async { std::thread::sleep(Duration::from_secs(3)) };
+            for task in (0..count).map(|_| tokio::spawn(nap())).collect::<Vec<_>>() {
+                task.await.unwrap();
+            }
+        }),
         _ => tokio::runtime::Runtime::new().unwrap().block_on(async {
             let tasks: Vec<_> = (0..160).map(|_| tokio::spawn(quote(is_fixed))).collect();
             for task in tasks {

@@ -20,11 +20,15 @@ SUBJECTS = {
     "hang": "parcels",
 }
 
+# The emulator takes longer to start and end these 160 threads than they work.
+RANGES = {"oversubscription-64": ["--from", "4s", "--to", "12s"]}
+
 
 @pytest.mark.parametrize("cpus", [16, 64])
 @pytest.mark.parametrize("pattern", SUBJECTS)
 def test_a_pattern_is_the_first_finding(pattern, cpus):
-    Diagnosis(saved(f"{pattern}-{cpus}", "wide")).opens_with(pattern, SUBJECTS[pattern])
+    name = f"{pattern}-{cpus}"
+    Diagnosis(saved(name, "wide"), *RANGES.get(name, [])).opens_with(pattern, SUBJECTS[pattern])
 
 
 @pytest.mark.parametrize("cpus", [16, 64])

@@ -2,7 +2,7 @@
 # make_wide.sh DIRECTORY [PATTERN...]
 # Makes the recordings in wide/, as root in a QEMU guest with 16 or 64 CPUs and cgroup v2. cvviz is on
 # PATH. DIRECTORY is shared with the host, and has tests/programs/wide.c built as wide, and
-# tests/diagnosis/programs/depot.py. Each recording arrives there as PATTERN-CPUS.tar.
+# tests/diagnosis/programs/depot.rs as depot. Each recording arrives there as PATTERN-CPUS.tar.
 set -eu
 cd "$1"
 shift
@@ -25,7 +25,7 @@ for pattern; do
     name=$pattern-$(nproc)
     case $pattern in
     deadlock | hang) record --duration 5s -- ./wide "$pattern" ;;
-    blocking-call) record -- python3 -S depot.py asyncio ;;
+    blocking-call) record -- ./depot naps ;;
     cpu-competition)
         # The rivals are held while the recorder starts and ends, which they would slow by minutes.
         cp /bin/sh /tmp/backup

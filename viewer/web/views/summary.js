@@ -65,13 +65,13 @@ function cardsOf({ cores }, rows) {
  * @param {Row[]} found
  */
 function opening(recording, rows, found) {
-  const remarks = rows.filter(({ item }) => item === "verdict" || item === "caveat").map(({ value }) => element("p", "", value));
+  const remarks = rows.filter(({ item }) => ["verdict", "caveat", "incomplete"].includes(item)).map(({ value }) => element("p", "", value));
   return element("section", "findings", element("h2", "", "Findings"), element("ul", "", ...found.map((finding) => findingCard(recording, finding))), ...remarks);
 }
 
 const page = memo((/** @type {Recording} */ recording, /** @type {Row[] | undefined} */ rows, /** @type {Row[] | undefined} */ found) => {
   if (!rows || !found) return element("p", "faint", "Looking for findings…");
-  const sections = [...new Set(rows.map(({ section }) => section))].filter((name) => name !== "findings").map((name) =>
+  const sections = [...new Set(rows.map(({ section }) => section))].filter((name) => name !== "findings" && name !== "stacks").map((name) =>
     element("section", "", element("h2", "", labelOf(name)), element("dl", "", ...rows.filter(({ section }) => section === name).flatMap(itemOf))));
   return element("div", "", opening(recording, rows, found), element("div", "cards", ...cardsOf(recording, rows)), element("div", "sections", ...sections));
 });
