@@ -20,8 +20,9 @@ SUBJECTS = {
     "hang": "parcels",
 }
 
-# The emulator takes longer to start and end these 160 threads than they work.
-RANGES = {"oversubscription-64": ["--from", "4s", "--to", "12s"]}
+# In these, the emulator takes longer to start and end the threads than they work.
+RANGES = {"oversubscription-64": ["--from", "4s", "--to", "12s"],
+          "cpu-competition-64": ["--from", "69s", "--to", "78s"]}
 
 
 @pytest.mark.parametrize("cpus", [16, 64])
