@@ -4,7 +4,7 @@
 # files to its workers, so every test has to hold beside any other.
 set -eu
 export PYTHONDONTWRITEBYTECODE=1
-unset MAKEFLAGS
+unset MAKEFLAGS MFLAGS
 cd "$CV_SOURCE/tests/system"
 
 # Each LTTng daemon closes every possible descriptor, one by one.

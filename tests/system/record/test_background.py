@@ -74,7 +74,7 @@ def test_of_several_it_names_all_and_an_attached_process_runs_on(console):
 @pytest.mark.root
 @pytest.mark.parametrize("privileged", [True, False])
 def test_a_library_that_an_upgrade_replaced_is_read_or_named(privileged, prefix, public):
-    """Root still reaches the mapped file. Anyone else is told why stacks end there."""
+    """Root still reaches the mapped file. Anyone else gets its exported names, from memory."""
     library = Path(shutil.copy(re.search(r"/\S*/libc\.so\S*", run("ldd", "/bin/sleep").stdout)[0],
                                public))
     user = {} if privileged else {"user": NOBODY, "group": NOBODY}
@@ -89,7 +89,7 @@ def test_a_library_that_an_upgrade_replaced_is_read_or_named(privileged, prefix,
             sleeper.kill()
     stack = rows("segments", public / "r")[0]["stack"]
     assert (f"{library} was deleted or replaced" in done.stderr) != privileged
-    assert ("__libc_start_main" in stack) == privileged
+    assert "__libc_start_main" in stack
 
 
 def test_start_fails_with_the_recorders_message_and_leaves_nothing(console, tmp_path):

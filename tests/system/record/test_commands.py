@@ -31,9 +31,9 @@ def test_a_build_says_which_file_each_compiler_has(tmp_path, out):
 
 
 def test_a_long_command_is_cut_at_its_limit(out):
-    record(out, "sh", "-c", "sleep 0.4 $(yes 0 | head -n 5000); :")
+    record(out, "sh", "-c", "sleep 2 $(yes 0 | head -n 5000); :")
     [row] = by_name(out, "sleep")
-    assert row["command"].startswith("sleep 0.4 0 0") and row["command"].endswith("…")
+    assert row["command"].startswith("sleep 2 0 0") and row["command"].endswith("…")
     assert 3900 < len(row["command"].encode()) <= 4000
 
 

@@ -74,8 +74,9 @@ def flown(tmp_path_factory):
 
         wait_for_turn(ring, row["pid"])
         early = console.path("snapshot")
-        # A snapshot waits for the first reading of debug information, which would look like growth.
         before = measure()
+        wait_for_turn(ring, row["pid"], 8)
+        between = measure()
         wait_for_turn(ring, row["pid"], 8)
         after = measure()
         refusals = [console("snapshot", "-o", place, status=1).stderr
@@ -83,14 +84,16 @@ def flown(tmp_path_factory):
         late = console.path("snapshot", "ring", "-o", "late")
         row = console.status()
         assert console.path("stop") == ring
-    return SimpleNamespace(ring=ring, early=early, late=late, before=before, after=after, row=row,
-                           refusals=refusals)
+    return SimpleNamespace(ring=ring, early=early, late=late, before=before, between=between,
+                           after=after, row=row, refusals=refusals)
 
 
 def test_memory_disk_and_descriptors_stay_level(flown):
     assert flown.row["kept_ns"] < flown.row["elapsed_ns"] / 2
     assert max(flown.before.disk, flown.after.disk) < 1.5 * MEGABYTE
-    assert flown.after.memory < flown.before.memory + MOST_GROWTH
+    # A leak grows in both stretches. The first sample in a library reads its names, once.
+    assert min(flown.between.memory - flown.before.memory,
+               flown.after.memory - flown.between.memory) < MOST_GROWTH
     assert flown.after.files < flown.before.files + 10
 
 
@@ -220,7 +223,8 @@ def test_alerts_are_saved_spaced_and_bounded_in_the_foreground_too(console, tmp_
             first, second = sorted(tmp_path.glob("ring-snapshot-*"))
             assert "--snapshot-limit is 2" in notice
             assert (summary(first)["alerts"], summary(second)["alerts"]) == (1, 2)
-            assert summary(second)["duration_ns"] - summary(first)["duration_ns"] > 0.49e9
+            alert = next(row for row in rows("markers", second) if row["type"] == "alert")
+            assert summary(second)["duration_ns"] - alert["start_ns"] > 0.49e9
             shutil.rmtree(first)
             save_alert(3)
             assert console.path("stop") == tmp_path / "ring"

@@ -124,8 +124,9 @@ def cpp(request, tmp_path_factory):
     directory = tmp_path_factory.mktemp("cpp")
     built = run(need(request.param), "-std=c++17", "-O2", "-g", "-pthread", "-fopenmp",
                 LANGUAGES / "shop.cc", "-o", directory / "shop", status=None)
-    if "omp" in built.stderr and built.returncode:
+    if re.search(r"omp\.h|-lg?omp", built.stderr) and built.returncode:
         pytest.skip("this compiler's OpenMP runtime is not installed")
+    assert built.returncode == 0, built.stderr
     record(directory / "recording", directory / "shop")
     return directory / "recording"
 

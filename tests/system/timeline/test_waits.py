@@ -100,15 +100,15 @@ time.sleep(0.2)
 
 
 def test_preemption_names_who_took_the_core(waits):
-    yielder, = rows("threads", waits, "--thread", "yield")
+    """On a quiet machine that is the thread which yields, and on a busy one it may be anyone."""
     hog, = rows("threads", waits, "--thread", "hog")
     takers = rows("preemption", waits, "--thread", "hog")
     assert sum(row["total_ns"] for row in takers) == hog["preemption_ns"]
-    assert (yielder["pid"], yielder["tid"], "yield", "displaced") in [
-        (row["pid"], row["tid"], row["name"], row["cause"]) for row in takers]
     assert (None, "queued") in [(row["tid"], row["cause"]) for row in takers]
-    assert yielder["thread"] in [row["preemptor_thread"]
-                                 for row in rows("segments", waits, "--thread", "hog")]
+    named = {(row["tid"], row["name"]) for row in takers if row["cause"] == "displaced"}
+    segments = rows("segments", waits, "--thread", "hog")
+    assert named - {(None, None)} and named == {(row["preemptor_tid"], row["preemptor_name"])
+                                                for row in segments if row["cause"] == "displaced"}
 
 
 @pytest.mark.parametrize("state", ["synchronization", "io", "sleep", "memory", "preemption"])

@@ -71,10 +71,11 @@ def test_a_small_dense_screen_has_room_for_all_and_is_sharp(browser, view, showc
 def test_what_is_this_explains_a_colour_a_lane_and_a_column(view, showcase):
     page = view(showcase)
     wait = page.x(middle(longest(showcase, "waiter", "synchronization"))), page.y("waiter")
+    after_its_end = summary(showcase)["duration_ns"] * 0.95
     heading = page.named("Switches", "th").rect
     for place, expected in [(wait, "Synchronization Close The thread is blocked on another"),
                             ((60, page.y("Disk reads")), "Disk lane"),
-                            ((260, page.y("waiter")), "Thread lane"),
+                            ((page.x(after_its_end), page.y("waiter")), "Thread lane"),
                             ((heading["x"] + 20, heading["y"] + 8), "Switches Close How often")]:
         page.click("What is this?")
         page.click_at(*place)
