@@ -203,6 +203,7 @@ static void begin_burst(Activity *activity, ThreadActivity *member, gint64 now,
     member->burst_start = now;
     member->locked_out = 0;
     member->is_prompted = is_prompted;
+    member->prompted_at = now;
 }
 
 /* Without wakers, a wait for input may well be for another of the program's threads. */
@@ -380,6 +381,9 @@ void activity_sample(Activity *activity, const Sample *sample)
     member->stack = sample->stack;
     if (member->code.kind == CODE_WORK)
         member->work = member->code;
+    /* A stage that never runs out of items is no longer answering whatever woke it. */
+    member->is_prompted &=
+        !member->code.is_exclusive || sample->time - member->prompted_at < ANSWER_NS;
     if (member->code.kind == CODE_BARRIER_SPIN && !was_spinning)
         become_early(activity, member, sample->time, 0);
     else if (member->code.kind != CODE_BARRIER_SPIN && was_spinning)

@@ -43,6 +43,7 @@ typedef struct {
 
     /* A burst is its work since it last had none. */
     gint64 burst_start;
+    gint64 prompted_at;
     gboolean is_prompted;            /* the burst began with something from outside the program */
     gboolean is_answering;           /* the burst began with a message */
     gboolean has_sample, has_worked; /* in the burst */
