@@ -5,6 +5,8 @@ import { URL } from "node:url";
 import { argv } from "node:process";
 import { Worker, isMainThread, workerData } from "node:worker_threads";
 
+export let total = 0;
+
 /** @param {number} milliseconds */
 function loadCatalog(milliseconds) {
     let seed = 1;
@@ -19,6 +21,15 @@ function rankShelves(milliseconds) {
     return seed;
 }
 
+/**
+ * V8 compiles one long call now well and now badly, so that equal shares can differ threefold.
+ * @param {(milliseconds: number) => number} work
+ * @param {number} milliseconds
+ */
+function inSteps(work, milliseconds) {
+    for (let done = 0; done < milliseconds; done += 2) total += work(2);
+}
+
 /** @param {number[][]} shares for each worker, its time to load and its time to rank */
 function onWorkers(...shares) {
     return Promise.all(shares.map((share) => once(new Worker(new URL(import.meta.url), { workerData: share }), "exit")));
@@ -26,10 +37,10 @@ function onWorkers(...shares) {
 
 const [mode, fixed] = argv.slice(2);
 if (!isMainThread) {
-    loadCatalog(workerData[0]);
-    rankShelves(workerData[1]);
+    inSteps(loadCatalog, workerData[0]);
+    inSteps(rankShelves, workerData[1]);
 } else if (mode === "serial") {
-    loadCatalog(fixed ? 0 : 900);
+    inSteps(loadCatalog, fixed ? 0 : 900);
     await onWorkers([fixed ? 450 : 0, 500], [fixed ? 450 : 0, 500]);
 } else if (mode === "shares") {
     await onWorkers([0, fixed ? 850 : 300], [0, fixed ? 850 : 1400]);

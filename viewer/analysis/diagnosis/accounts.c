@@ -261,6 +261,18 @@ static void book_stolen(Diagnosis *diagnosis)
     account_transfer(execution, ledger_account(ledger, USE_STOLEN, 0), stolen - of_queued);
 }
 
+/* Polling misses the last of a thread that ends, and all of a brief one that is like it. */
+static gint64 sum_unpolled(const Diagnosis *diagnosis)
+{
+    const Selection *selection = diagnosis->selection;
+    gint64 ended = 0;
+    for (guint i = 0; diagnosis->timeline->facts->is_sampled && i < selection->threads->len; i++) {
+        gint64 end = selection_thread(selection, i)->end;
+        ended += end > selection->range.from && end < selection->range.to;
+    }
+    return ended * UNPOLLED_NS;
+}
+
 /* Where only the program is seen, the machine's busy time says how much others ran meanwhile. */
 static void book_unseen_others(Diagnosis *diagnosis)
 {
@@ -272,7 +284,9 @@ static void book_unseen_others(Diagnosis *diagnosis)
             others -= runs_between(diagnosis->timeline, core, ledger->range).ns[role];
     Account *queued = ledger_account(ledger, USE_QUEUED, 0);
     account_transfer(queued, ledger_account(ledger, USE_TRACER, 0), counters.recorder_ns);
-    account_transfer(queued, ledger_account(ledger, USE_OTHERS, 0), MAX(others, 0));
+    gint64 may_be_own = CLAMP(others, 0, sum_unpolled(diagnosis));
+    account_transfer(queued, ledger_account(ledger, USE_UNKNOWN, 0), may_be_own);
+    account_transfer(queued, ledger_account(ledger, USE_OTHERS, 0), MAX(others - may_be_own, 0));
 }
 
 static void sweep_selection(Diagnosis *diagnosis)

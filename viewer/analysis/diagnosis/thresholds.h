@@ -74,6 +74,29 @@ enum {
     LOCK_CODE_WAITS = 10,              /* a lock with fewer waits does not make its own code slow */
     LONG_WAIT_NS = MILLISECONDS(1),    /* a shorter wait is not behind a holder that idles */
 
+    /* What polling /proc can miss. */
+    UNPOLLED_NS = MILLISECONDS(10),    /* for each thread that it saw end: a few slow rounds */
+
+    /* Which spans are compared. */
+    TAIL_PERCENT = 1,                  /* those from the p99 up */
+    FEWEST_SLOW = 5,                   /* with fewer, one accident is the whole tail */
+    TYPICAL_PERCENT = 20,              /* around the median: enough to have samples */
+    MOST_TYPICAL = 10000,              /* more change nothing, and cost time */
+    FEWEST_ALIKE = 3,                  /* of two, neither is the typical one */
+    SLOWER_PERCENT = 130,              /* of the typical: caches and clock speeds do less */
+    BODY_PERCENT = 90,                 /* the percentile at which a kind's ordinary spread ends */
+    OUTLIER_FACTOR = 5,                /* times that: a random spread of work stays below it */
+    OWN_PART_PERCENT = 25,             /* of a cause, outside the queue: with less, it is a backlog */
+    USUAL_WORK_PERCENT = 10,           /* of the typical spans' samples: the function is their work */
+
+    /* When a tail is worth a finding. */
+    FEWEST_FOR_TAIL = 10,              /* fewer spans are phases, not requests */
+    TAIL_SLOWER_PERCENT = 200,         /* of the typical: a busy machine alone does less */
+    STALL_FACTOR = 3,                  /* the same for one span: in a frame loop, two are dropped */
+    TAIL_NS = 200000,                  /* for each slow span: less is a wake-up's ordinary delay */
+    TAIL_TOTAL_NS = MILLISECONDS(5),   /* for all of them: less is one time slice */
+    SAMPLED_PERCENT = 50,              /* of execution has samples: else it was not the program's */
+
     /* What never ends. */
     DEADLOCK_NS = MILLISECONDS(20),    /* owners are read in turn, so a younger cycle may be false */
     HANG_NS = MILLISECONDS(200),       /* a program's end and a slow disk pause for less */
@@ -105,6 +128,10 @@ enum {
     FOLLOWED_PARENTS = 32,             /* from a process to the script that started it */
     LOOK_AHEAD_SEGMENTS = 64,          /* for a thread's next wait at an object */
     LOOK_BACK_SEGMENTS = 16,           /* for what a waker had waited for */
+    FOLLOWED_HELPERS = 8,              /* from a wait into a helper, and into that one's */
+    NEARBY_MARKERS = 64,               /* for a span's flow, or the next of its kind */
+    HELPER_FRAMES = 3,                 /* from a function with many callers to one that tells */
+    TRIED_CAUSES = 8,                  /* a smaller part of a tail is not its main cause */
     FOLLOWED_HOLDERS = 8,              /* along a chain of locks */
 };
 /* clang-format on */

@@ -204,13 +204,16 @@ static const Thread *find_command(const Diagnosis *diagnosis, const Culprit *cul
 {
     const Timeline *timeline = diagnosis->timeline;
     g_autoptr(Tally) names = tally_new();
-    for (guint i = 0; i < threads->entries->len; i++)
-        tally_get(
-            names,
-            (TallyKey){{timeline->threads[tally_entry(threads, i)->key.parts[0]].process_name}});
+    gint64 in_brief_threads = 0;
+    for (guint i = 0; i < threads->entries->len; i++) {
+        const Thread *thread = &timeline->threads[tally_entry(threads, i)->key.parts[0]];
+        tally_get(names, (TallyKey){{thread->process_name}});
+        if ((thread->end - thread->start) * 2 < diagnosis->judged)
+            in_brief_threads += tally_entry(threads, i)->total;
+    }
     gboolean is_spread = culprit->thread_percent < DOMINANT_PERCENT &&
                          names->entries->len >= BUILD_COMMANDS &&
-                         (culprit->thread->end - culprit->thread->start) * 2 < diagnosis->judged;
+                         reaches_percent(in_brief_threads, total, DOMINANT_PERCENT);
     const Thread *parent = is_spread ? find_common_parent(timeline, threads, total) : NULL;
     if (parent)
         return parent;
