@@ -154,7 +154,7 @@ static inline bool cv_enable(void)
 CV_EXPORT_ bool cv_is_enabled(cv_series *series);
 CV_EXPORT_ bool cv_is_enabled_ex(cv_series *series, cv_importance importance, int category);
 
-/* A span is a stretch of time. It belongs to the thread that entered it. */
+/* A span is a stretch of time. It is drawn with the thread that entered it. */
 CV_EXPORT_ cv_span cv_span_enter(cv_series *series, const char *format, ...) CV_PRINTF_(2, 3);
 CV_EXPORT_ cv_span cv_span_enter_v(cv_series *series, const char *format, va_list args)
     CV_PRINTF_(2, 0);
@@ -165,6 +165,13 @@ CV_EXPORT_ cv_span cv_span_enter_ex_v(cv_series *series, cv_importance importanc
                                       const char *format, va_list args) CV_PRINTF_(4, 0);
 CV_EXPORT_ CV_HOT_ cv_span cv_span_enter_ex_text(cv_series *series, cv_importance importance,
                                                  int category, const char *text);
+
+/*
+ * For languages that format their own texts. `format` is the same for all spans of one kind, which
+ * are compared by it, and is never interpreted. With NULL, it is cv_span_enter_ex_text().
+ */
+CV_EXPORT_ cv_span cv_span_enter_as(cv_series *series, cv_importance importance, int category,
+                                    const char *format, const char *text);
 
 /* A scenario is a phase of the whole program. No provider file removes it. */
 CV_EXPORT_ cv_span cv_scenario_enter(const char *format, ...) CV_PRINTF_(1, 2);
@@ -213,6 +220,7 @@ CV_EXPORT_ cv_flow cv_flow_begin(cv_series *series, const char *format, ...) CV_
 CV_EXPORT_ cv_flow cv_flow_begin_v(cv_series *series, const char *format, va_list args)
     CV_PRINTF_(2, 0);
 CV_EXPORT_ cv_flow cv_flow_begin_text(cv_series *series, const char *text);
+CV_EXPORT_ cv_flow cv_flow_begin_as(cv_series *series, const char *format, const char *text);
 
 /* Its argument is always evaluated. */
 CV_EXPORT_ void cv_flow_end(cv_flow flow);
@@ -348,6 +356,7 @@ cv_span cv_span_enter_ex_(cv_series *series, cv_importance importance, int categ
 #define cv_span_enter_ex(...) CV_ENTER_(cv_span_enter_ex_(__VA_ARGS__))
 #define cv_span_enter_ex_v(...) CV_ENTER_(cv_span_enter_ex_v(__VA_ARGS__))
 #define cv_span_enter_ex_text(...) CV_ENTER_(cv_span_enter_ex_text(__VA_ARGS__))
+#define cv_span_enter_as(...) CV_ENTER_(cv_span_enter_as(__VA_ARGS__))
 #define cv_scenario_enter(...) CV_ENTER_(cv_scenario_enter(__VA_ARGS__))
 #define cv_scenario_enter_v(...) CV_ENTER_(cv_scenario_enter_v(__VA_ARGS__))
 #define cv_scenario_enter_text(...) CV_ENTER_(cv_scenario_enter_text(__VA_ARGS__))
@@ -372,6 +381,7 @@ cv_span cv_span_enter_ex_(cv_series *series, cv_importance importance, int categ
 #define cv_flow_begin(...) CV_BEGIN_(cv_flow_begin(__VA_ARGS__))
 #define cv_flow_begin_v(...) CV_BEGIN_(cv_flow_begin_v(__VA_ARGS__))
 #define cv_flow_begin_text(...) CV_BEGIN_(cv_flow_begin_text(__VA_ARGS__))
+#define cv_flow_begin_as(...) CV_BEGIN_(cv_flow_begin_as(__VA_ARGS__))
 #define cv_flow_end(...) cv_flow_end_(__VA_ARGS__)
 
 #endif

@@ -225,6 +225,23 @@ cv_span cv_marker_send(enum cv_kind kind, cv_series *series, cv_importance impor
     return send_text(&marker, text);
 }
 
+static const char *usable_format(const char *format)
+{
+    return format && !is_too_long(format) ? format : "";
+}
+
+cv_span cv_span_enter_as(cv_series *series, cv_importance importance, int category,
+                         const char *format, const char *text)
+{
+    return cv_marker_send(CV_KIND_SPAN, series, importance, category, text, usable_format(format));
+}
+
+cv_flow cv_flow_begin_as(cv_series *series, const char *format, const char *text)
+{
+    return as_flow(
+        cv_marker_send(CV_KIND_FLOW, series, CV_IMPORTANCE_NORMAL, 0, text, usable_format(format)));
+}
+
 bool cv_is_enabled_ex(cv_series *series, cv_importance importance, int category)
 {
     const struct cv_module *module = cv_tracer();

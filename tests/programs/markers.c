@@ -13,6 +13,7 @@
 
 static cv_series *series;
 static long count;
+static const char *operand;
 
 static void *leave_span(void *span)
 {
@@ -179,21 +180,48 @@ static void flood(void)
     pthread_join(thread, NULL);
 }
 
+static void one_span(void)
+{
+    cv_span_leave(cv_span_enter_text(series, operand));
+}
+
+static void ready_texts(void)
+{
+    static const char *const users[] = {"GET /users/ann", "GET /users/bo", "GET /users/cy"};
+    static const char *const parses[] = {"parse 1", "parse 18", "parse 300"};
+    for (int i = 0; i < 3; i++) {
+        cv_span_leave(
+            cv_span_enter_as(series, CV_IMPORTANCE_NORMAL, 0, "GET /users/{name} %n%s", users[i]));
+        cv_flow_end(cv_flow_begin_as(series, "mail to {name}", users[i]));
+        cv_span_leave(cv_span_enter_as(series, CV_IMPORTANCE_NORMAL, 0, NULL, parses[i]));
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
         const char *name;
         void (*run)(void);
     } modes[] = {
-        {"shapes", shapes},   {"forms", forms},           {"texts", texts},
-        {"hostile", hostile}, {"observe", observe},       {"enable", enable},
-        {"fork", forks},      {"daemon", becomes_daemon}, {"exec", execs_from_thread},
-        {"crash", crash},     {"flood", flood},
+        {"shapes", shapes},
+        {"forms", forms},
+        {"texts", texts},
+        {"hostile", hostile},
+        {"observe", observe},
+        {"enable", enable},
+        {"fork", forks},
+        {"daemon", becomes_daemon},
+        {"exec", execs_from_thread},
+        {"crash", crash},
+        {"flood", flood},
+        {"span", one_span},
+        {"ready-texts", ready_texts},
     };
     cv_writer *writer = cv_writer_create(NULL, "Tests");
     series = cv_series_create(writer, "Series");
     cv_writer_destroy(writer);
     count = argc > 2 ? strtol(argv[2], NULL, 10) : 0;
+    operand = argv[argc > 2 ? 2 : 0];
     for (size_t i = 0; argc > 1 && i < sizeof modes / sizeof *modes; i++) {
         if (strcmp(argv[1], modes[i].name) == 0) {
             modes[i].run();

@@ -49,6 +49,8 @@ static void call_ours(int number)
     cv_span_leave(cv_scenario_enter("scenario %d", number));
     cv_span_leave(cv_scenario_enter_text(text));
     cv_flow_end(cv_flow_begin_text(series, text));
+    cv_flow_end(cv_flow_begin_as(series, "{}", text));
+    cv_span_leave(cv_span_enter_as(series, high, 7, "{}", text));
     cv_flag(series, "flag %d", number);
     cv_flag_text(series, text);
     cv_flag_ex(series, high, 7, "flag_ex %d", number);
