@@ -20,6 +20,7 @@ noinst_PROGRAMS += \
 	examples/patterns/paging \
 	examples/patterns/serial-phase \
 	examples/patterns/spin-wait \
+	examples/patterns/tail-latency \
 	examples/patterns/too-few-threads \
 	examples/patterns/work-inflation
 
@@ -55,6 +56,8 @@ examples_patterns_serial_phase_LDFLAGS = $(PATTERN_FLAGS)
 examples_patterns_serial_phase_LDADD = $(MARKED_PATTERN_LIBS)
 examples_patterns_spin_wait_LDFLAGS = $(PATTERN_FLAGS)
 examples_patterns_spin_wait_LDADD = $(PATTERN_LIBS)
+examples_patterns_tail_latency_LDFLAGS = $(PATTERN_FLAGS)
+examples_patterns_tail_latency_LDADD = $(MARKED_PATTERN_LIBS)
 examples_patterns_too_few_threads_LDFLAGS = $(PATTERN_FLAGS)
 examples_patterns_too_few_threads_LDADD = $(PATTERN_LIBS)
 examples_patterns_work_inflation_LDFLAGS = $(PATTERN_FLAGS)

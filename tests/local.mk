@@ -8,11 +8,13 @@ UNIT_TESTS = \
 	tests/unit/analysis/test-diagnosis \
 	tests/unit/analysis/test-explaining \
 	tests/unit/analysis/test-holders \
+	tests/unit/analysis/test-latency \
 	tests/unit/analysis/test-output \
 	tests/unit/analysis/test-patterns \
 	tests/unit/analysis/test-runtimes \
 	tests/unit/analysis/test-short-names \
 	tests/unit/analysis/test-speedup \
+	tests/unit/analysis/test-spread \
 	tests/unit/analysis/test-stuck \
 	tests/unit/library/test-guid \
 	tests/unit/library/test-providers \
@@ -69,6 +71,7 @@ check_LIBRARIES = tests/unit/libharness.a
 tests_unit_libharness_a_SOURCES = tests/unit/main.c tests/unit/suite.h \
 	tests/unit/definitions.c tests/unit/definitions.h \
 	tests/unit/reading.c tests/unit/reading.h \
+	tests/unit/schedule.c tests/unit/schedule.h \
 	tests/unit/script.c tests/unit/script.h \
 	tests/unit/simulation.c tests/unit/simulation.h \
 	tests/unit/synthetic.c tests/unit/synthetic.h \

@@ -28,7 +28,7 @@ BUILD_ID_LDFLAGS = -Wl,--build-id
 noinst_LTLIBRARIES += viewer/libtimeline.la
 viewer_libtimeline_la_CPPFLAGS = $(VIEWER_CPPFLAGS)
 viewer_libtimeline_la_LIBADD = libcvmarkers/libproviders.la $(GLIB_LIBS) $(BABELTRACE_LIBS) \
-	$(EXPAT_LIBS) $(JSON_C_LIBS) $(LIBDW_LIBS) $(SECCOMP_LIBS) $(SQLITE_LIBS)
+	$(EXPAT_LIBS) $(JSON_C_LIBS) $(LIBDW_LIBS) $(SECCOMP_LIBS) $(SQLITE_LIBS) -lm
 viewer_libtimeline_la_SOURCES = $(FORMAT_FILES) $(SYMBOLS_FILES) $(READ_FILES) $(TIMELINE_FILES)
 
 plugin_LTLIBRARIES = viewer/plugin/babeltrace-plugin-cvmarkers.la
@@ -78,6 +78,7 @@ PAGE_FILES = $(WEB_FILES) \
 	docs/patterns/paging.md \
 	docs/patterns/serial-phase.md \
 	docs/patterns/spin-wait.md \
+	docs/patterns/tail-latency.md \
 	docs/patterns/too-few-threads.md
 
 viewer/server/page-files.c: $(PAGE_FILES) build-aux/embed-files Makefile

@@ -3,6 +3,7 @@ BENCH_WORKLOADS = \
 	tests/bench/programs/bare-tracepoints \
 	tests/bench/programs/calls \
 	tests/bench/programs/ping-pong \
+	tests/bench/programs/requests \
 	tests/bench/programs/spans \
 	tests/bench/programs/usage
 
@@ -14,6 +15,8 @@ tests_bench_programs_bare_tracepoints_LDADD = $(LTTNG_UST_LIBS) -lpthread
 tests_bench_programs_calls_CFLAGS = $(AM_CFLAGS) -pg
 tests_bench_programs_calls_LDADD = -lpthread
 tests_bench_programs_ping_pong_LDADD = -lpthread
+tests_bench_programs_requests_LDFLAGS = -no-install
+tests_bench_programs_requests_LDADD = libcvmarkers/libcvmarkers.la -lpthread
 tests_bench_programs_spans_LDFLAGS = -no-install
 tests_bench_programs_spans_LDADD = libcvmarkers/libcvmarkers.la -lpthread
 tests_bench_programs_usage_LDADD =

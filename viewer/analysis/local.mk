@@ -12,8 +12,11 @@ ANALYSIS_FILES = \
 	viewer/analysis/tracer-stalls.c viewer/analysis/tracer-stalls.h \
 	viewer/analysis/compare/comparability.c viewer/analysis/compare/comparability.h \
 	viewer/analysis/compare/diff.c viewer/analysis/compare/diff.h \
+	viewer/analysis/compare/disturbance.c viewer/analysis/compare/disturbance.h \
+	viewer/analysis/compare/gate.c viewer/analysis/compare/gate.h \
 	viewer/analysis/compare/measures.c viewer/analysis/compare/measures.h \
 	viewer/analysis/compare/speedup.c viewer/analysis/compare/speedup.h \
+	viewer/analysis/compare/spread.c viewer/analysis/compare/spread.h \
 	viewer/analysis/diagnosis/accounts.c \
 	viewer/analysis/diagnosis/activity.c viewer/analysis/diagnosis/activity.h \
 	viewer/analysis/diagnosis/blame.c viewer/analysis/diagnosis/blame.h \
@@ -40,12 +43,20 @@ ANALYSIS_FILES = \
 	viewer/analysis/diagnosis/rules/phrases.c viewer/analysis/diagnosis/rules/phrases.h \
 	viewer/analysis/diagnosis/rules/spinning.c \
 	viewer/analysis/diagnosis/rules/stalls.c \
+	viewer/analysis/diagnosis/rules/tail-latency.c \
 	viewer/analysis/diagnosis/rules/uneven.c \
+	viewer/analysis/latency/delays.c viewer/analysis/latency/delays.h \
+	viewer/analysis/latency/follow.c viewer/analysis/latency/follow.h \
+	viewer/analysis/latency/hand-overs.c viewer/analysis/latency/hand-overs.h \
+	viewer/analysis/latency/kinds.c viewer/analysis/latency/kinds.h \
+	viewer/analysis/latency/tail.c viewer/analysis/latency/tail.h \
+	viewer/analysis/latency/verdict.c viewer/analysis/latency/verdict.h \
 	viewer/analysis/reports/cores.c \
 	viewer/analysis/reports/counters.c \
 	viewer/analysis/reports/critical-path.c \
 	viewer/analysis/reports/disk.c \
 	viewer/analysis/reports/findings.c \
+	viewer/analysis/reports/latency.c viewer/analysis/reports/latency.h \
 	viewer/analysis/reports/locks.c \
 	viewer/analysis/reports/markers.c \
 	viewer/analysis/reports/parallel-stacks.c \

@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-typedef enum { MEMO_WAITS, MEMO_JUDGEMENT, MEMO_KINDS } MemoKind;
+typedef enum { MEMO_WAITS, MEMO_HAND_OVERS, MEMO_JUDGEMENT, MEMO_KINDS } MemoKind;
 
 typedef struct Memo Memo;
 

@@ -10,6 +10,8 @@
  */
 #include "path-walk.h"
 
+#include "viewer/analysis/latency/hand-overs.h"
+
 typedef struct {
     const Selection *selection;
     const Timeline *timeline;
@@ -75,7 +77,7 @@ static const Thread *find_waker(const Walk *walk, const Segment *segment)
 static void go_back(Walk *walk, const Segment *segment, gint64 to)
 {
     Interval range = walk->selection->range;
-    Step step = {walk->thread, segment, {MAX(to, range.from), MIN(walk->time, range.to)}};
+    Step step = {.thread = walk->thread, segment, {MAX(to, range.from), MIN(walk->time, range.to)}};
     if (step.time.from < step.time.to)
         g_array_append_val(walk->steps, step);
     walk->time = to;
@@ -146,12 +148,11 @@ static gint64 find_departure(const Walk *walk)
     return timeline_segment_time(timeline, walk->thread, index).to;
 }
 
-static GArray *find_path(const Selection *selection, const Thread *last)
+static void add_path(GArray *steps, const Selection *selection, const Thread *last)
 {
     const Timeline *timeline = selection->timeline;
-    GArray *steps = g_array_new(FALSE, FALSE, sizeof(Step));
     if (!last)
-        return steps;
+        return;
     g_autofree gint64 *left_at = g_new(gint64, timeline->thread_count);
     for (gsize i = 0; i < timeline->thread_count; i++)
         left_at[i] = -1;
@@ -160,11 +161,34 @@ static GArray *find_path(const Selection *selection, const Thread *last)
     for (walk.time = find_departure(&walk);
          walk.thread && walk.time > selection->range.from && !selection_is_cancelled(selection);)
         (walk.time > walk.thread->start ? pass_segment : pass_start)(&walk);
-    return steps;
+}
+
+static void add_route(GArray *steps, const Selection *selection, const Marker *span)
+{
+    g_autoptr(HandOvers) hand_overs = hand_overs_get(selection);
+    Route route;
+    route_find(&route, hand_overs, span);
+    for (int i = route.count - 1; i >= 0; i--) {
+        const Leg *leg = &route.legs[i];
+        Selection part = *selection;
+        part.range = leg->time;
+        if (!selection_clip(selection, &part.range) || part.range.from == part.range.to)
+            continue;
+        Step queued = {leg->thread ? leg->thread : leg->sender, NULL, part.range, leg->is_inferred};
+        if (leg->sender)
+            g_array_append_val(steps, queued);
+        else
+            add_path(steps, &part, leg->thread);
+    }
 }
 
 GArray *path_walk(const Selection *selection)
 {
+    GArray *steps = g_array_new(FALSE, FALSE, sizeof(Step));
     const Thread *chosen = timeline_thread(selection->timeline, selection->options.thread);
-    return find_path(selection, chosen ? chosen : find_last_thread(selection));
+    if (!chosen && selection->options.span)
+        add_route(steps, selection, selection->options.span);
+    else
+        add_path(steps, selection, chosen ? chosen : find_last_thread(selection));
+    return steps;
 }

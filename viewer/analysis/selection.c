@@ -176,10 +176,13 @@ static GPtrArray *find_spans(const Selection *selection, const char *text)
 {
     const Timeline *timeline = selection->timeline;
     GPtrArray *spans = g_ptr_array_new();
-    for (const Marker *marker = timeline->markers;
-         marker < timeline->markers + timeline->marker_count; marker++)
-        if (marker_has_duration(marker) && g_str_equal(timeline_text(timeline, marker->text), text))
-            g_ptr_array_add(spans, (void *)marker);
+    /* A flow counts only where no span has its text. */
+    for (int pass = 0; pass < 2 && spans->len == 0; pass++)
+        for (const Marker *marker = timeline->markers;
+             marker < timeline->markers + timeline->marker_count; marker++)
+            if ((pass == 0 ? marker_has_duration(marker) : marker->type == MARKER_FLOW) &&
+                g_str_equal(timeline_text(timeline, marker->text), text))
+                g_ptr_array_add(spans, (void *)marker);
     g_ptr_array_sort(spans, compare_spans);
     return spans;
 }
@@ -205,7 +208,7 @@ static gboolean choose_span(Selection *selection, const char *raw, GError **erro
                 spans->len, text));
     const Marker *span = spans->pdata[number ? number - 1 : 0];
     selection->range = (Interval){span->start, span->start + span->duration};
-    selection->options.thread = selection->timeline->channels[span->channel].thread + 1;
+    selection->options.span = span;
     return TRUE;
 }
 

@@ -47,6 +47,18 @@ typedef enum {
     BY_OBJECT
 } Grouping;
 
+/* Some spans of one kind, as the page chooses them. */
+typedef struct {
+    const Marker *like;         /* one of that kind, or NULL for any */
+    Interval durations, starts; /* both ends count; without durations, none are chosen */
+} Choice;
+
+static inline gboolean choice_has(Choice choice, const Marker *span)
+{
+    return span->duration >= choice.durations.from && span->duration <= choice.durations.to &&
+           span->start >= choice.starts.from && span->start <= choice.starts.to;
+}
+
 /* What shapes some of the reports. */
 typedef struct {
     int state;            /* of "blocking" and "segments" */
@@ -57,6 +69,10 @@ typedef struct {
     Grouping by;      /* of "spans", "stacks", "processes" and "critical-path" */
     gint64 at;        /* of "stacks" and "tasks": a time in the range, or LAST_INSTANT */
     guint32 thread;   /* where "critical-path" ends, as a reference; 0 for the one that ends last */
+    const Marker *span;  /* that "latency" explains and "critical-path" follows, or NULL */
+    const char *kind;    /* of "latency": the format of its spans, or NULL */
+    double tail_percent; /* of "latency"; 0 for the default */
+    Choice choice;       /* of "latency" */
 } ReportOptions;
 
 /* A copy with another range is a selection too, and is not freed. */

@@ -20,6 +20,7 @@
 typedef struct {
     char folder[PATH_MAX];
     gboolean created_folder;
+    int exit_status, error_code;
     char failure[2 * PATH_MAX];
 } Answer;
 
@@ -35,16 +36,23 @@ typedef struct {
 
 typedef gboolean (*Step)(const Runner *runner, GError **error);
 
+/* The thread count, or else the run's number. */
 static guint count_at(const Trials *trials, guint index)
 {
-    return g_array_index(trials->counts, guint, index);
+    return trials->counts ? g_array_index(trials->counts, guint, index) : index + 1;
+}
+
+static guint count_runs(const Trials *trials)
+{
+    return trials->counts ? trials->counts->len : trials->repeats;
 }
 
 char *trials_directory(const Trials *trials, const char *folder, guint index)
 {
     /* With equal widths, a list by name is a list by count. */
-    int width = snprintf(NULL, 0, "%u", count_at(trials, trials->counts->len - 1));
-    g_autofree char *name = g_strdup_printf("threads-%0*u", width, count_at(trials, index));
+    int width = snprintf(NULL, 0, "%u", count_at(trials, count_runs(trials) - 1));
+    g_autofree char *name = g_strdup_printf("%s-%0*u", trials->counts ? "threads" : "run", width,
+                                            count_at(trials, index));
     return g_build_filename(folder, name, NULL);
 }
 
@@ -60,7 +68,10 @@ static gboolean leave_sudo(GError **error)
 static gboolean claim_folder(const Runner *runner, GError **error)
 {
     const RecorderOptions *options = runner->trials->options;
-    g_autofree char *name = g_strconcat(options->command[0], "-scale", NULL);
+    g_autofree char *name = g_strconcat(options->command   ? options->command[0]
+                                        : options->process ? options->process
+                                                           : "all",
+                                        runner->trials->counts ? "-scale" : "-runs", NULL);
     Destination *destination =
         leave_sudo(error) ? destination_claim(options->directory, name, error) : NULL;
     if (!destination)
@@ -87,7 +98,9 @@ static GStrv fill_in(char **command, guint count)
 static gboolean record_run(const Runner *runner, GError **error)
 {
     const Trials *trials = runner->trials;
-    g_auto(GStrv) command = fill_in(trials->options->command, count_at(trials, runner->index));
+    g_auto(GStrv) command = trials->counts
+                                ? fill_in(trials->options->command, count_at(trials, runner->index))
+                                : g_strdupv(trials->options->command);
     g_autofree char *directory = trials_directory(trials, runner->answer->folder, runner->index);
     RecorderOptions options = *trials->options;
     options.command = command;
@@ -100,8 +113,10 @@ static gboolean record_run(const Runner *runner, GError **error)
     RecorderResult result;
     gboolean ok = recorder_run(&options, &result, error);
     g_free(result.directory);
+    runner->answer->exit_status = ok ? result.exit_status : 0;
     return ok && (result.exit_status == 0 ||
-                  fail(error, "%s exited with status %d", command[0], result.exit_status));
+                  fail(error, "%s exited with status %d", command ? command[0] : "the process",
+                       result.exit_status));
 }
 
 static void watch_signals(Runner *runner)
@@ -150,8 +165,10 @@ static gboolean run_in_child(Runner *runner, Step step, GError **error)
     if (child == 0) {
         GError *failure = NULL;
         restore_signals(runner);
-        if (!step(runner, &failure))
+        if (!step(runner, &failure)) {
             g_strlcpy(answer->failure, failure->message, sizeof answer->failure);
+            answer->error_code = failure->domain == CV_ERROR ? failure->code : CV_ERROR_FAILED;
+        }
         _exit(failure ? EXIT_FAILURE : EXIT_SUCCESS);
     }
     int status = wait_for(runner, child);
@@ -159,19 +176,25 @@ static gboolean run_in_child(Runner *runner, Step step, GError **error)
         return fail(error, "interrupted");
     if (WIFSIGNALED(status))
         return fail(error, "the recorder was ended by signal %d", WTERMSIG(status));
-    return WEXITSTATUS(status) == 0 || fail(error, "%s", answer->failure);
+    if (WEXITSTATUS(status) != 0)
+        g_set_error_literal(error, CV_ERROR, answer->error_code, answer->failure);
+    return WEXITSTATUS(status) == 0;
 }
 
 static gboolean record_all(Runner *runner, GError **error)
 {
     const Trials *trials = runner->trials;
-    for (; runner->index < trials->counts->len; runner->index++) {
+    for (; runner->index < count_runs(trials); runner->index++) {
         guint count = count_at(trials, runner->index);
-        const char *noun = count == 1 ? "thread" : "threads";
-        console_say("run %u of %u, with %u %s", runner->index + 1, trials->counts->len, count,
-                    noun);
+        g_autofree char *threads =
+            g_strdup_printf("with %u thread%s", count, count == 1 ? "" : "s");
+        console_say("run %u of %u%s%s", runner->index + 1, count_runs(trials),
+                    trials->counts ? ", " : "", trials->counts ? threads : "");
         if (!run_in_child(runner, record_run, error)) {
-            g_prefix_error(error, "stopped at the run with %u %s: ", count, noun);
+            if (trials->counts)
+                g_prefix_error(error, "stopped at the run %s: ", threads);
+            else
+                g_prefix_error(error, "stopped at run %u: ", count);
             return FALSE;
         }
     }
@@ -189,7 +212,7 @@ static char *keep_folder(const Answer *answer)
     return NULL;
 }
 
-gboolean trials_record(const Trials *trials, char **folder, GError **error)
+gboolean trials_record(Trials *trials, char **folder, GError **error)
 {
     Answer *answer =
         mmap(NULL, sizeof *answer, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -201,6 +224,7 @@ gboolean trials_record(const Trials *trials, char **folder, GError **error)
     gboolean ok = run_in_child(&runner, claim_folder, error) && record_all(&runner, error);
     gboolean is_caller = leave_sudo(ok ? error : NULL);
     *folder = is_caller ? keep_folder(answer) : NULL;
+    trials->exit_status = answer->exit_status;
     restore_signals(&runner);
     munmap(answer, sizeof *answer);
     return ok && is_caller && (*folder || fail(error, "the recordings have been removed"));

@@ -66,12 +66,13 @@ gboolean units_parse_size(const char *option, const char *text, guint64 *bytes, 
 
 char *units_format_time(gint64 ns)
 {
-    if (ns < 1000)
+    double size = ABS((double)ns);
+    if (size < 1e3)
         return g_strdup_printf("%" G_GINT64_FORMAT " ns", ns);
-    if (ns < 1000000)
+    if (size < 1e6)
         return g_strdup_printf("%.1f us", (double)ns / 1e3);
-    return ns < 1000000000 ? g_strdup_printf("%.2f ms", (double)ns / 1e6)
-                           : g_strdup_printf("%.3f s", (double)ns / 1e9);
+    return size < 1e9 ? g_strdup_printf("%.2f ms", (double)ns / 1e6)
+                      : g_strdup_printf("%.3f s", (double)ns / 1e9);
 }
 
 const char *units_format_real(char text[G_ASCII_DTOSTR_BUF_SIZE], double value)

@@ -193,6 +193,14 @@ void json_text(Json *json, const char *key, const char *text)
     json_cell(json, key, cell_text(text));
 }
 
+void json_integers(Json *json, const char *key, const gint64 *numbers, gsize count)
+{
+    json_open(json, key, '[');
+    for (gsize i = 0; i < count; i++)
+        json_integer(json, NULL, numbers[i]);
+    json_close(json, ']');
+}
+
 void json_texts(Json *json, const char *key, const char *const *texts, gsize count)
 {
     json_open(json, key, '[');

@@ -20,6 +20,7 @@ void json_close(Json *json, char bracket);
 void json_cell(Json *json, const char *key, Cell cell);
 void json_integer(Json *json, const char *key, gint64 value);
 void json_text(Json *json, const char *key, const char *text);
+void json_integers(Json *json, const char *key, const gint64 *numbers, gsize count);
 void json_texts(Json *json, const char *key, const char *const *texts, gsize count);
 
 /* `value` / 1000, exactly. It must not be negative. */

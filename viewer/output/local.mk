@@ -1,4 +1,5 @@
 OUTPUT_FILES = \
+	viewer/output/diff-markdown.c viewer/output/diff-markdown.h \
 	viewer/output/diff-text.c viewer/output/diff-text.h \
 	viewer/output/json-writer.c viewer/output/json-writer.h \
 	viewer/output/output.c viewer/output/output.h \

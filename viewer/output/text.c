@@ -119,20 +119,47 @@ static char *label_for(const char *name)
 }
 
 /* Sentences are broken between words. A path or a command stays whole. */
-static void write_item(FILE *out, const char *label, const char *value)
+static void write_wrapped(FILE *out, const char *value, int margin)
 {
-    enum { INDENT = ITEM_WIDTH + 3 };
     g_auto(GStrv) words = g_strsplit(value, " ", g_str_has_suffix(value, ".") ? -1 : 1);
-    fprintf(out, "  %-*s", ITEM_WIDTH, label);
-    int column = INDENT - 1;
+    int column = margin;
     for (char **word = words; *word; column += 1 + width_of(*word++)) {
         if (word > words && column + 1 + width_of(*word) > LINE_WIDTH) {
-            column = INDENT - 1;
+            column = margin;
             fprintf(out, "\n%*s", column, "");
         }
         fprintf(out, " %s", *word);
     }
     fputc('\n', out);
+}
+
+static void write_item(FILE *out, const char *label, const char *value)
+{
+    fprintf(out, "  %-*s", ITEM_WIDTH, label);
+    write_wrapped(out, value, ITEM_WIDTH + 2);
+}
+
+static void write_sections(FILE *out, const Document *document)
+{
+    const Table *table = document->table;
+    Layout layouts[TABLE_MAX_COLUMNS] = {0};
+    measure(out, document, layouts);
+    const char *section = NULL;
+    if (table->row_count == 0)
+        fputs("None.\n", out);
+    for (gsize row = 0; output_wants_row(out, document, row); row++) {
+        Cell cells[TABLE_MAX_COLUMNS];
+        table->make_row(table, row, cells);
+        if (g_strcmp0(section, cells[0].text) != 0) {
+            g_autofree char *title = format_cell(&cells[0]), *text = format_cell(&cells[1]);
+            fprintf(out, "%s%s\n ", section ? "\n" : "", title);
+            write_wrapped(out, text, 1);
+            fputc('\n', out);
+            write_line(out, table, layouts, NULL);
+            section = cells[0].text;
+        }
+        write_line(out, table, layouts, cells);
+    }
 }
 
 static void write_paragraphs(FILE *out, const Document *document)
@@ -189,7 +216,8 @@ void output_text(FILE *out, const Document *document)
     static const OutputFormat writers[] = {[SHAPE_GRID] = write_grid,
                                            [SHAPE_TREE] = write_grid,
                                            [SHAPE_OUTLINE] = write_outline,
-                                           [SHAPE_PARAGRAPHS] = write_paragraphs};
+                                           [SHAPE_PARAGRAPHS] = write_paragraphs,
+                                           [SHAPE_SECTIONS] = write_sections};
     writers[document->table->shape](out, document);
     output_text_warnings(out, document);
 }

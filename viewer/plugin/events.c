@@ -215,8 +215,9 @@ void events_add_marker(Events *events, const Marker *marker, const char *provide
     const StringPool *strings = &events->merge->strings;
     const Channel *channel = &g_array_index(events->merge->channels, Channel, marker->channel);
     const Task *task = events->merge->tasks.threads->pdata[channel->thread];
-    const Task *receiver =
-        marker->receiver ? events->merge->tasks.threads->pdata[marker->receiver - 1] : NULL;
+    const Task *receiver = marker->type == MARKER_FLOW && marker->receiver
+                               ? events->merge->tasks.threads->pdata[marker->receiver - 1]
+                               : NULL;
     Value last = receiver                         ? (Value){receiver->tid}
                  : marker->type == MARKER_COUNTER ? (Value){.real = marker->value}
                                                   : (Value){0};

@@ -149,6 +149,7 @@ static gboolean dispatch(Request *request, const char *path, GError **error)
         {"flows", route_flows},         {"path", route_path},
         {"manual", route_manual},       {"providers", route_providers},
         {"names", route_names},         {"report/", route_report},
+        {"durations", route_durations}, {"chosen", route_chosen},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(routes); i++) {
         const char *name = routes[i].name;

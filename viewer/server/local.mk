@@ -12,6 +12,7 @@ SERVER_FILES = \
 	viewer/server/routes/counter-lanes.c \
 	viewer/server/routes/describe.c \
 	viewer/server/routes/disk-lanes.c \
+	viewer/server/routes/durations.c \
 	viewer/server/routes/lanes.c \
 	viewer/server/routes/manual.c \
 	viewer/server/routes/overlays.c \

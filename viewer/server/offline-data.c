@@ -1,12 +1,16 @@
 #include "offline-data.h"
 
 #include "api.h"
+#include "viewer/analysis/reports/latency.h"
 #include "viewer/analysis/reports/reports.h"
 #include "viewer/analysis/segment-walk.h"
 #include "viewer/output/output.h"
 #include "viewer/timeline/runs.h"
 
 enum { UTILIZATION_ROWS = 8000 };
+
+/* For the Span tab. Spans that overlap are each walked again, so the work has a limit too. */
+enum { MOST_EXPLAINED = 5000, MOST_EXPLAINING_WORK = 5000000 };
 
 guint64 offline_data_count(const Selection *selection)
 {
@@ -51,14 +55,6 @@ static void write_lanes(Request *request)
     json_close(json, ']');
 }
 
-static void write_numbers(Json *json, const gint64 *numbers, gsize count)
-{
-    json_open(json, NULL, '[');
-    for (gsize i = 0; i < count; i++)
-        json_integer(json, NULL, numbers[i]);
-    json_close(json, ']');
-}
-
 static void note_stack(Tally *nodes, const Timeline *timeline, guint32 stack)
 {
     for (; stack && tally_get(nodes, (TallyKey){{stack}})->count++ == 0;
@@ -82,7 +78,7 @@ static void write_stacks(Request *request)
     for (const Sample *sample = timeline->samples;
          sample < timeline->samples + timeline->sample_count; sample++) {
         if (selection_has_sample(selection, sample)) {
-            write_numbers(json, (gint64[]){sample->thread, sample->time, sample->stack}, 3);
+            json_integers(json, NULL, (gint64[]){sample->thread, sample->time, sample->stack}, 3);
             note_stack(nodes, timeline, sample->stack);
         }
     }
@@ -90,8 +86,9 @@ static void write_stacks(Request *request)
     json_open(json, "nodes", '[');
     for (guint i = 0; i < nodes->entries->len; i++) {
         guint32 node = ((const TallyEntry *)nodes->entries->pdata[i])->key.parts[0];
-        write_numbers(
-            json, (gint64[]){node, timeline->nodes[node].caller, timeline->nodes[node].frame}, 3);
+        json_integers(json, NULL,
+                      (gint64[]){node, timeline->nodes[node].caller, timeline->nodes[node].frame},
+                      3);
         tally_get(frames, (TallyKey){{timeline->nodes[node].frame}});
     }
     json_close(json, ']');
@@ -142,6 +139,60 @@ static void write_reports(Json *json, const Selection *selection)
     json_close(json, '}');
 }
 
+/* Returns the work that it took. */
+static gint64 write_explanation(Json *json, const DelayContext *context, const Kind *kind,
+                                const Marker *span, const Delays *typical)
+{
+    static const char *const shown[] = {"verdict",       "extra_ns",   "percent",
+                                        "slow_ns",       "typical_ns", "cause",
+                                        "description",   "longest_ns", "longest_duration_ns",
+                                        "longest_thread"};
+    g_autoptr(Tail) tail = tail_compare(context, kind, &span, 1, typical);
+    g_autoptr(Table) table = latency_table_new();
+    g_autofree char *id = span_id(context->timeline, span);
+    latency_table_add(table, tail, GROUP_ONE);
+    json_open(json, id, '[');
+    for (gsize row = 0; row < table->row_count; row++) {
+        Cell cells[TABLE_MAX_COLUMNS];
+        table->make_row(table, row, cells);
+        json_open(json, NULL, '{');
+        for (gsize i = row > 0; i < G_N_ELEMENTS(shown); i++)
+            json_cell(json, shown[i], cells[table_column(table, shown[i])]);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    return tail->slow->work;
+}
+
+static int compare_sizes(const void *a, const void *b)
+{
+    guint left = (*(Kind *const *)a)->sorted->len, right = (*(Kind *const *)b)->sorted->len;
+    return (left > right) - (left < right);
+}
+
+/* Each kind gets an equal part of what the kinds with fewer spans have left, for its slowest. */
+static void write_explanations(Json *json, const Selection *selection)
+{
+    g_autoptr(GPtrArray) kinds = kinds_find(selection, BY_FORMAT);
+    g_autoptr(DelayContext) context = delay_context_new(selection);
+    g_ptr_array_sort(kinds, compare_sizes);
+    gint64 spans_left = MOST_EXPLAINED, work_left = MOST_EXPLAINING_WORK;
+    json_open(json, "explanations", '{');
+    for (guint i = 0; i < kinds->len && spans_left > 0; i++) {
+        const Kind *kind = kinds->pdata[i];
+        guint finished = kind->sorted->len, all = finished + kind->unfinished->len;
+        gint64 count = MIN(all, MAX(spans_left / (kinds->len - i), 1)),
+               work_end = work_left - work_left / (kinds->len - i);
+        g_autoptr(Delays) typical = tail_sum_peers(context, kind);
+        for (guint j = 0; j < count && (j == 0 || work_left > work_end); j++, spans_left--)
+            work_left -= write_explanation(json, context, kind,
+                                           j < finished ? kind_at(kind, finished - 1 - j)->span
+                                                        : kind->unfinished->pdata[j - finished],
+                                           j < finished ? typical : NULL);
+    }
+    json_close(json, '}');
+}
+
 void offline_data_write(FILE *out, const Selection *selection)
 {
     g_autoptr(Api) api = api_new(selection, NULL);
@@ -156,6 +207,8 @@ void offline_data_write(FILE *out, const Selection *selection)
     write_route(&request, "manual", route_manual);
     write_route(&request, "counters", route_counters);
     write_route(&request, "flows", route_flows);
+    write_route(&request, "durations", route_durations);
+    write_explanations(&request.json, selection);
     write_lanes(&request);
     write_stacks(&request);
     write_shown_names(&request);

@@ -252,7 +252,7 @@ typedef struct {
     gint32 category;
     guint8 type, importance, is_open;
     guint8 is_cut;    /* it began before `start`, where a ring's markers begin */
-    guint32 receiver; /* of a flow that has ended, as a reference */
+    guint32 receiver; /* as a reference: that ended a flow, or left another thread's span */
     double value;     /* of a counter */
 } Marker;
 

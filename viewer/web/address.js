@@ -16,6 +16,8 @@ const DEFAULTS = {
   report: "threads",
   flame: "",
   path: "", // not empty: the critical path is drawn
+  like: "", // the kind in the Latency tab: its format, or one of its spans as "THREAD:START:DURATION"
+  chosen: "", // "SHORTEST:LONGEST:EARLIEST:LATEST": those of that kind that are marked
   providers: "", // a provider file
   search: "",
   only: "", // the threads that the Cores view shows

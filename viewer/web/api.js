@@ -34,6 +34,9 @@
  *   own: boolean}} Frame
  * @typedef {Item & Cause & {thread: Thread, state: string, sample_ns: ?number, stack: Frame[],
  *   other_stack: Frame[]}} Segment
+ * @typedef {Source & {like: string, format: string, type: string, count: number, median_ns: number, p99_ns: number,
+ *   edges_ns: number[], counts: number[], cells: [column: number, bin: number, count: number][]}} Kind
+ * @typedef {{from_ns: number, step_ns: number, columns: number, kinds: Kind[], total_kinds: number}} Durations
  * @typedef {Record<string, any>} Row
  * @typedef {{rows: Row[], total_rows?: number, from_ns: number, to_ns: number, warnings: string[]}} Table
  * @typedef {Record<string, string | number>} Parameters
@@ -78,6 +81,11 @@ export function get(route, parameters = {}) {
  */
 export function getReport(kind, parameters) {
   return get(`report/${kind}`, parameters);
+}
+
+/** @param {{thread: number, start_ns: number, duration_ns: number}} span */
+export function spanId({ thread, start_ns, duration_ns }) {
+  return `${thread}:${start_ns}:${duration_ns}`;
 }
 
 /**

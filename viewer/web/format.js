@@ -7,7 +7,7 @@ const UNITS = [["s", 1e9], ["ms", 1e6], ["µs", 1e3], ["ns", 1]];
 
 /** @param {number} ns */
 function unitFor(ns) {
-  return UNITS.find(([, scale]) => ns >= scale) ?? UNITS[UNITS.length - 1];
+  return UNITS.find(([, scale]) => Math.abs(ns) >= scale) ?? UNITS[UNITS.length - 1];
 }
 
 /** @param {number} ns */

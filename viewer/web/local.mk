@@ -16,6 +16,7 @@ WEB_FILES = \
 	viewer/web/draw/axis.js \
 	viewer/web/draw/counters.js \
 	viewer/web/draw/critical-path.js \
+	viewer/web/draw/durations.js \
 	viewer/web/draw/flows.js \
 	viewer/web/draw/markers.js \
 	viewer/web/draw/palette.js \
@@ -34,10 +35,12 @@ WEB_FILES = \
 	viewer/web/offline/reports.js \
 	viewer/web/panels/call-tree.js \
 	viewer/web/panels/columns.js \
+	viewer/web/panels/explanation.js \
 	viewer/web/panels/findings.js \
 	viewer/web/panels/flame-graph.js \
 	viewer/web/panels/full-names.js \
 	viewer/web/panels/grid.js \
+	viewer/web/panels/latency-tab.js \
 	viewer/web/panels/manual.js \
 	viewer/web/panels/panel.js \
 	viewer/web/panels/parallel-tabs.js \

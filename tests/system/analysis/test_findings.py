@@ -19,6 +19,7 @@ EXAMPLES = {
     "oversubscription": ("oversubscription", "simulate_walks", "Simulating walks"),
     "inefficient-io": ("inefficient-io", "/sensor-journal-", "Logging readings"),
     "blocking-call": ("blocking-call", "sleep"),
+    "tail-latency": ("tail-latency", "prices_lock", "sort_prices"),
     "paging": ("paging", "look_up_price"),
     "deadlock": ("deadlock", all_of("checking_lock", "savings_lock")),
     "hang": ("hang", "parcel_ready|take_parcel"),

@@ -70,7 +70,7 @@ def test_the_page_has_just_the_options_of_a_command(command):
     if "SELECTION" in text:
         text += section("cvviz.1", "SELECTION")
     if "options of\n.BR record" in text:
-        text += section("cvviz.1", "record")
+        text += section("cvviz.1", "record").replace('.BI "--repeat', "")
     assert tags(text) | {"--help"} == options(command)
 
 

@@ -43,7 +43,8 @@ ONE_REGION, SHORT_REGIONS = "./triangle 1 31112", "./triangle 1500 791"
 
 EXAMPLES = ["bottleneck-stage", "inefficient-io", "load-imbalance", "load-imbalance --exit",
             "load-imbalance --spin", "lock-contention", "oversubscription", "paging",
-            "serial-phase", "spin-wait", "too-few-threads", "work-inflation 1", "work-inflation 2"]
+            "serial-phase", "spin-wait", "tail-latency", "too-few-threads", "work-inflation 1",
+            "work-inflation 2"]
 
 RUNS = {
     **{re.sub(" -*", "-", words + fixed): Run(f"{{examples}}/{words}{fixed}")
@@ -70,6 +71,8 @@ RUNS = {
     "pthread-spinlock": Run("./contended pthread-spinlock"),
     "yield-lock": Run("./contended yield-lock"),
     "xz-one-block": Run("xz -c -T2 short-text"),
+    **{f"script-{level}": Run("sh {programs}/probing.sh", f"--capture {level}")
+       for level in ("full", "sampled")},
     "pigz-many-threads": Run("pigz -c -p 16 text"),
     **{f"deadlock-{way}": Run(f"./stuck {way}", UNTIL_STUCK) for way in ("self", "rwlock", "join")},
     **{f"{habit}-{level}": Run(f"./habits {habit} 1", f"--capture {level}")
@@ -83,6 +86,12 @@ RUNS = {
     "half-loaded-pool": Run("./healthy half-loaded-pool"),
     "idle-server": Run("./healthy idle-server", UNTIL_STUCK),
     "balanced-barrier": Run("./healthy balanced-barrier"),
+
+    # Services, with the cause of their slowest requests.
+    **{re.sub(" -*", "-", f"tail {words}"): Run(f"./tails {words}")
+       for words in ("none", "varied", "lock", "fsync", "backlog", "backlog --flows", "hard-input",
+                     "slow-peer", "paging", "helper", "frames")},
+    "tail-rival": Run("./tails none", rival=RIVAL),
 
     # For the page.
     "frames": Run("./frames", "--duration 1500ms"),
@@ -100,6 +109,7 @@ BUILDS = {
     "./healthy": f"gcc {{programs}}/healthy.c {EXAMPLE}",
     "./stuck": f"gcc {{programs}}/stuck.c {EXAMPLE}",
     "./habits": f"gcc -fno-omit-frame-pointer {{programs}}/habits.c {EXAMPLE} {MARKED}",
+    "./tails": f"gcc {{programs}}/tails.c {EXAMPLE} {MARKED}",
     "./frames": f"gcc {{source}}/tests/system/recordings/frames.c {MARKED}",
 }
 

@@ -51,8 +51,8 @@ def test_a_click_on_a_slow_span_says_why(view, frames):
     page = view(frames)
     page.click_at(page.x(middle(marker(frames, "frame 5"))), page.y("Default"))
     text = page.text("#tab")
-    assert text.startswith("frame 5") and "times the median of its 9 like spans" in text
-    assert "The extra time is mostly Sleep" in text and "in usleep at main" in text
+    assert text.startswith("frame 5") and "around the median of its kind's 9" in text
+    assert "Of the extra time" in text and "a sleep in usleep, at main" in text
 
 
 def test_the_spans_report_leads_to_the_longest(view, frames):

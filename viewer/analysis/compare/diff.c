@@ -16,6 +16,13 @@ static const Column columns[DIFF_COLUMNS + 1] = {
     [DIFF_SERIES] = {.name = "series"},
     [DIFF_BEFORE_SUBJECT] = {.name = "before_subject"},
     [DIFF_AFTER_SUBJECT] = {.name = "after_subject"},
+    [DIFF_LOW] = {.name = "change_low_percent"},
+    [DIFF_HIGH] = {.name = "change_high_percent"},
+    [DIFF_BEFORE_RUNS] = {.name = "before_runs"},
+    [DIFF_AFTER_RUNS] = {.name = "after_runs"},
+    [DIFF_GATED] = {.name = "gated"},
+    [DIFF_VERDICT] = {.name = "verdict"},
+    [DIFF_REASON] = {.name = "reason"},
 };
 
 typedef struct {
@@ -50,42 +57,97 @@ static const Measure *find_match(const Measures *own, const Measures *other, Top
     return match;
 }
 
-/* What a recording could have shown and does not have is zero. */
-static Cell time_cell(const Measures *measures, Topic topic, const Measure *measure)
+static Cell count_cell(const Pairing *pairing, guint first, guint end, gboolean is_known)
 {
-    return cell_if(measures->is_known[topic], cell_time(measure ? measure->ns : 0));
-}
-
-static Cell count_cell(const Measures *measures, Topic topic, const Measure *measure)
-{
+    Topic topic = pairing->topic;
+    g_autofree gint64 *counts = g_new(gint64, end - first);
+    for (guint run = first; run < end; run++)
+        counts[run - first] = pairing->found[run] ? pairing->found[run]->count : 0;
     gboolean is_counted = topic == TOPIC_SPAN || topic == TOPIC_LOCK || topic == TOPIC_FINDING;
-    return cell_if(is_counted && measures->is_known[topic],
-                   cell_integer(measure ? measure->count : 0));
+    return cell_if(topic_percentile(topic) || (is_counted && is_known),
+                   cell_integer(times_median((Times){counts, end - first})));
 }
 
-static void add_row(GArray *rows, Topic topic, const MeasureKey *key, const Measures *before,
-                    const Measure *was, const Measures *after, const Measure *is)
+static const Measure *find_first(const Pairing *pairing, guint first, guint end)
 {
-    Cell from = time_cell(before, topic, was), to = time_cell(after, topic, is);
-    gboolean is_known = from.type != CELL_UNKNOWN && to.type != CELL_UNKNOWN;
-    gint64 change = to.integer - from.integer;
-    Row row = {{
-        [DIFF_SECTION] = cell_text(topic_names[topic]),
-        [DIFF_NAME] = cell_text(key->name),
-        [DIFF_BEFORE] = from,
-        [DIFF_AFTER] = to,
-        [DIFF_CHANGE] = cell_if(is_known, cell_time(change)),
-        [DIFF_PERCENT] = cell_if(is_known && (from.integer > 0 || change == 0),
-                                 cell_real(100.0 * (double)change / (double)MAX(from.integer, 1))),
-        [DIFF_BEFORE_COUNT] = count_cell(before, topic, was),
-        [DIFF_AFTER_COUNT] = count_cell(after, topic, is),
+    while (first < end && !pairing->found[first])
+        first++;
+    return first < end ? pairing->found[first] : NULL;
+}
+
+/* Spans keep their numbers in their name where every run has the same. */
+static const char *find_name(const Pairing *pairing)
+{
+    const char *name = NULL;
+    for (guint run = 0; run < pairing->count; run++) {
+        const Measure *measure = pairing->found[run];
+        const char *own = measure && measure->spans
+                              ? kind_name(pairing->runs[run]->selection->timeline, measure->spans)
+                              : NULL;
+        if (own && name && !g_str_equal(own, name))
+            return measure->key.name;
+        name = own ? own : name;
+    }
+    return name ? name : find_first(pairing, 0, pairing->count)->key.name;
+}
+
+static Row make_row(const Pairing *pairing)
+{
+    Times before = pairing_times(pairing, FALSE, NULL), after = pairing_times(pairing, TRUE, NULL);
+    Change change = change_between(before, after);
+    g_free(before.values);
+    g_free(after.values);
+    gboolean is_known = before.count > 0 && after.count > 0;
+    guint middle = pairing->before_count;
+    const Measure *was = find_first(pairing, 0, middle),
+                  *is = find_first(pairing, middle, pairing->count);
+    const MeasureKey *key = &find_first(pairing, 0, pairing->count)->key;
+    return (Row){{
+        [DIFF_SECTION] = cell_text(topic_names[pairing->topic]),
+        [DIFF_NAME] = cell_text(find_name(pairing)),
+        [DIFF_BEFORE] = cell_if(before.count > 0, cell_time(change.before)),
+        [DIFF_AFTER] = cell_if(after.count > 0, cell_time(change.after)),
+        [DIFF_CHANGE] = cell_if(is_known, cell_time(change.after - change.before)),
+        [DIFF_PERCENT] = cell_if(is_known && (change.before > 0 || change.after == 0),
+                                 cell_real(change.percent)),
+        [DIFF_BEFORE_COUNT] = count_cell(pairing, 0, middle, before.count > 0),
+        [DIFF_AFTER_COUNT] = count_cell(pairing, middle, pairing->count, after.count > 0),
         [DIFF_KIND] = cell_text(key->kind),
         [DIFF_PROVIDER] = cell_text(key->provider),
         [DIFF_SERIES] = cell_text(key->series),
         [DIFF_BEFORE_SUBJECT] = cell_text(was ? was->key.subject : NULL),
         [DIFF_AFTER_SUBJECT] = cell_text(is ? is->key.subject : NULL),
+        [DIFF_LOW] = cell_if(change.has_interval, cell_real(change.low_percent)),
+        [DIFF_HIGH] = cell_if(change.has_interval, cell_real(change.high_percent)),
+        [DIFF_BEFORE_RUNS] = cell_integer(before.count),
+        [DIFF_AFTER_RUNS] = cell_integer(after.count),
     }};
+}
+
+/* What only a few runs of each side have is an accident of those. */
+static gboolean is_rare(const Pairing *pairing)
+{
+    guint counts[2] = {0};
+    for (guint run = 0; run < pairing->count; run++)
+        counts[run >= pairing->before_count] += pairing->found[run] != NULL;
+    return 2 * counts[0] < pairing->before_count &&
+           2 * counts[1] < pairing->count - pairing->before_count;
+}
+
+static Verdict add_row(GArray *rows, const Table *table, const Pairing *pairing, const Gate *gate)
+{
+    gboolean is_gated = gate_covers(gate, pairing);
+    if (!is_gated && is_rare(pairing))
+        return VERDICT_NONE;
+    g_autofree char *reason = NULL;
+    Verdict verdict =
+        is_gated && gate->has_limit ? gate_judge(gate, pairing, &reason) : VERDICT_NONE;
+    Row row = make_row(pairing);
+    row.cells[DIFF_GATED] = cell_boolean(is_gated);
+    row.cells[DIFF_VERDICT] = cell_text(verdict_names[verdict]);
+    row.cells[DIFF_REASON] = reason ? table_printf(table, "%s", reason) : cell_unknown();
     g_array_append_val(rows, row);
+    return verdict;
 }
 
 /* Rows whose change is unknown come last, ordered by the one time that is known. */
@@ -105,27 +167,52 @@ static int compare_rows(const void *a, const void *b)
     return strcmp(sides[0][DIFF_NAME].text, sides[1][DIFF_NAME].text);
 }
 
-static void add_section(Table *table, Topic topic, const Measures *before, const Measures *after)
+/* Finds a measure of the run `own` in the later runs. Each measure gets into one row. */
+static void pair_up(Pairing *pairing, guint own, const Measure *measure, GHashTable *taken)
+{
+    for (guint run = 0; run < pairing->count; run++) {
+        const Measure *match =
+            run > own ? find_match(pairing->runs[own], pairing->runs[run], pairing->topic, measure)
+                      : NULL;
+        pairing->found[run] = match && g_hash_table_add(taken, (void *)match) ? match : NULL;
+    }
+    pairing->found[own] = measure;
+}
+
+static void add_section(Table *table, Pairing *pairing, const Gate *gate, Verdict *worst)
 {
     g_autoptr(GArray) rows = g_array_new(FALSE, FALSE, sizeof(Row));
-    for (guint i = 0; i < before->lists[topic]->len; i++) {
-        const Measure *was = before->lists[topic]->pdata[i];
-        add_row(rows, topic, &was->key, before, was, after, find_match(before, after, topic, was));
-    }
-    for (guint i = 0; i < after->lists[topic]->len; i++) {
-        const Measure *is = after->lists[topic]->pdata[i];
-        if (!find_match(after, before, topic, is))
-            add_row(rows, topic, &is->key, before, NULL, after, is);
+    g_autoptr(GHashTable) taken = g_hash_table_new(NULL, NULL);
+    for (guint run = 0; run < pairing->count; run++) {
+        const GPtrArray *list = pairing->runs[run]->lists[pairing->topic];
+        for (guint i = 0; i < list->len; i++) {
+            if (g_hash_table_contains(taken, list->pdata[i]))
+                continue;
+            pair_up(pairing, run, list->pdata[i], taken);
+            Verdict verdict = add_row(rows, table, pairing, gate);
+            *worst = MAX(*worst, verdict);
+        }
     }
     g_array_sort(rows, compare_rows);
     for (guint i = 0; i < rows->len; i++)
         table_add_row(table, g_array_index(rows, Row, i).cells);
 }
 
-Table *diff_table(const Measures *before, const Measures *after)
+Table *diff_table(const Measures *const *runs, guint count, guint before_count, const Gate *gate,
+                  Verdict *worst)
 {
     Table *table = table_new(columns);
+    g_autofree const Measure **found = g_new(const Measure *, count);
+    *worst = VERDICT_NONE;
     for (Topic topic = 0; topic < TOPICS; topic++)
-        add_section(table, topic, before, after);
+        add_section(table, &(Pairing){runs, count, before_count, topic, found}, gate, worst);
     return table;
+}
+
+char *diff_describe_row(const Cell *cells)
+{
+    return cells[DIFF_KIND].type == CELL_UNKNOWN
+               ? g_strconcat("the ", cells[DIFF_NAME].text, NULL)
+               : g_strdup_printf("the %s of \"%s\"", cells[DIFF_SECTION].text,
+                                 cells[DIFF_NAME].text);
 }

@@ -5,7 +5,8 @@
 #include "viewer/analysis/reports/reports.h"
 #include "viewer/analysis/tracer-stalls.h"
 
-const char *const topic_names[TOPICS] = {"wall", "finding", "state", "function", "span", "lock"};
+const char *const topic_names[TOPICS] = {"wall", "cpu", "finding", "state", "function",
+                                         "span", "p50", "p99",     "lock"};
 
 static guint hash_key(const void *data)
 {
@@ -107,23 +108,33 @@ static void add_functions(Measures *measures)
     }
 }
 
-static void add_spans(Measures *measures)
+static gint64 time_in_range(const Selection *selection, const Marker *span)
+{
+    Interval time = marker_time(span);
+    return selection_clip(selection, &time) ? time.to - time.from : 0;
+}
+
+static void add_kind(Measures *measures, const Kind *kind)
 {
     const Selection *selection = measures->selection;
     const Timeline *timeline = selection->timeline;
-    for (const Marker *marker = timeline->markers;
-         marker < timeline->markers + timeline->marker_count; marker++) {
-        Interval time = {marker->start, marker->start + marker->duration};
-        if (!marker_has_duration(marker) || !selection_keeps_marker(marker, selection) ||
-            !selection_clip(selection, &time))
-            continue;
-        MeasureKey key = {.name = timeline_text(timeline, marker->format),
-                          .kind = marker_type_names[marker->type],
-                          .provider = selection->channels[marker->channel].provider,
-                          .series =
-                              timeline_text(timeline, timeline->channels[marker->channel].series)};
-        add(measures, TOPIC_SPAN, key, time.to - time.from, 1);
-    }
+    guint32 channel = kind->first->channel;
+    MeasureKey key = {.name = kind->format,
+                      .kind = marker_type_names[kind->first->type],
+                      .provider = selection->channels[channel].provider,
+                      .series = timeline_text(timeline, timeline->channels[channel].series)};
+    gint64 total = 0;
+    for (guint i = 0; i < kind->sorted->len; i++)
+        total += time_in_range(selection, kind_at(kind, i)->span);
+    for (guint i = 0; i < kind->unfinished->len; i++)
+        total += time_in_range(selection, kind->unfinished->pdata[i]);
+    add(measures, TOPIC_SPAN, key, total, kind->sorted->len + kind->unfinished->len)->spans = kind;
+    /* Percentiles do not add up: of two providers with one name, the one with more time counts. */
+    if (kind->sorted->len == 0 || measures_find(measures, TOPIC_P50, &key))
+        return;
+    for (Topic topic = TOPIC_P50; topic <= TOPIC_P99; topic++)
+        add(measures, topic, key, kind_percentile(kind, topic_percentile(topic)), kind->sorted->len)
+            ->spans = kind;
 }
 
 Cell measures_finding_cell(const Measures *measures, gsize row, const char *column)
@@ -162,11 +173,15 @@ Measures *measures_new(const Selection *selection)
         .selection = selection,
         .wall_ns = tracer_stalls_deduct(stalls, selection->range),
         .is_known = {[TOPIC_WALL] = TRUE,
+                     [TOPIC_CPU] = has_states,
                      [TOPIC_FINDING] = has_states,
                      [TOPIC_STATE] = has_states,
                      [TOPIC_FUNCTION] = has_states && was_sampled(selection->recording),
                      [TOPIC_SPAN] = TRUE,
+                     [TOPIC_P50] = TRUE,
+                     [TOPIC_P99] = TRUE,
                      [TOPIC_LOCK] = has_states},
+        .kinds = kinds_find(selection, BY_FORMAT),
         .texts = g_string_chunk_new(4096),
     };
     for (Topic topic = 0; topic < TOPICS; topic++) {
@@ -174,9 +189,11 @@ Measures *measures_new(const Selection *selection)
         measures->by_key[topic] = g_hash_table_new(hash_key, equal_keys);
     }
     add(measures, TOPIC_WALL, (MeasureKey){.name = "wall time"}, measures->wall_ns, 0);
-    add_spans(measures);
+    for (guint i = 0; i < measures->kinds->len; i++)
+        add_kind(measures, measures->kinds->pdata[i]);
     if (has_states)
         add_segments(measures, stalls);
+    add(measures, TOPIC_CPU, (MeasureKey){.name = "CPU time"}, measures->cpu_ns, 0);
     if (measures->is_known[TOPIC_FUNCTION])
         add_functions(measures);
     if (has_states)
@@ -192,6 +209,7 @@ void measures_free(Measures *measures)
         g_hash_table_unref(measures->by_key[topic]);
         g_ptr_array_unref(measures->lists[topic]);
     }
+    g_ptr_array_unref(measures->kinds);
     table_free(measures->findings);
     g_string_chunk_free(measures->texts);
     g_free(measures);

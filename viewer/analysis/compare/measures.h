@@ -3,7 +3,8 @@
  *
  * Ids and addresses differ from run to run, so each selection is first reduced to Measures: its
  * times, summed by names that mean the same in another recording, such as a state, a function, a
- * span's text or a lock's variable. A comparison then matches Measures by key.
+ * span's format or a lock's variable. A comparison then matches Measures by key. Where a side has
+ * several runs, it takes their medians, with an interval from spread.h. gate.h judges the change.
  *
  * A topic that a recording could not capture is unknown, and not zero. Waits for the tracer are
  * left out, because they vary between runs. comparability.h warns of runs that were recorded
@@ -11,20 +12,29 @@
  */
 #pragma once
 
-#include "viewer/analysis/selection.h"
+#include "viewer/analysis/latency/kinds.h"
 #include "viewer/analysis/tables/table.h"
 
 typedef enum {
     TOPIC_WALL,
+    TOPIC_CPU,
     TOPIC_FINDING,
     TOPIC_STATE,
     TOPIC_FUNCTION,
     TOPIC_SPAN,
+    TOPIC_P50,
+    TOPIC_P99,
     TOPIC_LOCK,
     TOPICS
 } Topic;
 
 extern const char *const topic_names[TOPICS];
+
+/* 0 for a topic that is a sum. */
+static inline int topic_percentile(Topic topic)
+{
+    return topic == TOPIC_P50 ? 50 : topic == TOPIC_P99 ? 99 : 0;
+}
 
 /* What tells the measures of a topic apart. All but the name are NULL where they do not apply. */
 typedef struct {
@@ -34,8 +44,9 @@ typedef struct {
 typedef struct {
     MeasureKey key;
     gint64 ns;
-    gint64 count;     /* of spans, waits for a lock, or findings */
-    gint64 useful_ns; /* of a function: without what code_is_overhead() */
+    gint64 count;      /* of spans, waits for a lock, or findings */
+    gint64 useful_ns;  /* of a function: without what code_is_overhead() */
+    const Kind *spans; /* of a span's topics */
 } Measure;
 
 typedef struct {
@@ -44,6 +55,7 @@ typedef struct {
     gboolean is_known[TOPICS];
     GPtrArray *lists[TOPICS]; /* of Measure; empty where not known */
     GHashTable *by_key[TOPICS];
+    GPtrArray *kinds;
     Table *findings; /* NULL where not known */
     GStringChunk *texts;
 } Measures;

@@ -39,20 +39,35 @@ static const Column object_columns[] = {SUM_COLUMNS,
                                         {"object", "OBJECT", FALSE},
                                         {0}};
 
+/* Time in a queue is in no state of any thread. */
+static const Segment in_queue = {.state = STATES};
+
+static const Segment *segment_of(const Step *step)
+{
+    return step->segment ? step->segment : &in_queue;
+}
+
+static const char *name_state(guint32 state)
+{
+    return state == STATES ? "queued" : state_names[state];
+}
+
 static void make_row(const Table *table, gsize row, Cell *cell)
 {
     const Timeline *timeline = table->context;
     const Step *step = &g_array_index(table->data, Step, table->data->len - 1 - row);
-    const WaitSite *site = &timeline->sites[step->segment->site];
+    const WaitSite *site = &timeline->sites[segment_of(step)->site];
     cell = report_put_thread(cell, timeline, step->thread);
     *cell++ = cell_name(timeline_text(timeline, step->thread->name));
-    *cell++ = cell_text(state_names[step->segment->state]);
+    *cell++ = cell_text(name_state(segment_of(step)->state));
     *cell++ = cell_time(step->time.from);
     *cell++ = cell_time(step->time.to - step->time.from);
     *cell++ = cell_name(timeline_text(timeline, site->api));
     *cell++ = cell_name(timeline_name(timeline, timeline->objects[site->object].name));
-    *cell++ = cell_text(cause_names[step->segment->cause]);
-    *cell = stack_place_cell(table, timeline, step->segment->stack);
+    *cell++ = cell_text(step->segment       ? cause_names[step->segment->cause]
+                        : step->is_inferred ? "inferred"
+                                            : "flow");
+    *cell = stack_place_cell(table, timeline, segment_of(step)->stack);
 }
 
 /* Code without symbols goes by its module. */
@@ -76,10 +91,10 @@ static void sum_functions(const Selection *selection, const GArray *steps, Tally
     gint64 running = 0, sampled = 0;
     for (guint i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
-        if (step->segment->state != STATE_EXECUTION) {
-            tally_add_example(sums,
-                              key_of_function(timeline, step->segment->state, step->segment->stack),
-                              example_of(timeline, step));
+        if (segment_of(step)->state != STATE_EXECUTION) {
+            tally_add_example(
+                sums, key_of_function(timeline, segment_of(step)->state, segment_of(step)->stack),
+                example_of(timeline, step));
             continue;
         }
         waits_add_deeds(waits, step->thread, step->time, deeds);
@@ -106,11 +121,11 @@ static void sum_steps(const Selection *selection, const GArray *steps, Tally *su
     const Timeline *timeline = selection->timeline;
     for (guint i = 0; i < steps->len; i++) {
         const Step *step = &g_array_index(steps, Step, i);
-        const WaitSite *site = &timeline->sites[step->segment->site];
+        const WaitSite *site = &timeline->sites[segment_of(step)->site];
         tally_add_example(sums,
                           selection->options.by == BY_PROCESS
                               ? (TallyKey){{step->thread->process}}
-                              : (TallyKey){{step->segment->state, site->api, site->object}},
+                              : (TallyKey){{segment_of(step)->state, site->api, site->object}},
                           example_of(timeline, step));
     }
 }
@@ -127,7 +142,7 @@ static void put_subject(const Selection *selection, const TallyEntry *sum, Cell 
         *cell = cell_if(thread->pid, cell_integer(thread->process_life));
         return;
     }
-    *cell++ = cell_text(state_names[parts[0]]);
+    *cell++ = cell_text(name_state(parts[0]));
     *cell++ = cell_name(timeline_name(timeline, parts[1]));
     *cell = cell_name(selection->options.by == BY_OBJECT
                           ? timeline_name(timeline, timeline->objects[parts[2]].name)
@@ -164,10 +179,15 @@ static Table *roll_up(const Selection *selection, GArray *steps)
 Table *report_critical_path(const Selection *selection)
 {
     GArray *steps = path_walk(selection);
+    gboolean is_inferred = FALSE;
+    for (guint i = 0; i < steps->len; i++)
+        is_inferred |= g_array_index(steps, Step, i).is_inferred;
     Table *table = selection->options.by == BY_DEFAULT
                        ? table_new_lazy(columns, steps, make_row, selection->timeline)
                        : roll_up(selection, steps);
     if (timeline_estimates(selection->timeline))
         table->caveat = "This capture level sees no wakers, so the path stays on one thread.";
+    else if (is_inferred)
+        table->caveat = "No flow marks this span's hand-over between threads, so it is inferred.";
     return table;
 }

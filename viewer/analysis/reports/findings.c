@@ -18,6 +18,7 @@ static const Column columns[] = {
     {"gain_ns", "gain", FALSE},
     {"place", "place", FALSE},
     {"next", "next", FALSE},
+    {"format", NULL, FALSE},
     {0},
 };
 
@@ -41,6 +42,11 @@ static Cell next_cell(const Table *table, const Selection *selection, const Find
 {
     Interval time = finding->time;
     g_autofree char *directory = command_quote((char *[]){selection->recording->path, NULL});
+    if (finding->format) {
+        g_autofree char *format = command_quote((char *[]){finding->format, NULL});
+        return table_printf(table, "cvviz report %s %s --kind %s", finding->report, directory,
+                            format);
+    }
     g_autofree char *range =
         !finding->is_endless && (time.to - time.from) * 3 < selection->timeline->facts->duration * 2
             ? g_strdup_printf(" --from %lldms --to %lldms", time.from / MILLISECONDS(1),
@@ -71,7 +77,8 @@ Table *report_findings(const Selection *selection)
                                  timeline_thread(selection->timeline, finding->thread));
         *cell++ = cell_if(finding->gain != NO_GAIN, cell_time(finding->gain));
         *cell++ = place_cell(table, selection->timeline, finding);
-        *cell = next_cell(table, selection, finding);
+        *cell++ = next_cell(table, selection, finding);
+        *cell = finding->format ? table_printf(table, "%s", finding->format) : cell_unknown();
         table_add_row(table, cells);
     }
     return table;
@@ -169,7 +176,7 @@ static void add_finding(Table *summary, const Selection *selection, const Diagno
                         const Finding *finding)
 {
     add(summary, "findings", finding->pattern, table_printf(summary, "%s", finding->subject),
-        cell_real(share_of(diagnosis, finding->lost)));
+        cell_if(!finding->format, cell_real(share_of(diagnosis, finding->lost))));
     g_autofree char *gain = say_roughly(finding->gain),
                     *whole = say_roughly(selection->range.to - selection->range.from);
     if (finding->gain != NO_GAIN)

@@ -4,6 +4,7 @@
  * threads that want different locks stay apart.
  */
 #include "reports.h"
+#include "viewer/analysis/latency/follow.h"
 #include "viewer/analysis/tables/call-tree.h"
 
 /* clang-format off */
@@ -77,10 +78,13 @@ static void list_spans(const Table *table, GPtrArray *members)
     const Selection *selection = table->context;
     const Timeline *timeline = selection->timeline;
     g_autoptr(GPtrArray) spans = selection_open_spans(selection);
+    g_autoptr(HandOvers) hand_overs = hand_overs_get(selection);
     for (guint i = 0; i < spans->len; i++) {
         const Marker *span = spans->pdata[i];
-        Member *member =
-            member_new(table, &timeline->threads[timeline->channels[span->channel].thread]);
+        Whereabouts work = follow_to_instant(hand_overs, span, selection_instant(selection));
+        if (!work.is_on_thread)
+            continue;
+        Member *member = member_new(table, work.thread);
         member->name = timeline_text(timeline, span->text);
         member->example.time = (Interval){span->start, span->start + span->duration};
         g_ptr_array_add(members, member);

@@ -1,5 +1,6 @@
 #include "report-options.h"
 
+#include "viewer/analysis/latency/kinds.h"
 #include "viewer/format/error.h"
 #include "viewer/format/units.h"
 
@@ -11,6 +12,8 @@ void option_texts_clear(OptionTexts *texts)
     g_free(texts->text);
     g_free(texts->by);
     g_free(texts->at);
+    g_free(texts->kind);
+    g_free(texts->tail);
 }
 
 static gboolean parse_state(const char *name, int *state, GError **error)
@@ -26,18 +29,18 @@ static gboolean parse_grouping(const Report *report, const char *name, Grouping 
     typedef struct {
         const char *name;
         Grouping by;
-    } Choice;
-    static const Choice of_spans[] = {
+    } Named;
+    static const Named of_spans[] = {
         {"format", BY_FORMAT}, {"text", BY_TEXT}, {"thread", BY_THREAD}, {0}};
-    static const Choice of_stacks[] = {{"thread", BY_THREAD}, {"span", BY_SPAN}, {0}};
-    static const Choice of_processes[] = {{"command", BY_COMMAND}, {0}};
-    static const Choice of_paths[] = {
+    static const Named of_stacks[] = {{"thread", BY_THREAD}, {"span", BY_SPAN}, {0}};
+    static const Named of_processes[] = {{"command", BY_COMMAND}, {0}};
+    static const Named of_paths[] = {
         {"process", BY_PROCESS}, {"function", BY_FUNCTION}, {"object", BY_OBJECT}, {0}};
-    const Choice *choices = report->takes & TAKES_SPAN_GROUPING    ? of_spans
-                            : report->takes & TAKES_STACK_GROUPING ? of_stacks
-                            : report->takes & TAKES_PATH_GROUPING  ? of_paths
-                                                                   : of_processes;
-    const Choice *found = choose("grouping", name, choices, sizeof *found, error);
+    const Named *choices = report->takes & TAKES_SPAN_GROUPING    ? of_spans
+                           : report->takes & TAKES_STACK_GROUPING ? of_stacks
+                           : report->takes & TAKES_PATH_GROUPING  ? of_paths
+                                                                  : of_processes;
+    const Named *found = choose("grouping", name, choices, sizeof *found, error);
     if (found)
         *by = found->by;
     return found != NULL;
@@ -56,6 +59,32 @@ static gboolean parse_instant(const char *text, Interval range, gint64 *at, GErr
                 text, from, to);
 }
 
+static gboolean parse_percent(const char *option, const char *text, Interval allowed,
+                              double *percent, GError **error)
+{
+    char *end;
+    *percent = g_ascii_strtod(text, &end);
+    if (end > text && (!*end || g_str_equal(end, "%")) && *percent >= (double)allowed.from &&
+        *percent <= (double)allowed.to)
+        return TRUE;
+    return fail_usage(error, "%s expects a percentage from %d to %d, not \"%s\"", option,
+                      (int)allowed.from, (int)allowed.to, text);
+}
+
+static gboolean parse_tail(const OptionTexts *texts, Selection *selection, GError **error)
+{
+    ReportOptions *options = &selection->options;
+    if ((texts->kind || texts->tail) && options->span)
+        return fail_usage(error, "--span explains one span, so it takes neither --kind nor --tail");
+    if (texts->tail &&
+        !parse_percent("--tail", texts->tail, (Interval){0, 50}, &options->tail_percent, error))
+        return FALSE;
+    if (texts->tail && options->tail_percent == 0)
+        return fail_usage(error, "--tail must be above zero");
+    options->kind = texts->kind;
+    return !texts->kind || kinds_check_name(selection, texts->kind, error);
+}
+
 gboolean option_texts_check(const Report *report, const OptionTexts *texts, GError **error)
 {
     const struct {
@@ -70,6 +99,8 @@ gboolean option_texts_check(const Report *report, const OptionTexts *texts, GErr
         {"--text", texts->text != NULL, TAKES_TEXT},
         {"--by", texts->by != NULL, TAKES_GROUPING},
         {"--at", texts->at != NULL, TAKES_INSTANT},
+        {"--kind", texts->kind != NULL, TAKES_TAIL},
+        {"--tail", texts->tail != NULL, TAKES_TAIL},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(options); i++)
         if (options[i].is_given && !(report->takes & options[i].need))
@@ -84,15 +115,10 @@ gboolean option_texts_interpret(const Report *report, const OptionTexts *texts,
     ReportOptions *options = &selection->options;
     options->my_code = texts->my_code;
     options->text = texts->text;
-    if (texts->noise) {
-        char *end;
-        options->noise_percent = g_ascii_strtod(texts->noise, &end);
-        if (end == texts->noise || (*end && !g_str_equal(end, "%")) ||
-            !(options->noise_percent >= 0 && options->noise_percent <= 100))
-            return fail_usage(error, "--noise expects a percentage from 0 to 100, not \"%s\"",
-                              texts->noise);
-    }
-    return (!texts->state || parse_state(texts->state, &options->state, error)) &&
+    return (!texts->noise || parse_percent("--noise", texts->noise, (Interval){0, 100},
+                                           &options->noise_percent, error)) &&
+           parse_tail(texts, selection, error) &&
+           (!texts->state || parse_state(texts->state, &options->state, error)) &&
            (!texts->by || parse_grouping(report, texts->by, &options->by, error)) &&
            (!texts->at || parse_instant(texts->at, selection->range, &options->at, error)) &&
            (!texts->interval ||

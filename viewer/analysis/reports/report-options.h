@@ -5,7 +5,7 @@
 
 /* NULL where not given. */
 typedef struct {
-    char *state, *noise, *interval, *text, *by, *at;
+    char *state, *noise, *interval, *text, *by, *at, *kind, *tail;
     gboolean my_code;
 } OptionTexts;
 

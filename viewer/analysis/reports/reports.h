@@ -30,6 +30,8 @@ enum {
     TAKES_THREAD = 256,
     TAKES_COMMAND_GROUPING = 512,
     TAKES_PATH_GROUPING = 1024,
+    TAKES_TAIL = 2048,
+    TAKES_SPAN = 4096,
     TAKES_GROUPING =
         TAKES_SPAN_GROUPING | TAKES_STACK_GROUPING | TAKES_COMMAND_GROUPING | TAKES_PATH_GROUPING,
 };
@@ -64,12 +66,14 @@ Table *report_preemption(const Selection *selection);
 Table *report_disk(const Selection *selection);
 Table *report_locks(const Selection *selection);
 Table *report_spans(const Selection *selection);
+Table *report_latency(const Selection *selection);
 Table *report_critical_path(const Selection *selection);
 Table *report_stacks(const Selection *selection);
 Table *report_tasks(const Selection *selection);
 
 /* Adds the sections that the summary opens with. */
 void report_add_findings(Table *summary, const Selection *selection);
+void report_add_kinds(Table *summary, const Selection *selection);
 
 /* The rules of a provider file, as they were parsed. */
 Table *report_providers(const Providers *providers);

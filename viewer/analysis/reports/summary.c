@@ -179,6 +179,7 @@ Table *report_summary(const Selection *selection)
     g_autoptr(GPtrArray) lacks = missing_names_explain(selection);
     for (guint i = 0; i < lacks->len; i++)
         add(table, "stacks", "incomplete", table_printf(table, "%s", (char *)lacks->pdata[i]));
+    report_add_kinds(table, selection);
     Census census = take_census(selection);
     add_states(table, &census.sum);
     add_markers(table, selection);

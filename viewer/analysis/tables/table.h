@@ -40,13 +40,14 @@ typedef struct {
     gboolean is_sparse;  /* the terminal leaves it out while it is all zero, false or unknown */
 } Column;
 
-enum { TABLE_MAX_COLUMNS = 32 };
+enum { TABLE_MAX_COLUMNS = 40 };
 
 typedef enum {
     SHAPE_GRID,
     SHAPE_OUTLINE,    /* the columns are a section, an item, its value and a percentage */
     SHAPE_TREE,       /* the first column is the depth of the second */
     SHAPE_PARAGRAPHS, /* a grid with sentences in it: the terminal gives each cell a line */
+    SHAPE_SECTIONS,   /* grids: the first two columns are the title and the text above each */
 } TableShape;
 
 typedef struct Table Table;

@@ -1,7 +1,6 @@
 #include "holders.h"
 
 #include "viewer/analysis/diagnosis/frames.h"
-#include "viewer/timeline/bisect.h"
 
 static void add_deed(Tally *deeds, guint32 thread, guint32 stack, gint64 time)
 {
@@ -16,10 +15,9 @@ static void add_deeds(const Waits *waits, const Thread *thread, Interval time, g
 {
     const Timeline *timeline = &waits->timeline;
     guint32 number = thread - timeline->threads;
-    gsize low = waits->first_samples[number], end = waits->first_samples[number + 1], high = end;
-    BISECT(low, high, middle, timeline->samples[waits->samples[middle]].time < time.from)
-    for (; low < end && timeline->samples[waits->samples[low]].time < time.to; low++)
-        add_deed(deeds, number, timeline->samples[waits->samples[low]].stack, waits->sample_period);
+    gsize end;
+    for (gsize i = waits_find_samples(waits, thread, time, &end); i < end; i++)
+        add_deed(deeds, number, timeline->samples[waits->samples[i]].stack, waits->sample_period);
 
     for (guint64 i = timeline_find_segment(timeline, thread, time.from);
          i < thread->first_segment + thread->segment_count && timeline->segment_starts[i] < time.to;
@@ -38,21 +36,13 @@ void waits_add_deeds(const Waits *waits, const Thread *thread, Interval time, Ta
     add_deeds(waits, thread, time, 0, deeds);
 }
 
-/* One thread's hold of a lock, within some time. */
-typedef struct {
-    const Lock *lock;
-    Interval within, time;
-    guint next;
-    const Release *release;
-} Hold;
-
-static Hold first_hold(const Waits *waits, guint32 number, Interval time)
+Hold hold_first(const Waits *waits, guint32 number, Interval time)
 {
     const Lock *lock = lock_table_get(&waits->locks, number);
     return (Hold){lock, time, {time.from, time.from}, lock_find_release(lock, time.from + 1), NULL};
 }
 
-static gboolean next_hold(Hold *hold)
+gboolean hold_next(Hold *hold)
 {
     if (hold->next == hold->lock->releases->len || hold->time.to >= hold->within.to)
         return FALSE;
@@ -63,7 +53,7 @@ static gboolean next_hold(Hold *hold)
 
 void holders_add_deeds(const Waits *waits, guint32 lock, Interval time, Tally *deeds)
 {
-    for (Hold hold = first_hold(waits, lock, time); next_hold(&hold);)
+    for (Hold hold = hold_first(waits, lock, time); hold_next(&hold);)
         add_deeds(waits, timeline_thread(&waits->timeline, hold.release->thread), hold.time, lock,
                   deeds);
 }
@@ -117,7 +107,7 @@ Holder holders_find(const Waits *waits, const Thread *thread, guint64 index)
         return (Holder){0};
     Interval time = timeline_segment_time(timeline, thread, index);
     g_autoptr(Tally) holders = tally_new(), deeds = tally_new();
-    for (Hold hold = first_hold(waits, lock, time); next_hold(&hold);)
+    for (Hold hold = hold_first(waits, lock, time); hold_next(&hold);)
         if (hold.release->thread != timeline_reference(timeline, thread) ||
             timeline->segments[index].cause == CAUSE_HELD)
             tally_add(holders, (TallyKey){{hold.release->thread}}, hold.time.to - hold.time.from);
@@ -125,7 +115,7 @@ Holder holders_find(const Waits *waits, const Thread *thread, guint64 index)
         return (Holder){0};
     tally_sort(holders);
     Holder holder = {tally_entry(holders, 0)->key.parts[0], 0};
-    for (Hold hold = first_hold(waits, lock, time); next_hold(&hold);) {
+    for (Hold hold = hold_first(waits, lock, time); hold_next(&hold);) {
         if (hold.release->thread != holder.thread)
             continue;
         add_deeds(waits, timeline_thread(timeline, holder.thread), hold.time, lock, deeds);

@@ -7,6 +7,18 @@
 #include "viewer/analysis/tables/tally.h"
 #include "waits.h"
 
+/* One thread's hold of a lock, within some time. */
+typedef struct {
+    const Lock *lock;
+    Interval within, time;
+    guint next;
+    const Release *release;
+} Hold;
+
+/* Call hold_next() before the first is read. It returns FALSE after the last. */
+Hold hold_first(const Waits *waits, guint32 number, Interval time);
+gboolean hold_next(Hold *hold);
+
 /* The parts of a key in the tallies below. Both `total` and `count` are time. */
 enum { DEED_THREAD, DEED_STACK };
 

@@ -2,6 +2,7 @@
 
 #include "viewer/analysis/diagnosis/thresholds.h"
 #include "viewer/format/stops.h"
+#include "viewer/timeline/bisect.h"
 
 static void sort_samples(Waits *waits)
 {
@@ -44,6 +45,17 @@ static void waits_clear(void *data)
 void waits_unref(Waits *waits)
 {
     g_atomic_rc_box_release_full(waits, waits_clear);
+}
+
+gsize waits_find_samples(const Waits *waits, const Thread *thread, Interval time, gsize *end)
+{
+    const Sample *samples = waits->timeline.samples;
+    gsize number = thread - waits->timeline.threads;
+    gsize low = waits->first_samples[number], last = waits->first_samples[number + 1], high = last;
+    BISECT(low, high, middle, samples[waits->samples[middle]].time < time.from)
+    for (*end = low; *end < last && samples[waits->samples[*end]].time < time.to;)
+        ++*end;
+    return low;
 }
 
 static WaitKind kind_of_io(const Timeline *timeline, const Segment *segment)

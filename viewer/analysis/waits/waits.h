@@ -41,6 +41,9 @@ Waits *waits_get(const Selection *selection);
 void waits_unref(Waits *waits);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Waits, waits_unref)
 
+/* The place in `samples` of a thread's first sample in `time`. `*end` is one past its last. */
+gsize waits_find_samples(const Waits *waits, const Thread *thread, Interval time, gsize *end);
+
 WaitKind waits_kind(const Waits *waits, const Thread *thread, guint64 index);
 
 /* Whether this idle wait was ended for something that came from outside the program, or a timer. */

@@ -1,106 +1,175 @@
+#include "viewer/analysis/compare/diff.h"
+
 #include <stdlib.h>
-#include <string.h>
 
 #include "commands.h"
 #include "viewer/analysis/compare/comparability.h"
-#include "viewer/analysis/compare/diff.h"
 #include "viewer/cli/console.h"
+#include "viewer/format/directory.h"
 #include "viewer/format/error.h"
-#include "viewer/format/units.h"
+#include "viewer/output/diff-markdown.h"
 #include "viewer/output/diff-text.h"
 
+/* Those of BEFORE, and then those of AFTER. */
 typedef struct {
-    Recording *recording;
-    Selection *selection;
-    Measures *measures;
-} Side;
+    GPtrArray *recordings, *selections, *measures;
+    GPtrArray *labels; /* for warnings */
+    guint before_count;
+} Runs;
 
-static void side_clear(Side *side)
+static Runs runs_new(void)
 {
-    measures_free(side->measures);
-    selection_free(side->selection);
-    recording_free(side->recording);
+    return (Runs){g_ptr_array_new_with_free_func((GDestroyNotify)recording_free),
+                  g_ptr_array_new_with_free_func((GDestroyNotify)selection_free),
+                  g_ptr_array_new_with_free_func((GDestroyNotify)measures_free),
+                  g_ptr_array_new_with_free_func(g_free), 0};
 }
 
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Side, side_clear)
-
-static gboolean side_open(Side *side, const char *directory, Reading *reading, GError **error)
+static void runs_clear(Runs *runs)
 {
-    side->recording = reading_open_recording(reading, directory, error);
-    if (!side->recording)
+    g_ptr_array_unref(runs->labels);
+    g_ptr_array_unref(runs->measures);
+    g_ptr_array_unref(runs->selections);
+    g_ptr_array_unref(runs->recordings);
+}
+
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Runs, runs_clear)
+
+static gboolean add_run(Runs *runs, const char *directory, const char *label, Reading *reading,
+                        GError **error)
+{
+    Recording *recording = reading_open_recording(reading, directory, error);
+    if (!recording)
         return FALSE;
-    side->selection = selection_new(side->recording, &reading->request, error);
-    if (!side->selection) {
+    g_ptr_array_add(runs->recordings, recording);
+    Selection *selection = selection_new(recording, &reading->request, error);
+    if (!selection) {
         g_prefix_error(error, "%s: ", directory);
         return FALSE;
+    }
+    g_ptr_array_add(runs->selections, selection);
+    g_ptr_array_add(runs->labels, g_strdup(label));
+    return TRUE;
+}
+
+static gboolean add_side(Runs *runs, const char *path, const char *label, Reading *reading,
+                         GError **error)
+{
+    g_autofree char *first = recording_first_in_folder(path);
+    if (!first)
+        return add_run(runs, path, label, reading, error);
+    g_autoptr(GPtrArray) entries = directory_list(path);
+    for (guint i = 0; i < entries->len; i++) {
+        g_autofree char *own = g_strdup_printf("%s's %s", label, path_last_part(entries->pdata[i]));
+        if (manifest_exists(entries->pdata[i]) &&
+            !add_run(runs, entries->pdata[i], own, reading, error))
+            return FALSE;
     }
     return TRUE;
 }
 
-static gboolean parse_limit(const char *text, double *percent, GError **error)
+static void print_heading(const char *label, const char *path, const Recording *first, guint count)
 {
-    char *end;
-    *percent = g_ascii_strtod(text, &end);
-    if (end == text || end != text + strspn(text, "0123456789.") || (*end && strcmp(end, "%") != 0))
-        return fail_usage(error, "--fail-over expects a percentage, such as 5 or 2.5, not \"%s\"",
-                          text);
-    return TRUE;
-}
-
-static void print_heading(const char *label, const Recording *recording)
-{
-    g_autofree char *command = recording_command(recording);
-    g_autofree char *text =
-        command ? g_strdup_printf("%s (%s)", recording->path, command) : g_strdup(recording->path);
-    g_autofree char *escaped = output_escape(text);
+    g_autofree char *command = recording_command(first);
+    g_autoptr(GString) text = g_string_new(path);
+    if (command)
+        g_string_append_printf(text, " (%s)", command);
+    if (count > 1)
+        g_string_append_printf(text, ", the medians of %u runs", count);
+    g_autofree char *escaped = output_escape(text->str);
     printf("%-7s %s\n", label, escaped);
 }
 
-static gboolean print(OutputFormat format, const Side *before, const Side *after, GError **error)
+static gboolean print(OutputFormat format, const Runs *runs, char **paths, const Table *table,
+                      GError **error)
 {
-    g_autoptr(Table) table = diff_table(before->measures, after->measures);
+    guint count = runs->measures->len, middle = runs->before_count;
     g_autoptr(GPtrArray) warnings =
-        comparability_warnings((const Measures *[]){before->measures, after->measures},
-                               (const char *[]){"BEFORE", "AFTER"}, 2);
-    Selection envelope = *after->selection;
+        comparability_warnings((const Measures *const *)runs->measures->pdata,
+                               (const char *const *)runs->labels->pdata, count);
+    Selection envelope = *(Selection *)runs->selections->pdata[middle];
     envelope.warnings = warnings;
     if (format == output_text) {
-        print_heading("Before:", before->recording);
-        print_heading("After:", after->recording);
+        progress_bar_make_way();
+        print_heading("Before:", paths[0], runs->recordings->pdata[0], middle);
+        print_heading("After:", paths[1], runs->recordings->pdata[middle], count - middle);
         putchar('\n');
         format = output_diff_text;
     }
     return console_print(format, &(Document){"diff", &envelope, table}, error);
 }
 
-/* Only the wall time counts: states, locks and findings swing between runs of the same program. */
-static int judge(gint64 before, gint64 after, double limit)
+static void say_reasons(const Table *table)
 {
-    double percent = 100.0 * (double)(after - before) / (double)MAX(before, 1);
-    if (percent <= limit)
-        return EXIT_SUCCESS;
-    g_autofree char *from = units_format_time(before), *to = units_format_time(after);
-    console_say("the wall time grew by %.2f%%, from %s to %s, and --fail-over allows %g%%", percent,
-                from, to, limit);
-    return EXIT_OVER_LIMIT;
+    for (gsize row = 0; row < table->row_count; row++) {
+        Cell cells[TABLE_MAX_COLUMNS];
+        table->make_row(table, row, cells);
+        if (cells[DIFF_REASON].type == CELL_UNKNOWN)
+            continue;
+        g_autofree char *what = diff_describe_row(cells);
+        gboolean fails = g_str_equal(cells[DIFF_VERDICT].text, verdict_names[VERDICT_FAIL]);
+        console_say("%s%s %s", fails ? "" : "cannot tell: ", what, cells[DIFF_REASON].text);
+    }
+}
+
+static OutputFormat find_format(const char *name, GError **error)
+{
+    if (name && g_ascii_strcasecmp(name, "markdown") == 0)
+        return output_diff_markdown;
+    OutputFormat format = output_find_format(name, NULL);
+    if (!format)
+        fail_usage(error, "--format expects text, csv, json or markdown, not \"%s\"", name);
+    return format;
+}
+
+static int compare(char **paths, Reading *reading, const Gate *gate, OutputFormat format)
+{
+    g_autoptr(GError) error = NULL;
+    g_auto(Runs) runs = runs_new();
+    if (!add_side(&runs, paths[0], "BEFORE", reading, &error))
+        return console_fail(error);
+    runs.before_count = runs.selections->len;
+    if (!add_side(&runs, paths[1], "AFTER", reading, &error))
+        return console_fail(error);
+    guint count = runs.selections->len;
+    if (format == output_text || format == output_diff_markdown)
+        selection_shorten_names((Selection *const *)runs.selections->pdata, count);
+    for (guint i = 0; i < count; i++)
+        g_ptr_array_add(runs.measures, measures_new(runs.selections->pdata[i]));
+    const Measures *const *measures = (const Measures *const *)runs.measures->pdata;
+    if (!gate_check(gate, measures, count, &error))
+        return console_fail(error);
+    Verdict worst;
+    g_autoptr(Table) table = diff_table(measures, count, runs.before_count, gate, &worst);
+    if (!print(format, &runs, paths, table, &error))
+        return console_fail(error);
+    say_reasons(table);
+    return worst == VERDICT_FAIL          ? EXIT_OVER_LIMIT
+           : worst == VERDICT_CANNOT_TELL ? EXIT_CANNOT_TELL
+                                          : EXIT_SUCCESS;
 }
 
 int command_diff(int argc, char **argv)
 {
-    g_autofree char *format_name = NULL, *limit_text = NULL;
+    g_autofree char *format_name = NULL, *limit = NULL;
+    g_auto(GStrv) measures = NULL;
     g_auto(Reading) reading = {0};
     const GOptionEntry entries[] = {
-        OPTION_FORMAT(&format_name),
-        OPTION_TEXT("fail-over", &limit_text, "PERCENT",
-                    "Exit with 3 if the wall time grew by more than this"),
+        OPTION_TEXT("format", &format_name, "FORMAT",
+                    "text, csv, json or markdown (default: text)"),
+        OPTION_TEXT("fail-over", &limit, "PERCENT",
+                    "Exit with 3 if a measure grew by more than this, or 4 if noise may be why"),
+        OPTION_LIST("measure", &measures, "MEASURE",
+                    "wall, cpu, p50:FORMAT or p99:FORMAT; repeatable (default: wall)"),
         {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("BEFORE AFTER");
     g_option_context_set_summary(
-        context, "Shows what changed between two recordings. A selection applies to both.\n\n"
+        context, "Shows what changed between two recordings, or between two folders of runs from\n"
+                 "cvviz record --repeat. A selection applies to all.\n\n"
                  "Examples:\n"
                  "  cvviz diff before after\n"
-                 "  cvviz diff before after --fail-over 10");
+                 "  cvviz diff before after --fail-over 10 --measure cpu --format markdown");
     g_option_context_add_main_entries(context, entries, NULL);
     reading_add_options(&reading, context);
 
@@ -111,19 +180,9 @@ int command_diff(int argc, char **argv)
         fail_usage(&error, "name two recordings, as in: cvviz diff BEFORE AFTER");
         return console_fail(error);
     }
-    double limit = 0;
-    g_auto(Side) before = {0}, after = {0};
-    OutputFormat format = output_find_format(format_name, &error);
-    if (!format || (limit_text && !parse_limit(limit_text, &limit, &error)) ||
-        !side_open(&before, argv[1], &reading, &error) ||
-        !side_open(&after, argv[2], &reading, &error))
+    g_auto(Gate) gate = {0};
+    OutputFormat format = find_format(format_name, &error);
+    if (!format || !gate_init(&gate, measures, limit, &error))
         return console_fail(error);
-    if (format == output_text)
-        selection_shorten_names((Selection *[]){before.selection, after.selection}, 2);
-    before.measures = measures_new(before.selection);
-    after.measures = measures_new(after.selection);
-    if (!print(format, &before, &after, &error))
-        return console_fail(error);
-    return limit_text ? judge(before.measures->wall_ns, after.measures->wall_ns, limit)
-                      : EXIT_SUCCESS;
+    return compare(argv + 1, &reading, &gate, format);
 }

@@ -1,12 +1,20 @@
+#include <stdlib.h>
+
 #include "commands.h"
 #include "viewer/cli/arguments.h"
 #include "viewer/cli/console.h"
 #include "viewer/cli/parts.h"
+#include "viewer/cli/trials.h"
 #include "viewer/format/error.h"
 #include "viewer/format/units.h"
 #include "viewer/record/program/caller.h"
 
-enum { MAX_FREQUENCY = 20000, MIN_STACK_SIZE = 1 << 10, MAX_STACK_SIZE = 63 << 10 };
+enum {
+    MAX_FREQUENCY = 20000,
+    MIN_STACK_SIZE = 1 << 10,
+    MAX_STACK_SIZE = 63 << 10,
+    MAX_REPEATS = 1000
+};
 
 typedef struct {
     char *output, *providers, *duration, *buffer_size, *stack_size, *capture, *symbol_path,
@@ -239,31 +247,74 @@ RecordRequest *record_request_parse(int argc, char **argv, const char *help,
     return g_steal_pointer(&request);
 }
 
+static int fail_to_record(const GError *error)
+{
+    console_say("%s", error->message);
+    return status_for(error);
+}
+
+static int record_once(const RecorderOptions *options, char **directory)
+{
+    g_autoptr(GError) error = NULL;
+    RecorderResult result = {0};
+    gboolean ok = recorder_run(options, &result, &error);
+    *directory = result.directory;
+    return ok ? result.exit_status : fail_to_record(error);
+}
+
 int record_from_arguments(int argc, char **argv, const char *help, const GOptionEntry *more,
                           char **directory)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(RecordRequest) request = record_request_parse(argc, argv, help, more, &error);
-    RecorderResult result = {0};
-    gboolean ok = request && recorder_run(&request->options, &result, &error);
-    *directory = result.directory;
-    if (ok)
-        return result.exit_status;
-    console_say("%s", error->message);
-    return status_for(error);
+    return request ? record_once(&request->options, directory) : fail_to_record(error);
+}
+
+static gboolean interpret_repeat(const char *text, Trials *trials, GError **error)
+{
+    guint64 count;
+    if (!g_ascii_string_to_unsigned(text, 10, 1, MAX_REPEATS, &count, NULL))
+        return fail_usage(error, "--repeat expects 1 to %d, not \"%s\"", MAX_REPEATS, text);
+    trials->repeats = (guint)count;
+    if (trials->options->ring.size)
+        return fail_usage(error, "--repeat records whole runs, so it takes no --ring");
+    return trials->options->command || trials->options->duration ||
+           fail_usage(error, "--repeat needs runs that end: add --duration, as in --duration 2s");
+}
+
+static int record_repeatedly(const RecorderOptions *options, const char *repeat)
+{
+    g_autoptr(GError) error = NULL;
+    g_autofree char *folder = NULL;
+    Trials trials = {.options = options};
+    gboolean ok =
+        interpret_repeat(repeat, &trials, &error) && trials_record(&trials, &folder, &error);
+    int status = ok ? EXIT_SUCCESS : fail_to_record(error);
+    if (folder)
+        console_say("the recordings are in %s, which cvviz diff takes as one side", folder);
+    return trials.exit_status ? trials.exit_status : status;
 }
 
 int command_record(int argc, char **argv)
 {
-    g_autofree char *directory = NULL;
-    int status = record_from_arguments(
+    g_autofree char *directory = NULL, *repeat = NULL;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(RecordRequest) request = record_request_parse(
         argc, argv,
         "Records a program's markers and what its threads do, and exits with its status.\n\n"
         "Examples:\n"
         "  cvviz record --sudo -o baseline -- ./server --threads 8\n"
         "  cvviz record --providers quiet.providers -- ./server\n"
         "  cvviz record --sudo --all --duration 1s",
-        (GOptionEntry[]){{0}}, &directory);
+        (GOptionEntry[]){OPTION_TEXT("repeat", &repeat, "N",
+                                     "Record this many runs into one folder, for cvviz diff"),
+                         {0}},
+        &error);
+    if (!request)
+        return fail_to_record(error);
+    if (repeat)
+        return record_repeatedly(&request->options, repeat);
+    int status = record_once(&request->options, &directory);
     if (directory)
         console_say("the recording is in %s", directory);
     return status;

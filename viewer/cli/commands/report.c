@@ -17,6 +17,7 @@ static void describe(GOptionContext *context)
     g_string_append(text, "KEY is one of: format, text, thread, span\n\n"
                           "Examples:\n"
                           "  cvviz report findings\n"
+                          "  cvviz report latency --kind 'request %d'\n"
                           "  cvviz report blocking before --state io\n"
                           "  cvviz report threads --from 1s --to 1.5s --format csv");
     g_option_context_set_summary(context, text->str);
@@ -41,6 +42,9 @@ int command_report(int argc, char **argv)
                     "Group spans by format, text or thread; stacks by thread or span; processes by "
                     "command; critical-path by process, function or object"),
         OPTION_TEXT("at", &texts.at, "T", "The instant of stacks and tasks (default: the last)"),
+        OPTION_TEXT("kind", &texts.kind, "FORMAT", "In latency, only the spans with this format"),
+        OPTION_TEXT("tail", &texts.tail, "PERCENT",
+                    "In latency, how many of the slowest to explain (default: 1, or five spans)"),
         {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("KIND [DIR]");

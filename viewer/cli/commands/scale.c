@@ -121,7 +121,8 @@ int command_scale(int argc, char **argv)
     if (!format)
         return console_fail(error);
     g_autoptr(GArray) counts = g_array_new(FALSE, FALSE, sizeof(guint));
-    Trials trials = {record_request_options(request), counts, format != output_text};
+    Trials trials = {record_request_options(request), counts,
+                     .diverts_output = format != output_text};
     gboolean ok = parse_counts(threads, counts, &error) && check_options(trials.options, &error) &&
                   trials_record(&trials, &folder, &error) &&
                   report(&trials, folder, format, full_names, &error);

@@ -48,7 +48,9 @@ gboolean route_path(Request *request, GError **error)
         !query_get_integer(request->query, "end", (Interval){whole.range.from, G_MAXINT64},
                            &whole.range.to, error) ||
         !query_get_integer(request->query, "thread",
-                           (Interval){0, (gint64)whole.timeline->thread_count - 1}, &thread, error))
+                           (Interval){0, (gint64)whole.timeline->thread_count - 1}, &thread,
+                           error) ||
+        !request_get_span(request, "span", &whole.options.span, error))
         return FALSE;
     if (thread >= 0)
         whole.options.thread = (guint32)thread + 1;

@@ -66,6 +66,19 @@ gboolean query_get_set(GHashTable *query, const char *name, gsize limit, guint8 
     return TRUE;
 }
 
+gboolean query_get_tuple(GHashTable *query, const char *name, gint64 *values, guint count,
+                         GError **error)
+{
+    const char *text = query_get_text(query, name);
+    g_auto(GStrv) items = g_strsplit(text ? text : "", ":", -1);
+    if (text && g_strv_length(items) != count)
+        return fail_usage(error, "%s expects %u numbers with colons between them", name, count);
+    for (guint i = 0; items[i]; i++)
+        if (!parse(name, items[i], (Interval){0, G_MAXINT64}, &values[i], error))
+            return FALSE;
+    return TRUE;
+}
+
 const char *query_get_text(GHashTable *query, const char *name)
 {
     const char *text = g_hash_table_lookup(query, name);

@@ -19,3 +19,7 @@ gboolean query_get_set(GHashTable *query, const char *name, gsize limit, guint8 
 
 /* NULL if it is absent or empty. */
 const char *query_get_text(GHashTable *query, const char *name);
+
+/* Exactly `count` numbers, as "3:1500:20". */
+gboolean query_get_tuple(GHashTable *query, const char *name, gint64 *values, guint count,
+                         GError **error);

@@ -59,6 +59,20 @@ static gboolean choose_thread(Request *request, const Report *report, GError **e
            fail_usage(error, "the report %s takes no thread", report->name);
 }
 
+static gboolean choose_spans(Request *request, const Report *report, GError **error)
+{
+    ReportOptions *options = &request->selection.options;
+    if (query_get_text(request->query, "span") && !(report->takes & TAKES_SPAN))
+        return fail_usage(error, "the report %s takes no span", report->name);
+    if (query_get_text(request->query, "like") && !(report->takes & TAKES_TAIL))
+        return fail_usage(error, "the report %s takes no like", report->name);
+    /* A kind takes the place of the span that cvviz view --span chose. */
+    if (query_get_text(request->query, "like"))
+        options->span = NULL;
+    return request_get_span(request, "span", &options->span, error) &&
+           request_get_choice(request, &options->choice, error);
+}
+
 gboolean route_report(Request *request, GError **error)
 {
     GHashTable *query = request->query;
@@ -69,6 +83,8 @@ gboolean route_report(Request *request, GError **error)
         .text = g_strdup(query_get_text(query, "text")),
         .by = g_strdup(query_get_text(query, "by")),
         .at = g_strdup(query_get_text(query, "at")),
+        .kind = g_strdup(query_get_text(query, "kind")),
+        .tail = g_strdup(query_get_text(query, "tail")),
         .my_code = g_strcmp0(query_get_text(query, "my_code"), "1") == 0,
     };
     const char *format_name = query_get_text(query, "format");
@@ -79,6 +95,7 @@ gboolean route_report(Request *request, GError **error)
         request->content_type =
             format == output_csv ? "text/csv; charset=utf-8" : "text/plain; charset=utf-8";
     return format && option_texts_check(report, &texts, error) &&
+           choose_spans(request, report, error) &&
            option_texts_interpret(report, &texts, &request->selection, error) &&
            choose_thread(request, report, error) && write_table(request, report, format, error);
 }

@@ -38,10 +38,20 @@ gboolean route_disks(Request *request, GError **error);
 gboolean route_counters(Request *request, GError **error);
 gboolean route_flows(Request *request, GError **error);
 gboolean route_path(Request *request, GError **error);
+gboolean route_durations(Request *request, GError **error);
+gboolean route_chosen(Request *request, GError **error);
 gboolean route_manual(Request *request, GError **error);
 gboolean route_segment(Request *request, GError **error);
 gboolean route_source(Request *request, GError **error);
 gboolean route_report(Request *request, GError **error);
+
+/* How a query names a span. The caller frees it. */
+char *span_id(const Timeline *timeline, const Marker *span);
+
+/* These leave their result as it is where the query does not have the parameters. */
+gboolean request_get_span(const Request *request, const char *name, const Marker **found,
+                          GError **error);
+gboolean request_get_choice(const Request *request, Choice *choice, GError **error);
 
 /* Parts of answers. Each writes one value. */
 void write_thread(Request *request, const char *key, const Thread *thread);

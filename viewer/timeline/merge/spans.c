@@ -155,6 +155,8 @@ static inline void put_out(const Spans *spans, Pending *span, gint64 end, gboole
         Facts *facts = &spans->merge->facts;
         span->marker.receiver = task_reference(span->leaver);
         facts->longest_flow = MAX(facts->longest_flow, span->marker.duration);
+    } else if (span->marker.type == MARKER_SPAN && span->leaver != span->task && span->task) {
+        span->marker.receiver = span->leaver ? task_reference(span->leaver) : 0;
     }
     spans->merge->output.marker(spans->merge->output.data, &span->marker, span->ordinal);
 }

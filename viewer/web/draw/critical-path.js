@@ -1,7 +1,7 @@
 /** Draws the critical path over the thread lanes: that of the picked span, or else of the run. */
 
 import { address, change } from "../address.js";
-import { get, isOffline } from "../api.js";
+import { get, isOffline, spanId } from "../api.js";
 import { query } from "../frame.js";
 import { theme } from "./palette.js";
 import { attention } from "../input/pick.js";
@@ -15,11 +15,11 @@ export function switchPath() {
   change({ path: address.path ? "" : "1" });
 }
 
-/** The picked span's thread and range, or null for the whole run. An exported page has only that. */
+/** The picked span and its range, or null for the whole run. An exported page has only that. */
 export function pathSpan() {
   const { thread = 0, start_ns = 0, duration_ns = 0 } = attention.marker ?? {};
   if (duration_ns === 0 || isOffline()) return null;
-  return { thread, ...viewport.clip({ from: start_ns, to: start_ns + duration_ns }) };
+  return { span: spanId({ thread, start_ns, duration_ns }), ...viewport.clip({ from: start_ns, to: start_ns + duration_ns }) };
 }
 
 /**
@@ -31,7 +31,7 @@ export function drawPath(scene, laneOf, hide) {
   if (!address.path) return;
   const { context } = scene;
   const span = pathSpan();
-  const items = stretches({ ...viewport.range, pixels: viewport.width, hide, ...(span ? { thread: span.thread, start: span.from, end: span.to } : {}) }) ?? [];
+  const items = stretches({ ...viewport.range, pixels: viewport.width, hide, ...(span ? { span: span.span, start: span.from, end: span.to } : {}) }) ?? [];
   const line = new Path2D();
   /** @type {?number} */
   let lastY = null;

@@ -16,6 +16,9 @@ export const STATES = {
   unknown: { label: "Unknown", colour: "#8a94a1" },
 };
 
+/** Time in a queue, which is in no state of any thread. */
+export const QUEUED = "#4cc3d9";
+
 /** The theme's colours, which the style sheet defines. */
 export const theme = { ink: "", faint: "", line: "", grid: "", paper: "", band: "", idle: "", accent: "", chosen: "" };
 

@@ -21,6 +21,7 @@ import { answerReport } from "./reports.js";
  *   nodes: Map<number, number[]>, frames: Map<number, import("../api.js").Frame>,
  *   counters: import("../api.js").Point[][], flows: import("../api.js").Flow[],
  *   path: (Item & {thread: number})[], manual: Record<string, string>, names: [string, string][],
+ *   durations: import("../api.js").Durations, explanations: Record<string, import("../api.js").Row[]>,
  *   reports: Record<string, {table: import("../api.js").Table, csv: string}>}} Data
  */
 
@@ -96,6 +97,7 @@ const ROUTES = {
   status: () => ({ state: "ready", in_folder: false }),
   recording: ({ recording }) => recording,
   names: ({ names }) => names,
+  durations: ({ durations }) => durations,
   source: () => ({ text: null, problem: "An exported page holds no source code. Open the recording with cvviz view." }),
   counters: ({ recording, counters }, question) => numbers(question.counters).map((number) => {
     const points = counters[recording.counters.findIndex(({ counter }) => counter === number)];

@@ -70,6 +70,11 @@ const FOLLOWERS = {
     }
     return [...processes.values()].sort(comparing("-execution_ns"));
   },
+  latency(rows, { span, like }, { explanations, durations }) {
+    if (span) return explanations[span] ?? [];
+    const kind = durations.kinds.find((one) => one.like === like);
+    return rows.filter(({ guid, series, format, type }) => guid === kind?.guid && series === kind?.series && format === kind?.format && type === kind?.type);
+  },
   markers: (rows, { from, to, hidden, text = "" }, { recording }) => rows.filter((row) =>
     !hidden.has(row.thread) && row.text.toLowerCase().includes(text.toLowerCase()) &&
     (row.duration_ns > 0 ? overlap(row, { from, to }) > 0 : row.start_ns >= from && (row.start_ns < to || to === recording.to_ns))),

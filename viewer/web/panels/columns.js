@@ -3,7 +3,7 @@
 import { element, styled } from "../dom.js";
 import { formatBytes, formatDuration, formatNumber, formatPercent, formatTime, lastPart, processId } from "../format.js";
 import { GLOSSARY } from "../input/glossary.js";
-import { STATES, stateBackground } from "../draw/palette.js";
+import { QUEUED, STATES, stateBackground } from "../draw/palette.js";
 
 /**
  * @typedef {import("../api.js").Row} Row
@@ -81,7 +81,14 @@ const MEANINGS = {
   count: ["Count", "How many spans, or threads, the row stands for."],
   median_ns: ["Median", "Half of these spans took no longer than this."],
   p99_ns: ["p99", "99 in 100 of these spans took no longer than this."],
-  "spans.states": ["States", "Where these spans' wall time went, by the state of their threads."],
+  "spans.states": ["States", "Where these spans' wall time went, by the state of the threads that had their work."],
+  queued_ns: ["Queued", "The time between two threads: handed over by one, and not yet taken up by the other."],
+  description: ["Where the time went", "The cause, with the thread, lock, file or function behind it."],
+  extra_ns: ["Extra", "How much more of it there is than in the spans around the median. The rows sum to the whole difference."],
+  "latency.percent": ["Share", "The row's share of the extra time, or where there is nothing to compare with, of all the time."],
+  slow_ns: ["Time", "In this span, or on average in these spans."],
+  typical_ns: ["Typical", "On average in the spans of this kind around the median."],
+  example_text: ["Example", "The span that has most of it. A click on the row goes there."],
   state: ["State", "What the thread is doing."],
   "segments.duration_ns": ["Duration", "How long the segment lasts."],
   "critical-path.duration_ns": ["Duration", "How much of the segment is on the path."],
@@ -105,12 +112,17 @@ const MEANINGS = {
 
 const TEXTS = new Set(["name", "process", "role", "states", "function", "api", "module", "place", "cause", "device", "file", "object",
   "kind", "waiter_place", "waker_place", "holder_place", "type", "text", "provider", "series", "importance", "command", "started",
-  "kind_of_span", "state", "waker_name", "preemptor_name", "location", "label", "status", "subject"]);
+  "kind_of_span", "state", "waker_name", "preemptor_name", "location", "label", "status", "subject", "description", "example_text"]);
+
+/** @param {{ns: number, background: string}[]} parts */
+export function barOf(parts) {
+  return element("div", "bar", ...parts.filter(({ ns }) => ns > 0).map(({ ns, background }) => styled(element("span", ""), { flex: `${ns} 0 0`, background })));
+}
 
 /** @param {Row} row has a `STATE_ns` for each state */
 export function stateBar(row) {
   const parts = Object.keys(STATES).filter((state) => row[`${state}_ns`] > 0);
-  return element("div", "bar", ...parts.map((state) => styled(element("span", ""), { flex: `${row[`${state}_ns`]} 0 0`, background: stateBackground(state) })));
+  return barOf([...parts.map((state) => ({ ns: row[`${state}_ns`], background: stateBackground(state) })), { ns: row.queued_ns, background: QUEUED }]);
 }
 
 /**
@@ -120,6 +132,7 @@ export function stateBar(row) {
 const COMPOSED = {
   states: stateBar,
   kind_of_span: ({ text, format, cut }) => (text ?? format) || (cut ? "(start overwritten)" : ""),
+  description: ({ description, cause }) => description ?? (cause === "other" ? "everything else" : cause),
   location: ({ location, place }) => location ?? place ?? "–",
   place: ({ file, line }) => (file ? `${lastPart(file)}:${line ?? ""}` : ""),
 };

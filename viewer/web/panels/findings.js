@@ -28,7 +28,8 @@ export const findings = query(() => getReport("findings", {}));
  * @param {Recording} recording
  * @param {Row} finding
  */
-function goToEvidence(recording, { pattern, thread, from_ns: from, to_ns: to }) {
+function goToEvidence(recording, { pattern, thread, from_ns: from, to_ns: to, format }) {
+  if (pattern === "tail-latency") return change({ view: "threads", tab: "latency", like: format, chosen: "" });
   const isShown = recording.threads.some((known) => known.thread === thread);
   const place = { ...(isShown ? revealing(recording, thread, { from, to }) : {}), ...viewport.addressAround({ from, to }), tab: "hints" };
   if (isShown && ["deadlock", "hang"].includes(pattern)) return pick(thread, to - 1, place);
@@ -42,7 +43,7 @@ function goToEvidence(recording, { pattern, thread, from_ns: from, to_ns: to }) 
  */
 export function findingCard(recording, finding) {
   const { pattern, subject, lost_ns, percent, gain_ns, evidence, advice } = finding;
-  const cost = explained(element("span", "cost", `${formatDuration(lost_ns)}, ${formatPercent(percent)} of the cores' time`), "cost");
+  const cost = explained(element("span", "cost", pattern === "tail-latency" ? `${formatDuration(lost_ns)} in the slowest spans` : `${formatDuration(lost_ns)}, ${formatPercent(percent)} of the cores' time`), "cost");
   const head = element("div", "finding-head", element("button", { title: "Zoom to the evidence" }, pattern), element("code", { title: fullNamesIn(subject) }, subject), cost);
   const gain = gain_ns === null ? "" : element("p", "", element("strong", "", `Fixing this saves about ${formatDuration(gain_ns)}.`));
   const card = element("li", "finding", head, gain, element("p", { title: fullNamesIn(evidence) }, evidence), element("p", "", element("strong", "", "Advice: "), `${advice} `, manualLink(pattern, "About this pattern")));

@@ -71,7 +71,7 @@ export function stacksTab(recording) {
 const tasksOf = memo((/** @type {Recording} */ recording) => new Grid({
   title: "Parallel Tasks", kind: "tasks", absence: "No span is open at this instant. Click in a lane to choose another.",
   columns: ["text", "status", "name", "tid", "age_ns", "api", "object", "location"], open: showSource,
-  activate: (row) => goToMarker(recording, /** @type {import("../input/pick.js").Marker} */ (row), { pick: address.pick }),
+  activate: (row) => goToMarker(recording, { .../** @type {import("../input/pick.js").Marker} */ (row), thread: row.entered_thread }, { pick: address.pick }),
 }));
 
 /** @param {Recording} recording */

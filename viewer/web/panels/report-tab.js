@@ -58,11 +58,11 @@ const reportsOf = memo((/** @type {Recording} */ recording) => {
       columns: ["object", "kind", "waits", "wait_ns", "max_wait_ns", "waiter_place", "holder_place", "waker_place"],
     }),
     spans: () => new Grid({
-      title: "Spans", kind: "spans", sparse: [...STATE_COLUMNS, "name", "cut"],
+      title: "Spans", kind: "spans", sparse: [...STATE_COLUMNS, "queued_ns", "name", "cut"],
       choice: { name: "by", options: isOffline() ? [] : [["format", "By format"], ["text", "By text"], ["thread", "By thread"]] },
-      columns: ["kind_of_span", "name", "count", "cut", "total_ns", "median_ns", "p99_ns", "max_ns", "states", ...STATE_COLUMNS],
-      activate: ({ guid, series, format, example_thread: thread, example_ns: start_ns, example_duration_ns: duration_ns, example_text: text }) =>
-        goToMarker(recording, { guid, series, format, thread, start_ns, duration_ns, text }, { tab: "span" }),
+      columns: ["kind_of_span", "name", "count", "cut", "total_ns", "median_ns", "p99_ns", "max_ns", "states", ...STATE_COLUMNS, "queued_ns"],
+      activate: ({ guid, series, format, type, example_thread: thread, example_ns: start_ns, example_duration_ns: duration_ns, example_text: text }) =>
+        goToMarker(recording, { guid, series, format, type, thread, start_ns, duration_ns, text }, { tab: "span" }),
     }),
     path: () => new Grid({
       title: "Critical Path", kind: "critical-path", absence,

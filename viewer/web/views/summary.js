@@ -38,6 +38,7 @@ function labelOf(name) {
 
 /** @param {Row} row */
 function itemOf({ section, item, value, percent }) {
+  if (section === "spans") return [element("dd", "whole", value)];
   const state = section === "thread_time" ? item.replace(/_ns$/, "") : null;
   const term = state ? explained(element("dt", "", swatch(stateBackground(state)), STATES[state].label), state) : element("dt", "", labelOf(item));
   return [term, element("dd", "", formatValue(item, value), percent === null ? "" : element("span", "faint", ` ${formatPercent(percent)}`))];

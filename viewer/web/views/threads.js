@@ -12,6 +12,7 @@ import { hints } from "../panels/findings.js";
 import { threadTitle } from "../format.js";
 import { memo, query } from "../frame.js";
 import { choice } from "../input/lane-actions.js";
+import { chosenSpans, latencyTab } from "../panels/latency-tab.js";
 import { theme } from "../draw/palette.js";
 import { showPanel } from "../panels/panel.js";
 import { drawInstant, stacksTab, tasksTab } from "../panels/parallel-tabs.js";
@@ -60,7 +61,7 @@ const threadsByNumber = memo((/** @type {Recording} */ { threads }) => new Map(t
 
 /**
  * @param {Lane} lane
- * @param {?import("../input/pick.js").Marker} marker
+ * @param {?{thread: number, guid: string, series: string}} marker
  */
 function holds(lane, marker) {
   const track = lane.rows?.[0].track;
@@ -120,6 +121,23 @@ function drawLane(scene, lane, thread, answer) {
 }
 
 /**
+ * Marks the spans that were chosen in the Latency tab. Each is wide enough to be seen.
+ * @param {Scene} scene
+ * @param {Lane[]} lanes
+ * @param {ReturnType<typeof chosenSpans>} spans
+ */
+function drawChosen(scene, lanes, spans) {
+  for (const lane of lanes) {
+    for (const span of spans.filter((one) => holds(lane, one))) {
+      const box = boxOf(scene, span, lane.top + 1, lane.height - 2);
+      box.width = Math.max(box.width, 3);
+      fillBox(scene, box, "#ffb00090");
+      drawOutline(scene, box);
+    }
+  }
+}
+
+/**
  * Until new contents come, the old ones are drawn at the new scale.
  * @param {Scene} scene
  * @param {Recording} recording
@@ -142,6 +160,7 @@ function draw(scene, recording, lanes, { top, height }) {
     else if (lane.counter) drawCounter(scene, lane, lane.counter, points(view, counters)?.get(lane.counter.counter) ?? []);
     else drawTransfers(scene, lane, noun, disks({ ...view, hide: scope.hide })?.[`${noun}s`] ?? [], threadsByNumber(recording));
   }
+  drawChosen(scene, lanes, chosenSpans(recording));
   if (recording.flows > 0) drawFlows(scene, flows({ ...view, ...scope }) ?? [], laneOf);
   const segment = pickedSegment(recording);
   const band = segment && laneOf.get(segment.thread.thread);
@@ -168,6 +187,7 @@ export function showThreads(recording) {
     { id: "stack", label: "Current Stack", render: () => currentStackTab(pickedSegment(recording)) },
     { id: "waker", label: "Unblocking Stack", render: () => unblockingStackTab(recording, pickedSegment(recording)) },
     { id: "span", label: "Span", render: () => spanTab(recording) },
+    { id: "latency", label: "Latency", render: () => latencyTab(recording) },
     ...(isOffline() ? [] : [
       { id: "stacks", label: "Parallel Stacks", render: () => stacksTab(recording) },
       { id: "tasks", label: "Parallel Tasks", render: () => tasksTab(recording) },

@@ -6,6 +6,7 @@ static void finding_free(void *data)
 {
     Finding *finding = data;
     g_free(finding->subject);
+    g_free(finding->format);
     g_string_free(finding->evidence, TRUE);
     g_free(finding);
 }
@@ -20,8 +21,9 @@ static int compare_costs(const void *a, const void *b)
 
 void findings_init(Findings *findings, const Diagnosis *diagnosis)
 {
-    static void (*const rules[])(Findings * findings) = {
-        find_contention, find_spinning, find_uneven_work, find_crowding, find_stalls};
+    static void (*const rules[])(Findings * findings) = {find_contention,  find_spinning,
+                                                         find_uneven_work, find_crowding,
+                                                         find_stalls,      find_tail_latency};
     *findings = (Findings){diagnosis, g_ptr_array_new_with_free_func(finding_free), NULL};
     if (!diagnosis->timeline->facts->has_scheduler) {
         findings->caveat = g_strdup("Without scheduler events, nothing can be said of the cores.");

@@ -24,6 +24,7 @@ typedef struct {
     guint32 thread;     /* as a reference: the one to look at */
     char *subject;
     GString *evidence;
+    char *format;        /* of the spans that it is about; NULL for one about the cores */
     gboolean is_endless; /* its cost would have grown for as long as the recording went on */
 } Finding;
 
@@ -44,6 +45,7 @@ void find_spinning(Findings *findings);
 void find_uneven_work(Findings *findings);
 void find_crowding(Findings *findings);
 void find_stalls(Findings *findings);
+void find_tail_latency(Findings *findings);
 
 /* What keeps the recording from being judged in full, or NULL. The caller frees it. */
 char *findings_find_caveat(const Findings *findings);
