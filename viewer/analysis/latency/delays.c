@@ -441,6 +441,10 @@ const Thread *delay_find_thread(const Timeline *timeline, const Delay *delay, gb
 {
     gboolean is_by_another = delay->key.kind == DELAY_LOCK || delay->key.kind == DELAY_PREEMPTION;
     const Tally *source = is_by_another ? delay->threads : delay->places;
+    /* The thread must be one that did what is said of it. */
+    const Delay *deed =
+        delay->key.kind == DELAY_PREEMPTION ? delays_find_heaviest(delay->behind) : NULL;
+    source = deed ? deed->places : source;
     g_autoptr(Tally) threads = tally_new();
     gint64 all = 0;
     for (guint i = 0; i < source->entries->len; i++) {

@@ -37,7 +37,7 @@ static Difference *get_difference(Tail *tail, Tally *places, DelayKey key)
 {
     TallyEntry *entry = tally_get(places, tally_key(key));
     if (entry->count == 0) {
-        Difference difference = {key, g_hash_table_lookup(tail->slow->by_key, &key), 0, 0};
+        Difference difference = {key, .delay = g_hash_table_lookup(tail->slow->by_key, &key)};
         entry->count = g_array_append_val(tail->differences, difference)->len;
     }
     return &g_array_index(tail->differences, Difference, entry->count - 1);
@@ -128,28 +128,37 @@ static gboolean is_execution(const Difference *difference, G_GNUC_UNUSED DelayKe
     return difference->key.kind == DELAY_EXECUTION;
 }
 
-static gboolean is_queued(const Difference *difference, G_GNUC_UNUSED DelayKey root)
+static gboolean is_backlog(const Difference *difference, G_GNUC_UNUSED DelayKey root)
 {
-    return difference->key.is_queued;
+    return difference->is_backlog;
+}
+
+static gint64 sum_group(const Tail *tail, Membership belongs, DelayKey root)
+{
+    gint64 sum = 0;
+    for (guint i = 0; i < tail->differences->len; i++) {
+        const Difference *one = &g_array_index(tail->differences, Difference, i);
+        sum += belongs(one, root) ? difference_extra(one) : 0;
+    }
+    return sum;
 }
 
 /*
  * Takes a group of differences as the cause. One that the work met itself leads, unless it is
  * ordinary: then the queue was simply long.
  */
-static gboolean try_group(Tail *tail, Membership belongs, DelayKey root)
+static gboolean try_group(Tail *tail, Membership belongs, DelayKey root, int percent)
 {
     const Difference *all = (const Difference *)tail->differences->data, *first = NULL, *own = NULL;
-    gint64 sum = 0, queued = 0;
+    gint64 sum = sum_group(tail, belongs, root), queued = 0;
     for (const Difference *one = all; one < all + tail->differences->len; one++) {
         if (!belongs(one, root))
             continue;
-        sum += difference_extra(one);
         queued += one->key.is_queued ? difference_extra(one) : 0;
         first = first || !one->delay ? first : one;
         own = own || !one->delay || one->key.is_queued ? own : one;
     }
-    if (!first || !reaches_percent(sum, tail->slow_mean - tail->typical_mean, DOMINANT_PERCENT))
+    if (!first || !reaches_percent(sum, tail->slow_mean - tail->typical_mean, percent))
         return FALSE;
     gboolean leads =
         own &&
@@ -196,28 +205,64 @@ static const Frame *find_common_caller(const Tail *tail)
 }
 
 /* Without samples of the typical spans, it cannot be told from other work. */
-static gboolean is_usual_work(const Tail *tail, const Delays *typical)
+static gboolean is_usual_work(const Delay *delay, const Delays *typical)
 {
-    const Delay *usual = g_hash_table_lookup(typical->by_key, &tail->lead->key);
-    return tail->lead->delay->samples == 0 || typical->samples[FALSE] == 0 ||
-           (usual && reaches_percent(usual->samples, typical->samples[FALSE], USUAL_WORK_PERCENT));
+    DelayKey key = delay->key;
+    key.is_queued = FALSE;
+    const Delay *usual = g_hash_table_lookup(typical->by_key, &key);
+    return key.kind == DELAY_EXECUTION &&
+           (delay->samples == 0 || typical->samples[FALSE] == 0 ||
+            (usual &&
+             reaches_percent(usual->samples, typical->samples[FALSE], USUAL_WORK_PERCENT)));
+}
+
+static void mark_backlog(Tail *tail, const Delays *typical)
+{
+    for (guint i = 0; i < tail->differences->len; i++) {
+        Difference *one = &g_array_index(tail->differences, Difference, i);
+        const Delay *work = one->key.is_queued ? one->delay : NULL;
+        if (one->delay && one->key.kind == DELAY_PREEMPTION)
+            work = delays_find_heaviest(one->delay->behind);
+        one->is_backlog = work && is_usual_work(work, typical);
+    }
+}
+
+static gboolean try_roots(Tail *tail, gboolean of_backlog, int percent)
+{
+    for (guint i = 0; i < MIN(tail->differences->len, TRIED_CAUSES); i++) {
+        const Difference *one = &g_array_index(tail->differences, Difference, i);
+        if (one->delay && (of_backlog || (!one->is_backlog && one->key.kind != DELAY_EXECUTION)) &&
+            try_group(tail, has_root, delay_root(one->delay), percent))
+            return TRUE;
+    }
+    return FALSE;
+}
+
+/* Work piles up behind a stall, and those at the back also wait for that to be done. */
+static gboolean try_stall_with_backlog(Tail *tail)
+{
+    gint64 backlog = sum_group(tail, is_backlog, (DelayKey){0}),
+           extra = tail->slow_mean - tail->typical_mean;
+    int percent =
+        MAX(OWN_PART_PERCENT, DOMINANT_PERCENT - (int)(100.0 * (double)backlog / (double)extra));
+    if (!try_roots(tail, FALSE, percent))
+        return FALSE;
+    tail->explained += backlog;
+    tail->has_followers = TRUE;
+    return TRUE;
 }
 
 static void find_cause(Tail *tail, const Delays *typical)
 {
-    gboolean is_found = FALSE;
-    for (guint i = 0; !is_found && i < MIN(tail->differences->len, TRIED_CAUSES); i++) {
-        const Delay *delay = g_array_index(tail->differences, Difference, i).delay;
-        is_found = delay && try_group(tail, has_root, delay_root(delay));
-    }
-    if (!is_found && (is_found = try_group(tail, is_execution, (DelayKey){0})))
+    mark_backlog(tail, typical);
+    gboolean is_found = try_roots(tail, FALSE, DOMINANT_PERCENT) || try_stall_with_backlog(tail) ||
+                        try_roots(tail, TRUE, DOMINANT_PERCENT);
+    if (!is_found && (is_found = try_group(tail, is_execution, (DelayKey){0}, DOMINANT_PERCENT)))
         tail->function = find_common_caller(tail);
-    if (!is_found && !try_group(tail, is_queued, (DelayKey){0})) {
-        tail->shape = TAIL_MIXED;
-        return;
-    }
-    gboolean is_work = tail->lead->key.kind == DELAY_EXECUTION && !tail->lead->key.is_queued;
-    tail->shape = is_work && is_usual_work(tail, typical) ? TAIL_VARIES : TAIL_ONE_CAUSE;
+    if (!is_found)
+        is_found = tail->is_backlog = try_group(tail, is_backlog, (DelayKey){0}, DOMINANT_PERCENT);
+    gboolean varies = !tail->lead->key.is_queued && is_usual_work(tail->lead->delay, typical);
+    tail->shape = !is_found ? TAIL_MIXED : varies ? TAIL_VARIES : TAIL_ONE_CAUSE;
 }
 
 static void judge(Tail *tail, const Delays *typical)

@@ -8,6 +8,7 @@ typedef struct {
     DelayKey key;
     const Delay *delay; /* of the slow spans; NULL if only the typical ones have it */
     gint64 slow, typical;
+    gboolean is_backlog; /* a wait for other spans' usual work, in a queue or for a core */
 } Difference;
 
 typedef enum {
@@ -31,8 +32,10 @@ typedef struct {
     const Difference *lead; /* the cause, or the largest part; NULL for spans of no length */
     gint64 explained;       /* the extra time that has the same root */
     gboolean has_followers; /* a part of that is spent in the queue behind it */
-    gboolean is_detached;   /* the slow spans lie far beyond nearly all others */
-    const Frame *function;  /* of execution that is spread over several: the one that calls them */
+    gboolean
+        is_backlog; /* the time explained is all of the backlog, and the lead its largest part */
+    gboolean is_detached;  /* the slow spans lie far beyond nearly all others */
+    const Frame *function; /* of execution that is spread over several: the one that calls them */
 } Tail;
 
 /* The spans around the median, among the shortest `count`, which is 1 or more. */

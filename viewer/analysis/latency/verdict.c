@@ -267,9 +267,10 @@ char *tail_verdict(const Tail *tail, GroupKind group)
         g_string_append(text, " The work simply varies: it is the same code, for longer.");
     if (tail->shape == TAIL_MIXED)
         g_string_append(text, " No one cause explains most of that.");
-    g_string_append_printf(text, " Of the %stime, %.0f%% is %s.", is_slow ? "extra " : "", percent,
-                           cause);
-    if (tail->has_followers)
+    g_string_append_printf(
+        text, " Of the %stime, %.0f%% is %s%s.", is_slow ? "extra " : "", percent,
+        tail->is_backlog ? "a backlog of the usual work, above all " : "", cause);
+    if (tail->has_followers && !tail->is_backlog)
         g_string_append(text, " That includes the time in the queue behind it.");
     if (tail->slow->inferred > 0)
         g_string_append(text, " No flow marks the hand-over between threads, so it is inferred.");

@@ -61,7 +61,8 @@ static const char *find_advice(const Tail *tail)
         [DELAY_COLLECTOR] = "Allocate less, or choose a collector with shorter pauses.",
     };
     DelayKey key = tail->lead->key;
-    if (key.is_queued && (key.kind == DELAY_EXECUTION || key.kind == DELAY_SLEEP))
+    if (tail->lead->is_backlog ||
+        (key.is_queued && (key.kind == DELAY_EXECUTION || key.kind == DELAY_SLEEP)))
         return "Work comes faster than it is done. Add consumers, make each item cheaper, or bound "
                "the queue so that its senders slow down.";
     if (key.kind == DELAY_PREEMPTION && key.subject == RIVAL_QUOTA)
@@ -72,6 +73,10 @@ static const char *find_advice(const Tail *tail)
 static char *find_subject(const Tail *tail)
 {
     const Delay *delay = tail->lead->delay;
+    if (tail->lead->is_backlog && delay->key.kind == DELAY_PREEMPTION) {
+        g_autofree char *work = delay_subject(tail->context, delay_find_deed(delay));
+        return g_strconcat("queue behind ", work ? work : "other requests", NULL);
+    }
     g_autofree char *subject = tail->function
                                    ? g_strdup(frame_name(tail->context->timeline, tail->function))
                                    : delay_subject(tail->context, delay);
@@ -81,6 +86,17 @@ static char *find_subject(const Tail *tail)
     return g_strconcat(delay->key.is_queued ? "queue behind " : "",
                        subject ? subject : delay_kind_names[delay->key.kind],
                        file ? ", held over " : "", file, NULL);
+}
+
+/* Execution is placed in the function that the evidence names, and not in a helper of many. */
+static guint32 find_stack(const Tail *tail, const Delay *deed)
+{
+    const Timeline *timeline = tail->context->timeline;
+    guint32 stack = delay_find_place(deed).parts[PLACE_STACK], node = stack;
+    const Frame *named = delay_context_name(tail->context, stack);
+    while (deed->key.kind == DELAY_EXECUTION && node && timeline_frame(timeline, node) != named)
+        node = timeline->nodes[node].caller;
+    return node ? node : stack;
 }
 
 static void add_finding(Findings *findings, const Tail *tail)
@@ -98,7 +114,7 @@ static void add_finding(Findings *findings, const Tail *tail)
     gboolean is_sole;
     const Thread *thread = delay_find_thread(timeline, delay, &is_sole);
     finding->thread = thread ? timeline_reference(timeline, thread) : 0;
-    finding->stack = delay_find_place(deed).parts[PLACE_STACK];
+    finding->stack = find_stack(tail, deed);
     finding->stack = finding->stack ? finding->stack : delay_find_place(delay).parts[PLACE_STACK];
     g_autofree char *verdict = tail_verdict(tail, GROUP_SLOWEST);
     finding_say(finding, "\"%s\" has a median of %s and a p99 of %s. %s An example is \"%s\".",
