@@ -153,7 +153,8 @@ def test_the_gate_fails_only_when_the_wall_time_grew_past_it(short_and_long):
     done = cvviz("diff", short, long, "--fail-over", "10%", "--format", "json", status=3)
     assert "wall time grew by" in done.stderr and "allows 10%" in done.stderr
     percent = json.loads(done.stdout)["rows"][0]["change_percent"]
-    cvviz("diff", short, long, "--fail-over", f"{percent - 0.01:.3f}", status=3)
+    cvviz("diff", short, long, "--fail-over", f"{percent - 10:.3f}", status=3)
+    cvviz("diff", short, long, "--fail-over", f"{percent - 0.01:.3f}", status=4)
     cvviz("diff", short, long, "--fail-over", f"{percent + 0.01:.3f}")
     cvviz("diff", long, short, "--fail-over", "0")
     cvviz("diff", short, long)

@@ -4,6 +4,7 @@ import re
 import pytest
 
 from diagnosis import SAVED, Diagnosis, all_of, saved
+from product import cvviz
 from recordings.make_findings import RUNS
 
 # The recording: the first finding's pattern, and its subject.
@@ -18,6 +19,7 @@ FAULTY = {
     "pthread-spinlock": ("spin-wait", "pthread_spin_lock|use_pthread_spinlock"),
     "yield-lock": ("spin-wait", "take_by_yielding|sched_yield"),
     "xz-one-block": ("too-few-threads", "xz.* in "),
+    "script-full": ("serial-phase", "^sh probing.sh$"),
     "pigz-many-threads": ("oversubscription", "pigz"),
     "deadlock-self": ("deadlock", "log_lock"),
     "deadlock-rwlock": ("deadlock", all_of("config_lock", "cache_lock")),
@@ -45,6 +47,12 @@ def test_a_lower_capture_level_gives_the_finding_as_an_estimate(level, habit, pa
     found = Diagnosis(saved(f"{habit}-{level}"))
     found.opens_with(pattern, subject)
     assert "estimate" in found.findings[0]["evidence"]
+
+
+def test_time_that_polling_can_miss_is_not_put_down_to_other_processes():
+    found = Diagnosis(saved("script-sampled"))
+    assert found.findings == []
+    assert "cannot tell without --sudo" in cvviz("report", "summary", saved("script-sampled")).stdout
 
 
 def test_the_script_can_make_each_saved_recording():

@@ -264,7 +264,7 @@ def test_exit_while_threads_emit(programs, out):
 @pytest.mark.parametrize("interrupted", ["malloc", "markers"])
 def test_markers_in_a_signal_handler(programs, out, interrupted):
     record_host(out, programs / "host", "signals", interrupted)
-    assert [row["count"] for row in rows("spans", out)] == [ROUNDS]
+    assert [row["count"] for row in rows("spans", out)] == [ROUNDS, ROUNDS]
 
 
 def test_exit_in_a_handler_that_interrupts_a_marker(built, out):

@@ -18,13 +18,14 @@ def test_the_first_releases_recordings_are_kept():
 @pytest.mark.parametrize("reader", ["direct", "babeltrace"])
 @pytest.mark.parametrize("recording", KEPT, ids=lambda path: path.name)
 def test_a_kept_recording_gives_its_reports(recording, reader):
-    """A later release may add fields."""
+    """A later release may add fields. NEWS.md has the step for the flows in spans."""
     reports = json.loads(recording.with_name(f"{recording.name}.json").read_text())
     for words, expected in reports.items():
         kind, *flags = words.split()
         found = report(kind, recording, *flags, "--reader", reader)
         assert {name: found[name] for name in expected["envelope"]} == expected["envelope"], kind
-        rows = [[row[name] for name in expected["columns"]] for row in found["rows"]]
+        rows = [[row[name] for name in expected["columns"]] for row in found["rows"]
+                if (kind, row.get("type")) != ("spans", "flow")]
         assert rows == expected["rows"], kind
 
 

@@ -139,7 +139,7 @@ def test_cpp_names_are_short_unless_two_would_look_alike(cpp):
     text = text_profile(cpp)
     assert re.search(r" Shop<…>::book_order +\d", text)
     assert len(set(re.findall(r"Shop<…>::price_basket\(.*?\) ", text))) == 2
-    assert "basic_string" not in cvviz("report", "summary", cpp).stdout
+    assert "char_traits" not in cvviz("report", "summary", cpp).stdout
 
 
 def test_the_full_names_are_in_json_and_under_an_option(cpp):

@@ -17,7 +17,7 @@ static void describe(GOptionContext *context)
     g_string_append(text, "KEY is one of: format, text, thread, span\n\n"
                           "Examples:\n"
                           "  cvviz report findings\n"
-                          "  cvviz report latency --kind 'request %d'\n"
+                          "  cvviz report latency --tail 5\n"
                           "  cvviz report blocking before --state io\n"
                           "  cvviz report threads --from 1s --to 1.5s --format csv");
     g_option_context_set_summary(context, text->str);

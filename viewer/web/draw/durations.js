@@ -13,7 +13,7 @@ import { theme } from "./palette.js";
  */
 
 const LABEL_WIDTH = 62;
-const HISTOGRAM_WIDTH = 110;
+const HISTOGRAM_WIDTH = 90;
 const GAP = 10;
 const TOP = 16;
 const BOTTOM = 16;
@@ -92,8 +92,8 @@ export class DurationPlot {
     context.fillText(formatTime(end, step_ns), this.width - 4, this.bottom + 9);
     context.textAlign = "left";
     context.fillText(formatTime(from_ns, step_ns, end), this.left, this.bottom + 9);
-    context.fillText("Count, log scale", LABEL_WIDTH, 7);
-    context.fillText(`Duration over time. The lines are the median, ${formatDuration(median_ns)}, and the p99, ${formatDuration(p99_ns)}.`, this.left, 7);
+    context.fillText("Count (log)", LABEL_WIDTH, 7);
+    context.fillText(`Over time. Median ${formatDuration(median_ns)}, p99 ${formatDuration(p99_ns)}`, this.left, 7);
     for (const ns of [median_ns, p99_ns]) context.fillRect(LABEL_WIDTH, Math.round(this.y(this.binOf(ns) + 0.5)), this.width, 0.6);
   }
 

@@ -27,7 +27,7 @@ export function backgroundOf({ cause }) {
  */
 export function explanationOf(rows, activate, more = []) {
   const isCompared = rows[0].typical_ns !== null;
-  const columns = ["description", ...(isCompared ? ["extra_ns", "percent", "slow_ns", "typical_ns"] : ["slow_ns", "percent"]), ...more];
+  const columns = ["description", ...(isCompared ? ["extra_ns", "percent", "typical_ns"] : ["slow_ns", "percent"]), ...more];
   const table = makeTable(rows, { kind: "latency", columns, activate, decorate: (row) => swatch(backgroundOf(row)) });
   table.className = "explanation";
   return [element("p", "verdict", rows[0].verdict), table];

@@ -25,7 +25,7 @@ static gboolean matters(const Tail *tail)
     const Delay *delay = tail->lead->delay;
     DelayKey root = delay_root(delay);
     const Timeline *timeline = tail->context->timeline;
-    gboolean is_common = root.kind == DELAY_PREEMPTION ||
+    gboolean is_common = root.kind == DELAY_PREEMPTION || root.kind == DELAY_PAGING ||
                          reaches_percent(delay->most, sum_explained(tail), SOLE_CULPRIT_PERCENT);
     gboolean is_slow = reaches_percent(tail->slow_mean, tail->typical_mean, TAIL_SLOWER_PERCENT) ||
                        tail->slowest->duration >= STALL_FACTOR * tail->typical_mean;
