@@ -93,7 +93,7 @@ export class DurationPlot {
     context.textAlign = "left";
     context.fillText(formatTime(from_ns, step_ns, end), this.left, this.bottom + 9);
     context.fillText("Count (log)", LABEL_WIDTH, 7);
-    context.fillText(`Over time. Median ${formatDuration(median_ns)}, p99 ${formatDuration(p99_ns)}`, this.left, 7);
+    context.fillText(`Median ${formatDuration(median_ns)}, p99 ${formatDuration(p99_ns)}`, this.left, 7);
     for (const ns of [median_ns, p99_ns]) context.fillRect(LABEL_WIDTH, Math.round(this.y(this.binOf(ns) + 0.5)), this.width, 0.6);
   }
 
