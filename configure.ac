@@ -81,6 +81,25 @@ AS_IF([test "$enable_viewer" = yes], [
   CV_REQUIRE([SQLITE], [sqlite3])
   CV_REQUIRE([MICROHTTPD], [libmicrohttpd >= 0.9.71])
 ])
+AC_ARG_WITH([bpf],
+  [AS_HELP_STRING([--without-bpf],
+    [build without the eBPF source, which needs x86-64, clang and libbpf (default: with, if those are there)])])
+AC_ARG_VAR([CLANG], [the compiler of the eBPF programs])
+have_bpf=no
+AS_IF([test "$enable_viewer" = yes && test "$with_bpf" != no && test "$host_cpu" = x86_64], [
+  AC_CHECK_PROGS([CLANG], [clang])
+  PKG_CHECK_MODULES([LIBBPF], [libbpf >= 1.0], [test -z "$CLANG" || have_bpf=yes], [:])
+  # The kernel's headers for this processor are not on the path for the target bpf.
+  BPF_CFLAGS="-target bpf -D__x86_64__ -Wall -idirafter /usr/include/`$CC -print-multiarch`"
+  AS_IF([test "$enable_werror" = yes], [BPF_CFLAGS="$BPF_CFLAGS -Werror"])
+  AS_IF([test "$have_bpf" = no],
+    [LIBBPF_LIBS=
+     AC_MSG_WARN([clang or libbpf 1.0 was not found, so cvviz will record through perf events, which costs more.])])
+])
+AS_IF([test "$with_bpf" = yes && test "$have_bpf" = no],
+  [AC_MSG_ERROR([--with-bpf needs x86-64, clang and libbpf 1.0. Install clang and libbpf-dev.])])
+AC_SUBST([BPF_CFLAGS])
+AM_CONDITIONAL([BPF], [test "$have_bpf" = yes])
 AM_CONDITIONAL([VIEWER], [test "$enable_viewer" = yes])
 
 PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])

@@ -61,8 +61,30 @@ viewer_cvviz_LDADD = viewer/libserver.a $(VIEWER_LIBS) $(MICROHTTPD_LIBS)
 viewer_cvviz_SOURCES = $(CLI_FILES)
 
 pkglibexec_PROGRAMS = viewer/cvviz-privileged
-viewer_cvviz_privileged_LDADD =
+viewer_cvviz_privileged_CPPFLAGS = $(AM_CPPFLAGS) $(LIBBPF_CFLAGS)
+viewer_cvviz_privileged_LDADD = $(LIBBPF_LIBS)
 viewer_cvviz_privileged_SOURCES = $(PRIVILEGED_FILES)
+if BPF
+viewer_cvviz_privileged_SOURCES += viewer/record/privileged/bpf/loader.c
+nodist_viewer_cvviz_privileged_SOURCES = viewer/bpf-object.c
+else
+viewer_cvviz_privileged_SOURCES += viewer/record/privileged/bpf/absent.c
+endif
+
+# Its types need -g. The paths in them are the tree's own, so that a build can be reproduced.
+viewer/bpf-object.c: $(BPF_FILES) viewer/record/privileged/bpf/records.h \
+		viewer/record/privileged/source-ids.h viewer/format/futex-words.h Makefile
+	$(AM_V_GEN)$(MKDIR_P) viewer && \
+	$(CLANG) $(BPF_CFLAGS) $(LIBBPF_CFLAGS) -O2 -g -fdebug-compilation-dir=. \
+	    -fdebug-prefix-map='$(srcdir)/=' -I$(srcdir) -c -o viewer/scheduler.bpf.o \
+	    $(srcdir)/viewer/record/privileged/bpf/scheduler.bpf.c && \
+	{ echo '#include <stddef.h>' && \
+	  echo '__attribute__((aligned(8))) const unsigned char bpf_object_bytes[] = {' && \
+	  od -An -v -tu1 <viewer/scheduler.bpf.o | sed 's/[0-9][0-9]*/&,/g' && \
+	  echo '}; const size_t bpf_object_size = sizeof bpf_object_bytes;'; } >$@.tmp && mv $@.tmp $@
+
+EXTRA_DIST += $(BPF_FILES)
+CLEANFILES += viewer/bpf-object.c viewer/scheduler.bpf.o
 
 PAGE_FILES = $(WEB_FILES) \
 	docs/patterns/blocking-call.md \

@@ -107,6 +107,8 @@ gboolean manifest_save(const Manifest *manifest, const char *directory, GError *
     set_list(file, "command", manifest->command, g_strv_length(manifest->command));
     g_key_file_set_string(file, "recording", "started", manifest->started);
     g_key_file_set_string(file, "recording", "capture", manifest->capture);
+    if (manifest->source)
+        g_key_file_set_string(file, "recording", "source", manifest->source);
     g_key_file_set_uint64(file, "recording", "buffer_size", manifest->buffer_size);
     g_key_file_set_integer(file, "recording", "frequency", manifest->frequency);
     if (manifest->ring_size)
@@ -157,6 +159,8 @@ static Manifest *manifest_from(GKeyFile *file)
     manifest->command = g_key_file_get_string_list(file, "recording", "command", NULL, NULL);
     manifest->started = g_key_file_get_string(file, "recording", "started", NULL);
     manifest->capture = g_key_file_get_string(file, "recording", "capture", NULL);
+    g_autofree char *source = g_key_file_get_string(file, "recording", "source", NULL);
+    manifest->source = g_intern_string(source);
     manifest->buffer_size = g_key_file_get_uint64(file, "recording", "buffer_size", NULL);
     manifest->ring_size = g_key_file_get_uint64(file, "recording", "ring_size", NULL);
     g_autofree char *snapshot = g_key_file_get_string(file, "recording", "snapshot", NULL);

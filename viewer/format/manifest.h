@@ -16,6 +16,7 @@ typedef struct {
     GStrv command;
     char *started; /* ISO 8601 */
     char *capture;
+    const char *source;  /* at level full: "bpf" or "perf". Interned; NULL if it was not noted. */
     guint64 buffer_size; /* of each buffer on each CPU */
     int cores;           /* online */
     char *affinity;      /* the CPUs that the program was allowed, as "0-3,8" */

@@ -51,6 +51,10 @@ RECORD_FILES = \
 	viewer/record/machine/cycle-rate.c viewer/record/machine/cycle-rate.h \
 	viewer/record/machine/machine.c viewer/record/machine/machine.h \
 	viewer/record/perf/block-events.c viewer/record/perf/block-events.h \
+	viewer/record/perf/bpf-records.c viewer/record/perf/bpf-records.h \
+	viewer/record/perf/kernel-symbols.c viewer/record/perf/kernel-symbols.h \
+	viewer/record/perf/members.c viewer/record/perf/members.h \
+	viewer/record/perf/state-readers.c viewer/record/perf/state-readers.h \
 	viewer/record/perf/helper.c viewer/record/perf/helper.h \
 	viewer/record/perf/perf-buffer.c viewer/record/perf/perf-buffer.h \
 	viewer/record/perf/perf-buffer-set.c viewer/record/perf/perf-buffer-set.h \
@@ -85,4 +89,5 @@ RECORD_FILES = \
 	viewer/record/stacks/system-call.c viewer/record/stacks/system-call.h \
 	viewer/record/stacks/unwind/cfi.c viewer/record/stacks/unwind/cfi.h \
 	viewer/record/stacks/unwind/missing-registers.c viewer/record/stacks/unwind/missing-registers.h \
+	viewer/record/stacks/unwind/rule-table.c viewer/record/stacks/unwind/rule-table.h \
 	viewer/record/stacks/unwind/unwind.c viewer/record/stacks/unwind/unwind.h

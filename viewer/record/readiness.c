@@ -40,11 +40,10 @@ void readiness_add(GArray *checks, const char *name, const char *detail, const G
 }
 
 /* The events are closed unstarted. Returns the stage that failed, or STAGES. */
-static Stage open_kernel_events(Helper *helper, GError **error)
+static Stage open_kernel_events(Helper *helper, gboolean uses_bpf, GError **error)
 {
-    guint64 size = 64 << 10;
-    shared_memory_choose_buffer_size(0, &size, NULL);
-    EventPlan plan = perf_events_plan(SCOPE_FULL, size, (StackSizes){0}, 0);
+    EventPlan plan = perf_events_plan(SCOPE_FULL, uses_bpf, (StackSizes){0}, 0);
+    perf_events_size_buffers(&plan, 0, sysconf(_SC_NPROCESSORS_ONLN));
     Stage stage;
     PerfEvents *events = perf_events_open(helper, &plan, &stage, error);
     perf_events_free(events);
@@ -86,7 +85,12 @@ static void check_kernel(GArray *checks, const RecorderOptions *options)
     };
     g_autoptr(GError) error = NULL;
     Helper *helper = helper_start(options->helper_path, options->sudo, &error);
-    Stage failed = helper ? open_kernel_events(helper, &error) : STAGE_START, stage = STAGE_START;
+    g_autoptr(GError) without_bpf = NULL;
+    gboolean has_bpf = helper && open_kernel_events(helper, TRUE, &without_bpf) == STAGES;
+    Stage failed = has_bpf  ? STAGES
+                   : helper ? open_kernel_events(helper, FALSE, &error)
+                            : STAGE_START,
+          stage = STAGE_START;
     helper_free(helper);
     if (add_lacking_privileges(checks, options, failed))
         failed = stage++;
@@ -94,8 +98,19 @@ static void check_kernel(GArray *checks, const RecorderOptions *options)
         if (stage > failed)
             add(checks, stages[stage].name, VERDICT_NOT_TRIED, NOT_TRIED, NULL);
         else
-            readiness_add(checks, stages[stage].name, stages[stage].passed,
+            readiness_add(checks, stages[stage].name,
+                          has_bpf && stage == STAGE_TRACEFS ? "eBPF does not need it"
+                                                            : stages[stage].passed,
                           stage == failed ? error : NULL, stages[stage].remedy);
+    g_autofree char *fallback =
+        without_bpf ? g_strdup_printf("perf, which slows the program more than bpf: %s",
+                                      without_bpf->message)
+                    : NULL;
+    add(checks, "source", failed == STAGES ? VERDICT_OK : VERDICT_NOT_TRIED,
+        has_bpf            ? "bpf: stacks are unwound in the kernel"
+        : failed == STAGES ? fallback
+                           : NOT_TRIED,
+        NULL);
 }
 
 static gboolean check_shared_memory(GArray *checks)

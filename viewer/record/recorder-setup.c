@@ -72,7 +72,10 @@ static gboolean open_capture(Recorder *recorder, GError **error)
     LevelRequest request = {.level = options->level,
                             .is_for_machine = !options->command && !options->process,
                             .is_privileged = recorder->is_privileged,
-                            .buffer_size = recorder->manifest->buffer_size,
+                            .source = options->source,
+                            .buffer_size =
+                                options->buffer_size ? recorder->manifest->buffer_size : 0,
+                            .readers = options->readers,
                             .stack_size = options->stack_size,
                             .deepest_stack = options->deepest_stack,
                             .frequency = options->frequency};

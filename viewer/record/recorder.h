@@ -22,6 +22,8 @@ typedef struct {
     gboolean sudo;
     gboolean batch;
     Level level;
+    const char *source;     /* of the level full: "bpf" or "perf"; NULL for the best */
+    int readers;            /* threads that empty the kernel's buffers; 0 for the default */
     gboolean wait_children; /* follow the processes that outlive the program to their end */
     const char *helper_path, *module_path;
     FlightOptions ring;

@@ -3,6 +3,8 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
+enum { BPF_FRAMES = 4 };
+
 void chain_resolve(Chain *chain, const SymbolTable *kernel, const guint64 *addresses, gsize count)
 {
     chain->count = 0;
@@ -12,6 +14,9 @@ void chain_resolve(Chain *chain, const SymbolTable *kernel, const guint64 *addre
             addresses[i] < PERF_CONTEXT_MAX ? symbol_table_find(kernel, addresses[i] - 1) : NULL;
         if (symbol)
             chain->names[chain->count++] = symbol->name;
+        /* An eBPF program has no symbol here, and would get that of whatever lies below it. */
+        if (symbol && i < BPF_FRAMES && g_str_has_prefix(symbol->name, "bpf_trace_run"))
+            chain->count = 0;
     }
 }
 
@@ -59,6 +64,17 @@ gboolean chain_is_paging(const Chain *chain)
         if (g_strv_contains(pagers, chain->names[i]))
             return TRUE;
     return FALSE;
+}
+
+gboolean chain_is_interrupt(const Chain *chain)
+{
+    static const char *const parts[] = {"sysvec_",  "common_interrupt", "softirq",
+                                        "irq_exit", "fred_extint",      "evtchn"};
+    for (int i = 0; i < chain->count; i++)
+        for (gsize j = 0; j < G_N_ELEMENTS(parts); j++)
+            if (strstr(chain->names[i], parts[j]))
+                return TRUE;
+    return chain->count == 0;
 }
 
 WakeSource chain_wake_source(const Chain *chain)

@@ -20,5 +20,8 @@ const char *chain_system_call(const Chain *chain);
 /* Whether it is in a page fault or in reclaim, whose transfers are not the system call's. */
 gboolean chain_is_paging(const Chain *chain);
 
+/* Whether it may have begun with an interrupt, on x86-64. */
+gboolean chain_is_interrupt(const Chain *chain);
+
 /* For a wake-up from an interrupt. */
 WakeSource chain_wake_source(const Chain *chain);

@@ -29,7 +29,8 @@ START_TEST(rings_shrink_to_whole_pages)
         gsize page, state_ring;
     } machines[] = {{4 << 10, 32 << 10}, {16 << 10, 32 << 10}, {64 << 10, 64 << 10}};
     for (gsize i = 0; i < G_N_ELEMENTS(machines); i++) {
-        EventPlan plan = perf_events_plan(SCOPE_PROCESS, 8 << 20, (StackSizes){16 << 10, 0}, 1000);
+        EventPlan plan = perf_events_plan(SCOPE_PROCESS, FALSE, (StackSizes){16 << 10, 0}, 1000);
+        perf_events_size_buffers(&plan, 0, 2);
         while (perf_events_shrink_plan(&plan, machines[i].page))
             ck_assert_uint_eq(plan.buffer_size[BUFFER_STATE] % machines[i].page, 0);
         ck_assert_uint_eq(plan.buffer_size[BUFFER_STATE], machines[i].state_ring);

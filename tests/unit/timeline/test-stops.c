@@ -81,7 +81,8 @@ static void assert_layout_is_found(guint64 words)
     machine.registers[arch.arguments[0]] = PAIR + 4;
     machine.registers[arch.arguments[1]] = FUTEX_WAIT_BITSET_PRIVATE;
     Site site = {0};
-    system_call_describe("futex", &machine, &site);
+    TracedCall traced = system_call_gather(&machine);
+    system_call_describe("futex", &traced, &site);
     ck_assert_uint_eq(site.value, words);
 }
 

@@ -17,7 +17,7 @@ enum {
 };
 
 typedef struct {
-    char *output, *providers, *duration, *buffer_size, *stack_size, *capture, *symbol_path,
+    char *output, *providers, *duration, *buffer_size, *stack_size, *capture, *source, *symbol_path,
         *process;
     char *ring, *snapshot_limit, *snapshot_spacing, *after_alert;
     gboolean all;
@@ -31,6 +31,7 @@ static void texts_clear(Texts *texts)
     g_free(texts->buffer_size);
     g_free(texts->stack_size);
     g_free(texts->capture);
+    g_free(texts->source);
     g_free(texts->symbol_path);
     g_free(texts->process);
     g_free(texts->ring);
@@ -86,17 +87,21 @@ static void add_options(GOptionContext *context, Texts *texts, RecorderOptions *
         OPTION_TEXT("duration", &texts->duration, "T",
                     "Stop after this time, as 2s, and end a launched program"),
         OPTION_TEXT("buffer-size", &texts->buffer_size, "SIZE",
-                    "The size of each buffer on each CPU (default: 8M)"),
+                    "The size of each buffer on each CPU (default: up to 8M)"),
         {"frequency", 0, 0, G_OPTION_ARG_INT, &options->frequency,
          "Execution samples a second, or 0 for none (default: 1000)", "HZ"},
         OPTION_TEXT(
             "stack-size", &texts->stack_size, "SIZE",
-            "How much of a stack is unwound, up to 63K (default: 16K, and 63K for a sample)"),
+            "How much of a stack is copied, up to 63K (default: 16K, and 63K for a sample)"),
         SYMBOL_OPTIONS(&texts->symbol_path, &options->symbols),
         OPTION_FLAG("no-runtime-setup", &options->leaves_runtimes,
                     "Add no options that make Java, Node and Python name their functions"),
         OPTION_TEXT("capture", &texts->capture, "full|process|sampled",
                     "Record at this level or fail (default: the highest that works)"),
+        OPTION_TEXT("source", &texts->source, "bpf|perf",
+                    "Record at level full from this source or fail (default: bpf if it works)"),
+        {"readers", 0, 0, G_OPTION_ARG_INT, &options->readers,
+         "Threads that empty the kernel's buffers (default: one for 8 CPUs)", "N"},
         OPTION_FLAG("batch", &options->batch, "Buffer markers in each thread, for hot loops"),
         OPTION_FLAG("wait-children", &options->wait_children,
                     "Record until the processes that outlive the program end"),
@@ -180,6 +185,14 @@ static gboolean interpret_subject(const Texts *texts, RecorderOptions *options, 
     if (texts->capture && !options->level)
         return fail_usage(error, "--capture expects full, process or sampled, not \"%s\"",
                           texts->capture);
+    if (texts->source && !g_str_equal(texts->source, "bpf") && !g_str_equal(texts->source, "perf"))
+        return fail_usage(error, "--source expects bpf or perf, not \"%s\"", texts->source);
+    if (texts->source && options->level > LEVEL_FULL)
+        return fail_usage(error, "--source needs --capture full: each other level has one source");
+    if (options->readers < 0)
+        return fail_usage(error, "--readers expects 1 or more, not %d", options->readers);
+    options->source = texts->source;
+    options->level = texts->source ? LEVEL_FULL : options->level;
     return !texts->all || options->level <= LEVEL_FULL ||
            fail_usage(error, "--all needs --capture full: no other level sees other processes");
 }

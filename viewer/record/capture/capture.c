@@ -17,10 +17,7 @@ static const SourceOps source_none = {.level = LEVEL_MARKERS};
 
 /* The first that opens is used. A level may have several, the preferred one first. */
 static const SourceOps *const sources[] = {
-    &source_perf_full,
-    &source_perf_process,
-    &source_procfs,
-    &source_none,
+    &source_bpf, &source_perf_full, &source_perf_process, &source_procfs, &source_none,
 };
 
 struct Capture {
@@ -122,6 +119,7 @@ void capture_describe(const Capture *capture, Manifest *manifest)
     const LevelRequest *request = &capture->context.request;
     g_free(manifest->capture);
     manifest->capture = g_strdup(level_name(capture->ops->level));
+    manifest->source = g_intern_string(capture->ops->name);
     manifest->frequency =
         capture->ops->takes_samples && !request->is_for_machine ? request->frequency : 0;
 }

@@ -98,7 +98,8 @@ gboolean level_choose(const SourceOps *const *sources, Helper *helper, const Lev
 {
     g_autoptr(GError) reason = NULL;
     const SourceOps *refused = NULL;
-    while ((*sources)->level < request->level)
+    while ((*sources)->level < request->level ||
+           (request->source && g_strcmp0((*sources)->name, request->source) != 0))
         sources++;
     for (;; sources++) {
         g_autoptr(GError) refusal = NULL;
@@ -106,8 +107,14 @@ gboolean level_choose(const SourceOps *const *sources, Helper *helper, const Lev
         if (try_source(helper, request, choice, &refusal))
             break;
         /* The user loses nothing while another source has the same level. */
-        if (sources[1]->level == choice->ops->level)
+        if (sources[1]->level == choice->ops->level && !request->source)
             continue;
+        if (sources[1]->level == choice->ops->level)
+            return fail(error, "cannot record from the source %s (%s). %s", request->source,
+                        refusal->message,
+                        request->is_privileged
+                            ? "Without --source, cvviz takes the best that works."
+                            : "Add --sudo.");
         if (request->level || request->is_for_machine)
             return refuse(request, choice->ops, refusal, error);
         /* With root's rights, any error but a refusal is reported. Without, each is a refusal. */

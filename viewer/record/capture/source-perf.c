@@ -1,7 +1,7 @@
 /*
- * The two sources that use perf events. At level "full" they are the scheduler's tracepoints on all
- * CPUs. At "process" they are the program's own switch records, and polling /proc adds the reasons
- * for waits and the time in the run queue.
+ * The sources that use perf's buffers. At level "full" they are filled by eBPF programs, or else by
+ * the scheduler's tracepoints, on all CPUs. At "process" they have the program's own switch
+ * records, and polling /proc adds the reasons for waits and the time in the run queue.
  */
 #include <unistd.h>
 
@@ -10,10 +10,11 @@
 #include "viewer/record/perf/perf-events.h"
 #include "viewer/record/perf/switch-records.h"
 #include "viewer/record/procfs/estimator.h"
-#include "viewer/record/stacks/maps.h"
+#include "viewer/record/procfs/proc.h"
 
 typedef struct {
     PerfEvents *events;
+    gboolean uses_bpf;
     const SourceContext *context;
     CtfStream *estimates; /* at level "process" */
 } PerfSource;
@@ -33,23 +34,31 @@ static PerfEvents *open_what_fits(Helper *helper, EventPlan plan, GError **error
 }
 
 static PerfSource *open_scope(Helper *helper, const LevelRequest *request, Scope scope,
-                              GError **error)
+                              gboolean uses_bpf, GError **error)
 {
-    EventPlan plan = perf_events_plan(scope, request->buffer_size,
-                                      (StackSizes){request->stack_size, request->deepest_stack},
-                                      request->frequency);
-    PerfSource source = {.events = open_what_fits(helper, plan, error)};
+    EventPlan plan =
+        perf_events_plan(scope, uses_bpf, (StackSizes){request->stack_size, request->deepest_stack},
+                         request->frequency);
+    perf_events_size_buffers(&plan, request->buffer_size, sysconf(_SC_NPROCESSORS_ONLN));
+    PerfSource source = {.events = open_what_fits(helper, plan, error), .uses_bpf = uses_bpf};
     return source.events ? g_memdup2(&source, sizeof source) : NULL;
+}
+
+static void *open_bpf(Helper *helper, const LevelRequest *request, GError **error)
+{
+    return open_scope(helper, request, request->is_for_machine ? SCOPE_MACHINE : SCOPE_FULL, TRUE,
+                      error);
 }
 
 static void *open_full(Helper *helper, const LevelRequest *request, GError **error)
 {
-    return open_scope(helper, request, request->is_for_machine ? SCOPE_MACHINE : SCOPE_FULL, error);
+    return open_scope(helper, request, request->is_for_machine ? SCOPE_MACHINE : SCOPE_FULL, FALSE,
+                      error);
 }
 
 static void *open_process(Helper *helper, const LevelRequest *request, GError **error)
 {
-    return open_scope(helper, request, SCOPE_PROCESS, error);
+    return open_scope(helper, request, SCOPE_PROCESS, FALSE, error);
 }
 
 static gboolean follows_running_threads(const SourceContext *context)
@@ -57,12 +66,38 @@ static gboolean follows_running_threads(const SourceContext *context)
     return !program_is_launched(context->program) && !context->request.is_for_machine;
 }
 
-/* A thread that begins meanwhile inherits its creator's events, if that has them by then. */
-static gboolean follow_program(PerfEvents *events, const SourceContext *context, GError **error)
+/*
+ * A process's threads are members with it, and so are the children that it starts from then on. One
+ * that it started just before is in the next list.
+ */
+static gboolean add_members(PerfEvents *events, const SourceContext *context, GError **error)
 {
+    enum { MOST_ROUNDS = 4 };
+    g_autoptr(GHashTable) added = g_hash_table_new(NULL, NULL);
+    for (guint round = 0, before = G_MAXUINT;
+         round < MOST_ROUNDS && before != g_hash_table_size(added); round++) {
+        before = g_hash_table_size(added);
+        g_autoptr(GArray) processes = program_list_processes(context->program);
+        for (guint i = 0; i < processes->len; i++) {
+            gint32 pid = g_array_index(processes, gint32, i);
+            if (g_hash_table_add(added, GINT_TO_POINTER(pid)) &&
+                !perf_events_follow(events, context->helper, pid, error))
+                return FALSE;
+        }
+    }
+    return TRUE;
+}
+
+/* A thread that begins meanwhile inherits its creator's events, if that has them by then. */
+static gboolean follow_program(const PerfSource *source, const SourceContext *context,
+                               GError **error)
+{
+    PerfEvents *events = source->events;
     if (!follows_running_threads(context))
         return context->request.is_for_machine ||
                perf_events_follow(events, context->helper, 0, error);
+    if (source->uses_bpf)
+        return add_members(events, context, error);
     g_autoptr(GArray) processes = program_list_processes(context->program);
     for (guint i = 0; i < processes->len; i++) {
         g_autoptr(GArray) tids = proc_list_threads(g_array_index(processes, gint32, i));
@@ -85,7 +120,7 @@ static gboolean attach(void *data, const SourceContext *context, GPtrArray *warn
 {
     PerfSource *source = data;
     source->context = context;
-    if (!follow_program(source->events, context, error))
+    if (!follow_program(source, context, error))
         return FALSE;
     if (perf_events_shortfall(source->events))
         g_ptr_array_add(warnings, g_strdup(perf_events_shortfall(source->events)));
@@ -110,25 +145,6 @@ static void enable(void *source)
     perf_events_enable(events_of(source));
 }
 
-/* No perf record tells what a process mapped before the recording. */
-static void adopt_processes(PerfEvents *events, const SourceContext *context)
-{
-    g_autoptr(GArray) processes = program_list_processes(context->program);
-    for (guint i = 0; i < processes->len; i++) {
-        gint32 pid = g_array_index(processes, gint32, i);
-        /* The first thread may have ended, and shows no maps then. */
-        g_autoptr(GArray) tids = proc_list_threads(pid);
-        for (guint j = 0; j < tids->len; j++) {
-            g_autoptr(GArray) mappings =
-                maps_read(context->catalog, context->helper, pid, g_array_index(tids, gint32, j));
-            if (mappings->len > 0) {
-                perf_events_adopt(events, pid, mappings);
-                break;
-            }
-        }
-    }
-}
-
 static void start(void *data)
 {
     const PerfSource *source = data;
@@ -142,9 +158,13 @@ static void start(void *data)
                       .nested = context->nested,
                       .commands = context->commands,
                       .restricted = context->request.is_for_machine ? NULL : context->restricted,
+                      .readers = context->request.readers,
+                      .is_launched = program_is_launched(context->program),
                       .start = context->start});
-    if (follows_running_threads(context))
-        adopt_processes(source->events, context);
+    g_autoptr(GArray) older =
+        follows_running_threads(context) ? program_list_processes(context->program) : NULL;
+    for (guint i = 0; older && i < older->len; i++)
+        perf_events_adopt(source->events, g_array_index(older, gint32, i));
 }
 
 static void add_poll_fds(const void *source, GArray *fds)
@@ -211,26 +231,17 @@ static void free_source(void *source)
     g_free(source);
 }
 
-const SourceOps source_perf_full = {
-    .level = LEVEL_FULL,
-    .sees_threads = TRUE,
-    .takes_samples = TRUE,
-    .files_per_thread = 6,
-    .open = open_full,
-    .attach = attach,
-    .enable = enable,
-    .start = start,
-    .add_poll_fds = add_poll_fds,
-    .drain = drain,
-    .drained = drained,
-    .renew = renew,
-    .write_ending = look_at_quiet_cores,
-    .stop = stop,
-    .add_final_warnings = warn_of_new_cpus,
-    .close = close_events,
-    .lost = lost,
-    .free = free_source,
-};
+#define FULL_OPERATIONS                                                                            \
+    .level = LEVEL_FULL, .sees_threads = TRUE, .takes_samples = TRUE, .attach = attach,            \
+    .enable = enable, .start = start, .add_poll_fds = add_poll_fds, .drain = drain,                \
+    .drained = drained, .renew = renew, .write_ending = look_at_quiet_cores, .stop = stop,         \
+    .add_final_warnings = warn_of_new_cpus, .close = close_events, .lost = lost,                   \
+    .free = free_source
+
+const SourceOps source_bpf = {FULL_OPERATIONS, .name = "bpf", .open = open_bpf};
+
+const SourceOps source_perf_full = {FULL_OPERATIONS, .name = "perf", .files_per_thread = 7,
+                                    .open = open_full};
 
 const SourceOps source_perf_process = {
     .level = LEVEL_PROCESS,

@@ -16,7 +16,10 @@ typedef struct {
     Level level;
     gboolean is_for_machine; /* every process is to be recorded */
     gboolean is_privileged;  /* the helper runs as root */
-    gsize buffer_size, stack_size, deepest_stack;
+    const char *source;      /* the name of the one to use, or NULL for the best */
+    gsize buffer_size;       /* 0 for the default */
+    gsize stack_size, deepest_stack;
+    guint readers; /* threads that empty the buffers; 0 for the default */
     int frequency;
     guint running_threads; /* of a program that is attached to */
 } LevelRequest;
@@ -43,9 +46,10 @@ typedef struct {
 
 typedef struct {
     Level level;
-    gboolean needs_proc;       /* /proc must be that of our PID namespace */
-    gboolean sees_threads;     /* the capture adds state dumps and lock owners to its events */
-    gboolean takes_samples;    /* of execution, at the request's frequency */
+    const char *name;       /* as --source and the manifest have it; NULL if the level says all */
+    gboolean needs_proc;    /* /proc must be that of our PID namespace */
+    gboolean sees_threads;  /* the capture adds state dumps and lock owners to its events */
+    gboolean takes_samples; /* of execution, at the request's frequency */
     gboolean estimates_states; /* it has no switches, so the thread table counts blocks for it */
     int files_per_thread;      /* descriptors for each running thread on each CPU */
 
@@ -97,4 +101,4 @@ typedef struct {
     void (*free)(void *source);
 } SourceOps;
 
-extern const SourceOps source_perf_full, source_perf_process, source_procfs;
+extern const SourceOps source_bpf, source_perf_full, source_perf_process, source_procfs;

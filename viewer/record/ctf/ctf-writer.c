@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -20,8 +21,8 @@ struct CtfWriter {
     char *uuid;
     GPtrArray *streams;
     GError *failure;
-    int failure_number;
-    guint64 lost[STREAM_CLASSES];
+    _Atomic int failure_number; /* the thread that sets it sets `failure` */
+    _Atomic guint64 lost[STREAM_CLASSES];
     gboolean has_chunks;
     guint first_chunk, last_chunk;
     gboolean uses_definitions[KERNEL_EVENTS];
@@ -173,10 +174,10 @@ static void end_packet(CtfStream *stream)
     stream->header.packet_seq_num = stream->part->packets++;
     stream->header.events_discarded = stream->part->lost;
     memcpy(stream->packet, &stream->header, sizeof stream->header);
-    if (!stream->writer->failure && !append_packet(stream)) {
-        stream->writer->failure_number = errno;
-        fail_errno(&stream->writer->failure, "cannot write %s/%s", stream->writer->directory,
-                   stream->name);
+    if (!stream->writer->failure_number && !append_packet(stream)) {
+        if (atomic_compare_exchange_strong(&stream->writer->failure_number, &(int){0}, errno))
+            fail_errno(&stream->writer->failure, "cannot write %s/%s", stream->writer->directory,
+                       stream->name);
         /* Readers cope with a cut packet too, so it is no matter if this fails. */
         G_GNUC_UNUSED int ignored = ftruncate(stream->fd, (off_t)stream->part->written);
     }

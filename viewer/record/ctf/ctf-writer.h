@@ -3,7 +3,8 @@
  *
  * A stream collects its events in one packet of 256 KiB, and its times never go backwards. Its file
  * only ever grows by whole packets, so a killed recorder leaves a readable trace. After a failed
- * write, such as on a full disk, all further writes are dropped.
+ * write, such as on a full disk, all further writes are dropped. Threads may write the scheduler's
+ * events to different streams at once.
  *
  * A ring's trace is in numbered chunks, and a stream has a part in each: the file NAME_CPU.CHUNK.
  * To a reader each part is a stream of its own. The reason is that babeltrace2 2.0 orders the

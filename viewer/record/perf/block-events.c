@@ -6,6 +6,8 @@ enum { MINOR_BITS = 20 };
 
 static void name_device(const BlockEvents *block, guint32 device)
 {
+    static GMutex lock; /* the readers of all CPUs share the table and the stream */
+    G_GNUC_UNUSED g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
     if (!g_hash_table_add(block->named, GUINT_TO_POINTER(device)))
         return;
     g_autofree char *link = g_strdup_printf("/sys/dev/block/%u:%u", device >> MINOR_BITS,

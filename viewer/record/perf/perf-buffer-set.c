@@ -4,7 +4,7 @@
 
 void perf_buffer_set_init(PerfBufferSet *set)
 {
-    set->buffers = g_ptr_array_new_with_free_func((GDestroyNotify)perf_buffer_free);
+    set->buffers = g_ptr_array_new();
     set->heap = g_ptr_array_new();
 }
 
@@ -12,16 +12,6 @@ void perf_buffer_set_clear(PerfBufferSet *set)
 {
     g_clear_pointer(&set->buffers, g_ptr_array_unref);
     g_clear_pointer(&set->heap, g_ptr_array_unref);
-}
-
-PerfBuffer *perf_buffer_set_for_cpu(PerfBufferSet *set, int cpu, gsize size)
-{
-    GPtrArray *buffers = set->buffers;
-    for (guint i = 0; i < buffers->len; i++)
-        if (perf_buffer_cpu(buffers->pdata[i]) == cpu)
-            return buffers->pdata[i];
-    g_ptr_array_add(buffers, perf_buffer_new(cpu, size));
-    return buffers->pdata[buffers->len - 1];
 }
 
 static gboolean has_older_record(PerfBuffer *one, PerfBuffer *other)
@@ -50,6 +40,11 @@ void perf_buffer_set_begin(PerfBufferSet *set, gint64 horizon)
 const Record *perf_buffer_set_peek(PerfBufferSet *set)
 {
     return set->heap->len ? perf_buffer_peek(set->heap->pdata[0]) : NULL;
+}
+
+PerfBuffer *perf_buffer_set_current(const PerfBufferSet *set)
+{
+    return set->heap->pdata[0];
 }
 
 void perf_buffer_set_pop(PerfBufferSet *set)

@@ -1,4 +1,4 @@
-/* The buffers of one kind on all CPUs, read as one sequence in time order. */
+/* Some buffers, which it borrows, read as one sequence in time order. */
 #pragma once
 
 #include "perf-buffer.h"
@@ -12,12 +12,10 @@ typedef struct {
 void perf_buffer_set_init(PerfBufferSet *set);
 void perf_buffer_set_clear(PerfBufferSet *set);
 
-/* The buffer of `cpu`, made on first use. */
-PerfBuffer *perf_buffer_set_for_cpu(PerfBufferSet *set, int cpu, gsize size);
-
 /* Begins a pass over the records up to `horizon`. */
 void perf_buffer_set_begin(PerfBufferSet *set, gint64 horizon);
 
-/* The oldest record of the pass, or NULL. */
+/* The oldest record of the pass, or NULL; and the buffer that has it. */
 const Record *perf_buffer_set_peek(PerfBufferSet *set);
+PerfBuffer *perf_buffer_set_current(const PerfBufferSet *set);
 void perf_buffer_set_pop(PerfBufferSet *set);

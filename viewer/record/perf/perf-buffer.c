@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include "bpf-records.h"
 #include "viewer/format/error.h"
 #include "viewer/symbols/arch.h"
 
@@ -24,11 +25,14 @@ struct PerfBuffer {
     int cpu;
     gsize size;
     struct perf_event_mmap_page *control;
-    const guint8 *data;
+    guint8 *data;
+    const PerfBuffer *origin; /* of a backlog, whose positions are offsets in `data` */
     guint64 head, tail, released;
     GArray *events;       /* in the order of their ids, which is that of their opening */
     guint64 crowded_head; /* the head when the buffer was last seen over half full */
-    guint64 accounted;    /* samples read, and records reported lost */
+    guint64 accounted;    /* samples read */
+    guint64 reported;     /* records that the kernel has said it lost */
+    const struct perf_event_header *header;
     Record record;
     gsize record_size; /* 0: `record` is not decoded yet */
     guint64 unwrapped[(G_MAXUINT16 + 1) / sizeof(guint64)];
@@ -56,8 +60,40 @@ void perf_buffer_free(PerfBuffer *buffer)
         munmap(buffer->control, buffer->size + getpagesize());
     for (guint i = 0; i < buffer->events->len; i++)
         close(event_at(buffer, i)->fd);
+    if (buffer->origin)
+        g_free(buffer->data);
     g_array_unref(buffer->events);
     g_free(buffer);
+}
+
+PerfBuffer *perf_buffer_new_backlog(const PerfBuffer *origin)
+{
+    PerfBuffer *backlog = perf_buffer_new(origin->cpu, 0);
+    backlog->origin = origin;
+    return backlog;
+}
+
+gboolean perf_buffer_hold(PerfBuffer *backlog, gsize most)
+{
+    gsize size = backlog->origin->record_size, held = backlog->head - backlog->tail;
+    if (held >= most)
+        return FALSE;
+    backlog->record_size = 0;
+    if (backlog->tail >= held && backlog->tail > 0) {
+        memcpy(backlog->data, backlog->data + backlog->tail, held);
+        backlog->tail = 0;
+        backlog->head = held;
+    }
+    if (backlog->head + size > backlog->size)
+        backlog->data = g_realloc(backlog->data, backlog->size = 2 * (backlog->head + size));
+    memcpy(backlog->data + backlog->head, backlog->origin->header, size);
+    backlog->head += size;
+    return TRUE;
+}
+
+gsize perf_buffer_size(const PerfBuffer *buffer)
+{
+    return buffer->size;
 }
 
 gboolean perf_buffer_add_event(PerfBuffer *buffer, int fd, const EventInfo *info, GError **error)
@@ -110,6 +146,7 @@ void perf_buffer_enable_source(PerfBuffer *buffer, SourceId source, gboolean ena
 
 static const BufferEvent *find_event(const PerfBuffer *buffer, guint64 id)
 {
+    buffer = buffer->origin ? buffer->origin : buffer;
     guint low = 0, high = buffer->events->len - 1;
     while (low < high) {
         guint middle = (low + high) / 2;
@@ -136,6 +173,18 @@ static void decode_user_state(Record *record, const guint64 *word, guint64 sampl
     record->stack_size = room ? word[room / sizeof *word] : 0;
 }
 
+/* After the mark of user code comes the program counter, and then the return addresses. */
+static const guint64 *decode_chain(Record *record, const guint64 *word)
+{
+    guint64 length = *word++;
+    record->chain = word;
+    while (record->chain_length < length && word[record->chain_length] != PERF_CONTEXT_USER)
+        record->chain_length++;
+    record->callers = word + MIN(record->chain_length + 2, length);
+    record->caller_count = word + length - record->callers;
+    return word + length;
+}
+
 static void decode_sample(PerfBuffer *buffer, Record *record)
 {
     const guint64 *word = record->body;
@@ -145,11 +194,12 @@ static void decode_sample(PerfBuffer *buffer, Record *record)
     record->tid = ((const gint32 *)word)[1];
     word++;
     record->time = (gint64)*word++;
-    if (info->sample_type & PERF_SAMPLE_CALLCHAIN) {
-        record->chain_length = *word++;
-        record->chain = word;
-        word += record->chain_length;
+    if (info->source == SOURCE_BPF_STATES || info->source == SOURCE_BPF_STACKS) {
+        bpf_record_decode(record, (const TracedHead *)word);
+        return;
     }
+    if (info->sample_type & PERF_SAMPLE_CALLCHAIN)
+        word = decode_chain(record, word);
     if (info->sample_type & PERF_SAMPLE_RAW) {
         record->raw = (const guint8 *)word + sizeof(guint32);
         word = (const guint64 *)(record->raw + *(const guint32 *)word);
@@ -160,6 +210,8 @@ static void decode_sample(PerfBuffer *buffer, Record *record)
 
 static const struct perf_event_header *header_at_tail(PerfBuffer *buffer)
 {
+    if (buffer->origin)
+        return (const void *)(buffer->data + buffer->tail);
     gsize offset = buffer->tail & (buffer->size - 1), room = buffer->size - offset;
     const struct perf_event_header *header = (const void *)(buffer->data + offset);
     if (header->size <= room)
@@ -184,12 +236,13 @@ const Record *perf_buffer_peek(PerfBuffer *buffer)
 {
     if (buffer->record_size)
         return &buffer->record;
-    if (buffer->tail == buffer->head || buffer->tail - buffer->released >= buffer->size / 32)
+    if (!buffer->origin &&
+        (buffer->tail == buffer->head || buffer->tail - buffer->released >= buffer->size / 32))
         exchange_positions(buffer);
     if (buffer->tail == buffer->head)
         return NULL;
 
-    const struct perf_event_header *header = header_at_tail(buffer);
+    const struct perf_event_header *header = buffer->header = header_at_tail(buffer);
     Record *record = &buffer->record;
     *record = (Record){
         .type = header->type, .misc = header->misc, .cpu = buffer->cpu, .body = header + 1};
@@ -216,24 +269,28 @@ void perf_buffer_pop(PerfBuffer *buffer)
     if (buffer->record.type == PERF_RECORD_SAMPLE)
         buffer->accounted += buffer->record.source != SOURCE_CLOCK;
     else if (buffer->record.type == PERF_RECORD_LOST)
-        buffer->accounted += record_lost_count(&buffer->record);
+        buffer->reported += record_lost_count(&buffer->record);
     buffer->tail += buffer->record_size;
     buffer->record_size = 0;
 }
 
 guint64 perf_buffer_unreported_loss(const PerfBuffer *buffer)
 {
-    guint64 hits = 0;
+    guint64 hits = 0, lost = 0;
+    gboolean has_lost_counts = FALSE;
     for (guint i = 0; i < buffer->events->len; i++) {
-        guint64 count;
+        guint64 counts[2] = {0};
+        has_lost_counts |= read(event_at(buffer, i)->fd, counts, sizeof counts) == sizeof counts;
         /* The clock counts nanoseconds. */
-        if (event_at(buffer, i)->info.source != SOURCE_CLOCK &&
-            read(event_at(buffer, i)->fd, &count, sizeof count) == sizeof count)
-            hits += count;
+        hits += event_at(buffer, i)->info.source != SOURCE_CLOCK ? counts[0] : 0;
+        lost += counts[1];
     }
+    if (has_lost_counts)
+        return lost - MIN(buffer->reported, lost);
     /* An event that is being disabled can count a hit that it does not record. And any record that
      * came after the buffer was last crowded has reported the loss before it. */
-    return buffer->crowded_head && buffer->crowded_head == buffer->head && hits > buffer->accounted
-               ? hits - buffer->accounted
+    guint64 known = buffer->accounted + buffer->reported;
+    return buffer->crowded_head && buffer->crowded_head == buffer->head && hits > known
+               ? hits - known
                : 0;
 }

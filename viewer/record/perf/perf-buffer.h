@@ -4,6 +4,7 @@
 #include <glib.h>
 #include <linux/perf_event.h>
 
+#include "viewer/record/privileged/bpf/records.h"
 #include "viewer/record/privileged/protocol.h"
 
 /* A decoded record. Its pointers are good until perf_buffer_pop(). */
@@ -18,11 +19,18 @@ typedef struct {
 
     /* The rest is of samples, as far as their source asks for it. */
     const guint8 *raw;
-    const guint64 *chain;
-    guint64 chain_length;
+    const guint64 *chain,
+        *callers; /* the kernel's frames, and the user's by their frame pointers */
+    guint64 chain_length, caller_count;
     const guint64 *registers; /* NULL unless the task runs 64-bit user code */
     const guint8 *stack;
     guint64 stack_size, stack_room; /* the copy ends early at a page that is not in memory */
+
+    /* These are of the eBPF programs' records. */
+    guint16 flags;
+    const TracedCall *call;
+    const TracedStack *walk;
+    const guint64 *frames;
 } Record;
 
 /* The body of PERF_RECORD_FORK and PERF_RECORD_EXIT. */
@@ -40,7 +48,7 @@ typedef struct {
 static inline gboolean record_is_programs_exec(const Record *record)
 {
     return record->type == PERF_RECORD_COMM && (record->misc & PERF_RECORD_MISC_COMM_EXEC) &&
-           record->source != SOURCE_SWITCH;
+           record->source != SOURCE_TASKS;
 }
 
 typedef struct PerfBuffer PerfBuffer;
@@ -51,6 +59,13 @@ void perf_buffer_free(PerfBuffer *buffer);
 /* Takes `fd`, also on failure. The first event's descriptor is mapped. */
 gboolean perf_buffer_add_event(PerfBuffer *buffer, int fd, const EventInfo *info, GError **error);
 
+/* A backlog holds records of `origin` for a later pass. It is read like any buffer, and grows. */
+PerfBuffer *perf_buffer_new_backlog(const PerfBuffer *origin);
+
+/* Adds the origin's oldest record. With `most` bytes held already, it returns FALSE instead. */
+gboolean perf_buffer_hold(PerfBuffer *backlog, gsize most);
+
+gsize perf_buffer_size(const PerfBuffer *buffer);
 int perf_buffer_fd(const PerfBuffer *buffer);
 int perf_buffer_cpu(const PerfBuffer *buffer);
 

@@ -3,11 +3,10 @@
 #include <poll.h>
 #include <unistd.h>
 
-#include "block-events.h"
-#include "perf-buffer-set.h"
+#include "bpf-records.h"
+#include "members.h"
 #include "quiet-cores.h"
-#include "sched-events.h"
-#include "switch-records.h"
+#include "state-readers.h"
 #include "viewer/format/error.h"
 #include "viewer/record/clock.h"
 #include "viewer/record/privileged/cpus.h"
@@ -20,8 +19,14 @@
 /* How long stacks may keep us from the state buffers. */
 #define STACK_SLICE (2 * MILLISECOND)
 
-/* A sample takes the room of its whole stack copy, so the stack buffers are the larger. */
+/* A perf sample takes the room of its whole stack copy, so those buffers are the larger. */
 enum { STACK_BUFFER_FACTOR = 4, MAX_STACK_BUFFER = 512 << 20 };
+
+/*
+ * A CPU that does nothing but switch fills the largest state buffer in 50 ms, and the least in
+ * about 4. On a wide machine few do so at once, and a reader then has a core to itself.
+ */
+enum { MOST_STATE_BUFFER = 8 << 20, LEAST_STATE_BUFFER = 512 << 10, ALL_STATE_BUFFERS = 32 << 20 };
 
 /* A user may lock 8 MiB, and half of one more for each CPU. */
 enum { MAX_USER_BUFFER = 512 << 10 };
@@ -29,17 +34,21 @@ enum { MAX_USER_BUFFER = 512 << 10 };
 struct PerfEvents {
     EventPlan plan;
     Tracepoints tracepoints;
-    SymbolTable symbols;
+    KernelSymbols *symbols;
     TaskIds *ids;
-    SchedEvents *sched_events;
-    SwitchRecords *switch_records; /* in its place, without privileges */
+    GPtrArray *buffers[BUFFER_KINDS];
+    GArray *links;    /* the descriptors that keep the eBPF programs attached */
+    RuleTable *rules; /* with eBPF */
+    Members *members; /* the same */
+    StateReaders *readers;
+    PerfBufferSet changes, stacks;
+    GPtrArray *stack_buffers; /* by CPU */
     Sampler *sampler;
     NestedThreads *nested;
     Commands *commands;
     Restricted *restricted; /* may be NULL */
     gboolean takes_all_chains;
     BlockEvents block_events;
-    PerfBufferSet sets[BUFFER_KINDS];
     GPtrArray *state_streams; /* by CPU */
     GPtrArray *quiet_streams; /* the same, with NULL where the CPU has switched in this chunk */
     CtfStream *stack_stream;
@@ -48,15 +57,27 @@ struct PerfEvents {
     guint64 lost[BUFFER_KINDS];
 };
 
-EventPlan perf_events_plan(Scope scope, gsize buffer_size, StackSizes stacks, int frequency)
+EventPlan perf_events_plan(Scope scope, gboolean uses_bpf, StackSizes stacks, int frequency)
 {
-    gsize size = scope == SCOPE_PROCESS ? MIN(buffer_size, MAX_USER_BUFFER) : buffer_size;
     return (EventPlan){.scope = scope,
+                       .uses_bpf = uses_bpf,
                        .frequency = frequency,
                        .stack_size = stacks.wait & ~(sizeof(guint64) - 1),
                        .deepest_stack = stacks.sample & ~(sizeof(guint64) - 1),
-                       .registers = arch.perf_mask,
-                       .buffer_size = {size, MIN(size * STACK_BUFFER_FACTOR, MAX_STACK_BUFFER)}};
+                       .registers = arch.perf_mask};
+}
+
+void perf_events_size_buffers(EventPlan *plan, gsize wanted, guint cpus)
+{
+    gsize size = wanted ? wanted : MOST_STATE_BUFFER;
+    while (!wanted && size > LEAST_STATE_BUFFER && size * cpus > ALL_STATE_BUFFERS)
+        size /= 2;
+    size = plan->scope == SCOPE_PROCESS ? MIN(size, MAX_USER_BUFFER) : size;
+    gsize for_stacks =
+        plan->uses_bpf && !wanted ? size : MIN(size * STACK_BUFFER_FACTOR, MAX_STACK_BUFFER);
+    plan->buffer_size[BUFFER_STATE] = size;
+    plan->buffer_size[BUFFER_STACK] =
+        plan->scope == SCOPE_MACHINE ? (gsize)getpagesize() : for_stacks;
 }
 
 gboolean perf_events_shrink_plan(EventPlan *plan, gsize page_size)
@@ -74,18 +95,34 @@ gboolean perf_events_shrink_plan(EventPlan *plan, gsize page_size)
     return has_shrunk;
 }
 
+static PerfBuffer *get_buffer(PerfEvents *events, BufferKind kind, int cpu)
+{
+    GPtrArray *buffers = events->buffers[kind];
+    for (guint i = 0; i < buffers->len; i++)
+        if (perf_buffer_cpu(buffers->pdata[i]) == cpu)
+            return buffers->pdata[i];
+    g_ptr_array_add(buffers, perf_buffer_new(cpu, events->plan.buffer_size[kind]));
+    return buffers->pdata[buffers->len - 1];
+}
+
 static gboolean take_reply(PerfEvents *events, const Reply *reply, int fd, GError **error)
 {
-    if (reply->type == REPLY_FORMAT)
+    switch (reply->type) {
+    case REPLY_FORMAT:
         return tracepoints_learn(&events->tracepoints, reply->event.source, reply->text, error);
-    if (reply->type == REPLY_SYMBOLS) {
-        symbol_table_add_kernel(&events->symbols, fd);
-        symbol_table_sort(&events->symbols);
+    case REPLY_SYMBOLS:
+        events->symbols = kernel_symbols_new(fd);
         return TRUE;
+    case REPLY_LINK:
+        g_array_append_val(events->links, fd);
+        return TRUE;
+    case REPLY_RULES:
+        bpf_records_describe(&events->tracepoints);
+        return (events->rules = rule_table_map(fd, error)) != NULL;
+    default:
+        return perf_buffer_add_event(get_buffer(events, reply->buffer, (int)reply->cpu), fd,
+                                     &reply->event, error);
     }
-    PerfBuffer *buffer = perf_buffer_set_for_cpu(&events->sets[reply->buffer], (int)reply->cpu,
-                                                 events->plan.buffer_size[reply->buffer]);
-    return perf_buffer_add_event(buffer, fd, &reply->event, error);
 }
 
 static gboolean request_events(PerfEvents *events, Helper *helper, Request request, Stage *stage,
@@ -104,23 +141,35 @@ static gboolean request_events(PerfEvents *events, Helper *helper, Request reque
     return ok;
 }
 
+static void close_link(void *fd)
+{
+    close(*(int *)fd);
+}
+
 PerfEvents *perf_events_open(Helper *helper, const EventPlan *plan, Stage *stage, GError **error)
 {
     PerfEvents *events = g_new0(PerfEvents, 1);
     events->plan = *plan;
-    symbol_table_init(&events->symbols);
     events->ids = task_ids_new();
     events->block_events =
         (BlockEvents){.tracepoints = &events->tracepoints, .named = g_hash_table_new(NULL, NULL)};
+    events->links = g_array_new(FALSE, FALSE, sizeof(int));
+    g_array_set_clear_func(events->links, close_link);
     events->state_streams = g_ptr_array_new();
+    events->quiet_streams = g_ptr_array_new();
+    events->stack_buffers = g_ptr_array_new();
     events->end = G_MAXINT64;
+    perf_buffer_set_init(&events->changes);
+    perf_buffer_set_init(&events->stacks);
     for (int kind = 0; kind < BUFFER_KINDS; kind++)
-        perf_buffer_set_init(&events->sets[kind]);
+        events->buffers[kind] = g_ptr_array_new_with_free_func((GDestroyNotify)perf_buffer_free);
 
     Request request = {.type = REQUEST_OPEN, .plan = *plan};
-    if (!request_events(events, helper, request, stage, error) ||
-        (events->sets[BUFFER_STATE].buffers->len == 0 &&
-         !fail(error, "no CPU accepted a perf event")))
+    gboolean ok =
+        request_events(events, helper, request, stage, error) &&
+        (events->buffers[BUFFER_STATE]->len > 0 || fail(error, "no CPU accepted a perf event"));
+    events->symbols = events->symbols ? events->symbols : kernel_symbols_new(-1);
+    if (!ok)
         g_clear_pointer(&events, perf_events_free);
     return events;
 }
@@ -134,23 +183,30 @@ gboolean perf_events_follow(PerfEvents *events, Helper *helper, gint32 tid, GErr
 
 void perf_events_close_events(PerfEvents *events)
 {
+    g_array_set_size(events->links, 0);
     for (int kind = 0; kind < BUFFER_KINDS; kind++)
-        perf_buffer_set_clear(&events->sets[kind]);
+        g_ptr_array_set_size(events->buffers[kind], 0);
 }
 
 void perf_events_free(PerfEvents *events)
 {
     if (!events)
         return;
-    perf_events_close_events(events);
+    g_array_unref(events->links);
+    for (int kind = 0; kind < BUFFER_KINDS; kind++)
+        g_ptr_array_unref(events->buffers[kind]);
+    perf_buffer_set_clear(&events->changes);
+    perf_buffer_set_clear(&events->stacks);
+    g_ptr_array_unref(events->stack_buffers);
     g_ptr_array_unref(events->state_streams);
-    g_clear_pointer(&events->quiet_streams, g_ptr_array_unref);
+    g_ptr_array_unref(events->quiet_streams);
     g_hash_table_unref(events->block_events.named);
     sampler_free(events->sampler);
-    sched_events_free(events->sched_events);
-    switch_records_free(events->switch_records);
+    state_readers_free(events->readers);
+    members_free(events->members);
+    rule_table_free(events->rules);
     task_ids_free(events->ids);
-    symbol_table_clear(&events->symbols);
+    kernel_symbols_free(events->symbols);
     g_free(events);
 }
 
@@ -158,18 +214,26 @@ const char *perf_events_shortfall(const PerfEvents *events)
 {
     if (!arch.perf_mask)
         return "Stacks and the reasons for waits are captured only on x86-64 and aarch64.";
-    if (events->plan.scope != SCOPE_PROCESS && events->symbols.symbols->len == 0)
+    if (events->plan.scope != SCOPE_PROCESS && kernel_symbols_are_hidden(events->symbols))
         return "/proc/kallsyms shows no addresses, so waits have no reason. It needs root, and "
                "kernel.kptr_restrict below 2.";
     return NULL;
 }
 
+static void for_each_buffer(const PerfEvents *events, void (*visit)(PerfBuffer *buffer))
+{
+    for (BufferKind kind = 0; kind < BUFFER_KINDS; kind++)
+        for (guint i = 0; i < events->buffers[kind]->len; i++)
+            visit(events->buffers[kind]->pdata[i]);
+}
+
 void perf_events_add_poll_fds(const PerfEvents *events, GArray *fds)
 {
-    for (const PerfBufferSet *set = events->sets; set < events->sets + BUFFER_KINDS; set++)
-        for (guint i = 0; i < set->buffers->len; i++)
+    for (BufferKind kind = 0; kind < BUFFER_KINDS; kind++)
+        for (guint i = 0; i < events->buffers[kind]->len; i++)
             g_array_append_vals(
-                fds, &(struct pollfd){perf_buffer_fd(set->buffers->pdata[i]), POLLIN, 0}, 1);
+                fds, &(struct pollfd){perf_buffer_fd(events->buffers[kind]->pdata[i]), POLLIN, 0},
+                1);
 }
 
 static void note_loss(PerfEvents *events, BufferKind kind, int cpu, guint64 count, gint64 until)
@@ -177,13 +241,14 @@ static void note_loss(PerfEvents *events, BufferKind kind, int cpu, guint64 coun
     CtfStream *stream =
         kind == BUFFER_STATE ? events->state_streams->pdata[cpu] : events->stack_stream;
     events->lost[kind] += count;
-    ctf_stream_lose(stream, count, events->start, MIN(until, events->end));
+    if (count > 0)
+        ctf_stream_lose(stream, count, events->start, MIN(until, events->end));
 }
 
 /* A chain at each switch of the machine has its cost, so it is taken only once it is needed. */
 static void take_all_chains(PerfEvents *events, gboolean takes)
 {
-    const GPtrArray *buffers = events->sets[BUFFER_STACK].buffers;
+    const GPtrArray *buffers = events->buffers[BUFFER_STATE];
     events->takes_all_chains = takes;
     for (guint i = 0; events->plan.scope == SCOPE_FULL && i < buffers->len; i++)
         perf_buffer_enable_source(buffers->pdata[i], SOURCE_WAIT_CHAIN, takes);
@@ -197,115 +262,149 @@ static void observe_restricted(PerfEvents *events, const Record *record)
         take_all_chains(events, TRUE);
 }
 
+static void observe(PerfEvents *events, const Record *record)
+{
+    if (events->members && !members_observe(events->members, record))
+        return;
+    sampler_observe(events->sampler, record);
+    nested_threads_observe(events->nested, record);
+    if (record_is_programs_exec(record))
+        commands_note_exec(events->commands, record->pid, record->time);
+    if (events->restricted)
+        observe_restricted(events, record);
+}
+
+static void drain_states(PerfEvents *events, gint64 horizon)
+{
+    Losses losses = state_readers_drain(events->readers, events->start, horizon, events->end);
+    events->lost[BUFFER_STATE] += losses.states;
+    note_loss(events, BUFFER_STACK, 0, losses.stacks, events->drained[BUFFER_STACK]);
+    PerfBufferSet *set = &events->changes;
+    perf_buffer_set_begin(set, G_MAXINT64);
+    for (const Record *record; (record = perf_buffer_set_peek(set)); perf_buffer_set_pop(set))
+        observe(events, record);
+    events->drained[BUFFER_STATE] = MAX(events->drained[BUFFER_STATE], horizon);
+    commands_advance(events->commands);
+}
+
 static gboolean is_wanted_sample(const PerfEvents *events, const Record *record)
 {
-    if (record->type != PERF_RECORD_SAMPLE || record->tid <= 0)
+    if (record->type != PERF_RECORD_SAMPLE || record->tid <= 0 || record->time <= events->start ||
+        record->time >= events->end)
         return FALSE;
     return record->source != SOURCE_WAIT_CHAIN || events->plan.scope != SCOPE_FULL ||
            (events->restricted && restricted_is_unfollowed(events->restricted, record->pid));
 }
 
-static void translate(PerfEvents *events, BufferKind kind, const Record *record)
+static void take_sample(PerfEvents *events, const Record *record)
 {
-    if (kind == BUFFER_STATE) {
-        CtfStream *stream = events->state_streams->pdata[record->cpu];
-        if (record->type == PERF_RECORD_SAMPLE && record->source == SOURCE_SWITCH)
-            events->quiet_streams->pdata[record->cpu] = NULL;
-        if (events->sched_events)
-            sched_events_translate(events->sched_events, record, stream);
-        else
-            switch_records_translate(events->switch_records, record, stream);
-        block_events_translate(&events->block_events, record, stream);
-        sampler_observe(events->sampler, record);
-        nested_threads_observe(events->nested, record);
-        if (record_is_programs_exec(record))
-            commands_note_exec(events->commands, record->pid, record->time);
-        if (events->restricted)
-            observe_restricted(events, record);
-    } else if (is_wanted_sample(events, record)) {
-        sampler_translate(events->sampler, record);
-    }
+    /* The eBPF programs know a process whose fork we have lost. */
+    if (events->lost[BUFFER_STATE] > 0 && (record->flags & IS_MEMBER) &&
+        members_add(events->members, record->pid))
+        sampler_adopt(events->sampler, record->pid);
+    PerfBuffer *stacks = events->stack_buffers->pdata[record->cpu];
+    sampler_translate(events->sampler, record, stacks ? perf_buffer_peek(stacks) : NULL);
 }
 
 /* Returns FALSE if the deadline came first. */
-static gboolean drain(PerfEvents *events, BufferKind kind, gint64 horizon, gint64 deadline)
+static gboolean drain_stacks(PerfEvents *events, gint64 horizon, gint64 deadline)
 {
-    PerfBufferSet *set = &events->sets[kind];
+    enum { BETWEEN_LOOKS_AT_CLOCK = 16 };
+    PerfBufferSet *set = &events->stacks;
+    guint count = 0;
     perf_buffer_set_begin(set, horizon);
     for (const Record *record; (record = perf_buffer_set_peek(set)); perf_buffer_set_pop(set)) {
-        if (deadline != G_MAXINT64 && clock_now() > deadline)
+        if ((record->stack || ++count % BETWEEN_LOOKS_AT_CLOCK == 0) && clock_now() > deadline)
             return FALSE;
-        events->drained[kind] = record->time;
+        events->drained[BUFFER_STACK] = record->time;
         if (record->type == PERF_RECORD_LOST)
-            note_loss(events, kind, record->cpu, record_lost_count(record), record->time);
-        if (record->time > events->start && record->time < events->end)
-            translate(events, kind, record);
+            note_loss(events, BUFFER_STACK, record->cpu, record_lost_count(record), record->time);
+        if (is_wanted_sample(events, record))
+            take_sample(events, record);
     }
-    events->drained[kind] = MAX(events->drained[kind], horizon);
+    events->drained[BUFFER_STACK] = MAX(events->drained[BUFFER_STACK], horizon);
     return TRUE;
 }
 
 void perf_events_enable(PerfEvents *events)
 {
-    for (const PerfBufferSet *set = events->sets; set < events->sets + BUFFER_KINDS; set++)
-        for (guint i = 0; i < set->buffers->len; i++)
-            perf_buffer_enable(set->buffers->pdata[i]);
+    for_each_buffer(events, perf_buffer_enable);
     take_all_chains(events, FALSE);
+}
+
+static void mark_all_quiet(PerfEvents *events)
+{
+    g_ptr_array_set_size(events->quiet_streams, 0);
+    g_ptr_array_extend(events->quiet_streams, events->state_streams, NULL, NULL);
 }
 
 static void add_streams(PerfEvents *events, CtfWriter *writer)
 {
     events->stack_stream = ctf_writer_add_stream(writer, STREAM_STACKS, "stacks", 0);
-    const GPtrArray *buffers = events->sets[BUFFER_STATE].buffers;
-    for (guint i = 0; i < buffers->len; i++) {
-        int cpu = perf_buffer_cpu(buffers->pdata[i]);
+    const GPtrArray *states = events->buffers[BUFFER_STATE],
+                    *stacks = events->buffers[BUFFER_STACK];
+    for (guint i = 0; i < states->len; i++) {
+        int cpu = perf_buffer_cpu(states->pdata[i]);
         g_ptr_array_set_size(events->state_streams, cpu + 1);
         events->state_streams->pdata[cpu] =
             ctf_writer_add_stream(writer, STREAM_SCHEDULER, "scheduler", cpu);
+    }
+    mark_all_quiet(events);
+    g_ptr_array_set_size(events->stack_buffers, (int)events->state_streams->len);
+    for (guint i = 0; i < stacks->len; i++) {
+        if ((guint)perf_buffer_cpu(stacks->pdata[i]) >= events->stack_buffers->len)
+            continue;
+        events->stack_buffers->pdata[perf_buffer_cpu(stacks->pdata[i])] = stacks->pdata[i];
+        g_ptr_array_add(events->stacks.buffers, stacks->pdata[i]);
     }
 }
 
 void perf_events_start(PerfEvents *events, const PerfOutput *output)
 {
     add_streams(events, output->writer);
-    events->quiet_streams = g_ptr_array_copy(events->state_streams, NULL, NULL);
     events->start = events->block_events.start = output->start;
     events->block_events.symbols = output->symbols;
     events->nested = output->nested;
     events->commands = output->commands;
     events->restricted = output->restricted;
-    if (events->plan.scope == SCOPE_PROCESS)
-        events->switch_records = switch_records_new(output->thread_table);
-    else
-        events->sched_events =
-            sched_events_new(&events->tracepoints, events->ids, &events->symbols);
+    events->members =
+        events->plan.uses_bpf ? members_new(output->is_launched ? getpid() : 0) : NULL;
+    StateContext states = {events->buffers[BUFFER_STATE],
+                           events->state_streams,
+                           events->quiet_streams,
+                           &events->tracepoints,
+                           events->ids,
+                           events->symbols,
+                           &events->block_events,
+                           events->plan.scope == SCOPE_PROCESS ? output->thread_table : NULL,
+                           output->readers};
+    events->readers = state_readers_new(&states, &events->changes, &events->stacks);
     events->sampler =
         sampler_new(&(SamplerContext){output->catalog, events->stack_stream, &events->tracepoints,
-                                      events->ids, &events->symbols});
+                                      events->ids, events->symbols, events->rules});
 }
 
-void perf_events_adopt(PerfEvents *events, gint32 pid, const GArray *mappings)
+void perf_events_adopt(PerfEvents *events, gint32 pid)
 {
-    sampler_adopt(events->sampler, pid, mappings);
+    if (events->members)
+        members_add(events->members, pid);
+    sampler_adopt(events->sampler, pid);
 }
 
 void perf_events_renew(PerfEvents *events, gint64 stamp)
 {
-    g_ptr_array_unref(events->quiet_streams);
-    events->quiet_streams = g_ptr_array_copy(events->state_streams, NULL, NULL);
+    mark_all_quiet(events);
     events->block_events.start = stamp;
     g_hash_table_remove_all(events->block_events.named);
-    if (events->sched_events)
-        sched_events_renew(events->sched_events);
+    state_readers_renew(events->readers);
     sampler_renew(events->sampler);
 }
 
 gboolean perf_events_drain(PerfEvents *events, gint64 until)
 {
     gint64 horizon = MIN(clock_now() - SETTLING_TIME, until);
-    drain(events, BUFFER_STATE, horizon, G_MAXINT64);
-    commands_advance(events->commands);
-    if (!drain(events, BUFFER_STACK, horizon, clock_now() + STACK_SLICE))
+    drain_states(events, horizon);
+    if (!drain_stacks(events, horizon, clock_now() + STACK_SLICE))
         return TRUE;
     sampler_advance(events->sampler, horizon);
     if (events->restricted)
@@ -328,20 +427,17 @@ void perf_events_look_at_quiet_cores(const PerfEvents *events, CtfStream *stream
 void perf_events_stop(PerfEvents *events, gint64 end)
 {
     events->end = end;
-    for (const PerfBufferSet *set = events->sets; set < events->sets + BUFFER_KINDS; set++)
-        for (guint i = 0; i < set->buffers->len; i++)
-            perf_buffer_disable(set->buffers->pdata[i]);
+    for_each_buffer(events, perf_buffer_disable);
+    drain_states(events, G_MAXINT64);
+    drain_stacks(events, G_MAXINT64, G_MAXINT64);
     for (BufferKind kind = 0; kind < BUFFER_KINDS; kind++) {
-        drain(events, kind, G_MAXINT64, G_MAXINT64);
-        const GPtrArray *buffers = events->sets[kind].buffers;
-        for (guint i = 0; i < buffers->len; i++) {
-            guint64 count = perf_buffer_unreported_loss(buffers->pdata[i]);
-            if (count > 0)
-                note_loss(events, kind, perf_buffer_cpu(buffers->pdata[i]), count, events->end);
+        for (guint i = 0; i < events->buffers[kind]->len; i++) {
+            const PerfBuffer *buffer = events->buffers[kind]->pdata[i];
+            note_loss(events, kind, perf_buffer_cpu(buffer), perf_buffer_unreported_loss(buffer),
+                      end);
         }
     }
-    commands_advance(events->commands);
-    sampler_advance(events->sampler, events->end);
+    sampler_advance(events->sampler, end);
 }
 
 char *perf_events_describe_new_cpus(const PerfEvents *events)

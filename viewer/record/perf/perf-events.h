@@ -2,12 +2,14 @@
  * record/perf: the perf events of the capture levels "full" and "process", from the kernel's
  * buffers to kernel/.
  *
- * The privileged helper opens the events (helper.c). Each CPU has two buffers (perf-buffer.c): one
- * for state events and one for stack samples, so an overload loses stacks first. perf-buffer-set.c
- * merges the CPUs by time. sched-events.c, switch-records.c and block-events.c translate the state
- * events, and ../stacks the samples.
+ * The privileged helper opens the events (helper.c). With eBPF, its programs write into the same
+ * buffers in place of the tracepoints (bpf-records.c, members.c). Each CPU has two buffers
+ * (perf-buffer.c): one for state events and one for stack samples, so an overload loses stacks
+ * first. state-readers.c empties the first kind, through sched-events.c, switch-records.c and
+ * block-events.c. ../stacks gets the samples, which perf-buffer-set.c merges by time.
  *
  * - The state buffers are always read ahead of the stack buffers.
+ * - A wait's reason and object are a state event, whatever becomes of its stack.
  * - Every record is written or counted as lost.
  */
 #pragma once
@@ -26,8 +28,10 @@ typedef struct {
     gsize wait, sample;
 } StackSizes;
 
-/* What `scope` would like to have, for a --buffer-size. */
-EventPlan perf_events_plan(Scope scope, gsize buffer_size, StackSizes stacks, int frequency);
+/* Gives the plan the buffers that it would like on that many CPUs, or those of a --buffer-size. */
+void perf_events_size_buffers(EventPlan *plan, gsize wanted, guint cpus);
+
+EventPlan perf_events_plan(Scope scope, gboolean uses_bpf, StackSizes stacks, int frequency);
 
 /* Halves the buffers, though never below a page. Returns FALSE if they are at their least. */
 gboolean perf_events_shrink_plan(EventPlan *plan, gsize page_size);
@@ -36,7 +40,8 @@ gboolean perf_events_shrink_plan(EventPlan *plan, gsize page_size);
 PerfEvents *perf_events_open(Helper *helper, const EventPlan *plan, Stage *stage, GError **error);
 void perf_events_free(PerfEvents *events);
 
-/* Adds the events of a running thread and of what it starts, or for 0, of our next program. */
+/* Adds the events of a running thread and of what it starts, or for 0, of our next program. With
+ * eBPF it takes a process. */
 gboolean perf_events_follow(PerfEvents *events, Helper *helper, gint32 tid, GError **error);
 
 /* A sentence on what this machine keeps us from capturing, or NULL. */
@@ -54,14 +59,16 @@ typedef struct {
     NestedThreads *nested;  /* is shown each fork */
     Commands *commands;     /* is shown each exec of the program */
     Restricted *restricted; /* is kept up to date; NULL when the whole machine is recorded */
-    gint64 start;           /* taken after perf_events_enable() */
+    guint readers;          /* of the state buffers; 0 for the default */
+    gboolean is_launched;
+    gint64 start; /* taken after perf_events_enable() */
 } PerfOutput;
 
 void perf_events_enable(PerfEvents *events);
 void perf_events_start(PerfEvents *events, const PerfOutput *output);
 
-/* After the start, for a followed process that is older. `mappings` is an array of Mapping. */
-void perf_events_adopt(PerfEvents *events, gint32 pid, const GArray *mappings);
+/* After the start, for a followed process that is older. */
+void perf_events_adopt(PerfEvents *events, gint32 pid);
 
 /* Comes before catalog_renew(). What was written only once is written again as it is needed. */
 void perf_events_renew(PerfEvents *events, gint64 stamp);

@@ -1,35 +1,59 @@
 #include "sched-events.h"
 
+#include <string.h>
+
 #include "viewer/record/clock.h"
 #include "viewer/record/procfs/proc.h"
-#include "viewer/symbols/kernel-chain.h"
 
 /* A check reads /proc, which must not feed the overload that lost the events. */
 #define CHECK_PERIOD SECOND
 
+/* A name that has not changed is repeated this often, for a reader that has missed it. */
+#define NAME_PERIOD (100 * MILLISECOND)
+
+enum { RECENT_NAMES = 1024 };
+
+/* Pages that no id touches take no memory. */
+struct KnownTasks {
+    _Atomic gint64 times[MOST_PIDS]; /* when that was last known true; 0 once it has ended */
+    _Atomic gint64 last_loss;
+};
+
+typedef struct {
+    gint32 task;
+    gint64 time;
+    char name[COMM_SIZE];
+} RecentName;
+
 struct SchedEvents {
     const Tracepoints *tracepoints;
     TaskIds *ids;
-    const SymbolTable *kernel_symbols;
-    /* For the living threads whose process the trace has named: when that was last known true. */
-    GHashTable *named_tasks;
-    gint64 last_loss;
+    KernelSymbols *kernel_symbols;
+    KnownTasks *known;
+    gint64 renewed;
     GArray *occupants; /* by CPU: the tid that its last switch gave it to */
+    RecentName names[RECENT_NAMES];
 };
 
 #define RAW_NUMBER(field) tracepoints_number(sched->tracepoints, record, field)
 #define RAW_TEXT(field) tracepoints_text(sched->tracepoints, record, field)
 
+KnownTasks *known_tasks_new(void)
+{
+    return g_new0(KnownTasks, 1);
+}
+
+void known_tasks_free(KnownTasks *known)
+{
+    g_free(known);
+}
+
 SchedEvents *sched_events_new(const Tracepoints *tracepoints, TaskIds *ids,
-                              const SymbolTable *kernel_symbols)
+                              KernelSymbols *kernel_symbols, KnownTasks *known)
 {
     SchedEvents *sched = g_new(SchedEvents, 1);
-    *sched = (SchedEvents){tracepoints,
-                           ids,
-                           kernel_symbols,
-                           g_hash_table_new_full(NULL, NULL, NULL, g_free),
-                           0,
-                           g_array_new(FALSE, TRUE, sizeof(gint32))};
+    *sched = (SchedEvents){tracepoints, ids, kernel_symbols, known,
+                           .occupants = g_array_new(FALSE, TRUE, sizeof(gint32))};
     return sched;
 }
 
@@ -37,14 +61,33 @@ void sched_events_free(SchedEvents *sched)
 {
     if (!sched)
         return;
-    g_hash_table_unref(sched->named_tasks);
     g_array_unref(sched->occupants);
     g_free(sched);
 }
 
-void sched_events_renew(SchedEvents *sched)
+void sched_events_renew(SchedEvents *sched, gint64 time)
 {
-    g_hash_table_remove_all(sched->named_tasks);
+    sched->renewed = time;
+    memset(sched->names, 0, sizeof sched->names);
+}
+
+static RecentName *find_recent(SchedEvents *sched, gint32 task)
+{
+    return &sched->names[(guint32)task % RECENT_NAMES];
+}
+
+/* "" if the trace has just said so. Each CPU's idle task has the id 0, and a name of its own. */
+static const char *name_if_new(SchedEvents *sched, const Record *record, gint32 tid,
+                               const char *name)
+{
+    gint32 task = tid ? tid : -1 - record->cpu;
+    RecentName *recent = find_recent(sched, task);
+    if (recent->task == task && record->time - recent->time < NAME_PERIOD &&
+        strncmp(recent->name, name, COMM_SIZE - 1) == 0)
+        return "";
+    *recent = (RecentName){task, record->time, ""};
+    memcpy(recent->name, name, strnlen(name, COMM_SIZE - 1));
+    return name;
 }
 
 static gint32 *occupant_of(SchedEvents *sched, int cpu)
@@ -56,7 +99,15 @@ static gint32 *occupant_of(SchedEvents *sched, int cpu)
 
 static void note_task_named(SchedEvents *sched, gint32 tid, gint64 time)
 {
-    g_hash_table_insert(sched->named_tasks, GINT_TO_POINTER(tid), g_memdup2(&time, sizeof time));
+    if (tid > 0 && tid < MOST_PIDS)
+        sched->known->times[tid] = time;
+}
+
+/* 0 for a thread that has not been named. */
+static gint64 named_at(const SchedEvents *sched, gint32 tid)
+{
+    gint64 time = tid > 0 && tid < MOST_PIDS ? sched->known->times[tid] : 0;
+    return time > sched->renewed ? time : 0;
 }
 
 /*
@@ -65,18 +116,17 @@ static void note_task_named(SchedEvents *sched, gint32 tid, gint64 time)
  */
 static void check_for_reuse(SchedEvents *sched, CtfStream *stream, gint64 time, gint32 tid)
 {
-    gint64 *known =
-        sched->last_loss ? g_hash_table_lookup(sched->named_tasks, GINT_TO_POINTER(tid)) : NULL;
-    if (!known || *known >= sched->last_loss || time - *known <= CHECK_PERIOD)
+    gint64 last_loss = sched->known->last_loss, known = last_loss ? named_at(sched, tid) : 0;
+    if (!known || known >= last_loss || time - known <= CHECK_PERIOD)
         return;
     ProcStat stat;
-    gboolean is_reused = proc_read_stat(tid, &stat) && proc_birth_time(&stat) > *known &&
+    gboolean is_reused = proc_read_stat(tid, &stat) && proc_birth_time(&stat) > known &&
                          proc_birth_time(&stat) <= time;
     gint32 pid = is_reused ? proc_read_pid(tid) : 0;
     if (pid > 0)
         CTF_WRITE(stream, KERNEL_FORK, time, NUMBER(0), NUMBER(pid == tid ? stat.parent : pid),
                   NUMBER(tid), NUMBER(pid));
-    *known = time;
+    note_task_named(sched, tid, time);
 }
 
 /* Names the process of a thread that is older than the recording. `pid` is 0 if not known. */
@@ -84,8 +134,7 @@ static void write_task_once(SchedEvents *sched, CtfStream *stream, gint64 time, 
                             gint32 pid, const char *name)
 {
     check_for_reuse(sched, stream, time, tid);
-    if (tid == 0 || tid >= FOREIGN_ID_BASE ||
-        g_hash_table_contains(sched->named_tasks, GINT_TO_POINTER(tid)))
+    if (tid == 0 || tid >= FOREIGN_ID_BASE || named_at(sched, tid))
         return;
     pid = pid > 0 ? pid : proc_read_pid(tid);
     if (pid <= 0)
@@ -107,13 +156,16 @@ static void translate_switch(SchedEvents *sched, const Record *record, CtfStream
 
     write_task_once(sched, stream, record->time, prev, record->pid, prev_name);
     write_task_once(sched, stream, record->time, next, 0, next_name);
-    CTF_WRITE(stream, KERNEL_SWITCH, record->time, TEXT(prev_name), NUMBER(prev),
-              NUMBER(RAW_NUMBER(RAW_PREV_PRIO)), NUMBER(state), TEXT(next_name), NUMBER(next),
+    CTF_WRITE(stream, KERNEL_SWITCH, record->time,
+              TEXT(name_if_new(sched, record, prev, prev_name)), NUMBER(prev),
+              NUMBER(RAW_NUMBER(RAW_PREV_PRIO)), NUMBER(state),
+              TEXT(name_if_new(sched, record, next, next_name)), NUMBER(next),
               NUMBER(RAW_NUMBER(RAW_NEXT_PRIO)));
 
     *occupant_of(sched, record->cpu) = next;
     if (state == TASK_STATE_DEAD || state == TASK_STATE_ZOMBIE) {
-        g_hash_table_remove(sched->named_tasks, GINT_TO_POINTER(prev));
+        note_task_named(sched, prev, 0);
+        find_recent(sched, prev)->task = 0;
         task_ids_end(sched->ids, global_prev, record->time);
     }
 }
@@ -136,22 +188,25 @@ static void translate_wakeup(SchedEvents *sched, const Record *record, CtfStream
         task_ids_pair_child(sched->ids, record->tid, RAW_NUMBER(RAW_PID));
     gint32 tid = task_ids_local(sched->ids, RAW_NUMBER(RAW_PID));
     check_for_reuse(sched, stream, record->time, tid);
-    CTF_WRITE(stream, is_new ? KERNEL_WAKEUP_NEW : KERNEL_WAKEUP, record->time,
-              TEXT(RAW_TEXT(RAW_COMM)), NUMBER(tid), NUMBER(RAW_NUMBER(RAW_PRIO)),
-              NUMBER(RAW_NUMBER(RAW_TARGET_CPU)));
+    CTF_WRITE(
+        stream, is_new ? KERNEL_WAKEUP_NEW : KERNEL_WAKEUP, record->time,
+        TEXT(is_new ? RAW_TEXT(RAW_COMM) : name_if_new(sched, record, tid, RAW_TEXT(RAW_COMM))),
+        NUMBER(tid), NUMBER(RAW_NUMBER(RAW_PRIO)), NUMBER(RAW_NUMBER(RAW_TARGET_CPU)));
 }
 
+/* The wake-up that follows has the name. */
 static void translate_waking(SchedEvents *sched, const Record *record, CtfStream *stream)
 {
     WakeSource source = WAKE_BY_THREAD;
     if (record->source == SOURCE_INTERRUPT_WAKING) {
         Chain chain;
-        chain_resolve(&chain, sched->kernel_symbols, record->chain, record->chain_length);
-        source = chain_wake_source(&chain);
+        kernel_symbols_resolve(sched->kernel_symbols, record, &chain);
+        if (!(record->flags & MAY_BE_TASK) || chain_is_interrupt(&chain))
+            source = chain_wake_source(&chain);
     }
     gint32 waker =
         source == WAKE_BY_THREAD ? task_ids_local(sched->ids, RAW_NUMBER(RAW_COMMON_PID)) : 0;
-    CTF_WRITE(stream, KERNEL_WAKING, record->time, TEXT(RAW_TEXT(RAW_COMM)),
+    CTF_WRITE(stream, KERNEL_WAKING, record->time, TEXT(""),
               NUMBER(task_ids_local(sched->ids, RAW_NUMBER(RAW_PID))), NUMBER(RAW_NUMBER(RAW_PRIO)),
               NUMBER(RAW_NUMBER(RAW_TARGET_CPU)), NUMBER(waker), NUMBER(source));
 }
@@ -196,10 +251,10 @@ void sched_events_translate(SchedEvents *sched, const Record *record, CtfStream 
         translators[record->source](sched, record, stream);
     else if (record->type == PERF_RECORD_SWITCH)
         translate_resume(sched, record, stream);
-    else if (record->type == PERF_RECORD_FORK && record->source == SOURCE_SWITCH)
+    else if (record->type == PERF_RECORD_FORK && record->source == SOURCE_TASKS)
         translate_fork(sched, record, stream);
-    else if (record->type == PERF_RECORD_COMM && record->source == SOURCE_SWITCH)
+    else if (record->type == PERF_RECORD_COMM && record->source == SOURCE_TASKS)
         translate_rename(record, stream);
     else if (record->type == PERF_RECORD_LOST)
-        sched->last_loss = record->time;
+        sched->known->last_loss = record->time;
 }

@@ -41,6 +41,11 @@ void task_ids_free(TaskIds *ids)
     g_free(ids);
 }
 
+gboolean task_ids_are_nested(const TaskIds *ids)
+{
+    return ids->nested;
+}
+
 gint32 task_ids_local(const TaskIds *ids, gint64 global)
 {
     if (!ids->nested || global == 0)
@@ -65,7 +70,8 @@ void task_ids_pair(TaskIds *ids, gint64 global, gint32 local)
 void task_ids_end(TaskIds *ids, gint64 global, gint64 time)
 {
     void *local;
-    if (!g_hash_table_steal_extended(ids->local_by_global, GINT_TO_POINTER(global), NULL, &local))
+    if (!ids->nested ||
+        !g_hash_table_steal_extended(ids->local_by_global, GINT_TO_POINTER(global), NULL, &local))
         return;
     EndedTask *ended = g_new(EndedTask, 1);
     *ended = (EndedTask){GPOINTER_TO_INT(local), time};
@@ -86,6 +92,7 @@ void task_ids_expect_child(TaskIds *ids, gint32 parent, gint32 child)
 void task_ids_pair_child(TaskIds *ids, gint32 parent, gint64 global)
 {
     void *child;
-    if (g_hash_table_steal_extended(ids->child_by_parent, GINT_TO_POINTER(parent), NULL, &child))
+    if (ids->nested &&
+        g_hash_table_steal_extended(ids->child_by_parent, GINT_TO_POINTER(parent), NULL, &child))
         task_ids_pair(ids, global, GPOINTER_TO_INT(child));
 }

@@ -55,29 +55,33 @@ gboolean tracepoints_learn(Tracepoints *tracepoints, SourceId source, const char
 
 gint64 tracepoints_number(const Tracepoints *tracepoints, const Record *sample, RawField field)
 {
-    const __auto_type layout = &tracepoints->fields[sample->source][field];
+    const RawLayout *layout = &tracepoints->fields[sample->source][field];
+    const guint8 *bytes = sample->raw + layout->offset;
     union {
-        guint8 u8;
-        guint16 u16;
-        guint32 u32;
+        gint16 i16;
+        gint32 i32;
         gint64 i64;
-    } value = {.i64 = 0};
-    memcpy(&value, sample->raw + layout->offset, MIN(layout->size, sizeof value));
+    } value;
     switch (layout->size) {
+    case 0:
+        return 0;
     case 1:
-        return value.u8;
+        return *bytes;
     case 2:
-        return value.u16;
+        memcpy(&value, bytes, 2);
+        return layout->is_signed ? value.i16 : (guint16)value.i16;
     case 4:
-        return layout->is_signed ? (gint64)(gint32)value.u32 : (gint64)value.u32;
+        memcpy(&value, bytes, 4);
+        return layout->is_signed ? (gint64)value.i32 : (gint64)(guint32)value.i32;
     default:
+        memcpy(&value, bytes, 8);
         return value.i64;
     }
 }
 
 const char *tracepoints_text(const Tracepoints *tracepoints, const Record *sample, RawField field)
 {
-    const __auto_type layout = &tracepoints->fields[sample->source][field];
+    const RawLayout *layout = &tracepoints->fields[sample->source][field];
     if (layout->size == 0)
         return "";
     /* A dynamic field holds its text's offset in its lower half. */

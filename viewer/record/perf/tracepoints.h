@@ -27,10 +27,12 @@ typedef enum {
 } RawField;
 
 typedef struct {
-    struct {
-        guint16 offset, size; /* size 0: this tracepoint has no such field */
-        gboolean is_signed, is_dynamic;
-    } fields[SOURCES][RAW_FIELDS];
+    guint16 offset, size; /* size 0: this tracepoint has no such field */
+    gboolean is_signed, is_dynamic;
+} RawLayout;
+
+typedef struct {
+    RawLayout fields[SOURCES][RAW_FIELDS];
 } Tracepoints;
 
 /* Learns a source's layout from its tracefs format. */

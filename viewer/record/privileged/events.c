@@ -65,6 +65,7 @@ static void events_clear(Events *events)
         }
     }
     free(events->buffers);
+    tracer_free(events->tracer);
     *events = (Events){0};
 }
 
@@ -171,11 +172,11 @@ static bool add_source(const Events *events, const Channel *channel, SourceId id
     int fd = open_event(&attributes, task, cpu);
     if (fd < 0 && errno == ESRCH)
         return true; /* The thread has ended. */
-    bool ok =
-        (fd >= 0 &&
-         (!source->filter || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, source->filter) == 0) &&
-         ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, events->buffers[cpu][source->buffer].fd) == 0) ||
-        channel_give_up(channel, STAGE_EVENTS, "cannot open the perf event %s", source->name);
+    bool ok = (fd >= 0 &&
+               (!source->filter || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, source->filter) == 0) &&
+               ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, events->buffers[cpu][source->buffer].fd) == 0 &&
+               (!events->tracer || tracer_take_event(events->tracer, id, cpu, fd))) ||
+              channel_give_up(channel, STAGE_EVENTS, "cannot open the perf event %s", source->name);
     ok = ok && send_event(channel, id, source->buffer, cpu, &attributes, fd);
     if (fd >= 0)
         close(fd);
@@ -224,7 +225,10 @@ bool events_open(Events *events, const Channel *channel, const EventPlan *plan)
         return channel_give_up(channel, STAGE_START, "cannot allocate memory");
     events->cpu_count = count;
 
-    if (plan->scope != SCOPE_PROCESS && !learn_tracepoints(events, channel))
+    if (plan->scope != SCOPE_PROCESS && !send_symbols(channel))
+        return false;
+    if (plan->uses_bpf ? !(events->tracer = tracer_load(channel, plan))
+                       : plan->scope != SCOPE_PROCESS && !learn_tracepoints(events, channel))
         return false;
     for (int cpu = 0; cpu < count; cpu++) {
         /*
@@ -237,11 +241,20 @@ bool events_open(Events *events, const Channel *channel, const EventPlan *plan)
             if (!open_buffer(events, channel, cpu, kind))
                 return false;
     }
-    return add_sources(events, channel, -1) &&
-           (plan->scope == SCOPE_PROCESS || send_symbols(channel));
+    return add_sources(events, channel, -1);
 }
 
 bool events_follow(Events *events, const Channel *channel, pid_t tid)
 {
-    return add_sources(events, channel, tid > 0 ? tid : channel->recorder);
+    pid_t task = tid > 0 ? tid : channel->recorder;
+    if (!events->tracer)
+        return add_sources(events, channel, task);
+    return tracer_add_member(events->tracer, task, tid <= 0) ||
+           channel_give_up(channel, STAGE_EVENTS, "cannot follow process %d", task);
+}
+
+void events_seal(Events *events)
+{
+    tracer_free(events->tracer);
+    events->tracer = NULL;
 }

@@ -7,5 +7,10 @@ PRIVILEGED_FILES = \
 	viewer/record/privileged/main.c \
 	viewer/record/privileged/message.c viewer/record/privileged/message.h \
 	viewer/record/privileged/protocol.h \
+	viewer/record/privileged/source-ids.h \
 	viewer/record/privileged/sources.c viewer/record/privileged/sources.h \
-	viewer/record/privileged/task-files.c viewer/record/privileged/task-files.h
+	viewer/record/privileged/task-files.c viewer/record/privileged/task-files.h \
+	viewer/record/privileged/bpf/loader.h viewer/record/privileged/bpf/records.h
+
+BPF_FILES = viewer/record/privileged/bpf/scheduler.bpf.c \
+	viewer/record/privileged/bpf/kernel-types.h viewer/record/privileged/bpf/stack-walk.h

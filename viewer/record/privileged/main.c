@@ -1,7 +1,7 @@
 /*
  * record/privileged: cvviz-privileged, the only part of cvviz that needs privileges. It opens perf
- * events and files of /proc for the recorder, and hands over their descriptors (protocol.h). All
- * code that it runs is in this folder, and it links libc alone.
+ * events and files of /proc for the recorder, loads the eBPF programs, and hands over their
+ * descriptors (protocol.h). All code that it runs is in this folder, in libc or in libbpf.
  *
  * It takes no path from its caller, writes no file, and accepts only requests of the exact size and
  * version. Once the events are open, the recorder has it confine itself, before the recorder reads
@@ -68,6 +68,7 @@ static void peek(Server *server, const TaskQuery *query)
 /* Returns false if the helper must not go on. */
 static bool confine(Server *server, pid_t target)
 {
+    events_seal(&server->events);
     server->phase = target ? PHASE_FAMILY : PHASE_MACHINE;
     if ((target && !family_open(&server->family, target, server->channel.recorder)) ||
         !capabilities_keep_for_task_files())

@@ -10,32 +10,12 @@
 
 #include <stdint.h>
 
-enum { PROTOCOL_VERSION = 5, REPLY_TEXT_SIZE = 8192 };
+#include "source-ids.h"
+
+enum { PROTOCOL_VERSION = 6, REPLY_TEXT_SIZE = 8192 };
 
 /* Each CPU has one buffer of each kind, so an overload loses stacks before state events. */
 typedef enum { BUFFER_STATE, BUFFER_STACK, BUFFER_KINDS } BufferKind;
-
-typedef enum {
-    SOURCE_SWITCH,
-    SOURCE_WAKEUP,
-    SOURCE_WAKEUP_NEW,
-    SOURCE_EXEC,
-    SOURCE_RESUME,
-    SOURCE_WAKING,
-    SOURCE_INTERRUPT_WAKING,
-    SOURCE_BIO_QUEUE,
-    SOURCE_REQUEST_ISSUE,
-    SOURCE_REQUEST_COMPLETE,
-    SOURCE_CLOSE,
-    SOURCE_WAIT_STACK,
-    SOURCE_WAIT_CHAIN,
-    SOURCE_WAKER_STACK,
-    SOURCE_CLOCK,
-    SOURCE_BIO_CALL,
-    SOURCE_OWN_SWITCH,
-    SOURCE_BUFFER, /* no events: it stands for a buffer */
-    SOURCES
-} SourceId;
 
 typedef enum {
     SCOPE_FULL,    /* the whole machine's scheduling, and the stacks of the followed threads */
@@ -44,7 +24,8 @@ typedef enum {
 } Scope;
 
 typedef struct {
-    uint32_t scope;
+    uint16_t scope;
+    uint16_t uses_bpf;                  /* in place of the tracepoints' own perf events */
     uint32_t frequency;                 /* of execution samples; 0 for none */
     uint32_t stack_size;                /* the bytes of stack that a switch or a wake-up copies */
     uint32_t deepest_stack;             /* the most that an execution sample copies */
@@ -76,6 +57,7 @@ typedef struct {
 typedef enum {
     REQUEST_OPEN,   /* the buffers and the CPU-wide events of `plan`, in place of any before */
     REQUEST_FOLLOW, /* the plan's other events, for `task.tid`; 0 is the recorder's next program */
+                    /* With eBPF there are none, and it is a process that is followed. */
     REQUEST_PEEK,   /* the file `task` */
     REQUEST_DETACH, /* leave the terminal, for a recorder in the background */
     /* Peek only at process `task.tid` and its descendants; for 0, only at where threads wait. */
@@ -93,6 +75,8 @@ typedef enum {
     REPLY_EVENT,  /* with the descriptor of `source` on `cpu`; the first of a buffer is to be mapped
                    */
     REPLY_SYMBOLS, /* with a descriptor of /proc/kallsyms */
+    REPLY_LINK,    /* with a descriptor that keeps an eBPF program attached */
+    REPLY_RULES,   /* with the map of unwinding rules */
     REPLY_DONE,    /* of a peek: with the file's `text` or its descriptor */
     REPLY_REFUSED, /* `text` says what we may not do */
     REPLY_FAILED,  /* `text` says why */

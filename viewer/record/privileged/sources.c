@@ -6,8 +6,16 @@
 #define TRACEPOINT .type = PERF_TYPE_TRACEPOINT, .sample_period = 1
 #define RAW_TRACEPOINT TRACEPOINT, .sample_type = PERF_SAMPLE_RAW
 #define DUMMY .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_DUMMY
-#define OWN_SWITCHES .inherit = 1, .context_switch = 1, .mmap = 1, .mmap2 = 1, .build_id = 1
+#define CLOCK .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK
+#define BPF_OUTPUT                                                                                 \
+    .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_BPF_OUTPUT, .sample_period = 1,            \
+    .sample_type = PERF_SAMPLE_RAW
+#define MAPPINGS .mmap = 1, .mmap2 = 1, .build_id = 1
+#define OWN_SWITCHES .inherit = 1, .context_switch = 1, MAPPINGS
 #define USER_STACK (PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER)
+
+/* PERF_FORMAT_LOST, which headers before Linux 6.0 lack. */
+enum { READ_LOST = 1 << 4 };
 
 #define QUOTE(number) #number
 #define IS_CALL(number) "id == " QUOTE(number)
@@ -19,7 +27,10 @@ enum {
     FULL = 1 << SCOPE_FULL,
     MACHINE = 1 << SCOPE_MACHINE,
     PROCESS = 1 << SCOPE_PROCESS,
-    ROOT = FULL | MACHINE
+    ROOT = FULL | MACHINE,
+    BPF_SHIFT = SCOPE_PROCESS + 1,
+    BPF_FULL = FULL << BPF_SHIFT,
+    BPF = ROOT << BPF_SHIFT
 };
 
 /*
@@ -27,10 +38,11 @@ enum {
  */
 /* clang-format off */
 const Source sources[SOURCES] = {
-    [SOURCE_SWITCH] = {"sched/sched_switch", ROOT, BUFFER_STATE, {RAW_TRACEPOINT, .task = 1, .comm = 1}},
+    [SOURCE_SWITCH] = {"sched/sched_switch", ROOT, BUFFER_STATE, {RAW_TRACEPOINT}},
     [SOURCE_WAKEUP] = {"sched/sched_wakeup", ROOT, BUFFER_STATE, {RAW_TRACEPOINT}},
     [SOURCE_WAKEUP_NEW] = {"sched/sched_wakeup_new", ROOT, BUFFER_STATE, {RAW_TRACEPOINT}},
     [SOURCE_EXEC] = {"sched/sched_process_exec", ROOT, BUFFER_STATE, {RAW_TRACEPOINT}},
+    [SOURCE_TASKS] = {"tasks", ROOT | BPF, BUFFER_STATE, {DUMMY, .task = 1, .comm = 1}},
     /* A switch can go missing with no loss reported. This still says when a thread got its core. */
     [SOURCE_RESUME] = {"context switches", FULL, BUFFER_STATE, {DUMMY, OWN_SWITCHES, .comm = 1}},
     [SOURCE_WAKING] = {"sched/sched_waking", ROOT, BUFFER_STATE, {RAW_TRACEPOINT}, "!(common_flags & 24)"},
@@ -46,12 +58,16 @@ const Source sources[SOURCES] = {
         IS_CALL(SYS_dup2) " || " IS_CALL(SYS_dup3), true},
     [SOURCE_OWN_SWITCH] = {"context switches", PROCESS, BUFFER_STATE,
         {DUMMY, OWN_SWITCHES, .task = 1, .comm = 1}},
+    /* Why a thread waits, and for what, is kept when the copy of its stack is lost. */
+    [SOURCE_WAIT_CALL] = {"sched/sched_switch", FULL, BUFFER_STATE,
+        {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER, .inherit = 1}},
+    /* For one program, it is off until one of its processes has lost the event above. */
+    [SOURCE_WAIT_CHAIN] = {"sched/sched_switch", ROOT, BUFFER_STATE,
+        {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN}, "prev_pid != 0"},
 
     [SOURCE_WAIT_STACK] = {"sched/sched_switch", FULL, BUFFER_STACK,
-        {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN | USER_STACK, .inherit = 1}},
-    /* For one program, it is off until one of its processes has lost the event above. */
-    [SOURCE_WAIT_CHAIN] = {"sched/sched_switch", ROOT, BUFFER_STACK,
-        {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN}, "prev_pid != 0"},
+        {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN | USER_STACK,
+         .exclude_callchain_kernel = 1, .inherit = 1}},
     [SOURCE_WAKER_STACK] = {"sched/sched_waking", FULL, BUFFER_STACK,
         {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | USER_STACK,
          .exclude_callchain_kernel = 1, .inherit = 1},
@@ -61,18 +77,29 @@ const Source sources[SOURCES] = {
         {TRACEPOINT, .sample_type = PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_RAW | PERF_SAMPLE_REGS_USER,
          .inherit = 1}, NULL, true},
     [SOURCE_CLOCK] = {"cpu-clock", FULL | PROCESS, BUFFER_STACK,
-        {.type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK,
-         .sample_type = PERF_SAMPLE_CALLCHAIN | USER_STACK, .inherit = 1}},
+        {CLOCK, .sample_type = PERF_SAMPLE_CALLCHAIN | USER_STACK, .inherit = 1}},
+
+    /* Each is on a CPU and not on a thread, so a thread costs nothing to start or to attach to. */
+    [SOURCE_MAPPINGS] = {"mappings", BPF_FULL, BUFFER_STATE, {DUMMY, MAPPINGS, .comm = 1}},
+    [SOURCE_BPF_STATES] = {"bpf-output", BPF, BUFFER_STATE, {BPF_OUTPUT}},
+    [SOURCE_BPF_STACKS] = {"bpf-output", BPF, BUFFER_STACK, {BPF_OUTPUT}},
+    [SOURCE_BPF_CLOCK] = {"cpu-clock", BPF_FULL, BUFFER_STACK, {CLOCK}},
+
     [SOURCE_BUFFER] = {"dummy", 0, BUFFER_STATE, {DUMMY}},
 };
 /* clang-format on */
 
 bool source_is_wanted(const Source *source, const EventPlan *plan)
 {
-    if (source == &sources[SOURCE_CLOCK] && plan->frequency == 0)
+    if ((source == &sources[SOURCE_CLOCK] || source == &sources[SOURCE_BPF_CLOCK]) &&
+        plan->frequency == 0)
         return false;
-    return plan->scope <= SCOPE_PROCESS && (source->scopes & 1U << plan->scope) &&
-           (source->buffer != BUFFER_STACK || plan->registers != 0);
+    bool needs_registers =
+        source->buffer == BUFFER_STACK || (source->attributes.sample_type & PERF_SAMPLE_CALLCHAIN &&
+                                           source != &sources[SOURCE_INTERRUPT_WAKING]);
+    return plan->scope <= SCOPE_PROCESS &&
+           (source->scopes & 1U << (plan->scope + (plan->uses_bpf ? BPF_SHIFT : 0))) &&
+           (!needs_registers || plan->registers != 0);
 }
 
 /* A copy ends with its stack, but takes its full room in the buffer, which must last a while. */
@@ -94,6 +121,12 @@ struct perf_event_attr source_attributes(const Source *source, uint64_t tracepoi
     attributes.sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
     if (source == &sources[SOURCE_CLOCK])
         attributes.sample_period = 1000000000 / plan->frequency;
+    /* A CPU's clock runs on while a thread sleeps, so it must not keep step with a timer of 1 ms.
+     */
+    if (source == &sources[SOURCE_BPF_CLOCK])
+        attributes.sample_period = 1003000000 / plan->frequency;
+    if (plan->uses_bpf)
+        attributes.read_format = READ_LOST;
     if (attributes.sample_type & PERF_SAMPLE_REGS_USER)
         attributes.sample_regs_user = plan->registers;
     if (attributes.sample_type & PERF_SAMPLE_STACK_USER)

@@ -282,7 +282,8 @@ guint32 proc_sampler_find_site(ProcSampler *sampler, gint32 pid, gint32 tid, con
             read_maps(sampler, process, pid, tid);
             site.stack = find_stack(sampler, space, tid, &state, &machine);
         }
-        Awaited awaited = system_call_describe(call, &machine, &site);
+        TracedCall traced = system_call_gather(&machine);
+        Awaited awaited = system_call_describe(call, &traced, &site);
         site.object = find_object(sampler, space, tid, awaited);
         gint32 joined =
             awaited.futex ? lock_owners_find_joined(tid, awaited.futex, site.operation, site.value)

@@ -118,13 +118,16 @@ static void observe_exit(Restricted *restricted, const Record *record)
     Entry *entry = find(restricted, task->pid);
     if (record->source == SOURCE_RESUME && task->tid == task->pid)
         note_exit(restricted, task->pid);
-    else if (record->source == SOURCE_SWITCH && entry && --entry->threads == 0)
+    else if (record->source == SOURCE_TASKS && entry && --entry->threads == 0)
         entry->end = record->time;
 }
 
-static void observe_exec(Restricted *restricted, gint32 pid)
+/* The eBPF programs say so themselves. */
+static void observe_exec(Restricted *restricted, const Record *record)
 {
-    if (!forget_exit(restricted, pid) && !find(restricted, pid))
+    gint32 pid = record->pid;
+    gboolean had_exited = forget_exit(restricted, pid) && !(record->flags & IS_MEMBER);
+    if (!had_exited && !(record->flags & IS_RESTRICTED) && !find(restricted, pid))
         return;
     if (!find(restricted, pid))
         note_name(restricted, pid);
@@ -149,10 +152,10 @@ void restricted_observe(Restricted *restricted, const Record *record)
     else if (record->source == SOURCE_OWN_SWITCH)
         observe_own(restricted, record);
     else if (record->type == PERF_RECORD_SAMPLE && record->source == SOURCE_EXEC)
-        observe_exec(restricted, record->pid);
+        observe_exec(restricted, record);
     else if (record->type == PERF_RECORD_MMAP2)
         forget_exit(restricted, record->pid);
-    else if (record->type == PERF_RECORD_FORK && record->source == SOURCE_SWITCH)
+    else if (record->type == PERF_RECORD_FORK && record->source == SOURCE_TASKS)
         observe_fork(restricted, record->body);
     else if (record->type == PERF_RECORD_EXIT)
         observe_exit(restricted, record);

@@ -21,6 +21,7 @@ struct AddressSpace {
     GHashTable *read_pages;            /* when each was first read across */
     GHashTable *futexes, *descriptors; /* their objects */
     GHashTable *names;                 /* by descriptor, of those that came with one */
+    GHashTable *walked_stacks;
     StackBase bases[2];
     gboolean was_gone; /* its process, at the last renewal */
 };
@@ -50,6 +51,7 @@ static void address_space_free(void *data)
     g_tree_unref(space->mappings);
     g_clear_pointer(&space->present, g_tree_unref);
     g_hash_table_unref(space->read_pages);
+    g_hash_table_unref(space->walked_stacks);
     g_hash_table_unref(space->futexes);
     g_hash_table_unref(space->descriptors);
     g_hash_table_unref(space->names);
@@ -95,6 +97,7 @@ static AddressSpace *address_space_new(AddressSpaces *spaces, gint32 pid, Mappin
                             .mappings = mappings,
                             .most_mappings = SPARE_MAPPINGS,
                             .read_pages = g_hash_table_new(NULL, NULL),
+                            .walked_stacks = g_hash_table_new(NULL, NULL),
                             .futexes = g_hash_table_new(NULL, NULL),
                             .descriptors = g_hash_table_new(NULL, NULL),
                             .names = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
@@ -128,6 +131,7 @@ void address_spaces_adopt(AddressSpaces *spaces, gint32 pid, const GArray *mappi
     space->thread_count = G_MAXINT / 2;
     g_autoptr(GTree) before = g_steal_pointer(&space->mappings);
     space->mappings = mappings_new();
+    g_hash_table_remove_all(space->walked_stacks);
     for (guint i = 0; i < mappings->len; i++) {
         const Mapping *mapping = &g_array_index(mappings, Mapping, i);
         mappings_add(space->mappings, mapping, NULL, NULL);
@@ -166,6 +170,7 @@ void address_spaces_renew(AddressSpaces *spaces)
         g_hash_table_remove_all(space->descriptors);
         g_hash_table_remove_all(space->names);
         g_hash_table_remove_all(space->read_pages);
+        g_hash_table_remove_all(space->walked_stacks);
         space->bases[0].count = space->bases[1].count = 0;
         FOR_EACH_MAPPING (node, space->mappings)
             catalog_keep_binary(spaces->catalog, mapping_at(node)->binary);
@@ -197,6 +202,7 @@ static void map(const AddressSpaces *spaces, AddressSpace *space, const Change *
         space->most_mappings = 2 * g_tree_nnodes(space->mappings) + SPARE_MAPPINGS;
     }
     mappings_add(space->mappings, &change->mapping, note_hidden, space);
+    g_hash_table_remove_all(space->walked_stacks);
     if (!space->present && g_tree_nnodes(space->mappings) > space->most_mappings) {
         space->present = maps_read_ranges(catalog_helper(spaces->catalog), space->pid);
         space->present_time = clock_now();
@@ -300,6 +306,11 @@ void address_spaces_advance(AddressSpaces *spaces, gint64 time)
 StackBase *address_space_base(AddressSpace *space, gboolean is_of_main_thread)
 {
     return &space->bases[is_of_main_thread];
+}
+
+GHashTable *address_space_walked_stacks(const AddressSpace *space)
+{
+    return space->walked_stacks;
 }
 
 gint32 address_space_pid(const AddressSpace *space)

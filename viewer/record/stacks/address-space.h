@@ -63,6 +63,9 @@ typedef struct {
 /* For the unwinder to fill in, once it has seen one. */
 StackBase *address_space_base(AddressSpace *space, gboolean is_of_main_thread);
 
+/* The numbers of the stacks that the kernel has walked, by their hash, until the code changes. */
+GHashTable *address_space_walked_stacks(const AddressSpace *space);
+
 /*
  * The kernel's copy of a stack ends at a page that was never touched, as in a large local buffer.
  * This reads `size` bytes across that `page` now, which also has the kernel map it for later

@@ -24,6 +24,7 @@ typedef struct {
 
 typedef struct {
     guint32 stack, kernel_stack, object, operation, value, has_timeout;
+    guint32 call_number; /* plus one, where no kernel stack tells the call; otherwise 0 */
 } Site;
 
 typedef struct Catalog Catalog;

@@ -2,13 +2,23 @@
 
 #include "maps.h"
 #include "system-call.h"
+#include "viewer/record/procfs/proc.h"
 #include "viewer/record/stacks/unwind/unwind.h"
-#include "viewer/symbols/kernel-chain.h"
+
+/* A wait's reason and a copy of its stack come in two buffers, in either order. */
+typedef struct {
+    gint32 tid; /* 0 if none is begun */
+    gboolean has_reason, has_stack, has_arguments;
+    Site site;
+    const char *call;
+    TracedCall traced;
+} Wait;
 
 struct Sampler {
     SamplerContext context;
     Catalog *catalog;
     AddressSpaces *spaces;
+    GArray *waits; /* by CPU: the one of which a half has come */
 };
 
 Sampler *sampler_new(const SamplerContext *context)
@@ -16,6 +26,7 @@ Sampler *sampler_new(const SamplerContext *context)
     Sampler *sampler = g_new(Sampler, 1);
     sampler->context = *context;
     sampler->catalog = context->catalog;
+    sampler->waits = g_array_new(FALSE, TRUE, sizeof(Wait));
     sampler->spaces = address_spaces_new(
         sampler->catalog, tracepoints_has(context->tracepoints, SOURCE_CLOSE, RAW_ARGUMENTS));
     return sampler;
@@ -26,17 +37,28 @@ void sampler_free(Sampler *sampler)
     if (!sampler)
         return;
     address_spaces_free(sampler->spaces);
+    g_array_unref(sampler->waits);
     g_free(sampler);
 }
 
 void sampler_renew(Sampler *sampler)
 {
     address_spaces_renew(sampler->spaces);
+    g_array_set_size(sampler->waits, 0);
 }
 
-void sampler_adopt(Sampler *sampler, gint32 pid, const GArray *mappings)
+/* No perf record tells what it had mapped. Its first thread may have ended, and shows no maps. */
+void sampler_adopt(Sampler *sampler, gint32 pid)
 {
-    address_spaces_adopt(sampler->spaces, pid, mappings);
+    g_autoptr(GArray) tids = proc_list_threads(pid);
+    for (guint i = 0; i < tids->len; i++) {
+        g_autoptr(GArray) mappings = maps_read(sampler->catalog, catalog_helper(sampler->catalog),
+                                               pid, g_array_index(tids, gint32, i));
+        if (mappings->len > 0) {
+            address_spaces_adopt(sampler->spaces, pid, mappings);
+            return;
+        }
+    }
 }
 
 static void set_closed(Change *change, const Tracepoints *tracepoints, const Record *record)
@@ -59,6 +81,8 @@ void sampler_observe(Sampler *sampler, const Record *record)
     if (record->type == PERF_RECORD_SAMPLE && record->source == SOURCE_CLOSE) {
         change.type = CHANGE_CLOSE;
         set_closed(&change, sampler->context.tracepoints, record);
+    } else if (record->flags & IS_RESTRICTED) {
+        change.type = CHANGE_EXEC;
     } else if (record->type == PERF_RECORD_LOST) {
         change.type = CHANGE_LOST;
     } else if (record->type == PERF_RECORD_MMAP2) {
@@ -87,43 +111,44 @@ static Machine machine_of(const Record *sample)
     return machine;
 }
 
-static guint32 make_site(Sampler *sampler, AddressSpace *space, const Record *sample,
-                         const Machine *machine, guint32 stack)
+/* The chain knows a call that is restarted, and the number one that a tail call has hidden. */
+static const char *name_call(const Record *sample, const Chain *chain)
 {
-    Chain chain;
-    guint32 locations[CHAIN_MAX];
-    chain_resolve(&chain, sampler->context.kernel_symbols, sample->chain, sample->chain_length);
-    for (int i = 0; i < chain.count; i++)
-        locations[i] = catalog_named_location(sampler->catalog, chain.names[i]);
-
-    Site site = {.stack = stack,
-                 .kernel_stack = catalog_stack(sampler->catalog, locations, chain.count)};
-    const char *call = chain_system_call(&chain);
-    if (sample->registers && space) {
-        Awaited awaited = system_call_describe(call, machine, &site);
-        site.object = awaited.futex ? address_spaces_futex(sampler->spaces, space, awaited.futex)
-                                    : address_spaces_descriptor(sampler->spaces, space, sample->tid,
-                                                                awaited.descriptor);
-    }
-    return catalog_site(sampler->catalog, &site, call);
+    const char *call = chain_system_call(chain);
+    return *call || !sample->call || sample->call->number < 0
+               ? call
+               : system_call_native_name(sample->call->number);
 }
 
-static void translate_transfer(Sampler *sampler, AddressSpace *space, const Record *sample,
-                               const Machine *machine)
+static TracedCall gather_call(const Record *sample)
+{
+    if (sample->call)
+        return *sample->call;
+    Machine machine = machine_of(sample);
+    return system_call_gather(&machine);
+}
+
+static gboolean has_arguments(const Record *sample)
+{
+    return sample->registers || (sample->flags & IS_MEMBER);
+}
+
+static void translate_transfer(Sampler *sampler, AddressSpace *space, const Record *sample)
 {
     const SamplerContext *context = &sampler->context;
     Chain chain;
-    chain_resolve(&chain, context->kernel_symbols, sample->chain, sample->chain_length);
-    const SystemCall *call = system_call_find(chain_system_call(&chain));
-    if (!space || !sample->registers || chain_is_paging(&chain) ||
+    kernel_symbols_resolve(context->kernel_symbols, sample, &chain);
+    const SystemCall *call = system_call_find(name_call(sample, &chain));
+    if (!space || !has_arguments(sample) || chain_is_paging(&chain) ||
         !system_call_takes(call, ARGUMENT_DESCRIPTOR))
         return;
+    TracedCall traced = gather_call(sample);
     CTF_WRITE(
         context->stacks, KERNEL_TRANSFER, sample->time,
         NUMBER(tracepoints_number(context->tracepoints, sample, RAW_DEV)),
         NUMBER(tracepoints_number(context->tracepoints, sample, RAW_SECTOR)),
         NUMBER(address_spaces_descriptor(sampler->spaces, space, sample->tid,
-                                         system_call_read_arguments(call, machine).descriptor)));
+                                         system_call_read_arguments(call, &traced).descriptor)));
 }
 
 static const char *note_for(const Sampler *sampler, const Record *sample)
@@ -133,26 +158,85 @@ static const char *note_for(const Sampler *sampler, const Record *sample)
         (sample->misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL)
         return NULL;
     Chain chain;
-    chain_resolve(&chain, sampler->context.kernel_symbols, sample->chain, sample->chain_length);
+    kernel_symbols_resolve(sampler->context.kernel_symbols, sample, &chain);
     return chain_is_paging(&chain) ? fault : kernel;
 }
 
-static StackSample describe(const Sampler *sampler, const Record *sample)
+static guint32 find_stack(const Sampler *sampler, AddressSpace *space, const Record *sample)
 {
-    gsize user = 0;
-    while (user < sample->chain_length && sample->chain[user] != PERF_CONTEXT_USER)
-        user++;
-    /* After that mark comes the program counter, and then the return addresses. */
-    gsize first = MIN(user + 2, sample->chain_length);
-    return (StackSample){.time = sample->time,
+    if (!space || (sample->walk && sample->walk->ending == WALK_NONE))
+        return 0;
+    StackSample stack = {.time = sample->time,
                          .note = note_for(sampler, sample),
                          .stack_room = sample->stack_room,
                          .has_all_registers = TRUE,
-                         .callers = sample->chain ? sample->chain + first : NULL,
-                         .caller_count = sample->chain_length - first};
+                         .callers = sample->callers,
+                         .caller_count = sample->caller_count,
+                         .walk = sample->walk,
+                         .frames = sample->frames,
+                         .rules = sampler->context.rules};
+    guint32 known = unwind_recall(space, &stack);
+    return known ? known : unwind(sampler->catalog, space, machine_of(sample), stack);
 }
 
-void sampler_translate(Sampler *sampler, const Record *sample)
+static void add_reason(Sampler *sampler, Wait *wait, const Record *sample)
+{
+    Chain chain;
+    guint32 locations[CHAIN_MAX];
+    kernel_symbols_resolve(sampler->context.kernel_symbols, sample, &chain);
+    for (int i = 0; i < chain.count; i++)
+        locations[i] = catalog_named_location(sampler->catalog, chain.names[i]);
+    wait->has_reason = TRUE;
+    wait->site.kernel_stack = catalog_stack(sampler->catalog, locations, chain.count);
+    wait->site.call_number = sample->call ? sample->call->number + 1 : 0;
+    wait->call = name_call(sample, &chain);
+}
+
+static void write_wait(Sampler *sampler, AddressSpace *space, Wait *wait, gint64 time)
+{
+    if (wait->has_arguments && space) {
+        Awaited awaited = system_call_describe(wait->call, &wait->traced, &wait->site);
+        wait->site.object =
+            awaited.futex
+                ? address_spaces_futex(sampler->spaces, space, awaited.futex)
+                : address_spaces_descriptor(sampler->spaces, space, wait->tid, awaited.descriptor);
+    }
+    CTF_WRITE(sampler->context.stacks, KERNEL_WAIT, time, NUMBER(wait->tid),
+              NUMBER(catalog_site(sampler->catalog, &wait->site, wait->call)));
+    wait->tid = 0;
+}
+
+/*
+ * Interrupts are off between the two halves, so no other record of the CPU comes between them. If
+ * the copy was lost, the next record in its buffer says so.
+ */
+static void translate_wait(Sampler *sampler, AddressSpace *space, const Record *sample,
+                           const Record *next)
+{
+    if (sampler->waits->len <= (guint)sample->cpu)
+        g_array_set_size(sampler->waits, sample->cpu + 1);
+    Wait *wait = &g_array_index(sampler->waits, Wait, sample->cpu);
+    gboolean is_copy = sample->source == SOURCE_WAIT_STACK;
+    gboolean has_copy = sample->source == SOURCE_WAIT_CALL || (sample->flags & HAS_COMPANION);
+    if (wait->tid != sample->tid || (is_copy ? wait->has_stack : wait->has_reason || !has_copy))
+        *wait = (Wait){.tid = sample->tid};
+    if (!is_copy)
+        add_reason(sampler, wait, sample);
+    if (has_arguments(sample) && (is_copy || !wait->has_arguments)) {
+        wait->has_arguments = TRUE;
+        wait->traced = gather_call(sample);
+    }
+    if (is_copy || !has_copy) {
+        wait->has_stack = TRUE;
+        wait->site.stack = is_copy || sample->walk ? find_stack(sampler, space, sample) : 0;
+    }
+    gboolean awaits_copy = !wait->has_stack && next && next->type == PERF_RECORD_SAMPLE &&
+                           next->source == SOURCE_WAIT_STACK && next->tid == sample->tid;
+    if (wait->has_reason && !awaits_copy)
+        write_wait(sampler, space, wait, sample->time);
+}
+
+void sampler_translate(Sampler *sampler, const Record *sample, const Record *next)
 {
     const SamplerContext *context = &sampler->context;
     address_spaces_advance(sampler->spaces, sample->time);
@@ -162,24 +246,19 @@ void sampler_translate(Sampler *sampler, const Record *sample)
      * whoever woke it. So only a process that we know for the program's is ever unwound.
      */
     AddressSpace *space = address_spaces_find(sampler->spaces, sample->pid);
-    Machine machine = machine_of(sample);
-    if (sample->source == SOURCE_BIO_CALL) {
-        translate_transfer(sampler, space, sample, &machine);
-        return;
-    }
-    guint32 stack = space ? unwind(sampler->catalog, space, machine, describe(sampler, sample)) : 0;
-
-    if (sample->source == SOURCE_CLOCK)
-        CTF_WRITE(context->stacks, KERNEL_SAMPLE, sample->time, NUMBER(sample->tid), NUMBER(stack));
-    else if (sample->source == SOURCE_WAIT_STACK || sample->source == SOURCE_WAIT_CHAIN)
-        CTF_WRITE(context->stacks, KERNEL_WAIT, sample->time, NUMBER(sample->tid),
-                  NUMBER(make_site(sampler, space, sample, &machine, stack)));
+    if (sample->source == SOURCE_BIO_CALL || sample->source == SOURCE_BIO_QUEUE)
+        translate_transfer(sampler, space, sample);
+    else if (sample->source == SOURCE_CLOCK)
+        CTF_WRITE(context->stacks, KERNEL_SAMPLE, sample->time, NUMBER(sample->tid),
+                  NUMBER(find_stack(sampler, space, sample)));
+    else if (sample->source != SOURCE_WAKER_STACK && sample->source != SOURCE_WAKING)
+        translate_wait(sampler, space, sample, next);
     else if (space)
         CTF_WRITE(context->stacks, KERNEL_WAKER, sample->time,
                   NUMBER(task_ids_local_at(
                       context->ids, tracepoints_number(context->tracepoints, sample, RAW_PID),
                       sample->time)),
-                  NUMBER(sample->tid), NUMBER(stack));
+                  NUMBER(sample->tid), NUMBER(find_stack(sampler, space, sample)));
 }
 
 void sampler_advance(Sampler *sampler, gint64 time)

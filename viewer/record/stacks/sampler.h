@@ -12,9 +12,10 @@
 #pragma once
 
 #include "catalog.h"
+#include "viewer/record/perf/kernel-symbols.h"
 #include "viewer/record/perf/task-ids.h"
 #include "viewer/record/perf/tracepoints.h"
-#include "viewer/symbols/symbol-table.h"
+#include "viewer/record/stacks/unwind/rule-table.h"
 
 typedef struct Sampler Sampler;
 
@@ -23,7 +24,8 @@ typedef struct {
     CtfStream *stacks;
     const Tracepoints *tracepoints;
     const TaskIds *ids;
-    const SymbolTable *kernel_symbols;
+    KernelSymbols *kernel_symbols;
+    RuleTable *rules; /* NULL without eBPF */
 } SamplerContext;
 
 Sampler *sampler_new(const SamplerContext *context);
@@ -33,13 +35,16 @@ void sampler_free(Sampler *sampler);
 void sampler_renew(Sampler *sampler);
 
 /* For a process that is older than the recording. */
-void sampler_adopt(Sampler *sampler, gint32 pid, const GArray *mappings);
+void sampler_adopt(Sampler *sampler, gint32 pid);
 
 /* Takes note of a record of the state buffers, if it changes a process. */
 void sampler_observe(Sampler *sampler, const Record *record);
 
-/* Takes a sample of the stack buffers. The state buffers must have been observed up to its time. */
-void sampler_translate(Sampler *sampler, const Record *sample);
+/*
+ * Takes a wait, or a sample of the stack buffers. The state buffers must have been observed up to
+ * its time. `next` is the oldest record in its CPU's stack buffer, or NULL.
+ */
+void sampler_translate(Sampler *sampler, const Record *sample, const Record *next);
 
 /* Says that all samples up to `time` have been taken. */
 void sampler_advance(Sampler *sampler, gint64 time);

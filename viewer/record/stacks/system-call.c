@@ -2,6 +2,7 @@
 
 #include <linux/futex.h>
 #include <seccomp.h>
+#include <string.h>
 
 #include "viewer/format/futex-words.h"
 
@@ -17,11 +18,11 @@ const char *system_call_native_name(guint64 number)
     return names[number];
 }
 
-CallArguments system_call_read_arguments(const SystemCall *call, const Machine *machine)
+CallArguments system_call_read_arguments(const SystemCall *call, const TracedCall *traced)
 {
     guint64 raw[CALL_ARGUMENTS] = {0};
     for (int i = 0; i < ARCH_ARGUMENTS; i++)
-        raw[i] = machine->registers[arch.arguments[i]];
+        raw[i] = traced->arguments[i];
     return system_call_decode(call, raw);
 }
 
@@ -52,40 +53,44 @@ static guint32 find_condition_words(const Machine *machine, guint64 word)
     return 0;
 }
 
-static guint32 find_futex_value(const Machine *machine, const CallArguments *arguments)
+TracedCall system_call_gather(const Machine *machine)
 {
-    gboolean may_be_condition = (arguments->operation & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET;
-    guint32 words = may_be_condition ? find_condition_words(machine, arguments->futex) : 0;
-    return words ? words : system_call_joined_value(arguments->operation, arguments->futex_value);
+    TracedCall traced = {.number = -1, .first_entry = {G_MAXUINT64, 0}};
+    for (int i = 0; i < ARCH_ARGUMENTS; i++)
+        traced.arguments[i] = machine->registers[arch.arguments[i]];
+    guint64 first = traced.arguments[0];
+    if (!machine_read(machine, first, traced.first_entry, sizeof traced.first_entry))
+        machine_read(machine, first, traced.first_entry, sizeof *traced.first_entry);
+    if ((traced.arguments[1] & (guint32)FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET)
+        traced.condition_words = find_condition_words(machine, first);
+    return traced;
 }
 
-/* A wait on a list has an object only if the list has one entry, and is in the stack's copy. */
-static Awaited find_awaited(const Machine *machine, const CallArguments *arguments)
+/* A wait on a list has an object only if the list has one entry. */
+static Awaited find_awaited(const TracedCall *traced, const CallArguments *arguments)
 {
     Awaited awaited = {arguments->futex, arguments->descriptor};
-    struct {
-        guint64 value, address;
-    } waiter;
-    if (arguments->futex_count == 1 &&
-        machine_read(machine, arguments->futex_list, &waiter, sizeof waiter))
-        awaited.futex = waiter.address;
+    if (arguments->futex_count == 1)
+        awaited.futex = traced->first_entry[1];
     if (arguments->poll_list && arguments->descriptor_count == 1)
-        machine_read(machine, arguments->poll_list, &awaited.descriptor, sizeof awaited.descriptor);
+        memcpy(&awaited.descriptor, traced->first_entry, sizeof awaited.descriptor);
     return awaited;
 }
 
-Awaited system_call_describe(const char *name, const Machine *machine, Site *site)
+Awaited system_call_describe(const char *name, const TracedCall *traced, Site *site)
 {
     const SystemCall *call = system_call_find(name);
-    CallArguments arguments = system_call_read_arguments(call, machine);
+    CallArguments arguments = system_call_read_arguments(call, traced);
     /* The kernel restarts an interrupted wait through this call only if the wait has a timeout. */
     site->has_timeout = arguments.has_timeout || g_str_equal(name, "restart_syscall");
     site->operation = system_call_takes(call, ARGUMENT_FCNTL_COMMAND) ? 0 : arguments.operation;
     if (system_call_takes(call, ARGUMENT_FUTEX_VALUE))
-        site->value = find_futex_value(machine, &arguments);
+        site->value = traced->condition_words
+                          ? traced->condition_words
+                          : system_call_joined_value(arguments.operation, arguments.futex_value);
     else if (system_call_takes(call, ARGUMENT_DESCRIPTOR_COUNT))
         site->value = arguments.descriptor_count > 0;
     else
         site->value = arguments.child;
-    return find_awaited(machine, &arguments);
+    return find_awaited(traced, &arguments);
 }

@@ -240,6 +240,68 @@ gboolean cfi_find_stack_pointer(const Cfi *cfi, Machine *machine)
     return TRUE;
 }
 
+/* A register plus an offset, or the word that lies there. */
+typedef struct {
+    int base;
+    gint64 offset;
+    gboolean is_loaded;
+} Linear;
+
+static gboolean reduce(const Cfi *cfi, int index, Linear top, Linear *result)
+{
+    const Expression *expression = &cfi->expressions[index];
+    gboolean is_value = index == 0;
+    for (int i = 0; i < expression->count; i++) {
+        const Operation *op = &cfi->operations[expression->first + i];
+        if (i == 0 && (op->atom == DW_OP_bregx || op->atom == DW_OP_call_frame_cfa))
+            *result = op->atom == DW_OP_bregx ? (Linear){op->reg, op->number, FALSE} : top;
+        else if (i > 0 && op->atom == DW_OP_plus_uconst && (!result->is_loaded || !op->number))
+            result->offset += op->number;
+        else if (i > 0 && op->atom == DW_OP_deref && !result->is_loaded)
+            result->is_loaded = TRUE;
+        else if (i > 0 && op->atom == DW_OP_stack_value)
+            is_value = TRUE;
+        else
+            return FALSE;
+    }
+    if (expression->count == 0 || (!is_value && result->is_loaded))
+        return FALSE;
+    result->is_loaded |= !is_value;
+    return result->offset % (gint64)sizeof(guint64) == 0;
+}
+
+/* Where a register is saved, in words from the frame's top; or 0 if it is not so simple. */
+static gint16 find_slot(const Cfi *cfi, int index, Linear top)
+{
+    Linear slot;
+    if (!index || !reduce(cfi, index, top, &slot) || !slot.is_loaded || slot.base != top.base)
+        return 0;
+    gint64 words = (slot.offset - top.offset) / (gint64)sizeof(guint64);
+    return (gint16)(words >= G_MININT16 && words <= G_MAXINT16 ? words : 0);
+}
+
+WalkRule cfi_simplify(const Cfi *cfi)
+{
+    Linear top, stack_pointer;
+    int of_stack = find_expression(cfi, arch.stack_pointer),
+        of_frame = find_expression(cfi, arch.frame_pointer);
+    if (!cfi->has_caller)
+        return (WalkRule){.label = RULE_ENDS};
+    if (cfi->is_signal || !reduce(cfi, 0, (Linear){.base = -1}, &top) || top.is_loaded ||
+        (top.base != arch.stack_pointer && top.base != arch.frame_pointer) || top.offset <= 0 ||
+        top.offset / sizeof(guint64) > G_MAXUINT16 ||
+        (of_stack && (!reduce(cfi, of_stack, top, &stack_pointer) || stack_pointer.is_loaded ||
+                      stack_pointer.base != top.base || stack_pointer.offset != top.offset)))
+        return (WalkRule){.bits = 0};
+    WalkRule rule = {.label = top.base == arch.stack_pointer ? RULE_BY_STACK_POINTER
+                                                             : RULE_BY_FRAME_POINTER,
+                     .top = top.offset / sizeof(guint64),
+                     .return_slot = find_slot(cfi, find_expression(cfi, cfi->return_register), top),
+                     .frame_pointer_slot = find_slot(cfi, of_frame, top)};
+    return rule.return_slot && (rule.frame_pointer_slot || !of_frame) ? rule
+                                                                      : (WalkRule){.bits = 0};
+}
+
 Step cfi_step(const Cfi *cfi, Machine *machine)
 {
     guint64 frame_address;

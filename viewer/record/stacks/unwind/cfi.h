@@ -7,6 +7,7 @@
 #include <elfutils/libdw.h>
 #include <glib.h>
 
+#include "viewer/record/privileged/bpf/records.h"
 #include "viewer/symbols/frame-rule.h"
 
 typedef struct {
@@ -39,6 +40,9 @@ gboolean cfi_find_frame_address(const Cfi *cfi, const Machine *machine, guint64 
 
 /* Sets the stack pointer by the frame pointer, if the function keeps one. */
 gboolean cfi_find_stack_pointer(const Cfi *cfi, Machine *machine);
+
+/* The same step for the eBPF programs, or zeros if it needs more than they can do. */
+WalkRule cfi_simplify(const Cfi *cfi);
 
 typedef enum { STEP_TAKEN, STEP_OUTERMOST, STEP_FAILED } Step;
 

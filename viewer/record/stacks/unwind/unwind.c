@@ -18,6 +18,9 @@ typedef struct {
 
     const Location *location; /* of the frame in hand; NULL in JIT code */
     const Binary *callee;     /* the binary of the frame before it, or NULL */
+    guint32 digest;           /* of the code that the frame in hand is in */
+    WalkRule applied;         /* the last step, as the kernel could take it; or zeros */
+    gboolean has_jit_code;
     gboolean is_return;
     int last_entry_to_libc; /* the index of the first of its frames in a row, or 0 */
     guint32 locations[MAX_FRAMES + 2];
@@ -27,6 +30,18 @@ typedef struct {
 static gboolean is_libc(const Binary *binary)
 {
     return binary && strstr(binary->path, "/libc.so");
+}
+
+static guint32 digest_code(const Mapping *mapping, guint64 address)
+{
+    guint64 identity = 0;
+    const char *build_id = mapping->binary->build_id;
+    if (*build_id)
+        memcpy(&identity, build_id, strnlen(build_id, sizeof identity));
+    else if (mapping->binary->elf)
+        identity = g_str_hash(mapping->binary->path);
+    return hash_add(identity, mapping->binary->elf ? address - mapping->bias : 0) >>
+           (ADDRESS_BITS + LABEL_DIGEST_SHIFT);
 }
 
 /* Adds the frame at the program counter. A return address may lie past its function's end. */
@@ -40,6 +55,8 @@ static gboolean add_frame(Unwinder *unwinder, guint64 program_counter)
     if (is_libc(mapping->binary) && !is_libc(unwinder->callee))
         unwinder->last_entry_to_libc = unwinder->count;
     gboolean is_jit = !mapping->binary->elf && !mapping->binary->absence;
+    unwinder->has_jit_code |= is_jit;
+    unwinder->digest = unwinder->sample.walk ? digest_code(mapping, address) : 0;
     unwinder->location = is_jit ? NULL
                                 : catalog_location(unwinder->catalog, mapping->binary,
                                                    address - mapping->bias, unwinder->is_return);
@@ -88,8 +105,13 @@ static Step step_by_rule(Unwinder *unwinder, const Cfi *cfi)
             !may_be_return_address(unwinder, caller.registers[arch.program_counter]))
             return STEP_FAILED;
         *machine = caller;
+        if (unwinder->sample.walk && (unwinder->is_return || cfi_kind(cfi) == RULE_INFERRED))
+            unwinder->applied = cfi_simplify(cfi);
+        unwinder->applied.label |= unwinder->applied.label ? LABEL_CHECKED : 0;
         return STEP_TAKEN;
     }
+    if (unwinder->sample.walk)
+        unwinder->applied = cfi_simplify(cfi);
     Step step = cfi_step(cfi, machine);
     if (step == STEP_FAILED && frame_pointer_recover(unwinder->space, unwinder->location, machine))
         step = cfi_step(cfi, machine);
@@ -114,6 +136,9 @@ static Step step_by_frame_pointer(Unwinder *unwinder)
     registers[arch.frame_pointer] = record[0];
     registers[arch.program_counter] = arch_strip_signature(record[1]);
     registers[arch.stack_pointer] = frame + sizeof record;
+    /* Where a thread is interrupted, the frame may be there one time and not the next. */
+    if (unwinder->is_return)
+        unwinder->applied = (WalkRule){{RULE_BY_FRAME_POINTER | LABEL_CHECKED, 2, -1, -2}};
 
     /* On aarch64 the record lies at the bottom of its frame, so the caller's rule finds the top. */
     const Mapping *mapping =
@@ -143,6 +168,7 @@ static Step step_out_of_trampoline(Unwinder *unwinder)
         return STEP_FAILED;
     registers[arch.program_counter] = address;
     registers[arch.stack_pointer] += (guint64)2 * WORD;
+    unwinder->applied = (WalkRule){{RULE_BY_STACK_POINTER | LABEL_CHECKED, 2, -1, 0}};
     return STEP_TAKEN;
 }
 
@@ -179,10 +205,17 @@ static gboolean is_entry_code(const Unwinder *unwinder, const Cfi *cfi)
 
 static Step take_step(Unwinder *unwinder, const Cfi *cfi)
 {
-    if (cfi && cfi_kind(cfi) == RULE_OTHER_STACK)
+    unwinder->applied.bits = 0;
+    if (cfi && cfi_kind(cfi) == RULE_OTHER_STACK) {
+        unwinder->applied.label = RULE_CHANGES_STACK;
         return STEP_FAILED;
-    if (is_entry_code(unwinder, cfi))
+    }
+    if (is_entry_code(unwinder, cfi)) {
+        unwinder->applied.label = unwinder->machine.registers[arch.frame_pointer]
+                                      ? RULE_ENDS
+                                      : RULE_ENDS_WITHOUT_FRAME_POINTER;
         return STEP_OUTERMOST;
+    }
     /* The frame pointer is another function's in all code that does not set it. */
     if (cfi && cfi_kind(cfi) != RULE_DOUBTFUL)
         return step_by_rule(unwinder, cfi);
@@ -263,12 +296,28 @@ static void change_stack(Unwinder *unwinder)
         unwinder->count = count;
 }
 
+static void teach(const Unwinder *unwinder, guint64 address, WalkRule rule)
+{
+    const StackSample *sample = &unwinder->sample;
+    rule.label |= rule.label ? unwinder->digest << LABEL_DIGEST_SHIFT : 0;
+    if (sample->walk)
+        rule_table_set(sample->rules, rule_key(sample->walk->space, address, unwinder->is_return),
+                       rule);
+}
+
 /* Returns why the stack is cut, or 0. */
 static int follow(Unwinder *unwinder)
 {
-    while (add_frame(unwinder, unwinder->machine.registers[arch.program_counter])) {
+    /* The kernel takes each frame but the first for a caller's, so none above a signal is taught.
+     */
+    gboolean may_teach = TRUE;
+    for (guint64 address;
+         add_frame(unwinder, address = unwinder->machine.registers[arch.program_counter]);) {
         const Cfi *cfi = find_cfi(unwinder);
         Step step = take_step(unwinder, cfi);
+        if (may_teach)
+            teach(unwinder, address, unwinder->applied);
+        may_teach &= !cfi || !cfi_is_for_signal(cfi);
         if (step == STEP_FAILED && cfi && cfi_kind(cfi) == RULE_OTHER_STACK) {
             change_stack(unwinder);
             return 0;
@@ -284,6 +333,32 @@ static int follow(Unwinder *unwinder)
         unwinder->is_return = !cfi || !cfi_is_for_signal(cfi);
     }
     return unwinder->count >= MAX_FRAMES ? CUT_AT_END_OF_COPY : CUT_WITHOUT_RULES;
+}
+
+/* Numbers the frames that the kernel has walked, and goes on in the copy. Returns as follow(). */
+static int replay(Unwinder *unwinder)
+{
+    const TracedStack *walk = unwinder->sample.walk;
+    guint32 label = 0;
+    for (guint i = 0; i < walk->frame_count; i++) {
+        guint64 address = unwinder->sample.frames[i] & (((guint64)1 << ADDRESS_BITS) - 1);
+        if (((label & LABEL_CHECKED) && !may_be_return_address(unwinder, address)) ||
+            !add_frame(unwinder, address))
+            return unwinder->count >= MAX_FRAMES ? CUT_AT_END_OF_COPY : CUT_WITHOUT_RULES;
+        label = unwinder->sample.frames[i] >> ADDRESS_BITS;
+        if (label >> LABEL_DIGEST_SHIFT != unwinder->digest) {
+            teach(unwinder, address, (WalkRule){.bits = 0});
+            return CUT_WITHOUT_RULES;
+        }
+        unwinder->is_return = TRUE;
+    }
+    if (walk->ending == WALK_CHAINED)
+        change_stack(unwinder);
+    if (walk->ending != WALK_MISSED)
+        return walk->ending == WALK_TOO_DEEP ? CUT_AT_END_OF_COPY : 0;
+    guint64 next = unwinder->machine.registers[arch.program_counter];
+    return (label & LABEL_CHECKED) && !may_be_return_address(unwinder, next) ? CUT_WITHOUT_RULES
+                                                                             : follow(unwinder);
 }
 
 /* A whole stack ends with start_thread and clone, or with what lies between main and _start. */
@@ -313,6 +388,19 @@ static gboolean add_base(Unwinder *unwinder)
     return FALSE;
 }
 
+static void *key_of_walk(const StackSample *sample)
+{
+    return GSIZE_TO_POINTER(sample->walk->hash ^ GPOINTER_TO_SIZE(sample->note));
+}
+
+guint32 unwind_recall(const AddressSpace *space, const StackSample *sample)
+{
+    return sample->walk && sample->walk->ending != WALK_MISSED
+               ? GPOINTER_TO_UINT(
+                     g_hash_table_lookup(address_space_walked_stacks(space), key_of_walk(sample)))
+               : 0;
+}
+
 guint32 unwind(Catalog *catalog, AddressSpace *space, Machine machine, StackSample sample)
 {
     Unwinder unwinder;
@@ -325,11 +413,16 @@ guint32 unwind(Catalog *catalog, AddressSpace *space, Machine machine, StackSamp
     unwinder.count = 0;
     if (sample.note)
         unwinder.locations[unwinder.count++] = catalog_named_location(catalog, sample.note);
-    int reason = follow(&unwinder);
+    int reason = sample.walk ? replay(&unwinder) : follow(&unwinder);
     if (!reason)
         learn_base(&unwinder);
     else if (!add_base(&unwinder))
         unwinder.locations[unwinder.count++] = catalog_cut_location(catalog, reason);
     g_free(unwinder.whole_copy);
-    return catalog_stack(catalog, unwinder.locations, unwinder.count);
+    guint32 stack = catalog_stack(catalog, unwinder.locations, unwinder.count);
+    /* What a JIT has at an address depends on the time. */
+    if (sample.walk && sample.walk->ending != WALK_MISSED && !reason && !unwinder.has_jit_code)
+        g_hash_table_insert(address_space_walked_stacks(space), key_of_walk(&sample),
+                            GUINT_TO_POINTER(stack));
+    return stack;
 }

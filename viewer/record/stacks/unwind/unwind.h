@@ -8,11 +8,16 @@
  * 3. the kernel's own walk of the frame pointers, past the copy's end and onto another stack.
  * missing-registers.c recovers what /proc does not show of a blocked thread.
  *
+ * With eBPF, each step that is simple enough goes into a table (rule-table.c), by which the kernel
+ * then walks such stacks itself. Its frames only need their numbers here.
+ *
+ * - A rule names the code that it was made for. A walk by the rule of other code is cut there.
  * - A step that no table vouches for must lead to just after a call, or into JIT code.
  * - A stack that cannot be followed to its end has FRAME_CUT outermost, with the reason.
  */
 #pragma once
 
+#include "rule-table.h"
 #include "viewer/record/stacks/address-space.h"
 
 typedef struct {
@@ -22,6 +27,14 @@ typedef struct {
     gboolean has_all_registers;
     const guint64 *callers; /* the return addresses that the kernel found by frame pointers */
     gsize caller_count;
+
+    /* With eBPF: the frames that were walked, which come before the copy's if there is one. */
+    const TracedStack *walk;
+    const guint64 *frames;
+    RuleTable *rules;
 } StackSample;
+
+/* The number of a walked stack that has been seen before, or 0. */
+guint32 unwind_recall(const AddressSpace *space, const StackSample *sample);
 
 guint32 unwind(Catalog *catalog, AddressSpace *space, Machine machine, StackSample sample);

@@ -1,0 +1,9 @@
+/* Makes the eBPF programs' records look like the samples of the perf events that they stand for. */
+#pragma once
+
+#include "tracepoints.h"
+
+/* `record` has what perf's own header says. */
+void bpf_record_decode(Record *record, const TracedHead *head);
+
+void bpf_records_describe(Tracepoints *tracepoints);
