@@ -1,20 +1,24 @@
 #include "kernel-trace.h"
 
 /* clang-format off */
-#define INT32(name) {name, FIELD_INT32}
-#define INT64(name) {name, FIELD_INT64}
-#define COMM(name) {name, FIELD_COMM}
-#define STRING(name) {name, FIELD_STRING}
-#define ADDRESS(name) {name, FIELD_ADDRESS}
+#define INT32(name) {name, FIELD_INT32, 0}
+#define SHORT(name, size) {name, FIELD_INT32, size}
+#define ID(name) SHORT(name, 3)
+#define INT64(name) {name, FIELD_INT64, 0}
+#define COMM(name) {name, FIELD_COMM, 0}
+#define STRING(name) {name, FIELD_STRING, 0}
+#define ADDRESS(name) {name, FIELD_ADDRESS, 0}
 #define BLOCK_FIELDS INT32("dev"), INT64("sector"), INT32("nr_sector"), INT32("rwbs"), INT32("tid")
 #define SEEN_FIELDS INT32("tid"), INT32("state"), INT32("cpu"), INT32("site")
-#define WAKE_FIELDS COMM("comm"), INT32("tid"), INT32("prio"), INT32("target_cpu")
+#define WAKE_FIELDS COMM("comm"), ID("tid"), SHORT("prio", 1), SHORT("target_cpu", 1)
+
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
 const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
     [KERNEL_SWITCH] = {"sched_switch", STREAM_SCHEDULER,
-        {COMM("prev_comm"), INT32("prev_tid"), INT32("prev_prio"), INT32("prev_state"),
-         COMM("next_comm"), INT32("next_tid"), INT32("next_prio")}},
-    [KERNEL_WAKEUP] = {"sched_wakeup", STREAM_SCHEDULER, {WAKE_FIELDS}},
+        {COMM("prev_comm"), ID("prev_tid"), SHORT("prev_prio", 1), SHORT("prev_state", 2),
+         COMM("next_comm"), ID("next_tid"), SHORT("next_prio", 1)}, TRUE},
+    [KERNEL_WAKEUP] = {"sched_wakeup", STREAM_SCHEDULER, {WAKE_FIELDS}, TRUE},
     [KERNEL_WAKEUP_NEW] = {"sched_wakeup_new", STREAM_SCHEDULER, {WAKE_FIELDS}},
     [KERNEL_FORK] = {"sched_process_fork", STREAM_SCHEDULER,
         {INT32("parent_tid"), INT32("parent_pid"), INT32("child_tid"), INT32("child_pid")}},
@@ -30,17 +34,17 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
         {INT64("interrupt_ns"), INT64("steal_ns"), INT64("throttled_ns"), INT64("busy_ns"),
          INT64("recorder_ns")}},
     [KERNEL_WAKING] = {"sched_waking", STREAM_SCHEDULER,
-        {WAKE_FIELDS, INT32("waker_tid"), INT32("source")}},
+        {WAKE_FIELDS, ID("waker_tid"), SHORT("source", 1)}, TRUE},
     [KERNEL_BIO_QUEUE] = {"block_bio_queue", STREAM_SCHEDULER, {BLOCK_FIELDS}},
     [KERNEL_REQUEST_ISSUE] = {"block_rq_issue", STREAM_SCHEDULER, {BLOCK_FIELDS}},
     [KERNEL_REQUEST_COMPLETE] = {"block_rq_complete", STREAM_SCHEDULER, {BLOCK_FIELDS}},
 
-    [KERNEL_WAIT] = {"cvviz_wait", STREAM_STACKS, {INT32("tid"), INT32("site")}},
+    [KERNEL_WAIT] = {"cvviz_wait", STREAM_STACKS, {ID("tid"), ID("site")}, TRUE},
     [KERNEL_WAKER] = {"cvviz_waker", STREAM_STACKS,
-        {INT32("tid"), INT32("waker_tid"), INT32("stack")}},
+        {ID("tid"), ID("waker_tid"), ID("stack")}, TRUE},
     [KERNEL_TRANSFER] = {"cvviz_transfer", STREAM_STACKS,
         {INT32("dev"), INT64("sector"), INT32("object")}},
-    [KERNEL_SAMPLE] = {"cvviz_sample", STREAM_STACKS, {INT32("tid"), INT32("stack")}},
+    [KERNEL_SAMPLE] = {"cvviz_sample", STREAM_STACKS, {ID("tid"), ID("stack")}, TRUE},
 
     [KERNEL_MODULE] = {"cvviz_module", STREAM_SYMBOLS,
         {INT32("id"), STRING("path"), STRING("build_id")}},
@@ -70,7 +74,7 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
     [KERNEL_DEPART] = {"cvviz_depart", STREAM_SCHEDULER, {INT32("tid"), INT32("prev_state")}},
     [KERNEL_ESTIMATE] = {"cvviz_estimate", STREAM_SCHEDULER, {SEEN_FIELDS, INT32("pid")}},
     [KERNEL_BATCH] = {"cvviz_batch", STREAM_MARKERS,
-        {INT32("pid"), INT32("tid"), ADDRESS("span_id"), {"words", FIELD_WORDS}, INT32("skip"),
+        {INT32("pid"), INT32("tid"), ADDRESS("span_id"), {"words", FIELD_WORDS, 0}, INT32("skip"),
          INT64("pid_ns")}},
     [KERNEL_NAMESPACE] = {"cvviz_namespace", STREAM_SESSION, {INT64("pid_ns")}},
     [KERNEL_NESTED] = {"cvviz_nested", STREAM_SESSION,
@@ -82,3 +86,13 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
     [KERNEL_USAGE] = {"cvviz_usage", STREAM_SESSION, {INT32("tid"), INT64("system_ns"), INT64("blocks")}},
 };
 /* clang-format on */
+
+guint kernel_event_id(KernelEvent event)
+{
+    StreamClass stream = kernel_event_classes[event].stream;
+    guint id = 0;
+    for (const KernelEventClass *other = kernel_event_classes; other < kernel_event_classes + event;
+         other++)
+        id += other->stream == stream ? 1 + other->has_short_form : 0;
+    return stream_is_compact(stream) ? id : event;
+}

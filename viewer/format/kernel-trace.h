@@ -121,15 +121,29 @@ enum { FOREIGN_ID_BASE = 100000000 };
 typedef struct {
     const char *name;
     FieldType type;
+    guint8 short_size; /* in bytes, in the event's short form; a name has none there */
 } KernelField;
 
 typedef struct {
     const char *name;
     StreamClass stream;
     KernelField fields[KERNEL_EVENT_MAX_FIELDS + 1]; /* up to the first without a name */
+    gboolean
+        has_short_form; /* of the same name and fields, for small numbers; its texts are empty */
 } KernelEventClass;
 
 extern const KernelEventClass kernel_event_classes[KERNEL_EVENTS];
+
+/* These begin each event as LTTng's compact header does: 5 bits of id and 27 of time. */
+static inline gboolean stream_is_compact(StreamClass stream)
+{
+    return stream == STREAM_SCHEDULER || stream == STREAM_STACKS;
+}
+
+enum { COMPACT_ID_BITS = 5, COMPACT_TIME_BITS = 27, COMPACT_ESCAPE = 31 };
+
+/* The event's id in its stream. A short form has the next. */
+guint kernel_event_id(KernelEvent event);
 
 /* Begins each packet. It has the layout of LTTng's own, in the recorder's byte order. */
 typedef struct __attribute__((packed)) {

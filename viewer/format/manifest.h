@@ -3,7 +3,7 @@
 
 #include <glib.h>
 
-enum { MANIFEST_VERSION = 1 };
+enum { MANIFEST_VERSION = 2 };
 
 #define CAPTURE_IMPORTED "imported"
 

@@ -158,10 +158,14 @@ static gboolean add_fixed_field(Draft *draft, Part *part, const char *name, cons
         while ((target = claim(draft, name, type->kind == TSDL_REAL ? KIND_REAL : KIND_NUMBER)))
             part->numbers[part->number_count++] = number_at(part->size, type, target);
     if (type->kind == TSDL_ARRAY && type->element->is_text && type->element->bits == 8) {
-        if (type->length < 1 || type->length > LAYOUT_MAX_TEXT)
+        if (type->length > LAYOUT_MAX_TEXT)
             return FALSE;
-        while ((target = claim(draft, name, KIND_TEXT)))
-            part->texts[part->text_count++] = (Characters){part->size, type->length, target};
+        while ((target = claim(draft, name, KIND_TEXT))) {
+            if (type->length == 0)
+                G_STRUCT_MEMBER(const char *, &draft->event->prototype, target) = "";
+            else
+                part->texts[part->text_count++] = (Characters){part->size, type->length, target};
+        }
     }
     if (type->kind == TSDL_INTEGER) {
         draft->previous = name;

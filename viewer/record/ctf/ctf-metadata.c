@@ -9,6 +9,9 @@
 static const char type_aliases[] =
     "/* CTF 1.8 */\n\n"
     "typealias integer { size = 8; align = 8; signed = false; } := uint8_t;\n"
+    "typealias integer { size = 5; align = 1; signed = false; } := uint5_t;\n"
+    "typealias integer { size = 16; align = 8; signed = false; } := uint16_t;\n"
+    "typealias integer { size = 24; align = 8; signed = false; } := uint24_t;\n"
     "typealias integer { size = 32; align = 8; signed = false; } := uint32_t;\n"
     "typealias integer { size = 64; align = 8; signed = false; } := uint64_t;\n"
     "typealias integer { size = 32; align = 8; signed = true; } := int32_t;\n"
@@ -18,7 +21,17 @@ static const char type_aliases[] =
 
 static const char packet_context[] =
     "typealias integer { size = 64; align = 8; signed = false; map = clock.monotonic.value; }"
-    " := timestamp_t;\n\n"
+    " := timestamp_t;\n"
+    "typealias integer { size = 27; align = 1; signed = false; map = clock.monotonic.value; }"
+    " := short_timestamp_t;\n\n"
+    "struct plain_header { uint8_t id; timestamp_t timestamp; };\n\n"
+    "struct compact_header {\n"
+    "\tenum : uint5_t { compact = 0 ... 30, extended = 31 } id;\n"
+    "\tvariant <id> {\n"
+    "\t\tstruct { short_timestamp_t timestamp; } compact;\n"
+    "\t\tstruct { uint32_t id; timestamp_t timestamp; } extended;\n"
+    "\t} v;\n"
+    "} align(8);\n\n"
     "struct packet_context {\n"
     "\ttimestamp_t timestamp_begin;\n"
     "\ttimestamp_t timestamp_end;\n"
@@ -46,26 +59,32 @@ static void append_trace(GString *text, const char *uuid, gint64 clock_offset)
         uuid, G_BYTE_ORDER == G_LITTLE_ENDIAN ? "le" : "be", release, clock_offset);
 }
 
-static void append_event(GString *text, KernelEvent id)
+static void append_event(GString *text, KernelEvent id, gboolean is_short)
 {
     static const char *const types[] = {
-        [FIELD_INT32] = "int32_t", [FIELD_INT64] = "int64_t", [FIELD_ADDRESS] = "address_t",
-        [FIELD_COMM] = "text_t",   [FIELD_STRING] = "string",
+        [FIELD_INT32] = "int32_t",
+        [FIELD_INT64] = "int64_t",
+        [FIELD_ADDRESS] = "address_t",
+        [FIELD_STRING] = "string",
     };
     const KernelEventClass *event = &kernel_event_classes[id];
     g_string_append_printf(text,
-                           "event {\n\tname = \"%s\";\n\tid = %d;\n\tstream_id = %d;\n"
+                           "event {\n\tname = \"%s\";\n\tid = %u;\n\tstream_id = %d;\n"
                            "\tfields := struct {\n",
-                           event->name, id, event->stream);
+                           event->name, kernel_event_id(id) + is_short, event->stream);
     /* Readers strip the underscore, which keeps a name apart from TSDL's keywords. */
     for (const KernelField *field = event->fields; field->name; field++)
         if (field->type == FIELD_WORDS)
             g_string_append_printf(text,
                                    "\t\tuint32_t __%s_length;\n\t\taddress_t _%s[__%s_length];\n",
                                    field->name, field->name, field->name);
+        else if (field->type == FIELD_COMM)
+            g_string_append_printf(text, "\t\ttext_t _%s[%d];\n", field->name,
+                                   is_short ? 0 : COMM_SIZE);
+        else if (is_short)
+            g_string_append_printf(text, "\t\tuint%d_t _%s;\n", 8 * field->short_size, field->name);
         else
-            g_string_append_printf(text, "\t\t%s _%s%s;\n", types[field->type], field->name,
-                                   field->type == FIELD_COMM ? "[16]" : "");
+            g_string_append_printf(text, "\t\t%s _%s;\n", types[field->type], field->name);
     g_string_append(text, "\t};\n};\n\n");
 }
 
@@ -77,11 +96,12 @@ gboolean ctf_metadata_save(const char *trace, const char *uuid, gint64 clock_off
     for (int id = 0; id < STREAM_CLASSES; id++)
         g_string_append_printf(text,
                                "stream {\n\tid = %d;\n"
-                               "\tevent.header := struct { uint8_t id; timestamp_t timestamp; };\n"
+                               "\tevent.header := struct %s_header;\n"
                                "\tpacket.context := struct packet_context;\n};\n\n",
-                               id);
+                               id, stream_is_compact(id) ? "compact" : "plain");
     for (int id = 0; id < KERNEL_EVENTS; id++)
-        append_event(text, id);
+        for (int is_short = 0; is_short <= kernel_event_classes[id].has_short_form; is_short++)
+            append_event(text, id, is_short);
 
     g_autofree char *path = g_build_filename(trace, TRACE_METADATA, NULL);
     return g_file_set_contents_full(path, text->str, -1, G_FILE_SET_CONTENTS_CONSISTENT, 0666,

@@ -13,7 +13,7 @@
 enum {
     PACKET_SIZE = 256 << 10,
     MAX_STRING = 4096,
-    MAX_EVENT = 9 + KERNEL_EVENT_MAX_FIELDS * (MAX_STRING + 1),
+    MAX_EVENT = 16 + KERNEL_EVENT_MAX_FIELDS * (MAX_STRING + 1),
 };
 
 struct CtfWriter {
@@ -25,6 +25,7 @@ struct CtfWriter {
     _Atomic guint64 lost[STREAM_CLASSES];
     gboolean has_chunks;
     guint first_chunk, last_chunk;
+    guint8 ids[KERNEL_EVENTS];
     gboolean uses_definitions[KERNEL_EVENTS];
     gint64 first_use; /* the earliest time for an event that uses the last chunk's definitions */
     gint64 last_use;  /* the latest time at which one was defined or used */
@@ -44,7 +45,8 @@ struct CtfStream {
     Part *part;   /* of that chunk */
     int fd;       /* of that part; -1 until its next packet */
     PacketHeader header;
-    gsize used; /* of `packet`, with room for the header; 0 between packets */
+    gint64 clock; /* the last time that a reader of this packet has seen */
+    gsize used;   /* of `packet`, with room for the header; 0 between packets */
     guint8 packet[PACKET_SIZE + MAX_EVENT];
 };
 
@@ -70,6 +72,8 @@ static CtfWriter *writer_new(const char *directory, char *uuid)
     CtfWriter *writer = g_new0(CtfWriter, 1);
     writer->directory = g_strdup(directory);
     writer->uuid = uuid;
+    for (KernelEvent event = 0; event < KERNEL_EVENTS; event++)
+        writer->ids[event] = kernel_event_id(event);
     writer->streams = g_ptr_array_new_with_free_func(stream_free);
     return writer;
 }
@@ -160,7 +164,7 @@ static void begin_packet(CtfStream *stream, gint64 time)
     stream->part->last_time = MAX(stream->part->last_time, time);
     if (stream->used > 0)
         return;
-    stream->header.timestamp_begin = stream->part->last_time;
+    stream->header.timestamp_begin = stream->clock = stream->part->last_time;
     stream->used = sizeof stream->header;
 }
 
@@ -206,7 +210,44 @@ static guint8 *put_field(guint8 *out, FieldType type, CtfValue value)
     }
 }
 
-void ctf_stream_write(CtfStream *stream, KernelEvent event, gint64 time, const CtfValue *values)
+static gboolean fits_short_form(const KernelField *field, const CtfValue *value)
+{
+    for (; field->name; field++, value++)
+        if (field->type != FIELD_COMM && (guint64)value->number >> 8 * field->short_size != 0)
+            return FALSE;
+    return TRUE;
+}
+
+/* The packet has room for the whole word. */
+static guint8 *put_short_field(guint8 *out, guint size, CtfValue value)
+{
+    guint32 word = G_BYTE_ORDER == G_LITTLE_ENDIAN ? (guint64)value.number
+                                                   : (guint64)value.number << (32 - 8 * size);
+    memcpy(out, &word, sizeof word);
+    return out + size;
+}
+
+static guint8 *put_header(CtfStream *stream, guint32 id)
+{
+    gboolean is_little = G_BYTE_ORDER == G_LITTLE_ENDIAN;
+    guint8 *out = stream->packet + stream->used;
+    gint64 time = stream->part->last_time, since = time - stream->clock;
+    stream->clock = time;
+    if (!stream_is_compact(stream->header.stream_id)) {
+        *out++ = id;
+    } else if (id >= COMPACT_ESCAPE || since >> COMPACT_TIME_BITS) {
+        *out++ = is_little ? COMPACT_ESCAPE : COMPACT_ESCAPE << (8 - COMPACT_ID_BITS);
+        out = mempcpy(out, &id, sizeof id);
+    } else {
+        guint32 low = time & ((1 << COMPACT_TIME_BITS) - 1);
+        guint32 word = is_little ? id | low << COMPACT_ID_BITS : id << COMPACT_TIME_BITS | low;
+        return mempcpy(out, &word, sizeof word);
+    }
+    return mempcpy(out, &time, sizeof time);
+}
+
+void ctf_stream_write(CtfStream *stream, KernelEvent event, gint64 time, gboolean needs_names,
+                      const CtfValue *values)
 {
     const KernelEventClass *class = &kernel_event_classes[event];
     g_assert(class->stream == stream->header.stream_id);
@@ -216,11 +257,12 @@ void ctf_stream_write(CtfStream *stream, KernelEvent event, gint64 time, const C
     begin_packet(stream, is_use ? MAX(time, writer->first_use) : time);
     if (is_use || class->stream == STREAM_SYMBOLS)
         writer->last_use = MAX(writer->last_use, stream->part->last_time);
-    guint8 *out = stream->packet + stream->used;
-    *out++ = event;
-    out = mempcpy(out, &stream->part->last_time, sizeof stream->part->last_time);
+    gboolean is_short =
+        class->has_short_form && !needs_names && fits_short_form(class->fields, values);
+    guint8 *out = put_header(stream, writer->ids[event] + is_short);
     for (int i = 0; class->fields[i].name; i++)
-        out = put_field(out, class->fields[i].type, values[i]);
+        out = is_short ? put_short_field(out, class->fields[i].short_size, values[i])
+                       : put_field(out, class->fields[i].type, values[i]);
     stream->used = out - stream->packet;
     if (stream->used >= PACKET_SIZE)
         end_packet(stream);

@@ -97,16 +97,21 @@ guint ctf_stream_chunk(const CtfStream *stream);
 gboolean ctf_stream_has_chunk(const CtfStream *stream, guint chunk);
 void ctf_stream_turn_to(CtfStream *stream, guint chunk);
 
-/* `values` follow the event's fields. A time before the stream's last is raised to it. */
-void ctf_stream_write(CtfStream *stream, KernelEvent event, gint64 time, const CtfValue *values);
+/*
+ * `values` follow the event's fields. A time before the stream's last is raised to it. The short
+ * form, which has no names, is taken if it fits and they are not needed.
+ */
+void ctf_stream_write(CtfStream *stream, KernelEvent event, gint64 time, gboolean needs_names,
+                      const CtfValue *values);
 
 /*
  * Notes a loss of `count` events up to `until`, from `since` or the stream's last event if later.
  */
 void ctf_stream_lose(CtfStream *stream, guint64 count, gint64 since, gint64 until);
 
-#define CTF_WRITE(stream, event, time, ...)                                                        \
-    ctf_stream_write(stream, event, time, (const CtfValue[]){__VA_ARGS__})
+#define CTF_WRITE(stream, event, time, ...) CTF_WRITE_NAMED(stream, event, time, FALSE, __VA_ARGS__)
+#define CTF_WRITE_NAMED(stream, event, time, needs_names, ...)                                     \
+    ctf_stream_write(stream, event, time, needs_names, (const CtfValue[]){__VA_ARGS__})
 /* clang-format off */
 #define NUMBER(value) {.number = (gint64)(value)}
 #define TEXT(value) {.text = (value)}

@@ -389,6 +389,10 @@ static gboolean stop_session(MarkerFeed *feed)
 void marker_feed_finish(MarkerFeed *feed, SupervisorResult *result, GString *warnings)
 {
     buffer_set_update(feed->current.set);
+    /* To stop a session takes up to 0.2 s, and a launch's daemon is about to be killed. */
+    if (!feed->plan->attachment && !feed->plan->is_ring && feed->current.number == 0 &&
+        !feed->failure && buffer_set_is_unused(feed->current.set) && lttng_daemon_is_alive())
+        return;
     gboolean has_stopped = stop_session(feed);
     g_autoptr(GError) error = NULL;
     if (!feed->plan->is_ring) {

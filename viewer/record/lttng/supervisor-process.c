@@ -238,8 +238,9 @@ static void stay(const Process *process)
 
 G_GNUC_NORETURN static void leave(Process *process)
 {
+    /* All is on disk, and its own files are in our scratch. Asked to exit, it would take 0.5 s. */
     if (!process->plan->attachment)
-        lttng_daemon_stop(TRUE);
+        lttng_daemon_stop(FALSE);
     else if (!(lttng_daemon_is_ours() && stop_daemon_if_idle(process->feed != NULL)) &&
              process->feed)
         marker_feed_destroy_session(process->feed);

@@ -76,18 +76,17 @@ static RecentName *find_recent(SchedEvents *sched, gint32 task)
     return &sched->names[(guint32)task % RECENT_NAMES];
 }
 
-/* "" if the trace has just said so. Each CPU's idle task has the id 0, and a name of its own. */
-static const char *name_if_new(SchedEvents *sched, const Record *record, gint32 tid,
-                               const char *name)
+/* FALSE if the trace has just given it. Each CPU's idle task has the id 0, and its own name. */
+static gboolean is_name_due(SchedEvents *sched, const Record *record, gint32 tid, const char *name)
 {
     gint32 task = tid ? tid : -1 - record->cpu;
     RecentName *recent = find_recent(sched, task);
     if (recent->task == task && record->time - recent->time < NAME_PERIOD &&
         strncmp(recent->name, name, COMM_SIZE - 1) == 0)
-        return "";
+        return FALSE;
     *recent = (RecentName){task, record->time, ""};
     memcpy(recent->name, name, strnlen(name, COMM_SIZE - 1));
-    return name;
+    return TRUE;
 }
 
 static gint32 *occupant_of(SchedEvents *sched, int cpu)
@@ -156,11 +155,11 @@ static void translate_switch(SchedEvents *sched, const Record *record, CtfStream
 
     write_task_once(sched, stream, record->time, prev, record->pid, prev_name);
     write_task_once(sched, stream, record->time, next, 0, next_name);
-    CTF_WRITE(stream, KERNEL_SWITCH, record->time,
-              TEXT(name_if_new(sched, record, prev, prev_name)), NUMBER(prev),
-              NUMBER(RAW_NUMBER(RAW_PREV_PRIO)), NUMBER(state),
-              TEXT(name_if_new(sched, record, next, next_name)), NUMBER(next),
-              NUMBER(RAW_NUMBER(RAW_NEXT_PRIO)));
+    gboolean needs_names = is_name_due(sched, record, prev, prev_name);
+    needs_names |= is_name_due(sched, record, next, next_name);
+    CTF_WRITE_NAMED(stream, KERNEL_SWITCH, record->time, needs_names, TEXT(prev_name), NUMBER(prev),
+                    NUMBER(RAW_NUMBER(RAW_PREV_PRIO)), NUMBER(state), TEXT(next_name), NUMBER(next),
+                    NUMBER(RAW_NUMBER(RAW_NEXT_PRIO)));
 
     *occupant_of(sched, record->cpu) = next;
     if (state == TASK_STATE_DEAD || state == TASK_STATE_ZOMBIE) {
@@ -188,10 +187,9 @@ static void translate_wakeup(SchedEvents *sched, const Record *record, CtfStream
         task_ids_pair_child(sched->ids, record->tid, RAW_NUMBER(RAW_PID));
     gint32 tid = task_ids_local(sched->ids, RAW_NUMBER(RAW_PID));
     check_for_reuse(sched, stream, record->time, tid);
-    CTF_WRITE(
-        stream, is_new ? KERNEL_WAKEUP_NEW : KERNEL_WAKEUP, record->time,
-        TEXT(is_new ? RAW_TEXT(RAW_COMM) : name_if_new(sched, record, tid, RAW_TEXT(RAW_COMM))),
-        NUMBER(tid), NUMBER(RAW_NUMBER(RAW_PRIO)), NUMBER(RAW_NUMBER(RAW_TARGET_CPU)));
+    CTF_WRITE_NAMED(stream, is_new ? KERNEL_WAKEUP_NEW : KERNEL_WAKEUP, record->time,
+                    is_name_due(sched, record, tid, RAW_TEXT(RAW_COMM)), TEXT(RAW_TEXT(RAW_COMM)),
+                    NUMBER(tid), NUMBER(RAW_NUMBER(RAW_PRIO)), NUMBER(RAW_NUMBER(RAW_TARGET_CPU)));
 }
 
 /* The wake-up that follows has the name. */
@@ -206,7 +204,7 @@ static void translate_waking(SchedEvents *sched, const Record *record, CtfStream
     }
     gint32 waker =
         source == WAKE_BY_THREAD ? task_ids_local(sched->ids, RAW_NUMBER(RAW_COMMON_PID)) : 0;
-    CTF_WRITE(stream, KERNEL_WAKING, record->time, TEXT(""),
+    CTF_WRITE(stream, KERNEL_WAKING, record->time, TEXT(RAW_TEXT(RAW_COMM)),
               NUMBER(task_ids_local(sched->ids, RAW_NUMBER(RAW_PID))), NUMBER(RAW_NUMBER(RAW_PRIO)),
               NUMBER(RAW_NUMBER(RAW_TARGET_CPU)), NUMBER(waker), NUMBER(source));
 }

@@ -196,6 +196,14 @@ static gboolean declares_events(Trace *trace)
     return !schema || trace->has_events;
 }
 
+gboolean buffer_set_is_unused(const BufferSet *set)
+{
+    for (guint i = 0; i < set->traces->len; i++)
+        if (declares_events(set->traces->pdata[i]))
+            return FALSE;
+    return set->traces->len > 0;
+}
+
 void buffer_set_remove_unused(const BufferSet *set, const char *directory)
 {
     for (guint i = 0; i < set->traces->len; i++) {

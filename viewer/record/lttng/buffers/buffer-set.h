@@ -77,3 +77,6 @@ void buffer_set_save_new_metadata(BufferSet *set, const char *directory);
 
 /* See lttng_buffer_mark_consumed(). */
 void buffer_set_mark_consumed(BufferSet *set);
+
+/* Whether no program with markers has ever joined. */
+gboolean buffer_set_is_unused(const BufferSet *set);
