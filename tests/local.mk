@@ -51,6 +51,7 @@ UNIT_TESTS = \
 WORKLOADS = \
 	tests/programs/accounting \
 	tests/programs/batches \
+	tests/programs/crowd \
 	tests/programs/emitter \
 	tests/programs/locks \
 	tests/programs/markers \
@@ -83,6 +84,7 @@ LDADD = tests/unit/libharness.a viewer/libserver.a $(VIEWER_LIBS) $(CHECK_LIBS)
 WORKLOAD_FLAGS = -no-install -pthread
 tests_programs_accounting_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_accounting_LDADD = libcvmarkers/libcvmarkers.la
+tests_programs_crowd_LDADD = -lpthread
 tests_programs_emitter_LDFLAGS = $(WORKLOAD_FLAGS)
 tests_programs_emitter_LDADD = libcvmarkers/libcvmarkers.la
 tests_programs_batches_LDFLAGS = $(WORKLOAD_FLAGS)

@@ -14,6 +14,8 @@ tests_bench_programs_bare_tracepoints_CPPFLAGS = $(AM_CPPFLAGS) $(LTTNG_UST_CFLA
 tests_bench_programs_bare_tracepoints_LDADD = $(LTTNG_UST_LIBS) -lpthread
 tests_bench_programs_calls_CFLAGS = $(AM_CFLAGS) -pg
 tests_bench_programs_calls_LDADD = -lpthread
+# offcputime needs frame pointers.
+tests_bench_programs_ping_pong_CFLAGS = $(AM_CFLAGS) -fno-omit-frame-pointer
 tests_bench_programs_ping_pong_LDADD = -lpthread
 tests_bench_programs_requests_LDFLAGS = -no-install
 tests_bench_programs_requests_LDADD = libcvmarkers/libcvmarkers.la -lpthread
@@ -21,5 +23,5 @@ tests_bench_programs_spans_LDFLAGS = -no-install
 tests_bench_programs_spans_LDADD = libcvmarkers/libcvmarkers.la -lpthread
 tests_bench_programs_usage_LDADD =
 
-bench: all $(BENCH_WORKLOADS)
+bench: all $(BENCH_WORKLOADS) tests/programs/crowd
 	CV_BUILD='$(abs_top_builddir)' $(PYTHON) -B $(srcdir)/tests/bench/run.py $(ROWS)

@@ -57,7 +57,7 @@ def plain(bench: Bench) -> Iterator[Check]:
         "span": lambda: recorded(bench, SPANS, "constant", 1, PLAIN),
         "two tracepoints": lambda: recorded(bench, PROGRAMS / "bare-tracepoints", 1, PLAIN)})
     yield Check("of two bare tracepoints", got["span"]["ns"] / got["two tracepoints"]["ns"],
-                "<=", 1.4)
+                "<=", 1.15)
 
 
 def batched_against(bench: Bench, peer: str, measure: Callable[[int], Figures],

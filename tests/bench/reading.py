@@ -130,6 +130,21 @@ def with_own_cache(bench: Bench) -> dict[str, str]:
     return os.environ | {"XDG_CACHE_HOME": str(bench.scratch)}
 
 
+@row("long-reports")
+def long_reports(bench: Bench) -> Iterator[Check]:
+    """The critical path as text, and the sqlite export, of 5M switches that have their index"""
+    recording, environment = record(bench, "switches", 5 * MILLION), with_own_cache(bench)
+    run(CVVIZ, "report", "threads", recording, env=environment)
+    got = bench.alternate({
+        "critical-path": lambda: timed("sh", "-c", '"$@" >/dev/null', "sh", CVVIZ, "report",
+                                       "critical-path", recording, env=environment),
+        "sqlite": lambda: timed(CVVIZ, "export", recording, "--format", "sqlite", "-o",
+                                bench.fresh("export.db"), env=environment)},
+        min(bench.rounds, MOST_ROUNDS))
+    yield Check("critical-path", got["critical-path"]["s"], "<=", 3, "s")
+    yield Check("sqlite", got["sqlite"]["s"], "<=", 15, "s")
+
+
 def watched_first_report(recording: Path) -> Figures:
     """The kernel keeps no peak of anonymous memory alone, so it is read every 5 ms."""
     start, most = time.monotonic(), 0

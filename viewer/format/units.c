@@ -64,15 +64,50 @@ gboolean units_parse_size(const char *option, const char *text, guint64 *bytes, 
     return TRUE;
 }
 
+/* `value` has `decimals` digits after the point. */
+static gsize put_decimal(char *text, gboolean is_negative, guint64 value, int decimals)
+{
+    char reversed[UNITS_NUMBER_SIZE], *at = text;
+    int count = 0;
+    for (; value > 0 || count <= decimals; value /= 10)
+        reversed[count++] = (char)('0' + value % 10);
+    if (is_negative)
+        *at++ = '-';
+    while (count-- > 0) {
+        *at++ = reversed[count];
+        if (count == decimals && decimals > 0)
+            *at++ = '.';
+    }
+    *at = '\0';
+    return at - text;
+}
+
+gsize units_put_integer(char text[UNITS_NUMBER_SIZE], gint64 value)
+{
+    return put_decimal(text, value < 0, value < 0 ? -(guint64)value : (guint64)value, 0);
+}
+
+static inline gsize put_in_unit(char *text, gint64 ns, guint64 step, int decimals, const char *unit)
+{
+    guint64 size = ns < 0 ? -(guint64)ns : (guint64)ns;
+    gsize length = put_decimal(text, ns < 0, (size + step / 2) / step, decimals);
+    return g_stpcpy(text + length, unit) - text;
+}
+
+gsize units_put_time(char text[UNITS_NUMBER_SIZE], gint64 ns)
+{
+    if (ns > -1000 && ns < 1000)
+        return put_in_unit(text, ns, 1, 0, " ns");
+    if (ns > -1000000 && ns < 1000000)
+        return put_in_unit(text, ns, 100, 1, " us");
+    return ns > -1000000000 && ns < 1000000000 ? put_in_unit(text, ns, 10000, 2, " ms")
+                                               : put_in_unit(text, ns, 1000000, 3, " s");
+}
+
 char *units_format_time(gint64 ns)
 {
-    double size = ABS((double)ns);
-    if (size < 1e3)
-        return g_strdup_printf("%" G_GINT64_FORMAT " ns", ns);
-    if (size < 1e6)
-        return g_strdup_printf("%.1f us", (double)ns / 1e3);
-    return size < 1e9 ? g_strdup_printf("%.2f ms", (double)ns / 1e6)
-                      : g_strdup_printf("%.3f s", (double)ns / 1e9);
+    char text[UNITS_NUMBER_SIZE];
+    return g_strndup(text, units_put_time(text, ns));
 }
 
 const char *units_format_real(char text[G_ASCII_DTOSTR_BUF_SIZE], double value)

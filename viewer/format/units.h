@@ -12,6 +12,12 @@ gboolean units_parse_size(const char *option, const char *text, guint64 *bytes, 
 /* With a unit that suits it, as "1.25 ms". */
 char *units_format_time(gint64 ns);
 
+enum { UNITS_NUMBER_SIZE = 32 };
+
+/* For tables of millions of rows. Each writes a string, and returns its length. */
+gsize units_put_time(char text[UNITS_NUMBER_SIZE], gint64 ns);
+gsize units_put_integer(char text[UNITS_NUMBER_SIZE], gint64 value);
+
 /* The shortest text that reads back as the same number, whatever the locale. */
 const char *units_format_real(char text[G_ASCII_DTOSTR_BUF_SIZE], double value);
 

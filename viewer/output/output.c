@@ -21,7 +21,7 @@ OutputFormat output_find_format(const char *name, GError **error)
 
 gboolean output_wants_row(FILE *out, const Document *document, gsize row)
 {
-    return row < document->table->row_count && !ferror(out) &&
+    return row < document->table->row_count && !ferror_unlocked(out) &&
            !(document->selection && selection_is_cancelled(document->selection));
 }
 
@@ -43,6 +43,11 @@ static gboolean reorders_text(gunichar character)
 
 char *output_escape(const char *text)
 {
+    const char *rest = text;
+    while (g_ascii_isprint(*rest))
+        rest++;
+    if (!*rest)
+        return g_strdup(text);
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     GString *escaped = g_string_new(NULL);
     for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
@@ -87,6 +92,7 @@ static void write_csv_text(FILE *out, const char *raw)
 
 static void write_csv_cell(FILE *out, const Cell *cell)
 {
+    char digits[UNITS_NUMBER_SIZE];
     g_autofree char *joined =
         cell->type == CELL_LIST ? g_strjoinv(" < ", (char **)cell->list) : NULL;
     if (joined || cell->type == CELL_TEXT)
@@ -96,7 +102,7 @@ static void write_csv_cell(FILE *out, const Cell *cell)
     else if (cell->type == CELL_REAL)
         fputs(units_format_real((char[G_ASCII_DTOSTR_BUF_SIZE]){0}, cell->real), out);
     else if (cell->type != CELL_UNKNOWN)
-        fprintf(out, "%" G_GINT64_FORMAT, cell->integer);
+        fwrite_unlocked(digits, 1, units_put_integer(digits, cell->integer), out);
 }
 
 void output_csv(FILE *out, const Document *document)

@@ -6,10 +6,30 @@
 /* No column is wider than this. A longer cell shifts the rest of its own row only. */
 enum { MAX_WIDTH = 48, ITEM_WIDTH = 17, LINE_WIDTH = 100 };
 
+/* A cell as the terminal shows it. */
+typedef struct {
+    const char *text;
+    int size, width;
+} Shown;
+
 typedef struct {
     int width;
     gboolean is_shown, is_number;
 } Layout;
+
+enum { RECENT_CELLS = 256 };
+
+/* Most cells of a long table repeat a few texts, which stay in place as long as the table. */
+typedef struct {
+    const Table *table;
+    Layout layouts[TABLE_MAX_COLUMNS];
+    struct {
+        Cell cell;
+        Shown shown;
+    } recent[RECENT_CELLS];
+    char number[UNITS_NUMBER_SIZE];
+    GString *line;
+} Grid;
 
 static char *format_cell(const Cell *cell)
 {
@@ -33,13 +53,6 @@ static char *format_cell(const Cell *cell)
     }
 }
 
-static char *format_in_row(const Table *table, const Cell *cells, gsize column)
-{
-    g_autofree char *text = format_cell(&cells[column]);
-    return g_strdup_printf(
-        "%*s%s", table->shape == SHAPE_TREE && column == 1 ? (int)cells[0].integer : 0, "", text);
-}
-
 static int width_of(const char *text)
 {
     int width = 0;
@@ -57,9 +70,43 @@ static gboolean is_blank(const Cell *cell)
     return cell->type == CELL_UNKNOWN || (cell->type != CELL_TEXT && cell->integer == 0);
 }
 
-static void measure(FILE *out, const Document *document, Layout *layouts)
+static void grid_clear(Grid *grid)
 {
-    const Table *table = document->table;
+    for (int i = 0; i < RECENT_CELLS; i++)
+        g_free((char *)grid->recent[i].shown.text);
+    g_string_free(grid->line, TRUE);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Grid, grid_clear)
+
+/* It is good until the next call. */
+static Shown show(Grid *grid, const Cell *cell)
+{
+    if (cell->type == CELL_TIME) {
+        int size = (int)units_put_time(grid->number, cell->integer);
+        return (Shown){grid->number, size, size};
+    }
+    if (cell->type == CELL_UNKNOWN)
+        return (Shown){"-", 1, 1};
+    __auto_type recent = &grid->recent[(guint64)cell->integer * 0x9e3779b97f4a7c15 >> 56];
+    if (recent->cell.type != cell->type || recent->cell.integer != cell->integer) {
+        char *text = format_cell(cell);
+        g_free((char *)recent->shown.text);
+        recent->cell = *cell;
+        recent->shown = (Shown){text, (int)strlen(text), width_of(text)};
+    }
+    return recent->shown;
+}
+
+static int indent_of(const Grid *grid, const Cell *cells, gsize column)
+{
+    return cells && column == 1 && grid->table->shape == SHAPE_TREE ? (int)cells[0].integer : 0;
+}
+
+static void measure(FILE *out, const Document *document, Grid *grid)
+{
+    const Table *table = grid->table = document->table;
+    Layout *layouts = grid->layouts;
+    grid->line = g_string_new(NULL);
     for (gsize i = 0; i < table->column_count; i++) {
         const Column *column = &table->columns[i];
         layouts[i] = (Layout){column->heading ? width_of(column->heading) : 0,
@@ -71,8 +118,7 @@ static void measure(FILE *out, const Document *document, Layout *layouts)
         for (gsize i = 0; i < table->column_count; i++) {
             if (!table->columns[i].heading)
                 continue;
-            g_autofree char *text = format_in_row(table, cells, i);
-            int width = width_of(text);
+            int width = indent_of(grid, cells, i) + show(grid, &cells[i]).width;
             layouts[i].width = MAX(layouts[i].width, MIN(width, MAX_WIDTH));
             layouts[i].is_shown |= !is_blank(&cells[i]);
             layouts[i].is_number |= cells[i].type == CELL_INTEGER || cells[i].type == CELL_TIME ||
@@ -81,31 +127,43 @@ static void measure(FILE *out, const Document *document, Layout *layouts)
     }
 }
 
-static void write_line(FILE *out, const Table *table, const Layout *layouts, const Cell *cells)
+/* Without cells, it writes the headings. */
+static void write_line(FILE *out, Grid *grid, const Cell *cells)
 {
-    g_autoptr(GString) line = g_string_new(NULL);
-    for (gsize i = 0; i < table->column_count; i++) {
-        if (!layouts[i].is_shown)
+    GString *line = grid->line;
+    gsize at = 0, end = 0;
+    for (gsize i = 0; i < grid->table->column_count; i++) {
+        const Layout *layout = &grid->layouts[i];
+        if (!layout->is_shown)
             continue;
-        g_autofree char *text =
-            cells ? format_in_row(table, cells, i) : g_strdup(table->columns[i].heading);
-        int padding = MAX(layouts[i].width - width_of(text), 0);
-        g_string_append_printf(line, "%*s%s%*s", layouts[i].is_number ? padding : 0, "", text,
-                               (layouts[i].is_number ? 0 : padding) + 2, "");
+        Cell heading = cell_text(grid->table->columns[i].heading);
+        Shown shown = show(grid, cells ? &cells[i] : &heading);
+        int indent = indent_of(grid, cells, i);
+        int padding = MAX(layout->width - indent - shown.width, 0);
+        at += indent + (layout->is_number ? padding : 0);
+        if (line->len <= at + shown.size)
+            g_string_set_size(line, 2 * (at + shown.size) + 1);
+        memset(line->str + end, ' ', at - end);
+        memcpy(line->str + at, shown.text, shown.size);
+        end = at + shown.size;
+        at = end + (layout->is_number ? 0 : padding) + 2;
     }
-    fprintf(out, "%s\n", g_strchomp(line->str));
+    while (end > 0 && line->str[end - 1] == ' ')
+        end--;
+    line->str[end] = '\n';
+    fwrite_unlocked(line->str, 1, end + 1, out);
 }
 
 static void write_grid(FILE *out, const Document *document)
 {
     const Table *table = document->table;
-    Layout layouts[TABLE_MAX_COLUMNS] = {0};
-    measure(out, document, layouts);
-    write_line(out, table, layouts, NULL);
+    g_auto(Grid) grid = {0};
+    measure(out, document, &grid);
+    write_line(out, &grid, NULL);
     for (gsize row = 0; output_wants_row(out, document, row); row++) {
         Cell cells[TABLE_MAX_COLUMNS];
         table->make_row(table, row, cells);
-        write_line(out, table, layouts, cells);
+        write_line(out, &grid, cells);
     }
 }
 
@@ -142,8 +200,8 @@ static void write_item(FILE *out, const char *label, const char *value)
 static void write_sections(FILE *out, const Document *document)
 {
     const Table *table = document->table;
-    Layout layouts[TABLE_MAX_COLUMNS] = {0};
-    measure(out, document, layouts);
+    g_auto(Grid) grid = {0};
+    measure(out, document, &grid);
     const char *section = NULL;
     if (table->row_count == 0)
         fputs("None.\n", out);
@@ -155,10 +213,10 @@ static void write_sections(FILE *out, const Document *document)
             fprintf(out, "%s%s\n ", section ? "\n" : "", title);
             write_wrapped(out, text, 1);
             fputc('\n', out);
-            write_line(out, table, layouts, NULL);
+            write_line(out, &grid, NULL);
             section = cells[0].text;
         }
-        write_line(out, table, layouts, cells);
+        write_line(out, &grid, cells);
     }
 }
 

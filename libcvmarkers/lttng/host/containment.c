@@ -11,16 +11,6 @@
  * precedes its dependencies. A host that brought LTTng itself has bound the name already, and its
  * LTTng stays as it is.
  */
-/*
- * Stands between liblttng-ust and the host, where LTTng 2.13 to 2.15 would do it harm. We redirect
- * a few of liblttng-ust's imports and replace its destructors. Nothing of the host's is edited and
- * nothing is preloaded, so this holds under any session and for any way of closing a descriptor.
- *
- * It has to happen before LTTng's constructor starts its threads, which is before any constructor
- * of ours. That constructor calls lttng_ust_tp_init(), and finds ours first because the module
- * precedes its dependencies. A host that brought LTTng itself has bound the name already, and its
- * LTTng stays as it is.
- */
 #include <dlfcn.h>
 #include <lttng/urcu/urcu-ust.h>
 #include <lttng/ust-fork.h>

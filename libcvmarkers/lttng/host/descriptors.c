@@ -6,6 +6,9 @@
  *
  * The check and the use are two system calls. LTTng's descriptors move to high numbers, which the
  * host is given last, so that it cannot well close and reopen one between the two.
+ *
+ * A buffer comes with two descriptors, and there is one for each CPU. cvviz's sessions need neither
+ * once it is mapped, so they are closed, and LTTng has only their numbers.
  */
 #include "descriptors.h"
 
@@ -14,6 +17,8 @@
 #include <stdatomic.h>
 #include <stdbool.h>
 #include <stdint.h>
+#include <stdio.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -30,8 +35,15 @@ enum { MAX_DESCRIPTORS = 8192, CEILING = 1024 };
 static struct descriptor {
     atomic_int number; /* 0: the entry is free. Storing a number releases the other members. */
     _Atomic uint64_t device, inode;
+    atomic_bool is_released;
 } descriptors[MAX_DESCRIPTORS];
 static atomic_int used;
+
+/* Each of LTTng's threads maps a buffer just after it has taken its file and then its pipe. */
+static __thread int last_adopted __attribute__((tls_model("initial-exec")));
+
+#define OUR_BUFFERS "/dev/shm/cvviz-"
+#define COUNTERS "/dev/shm/shm-event-notifier-" /* any daemon has one for each CPU */
 
 static struct descriptor *entry_of(int number)
 {
@@ -64,6 +76,7 @@ static void remember(int fd)
         return;
     entry->device = file.st_dev;
     entry->inode = file.st_ino;
+    entry->is_released = false;
     entry->number = fd;
 }
 
@@ -73,8 +86,13 @@ static void remember(int fd)
  */
 static int copy_high(int fd)
 {
-    int limit = getdtablesize();
-    for (int number = (limit < CEILING ? limit : CEILING) - 1; number > STDERR_FILENO; number--) {
+    int limit = getdtablesize(), top = limit < CEILING ? limit : CEILING;
+    /* Downwards through the upper half, then upwards if the limit allows, and then the rest. */
+    int upper = top / 2, above = (limit < MAX_DESCRIPTORS ? limit : MAX_DESCRIPTORS) - top;
+    for (int i = 0; i < top + above - STDERR_FILENO - 1; i++) {
+        int number = i < upper           ? top - 1 - i
+                     : i < upper + above ? top + i - upper
+                                         : top - 1 - (i - above);
         if (find(number) || fcntl(number, F_GETFD) >= 0)
             continue;
         int copy = fcntl(fd, F_DUPFD_CLOEXEC, number);
@@ -94,8 +112,26 @@ int cv_descriptor_adopt(int fd)
     if (copy >= 0)
         close(adopted < 0 ? copy : fd);
     if (adopted >= 0)
-        remember(adopted);
+        remember(last_adopted = adopted);
     return adopted;
+}
+
+/* The pipe wakes a consumer, and cvviz's read by a timer. */
+void cv_descriptors_release_buffer(int fd)
+{
+    char link[32], path[sizeof COUNTERS] = "";
+    struct stat pipe;
+    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+    if (!find(fd) || is_lost(fd) || readlink(link, path, sizeof path - 1) < 0)
+        return;
+    bool is_ours = strncmp(path, OUR_BUFFERS, strlen(OUR_BUFFERS)) == 0;
+    if (is_ours || strcmp(path, COUNTERS) == 0)
+        close(fd);
+    if (is_ours && find(last_adopted) && !is_lost(last_adopted) &&
+        fstat(last_adopted, &pipe) == 0 && S_ISFIFO(pipe.st_mode)) {
+        find(last_adopted)->is_released = true;
+        close(last_adopted);
+    }
 }
 
 /* LTTng aborts when closing a buffer fails, so a lost descriptor closes with success. */
@@ -134,6 +170,9 @@ int cv_descriptor_shutdown(int fd, int how)
 /* This runs inside markers, where write() would let a thread be cancelled. */
 ssize_t cv_descriptor_write(int fd, const void *data, size_t size)
 {
+    const struct descriptor *entry = find(fd);
+    if (entry && entry->is_released)
+        return (ssize_t)size;
     return is_lost(fd) ? refuse() : syscall(SYS_write, fd, data, size);
 }
 

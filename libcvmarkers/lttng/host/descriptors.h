@@ -7,6 +7,9 @@
 /* For lttng_ust_add_fd_to_tracker(), whose callers go on with the number that it returns. */
 int cv_descriptor_adopt(int fd);
 
+/* After a buffer's file has been mapped. */
+void cv_descriptors_release_buffer(int fd);
+
 int cv_descriptor_close(int fd);
 int cv_descriptor_shutdown(int fd, int how);
 ssize_t cv_descriptor_write(int fd, const void *data, size_t size);

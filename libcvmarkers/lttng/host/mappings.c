@@ -15,6 +15,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "descriptors.h"
 #include "registration.h"
 
 /* The other such mapping is that of a perf counter. */
@@ -48,9 +49,9 @@ void *cv_mapping_create(void *address, size_t size, int protection, int flags, i
     void *memory = mmap64(address, size, protection, flags, fd, offset);
     if (memory == MAP_FAILED || fd < 0 || !(flags & MAP_SHARED))
         return memory;
-    if (protection & PROT_WRITE)
-        cv_registration_note_buffer();
-    else if (is_wait_file(fd) && !can_read(memory))
-        return replace_wait_page(memory, size);
+    if (!(protection & PROT_WRITE))
+        return is_wait_file(fd) && !can_read(memory) ? replace_wait_page(memory, size) : memory;
+    cv_registration_note_buffer();
+    cv_descriptors_release_buffer(fd);
     return memory;
 }

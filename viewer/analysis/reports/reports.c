@@ -92,7 +92,14 @@ Cell stack_cell(const Table *table, const Timeline *timeline, guint32 stack)
 
 Cell stack_place_cell(const Table *table, const Timeline *timeline, guint32 stack)
 {
-    const Frame *frame = timeline_own_frame(timeline, stack);
-    g_autofree char *place = frame_describe(timeline, frame);
-    return frame->function ? table_printf(table, "%s", place) : cell_unknown();
+    if (!stack)
+        return cell_unknown();
+    const char *known = g_hash_table_lookup(table->places, GUINT_TO_POINTER(stack));
+    if (!known) {
+        const Frame *frame = timeline_own_frame(timeline, stack);
+        g_autofree char *place = frame_describe(timeline, frame);
+        known = frame->function ? table_printf(table, "%s", place).text : "";
+        g_hash_table_insert(table->places, GUINT_TO_POINTER(stack), (void *)known);
+    }
+    return cell_name(known);
 }

@@ -17,6 +17,7 @@ Table *table_new_lazy(const Column *columns, GArray *rows, RowMaker make_row, co
                      .context = context,
                      .data = rows,
                      .texts = g_string_chunk_new(4096),
+                     .places = g_hash_table_new(NULL, NULL),
                      .lists = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
     while (columns[table->column_count].name)
         table->column_count++;
@@ -44,6 +45,7 @@ void table_free(Table *table)
         table->free_context((void *)table->context);
     g_array_unref(table->data);
     g_string_chunk_free(table->texts);
+    g_hash_table_unref(table->places);
     g_hash_table_unref(table->lists);
     g_free(table);
 }

@@ -68,7 +68,8 @@ struct Table {
     gboolean is_page; /* of its source */
     Table *source;    /* owned: the table whose rows it picks, or NULL */
     GStringChunk *texts;
-    GHashTable *lists; /* those that its cells point to, by a key of their maker's */
+    GHashTable *places; /* some of those, by their stacks */
+    GHashTable *lists;  /* those that its cells point to, by a key of their maker's */
 };
 
 /* A table to fill with table_add_row(). */
