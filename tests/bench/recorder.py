@@ -72,7 +72,8 @@ def offcputime(depth: int) -> Figures:
     """It is given the program's id, so that it takes no other's stacks."""
     program = subprocess.Popen(["sh", "-c", 'read go; exec "$@"', "sh", *map(str, PING_PONG[1:]),
                                 str(depth)], stdin=subprocess.PIPE)
-    with subprocess.Popen(["offcputime", "-p", str(program.pid)], stdout=subprocess.PIPE) as peer:
+    with subprocess.Popen(["offcputime", "-p", str(program.pid)], stdout=subprocess.PIPE,
+                          stderr=subprocess.DEVNULL) as peer:
         time.sleep(1)  # it does not say when it has begun
         assert program.stdin
         program.stdin.close()

@@ -1,6 +1,7 @@
 #include "perf-events.h"
 
 #include <poll.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 #include "bpf-records.h"
@@ -33,6 +34,7 @@ enum { MAX_USER_BUFFER = 512 << 10 };
 
 struct PerfEvents {
     EventPlan plan;
+    int nice; /* the recorder's, before the helper raised it */
     Tracepoints tracepoints;
     KernelSymbols *symbols;
     TaskIds *ids;
@@ -150,6 +152,7 @@ PerfEvents *perf_events_open(Helper *helper, const EventPlan *plan, Stage *stage
 {
     PerfEvents *events = g_new0(PerfEvents, 1);
     events->plan = *plan;
+    events->nice = getpriority(PRIO_PROCESS, 0);
     events->ids = task_ids_new();
     events->block_events =
         (BlockEvents){.tracepoints = &events->tracepoints, .named = g_hash_table_new(NULL, NULL)};
@@ -192,6 +195,8 @@ void perf_events_free(PerfEvents *events)
 {
     if (!events)
         return;
+    if (getpriority(PRIO_PROCESS, 0) < events->nice)
+        setpriority(PRIO_PROCESS, 0, events->nice);
     g_array_unref(events->links);
     for (int kind = 0; kind < BUFFER_KINDS; kind++)
         g_ptr_array_unref(events->buffers[kind]);

@@ -12,7 +12,8 @@
 #define FOR_TASK_FILES (BIT(CAP_SYS_PTRACE) | BIT(CAP_DAC_READ_SEARCH) | BIT(CAP_SYS_ADMIN))
 
 /* CAP_SYSLOG shows the addresses in /proc/kallsyms. */
-#define FOR_EVENTS (BIT(CAP_PERFMON) | BIT(CAP_BPF) | BIT(CAP_IPC_LOCK) | BIT(CAP_SYSLOG))
+#define FOR_EVENTS                                                                                 \
+    (BIT(CAP_PERFMON) | BIT(CAP_BPF) | BIT(CAP_IPC_LOCK) | BIT(CAP_SYS_NICE) | BIT(CAP_SYSLOG))
 
 static bool keep(uint64_t wanted)
 {

@@ -9,6 +9,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -214,6 +215,21 @@ static bool add_sources(const Events *events, const Channel *channel, pid_t task
     return true;
 }
 
+/*
+ * Among thousands of runnable threads, the recorder would get no core until its buffers had
+ * overflowed. What it starts has the usual priority, and one that the user has chosen stays.
+ */
+static void favour_recorder(pid_t recorder)
+{
+    enum { NICE = -15 };
+    if (sched_getscheduler(recorder) >= 0 &&
+        (sched_getscheduler(recorder) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER &&
+        getpriority(PRIO_PROCESS, recorder) == 0 &&
+        sched_setscheduler(recorder, SCHED_OTHER | SCHED_RESET_ON_FORK, &(struct sched_param){0}) ==
+            0)
+        setpriority(PRIO_PROCESS, recorder, NICE);
+}
+
 bool events_open(Events *events, const Channel *channel, const EventPlan *plan)
 {
     Cpus online = cpus_online();
@@ -241,7 +257,11 @@ bool events_open(Events *events, const Channel *channel, const EventPlan *plan)
             if (!open_buffer(events, channel, cpu, kind))
                 return false;
     }
-    return add_sources(events, channel, -1);
+    if (!add_sources(events, channel, -1))
+        return false;
+    if (plan->scope != SCOPE_PROCESS)
+        favour_recorder(channel->recorder);
+    return true;
 }
 
 bool events_follow(Events *events, const Channel *channel, pid_t tid)
