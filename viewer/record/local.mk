@@ -55,6 +55,7 @@ RECORD_FILES = \
 	viewer/record/perf/kernel-symbols.c viewer/record/perf/kernel-symbols.h \
 	viewer/record/perf/members.c viewer/record/perf/members.h \
 	viewer/record/perf/state-readers.c viewer/record/perf/state-readers.h \
+	viewer/record/perf/bpf-rings.c viewer/record/perf/bpf-rings.h \
 	viewer/record/perf/helper.c viewer/record/perf/helper.h \
 	viewer/record/perf/perf-buffer.c viewer/record/perf/perf-buffer.h \
 	viewer/record/perf/perf-buffer-set.c viewer/record/perf/perf-buffer-set.h \
@@ -81,6 +82,7 @@ RECORD_FILES = \
 	viewer/record/stacks/address-space.c viewer/record/stacks/address-space.h \
 	viewer/record/stacks/binaries.c viewer/record/stacks/binaries.h \
 	viewer/record/stacks/catalog.c viewer/record/stacks/catalog.h \
+	viewer/record/stacks/file-names.c viewer/record/stacks/file-names.h \
 	viewer/record/stacks/mappings.c viewer/record/stacks/mappings.h \
 	viewer/record/stacks/maps.c viewer/record/stacks/maps.h \
 	viewer/record/stacks/sampler.c viewer/record/stacks/sampler.h \

@@ -1,5 +1,11 @@
 #include "bpf-records.h"
 
+#include <linux/magic.h>
+#include <string.h>
+
+/* PID_FS_MAGIC, from Linux 6.9 on. */
+enum { PID_FILE_SYSTEM = 0x50494446 };
+
 static gsize size_of_body(SourceId source)
 {
     if (source == SOURCE_SWITCH || source == SOURCE_WAIT_STACK)
@@ -59,10 +65,29 @@ void bpf_records_describe(Tracepoints *tracepoints)
         [RAW_SECTOR] = FIELD(TracedBlock, sector, FALSE),
         [RAW_NR_SECTOR] = FIELD(TracedBlock, nr_sector, FALSE),
         [RAW_RWBS] = FIELD(TracedBlock, rwbs, FALSE),
-        [RAW_ID] = FIELD(TracedClose, id, FALSE),
-        [RAW_ARGUMENTS] = FIELD(TracedClose, arguments, FALSE),
     };
     for (SourceId source = 0; source < SOURCES; source++)
         for (RawField field = 0; field < RAW_FIELDS; field++)
             tracepoints->fields[source][field] = layouts[field];
+}
+
+char *bpf_record_name_file(const TracedFile *file)
+{
+    const char *parts = (const char *)(file + 1);
+    gboolean has_root = file->ending == PATH_AT_ROOT;
+    if (file->ending == PATH_CUT || (file->size == 0 && !has_root))
+        return NULL;
+    if (!has_root && (file->file_system == PIPEFS_MAGIC || file->file_system == SOCKFS_MAGIC))
+        return g_strdup_printf("%s:[%" G_GUINT64_FORMAT "]",
+                               file->file_system == PIPEFS_MAGIC ? "pipe" : "socket",
+                               (guint64)file->inode);
+    if (!has_root &&
+        (file->file_system == ANON_INODE_FS_MAGIC || file->file_system == PID_FILE_SYSTEM))
+        return g_strconcat("anon_inode:", file->file_system == PID_FILE_SYSTEM ? "[pidfd]" : parts,
+                           NULL);
+    GString *path = g_string_new(file->is_unlinked && file->size > 0 ? " (deleted)" : "");
+    for (const char *part = parts; part < parts + file->size; part += strlen(part) + 1)
+        if (!g_str_equal(part, "/"))
+            g_string_prepend_c(g_string_prepend(path, part), '/');
+    return g_string_free(*path->str == '/' ? path : g_string_prepend_c(path, '/'), FALSE);
 }

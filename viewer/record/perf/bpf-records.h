@@ -7,3 +7,6 @@
 void bpf_record_decode(Record *record, const TracedHead *head);
 
 void bpf_records_describe(Tracepoints *tracepoints);
+
+/* As /proc/PID/fd would have it, or NULL for a path that is too long. The caller frees it. */
+char *bpf_record_name_file(const TracedFile *file);

@@ -9,6 +9,8 @@
 #include "viewer/format/error.h"
 #include "viewer/symbols/arch.h"
 
+enum { READ_AHEAD = 1024, CACHE_LINE = 64 };
+
 typedef struct {
     int fd;
     guint64 id;
@@ -26,6 +28,8 @@ struct PerfBuffer {
     gsize size;
     struct perf_event_mmap_page *control;
     guint8 *data;
+    volatile RingControl *ring; /* the same page, of a ring */
+    gboolean has_ring_records;
     const PerfBuffer *origin; /* of a backlog, whose positions are offsets in `data` */
     guint64 head, tail, released;
     GArray *events;       /* in the order of their ids, which is that of their opening */
@@ -56,7 +60,7 @@ void perf_buffer_free(PerfBuffer *buffer)
 {
     if (!buffer)
         return;
-    if (buffer->control)
+    if (buffer->control && !buffer->ring)
         munmap(buffer->control, buffer->size + getpagesize());
     for (guint i = 0; i < buffer->events->len; i++)
         close(event_at(buffer, i)->fd);
@@ -66,10 +70,26 @@ void perf_buffer_free(PerfBuffer *buffer)
     g_free(buffer);
 }
 
+PerfBuffer *perf_buffer_new_ring(int cpu, gsize size, RingControl *control)
+{
+    PerfBuffer *buffer = perf_buffer_new(cpu, size);
+    buffer->ring = control;
+    buffer->has_ring_records = TRUE;
+    buffer->control = (void *)control;
+    buffer->data = (guint8 *)(control + 1);
+    return buffer;
+}
+
+gboolean perf_buffer_is_ring(const PerfBuffer *buffer)
+{
+    return buffer->ring != NULL;
+}
+
 PerfBuffer *perf_buffer_new_backlog(const PerfBuffer *origin)
 {
     PerfBuffer *backlog = perf_buffer_new(origin->cpu, 0);
     backlog->origin = origin;
+    backlog->has_ring_records = origin->has_ring_records;
     return backlog;
 }
 
@@ -125,6 +145,8 @@ int perf_buffer_cpu(const PerfBuffer *buffer)
 
 void perf_buffer_enable(PerfBuffer *buffer)
 {
+    if (buffer->ring)
+        buffer->ring->is_on = TRUE;
     for (guint i = 1; i < buffer->events->len; i++)
         if (!event_at(buffer, i)->info.enables_itself)
             ioctl(event_at(buffer, i)->fd, PERF_EVENT_IOC_ENABLE, 0);
@@ -132,6 +154,8 @@ void perf_buffer_enable(PerfBuffer *buffer)
 
 void perf_buffer_disable(PerfBuffer *buffer)
 {
+    if (buffer->ring)
+        buffer->ring->is_on = FALSE;
     for (guint i = 1; i < buffer->events->len; i++)
         ioctl(event_at(buffer, i)->fd, PERF_EVENT_IOC_DISABLE, 0);
 }
@@ -146,6 +170,9 @@ void perf_buffer_enable_source(PerfBuffer *buffer, SourceId source, gboolean ena
 
 static const BufferEvent *find_event(const PerfBuffer *buffer, guint64 id)
 {
+    static const BufferEvent of_ring = {.info.source = SOURCE_BPF_STATES};
+    if (buffer->has_ring_records)
+        return &of_ring;
     buffer = buffer->origin ? buffer->origin : buffer;
     guint low = 0, high = buffer->events->len - 1;
     while (low < high) {
@@ -213,6 +240,9 @@ static const struct perf_event_header *header_at_tail(PerfBuffer *buffer)
     if (buffer->origin)
         return (const void *)(buffer->data + buffer->tail);
     gsize offset = buffer->tail & (buffer->size - 1), room = buffer->size - offset;
+    /* The records are in another core's cache. */
+    for (gsize ahead = READ_AHEAD; ahead < READ_AHEAD + 4 * CACHE_LINE; ahead += CACHE_LINE)
+        __builtin_prefetch(buffer->data + ((offset + ahead) & (buffer->size - 1)));
     const struct perf_event_header *header = (const void *)(buffer->data + offset);
     if (header->size <= room)
         return header;
@@ -276,6 +306,8 @@ void perf_buffer_pop(PerfBuffer *buffer)
 
 guint64 perf_buffer_unreported_loss(const PerfBuffer *buffer)
 {
+    if (buffer->ring)
+        return buffer->ring->lost;
     guint64 hits = 0, lost = 0;
     gboolean has_lost_counts = FALSE;
     for (guint i = 0; i < buffer->events->len; i++) {

@@ -59,6 +59,10 @@ void perf_buffer_free(PerfBuffer *buffer);
 /* Takes `fd`, also on failure. The first event's descriptor is mapped. */
 gboolean perf_buffer_add_event(PerfBuffer *buffer, int fd, const EventInfo *info, GError **error);
 
+/* A ring of the eBPF programs, which has no events and no descriptor. It borrows `control`. */
+PerfBuffer *perf_buffer_new_ring(int cpu, gsize size, RingControl *control);
+gboolean perf_buffer_is_ring(const PerfBuffer *buffer);
+
 /* A backlog holds records of `origin` for a later pass. It is read like any buffer, and grows. */
 PerfBuffer *perf_buffer_new_backlog(const PerfBuffer *origin);
 

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "bpf-records.h"
+#include "bpf-rings.h"
 #include "members.h"
 #include "quiet-cores.h"
 #include "state-readers.h"
@@ -29,6 +30,9 @@ enum { STACK_BUFFER_FACTOR = 4, MAX_STACK_BUFFER = 512 << 20 };
  */
 enum { MOST_STATE_BUFFER = 8 << 20, LEAST_STATE_BUFFER = 512 << 10, ALL_STATE_BUFFERS = 32 << 20 };
 
+/* The verifier takes no larger offsets. */
+enum { MOST_RING = 256 << 20 };
+
 /* A user may lock 8 MiB, and half of one more for each CPU. */
 enum { MAX_USER_BUFFER = 512 << 10 };
 
@@ -42,6 +46,7 @@ struct PerfEvents {
     GArray *links;    /* the descriptors that keep the eBPF programs attached */
     RuleTable *rules; /* with eBPF */
     Members *members; /* the same */
+    BpfRings rings;
     StateReaders *readers;
     PerfBufferSet changes, stacks;
     GPtrArray *stack_buffers; /* by CPU */
@@ -77,7 +82,10 @@ void perf_events_size_buffers(EventPlan *plan, gsize wanted, guint cpus)
     size = plan->scope == SCOPE_PROCESS ? MIN(size, MAX_USER_BUFFER) : size;
     gsize for_stacks =
         plan->uses_bpf && !wanted ? size : MIN(size * STACK_BUFFER_FACTOR, MAX_STACK_BUFFER);
-    plan->buffer_size[BUFFER_STATE] = size;
+    /* In a PID namespace, only perf gives a task's ids cheaply. */
+    plan->ring_size = plan->uses_bpf && !pid_namespace_is_nested() ? MIN(size, MOST_RING) : 0;
+    plan->buffer_size[BUFFER_STATE] =
+        plan->ring_size && !wanted ? MAX(size / 4, LEAST_STATE_BUFFER / 2) : size;
     plan->buffer_size[BUFFER_STACK] =
         plan->scope == SCOPE_MACHINE ? (gsize)getpagesize() : for_stacks;
 }
@@ -121,6 +129,10 @@ static gboolean take_reply(PerfEvents *events, const Reply *reply, int fd, GErro
     case REPLY_RULES:
         bpf_records_describe(&events->tracepoints);
         return (events->rules = rule_table_map(fd, error)) != NULL;
+    case REPLY_DOORBELL:
+        return bpf_rings_map_doorbell(&events->rings, fd, error);
+    case REPLY_RINGS:
+        return bpf_rings_map(&events->rings, fd, events->plan.ring_size, reply->cpu, error);
     default:
         return perf_buffer_add_event(get_buffer(events, reply->buffer, (int)reply->cpu), fd,
                                      &reply->event, error);
@@ -172,6 +184,12 @@ PerfEvents *perf_events_open(Helper *helper, const EventPlan *plan, Stage *stage
         request_events(events, helper, request, stage, error) &&
         (events->buffers[BUFFER_STATE]->len > 0 || fail(error, "no CPU accepted a perf event"));
     events->symbols = events->symbols ? events->symbols : kernel_symbols_new(-1);
+    GPtrArray *states = events->buffers[BUFFER_STATE];
+    for (guint i = 0, count = states->len; ok && i < count; i++) {
+        PerfBuffer *ring = bpf_rings_open(&events->rings, perf_buffer_cpu(states->pdata[i]));
+        if (ring)
+            g_ptr_array_add(states, ring);
+    }
     if (!ok)
         g_clear_pointer(&events, perf_events_free);
     return events;
@@ -189,6 +207,7 @@ void perf_events_close_events(PerfEvents *events)
     g_array_set_size(events->links, 0);
     for (int kind = 0; kind < BUFFER_KINDS; kind++)
         g_ptr_array_set_size(events->buffers[kind], 0);
+    bpf_rings_clear(&events->rings);
 }
 
 void perf_events_free(PerfEvents *events)
@@ -210,6 +229,7 @@ void perf_events_free(PerfEvents *events)
     state_readers_free(events->readers);
     members_free(events->members);
     rule_table_free(events->rules);
+    bpf_rings_clear(&events->rings);
     task_ids_free(events->ids);
     kernel_symbols_free(events->symbols);
     g_free(events);
@@ -234,11 +254,15 @@ static void for_each_buffer(const PerfEvents *events, void (*visit)(PerfBuffer *
 
 void perf_events_add_poll_fds(const PerfEvents *events, GArray *fds)
 {
-    for (BufferKind kind = 0; kind < BUFFER_KINDS; kind++)
-        for (guint i = 0; i < events->buffers[kind]->len; i++)
-            g_array_append_vals(
-                fds, &(struct pollfd){perf_buffer_fd(events->buffers[kind]->pdata[i]), POLLIN, 0},
-                1);
+    for (BufferKind kind = 0; kind < BUFFER_KINDS; kind++) {
+        for (guint i = 0; i < events->buffers[kind]->len; i++) {
+            const PerfBuffer *buffer = events->buffers[kind]->pdata[i];
+            if (!perf_buffer_is_ring(buffer))
+                g_array_append_vals(fds, &(struct pollfd){perf_buffer_fd(buffer), POLLIN, 0}, 1);
+        }
+    }
+    if (events->rings.doorbell)
+        g_array_append_vals(fds, &(struct pollfd){events->rings.doorbell, POLLIN, 0}, 1);
 }
 
 static void note_loss(PerfEvents *events, BufferKind kind, int cpu, guint64 count, gint64 until)
@@ -281,6 +305,7 @@ static void observe(PerfEvents *events, const Record *record)
 
 static void drain_states(PerfEvents *events, gint64 horizon)
 {
+    bpf_rings_answer(&events->rings);
     Losses losses = state_readers_drain(events->readers, events->start, horizon, events->end);
     events->lost[BUFFER_STATE] += losses.states;
     note_loss(events, BUFFER_STACK, 0, losses.stacks, events->drained[BUFFER_STACK]);
@@ -294,6 +319,8 @@ static void drain_states(PerfEvents *events, gint64 horizon)
 
 static gboolean is_wanted_sample(const PerfEvents *events, const Record *record)
 {
+    if (record->source == SOURCE_FILE)
+        return TRUE;
     if (record->type != PERF_RECORD_SAMPLE || record->tid <= 0 || record->time <= events->start ||
         record->time >= events->end)
         return FALSE;
@@ -348,7 +375,7 @@ static void add_streams(PerfEvents *events, CtfWriter *writer)
     events->stack_stream = ctf_writer_add_stream(writer, STREAM_STACKS, "stacks", 0);
     const GPtrArray *states = events->buffers[BUFFER_STATE],
                     *stacks = events->buffers[BUFFER_STACK];
-    for (guint i = 0; i < states->len; i++) {
+    for (guint i = 0; i < states->len && !perf_buffer_is_ring(states->pdata[i]); i++) {
         int cpu = perf_buffer_cpu(states->pdata[i]);
         g_ptr_array_set_size(events->state_streams, cpu + 1);
         events->state_streams->pdata[cpu] =

@@ -17,13 +17,18 @@ typedef struct {
 struct StateReaders {
     StateContext context;
     GArray *readers;
-    GPtrArray *changes, *waits; /* the backlogs, by CPU */
+    GPtrArray *changes, *waits; /* the backlogs, by slot_of() */
     KnownTasks *known_tasks;
     SwitchRecords *switch_records;
     GThreadPool *pool;
     GAsyncQueue *finished;
     gint64 start, horizon, end;
 };
+
+static guint slot_of(const PerfBuffer *buffer)
+{
+    return 2 * perf_buffer_cpu(buffer) + perf_buffer_is_ring(buffer);
+}
 
 static gboolean changes_process(const Record *record)
 {
@@ -36,6 +41,8 @@ static gboolean has_site_or_stack(const Record *record)
 {
     if (record->type != PERF_RECORD_SAMPLE || record->tid <= 0)
         return FALSE;
+    if (record->source == SOURCE_FILE)
+        return TRUE;
     if (record->source == SOURCE_WAKING)
         return record->walk && !(record->flags & HAS_COMPANION);
     return record->call || record->source == SOURCE_WAIT_CALL ||
@@ -54,12 +61,12 @@ static void translate(const StateReaders *readers, Reader *reader, const Record 
     else
         sched_events_translate(reader->sched_events, record, stream);
     block_events_translate(context->block_events, record, stream);
+    const PerfBuffer *buffer = perf_buffer_set_current(&reader->set);
     if (changes_process(record))
-        perf_buffer_hold(readers->changes->pdata[record->cpu], G_MAXSIZE);
+        perf_buffer_hold(readers->changes->pdata[slot_of(buffer)], G_MAXSIZE);
     else if (has_site_or_stack(record))
-        reader->losses.stacks +=
-            !perf_buffer_hold(readers->waits->pdata[record->cpu],
-                              MOST_HELD * perf_buffer_size(perf_buffer_set_current(&reader->set)));
+        reader->losses.stacks += !perf_buffer_hold(readers->waits->pdata[slot_of(buffer)],
+                                                   MOST_HELD * perf_buffer_size(buffer));
 }
 
 static void drain(const StateReaders *readers, Reader *reader)
@@ -73,7 +80,9 @@ static void drain(const StateReaders *readers, Reader *reader)
             ctf_stream_lose(readers->context.streams->pdata[record->cpu], record_lost_count(record),
                             readers->start, MIN(record->time, readers->end));
         }
-        if (record->time > readers->start && record->time < readers->end)
+        /* A file's name may have been sent just before the start, and is not sent again at once. */
+        if ((record->time > readers->start || record->source == SOURCE_FILE) &&
+            record->time < readers->end)
             translate(readers, reader, record);
     }
 }
@@ -100,10 +109,10 @@ static void reader_clear(void *data)
 static GPtrArray *make_backlogs(const StateContext *context, PerfBufferSet *set)
 {
     GPtrArray *backlogs = g_ptr_array_new_with_free_func((GDestroyNotify)perf_buffer_free);
-    g_ptr_array_set_size(backlogs, (int)context->streams->len);
+    g_ptr_array_set_size(backlogs, 2 * (int)context->streams->len);
     for (guint i = 0; i < context->buffers->len; i++) {
         PerfBuffer *backlog = perf_buffer_new_backlog(context->buffers->pdata[i]);
-        backlogs->pdata[perf_buffer_cpu(backlog)] = backlog;
+        backlogs->pdata[slot_of(context->buffers->pdata[i])] = backlog;
         g_ptr_array_add(set->buffers, backlog);
     }
     return backlogs;
@@ -112,8 +121,8 @@ static GPtrArray *make_backlogs(const StateContext *context, PerfBufferSet *set)
 /* Pairing a task's two ids, and the program's own switch records, need the order of all CPUs. */
 static guint count_readers(const StateContext *context)
 {
-    guint buffers = context->buffers->len;
-    if (context->thread_table || task_ids_are_nested(context->ids))
+    guint buffers = context->streams->len;
+    if (context->thread_table || pid_namespace_is_nested())
         return 1;
     return MIN(context->count ? context->count : (buffers + CPUS_A_READER - 1) / CPUS_A_READER,
                buffers);
@@ -143,7 +152,9 @@ StateReaders *state_readers_new(const StateContext *context, PerfBufferSet *chan
     }
     /* Neighbouring CPUs tend to be busy together, so they go to different threads. */
     for (guint i = 0; i < context->buffers->len; i++)
-        g_ptr_array_add(reader_at(readers, i % count)->set.buffers, context->buffers->pdata[i]);
+        g_ptr_array_add(
+            reader_at(readers, perf_buffer_cpu(context->buffers->pdata[i]) % count)->set.buffers,
+            context->buffers->pdata[i]);
     return readers;
 }
 

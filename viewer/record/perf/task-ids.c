@@ -19,12 +19,16 @@ struct TaskIds {
     GHashTable *child_by_parent;
 };
 
+gboolean pid_namespace_is_nested(void)
+{
+    struct stat status;
+    return stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != INITIAL_NAMESPACE_INODE;
+}
+
 TaskIds *task_ids_new(void)
 {
     TaskIds *ids = g_new0(TaskIds, 1);
-    struct stat status;
-    ids->nested =
-        stat("/proc/self/ns/pid", &status) == 0 && status.st_ino != INITIAL_NAMESPACE_INODE;
+    ids->nested = pid_namespace_is_nested();
     ids->local_by_global = g_hash_table_new(NULL, NULL);
     ids->ended_by_global = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     ids->child_by_parent = g_hash_table_new(NULL, NULL);
@@ -39,11 +43,6 @@ void task_ids_free(TaskIds *ids)
     g_hash_table_unref(ids->ended_by_global);
     g_hash_table_unref(ids->child_by_parent);
     g_free(ids);
-}
-
-gboolean task_ids_are_nested(const TaskIds *ids)
-{
-    return ids->nested;
 }
 
 gint32 task_ids_local(const TaskIds *ids, gint64 global)

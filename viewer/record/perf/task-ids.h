@@ -11,7 +11,7 @@ typedef struct TaskIds TaskIds;
 TaskIds *task_ids_new(void);
 void task_ids_free(TaskIds *ids);
 
-gboolean task_ids_are_nested(const TaskIds *ids);
+gboolean pid_namespace_is_nested(void);
 
 /* A task that is outside the namespace, or not paired yet, gets FOREIGN_ID_BASE added. */
 gint32 task_ids_local(const TaskIds *ids, gint64 global);

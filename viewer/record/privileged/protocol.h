@@ -31,6 +31,8 @@ typedef struct {
     uint32_t deepest_stack;             /* the most that an execution sample copies */
     uint64_t registers;                 /* for sample_regs_user; 0 for no stacks */
     uint64_t buffer_size[BUFFER_KINDS]; /* bytes of data: a power of two, and a page at least */
+    uint32_t ring_size;                 /* the same, of eBPF's own rings; 0 for none */
+    uint32_t unused;
 } EventPlan;
 
 typedef enum {
@@ -74,12 +76,14 @@ typedef enum {
     REPLY_FORMAT, /* `text` is the tracefs format of `source` */
     REPLY_EVENT,  /* with the descriptor of `source` on `cpu`; the first of a buffer is to be mapped
                    */
-    REPLY_SYMBOLS, /* with a descriptor of /proc/kallsyms */
-    REPLY_LINK,    /* with a descriptor that keeps an eBPF program attached */
-    REPLY_RULES,   /* with the map of unwinding rules */
-    REPLY_DONE,    /* of a peek: with the file's `text` or its descriptor */
-    REPLY_REFUSED, /* `text` says what we may not do */
-    REPLY_FAILED,  /* `text` says why */
+    REPLY_SYMBOLS,  /* with a descriptor of /proc/kallsyms */
+    REPLY_LINK,     /* with a descriptor that keeps an eBPF program attached */
+    REPLY_RULES,    /* with the map of unwinding rules */
+    REPLY_DOORBELL, /* with the map that is readable when a ring is filling */
+    REPLY_RINGS,    /* with the map of the rings, of which there are `cpu` */
+    REPLY_DONE,     /* of a peek: with the file's `text` or its descriptor */
+    REPLY_REFUSED,  /* `text` says what we may not do */
+    REPLY_FAILED,   /* `text` says why */
 } ReplyType;
 
 typedef enum { STAGE_START, STAGE_TRACEFS, STAGE_EVENTS, STAGE_MEMORY, STAGES } Stage;

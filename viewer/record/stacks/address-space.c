@@ -432,7 +432,8 @@ guint32 address_spaces_named_descriptor(AddressSpaces *spaces, AddressSpace *spa
     if (object && g_strcmp0(g_hash_table_lookup(space->names, key), name) == 0)
         return object;
     object = catalog_new_object(spaces->catalog, space->pid, OBJECT_DESCRIPTOR, fd);
-    catalog_name_object(spaces->catalog, object, name, 0);
+    if (*name)
+        catalog_name_object(spaces->catalog, object, name, 0);
     g_hash_table_insert(space->descriptors, key, GUINT_TO_POINTER(object));
     g_hash_table_insert(space->names, key, g_strdup(name));
     return object;

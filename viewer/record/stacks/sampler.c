@@ -1,7 +1,9 @@
 #include "sampler.h"
 
+#include "file-names.h"
 #include "maps.h"
 #include "system-call.h"
+#include "viewer/record/perf/bpf-records.h"
 #include "viewer/record/procfs/proc.h"
 #include "viewer/record/stacks/unwind/unwind.h"
 
@@ -18,6 +20,7 @@ struct Sampler {
     SamplerContext context;
     Catalog *catalog;
     AddressSpaces *spaces;
+    FileNames *file_names;
     GArray *waits; /* by CPU: the one of which a half has come */
 };
 
@@ -26,6 +29,7 @@ Sampler *sampler_new(const SamplerContext *context)
     Sampler *sampler = g_new(Sampler, 1);
     sampler->context = *context;
     sampler->catalog = context->catalog;
+    sampler->file_names = file_names_new();
     sampler->waits = g_array_new(FALSE, TRUE, sizeof(Wait));
     sampler->spaces = address_spaces_new(
         sampler->catalog, tracepoints_has(context->tracepoints, SOURCE_CLOSE, RAW_ARGUMENTS));
@@ -38,6 +42,7 @@ void sampler_free(Sampler *sampler)
         return;
     address_spaces_free(sampler->spaces);
     g_array_unref(sampler->waits);
+    file_names_free(sampler->file_names);
     g_free(sampler);
 }
 
@@ -133,6 +138,16 @@ static gboolean has_arguments(const Record *sample)
     return sample->registers || (sample->flags & IS_MEMBER);
 }
 
+/* eBPF has said which file it is. Otherwise /proc is asked, a moment later. */
+static guint32 find_descriptor(Sampler *sampler, AddressSpace *space, gint32 tid, int fd,
+                               const TracedCall *call)
+{
+    if (!sampler->context.rules || fd < 0)
+        return address_spaces_descriptor(sampler->spaces, space, tid, fd);
+    const char *name = file_names_find(sampler->file_names, call->file);
+    return address_spaces_named_descriptor(sampler->spaces, space, fd, name ? name : "");
+}
+
 static void translate_transfer(Sampler *sampler, AddressSpace *space, const Record *sample)
 {
     const SamplerContext *context = &sampler->context;
@@ -147,8 +162,8 @@ static void translate_transfer(Sampler *sampler, AddressSpace *space, const Reco
         context->stacks, KERNEL_TRANSFER, sample->time,
         NUMBER(tracepoints_number(context->tracepoints, sample, RAW_DEV)),
         NUMBER(tracepoints_number(context->tracepoints, sample, RAW_SECTOR)),
-        NUMBER(address_spaces_descriptor(sampler->spaces, space, sample->tid,
-                                         system_call_read_arguments(call, &traced).descriptor)));
+        NUMBER(find_descriptor(sampler, space, sample->tid,
+                               system_call_read_arguments(call, &traced).descriptor, &traced)));
 }
 
 static const char *note_for(const Sampler *sampler, const Record *sample)
@@ -179,6 +194,12 @@ static guint32 find_stack(const Sampler *sampler, AddressSpace *space, const Rec
     return known ? known : unwind(sampler->catalog, space, machine_of(sample), stack);
 }
 
+static gboolean is_blocked(const Sampler *sampler, const Record *sample)
+{
+    gint64 state = tracepoints_number(sampler->context.tracepoints, sample, RAW_PREV_STATE);
+    return state != 0 && state != TASK_STATE_PREEMPTED;
+}
+
 static void add_reason(Sampler *sampler, Wait *wait, const Record *sample)
 {
     Chain chain;
@@ -190,16 +211,21 @@ static void add_reason(Sampler *sampler, Wait *wait, const Record *sample)
     wait->site.kernel_stack = catalog_stack(sampler->catalog, locations, chain.count);
     wait->site.call_number = sample->call ? sample->call->number + 1 : 0;
     wait->call = name_call(sample, &chain);
+    /* A thread that is only displaced waits for nothing, and just a yield tells by its call. */
+    if (sample->call && !is_blocked(sampler, sample) && !g_str_equal(wait->call, "sched_yield")) {
+        wait->call = "";
+        wait->site.call_number = 0;
+    }
 }
 
 static void write_wait(Sampler *sampler, AddressSpace *space, Wait *wait, gint64 time)
 {
-    if (wait->has_arguments && space) {
+    if (wait->has_arguments && space && *wait->call) {
         Awaited awaited = system_call_describe(wait->call, &wait->traced, &wait->site);
         wait->site.object =
             awaited.futex
                 ? address_spaces_futex(sampler->spaces, space, awaited.futex)
-                : address_spaces_descriptor(sampler->spaces, space, wait->tid, awaited.descriptor);
+                : find_descriptor(sampler, space, wait->tid, awaited.descriptor, &wait->traced);
     }
     CTF_WRITE(sampler->context.stacks, KERNEL_WAIT, time, NUMBER(wait->tid),
               NUMBER(catalog_site(sampler->catalog, &wait->site, wait->call)));
@@ -239,6 +265,12 @@ static void translate_wait(Sampler *sampler, AddressSpace *space, const Record *
 void sampler_translate(Sampler *sampler, const Record *sample, const Record *next)
 {
     const SamplerContext *context = &sampler->context;
+    if (sample->source == SOURCE_FILE) {
+        const TracedFile *file = (const TracedFile *)sample->raw;
+        file_names_add(sampler->file_names, file->identity, bpf_record_name_file(file),
+                       sample->time);
+        return;
+    }
     address_spaces_advance(sampler->spaces, sample->time);
 
     /*

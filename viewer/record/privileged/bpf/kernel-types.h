@@ -40,6 +40,60 @@ struct thread_struct {
     unsigned long fsbase;
 };
 
+struct super_block {
+    unsigned long s_magic;
+};
+
+struct inode {
+    unsigned long i_ino;
+};
+
+struct qstr {
+    __u64 hash_len;
+    const unsigned char *name;
+};
+
+struct hlist_bl_node {
+    struct hlist_bl_node **pprev;
+};
+
+struct dentry {
+    struct hlist_bl_node d_hash;
+    struct dentry *d_parent;
+    struct qstr d_name;
+    struct super_block *d_sb;
+};
+
+struct vfsmount {
+    struct dentry *mnt_root;
+};
+
+struct mount {
+    struct mount *mnt_parent;
+    struct dentry *mnt_mountpoint;
+    struct vfsmount mnt;
+};
+
+struct path {
+    struct vfsmount *mnt;
+    struct dentry *dentry;
+};
+
+struct file {
+    const struct file_operations *f_op;
+    struct inode *f_inode;
+    struct path f_path;
+};
+
+struct fdtable {
+    unsigned max_fds;
+    struct file **fd;
+};
+
+struct files_struct {
+    struct fdtable *fdt;
+};
+
 struct task_struct {
     struct thread_info thread_info;
     void *stack;
@@ -47,6 +101,7 @@ struct task_struct {
     int prio, exit_state, pid, tgid;
     char comm[16];
     struct mm_struct *mm;
+    struct files_struct *files;
     struct signal_struct *signal;
     struct thread_struct thread;
 };

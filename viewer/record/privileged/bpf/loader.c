@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 
 #include "records.h"
+#include "viewer/record/privileged/cpus.h"
 
 /* The kernel's PROC_PID_INIT_INO. */
 #define INITIAL_NAMESPACE_INODE 0xeffffffcU
@@ -37,13 +38,16 @@ static bool configure(const Tracer *tracer, const EventPlan *plan)
         .pid_namespace = namespace.st_ino == INITIAL_NAMESPACE_INODE ? 0 : namespace.st_ino,
         .is_for_machine = plan->scope == SCOPE_MACHINE,
         .wait_copy = MIN(plan->stack_size, MOST_COPIED_BYTES),
-        .sample_copy = MIN(plan->deepest_stack, MOST_COPIED_BYTES)};
-    /* This one slows every system call a little, and only a program's descriptors get names. */
-    bpf_program__set_autoload(bpf_object__find_program_by_name(tracer->object, "cvviz_close"),
-                              !settings.is_for_machine);
+        .sample_copy = MIN(plan->deepest_stack, MOST_COPIED_BYTES),
+        .uses_rings = plan->ring_size > 0,
+        .ring_size = MAX(plan->ring_size, sizeof(RingControl))};
+    Cpus online = cpus_online();
     return bpf_map__set_initial_value(find_map(tracer, ".rodata.settings"), &settings,
                                       sizeof settings) == 0 &&
-           bpf_map__set_max_entries(find_map(tracer, "scratches"), libbpf_num_possible_cpus()) == 0;
+           bpf_map__set_max_entries(find_map(tracer, "scratches"), cpus_end(&online)) == 0 &&
+           bpf_map__set_max_entries(find_map(tracer, "rings"), cpus_end(&online)) == 0 &&
+           bpf_map__set_value_size(find_map(tracer, "rings"),
+                                   sizeof(RingControl) + settings.ring_size) == 0;
 }
 
 /* A member's bytes are written one by one, since the programs may be writing their neighbours. */
@@ -60,8 +64,7 @@ static bool attach(const Tracer *tracer, const Channel *channel)
     struct bpf_program *program;
     bpf_object__for_each_program(program, tracer->object)
     {
-        if (!bpf_program__autoload(program) ||
-            bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT)
+        if (bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT)
             continue;
         struct bpf_link *link = bpf_program__attach(program);
         if (!link)
@@ -72,8 +75,13 @@ static bool attach(const Tracer *tracer, const Channel *channel)
         if (!ok)
             return false;
     }
+    const struct bpf_map *rings = find_map(tracer, "rings");
     return channel_send(channel, &(Reply){.type = REPLY_RULES},
-                        bpf_map__fd(find_map(tracer, "rules")));
+                        bpf_map__fd(find_map(tracer, "rules"))) &&
+           channel_send(channel, &(Reply){.type = REPLY_DOORBELL},
+                        bpf_map__fd(find_map(tracer, "doorbell"))) &&
+           channel_send(channel, &(Reply){.type = REPLY_RINGS, .cpu = bpf_map__max_entries(rings)},
+                        bpf_map__fd(rings));
 }
 
 Tracer *tracer_load(const Channel *channel, const EventPlan *plan)

@@ -6,8 +6,8 @@
 typedef struct Tracer Tracer;
 
 /*
- * Sends the recorder the table of rules, and the descriptors that keep the programs attached. It
- * has told the recorder when it returns NULL.
+ * Sends the recorder the table of rules, the rings, and the descriptors that keep the programs
+ * attached. It has told the recorder when it returns NULL.
  */
 Tracer *tracer_load(const Channel *channel, const EventPlan *plan);
 void tracer_free(Tracer *tracer);

@@ -57,16 +57,29 @@ typedef struct {
     char rwbs[8];
 } TracedBlock;
 
+typedef enum {
+    PATH_CUT,
+    PATH_AT_ROOT,
+    PATH_WITHOUT_ROOT, /* as of a pipe, a socket or a file in memory */
+} PathEnding;
+
+enum { FILE_NAME_ROOM = 4096 };
+
+/* The parts of its path follow as strings, the last part first. */
 typedef struct {
     TracedHead head;
-    __u64 id, arguments[6];
-} TracedClose;
+    __u64 identity, inode;
+    __u32 file_system; /* its magic number */
+    __u16 size;        /* of the parts */
+    __u8 ending, is_unlinked;
+} TracedFile;
 
 typedef struct {
     __s32 number; /* -1 outside a system call */
     __u32 condition_words;
     __u64 arguments[CALL_REGISTERS];
     __u64 first_entry[2]; /* of the list that the first argument points to */
+    __u64 file;           /* the identity of its descriptor's file, or 0 */
 } TracedCall;
 
 typedef enum {
@@ -152,4 +165,15 @@ typedef struct {
     __u32 pid_namespace; /* the helper's inode, or 0 in the initial one */
     __u32 is_for_machine;
     __u32 wait_copy, sample_copy; /* in bytes */
+    __u32 uses_rings, ring_size;
 } TracerSettings;
+
+/* The page before a ring. Its positions are where a perf buffer has them. */
+typedef struct {
+    __u64 is_on;
+    __u64 lost; /* since the last record that said so */
+    __u64 rung; /* the head when the recorder was last woken */
+    __u64 unused[125];
+    __u64 head, tail;
+    __u64 rest[382];
+} RingControl;

@@ -3,28 +3,19 @@
  * them (loader.c).
  *
  * They run at the scheduler's tracepoints and at a clock on each CPU, and write the records of
- * records.h into the perf buffers. A wait's system call and its stack are part of its switch.
+ * records.h into buffers (output.h). A wait's system call and its stack are part of its switch.
  * stack-walk.h unwinds, so a stack is copied only while its rules are still being learnt.
  *
  * - User memory is read only in a member: a process that the helper has named, or a descendant
  *   that has run no program with other rights. The recorder has no access to that list.
  * - The programs stay loaded only while the recorder holds their descriptors. Nothing is pinned.
  */
-#include <asm/errno.h>
-#include <asm/unistd.h>
-#include <linux/futex.h>
-
+#include "calls.h"
+#include "membership.h"
 #include "stack-walk.h"
-
-#include <bpf/bpf_core_read.h>
-
-#include "viewer/format/futex-words.h"
-#include "viewer/record/privileged/source-ids.h"
 
 /* The kernel offers its tracing helpers only under a licence that goes with the GPL. */
 const char licence[] SEC("license") = "Dual MIT/GPL";
-
-const volatile TracerSettings settings SEC(".rodata.settings");
 
 /* A packet that a task has sent to this machine, which that task's CPU is about to receive. */
 typedef struct {
@@ -38,99 +29,11 @@ typedef struct {
     __u64 chain[MOST_KERNEL_FRAMES];
 } Transfer;
 
-#define MAP(name, kind, entries, Value)                                                            \
-    struct {                                                                                       \
-        __uint(type, kind);                                                                        \
-        __uint(max_entries, entries);                                                              \
-        __type(key, __u32);                                                                        \
-        __type(value, Value);                                                                      \
-    } name SEC(".maps") /* NOLINT(bugprone-macro-parentheses) */
-
-#define BUFFERS(name)                                                                              \
-    struct {                                                                                       \
-        __uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);                                               \
-        __uint(map_flags, BPF_F_PRESERVE_ELEMS);                                                   \
-        __uint(key_size, sizeof(__u32));                                                           \
-        __uint(value_size, sizeof(__u32));                                                         \
-    } name SEC(".maps") /* NOLINT(bugprone-macro-parentheses) */
-
-struct {
-    __uint(type, BPF_MAP_TYPE_ARRAY);
-    __uint(map_flags, BPF_F_MMAPABLE);
-    __uint(max_entries, MOST_PIDS / PIDS_AN_ENTRY);
-    __type(key, __u32);
-    __type(value, __u64);
-} members SEC(".maps");
-
-MAP(scratches, BPF_MAP_TYPE_ARRAY, 1, Scratch); /* by CPU; too large for a per-CPU map */
 MAP(transfers, BPF_MAP_TYPE_PERCPU_ARRAY, 1, Transfer);
 MAP(packets, BPF_MAP_TYPE_PERCPU_ARRAY, 1, LocalPacket);
-BUFFERS(state_buffers);
-BUFFERS(stack_buffers);
 
 /* NOLINTBEGIN(performance-no-int-to-ptr) */
 #define ARGUMENT(Type, index) ((Type)context[index])
-
-INLINE void *get_own(void *map)
-{
-    __u32 first = 0;
-    return bpf_map_lookup_elem(map, &first);
-}
-
-INLINE Scratch *get_scratch(void)
-{
-    __u32 cpu = bpf_get_smp_processor_id();
-    Scratch *scratch = bpf_map_lookup_elem(&scratches, &cpu);
-    if (scratch)
-        scratch->window_size = 0;
-    return scratch;
-}
-
-INLINE const Registers *registers_of(struct task_struct *task)
-{
-    return (const Registers *)bpf_task_pt_regs(task);
-}
-
-/* The process's id in the helper's PID namespace, or 0 if it has none there. */
-__attribute__((noinline)) int find_inner_pid(__u64 address)
-{
-    struct pid *pid = (struct pid *)address;
-    unsigned deepest = BPF_CORE_READ(pid, level);
-    for (unsigned level = 1; level <= MOST_PID_LEVELS && level <= deepest; level++) {
-        struct upid *inner =
-            (void *)((char *)pid->numbers + (__u64)level * bpf_core_type_size(struct upid));
-        if (BPF_CORE_READ(inner, ns, ns.inum) == settings.pid_namespace)
-            return BPF_CORE_READ(inner, nr);
-    }
-    return 0;
-}
-
-INLINE __u8 *find_membership(const struct task_struct *task)
-{
-    __u32 pid = settings.pid_namespace
-                    ? find_inner_pid((__u64)BPF_CORE_READ(task, signal, pids[PIDTYPE_TGID]))
-                    : task->tgid;
-    __u32 index = pid / PIDS_AN_ENTRY;
-    __u8 *entry = pid ? bpf_map_lookup_elem(&members, &index) : NULL;
-    return entry ? entry + pid % PIDS_AN_ENTRY : NULL;
-}
-
-INLINE Membership membership_of(const struct task_struct *task)
-{
-    if (settings.is_for_machine)
-        return task->pid ? MEMBERSHIP_RESTRICTED : MEMBERSHIP_NONE;
-    const __u8 *membership = find_membership(task);
-    return membership && *membership != MEMBERSHIP_LAUNCHER ? *membership : MEMBERSHIP_NONE;
-}
-
-/* perf puts the size in front by itself. */
-INLINE void send(void *context, void *buffers, TracedHead *head, __u64 size)
-{
-    size -= sizeof head->size;
-    barrier_var(size);
-    if (size < RECORD_ROOM)
-        bpf_perf_event_output(context, buffers, BPF_F_CURRENT_CPU, &head->source, size);
-}
 
 INLINE void copy_name(char *name, const struct task_struct *task)
 {
@@ -138,12 +41,13 @@ INLINE void copy_name(char *name, const struct task_struct *task)
     ((__u64 *)name)[1] = ((const __u64 *)task->comm)[1];
 }
 
-INLINE void describe_task(TracedTask *record, SourceId source, const struct task_struct *task)
+INLINE void describe_task(TracedTask *record, SourceId source, const struct task_struct *task,
+                          __s32 other_pid)
 {
     record->head = (TracedHead){.source = source};
     copy_name(record->comm, task);
     record->pid = task->pid;
-    record->other_pid = (__s32)bpf_get_current_pid_tgid();
+    record->other_pid = other_pid;
     record->prio = task->prio;
     record->target_cpu = (__s32)task->thread_info.cpu;
 }
@@ -152,10 +56,9 @@ INLINE void describe_task(TracedTask *record, SourceId source, const struct task
  * Adds the user stack to the record in `scratch`, whose TracedStack is at `start`, and sends it. A
  * large one follows by itself, in the buffer that may overflow without harm to the states.
  */
-INLINE void send_with_stack(void *context, Scratch *scratch, __u64 start, SourceId companion)
+INLINE void send_with_stack(void *context, Scratch *scratch, const struct task_struct *task,
+                            const Registers *registers, __u64 start)
 {
-    struct task_struct *task = bpf_get_current_task_btf();
-    const Registers *registers = registers_of(task);
     TracedHead *head = (TracedHead *)scratch->record;
     __u64 kernel_end = scratch->end;
     if (has_user_stack(task, registers))
@@ -163,99 +66,20 @@ INLINE void send_with_stack(void *context, Scratch *scratch, __u64 start, Source
     if (scratch->stack.ending != WALK_MISSED &&
         scratch->end - kernel_end <= (__u64)MOST_INLINE_FRAMES * WORD) {
         end_stack(scratch, start);
-        send(context, &state_buffers, head, scratch->end);
+        send_state(context, scratch, task, scratch->end);
         return;
     }
     head->flags |= HAS_COMPANION;
     *(TracedStack *)record_at(scratch, start) =
         (TracedStack){.kernel_count = scratch->stack.kernel_count};
-    send(context, &state_buffers, head, kernel_end);
+    send_state(context, scratch, task, kernel_end);
     if (scratch->stack.ending == WALK_MISSED) {
         add_copy(scratch, task, registers, settings.wait_copy);
         head->flags |= HAS_COPY;
     }
     end_stack(scratch, start);
-    head->source = companion;
+    head->source = head->source == SOURCE_SWITCH ? SOURCE_WAIT_STACK : SOURCE_WAKER_STACK;
     send(context, &stack_buffers, head, scratch->end);
-}
-
-/* On the way out of a system call, as in a stop or the freezer, the result is already set. */
-INLINE long find_system_call(const struct task_struct *task, const Registers *registers)
-{
-    return (task->flags & PF_KTHREAD) || registers->cs != USER_CODE_SEGMENT || !registers->ip ||
-                   (long)registers->ax != -ENOSYS
-               ? -1
-               : (long)registers->orig_ax;
-}
-
-/* A sleep in one of these that a signal could end has one reason, so it needs no chain. */
-INLINE bool call_tells_reason(long number)
-{
-    switch (number) {
-    case __NR_futex:
-    case __NR_read:
-    case __NR_readv:
-    case __NR_write:
-    case __NR_writev:
-    case __NR_recvfrom:
-    case __NR_recvmsg:
-    case __NR_sendto:
-    case __NR_sendmsg:
-    case __NR_accept:
-    case __NR_accept4:
-    case __NR_poll:
-    case __NR_ppoll:
-    case __NR_select:
-    case __NR_pselect6:
-    case __NR_epoll_wait:
-    case __NR_epoll_pwait:
-    case __NR_nanosleep:
-    case __NR_clock_nanosleep:
-    case __NR_wait4:
-        return true;
-    default:
-        return false;
-    }
-}
-
-/* As in system-call.c: a pointer on the stack leads to a record that has the condition. */
-static long find_condition_words(__u32 index, Scratch **shared)
-{
-    Scratch *scratch = *shared;
-    TracedCall *call = (TracedCall *)(scratch->record + sizeof(TracedSwitch));
-    __u64 slot = (scratch->window[index % (WINDOW / WORD)] - scratch->window_base) / WORD + 1;
-    if (slot >= WINDOW / WORD)
-        return 0;
-    __u64 offset = (call->arguments[0] & ~(__u64)7) - scratch->window[slot];
-    if (offset == CONDITION_WORDS_OLD || offset == CONDITION_WORDS_NEW)
-        call->condition_words = offset;
-    return call->condition_words != 0;
-}
-
-INLINE void read_arguments(TracedCall *call, const Registers *registers)
-{
-    call->arguments[0] = registers->di;
-    call->arguments[1] = registers->si;
-    call->arguments[2] = registers->dx;
-    call->arguments[3] = registers->r10;
-    call->arguments[4] = registers->r8;
-}
-
-INLINE void read_awaited(Scratch *scratch, TracedCall *call, const Registers *registers)
-{
-    read_arguments(call, registers);
-    if (call->number == __NR_poll || call->number == __NR_ppoll)
-        bpf_probe_read_user(call->first_entry, WORD, (void *)call->arguments[0]);
-    else if (call->number == __NR_futex_waitv)
-        bpf_probe_read_user(call->first_entry, sizeof call->first_entry,
-                            (void *)call->arguments[0]);
-    else if (call->number == __NR_futex &&
-             (call->arguments[1] & FUTEX_CMD_MASK) == FUTEX_WAIT_BITSET &&
-             !bpf_probe_read_user(scratch->window, WINDOW, (void *)registers->sp)) {
-        scratch->window_base = registers->sp;
-        scratch->window_size = registers->sp % WORD ? 0 : WINDOW;
-        bpf_loop(WINDOW / WORD, find_condition_words, &scratch, 0);
-    }
 }
 
 /* As the tracepoint's own field has it: the highest of the bits that /proc reports. */
@@ -293,7 +117,7 @@ int cvviz_switch(__u64 *context)
     record->prev_state = report_state(ARGUMENT(bool, 0), ARGUMENT(unsigned, 3), prev);
     Membership membership = prev->exit_state ? MEMBERSHIP_NONE : membership_of(prev);
     if (membership == MEMBERSHIP_NONE) {
-        send(context, &state_buffers, &record->head, sizeof *record);
+        send_state(context, scratch, prev, sizeof *record);
         return 0;
     }
 
@@ -308,12 +132,14 @@ int cvviz_switch(__u64 *context)
         add_kernel_chain(context, scratch);
     if (membership != MEMBERSHIP_FULL) {
         end_stack(scratch, start);
-        send(context, &state_buffers, &record->head, scratch->end);
+        send_state(context, scratch, prev, scratch->end);
         return 0;
     }
     record->head.flags |= IS_MEMBER;
     read_awaited(scratch, call, registers);
-    send_with_stack(context, scratch, start, SOURCE_WAIT_STACK);
+    if (record->prev_state != 0 && record->prev_state != STATE_PREEMPTED)
+        add_file(context, prev, call, FOR_SWITCH, &scratch->time);
+    send_with_stack(context, scratch, prev, registers, start);
     return 0;
 }
 
@@ -323,17 +149,17 @@ typedef enum { BY_TASK, BY_INTERRUPT, BY_EITHER } Waker;
  * eBPF cannot read the kernel's count of nested interrupts everywhere. But an interrupt of kernel
  * code runs on a stack of its own, and one of user code leaves the task in no system call.
  */
-INLINE Waker find_waker(void *context, Scratch *scratch, struct task_struct *task)
+INLINE Waker find_waker(void *context, Scratch *scratch, const struct task_struct *task,
+                        const Registers *registers)
 {
     enum { SOFT_INTERRUPT_THREAD = 0x71726974666f736b }; /* "ksoftirq" */
-    const Registers *registers = registers_of(task);
     /* What has been in a map is a number to the verifier. */
     volatile __u64 *addresses = scratch->window;
     addresses[0] = (__u64)context;
-    addresses[1] = (__u64)BPF_CORE_READ(task, stack);
+    addresses[1] = (__u64)task->stack;
     addresses[2] = (__u64)registers;
     if (addresses[0] < addresses[1] || addresses[0] >= addresses[2]) {
-        const LocalPacket *local = get_own(&packets);
+        const LocalPacket *local = get_entry(&packets, 0);
         return local && local->is_receiving ? BY_TASK : BY_INTERRUPT;
     }
     if (task->pid == 0)
@@ -350,33 +176,38 @@ int cvviz_waking(__u64 *context)
     Scratch *scratch = get_scratch();
     if (!scratch)
         return 0;
-    Waker waker = find_waker(context, scratch, task);
+    const Registers *registers = registers_of(task);
+    Waker waker = find_waker(context, scratch, task, registers);
     TracedTask *record = (TracedTask *)scratch->record;
     describe_task(record, waker == BY_TASK ? SOURCE_WAKING : SOURCE_INTERRUPT_WAKING,
-                  ARGUMENT(struct task_struct *, 0));
+                  ARGUMENT(struct task_struct *, 0), task->pid);
     if (waker == BY_TASK && membership_of(task) != MEMBERSHIP_FULL) {
-        send(context, &state_buffers, &record->head, sizeof *record);
+        send_state(context, scratch, task, sizeof *record);
         return 0;
     }
     scratch->end = sizeof *record;
     __u64 start = begin_stack(scratch);
     if (waker == BY_TASK) {
         record->head.flags = HAS_STACK | IS_MEMBER;
-        send_with_stack(context, scratch, start, SOURCE_WAKER_STACK);
+        send_with_stack(context, scratch, task, registers, start);
         return 0;
     }
     record->head.flags = HAS_STACK | (waker == BY_EITHER ? MAY_BE_TASK : 0);
     add_kernel_chain(context, scratch);
     end_stack(scratch, start);
-    send(context, &state_buffers, &record->head, scratch->end);
+    send_state(context, scratch, task, scratch->end);
     return 0;
 }
 
 INLINE int send_wakeup(__u64 *context, SourceId source)
 {
-    TracedTask record __attribute__((aligned(WORD)));
-    describe_task(&record, source, ARGUMENT(struct task_struct *, 0));
-    send(context, &state_buffers, &record.head, sizeof record);
+    Scratch *scratch = get_scratch();
+    if (!scratch)
+        return 0;
+    const struct task_struct *task = bpf_get_current_task_btf();
+    describe_task((TracedTask *)scratch->record, source, ARGUMENT(struct task_struct *, 0),
+                  task->pid);
+    send_state(context, scratch, task, sizeof(TracedTask));
     return 0;
 }
 
@@ -401,7 +232,7 @@ int cvviz_sample(Registers *context)
     if (!scratch || membership_of(task) != MEMBERSHIP_FULL || !has_user_stack(task, registers))
         return 0;
     TracedTask *record = (TracedTask *)scratch->record;
-    describe_task(record, SOURCE_CLOCK, task);
+    describe_task(record, SOURCE_CLOCK, task, 0);
     record->head.flags = HAS_STACK | IS_MEMBER;
     scratch->end = sizeof *record;
     __u64 start = begin_stack(scratch);
@@ -440,8 +271,7 @@ int cvviz_exec(__u64 *context)
     const struct task_struct *task = ARGUMENT(struct task_struct *, 0);
     struct linux_binprm *program = ARGUMENT(struct linux_binprm *, 2);
     TracedTask record __attribute__((aligned(WORD)));
-    describe_task(&record, SOURCE_EXEC, task);
-    record.other_pid = ARGUMENT(int, 1);
+    describe_task(&record, SOURCE_EXEC, task, ARGUMENT(int, 1));
     __u8 *membership = find_membership(task);
     if (membership && (*membership == MEMBERSHIP_FULL || *membership == MEMBERSHIP_PENDING)) {
         bool is_restricted = BPF_CORE_READ_BITFIELD_PROBED(program, secureexec) ||
@@ -449,20 +279,6 @@ int cvviz_exec(__u64 *context)
         *membership = is_restricted ? MEMBERSHIP_RESTRICTED : MEMBERSHIP_FULL;
         record.head.flags = is_restricted ? IS_RESTRICTED : IS_MEMBER;
     }
-    send(context, &state_buffers, &record.head, sizeof record);
-    return 0;
-}
-
-SEC("tp_btf/sys_enter")
-int cvviz_close(__u64 *context)
-{
-    __u64 id = ARGUMENT(__u64, 1);
-    if ((id != __NR_close && id != __NR_close_range && id != __NR_dup2 && id != __NR_dup3) ||
-        membership_of(bpf_get_current_task_btf()) != MEMBERSHIP_FULL)
-        return 0;
-    const Registers *registers = ARGUMENT(const Registers *, 0);
-    TracedClose record = {
-        {.source = SOURCE_CLOSE}, id, {registers->di, registers->si, registers->dx}};
     send(context, &state_buffers, &record.head, sizeof record);
     return 0;
 }
@@ -481,7 +297,7 @@ int cvviz_bio(__u64 *context)
 {
     const struct bio *bio = ARGUMENT(const struct bio *, 0);
     struct task_struct *task = bpf_get_current_task_btf();
-    Transfer *record = get_own(&transfers);
+    Transfer *record = get_entry(&transfers, 0);
     if (!record ||
         !describe_block(&record->block, SOURCE_BIO_QUEUE, bio->bi_opf, bio->bi_iter.bi_size))
         return 0;
@@ -497,6 +313,8 @@ int cvviz_bio(__u64 *context)
     record->block.head.flags = HAS_CALL | HAS_STACK | IS_MEMBER;
     record->call.number = (__s32)number;
     read_arguments(&record->call, registers_of(task));
+    __u64 time = bpf_ktime_get_ns();
+    add_file(context, task, &record->call, FOR_TRANSFER, &time);
     record->stack.kernel_count = (__u64)size / WORD;
     bpf_perf_event_output(context, &state_buffers, BPF_F_CURRENT_CPU, &record->block.head.source,
                           offsetof(Transfer, chain) - sizeof record->block.head.size + size);
@@ -536,32 +354,32 @@ SEC("raw_tp/netif_rx")
 int cvviz_send(const __u64 *context)
 {
     struct task_struct *task = bpf_get_current_task_btf();
-    LocalPacket *local = get_own(&packets);
+    LocalPacket *local = get_entry(&packets, 0);
     if (!local)
         return 0;
     long number = find_system_call(task, registers_of(task));
     bool is_sending = number == __NR_write || number == __NR_writev || number == __NR_sendto ||
                       number == __NR_sendmsg;
     local->packet = is_sending ? context[0] : 0;
-    local->sender = bpf_get_current_pid_tgid();
+    local->sender = task->pid;
     return 0;
 }
 
 SEC("raw_tp/netif_receive_skb")
 int cvviz_receive(const __u64 *context)
 {
-    LocalPacket *local = get_own(&packets);
+    LocalPacket *local = get_entry(&packets, 0);
     if (!local)
         return 0;
     local->is_receiving =
-        local->packet == context[0] && local->sender == bpf_get_current_pid_tgid();
+        local->packet == context[0] && local->sender == (__u32)bpf_get_current_pid_tgid();
     local->packet = 0;
     return 0;
 }
 
 INLINE int end_receiving(void)
 {
-    LocalPacket *local = get_own(&packets);
+    LocalPacket *local = get_entry(&packets, 0);
     if (local)
         local->is_receiving = false;
     return 0;

@@ -4,29 +4,9 @@
  */
 #pragma once
 
-#include <linux/bpf.h>
-#include <linux/perf_event.h>
-#include <stdbool.h>
+#include "scratch.h"
 
-#include <bpf/bpf_helpers.h>
-
-#include "kernel-types.h"
-#include "records.h"
-
-#define INLINE static inline __attribute__((always_inline))
-
-enum { PAGE = 4096, WORD = 8, WINDOW = 512, RECORD_ROOM = 1 << 16 };
-
-/* One CPU's. Its users run with interrupts off, so they never overlap. */
-typedef struct {
-    __u64 pc, sp, fp, first_sp;
-    __u64 window_base, window_size;
-    __u64 end; /* of the record so far */
-    TracedStack stack;
-    __u64 window[WINDOW / WORD];
-    /* The second half is never used. It lets the verifier see that a masked offset is safe. */
-    __u8 record[2 * RECORD_ROOM] __attribute__((aligned(WORD)));
-} Scratch;
+enum { FRAMES_A_CALL = 4 };
 
 struct {
     __uint(type, BPF_MAP_TYPE_ARRAY);
@@ -35,18 +15,6 @@ struct {
     __type(key, __u32);
     __type(value, RuleSet);
 } rules SEC(".maps");
-
-INLINE void *record_at(Scratch *scratch, __u64 offset)
-{
-    barrier_var(offset);
-    return scratch->record + (offset & (RECORD_ROOM - WORD));
-}
-
-INLINE void append_word(Scratch *scratch, __u64 word)
-{
-    *(__u64 *)record_at(scratch, scratch->end) = word;
-    scratch->end += WORD;
-}
 
 /* Neighbouring frames come with one read. It stops at the page's end, as the next may be absent. */
 INLINE bool read_word(Scratch *scratch, __u64 address, __u64 *word)
@@ -77,12 +45,11 @@ INLINE WalkRule find_rule(__u64 key)
     return (WalkRule){.bits = 0};
 }
 
-/* These are for bpf_loop(), and return 1 to stop. */
-static long walk_frame(__u32 index, Scratch **shared)
+/* These return 1 to stop, as bpf_loop() asks. */
+INLINE long walk_frame(Scratch *scratch)
 {
-    Scratch *scratch = *shared;
     __u64 pc = scratch->pc;
-    WalkRule rule = find_rule(rule_key(scratch->stack.space, pc, index));
+    WalkRule rule = find_rule(rule_key(scratch->stack.space, pc, scratch->stack.frame_count));
     int kind = rule.label & LABEL_KIND;
     scratch->stack.ending = WALK_MISSED;
     if (!kind || pc >> ADDRESS_BITS || (kind == RULE_ENDS_WITHOUT_FRAME_POINTER && scratch->fp))
@@ -107,6 +74,16 @@ static long walk_frame(__u32 index, Scratch **shared)
                             : kind > RULE_BY_FRAME_POINTER || !scratch->pc ? WALK_WHOLE
                                                                            : WALK_TOO_DEEP;
     return scratch->stack.ending != WALK_TOO_DEEP;
+}
+
+/* A call costs as much as a frame where the processor's returns are guarded. */
+static long walk_frames(__attribute__((unused)) __u32 index, Scratch **shared)
+{
+#pragma unroll
+    for (int i = 0; i < FRAMES_A_CALL; i++)
+        if (walk_frame(*shared))
+            return 1;
+    return 0;
 }
 
 static long chain_frame(__attribute__((unused)) __u32 index, Scratch **shared)
@@ -174,7 +151,7 @@ INLINE void walk_stack(Scratch *scratch, const struct task_struct *task, const R
     scratch->sp = scratch->first_sp = registers->sp;
     scratch->fp = registers->bp;
     scratch->stack.space = hash_add(task->mm->start_code << 20, task->mm->end_code);
-    bpf_loop(MOST_WALKED_FRAMES, walk_frame, &scratch, 0);
+    bpf_loop(MOST_WALKED_FRAMES / FRAMES_A_CALL, walk_frames, &scratch, 0);
     if (scratch->stack.ending == WALK_CHAINED)
         bpf_loop(MOST_CHAINED_FRAMES, chain_frame, &scratch, 0);
 }
