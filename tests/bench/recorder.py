@@ -41,10 +41,16 @@ def children_cpu() -> float:
 
 
 def ours(bench: Bench, *flags: str, depth: int = 0) -> Figures:
-    """A lost stack is cheaper than a kept one, so the losses are shown beside the cost."""
+    """A lost stack is cheaper than a kept one, so the losses are shown beside the cost.
+
+    The recorder's own time is without what it takes to start and to stop.
+    """
+    flags = ("--capture", "full", *flags)
     before = children_cpu()
-    directory, output = bench.record(*PING_PONG, depth, flags=("--capture", "full", *flags))
-    everything = children_cpu() - before
+    bench.record("true", flags=flags)
+    between = children_cpu()
+    directory, output = bench.record(*PING_PONG, depth, flags=flags)
+    everything = children_cpu() - between - (between - before)
     cpu, switches = usage(output)
     facts = items(summary(directory))
     return for_each_switch(output, size_of(directory)) | {
@@ -54,8 +60,11 @@ def ours(bench: Bench, *flags: str, depth: int = 0) -> Figures:
 
 def perf(bench: Bench, *words: str, depth: int = 0) -> Figures:
     data = bench.fresh("perf.data")
+    command = ("perf", *words, "--no-buildid-cache", "-o", data, "--")
     before = children_cpu()
-    done = complete("perf", *words, "--no-buildid-cache", "-o", data, "--", *PING_PONG, depth)
+    complete(*command, "true")
+    before = 2 * children_cpu() - before
+    done = complete(*command, *PING_PONG, depth)
     cpu, switches = usage(done.stdout)
     lost = re.search(r"samples and lost ([\d.]+)%", done.stderr)
     return for_each_switch(done.stdout, size_of(data)) | {
@@ -111,6 +120,7 @@ def switch_cost(bench: Bench) -> Iterator[Check]:
         "alone": lambda: for_each_switch(run(*PING_PONG)),
         "cvviz": lambda: ours(bench),
         "cvviz --source perf": lambda: ours(bench, "--source", "perf"),
+        "cvviz --capture process": lambda: ours(bench, "--capture", "process"),
         "perf": lambda: perf_with_stacks(bench)})
     added = {name: got[name][CPU] - got["alone"][CPU] for name in got}
     yield Check("of perf record --call-graph dwarf", added["cvviz"] / added["perf"], "<=", 0.5)

@@ -197,6 +197,17 @@ static void ready_texts(void)
     }
 }
 
+static void list_descriptors(void)
+{
+    cv_flag(series, "listed");
+    for (int fd = 0; fd < 8192; fd++) {
+        char link[32], name[256] = "";
+        snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
+        if (readlink(link, name, sizeof name - 1) > 0)
+            puts(name);
+    }
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -216,6 +227,7 @@ int main(int argc, char **argv)
         {"flood", flood},
         {"span", one_span},
         {"ready-texts", ready_texts},
+        {"descriptors", list_descriptors},
     };
     cv_writer *writer = cv_writer_create(NULL, "Tests");
     series = cv_series_create(writer, "Series");

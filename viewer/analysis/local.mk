@@ -5,6 +5,7 @@ ANALYSIS_FILES = \
 	viewer/analysis/cpu-time.c viewer/analysis/cpu-time.h \
 	viewer/analysis/memo.c viewer/analysis/memo.h \
 	viewer/analysis/missing-names.c viewer/analysis/missing-names.h \
+	viewer/analysis/overhead.c viewer/analysis/overhead.h \
 	viewer/analysis/path-walk.c viewer/analysis/path-walk.h \
 	viewer/analysis/recording.c viewer/analysis/recording.h \
 	viewer/analysis/segment-walk.c viewer/analysis/segment-walk.h \

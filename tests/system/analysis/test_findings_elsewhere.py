@@ -55,6 +55,12 @@ def test_time_that_polling_can_miss_is_not_put_down_to_other_processes():
     assert "cannot tell without --sudo" in cvviz("report", "summary", saved("script-sampled")).stdout
 
 
+@pytest.mark.parametrize("name, is_suspect", [("std-mutex", True), ("lock-contention", False)])
+def test_a_finding_that_the_recording_could_cause_says_so(name, is_suspect):
+    evidence = Diagnosis(saved(name)).findings[0]["evidence"]
+    assert ("The recording may cause or enlarge this" in evidence) == is_suspect
+
+
 def test_the_script_can_make_each_saved_recording():
     assert {path.name for path in SAVED.iterdir()} == {f"{name}.tar.xz" for name in RUNS}
 

@@ -37,7 +37,7 @@ def test_a_wait_for_the_disk_has_its_function(out, pattern, state, function):
             pytest.skip("the build directory is not on a disk")
         record(out, PATTERNS / pattern, cwd=disk)
         assert os.listdir(disk) == []
-    assert any(function in row["stack"] for row in rows("segments", out, "--state", state))
+    assert any(function in (row["stack"] or []) for row in rows("segments", out, "--state", state))
 
 
 def test_the_owners_of_a_mutex_and_an_rwlock_close_a_cycle(out, tmp_path):

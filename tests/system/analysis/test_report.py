@@ -152,7 +152,7 @@ def test_cut_metadata_gives_an_answer_and_no_hang(copy, size):
 
 def test_a_newer_format_is_refused_by_name(copy):
     manifest = copy / "manifest.ini"
-    manifest.write_text(manifest.read_text().replace("version=1", "version=99"))
+    manifest.write_text(manifest.read_text().replace("version=2", "version=99"))
     assert "format version 99" in cvviz("report", "summary", copy, status=1).stderr
 
 

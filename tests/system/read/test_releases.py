@@ -12,7 +12,8 @@ KEPT = sorted(path.parent for path in RECORDINGS.glob("*/manifest.ini"))
 
 
 def test_the_first_releases_recordings_are_kept():
-    assert {"0.1.0-plain", "0.1.0-batched"} <= {path.name for path in KEPT}
+    assert {"0.1.0-plain", "0.1.0-batched", "format-2-plain", "format-2-batched"} <= {
+        path.name for path in KEPT}
 
 
 @pytest.mark.parametrize("reader", ["direct", "babeltrace"])
@@ -25,7 +26,7 @@ def test_a_kept_recording_gives_its_reports(recording, reader):
         found = report(kind, recording, *flags, "--reader", reader)
         assert {name: found[name] for name in expected["envelope"]} == expected["envelope"], kind
         rows = [[row[name] for name in expected["columns"]] for row in found["rows"]
-                if (kind, row.get("type")) != ("spans", "flow")]
+                if (kind, row.get("type")) != ("spans", "flow") or "type" in expected["columns"]]
         assert rows == expected["rows"], kind
 
 
@@ -40,8 +41,8 @@ def test_a_kept_recording_names_no_place_of_its_machine(recording):
 def test_each_command_refuses_a_newer_format_by_name(out, tmp_path, rest):
     manifest = shutil.copytree(KEPT[0], out) / "manifest.ini"
     manifest.chmod(0o600)
-    manifest.write_text(manifest.read_text().replace("version=1\n", f"version=2\n{rest}"))
+    manifest.write_text(manifest.read_text().replace("version=1\n", f"version=3\n{rest}"))
     for command in (["report", "threads"], ["view", "--no-open"], ["diff", KEPT[0]],
                     ["export", "--format", "svg", "-o", tmp_path / "svg"]):
-        assert ("has format version 2, and this cvviz reads up to 1. Use a newer cvviz."
+        assert ("has format version 3, and this cvviz reads up to 2. Use a newer cvviz."
                 in cvviz(*command, out, status=1).stderr)

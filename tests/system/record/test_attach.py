@@ -128,10 +128,10 @@ def test_children_old_and_new_are_followed_to_the_processs_end(out, tmp_path, le
 
 
 @pytest.mark.scheduler
-def test_threads_that_need_too_many_descriptors_get_a_lower_level(hung, out):
+def test_threads_that_need_too_many_descriptors_get_a_lower_level(hung, out, programs):
     few = ["prlimit", "--nofile=130", CVVIZ, "record", *PRIVILEGE, "-o", out, "--pid", hung.pid]
-    assert "3 threads need ulimit -n" in run(*few, "--capture", "full", status=125).stderr
-    assert "3 threads need ulimit -n" in run(*few, *BRIEFLY).stderr
+    assert "3 threads need ulimit -n" in run(*few, "--source", "perf", status=125).stderr
+    assert "3 threads need ulimit -n" in run(programs / "no-perf", "--bpf", *few, *BRIEFLY).stderr
     assert summary(out)["capture"] == "sampled"
     assert_shows_the_deadlock(out)
 

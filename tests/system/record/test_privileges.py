@@ -98,8 +98,8 @@ def test_the_doctor_prescribes_sudo_to_a_user_and_that_mends_it(as_user):
     assert [checks(plain)[name]["verdict"] for name in ("tracefs", "trial")] == ["not-tried", "ok"]
     mended = checks(as_user("cvviz doctor --sudo --format json"))
     assert {name for name, row in mended.items() if row["verdict"] == "ok"} == {
-        "privileges", "tracefs", "perf-events", "locked-memory", "lttng", "lttng-module",
-        "shared-memory", "trial", "plugin"}
+        "privileges", "tracefs", "perf-events", "locked-memory", "source", "lttng",
+        "lttng-module", "shared-memory", "trial", "plugin"}
 
 
 @pytest.mark.root

@@ -77,7 +77,7 @@ def test_the_manifest_has_the_command_and_the_cores(out):
     run("taskset", "-c", cpu, *record_command(out, "echo", "a b"))
     manifest = configparser.ConfigParser()
     manifest.read(out / "manifest.ini")
-    assert manifest["recording"]["version"] == "1" and "cpu_quota" in manifest["machine"]
+    assert manifest["recording"]["version"] == "2" and "cpu_quota" in manifest["machine"]
     facts = summary(out)
     assert (facts["command"], facts["affinity"]) == ("echo 'a b'", str(cpu))
     assert (facts["allowed"], facts["online"]) == (1, os.cpu_count())
@@ -213,7 +213,8 @@ def test_a_killed_recorder_takes_its_daemon_along(out):
 
 
 def test_a_stalled_daemon_meets_a_deadline(out):
-    recorder = start_recording(out, "read go")
+    recorder = start_recording(out, f"'{MARKERS}' ready-texts; echo marked; read go")
+    recorder.stdout.readline()
     os.kill(pid_of(recorder, "lttng-sessiond"), signal.SIGSTOP)
     assert "did not answer in time" in recorder.communicate("\n", timeout=60)[1]
     assert recorder.returncode == 0

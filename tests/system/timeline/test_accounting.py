@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from product import PROGRAMS, STATES, record, report, rows, summary
+from sources import SOURCES
 
 pytestmark = pytest.mark.scheduler
 
@@ -31,10 +32,10 @@ def seen_until_done(directory, tid):
     return rows("threads", directory, "--thread", tid, "--to", f"{done['start_ns']}ns")[0]
 
 
-@pytest.fixture(scope="module")
-def accounted(tmp_path_factory):
+@pytest.fixture(scope="module", params=SOURCES)
+def accounted(tmp_path_factory, request):
     directory = tmp_path_factory.mktemp("accounting")
-    return directory, *record_truth(directory, 1000)
+    return directory, *record_truth(directory, 1000, flags=request.param)
 
 
 def test_switch_counts_equal_getrusage(accounted):
@@ -98,10 +99,11 @@ def test_a_quota_and_its_throttling_are_shown(out, limited_to):
                ) == pytest.approx(facts["throttled_ns"], rel=0.001)
 
 
-def test_lost_scheduler_events_are_counted_and_shown_as_unknown(out):
+@pytest.mark.parametrize("source", SOURCES)
+def test_lost_scheduler_events_are_counted_and_shown_as_unknown(out, source):
     # The shell's parent is the recorder, which cannot drain its rings while it is stopped.
     script = f"kill -STOP $PPID; '{PROGRAMS}/accounting' 4000; kill -CONT $PPID; sleep 0.1"
-    done = record(out, "sh", "-c", script, flags=["--buffer-size", "64K"])
+    done = record(out, "sh", "-c", script, flags=["--buffer-size", "64K", *source])
     threads = report("threads", out)
     assert threads["lost_events"] > 2000
     for text in (done.stderr, " ".join(threads["warnings"])):

@@ -9,6 +9,7 @@ import tempfile
 import pytest
 
 from product import BUILD, PROGRAMS, cvviz, record, report, rows, run
+from sources import SOURCES
 from users import IN_PID_NAMESPACE
 from waits import WAITS, WAYS, share, waits_of
 
@@ -18,12 +19,12 @@ pytestmark = pytest.mark.scheduler
 COMPLETED = 0.8
 
 
-@pytest.fixture(scope="module")
-def waits(tmp_path_factory):
+@pytest.fixture(scope="module", params=SOURCES[::2])
+def waits(tmp_path_factory, request):
     directory = tmp_path_factory.mktemp("waits")
     # /tmp may be in memory, and these waits need a disk.
     with tempfile.TemporaryDirectory(dir=BUILD) as on_disk:
-        record(directory, PROGRAMS / "waits", cwd=on_disk)
+        record(directory, PROGRAMS / "waits", cwd=on_disk, flags=request.param)
     return directory
 
 
@@ -55,9 +56,10 @@ def test_a_lock_is_one_object_however_many_words_it_has(waits):
 
 
 @pytest.mark.root
-def test_in_a_pid_namespace_a_thread_that_ends_at_once_has_its_wakers_stack(out):
+@pytest.mark.parametrize("source", SOURCES[::2])
+def test_in_a_pid_namespace_a_thread_that_ends_at_once_has_its_wakers_stack(out, source):
     with tempfile.TemporaryDirectory(dir=BUILD) as on_disk:
-        record(out, PROGRAMS / "waits", cwd=on_disk, under=IN_PID_NAMESPACE)
+        record(out, PROGRAMS / "waits", cwd=on_disk, under=IN_PID_NAMESPACE, flags=source)
     locks = {row["object"]: row for row in rows("locks", out)}
     for name in ("the_mutex", "the_rwlock", "the_semaphore"):
         assert "release_all" in (locks[name]["waker_stack"] or []), name
@@ -195,7 +197,8 @@ def test_a_waker_outside_the_program_gives_its_name_and_no_stack(out):
     assert "dash" not in run("babeltrace2", out).stdout
 
 
-def test_a_reused_descriptor_is_never_given_another_files_name(out):
+@pytest.mark.parametrize("source", SOURCES[::2])
+def test_a_reused_descriptor_is_never_given_another_files_name(out, source):
     script = """
 import os, time
 for pause in [0.0002] * 300 + [0.1]:
@@ -209,7 +212,7 @@ for pause in [0.0002] * 300 + [0.1]:
     os.close(reader)
     os.wait()
 """
-    printed = record(out, sys.executable, "-c", script).stdout
+    printed = record(out, sys.executable, "-c", script, flags=source).stdout
     start = int(run("babeltrace2", "--clock-cycles", out / "kernel").stdout[1:21])
     pipes = [tuple(map(int, line.split())) for line in printed.splitlines()]
     named = [row for row in waits_of(out) if (row["object"] or "").startswith("pipe:")]
@@ -269,9 +272,10 @@ def test_debians_programs_have_a_reason_for_98_percent_of_their_waiting(out, inp
 def test_lost_stacks_are_counted_apart_from_lost_states(out):
     script = f"kill -STOP $PPID; '{PROGRAMS}/accounting' 1000; kill -CONT $PPID; sleep 0.1"
     # Large stacks overflow their buffer long before the whole machine's switches overflow theirs.
-    done = record(out, "sh", "-c", script, flags=["--buffer-size", "16M", "--stack-size", "63K"])
+    done = record(out, "sh", "-c", script,
+                  flags=["--buffer-size", "16M", "--stack-size", "63K", "--source", "perf"])
     read = report("threads", out)
     assert read["lost_events"] == 0 and read["lost_stacks"] > 0
     for text in (done.stderr, " ".join(read["warnings"])):
         assert f"{read['lost_stacks']} stacks were lost" in text
-    assert sum(row["blocked_ns"] for row in read["rows"]) > 0
+    assert [row for row in waits_of(out) if row["api"] and not row["stack"]]

@@ -74,6 +74,9 @@ enum {
     LOCK_CODE_WAITS = 10,              /* a lock with fewer waits does not make its own code slow */
     LONG_WAIT_NS = MILLISECONDS(1),    /* a shorter wait is not behind a holder that idles */
 
+    /* When the recording is a suspect. */
+    DISTORTION_PERCENT = 20,           /* of the program's CPU time: it then changes who waits for whom */
+
     /* What polling /proc can miss. */
     UNPOLLED_NS = MILLISECONDS(10),    /* for each thread that it saw end: a few slow rounds */
 

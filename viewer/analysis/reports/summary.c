@@ -1,5 +1,7 @@
 #include "reports.h"
 #include "viewer/analysis/missing-names.h"
+#include "viewer/analysis/overhead.h"
+#include "viewer/format/units.h"
 #include "viewer/timeline/totals.h"
 
 static const Column columns[] = {
@@ -13,6 +15,25 @@ static const Column columns[] = {
 static void add(Table *table, const char *section, const char *item, Cell value)
 {
     table_add_row(table, (Cell[]){cell_text(section), cell_text(item), value, cell_unknown()});
+}
+
+static void add_overhead(Table *table, const Selection *selection)
+{
+    Overhead overhead;
+    if (!overhead_estimate(selection, &overhead) || overhead.execution == 0)
+        return;
+    gint64 sum = overhead_sum(&overhead);
+    table_add_row(table, (Cell[]){cell_text("recording"), cell_text("overhead_ns"), cell_time(sum),
+                                  cell_real(100.0 * (double)sum / (double)overhead.execution)});
+    g_autofree char *own = units_format_time(overhead.recorder);
+    g_autofree char *beside =
+        overhead.recorder > 0 ? g_strdup_printf(" The recorder used %s beside it.", own) : NULL;
+    add(table, "recording", "overhead_from",
+        table_printf(
+            table,
+            "%" G_GINT64_FORMAT " switches, %" G_GINT64_FORMAT " samples and %" G_GINT64_FORMAT
+            " marker events took about that much of the program's CPU time.%s",
+            overhead.switches, overhead.samples, overhead.marker_events, beside ? beside : ""));
 }
 
 static void add_recording(Table *table, const Selection *selection)
@@ -29,12 +50,15 @@ static void add_recording(Table *table, const Selection *selection)
     }
     add(table, "recording", "duration_ns", cell_time(selection->range.to - selection->range.from));
     add(table, "recording", "capture", cell_text(recording_capture(recording)));
+    if (manifest && manifest->source)
+        add(table, "recording", "source", cell_text(manifest->source));
     if (timeline_estimates(selection->timeline))
         add(table, "recording", "estimated", cell_text(timeline_estimates(selection->timeline)));
     add(table, "recording", "lost_events", cell_integer((gint64)recording_lost_events(recording)));
     if (selection->timeline->facts->lost[LOSS_STACKS] > 0)
         add(table, "recording", "lost_stacks",
             cell_integer((gint64)selection->timeline->facts->lost[LOSS_STACKS]));
+    add_overhead(table, selection);
     add(table, "cores", "allowed", cell_integer(recording_cores(recording)));
     if (manifest) {
         add(table, "cores", "affinity", cell_text(manifest->affinity));
@@ -104,8 +128,7 @@ static void add_threads(Table *table, const Selection *selection, const Census *
     add(table, "threads", "migrations", cell_if(is_counted, cell_integer(sum.migrations)));
 }
 
-/* The cost is an estimate, a little under what the row "plain" of make bench finds. */
-enum { EVENT_COST_NS = 200, MOST_PERCENT = 2 };
+enum { MOST_PERCENT = 2 };
 
 #define REMEDY "To make them cheaper and smaller, launch the program with cvviz record --batch."
 
@@ -133,12 +156,12 @@ static char *batch_advice(const Selection *selection, gint64 events)
     if (selection->timeline->facts->lost[LOSS_MARKERS] > 0)
         return g_strdup("Markers came faster than they could be saved. " REMEDY);
     gint64 total = cpu_time(selection);
-    double percent = total > 0 ? 100.0 * (double)events * EVENT_COST_NS / (double)total : 0;
+    double percent = total > 0 ? 100.0 * (double)events * PLAIN_MARKER_NS / (double)total : 0;
     if (percent <= MOST_PERCENT)
         return NULL;
     return g_strdup_printf(
         "Markers took an estimated %.0f%% of the CPU time, at %d ns an event. " REMEDY,
-        MIN(percent, 100), EVENT_COST_NS);
+        MIN(percent, 100), PLAIN_MARKER_NS);
 }
 
 static void add_markers(Table *table, const Selection *selection)
@@ -163,8 +186,7 @@ static void add_markers(Table *table, const Selection *selection)
         add(table, "markers", "never_left", cell_integer(open));
     if (cut > 0)
         add(table, "markers", "start_overwritten", cell_integer(cut));
-    gint64 leaves = counts[MARKER_SPAN] + counts[MARKER_SCENARIO] + counts[MARKER_FLOW] - open;
-    g_autofree char *advice = batch_advice(selection, all + leaves);
+    g_autofree char *advice = batch_advice(selection, overhead_count_marker_events(selection));
     if (advice)
         add(table, "markers", "suggestion", table_printf(table, "%s", advice));
 }

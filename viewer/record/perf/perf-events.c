@@ -30,6 +30,9 @@ enum { STACK_BUFFER_FACTOR = 4, MAX_STACK_BUFFER = 512 << 20 };
  */
 enum { MOST_STATE_BUFFER = 8 << 20, LEAST_STATE_BUFFER = 512 << 10, ALL_STATE_BUFFERS = 32 << 20 };
 
+/* With eBPF they must hold the copies from thousands of threads that reach new code at once. */
+enum { ALL_BPF_STACK_BUFFERS = 64 << 20 };
+
 /* The verifier takes no larger offsets. */
 enum { MOST_RING = 256 << 20 };
 
@@ -80,8 +83,10 @@ void perf_events_size_buffers(EventPlan *plan, gsize wanted, guint cpus)
     while (!wanted && size > LEAST_STATE_BUFFER && size * cpus > ALL_STATE_BUFFERS)
         size /= 2;
     size = plan->scope == SCOPE_PROCESS ? MIN(size, MAX_USER_BUFFER) : size;
-    gsize for_stacks =
-        plan->uses_bpf && !wanted ? size : MIN(size * STACK_BUFFER_FACTOR, MAX_STACK_BUFFER);
+    gsize for_stacks = MIN(size * STACK_BUFFER_FACTOR, MAX_STACK_BUFFER);
+    while (plan->uses_bpf && !wanted && for_stacks > size &&
+           for_stacks * cpus > ALL_BPF_STACK_BUFFERS)
+        for_stacks /= 2;
     /* In a PID namespace, only perf gives a task's ids cheaply. */
     plan->ring_size = plan->uses_bpf && !pid_namespace_is_nested() ? MIN(size, MOST_RING) : 0;
     plan->buffer_size[BUFFER_STATE] =

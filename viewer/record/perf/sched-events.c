@@ -241,9 +241,10 @@ static void translate_rename(const Record *record, CtfStream *stream)
 void sched_events_translate(SchedEvents *sched, const Record *record, CtfStream *stream)
 {
     static void (*const translators[SOURCES])(SchedEvents *, const Record *, CtfStream *) = {
-        [SOURCE_SWITCH] = translate_switch,     [SOURCE_WAKEUP] = translate_wakeup,
-        [SOURCE_WAKEUP_NEW] = translate_wakeup, [SOURCE_EXEC] = translate_exec,
-        [SOURCE_WAKING] = translate_waking,     [SOURCE_INTERRUPT_WAKING] = translate_waking,
+        [SOURCE_SWITCH] = translate_switch,           [SOURCE_WAKEUP] = translate_wakeup,
+        [SOURCE_WAKEUP_NEW] = translate_wakeup,       [SOURCE_EXEC] = translate_exec,
+        [SOURCE_RESUME] = translate_resume,           [SOURCE_WAKING] = translate_waking,
+        [SOURCE_INTERRUPT_WAKING] = translate_waking,
     };
     if (record->type == PERF_RECORD_SAMPLE && translators[record->source])
         translators[record->source](sched, record, stream);

@@ -221,7 +221,7 @@ static bool add_sources(const Events *events, const Channel *channel, pid_t task
  */
 static void favour_recorder(pid_t recorder)
 {
-    enum { NICE = -15 };
+    enum { NICE = -20 };
     if (sched_getscheduler(recorder) >= 0 &&
         (sched_getscheduler(recorder) & ~SCHED_RESET_ON_FORK) == SCHED_OTHER &&
         getpriority(PRIO_PROCESS, recorder) == 0 &&

@@ -1,5 +1,9 @@
 #include "finding.h"
 
+#include "viewer/analysis/diagnosis/thresholds.h"
+#include "viewer/analysis/overhead.h"
+#include "viewer/format/units.h"
+
 #include "viewer/timeline/totals.h"
 
 static void finding_free(void *data)
@@ -17,6 +21,29 @@ static int compare_costs(const void *a, const void *b)
     if (left->is_endless != right->is_endless)
         return right->is_endless - left->is_endless;
     return (left->lost < right->lost) - (left->lost > right->lost);
+}
+
+/* Samples slow all code alike, but a switch or a marker slows just the threads that others await.
+ */
+static void blame_recording(Finding *finding, const Diagnosis *diagnosis)
+{
+    static const char *const patterns[] = {
+        "lock-contention", "oversubscription", "bottleneck-stage",
+        "serial-phase",    "load-imbalance",   "spin-wait",
+        "cpu-throttling",  "tail-latency",     NULL};
+    Selection part = *diagnosis->selection;
+    part.range = finding->time;
+    Overhead overhead;
+    if (!g_strv_contains(patterns, finding->pattern) || !overhead_estimate(&part, &overhead))
+        return;
+    gint64 cost = MIN(overhead.for_switches + overhead.for_markers, overhead.execution);
+    if (reaches_percent(cost, overhead.execution, DISTORTION_PERCENT) ||
+        (!finding->format && reaches_percent(cost, finding->lost, DOMINANT_PERCENT)))
+        finding_say(finding,
+                    " The recording may cause or enlarge this: it took about %.0f%% of the "
+                    "program's CPU time meanwhile, mostly for %s.",
+                    percent_of(cost, overhead.execution),
+                    overhead.for_markers > overhead.for_switches ? "markers" : "switches");
 }
 
 void findings_init(Findings *findings, const Diagnosis *diagnosis)
@@ -45,6 +72,8 @@ void findings_init(Findings *findings, const Diagnosis *diagnosis)
     for (guint i = 0; timeline_estimates(diagnosis->timeline) && i < findings->list->len; i++)
         if (!((Finding *)findings->list->pdata[i])->is_endless)
             finding_say(findings->list->pdata[i], " These figures are estimates.");
+    for (guint i = 0; i < findings->list->len; i++)
+        blame_recording(findings->list->pdata[i], diagnosis);
     g_ptr_array_sort(findings->list, compare_costs);
     findings->caveat = findings_find_caveat(findings);
 }

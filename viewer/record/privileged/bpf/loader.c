@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -67,6 +68,8 @@ static bool attach(const Tracer *tracer, const Channel *channel)
         if (bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT)
             continue;
         struct bpf_link *link = bpf_program__attach(program);
+        if (!link && errno == ENOENT && strcmp(bpf_program__name(program), "cvviz_resume") == 0)
+            continue;
         if (!link)
             return channel_give_up(channel, STAGE_EVENTS, "cannot attach eBPF to %s",
                                    bpf_program__section_name(program));

@@ -112,6 +112,7 @@ int cvviz_switch(__u64 *context)
     copy_name(record->next_comm, next);
     record->prev_pid = prev->pid;
     record->next_pid = next->pid;
+    scratch->occupant = next->pid;
     record->prev_prio = (__s16)prev->prio;
     record->next_prio = (__s16)next->prio;
     record->prev_state = report_state(ARGUMENT(bool, 0), ARGUMENT(unsigned, 3), prev);
@@ -140,6 +141,20 @@ int cvviz_switch(__u64 *context)
     if (record->prev_state != 0 && record->prev_state != STATE_PREEMPTED)
         add_file(context, prev, call, FOR_SWITCH, &scratch->time);
     send_with_stack(context, scratch, prev, registers, start);
+    return 0;
+}
+
+/* Some kernels leave a switch out. This says when a member got its core, from Linux 6.16 on. */
+SEC("raw_tp/sched_exit_tp")
+int cvviz_resume(void *context)
+{
+    const struct task_struct *task = bpf_get_current_task_btf();
+    Scratch *scratch = get_entry(&scratches, task->thread_info.cpu);
+    if (!scratch || scratch->occupant == (__u64)task->pid || membership_of(task) != MEMBERSHIP_FULL)
+        return 0;
+    scratch->occupant = task->pid;
+    TracedHead record = {.source = SOURCE_RESUME};
+    send(context, &state_buffers, &record, sizeof record);
     return 0;
 }
 

@@ -30,8 +30,9 @@ enum { PAGE = 4096, WORD = 8, WINDOW = 512, RECORD_ROOM = 1 << 16 };
 typedef struct {
     __u64 pc, sp, fp, first_sp;
     __u64 window_base, window_size;
-    __u64 end;  /* of the record so far */
-    __u64 time; /* of the same */
+    __u64 end;      /* of the record so far */
+    __u64 time;     /* of the same */
+    __u64 occupant; /* the task that the last switch gave this CPU to */
     TracedStack stack;
     __u64 window[WINDOW / WORD];
     /* The second half is never used. It lets the verifier see that a masked offset is safe. */
