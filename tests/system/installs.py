@@ -83,12 +83,13 @@ def test_the_tarball_has_all_that_is_tracked_and_nothing_built(tarball):
         "Makefile.in", "aclocal.m4", "configure"}
 
 
-def test_distcheck_passes_and_a_cmake_project_records_against_its_installation(tarball):
+def test_distcheck_passes_without_ebpf_and_a_cmake_project_records_against_its_installation(tarball):
     with unpacked(tarball) as tree:
         # make check has run them all. One shows that they build and run from the tarball too.
         one = "tests/unit/library/test-guid"
         printed = shell(f"./configure && make distcheck TESTS={one} check_PROGRAMS={one} "
-                        "check_SCRIPTS=", tree)
+                        "check_SCRIPTS= DISTCHECK_CONFIGURE_FLAGS=--without-bpf", tree)
+    assert "absent.o" in printed
     assert "PASS: tests/unit/" in printed and "ready for distribution" in printed
     assert_consumer_recorded(printed, f"{tree}/cvmarkers-.*/_inst/")
 
@@ -192,6 +193,7 @@ def test_there_are_three_packages_and_each_needs_only_what_it_uses(packages):
     assert all(name.startswith(("libc6", "liblttng-ust")) for name in library)
     assert dependencies(packages, "libcvmarkers-dev") == {"libcvmarkers1", "libc6-dev"}
     assert dependencies(packages, "cvviz") >= {"libcvmarkers1", "lttng-tools", "libbabeltrace2-0"}
+    assert ("libbpf1" in dependencies(packages, "cvviz")) == (os.uname().machine == "x86_64")
 
 
 def test_the_librarys_package_has_the_module_and_all_headers_are_in_the_other(packages):
