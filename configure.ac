@@ -75,6 +75,7 @@ AS_IF([test "$enable_viewer" = yes], [
       [AC_MSG_ERROR([Zydis 4, which decodes instructions, was not found. Install libzydis-dev.])])])
   AC_CHECK_LIB([stdc++], [__cxa_demangle], [LIBDW_LIBS="$LIBDW_LIBS -lstdc++"],
     [AC_MSG_ERROR([libstdc++, which demangles C++ names, was not found. Install g++.])])
+  CV_REQUIRE([ARCHIVE], [libarchive >= 3.3.3])
   CV_REQUIRE([EXPAT], [expat])
   CV_REQUIRE([JSON_C], [json-c >= 0.15])
   CV_REQUIRE([SECCOMP], [libseccomp >= 2.5])

@@ -15,7 +15,7 @@ include viewer/cli/local.mk
 plugindir = $(libdir)/babeltrace2/plugins
 
 VIEWER_CPPFLAGS = $(AM_CPPFLAGS) $(GLIB_CFLAGS) $(BABELTRACE_CFLAGS) $(LTTNG_CTL_CFLAGS) \
-	$(LTTNG_UST_CFLAGS) $(SQLITE_CFLAGS) $(EXPAT_CFLAGS) $(SECCOMP_CFLAGS) \
+	$(ARCHIVE_CFLAGS) $(LTTNG_UST_CFLAGS) $(SQLITE_CFLAGS) $(EXPAT_CFLAGS) $(SECCOMP_CFLAGS) \
 	$(TRACEEVENT_CFLAGS) $(LIBDW_CFLAGS) $(MICROHTTPD_CFLAGS) $(JSON_C_CFLAGS) \
 	-DCVMARKERS_NO_MACROS \
 	-DBINDIR='"$(bindir)"' -DPKGLIBDIR='"$(pkglibdir)"' -DPKGLIBEXECDIR='"$(pkglibexecdir)"' \
@@ -45,7 +45,7 @@ viewer_libcvviz_a_SOURCES = $(RECORD_FILES) $(SYMBOLIZE_FILES) $(ANALYSIS_FILES)
 	viewer/record/privileged/cpus.c viewer/record/privileged/message.c \
 	viewer/record/privileged/task-files.c
 VIEWER_LIBS = viewer/libcvviz.a viewer/libtimeline.la $(LTTNG_CTL_LIBS) $(TRACEEVENT_LIBS) \
-	$(LIBDW_LIBS) $(SQLITE_LIBS) $(SECCOMP_LIBS)
+	$(ARCHIVE_LIBS) $(LIBDW_LIBS) $(SQLITE_LIBS) $(SECCOMP_LIBS)
 
 noinst_LIBRARIES += viewer/libserver.a
 viewer_libserver_a_CPPFLAGS = $(VIEWER_CPPFLAGS)

@@ -12,8 +12,9 @@
 struct Anonymity {
     Timeline timeline;
     Recording recording;
-    Manifest manifest; /* it owns only the command */
+    Manifest manifest; /* it owns only the command and the warnings */
     Selection selection;
+    Redaction redaction;
     const Timeline *original;
     guint8 *is_other; /* by thread */
     GString *strings;
@@ -109,11 +110,6 @@ static void cut_commands(Anonymity *anonymity)
     for (gsize i = 0; i < timeline->thread_count; i++)
         threads[i].command = threads[i].short_command;
     timeline->threads = threads;
-    if (!anonymity->recording.manifest)
-        return;
-    anonymity->manifest = *anonymity->recording.manifest;
-    anonymity->manifest.command = command_shorten(anonymity->manifest.command, -1);
-    anonymity->recording.manifest = &anonymity->manifest;
 }
 
 /* Our recorder takes stacks of the program alone, but other tools take everyone's. */
@@ -252,6 +248,17 @@ static GPtrArray *cut_warnings(const Anonymity *anonymity, const GPtrArray *warn
     return cut;
 }
 
+static void cut_manifest(Anonymity *anonymity, Disclosure disclosure)
+{
+    const Manifest *manifest = anonymity->recording.manifest;
+    anonymity->manifest = *manifest;
+    anonymity->manifest.command = disclosure.has_full_commands
+                                      ? g_strdupv(manifest->command)
+                                      : command_shorten(manifest->command, -1);
+    anonymity->manifest.warnings = cut_warnings(anonymity, manifest->warnings);
+    anonymity->recording.manifest = &anonymity->manifest;
+}
+
 Anonymity *anonymity_new(const Selection *selection, Disclosure disclosure)
 {
     const Timeline *original = selection->timeline;
@@ -277,6 +284,10 @@ Anonymity *anonymity_new(const Selection *selection, Disclosure disclosure)
     anonymity->timeline.strings = anonymity->strings->str;
     anonymity->timeline.strings_size = anonymity->strings->len;
 
+    if (anonymity->recording.manifest)
+        cut_manifest(anonymity, disclosure);
+    anonymity->redaction = (Redaction){disclosure, original, anonymity->is_other};
+    anonymity->selection.redaction = &anonymity->redaction;
     anonymity->recording.timeline = &anonymity->timeline;
     anonymity->recording.warnings = cut_warnings(anonymity, selection->recording->warnings);
     anonymity->selection.recording = &anonymity->recording;
@@ -301,6 +312,7 @@ void anonymity_free(Anonymity *anonymity)
     g_string_free(anonymity->strings, TRUE);
     g_free(anonymity->is_other);
     g_strfreev(anonymity->manifest.command);
+    g_clear_pointer(&anonymity->manifest.warnings, g_ptr_array_unref);
     g_free(anonymity);
 }
 

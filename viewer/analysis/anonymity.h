@@ -18,6 +18,12 @@ typedef struct {
     gboolean names_others, has_full_commands;
 } Disclosure;
 
+struct Redaction {
+    Disclosure disclosure;
+    const Timeline *original;
+    const guint8 *is_other; /* by thread */
+};
+
 /* It borrows the selection, and leaves it as it is. */
 Anonymity *anonymity_new(const Selection *selection, Disclosure disclosure);
 void anonymity_free(Anonymity *anonymity);

@@ -1,4 +1,5 @@
 ANALYSIS_FILES = \
+	viewer/analysis/absences.c viewer/analysis/absences.h \
 	viewer/analysis/anonymity.c viewer/analysis/anonymity.h \
 	viewer/analysis/cancellation.c viewer/analysis/cancellation.h \
 	viewer/analysis/code-names.c viewer/analysis/code-names.h \
@@ -11,6 +12,7 @@ ANALYSIS_FILES = \
 	viewer/analysis/segment-walk.c viewer/analysis/segment-walk.h \
 	viewer/analysis/selection.c viewer/analysis/selection.h \
 	viewer/analysis/tracer-stalls.c viewer/analysis/tracer-stalls.h \
+	viewer/analysis/unpack.c viewer/analysis/unpack.h \
 	viewer/analysis/compare/comparability.c viewer/analysis/compare/comparability.h \
 	viewer/analysis/compare/diff.c viewer/analysis/compare/diff.h \
 	viewer/analysis/compare/disturbance.c viewer/analysis/compare/disturbance.h \
@@ -59,6 +61,7 @@ ANALYSIS_FILES = \
 	viewer/analysis/reports/findings.c \
 	viewer/analysis/reports/latency.c viewer/analysis/reports/latency.h \
 	viewer/analysis/reports/locks.c \
+	viewer/analysis/reports/longest-waits.c \
 	viewer/analysis/reports/markers.c \
 	viewer/analysis/reports/parallel-stacks.c \
 	viewer/analysis/reports/parallel-tasks.c \

@@ -182,8 +182,25 @@ static void add_route(GArray *steps, const Selection *selection, const Marker *s
     }
 }
 
+static GArray *walk_wider_range(const Selection *selection)
+{
+    Selection whole = *selection;
+    whole.range = selection->options.path_range;
+    whole.options.path_range = (Interval){0};
+    GArray *steps = path_walk(&whole);
+    guint kept = 0;
+    for (guint i = 0; i < steps->len; i++) {
+        Step step = g_array_index(steps, Step, i);
+        if (selection_clip(selection, &step.time))
+            g_array_index(steps, Step, kept++) = step;
+    }
+    return g_array_set_size(steps, kept);
+}
+
 GArray *path_walk(const Selection *selection)
 {
+    if (selection->options.path_range.to > selection->options.path_range.from)
+        return walk_wider_range(selection);
     GArray *steps = g_array_new(FALSE, FALSE, sizeof(Step));
     const Thread *chosen = timeline_thread(selection->timeline, selection->options.thread);
     if (!chosen && selection->options.span)

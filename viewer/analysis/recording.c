@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "libcvmarkers/providers/keywords.h"
+#include "unpack.h"
 #include "viewer/format/command.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/error.h"
@@ -14,7 +15,7 @@
 
 enum { MOST_NAMED_FILES = 10 };
 
-static char *find_newest(GError **error)
+char *recording_find_newest(GError **error)
 {
     g_autoptr(GPtrArray) entries = directory_list(".");
     const char *newest = NULL;
@@ -58,13 +59,14 @@ static gboolean has_recorders_trace(const char *directory)
 static gboolean load_manifest(Recording *recording, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    if (manifest_exists(recording->path))
-        recording->manifest = manifest_load(recording->path, &cause);
+    if (manifest_exists(recording->directory))
+        recording->manifest = manifest_load(recording->directory, &cause);
     if (cause && !g_error_matches(cause, CV_ERROR, CV_ERROR_FAILED)) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return FALSE;
     }
-    if (cause || (!recording->manifest && has_recorders_trace(recording->path)))
+    recording->is_ours = cause || recording->manifest || has_recorders_trace(recording->directory);
+    if (recording->is_ours && !recording->manifest)
         g_ptr_array_add(recording->warnings,
                         g_strdup_printf(RECORDING_MANIFEST
                                         " is %s, so the traces are read as imported ones: "
@@ -96,7 +98,7 @@ static void warn_of_shortfalls(Recording *recording)
     guint count = 0;
     for (guint i = 0; i < files->len; i++) {
         g_autofree char *shortfall =
-            describe_shortfall(recording->path, &g_array_index(files, ManifestFile, i));
+            describe_shortfall(recording->directory, &g_array_index(files, ManifestFile, i));
         if (shortfall && count++ < MOST_NAMED_FILES)
             g_string_append_printf(list, "%s%s", list->len ? "; " : "", shortfall);
     }
@@ -111,7 +113,7 @@ static void warn_of_shortfalls(Recording *recording)
 
 static gboolean load_description(Recording *recording, GError **error)
 {
-    g_autofree char *inner = recording_first_in_folder(recording->path);
+    g_autofree char *inner = recording_first_in_folder(recording->directory);
     if (inner)
         return fail(error, "%s is not a recording, but holds one. Name it, as in %s",
                     recording->path, inner);
@@ -121,7 +123,7 @@ static gboolean load_description(Recording *recording, GError **error)
         return TRUE;
     warn_of_shortfalls(recording);
 
-    g_autofree char *path = g_build_filename(recording->path, RECORDING_PROVIDERS, NULL);
+    g_autofree char *path = g_build_filename(recording->directory, RECORDING_PROVIDERS, NULL);
     g_autoptr(GError) damage = NULL;
     if (g_file_test(path, G_FILE_TEST_EXISTS))
         recording->providers = provider_file_load(path, NULL, &damage);
@@ -156,7 +158,7 @@ static void warn_of_overwriting(Recording *recording)
                                  "span that shows as open may have lost its leave."));
 }
 
-static void collect_warnings(Recording *recording)
+static void collect_warnings(Recording *recording, gboolean is_followed)
 {
     const Timeline *timeline = recording->timeline;
     const Manifest *manifest = recording->manifest;
@@ -165,7 +167,7 @@ static void collect_warnings(Recording *recording)
         g_ptr_array_add(warnings, g_strdup(manifest->warnings->pdata[i]));
     if (manifest && manifest->failure)
         g_ptr_array_add(warnings, g_strdup(manifest->failure));
-    else if (manifest && !manifest->finished)
+    else if (manifest && !manifest->finished && !is_followed)
         g_ptr_array_add(warnings,
                         g_strdup("The recording was not finished: its recorder still runs, or was "
                                  "stopped. Its last second may be missing."));
@@ -184,16 +186,17 @@ static void collect_warnings(Recording *recording)
                  " The time that they cover shows as unknown.");
     warn_of_loss(recording, LOSS_MARKERS, "marker events",
                  " A span that lost its leave shows as open.");
-    warn_of_loss(recording, LOSS_STACKS, "stacks", " A wait that lost its stack shows as blocked.");
+    warn_of_loss(recording, LOSS_STACKS, "stacks", " Such a wait has no place in the code.");
     warn_of_loss(recording, LOSS_OTHER, "other events", "");
     warn_of_overwriting(recording);
-    if (timeline->facts->stray_leaves)
+    if (timeline->facts->stray_leaves && !is_followed)
         g_ptr_array_add(
             warnings,
             g_strdup_printf("Leaves without a span, which are not shown: %" G_GUINT64_FORMAT
                             ". Their span was left twice, or its enter was not recorded.",
                             timeline->facts->stray_leaves));
-    recording_warn_of_unmatched(recording, recording->providers, warnings);
+    if (!is_followed)
+        recording_warn_of_unmatched(recording, recording->providers, warnings);
 }
 
 static void explain_failure(const Recording *recording, GError **error)
@@ -207,37 +210,104 @@ static void explain_failure(const Recording *recording, GError **error)
         g_prefix_error(error, "%s ", (char *)recording->warnings->pdata[i]);
 }
 
+gboolean recording_is_running(const char *path, gboolean *is_ring)
+{
+    g_autoptr(Manifest) manifest = directory_is_running(path) ? manifest_load(path, NULL) : NULL;
+    *is_ring = manifest && manifest->ring_size > 0;
+    return manifest && !manifest->finished && !manifest->failure;
+}
+
+static void remove_scratch(Recording *recording)
+{
+    if (recording->scratch)
+        directory_remove(recording->scratch);
+    g_clear_pointer(&recording->scratch, g_free);
+}
+
+/* An archive is read from what it unpacks to, and a ring that turns from a snapshot. */
+static gboolean find_directory(Recording *recording, const LoadOptions *options, GError **error)
+{
+    const char *path = recording->path;
+    gboolean is_archive = g_file_test(path, G_FILE_TEST_IS_REGULAR), is_ring = FALSE;
+    if (is_archive || (options->copy_ring && recording_is_running(path, &is_ring) && is_ring)) {
+        recording->scratch = g_dir_make_tmp("cvviz-read-XXXXXX", error);
+        if (!recording->scratch)
+            return FALSE;
+    }
+    if (is_archive) {
+        recording->directory = unpack_recording(path, recording->scratch, options->progress, error);
+        return recording->directory != NULL;
+    }
+    GError *failure = NULL;
+    if (recording->scratch && !options->copy_ring(path, recording->scratch, &failure))
+        remove_scratch(recording);
+    if (failure)
+        g_propagate_prefixed_error(error, failure, "cannot read the running ring %s: ", path);
+    recording->directory = g_strdup(recording->scratch ? recording->scratch : path);
+    return failure == NULL;
+}
+
+static gboolean load(Recording *recording, LoadOptions options, GError **error)
+{
+    if (!find_directory(recording, &options, error))
+        return FALSE;
+    g_autofree char *itself = g_build_filename(recording->directory, ".", NULL);
+    g_autofree char *absolute =
+        access(itself, R_OK | X_OK) == 0 ? realpath(recording->directory, NULL) : NULL;
+    if (!absolute)
+        return fail_errno(error, "cannot open the recording %s", recording->path);
+    if (!load_description(recording, error))
+        return FALSE;
+    if (recording->manifest)
+        options.progress->total = recording->manifest->duration;
+    options.use_cache &= !recording->scratch;
+    recording->timeline = timeline_load(absolute, &options, error);
+    if (!recording->timeline) {
+        explain_failure(recording, error);
+        return FALSE;
+    }
+    collect_warnings(recording, options.follower != NULL);
+    return TRUE;
+}
+
+typedef struct {
+    Recording *recording;
+    LoadOptions options;
+    GError **error;
+    gboolean is_loaded;
+} Loading;
+
+static void load_and_tidy(void *data)
+{
+    Loading *loading = data;
+    loading->is_loaded = load(loading->recording, loading->options, loading->error);
+    if (!loading->options.keeps_files || loading->options.progress->interruption)
+        remove_scratch(loading->recording);
+}
+
 Recording *recording_open(const char *path, const LoadOptions *options, GError **error)
 {
     g_autoptr(Recording) recording = g_new0(Recording, 1);
     recording->warnings = g_ptr_array_new_with_free_func(g_free);
-    recording->path = path ? g_strdup(path) : find_newest(error);
+    recording->path = path ? g_strdup(path) : recording_find_newest(error);
     if (!recording->path)
         return NULL;
-    g_autofree char *itself = g_build_filename(recording->path, ".", NULL);
-    g_autofree char *absolute =
-        access(itself, R_OK | X_OK) == 0 ? realpath(recording->path, NULL) : NULL;
-    if (!absolute) {
-        fail_errno(error, "cannot open the recording %s", recording->path);
-        return NULL;
-    }
-    if (!load_description(recording, error))
-        return NULL;
-    if (options->progress && recording->manifest)
-        options->progress->total = recording->manifest->duration;
-    recording->timeline = timeline_load(absolute, options, error);
-    if (!recording->timeline) {
-        explain_failure(recording, error);
-        return NULL;
-    }
-    collect_warnings(recording);
-    return g_steal_pointer(&recording);
+    Progress unwatched = {0};
+    Loading loading = {recording, *options, error, FALSE};
+    loading.options.progress = options->progress ? options->progress : &unwatched;
+    if (options->handles_signals)
+        load_until_signal(loading.options.progress, load_and_tidy, &loading);
+    else
+        load_and_tidy(&loading);
+    return loading.is_loaded ? g_steal_pointer(&recording) : NULL;
 }
 
 void recording_free(Recording *recording)
 {
     if (!recording)
         return;
+    remove_scratch(recording);
+    g_free(recording->directory);
     g_free(recording->path);
     manifest_free(recording->manifest);
     cv_providers_free(recording->providers);

@@ -7,16 +7,26 @@
 
 typedef struct {
     char *path;           /* as it was given */
+    char *directory;      /* that has its files: `path`, or one in `scratch` */
+    char *scratch;        /* holds what was unpacked, or a ring's copy, and goes with it; or NULL */
     Manifest *manifest;   /* NULL for another tool's trace */
     Providers *providers; /* the file that it was recorded with, or NULL */
     Timeline *timeline;
+    gboolean is_ours;    /* cvviz recorded it, even if its manifest has gone */
     GPtrArray *warnings; /* all that is known to be missing from it */
 } Recording;
 
-/* With `path` NULL, the newest cvviz-PROGRAM-N in the current directory. */
+/* `path` is a directory or an archive; or NULL, for the newest cvviz-PROGRAM-N in the current
+ * directory. */
 Recording *recording_open(const char *path, const LoadOptions *options, GError **error);
 void recording_free(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)
+
+/* The newest one's name, which the caller frees. */
+char *recording_find_newest(GError **error);
+
+/* Whether its recorder still writes to it, and whether as a ring. */
+gboolean recording_is_running(const char *path, gboolean *is_ring);
 
 /* NULL unless `path` is a folder that holds recordings. The caller frees it. */
 char *recording_first_in_folder(const char *path);

@@ -215,7 +215,7 @@ static gboolean choose_span(Selection *selection, const char *raw, GError **erro
 static gboolean choose_range(Selection *selection, const SelectionRequest *request, GError **error)
 {
     Interval wanted = {0, G_MAXINT64}, *range = &selection->range;
-    *range = (Interval){0, selection->timeline->facts->duration};
+    *range = (Interval){selection->timeline->facts->begin, selection->timeline->facts->duration};
     if ((request->from && !units_parse_time("--from", request->from, &wanted.from, error)) ||
         (request->to && !units_parse_time("--to", request->to, &wanted.to, error)))
         return FALSE;

@@ -64,16 +64,23 @@ typedef struct {
     int state;            /* of "blocking" and "segments" */
     double noise_percent; /* a call tree leaves out what has less of its total */
     gboolean my_code;
-    gint64 interval;  /* of "utilization"; 0 to suit the range */
-    const char *text; /* of "markers": what they must contain, or NULL */
-    Grouping by;      /* of "spans", "stacks", "processes" and "critical-path" */
-    gint64 at;        /* of "stacks" and "tasks": a time in the range, or LAST_INSTANT */
-    guint32 thread;   /* where "critical-path" ends, as a reference; 0 for the one that ends last */
+    gboolean is_bottom_up;    /* a call tree has callers below their callees */
+    gboolean folds;           /* it shows recursion, and a run of a library's frames, once */
+    const char *focus;        /* it begins at this function; or NULL */
+    gboolean keeps_unmatched; /* `text` only adds to it what the noise threshold would drop */
+    gint64 interval;          /* of "utilization"; 0 to suit the range */
+    const char *text;         /* what markers, or a call tree's functions, must contain; or NULL */
+    Grouping by;              /* of "spans", "stacks", "processes" and "critical-path" */
+    gint64 at;                /* of "stacks" and "tasks": a time in the range, or LAST_INSTANT */
+    guint32 thread; /* where "critical-path" ends, as a reference; 0 for the one that ends last */
+    Interval path_range; /* if not empty, the path is that of this range, cut to the selection's */
     const Marker *span;  /* that "latency" explains and "critical-path" follows, or NULL */
     const char *kind;    /* of "latency": the format of its spans, or NULL */
     double tail_percent; /* of "latency"; 0 for the default */
     Choice choice;       /* of "latency" */
 } ReportOptions;
+
+typedef struct Redaction Redaction;
 
 /* A copy with another range is a selection too, and is not freed. */
 typedef struct {
@@ -90,6 +97,7 @@ typedef struct {
     Memo *memo;                       /* of this timeline */
     GPtrArray *warnings;              /* the recording's, and its own */
     const Cancellation *cancellation; /* borrowed, or NULL */
+    const Redaction *redaction;       /* what an export has cut from it, or NULL */
 } Selection;
 
 Selection *selection_new(const Recording *recording, const SelectionRequest *request,

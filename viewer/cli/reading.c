@@ -3,6 +3,7 @@
 #include "arguments.h"
 #include "console.h"
 #include "parts.h"
+#include "remote.h"
 #include "viewer/format/error.h"
 
 void reading_add_options(Reading *reading, GOptionContext *context)
@@ -41,7 +42,10 @@ gboolean reading_get_load_options(Reading *reading, LoadOptions *options, GError
         {"babeltrace", READER_BABELTRACE}, {"direct", READER_DIRECT}, {0}};
     if (!reading->plugin)
         reading->plugin = parts_find(PART_PLUGIN);
-    *options = (LoadOptions){.plugin_path = reading->plugin, .use_cache = !reading->no_cache};
+    *options = (LoadOptions){.plugin_path = reading->plugin,
+                             .use_cache = !reading->no_cache,
+                             .keeps_files = reading->keeps_files,
+                             .copy_ring = remote_copy_ring};
     if (!reading->reader)
         return TRUE;
     const Named *reader = choose("--reader", reading->reader, readers, sizeof *readers, error);

@@ -5,7 +5,7 @@
 
 typedef struct {
     SelectionRequest request;
-    gboolean no_cache;
+    gboolean no_cache, keeps_files;
     char *reader, *plugin;
     Recording *recording;
     Selection *selection;

@@ -158,6 +158,15 @@ GVariant *remote_ask(const char *directory, const char *verb, const char *output
                      make_request(verb, output), has_answered, error);
 }
 
+gboolean remote_copy_ring(const char *ring, const char *directory, GError **error)
+{
+    gboolean has_answered = FALSE;
+    g_autofree char *absolute = g_canonicalize_filename(directory, NULL);
+    g_autoptr(GVariant) reply = remote_ask(ring, "copy", absolute, &has_answered, NULL);
+    const char *failure = has_answered ? remote_text(reply, "failure") : NULL;
+    return has_answered && (!failure || fail(error, "%s", failure));
+}
+
 int remote_conclude(GVariant *reply)
 {
     g_autofree const char **warnings = NULL;

@@ -17,6 +17,9 @@ GPtrArray *remote_list(const char *directory, GPtrArray *warnings, GError **erro
 GVariant *remote_ask(const char *directory, const char *verb, const char *output,
                      gboolean *has_answered, GError **error);
 
+/* For LoadOptions.copy_ring. The copy does not count as one of the ring's snapshots. */
+gboolean remote_copy_ring(const char *ring, const char *directory, GError **error);
+
 /* A text of a reply, or NULL. */
 const char *remote_text(GVariant *reply, const char *key);
 

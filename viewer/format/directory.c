@@ -1,8 +1,12 @@
 #include "directory.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
 
 enum { MAX_DEPTH = 12 };
 
@@ -64,6 +68,23 @@ const char *path_last_part(const char *path)
 {
     const char *slash = strrchr(path, '/');
     return slash ? slash + 1 : path;
+}
+
+int directory_mark_running(const char *recording)
+{
+    int fd = open(recording, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (fd >= 0)
+        flock(fd, LOCK_EX | LOCK_NB);
+    return fd;
+}
+
+gboolean directory_is_running(const char *recording)
+{
+    int fd = open(recording, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    gboolean is_locked = fd >= 0 && flock(fd, LOCK_SH | LOCK_NB) < 0 && errno == EWOULDBLOCK;
+    if (fd >= 0)
+        close(fd);
+    return is_locked;
 }
 
 static int remove_entry(const char *path, G_GNUC_UNUSED const struct stat *status,

@@ -41,5 +41,10 @@ int directory_file_mode(const char *recording);
 /* What follows the last slash. */
 const char *path_last_part(const char *path);
 
+/* Marks a recording as running, until the descriptor is closed or the process ends. Gives -1 if it
+ * cannot. */
+int directory_mark_running(const char *recording);
+gboolean directory_is_running(const char *recording);
+
 /* Removes a tree. It follows no symbolic link. */
 void directory_remove(const char *path);

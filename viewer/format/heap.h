@@ -11,8 +11,8 @@
  * Defines these for an array of `Entry`, where `comes_before(one, other)` compares two by value:
  *
  *   PREFIX_build(heap, count)                 puts an array into heap order, in O(count)
- *   PREFIX_replace_first(heap, count, entry)  takes heap[0] out and puts `entry` in, in O(log
- * count)
+ *   PREFIX_push(heap, count, entry)           adds one to an array with room for it
+ *   PREFIX_replace_first(heap, count, entry)  takes heap[0] out and puts `entry` in
  *
  * To remove the first entry, lower the count and replace it with the one that was last.
  */
@@ -32,6 +32,13 @@
     {                                                                                              \
         for (guint place = count / 2; place-- > 0;)                                                \
             prefix##_sift_down(heap, count, place, heap[place]);                                   \
+    }                                                                                              \
+                                                                                                   \
+    static inline void prefix##_push(Entry heap[], guint count, Entry entry)                       \
+    {                                                                                              \
+        for (; count > 0 && comes_before(entry, heap[(count - 1) / 2]); count = (count - 1) / 2)   \
+            heap[count] = heap[(count - 1) / 2];                                                   \
+        heap[count] = entry;                                                                       \
     }                                                                                              \
                                                                                                    \
     static inline void prefix##_replace_first(Entry heap[], guint count, Entry entry)              \

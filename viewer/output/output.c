@@ -151,6 +151,8 @@ void output_json(FILE *out, const Document *document)
     json_texts(&json, "warnings", (const char *const *)warnings->pdata, warnings->len);
     if (table->is_page)
         json_integer(&json, "total_rows", (gint64)table->source->row_count);
+    if (table->total.type != CELL_UNKNOWN)
+        json_cell(&json, "total", table->total);
     json_open(&json, "rows", '[');
     for (gsize row = 0; output_wants_row(out, document, row); row++) {
         Cell cells[TABLE_MAX_COLUMNS];

@@ -74,10 +74,13 @@ static gboolean create_traces(Destination *destination, GError **error)
 static Destination *claim(const char *wanted, const char *stem, GError **error)
 {
     Destination *destination = g_new0(Destination, 1);
+    destination->lock = -1;
     gboolean ok = wanted ? create_wanted(destination, wanted, error)
                          : create_numbered(destination, stem, error);
     if (!ok || !create_traces(destination, error))
         g_clear_pointer(&destination, destination_free);
+    else
+        destination->lock = directory_mark_running(destination->path);
     return destination;
 }
 
@@ -133,6 +136,8 @@ void destination_free(Destination *destination)
 {
     if (!destination)
         return;
+    if (destination->lock >= 0)
+        close(destination->lock);
     g_free(destination->shown);
     g_free(destination->path);
     g_free(destination->kernel);

@@ -7,6 +7,7 @@ typedef struct {
     char *shown;                   /* as the user wrote it, or the name that we chose */
     char *path, *kernel, *markers; /* absolute */
     gboolean created;
+    int lock; /* tells readers that the recording runs; or -1 */
 } Destination;
 
 /* Claims `wanted`, which must be new or empty; or for NULL, the next cvviz-PROGRAM-N. */

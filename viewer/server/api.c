@@ -150,6 +150,8 @@ static gboolean dispatch(Request *request, const char *path, GError **error)
         {"manual", route_manual},       {"providers", route_providers},
         {"names", route_names},         {"report/", route_report},
         {"durations", route_durations}, {"chosen", route_chosen},
+        {"sums", route_sums},           {"overlaps", route_overlaps},
+        {"charts", route_charts},       {"place", route_place},
     };
     for (gsize i = 0; i < G_N_ELEMENTS(routes); i++) {
         const char *name = routes[i].name;

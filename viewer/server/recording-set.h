@@ -1,4 +1,5 @@
-/* What a server offers: one recording, or a folder of them, each read on its first request. */
+/* What a server offers: one recording, or a folder of them, each read on its first request, or
+ * followed as it runs. */
 #pragma once
 
 #include "loader.h"

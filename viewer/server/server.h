@@ -1,7 +1,7 @@
 /*
  * server: serves the page and its JSON on 127.0.0.1. server.c speaks HTTP, a RecordingSet finds the
  * recording, a Loader reads it in the background, and its Api runs the route (routes/). The HTML
- * export (bundle.h) packs the same page and answers into one file.
+ * export (offline/) packs the same page and answers into one file.
  *
  * Every path begins with a random token, which keeps out the machine's other users. The Host header
  * must name the loopback, which keeps out a web site whose name was made to resolve to it; any port

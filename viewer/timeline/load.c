@@ -84,9 +84,13 @@ static gboolean merge_by_plugin(const char *recording, const char *scratch, Grap
     return ok;
 }
 
-static gboolean merge_with(ReaderChoice choice, const char *recording, const char *scratch,
+static gboolean merge_with(const LoadOptions *load, const char *recording, const char *scratch,
                            const GraphOptions *options, GError **error)
 {
+    ReaderChoice choice = load->reader;
+    if (load->follower)
+        return follower_write_index(load->follower, recording, options->index_path,
+                                    options->progress, error);
     if (choice == READER_BABELTRACE)
         return merge_by_plugin(recording, scratch, *options, error);
     g_autoptr(GError) cause = NULL;
@@ -100,7 +104,7 @@ static gboolean merge_with(ReaderChoice choice, const char *recording, const cha
 }
 
 /* The index is left at `options.index_path`, unless that is NULL. */
-static Timeline *merge(ReaderChoice choice, const char *recording, GraphOptions options,
+static Timeline *merge(const LoadOptions *load, const char *recording, GraphOptions options,
                        GError **error)
 {
     g_autofree char *scratch = g_dir_make_tmp("cvviz-read-XXXXXX", error);
@@ -110,7 +114,7 @@ static Timeline *merge(ReaderChoice choice, const char *recording, GraphOptions 
     g_autofree char *draft =
         cached ? cache_draft_path(cached) : g_build_filename(scratch, "index", NULL);
     options.index_path = draft;
-    Timeline *timeline = merge_with(choice, recording, scratch, &options, error)
+    Timeline *timeline = merge_with(load, recording, scratch, &options, error)
                              ? timeline_open(draft, NULL, error)
                              : NULL;
     if (timeline && cached)
@@ -120,11 +124,9 @@ static Timeline *merge(ReaderChoice choice, const char *recording, GraphOptions 
     return timeline;
 }
 
-/* Ctrl-C takes effect once the scratch files have gone. */
-static Timeline *merge_until_signal(ReaderChoice choice, const char *recording,
-                                    GraphOptions options, GError **error)
+void load_until_signal(Progress *progress, void (*job)(void *data), void *data)
 {
-    until_signal = options.progress;
+    until_signal = progress;
     struct sigaction before[G_N_ELEMENTS(fatal_signals)];
     for (gsize i = 0; i < G_N_ELEMENTS(fatal_signals); i++) {
         sigaction(fatal_signals[i], NULL, &before[i]);
@@ -133,14 +135,13 @@ static Timeline *merge_until_signal(ReaderChoice choice, const char *recording,
                       &(struct sigaction){.sa_handler = note_signal, .sa_flags = SA_RESTART}, NULL);
     }
 
-    Timeline *timeline = merge(choice, recording, options, error);
+    job(data);
 
     for (gsize i = 0; i < G_N_ELEMENTS(fatal_signals); i++)
         sigaction(fatal_signals[i], &before[i], NULL);
     until_signal = NULL;
-    if (options.progress->interruption)
-        raise(options.progress->interruption);
-    return timeline;
+    if (progress->interruption)
+        raise(progress->interruption);
 }
 
 Timeline *timeline_load(const char *recording, const LoadOptions *options, GError **error)
@@ -150,7 +151,8 @@ Timeline *timeline_load(const char *recording, const LoadOptions *options, GErro
      */
     g_autofree char *contents = cache_fingerprint(recording, options->plugin_path);
     g_autofree char *fingerprint = g_strdup_printf("%s %d", contents, options->reader);
-    g_autofree char *cached = options->use_cache ? cache_index_path(recording) : NULL;
+    g_autofree char *cached =
+        options->use_cache && !options->follower ? cache_index_path(recording) : NULL;
     Timeline *timeline = cached ? timeline_open(cached, fingerprint, NULL) : NULL;
     if (timeline)
         return timeline;
@@ -163,6 +165,5 @@ Timeline *timeline_load(const char *recording, const LoadOptions *options, GErro
                           options->progress ? options->progress : &unwatched,
                           recording,
                           NULL};
-    return options->handles_signals ? merge_until_signal(options->reader, recording, graph, error)
-                                    : merge(options->reader, recording, graph, error);
+    return merge(options, recording, graph, error);
 }

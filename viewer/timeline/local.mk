@@ -3,6 +3,7 @@ TIMELINE_FILES = \
 	viewer/timeline/load.c viewer/timeline/load.h \
 	viewer/timeline/model.c viewer/timeline/model.h \
 	viewer/timeline/plots.c viewer/timeline/plots.h \
+	viewer/timeline/resolution.h \
 	viewer/timeline/runs.c viewer/timeline/runs.h \
 	viewer/timeline/timeline.c viewer/timeline/timeline.h \
 	viewer/timeline/totals.c viewer/timeline/totals.h \
@@ -19,7 +20,10 @@ TIMELINE_FILES = \
 	viewer/timeline/index/spill.c viewer/timeline/index/spill.h \
 	viewer/timeline/index/string-pool.c viewer/timeline/index/string-pool.h \
 	viewer/timeline/index/workers.c viewer/timeline/index/workers.h \
+	viewer/timeline/live/checkpoint.c viewer/timeline/live/checkpoint.h \
+	viewer/timeline/live/follower.c viewer/timeline/live/follower.h \
 	viewer/timeline/merge/disks.c viewer/timeline/merge/disks.h \
+	viewer/timeline/merge/held-spans.c viewer/timeline/merge/held-spans.h \
 	viewer/timeline/merge/id-map.c viewer/timeline/merge/id-map.h \
 	viewer/timeline/merge/inner-ids.c viewer/timeline/merge/inner-ids.h \
 	viewer/timeline/merge/merge.c viewer/timeline/merge/merge.h \

@@ -263,6 +263,7 @@ typedef struct {
 /* What holds for the recording as a whole. */
 typedef struct {
     gint64 duration;
+    gint64 begin; /* 0, unless this is only the latest part of a running recording */
     gint64 longest_disk_request, longest_flow; /* of those that ended */
     guint64 lost[LOSS_KINDS];
     guint64 stray_leaves;   /* of spans whose enter is not in the trace */

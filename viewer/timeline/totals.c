@@ -76,8 +76,8 @@ Totals totals_between(const Timeline *timeline, const Thread *thread, Interval r
     return totals;
 }
 
-void totals_slice(const Timeline *timeline, const Thread *thread, Interval range, gint64 resolution,
-                  GArray *slices)
+void totals_slice(const Timeline *timeline, const Thread *thread, Interval range,
+                  Resolution resolution, GArray *slices)
 {
     guint64 end = thread->first_segment + thread->segment_count;
     guint64 index = timeline_find_segment(timeline, thread, range.from);
@@ -85,8 +85,8 @@ void totals_slice(const Timeline *timeline, const Thread *thread, Interval range
     while (index < end && timeline->segment_starts[index] < range.to) {
         gint64 start = timeline->segment_starts[index];
         guint64 next = index + 1, high = end;
-        GALLOP(next, high, middle,
-               timeline_segment_time(timeline, thread, middle).to <= start + resolution);
+        gint64 reach = resolution_reach(resolution, start);
+        GALLOP(next, high, middle, timeline_segment_time(timeline, thread, middle).to <= reach);
         Slice slice = {{start, timeline_segment_time(timeline, thread, next - 1).to},
                        index,
                        next - index,

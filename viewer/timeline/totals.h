@@ -31,5 +31,5 @@ typedef struct {
 } Slice;
 
 /* Appends a thread's Slices in `range`. Segments that begin and end within `resolution` merge. */
-void totals_slice(const Timeline *timeline, const Thread *thread, Interval range, gint64 resolution,
-                  GArray *slices);
+void totals_slice(const Timeline *timeline, const Thread *thread, Interval range,
+                  Resolution resolution, GArray *slices);

@@ -193,14 +193,15 @@ static const Marker *find_best(const Tracks *tracks, guint32 from, guint32 to)
     return scan(tracks, high * RANK_STEP, to, best);
 }
 
-void tracks_cluster(const Tracks *tracks, const Track *track, Interval range, gint64 resolution,
+void tracks_cluster(const Tracks *tracks, const Track *track, Interval range, Resolution resolution,
                     GArray *clusters)
 {
     guint32 end = track->first + track->count;
     guint32 position = find_end(tracks, track->first, end, range.from);
     while (position < end && at(tracks, position)->start <= range.to) {
         gint64 start = at(tracks, position)->start;
-        guint32 next = MAX(find_end(tracks, position, end, start + resolution), position + 1);
+        guint32 next =
+            MAX(find_end(tracks, position, end, resolution_reach(resolution, start)), position + 1);
         Cluster cluster = {{start, end_of(at(tracks, next - 1))},
                            next - position,
                            find_best(tracks, position, next)};

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "model.h"
-#include "viewer/timeline/states/gaps.h"
+#include "resolution.h"
 
 /* Spans past this depth share the last track. */
 enum { MAX_SPAN_TRACKS = 32 };
@@ -48,7 +48,7 @@ void tracks_build(Tracks *tracks, const Marker *markers, const Channel *channels
 void tracks_clear(Tracks *tracks);
 
 /* Appends the Clusters in `range`. Markers that begin and end within `resolution` merge. */
-void tracks_cluster(const Tracks *tracks, const Track *track, Interval range, gint64 resolution,
+void tracks_cluster(const Tracks *tracks, const Track *track, Interval range, Resolution resolution,
                     GArray *clusters);
 
 /* Appends the spans that began at `time` or earlier, and end after it. */

@@ -9,9 +9,19 @@ const DEFAULTS = {
   hide: "", // threads, as "1,4-9"
   sort: "",
   moves: "", // "THREAD:PLACE,...", applied after the sort
+  order: "", // the same for processes, each named by its first thread
+  pin: "", // the processes that stay in view
+  unfold: "", // not empty: all that can fold begins unfolded
+  flip: "", // "KEY,...": what is folded or unfolded against its default
+  out: "", // "THREAD,...": those with a lane of their own, though their pool or process is folded
   gather: "", // not empty: the markers' lanes are at the top
   scroll: "", // how many pixels of the Threads view are above the screen
   pick: "", // "THREAD:TIME"
+  via: "", // the same, of the wait that the picked thread ended at that time
+  mark: "", // the picked marker, as JSON
+  tables: "", // each table's sort, search and settings, as JSON
+  full: "", // not empty: Utilization reaches up to all cores, and Cores has tall lanes
+  whole: "", // not empty: a running recording is shown as far as it has come, and not followed
   tab: "",
   report: "threads",
   flame: "",
@@ -109,6 +119,19 @@ export function changeGradually(changes) {
 export function watchAddress() {
   addEventListener("popstate", read);
   read();
+}
+
+/**
+ * A URL can be mangled, so the caller checks the shape of what it gets.
+ * @param {string} text
+ * @returns {any}
+ */
+export function parseJson(text) {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return null;
+  }
 }
 
 /**

@@ -6,13 +6,13 @@
  * panel (panels/). A frame never waits: it draws the latest answers, and a new answer asks for
  * another frame. Figures come from the server, which merges what is smaller than a pixel.
  *
- * The HTML export rewrites imports as text (server/bundle.c), so a module is imported only as
+ * The HTML export rewrites imports as text (server/offline), so a module is imported only as
  * "./NAME" or "../NAME", and folders are one level deep.
  *
  * This file: one recording's page: the views, and the frame that draws the one in front.
  */
 
-import { address, change, watchAddress } from "./address.js";
+import { address, change } from "./address.js";
 import { showCores } from "./views/cores.js";
 import { byId, element } from "./dom.js";
 import { drawWith } from "./frame.js";
@@ -21,8 +21,9 @@ import { showRecording } from "./views/header.js";
 import { watchKeys } from "./input/keys.js";
 import { chooseOnly, watchLanes } from "./input/lane-actions.js";
 import { drawNavigator, watchNavigator } from "./views/navigator.js";
+import { useRecording } from "./panels/context.js";
 import { watchPanel } from "./panels/panel.js";
-import { attention, pickedPlace } from "./input/pick.js";
+import { attention, pickedMarker, pickedPlace } from "./input/pick.js";
 import { watchSearch } from "./input/search.js";
 import { prepareStage, watchStage } from "./views/stage.js";
 import { showSummary } from "./views/summary.js";
@@ -58,16 +59,16 @@ function render(recording) {
   const height = prepareStage(recording);
   drawNavigator(recording);
   view.show(recording, height);
-  refreshTooltip();
+  refreshTooltip(recording.flows > 0);
 }
 
 /**
- * After a reload or Back, the picked segment's lane is scrolled to.
+ * After a reload or Back, the picked lane is scrolled to, unless the address says where to scroll.
  * @param {Recording} recording
  */
 function attendToPick(recording) {
   const place = pickedPlace(recording);
-  Object.assign(attention, { marker: null, wanted: place?.thread ?? null });
+  attention.wanted = address.scroll ? null : (place?.thread ?? pickedMarker());
   if (place) chooseOnly(place.thread);
 }
 
@@ -75,12 +76,14 @@ function attendToPick(recording) {
 export function startApp(recording) {
   viewport.bounds = { from: recording.from_ns, to: recording.to_ns };
   showRecording(recording);
+  useRecording(recording);
   const open = (/** @type {string} */ view) => {
     change({ view });
     requestAnimationFrame(() => byId("scroller").focus());
   };
   byId("views").append(...VIEWS.map(({ id, label }, i) => element("button", { title: `${label} (${i + 1})`, onclick: () => open(id) }, label)));
-  for (const watch of [watchAddress, watchStage, watchGestures, watchNavigator, watchPanel, watchToolbar]) watch();
+  for (const watch of [watchStage, watchNavigator, watchPanel, watchToolbar]) watch();
+  watchGestures(recording);
   watchLanes(recording);
   watchSearch(recording);
   watchKeys(recording, VIEWS.map(({ id }) => id));

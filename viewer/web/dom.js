@@ -102,27 +102,56 @@ export function beginDrawing(target, width, height) {
   return Object.assign(context, { font: "12px system-ui, sans-serif", textBaseline: "middle" });
 }
 
+export let isDragging = false;
+
 /**
- * Follows a drag from its first event to its last. A press that does not move is a click.
+ * Follows a drag from its first event to its last. A press that does not move is a click, and Escape cancels.
  * @param {PointerEvent} press
  * @param {{move: (event: PointerEvent) => void, end?: (event: PointerEvent) => void,
- *   click?: () => void, cancel?: () => void}} steps
+ *   click?: () => void, cancel: () => void}} steps
  */
 export function followDrag(press, { move, end, click, cancel }) {
   const watching = new AbortController();
-  const options = { signal: watching.signal };
+  const options = { signal: watching.signal, capture: true };
+  const stop = () => {
+    watching.abort();
+    isDragging = false;
+  };
+  const abandon = (/** @type {Event} */ event) => {
+    event.stopPropagation();
+    stop();
+    cancel();
+  };
   let hasMoved = false;
+  isDragging = true;
   addEventListener("pointermove", (event) => {
     hasMoved ||= Math.hypot(event.clientX - press.clientX, event.clientY - press.clientY) > 3;
     if (hasMoved) move(event);
   }, options);
   addEventListener("pointerup", (event) => {
-    watching.abort();
+    stop();
     if (hasMoved) end?.(event);
     else click?.();
   }, options);
-  addEventListener("pointercancel", () => {
-    watching.abort();
-    cancel?.();
-  }, options);
+  addEventListener("pointercancel", abandon, options);
+  addEventListener("keydown", (event) => event.key === "Escape" && abandon(event), options);
+}
+
+const DOUBLE_CLICK_MS = 280;
+
+/**
+ * A click can move or replace what it lands on, so it waits for a second one.
+ * @param {HTMLElement} target
+ * @param {() => void} single
+ * @param {() => void} double
+ */
+export function watchClicks(target, single, double) {
+  let waiting = 0;
+  target.onclick = ({ detail }) => {
+    if (detail < 2) waiting = setTimeout(single, DOUBLE_CLICK_MS);
+  };
+  target.ondblclick = () => {
+    clearTimeout(waiting);
+    double();
+  };
 }

@@ -81,6 +81,11 @@ export function processTitle({ process, pid, process_life }) {
 }
 
 /** @param {Thread} thread */
+export function commandOf({ short_command, process }) {
+  return short_command ?? (process || "process");
+}
+
+/** @param {Thread} thread */
 export function threadName({ name, pid, tid, role }) {
   const note = role === "tracer" ? " (tracer)" : role === "target" && pid === tid ? " (main)" : "";
   return `${name || "thread"}${note}`;

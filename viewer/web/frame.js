@@ -1,5 +1,6 @@
 /** The one frame scheduler, and queries that draw a new frame when their answers come. */
 
+import { update } from "./api.js";
 import { showFailures } from "./views/header.js";
 
 /** @typedef {{message: string, at: string}} Failure `at` is the URL's fragment when it happened */
@@ -102,7 +103,7 @@ export function query(load) {
   };
   return (...args) => {
     if (failure) failures.add(failure.message);
-    const key = JSON.stringify(args);
+    const key = JSON.stringify([update, args]);
     const isDue = key !== started || (failure && failure.at !== location.hash);
     if (isRunning || !isDue) return answer;
     started = key;

@@ -8,6 +8,7 @@ WEB_FILES = \
 	viewer/web/frame.js \
 	viewer/web/icon.svg \
 	viewer/web/index.html \
+	viewer/web/live.js \
 	viewer/web/main.js \
 	viewer/web/pages.css \
 	viewer/web/panel.css \
@@ -17,11 +18,13 @@ WEB_FILES = \
 	viewer/web/draw/counters.js \
 	viewer/web/draw/critical-path.js \
 	viewer/web/draw/durations.js \
+	viewer/web/draw/flame-chart.js \
 	viewer/web/draw/flows.js \
 	viewer/web/draw/markers.js \
 	viewer/web/draw/palette.js \
 	viewer/web/draw/scene.js \
 	viewer/web/draw/segments.js \
+	viewer/web/draw/sums.js \
 	viewer/web/draw/utilization.js \
 	viewer/web/input/gestures.js \
 	viewer/web/input/glossary.js \
@@ -32,9 +35,10 @@ WEB_FILES = \
 	viewer/web/input/search.js \
 	viewer/web/input/tooltip.js \
 	viewer/web/offline/offline.js \
-	viewer/web/offline/reports.js \
+	viewer/web/offline/tables.js \
 	viewer/web/panels/call-tree.js \
 	viewer/web/panels/columns.js \
+	viewer/web/panels/context.js \
 	viewer/web/panels/explanation.js \
 	viewer/web/panels/findings.js \
 	viewer/web/panels/flame-graph.js \
@@ -55,7 +59,10 @@ WEB_FILES = \
 	viewer/web/views/cores.js \
 	viewer/web/views/folder.js \
 	viewer/web/views/header.js \
+	viewer/web/views/lane-contents.js \
+	viewer/web/views/lane-layout.js \
 	viewer/web/views/navigator.js \
+	viewer/web/views/process-tree.js \
 	viewer/web/views/stage.js \
 	viewer/web/views/summary.js \
 	viewer/web/views/threads.js \

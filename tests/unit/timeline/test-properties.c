@@ -174,7 +174,7 @@ static void check_thread_summaries(const Thread *thread)
     check_totals(thread, range, &totals);
 
     g_autoptr(GArray) slices = g_array_new(FALSE, FALSE, sizeof(Slice));
-    totals_slice(timeline, thread, range, choose_time(1, 400), slices);
+    totals_slice(timeline, thread, range, (Resolution){.step = choose_time(1, 400)}, slices);
     gint64 covered = 0;
     for (guint i = 0; i < slices->len; i++) {
         const Slice *slice = &g_array_index(slices, Slice, i);
@@ -205,7 +205,7 @@ static void check_clusters(void)
     gint64 missing = 0;
     for (gsize i = 0; i < tracks->track_count; i++)
         tracks_cluster(tracks, &tracks->tracks[i], (Interval){0, SIMULATED_TIME},
-                       choose_time(1, 400), clusters);
+                       (Resolution){.step = choose_time(1, 400)}, clusters);
     for (gsize i = 0; i < timeline->marker_count; i++)
         missing += timeline->markers[i].type != MARKER_COUNTER;
     for (guint i = 0; i < clusters->len; i++)

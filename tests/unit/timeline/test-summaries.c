@@ -59,7 +59,7 @@ START_TEST(slices_cover_a_thread_and_their_number_follows_the_pixels)
     const Timeline *timeline = random_schedule(random);
     const Thread *thread = &timeline->threads[1];
     g_autoptr(GArray) slices = g_array_new(FALSE, FALSE, sizeof(Slice));
-    totals_slice(timeline, thread, (Interval){0, END}, END / 50, slices);
+    totals_slice(timeline, thread, (Interval){0, END}, (Resolution){.step = END / 50}, slices);
     ck_assert_int_gt(thread->segment_count, 1000);
     ck_assert_int_le(slices->len, 101);
 
@@ -85,7 +85,8 @@ START_TEST(a_cluster_counts_its_markers_and_shows_the_most_important)
              "x");
     const Tracks *tracks = &finish(3000)->tracks;
     g_autoptr(GArray) clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
-    tracks_cluster(tracks, tracks->tracks, (Interval){0, 3000}, 1000, clusters);
+    tracks_cluster(tracks, tracks->tracks, (Interval){0, 3000}, (Resolution){.step = 1000},
+                   clusters);
     ck_assert_int_eq(clusters->len, 3);
     static const int best[] = {10, 1500, 2999};
     for (guint i = 0; i < G_N_ELEMENTS(best); i++) {

@@ -19,6 +19,11 @@ void stuck_init(Stuck *stuck, const Waits *waits);
 void stuck_clear(Stuck *stuck);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Stuck, stuck_clear)
 
+static inline gboolean stuck_is_deadlocked(const Stuck *stuck, gsize thread, gint64 time)
+{
+    return stuck->cycle[thread] && time >= stuck->since[thread];
+}
+
 static inline guint64 thread_last_segment(const Thread *thread)
 {
     return thread->first_segment + thread->segment_count - 1;

@@ -1,4 +1,5 @@
 #include "reports.h"
+#include "viewer/analysis/absences.h"
 #include "viewer/analysis/tables/tally.h"
 #include "viewer/timeline/totals.h"
 
@@ -39,5 +40,6 @@ Table *report_cores(const Selection *selection)
                                               (double)MAX(entry->count, MAX(entry->total, 1))));
         table_add_row(table, cells);
     }
+    table->caveat = absence_of_scheduler(selection->recording);
     return table;
 }

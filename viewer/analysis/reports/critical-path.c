@@ -1,5 +1,6 @@
 /* The report "critical-path": the steps of the path, or their sums. */
 #include "reports.h"
+#include "viewer/analysis/absences.h"
 #include "viewer/analysis/diagnosis/frames.h"
 #include "viewer/analysis/path-walk.h"
 #include "viewer/analysis/waits/holders.h"
@@ -185,6 +186,7 @@ Table *report_critical_path(const Selection *selection)
     Table *table = selection->options.by == BY_DEFAULT
                        ? table_new_lazy(columns, steps, make_row, selection->timeline)
                        : roll_up(selection, steps);
+    table->caveat = absence_of_scheduler(selection->recording);
     if (timeline_estimates(selection->timeline))
         table->caveat = "This capture level sees no wakers, so the path stays on one thread.";
     else if (is_inferred)

@@ -1,4 +1,5 @@
 #include "reports.h"
+#include "viewer/analysis/absences.h"
 #include "viewer/analysis/tables/tally.h"
 
 static const Column columns[] = {
@@ -56,8 +57,6 @@ Table *report_disk(const Selection *selection)
         report_put_example(cell, entry->longest);
         table_add_row(table, cells);
     }
-    if (timeline_estimates(timeline))
-        table->caveat =
-            "This capture level sees no disks. The waits for files are in report blocking.";
+    table->caveat = absence_of_disks(selection->recording);
     return table;
 }

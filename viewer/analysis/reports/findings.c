@@ -19,6 +19,8 @@ static const Column columns[] = {
     {"place", "place", FALSE},
     {"next", "next", FALSE},
     {"format", NULL, FALSE},
+    EXAMPLE_COLUMNS,
+    {"involved_threads", NULL, FALSE},
     {0},
 };
 
@@ -55,6 +57,15 @@ static Cell next_cell(const Table *table, const Selection *selection, const Find
     return table_printf(table, "cvviz report %s %s%s", finding->report, directory, range);
 }
 
+static Cell involved_cell(const Table *table, const Finding *finding)
+{
+    const char **list = g_new0(const char *, MOST_INVOLVED + 1);
+    for (guint i = 0; finding->involved[i]; i++)
+        list[i] = table_printf(table, "%u", finding->involved[i] - 1).text;
+    g_hash_table_insert(table->lists, list, list);
+    return (Cell){CELL_LIST, .list = list};
+}
+
 Table *report_findings(const Selection *selection)
 {
     g_autoptr(Judgement) judgement = judgement_get(selection);
@@ -78,7 +89,10 @@ Table *report_findings(const Selection *selection)
         *cell++ = cell_if(finding->gain != NO_GAIN, cell_time(finding->gain));
         *cell++ = place_cell(table, selection->timeline, finding);
         *cell++ = next_cell(table, selection, finding);
-        *cell = finding->format ? table_printf(table, "%s", finding->format) : cell_unknown();
+        *cell++ = finding->format ? table_printf(table, "%s", finding->format) : cell_unknown();
+        report_put_example(cell, finding->example)[0] = involved_cell(table, finding);
+        if (!finding->example.thread)
+            cell[0] = cell[1] = cell_unknown();
         table_add_row(table, cells);
     }
     return table;

@@ -1,5 +1,6 @@
 /* The locks that threads waited for, and then the conditions and their like at which they idled. */
 #include "reports.h"
+#include "viewer/analysis/absences.h"
 #include "viewer/analysis/diagnosis/rules/phrases.h"
 #include "viewer/analysis/segment-walk.h"
 #include "viewer/analysis/waits/holders.h"
@@ -156,5 +157,6 @@ Table *report_locks(const Selection *selection)
         const Row *row = g_hash_table_lookup(rows, tally_entry(sums, i));
         add_row(table, timeline, waits, row, tally_get(sites, site_of(timeline, row)));
     }
+    table->caveat = absence_of_locks(selection->recording);
     return table;
 }

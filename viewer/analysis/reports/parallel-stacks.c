@@ -4,14 +4,17 @@
  * threads that want different locks stay apart.
  */
 #include "reports.h"
+#include "viewer/analysis/diagnosis/stuck.h"
 #include "viewer/analysis/latency/follow.h"
 #include "viewer/analysis/tables/call-tree.h"
+#include "viewer/analysis/waits/holders.h"
 
 /* clang-format off */
 #define STACK_COLUMNS(heading) FUNCTION_COLUMNS, {"count", "COUNT", FALSE}, \
     {"label", heading, FALSE}, {"names", NULL, FALSE}, {"tids", NULL, FALSE}, \
     {"threads", NULL, FALSE}, {"state", "STATE", FALSE}, {"api", "API", TRUE}, \
-    {"object", "OBJECT", TRUE}, SOURCE_COLUMNS, EXAMPLE_COLUMNS
+    {"object", "OBJECT", TRUE}, SOURCE_COLUMNS, EXAMPLE_COLUMNS, \
+    {"deadlocked", "DEADLOCKED", TRUE}, {"holds", "HOLDS", TRUE}
 /* clang-format on */
 
 static const Column thread_columns[] = {STACK_COLUMNS("THREADS"), {0}};
@@ -26,13 +29,16 @@ typedef struct {
     State state;
     const WaitSite *site;
     GPtrArray *frames; /* innermost first */
+    gboolean is_deadlocked;
+    guint32 held; /* a lock that another thread waits for, or 0 */
 } Member;
 
-/* What the members of one node have in common. The last three are a leaf's. */
+/* What the members of one node have in common. All but the first two are a leaf's. */
 typedef struct {
     Text module, function;
     guint32 is_leaf, state, object;
     Text api;
+    guint32 is_deadlocked, held;
 } NodeKey;
 
 static void member_free(void *data)
@@ -106,8 +112,14 @@ static GBytes *key_at(const Member *member, guint depth)
     const Frame *frame = frame_at(member, depth);
     NodeKey key = {.module = frame ? frame->module : 0, .function = frame ? frame->function : 0};
     if (ends_at(member, depth))
-        key = (NodeKey){key.module,    key.function,         TRUE,
-                        member->state, member->site->object, member->site->api};
+        key = (NodeKey){key.module,
+                        key.function,
+                        TRUE,
+                        member->state,
+                        member->site->object,
+                        member->site->api,
+                        member->is_deadlocked,
+                        member->held};
     return g_bytes_new(&key, sizeof key);
 }
 
@@ -204,7 +216,7 @@ static Example longest_example(const GPtrArray *members)
     return longest;
 }
 
-static void add_row(Table *table, const GPtrArray *members, guint depth)
+static void add_row(Table *table, const LockTable *locks, const GPtrArray *members, guint depth)
 {
     const Timeline *timeline = ((const Selection *)table->context)->timeline;
     const Member *first = members->pdata[0];
@@ -223,18 +235,56 @@ static void add_row(Table *table, const GPtrArray *members, guint depth)
     *cell++ = cell_if(
         is_leaf, cell_name(timeline_name(timeline, timeline->objects[first->site->object].name)));
     cell = call_tree_put_source(cell, timeline, frame);
-    report_put_example(cell, longest_example(members));
+    cell = report_put_example(cell, longest_example(members));
+    *cell++ = cell_boolean(is_leaf && first->is_deadlocked);
+    *cell = is_leaf && first->held
+                ? report_lock_cell(table, timeline, lock_table_get(locks, first->held))
+                : cell_unknown();
     table_add_row(table, cells);
 }
 
-static void add_rows(Table *table, const GPtrArray *members, guint depth)
+static void add_rows(Table *table, const LockTable *locks, const GPtrArray *members, guint depth)
 {
     g_autoptr(GPtrArray) nodes = split(members, depth);
     for (guint i = 0; i < nodes->len; i++) {
         const GPtrArray *node = nodes->pdata[i];
-        add_row(table, node, depth);
+        add_row(table, locks, node, depth);
         if (!ends_at(node->pdata[0], depth))
-            add_rows(table, node, depth + 1);
+            add_rows(table, locks, node, depth + 1);
+    }
+}
+
+/* By thread: a lock that it has at `time`, and that another thread then waits for; or 0. */
+static guint32 *find_held_locks(const Waits *waits, gint64 time)
+{
+    const Timeline *timeline = &waits->timeline;
+    guint32 *held = g_new0(guint32, timeline->thread_count);
+    for (const Thread *thread = timeline->threads;
+         thread < timeline->threads + timeline->thread_count; thread++) {
+        if (time < thread->start || time >= thread->end)
+            continue;
+        guint64 index = timeline_find_segment(timeline, thread, time);
+        if (waits_kind(waits, thread, index) != WAIT_LOCK)
+            continue;
+        guint32 lock = lock_table_find(&waits->locks, &timeline->segments[index]);
+        if (!lock)
+            continue;
+        Hold hold = hold_first(waits, lock, (Interval){time, time + 1});
+        if (hold_next(&hold) && hold.release->thread != timeline_reference(timeline, thread))
+            held[hold.release->thread - 1] = lock;
+    }
+    return held;
+}
+
+static void mark_members(GPtrArray *members, const Waits *waits, gint64 time)
+{
+    g_auto(Stuck) stuck;
+    stuck_init(&stuck, waits);
+    g_autofree guint32 *held = find_held_locks(waits, time);
+    for (guint i = 0; i < members->len; i++) {
+        Member *member = members->pdata[i];
+        member->is_deadlocked = stuck_is_deadlocked(&stuck, member->example.thread - 1, time);
+        member->held = held[member->example.thread - 1];
     }
 }
 
@@ -246,6 +296,8 @@ Table *report_stacks(const Selection *selection)
     table->context = selection;
     g_autoptr(GPtrArray) members = g_ptr_array_new_with_free_func(member_free);
     (is_by_span ? list_spans : list_threads)(table, members);
-    add_rows(table, members, 0);
+    g_autoptr(Waits) waits = waits_get(selection);
+    mark_members(members, waits, selection_instant(selection));
+    add_rows(table, &waits->locks, members, 0);
     return table;
 }

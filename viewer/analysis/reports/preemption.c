@@ -1,4 +1,5 @@
 #include "reports.h"
+#include "viewer/analysis/absences.h"
 #include "viewer/analysis/segment-walk.h"
 #include "viewer/analysis/tables/tally.h"
 
@@ -40,5 +41,6 @@ Table *report_preemption(const Selection *selection)
         report_put_example(cell, entry->longest);
         table_add_row(table, cells);
     }
+    table->caveat = absence_of_others(selection->recording);
     return table;
 }

@@ -1,5 +1,6 @@
 /* Every process that ran. A process whose threads differ in role has a row for each role. */
 #include "reports.h"
+#include "viewer/analysis/absences.h"
 #include "viewer/timeline/totals.h"
 
 static const Column columns[] = {
@@ -92,5 +93,6 @@ Table *report_processes(const Selection *selection)
                                cell_name(timeline_text(timeline, thread->command)),
                                cell_name(timeline_text(timeline, thread->short_command))});
     }
+    table->caveat = absence_of_others(selection->recording);
     return table;
 }

@@ -1,5 +1,6 @@
 /* The call trees "execution" and "blocking". */
 #include "reports.h"
+#include "viewer/analysis/absences.h"
 #include "viewer/analysis/segment-walk.h"
 #include "viewer/analysis/tables/call-tree.h"
 
@@ -47,7 +48,15 @@ static Table *make_tree(const Selection *selection, const Column *columns, Tally
     Table *table = table_new(columns);
     table->shape = SHAPE_TREE;
     table->context = selection->timeline;
-    call_tree_visit(selection, stacks, add_row, table);
+    gint64 total = call_tree_visit(selection, stacks, add_row, table);
+    table->total = (columns == blocking_columns ? cell_time : cell_integer)(total);
+    if (total == 0 && stacks->entries->len > 0 && selection->options.focus)
+        table->caveat = table_printf(table, "No stack here has a function called \"%s\".",
+                                     selection->options.focus)
+                            .text;
+    else
+        table->caveat = (columns == blocking_columns ? absence_of_scheduler
+                                                     : absence_of_samples)(selection->recording);
     return table;
 }
 

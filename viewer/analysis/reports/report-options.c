@@ -14,6 +14,7 @@ void option_texts_clear(OptionTexts *texts)
     g_free(texts->at);
     g_free(texts->kind);
     g_free(texts->tail);
+    g_free(texts->focus);
 }
 
 static gboolean parse_state(const char *name, int *state, GError **error)
@@ -95,8 +96,11 @@ gboolean option_texts_check(const Report *report, const OptionTexts *texts, GErr
         {"--state", texts->state != NULL, TAKES_STATE},
         {"--noise", texts->noise != NULL, TAKES_TREE_OPTIONS},
         {"--my-code", texts->my_code, TAKES_TREE_OPTIONS | TAKES_MY_CODE},
+        {"--bottom-up", texts->bottom_up, TAKES_TREE_OPTIONS},
+        {"--fold", texts->fold, TAKES_TREE_OPTIONS | TAKES_MY_CODE},
+        {"--focus", texts->focus != NULL, TAKES_TREE_OPTIONS},
         {"--interval", texts->interval != NULL, TAKES_INTERVAL},
-        {"--text", texts->text != NULL, TAKES_TEXT},
+        {"--text", texts->text != NULL, TAKES_TEXT | TAKES_TREE_OPTIONS},
         {"--by", texts->by != NULL, TAKES_GROUPING},
         {"--at", texts->at != NULL, TAKES_INSTANT},
         {"--kind", texts->kind != NULL, TAKES_TAIL},
@@ -114,6 +118,9 @@ gboolean option_texts_interpret(const Report *report, const OptionTexts *texts,
 {
     ReportOptions *options = &selection->options;
     options->my_code = texts->my_code;
+    options->is_bottom_up = texts->bottom_up;
+    options->folds = texts->fold;
+    options->focus = texts->focus;
     options->text = texts->text;
     return (!texts->noise || parse_percent("--noise", texts->noise, (Interval){0, 100},
                                            &options->noise_percent, error)) &&

@@ -5,8 +5,8 @@
 
 /* NULL where not given. */
 typedef struct {
-    char *state, *noise, *interval, *text, *by, *at, *kind, *tail;
-    gboolean my_code;
+    char *state, *noise, *interval, *text, *by, *at, *kind, *tail, *focus;
+    gboolean my_code, bottom_up, fold;
 } OptionTexts;
 
 void option_texts_clear(OptionTexts *texts);

@@ -26,6 +26,7 @@ const Report reports[] = {
     {"preemption", "who took the cores from the threads", report_preemption, 0},
     {"disk", "reads and writes by thread, device and file", report_disk, 0},
     {"locks", "the locks that threads waited for", report_locks, 0},
+    {"waits", "the longest waits of each kind", report_waits, 0},
     {"spans", "how long each kind of span took, and in which states", report_spans,
      TAKES_SPAN_GROUPING},
     {"latency", "why the slowest spans of each kind are slow", report_latency,

@@ -65,6 +65,7 @@ Table *report_blocking(const Selection *selection);
 Table *report_preemption(const Selection *selection);
 Table *report_disk(const Selection *selection);
 Table *report_locks(const Selection *selection);
+Table *report_waits(const Selection *selection);
 Table *report_spans(const Selection *selection);
 Table *report_latency(const Selection *selection);
 Table *report_critical_path(const Selection *selection);
@@ -74,6 +75,9 @@ Table *report_tasks(const Selection *selection);
 /* Adds the sections that the summary opens with. */
 void report_add_findings(Table *summary, const Selection *selection);
 void report_add_kinds(Table *summary, const Selection *selection);
+
+/* The core time in `range` of which nothing says who had it. */
+gint64 utilization_lost_time(const Recording *recording, Interval range);
 
 /* The rules of a provider file, as they were parsed. */
 Table *report_providers(const Providers *providers);

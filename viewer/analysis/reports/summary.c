@@ -113,13 +113,37 @@ static Census take_census(const Selection *selection)
     return census;
 }
 
+/* The core time that the shown threads may have had, beyond what is known. */
+static double find_doubt(const Selection *selection, const Totals *sum, double capacity)
+{
+    double doubt = (double)sum->ns[STATE_UNKNOWN];
+    /* Only our recorder lists all of a program's threads. */
+    if (!selection->recording->manifest)
+        doubt = (double)utilization_lost_time(selection->recording, selection->range);
+    return CLAMP(doubt, 0, MAX(capacity - (double)sum->ns[STATE_EXECUTION], 0));
+}
+
+static void add_used_cores(Table *table, const Selection *selection, const Totals *sum)
+{
+    enum { MOST_DOUBT_PERCENT = 5 };
+    gboolean is_known = selection->timeline->facts->has_scheduler;
+    double duration = (double)MAX(selection->range.to - selection->range.from, 1),
+           capacity = duration * MAX(recording_cores(selection->recording), 1),
+           percent = 100 * find_doubt(selection, sum, capacity) / capacity;
+    Cell used = cell_real((double)sum->ns[STATE_EXECUTION] / duration);
+    add(table, "cores", "used_on_average",
+        cell_if(is_known && percent <= MOST_DOUBT_PERCENT, used));
+    if (is_known && percent > MOST_DOUBT_PERCENT) {
+        add(table, "cores", "used_at_least", used);
+        add(table, "cores", "unknown_percent", cell_real(percent));
+    }
+}
+
 static void add_threads(Table *table, const Selection *selection, const Census *census)
 {
     Totals sum = census->sum;
     gboolean is_known = selection->timeline->facts->has_scheduler;
-    gint64 duration = MAX(selection->range.to - selection->range.from, 1);
-    add(table, "cores", "used_on_average",
-        cell_if(is_known, cell_real((double)sum.ns[STATE_EXECUTION] / (double)duration)));
+    add_used_cores(table, selection, &sum);
     add(table, "threads", "processes", cell_integer(census->processes));
     add(table, "threads", "threads", cell_integer(census->threads));
     gboolean is_counted = is_known && !selection->timeline->facts->is_sampled;

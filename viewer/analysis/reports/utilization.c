@@ -33,7 +33,7 @@ static int count_cores(const Recording *recording, const Gap *gap)
     return gap->core < seen ? 1 : MAX(all - seen, 0);
 }
 
-static gint64 lost_core_time(const Recording *recording, Interval range)
+gint64 utilization_lost_time(const Recording *recording, Interval range)
 {
     const Timeline *timeline = recording->timeline;
     gint64 total = 0;
@@ -103,7 +103,7 @@ static void make_row(const Selection *selection, const Corrections *corrections,
     gint64 other = by_role[ROLE_OTHER] + by_role[ROLE_TARGET] + by_role[ROLE_TRACER];
     gint64 rest = MAX(all - target - other - by_role[ROLE_SYSTEM], 0);
     gint64 unknown = timeline->facts->has_scheduler
-                         ? MIN(lost_core_time(selection->recording, range), rest)
+                         ? MIN(utilization_lost_time(selection->recording, range), rest)
                          : all;
 
     /* It is not known which task an interrupt ran on, so its time comes out of idle time first. */

@@ -57,7 +57,7 @@ static GArray *rows_new(void)
     return g_array_new(FALSE, FALSE, sizeof(gsize));
 }
 
-static Table *pick(Table *source, GArray *rows)
+Table *arrange_pick(Table *source, GArray *rows)
 {
     Table *table = table_new_lazy(source->columns, rows, pick_row, NULL);
     table->source = source;
@@ -83,7 +83,21 @@ Table *arrange_search(Table *table, const char *part, const Cancellation *cancel
         if (is_found)
             g_array_append_val(rows, row);
     }
-    return pick(table, rows);
+    return arrange_pick(table, rows);
+}
+
+char *arrange_search_key(const Table *table, gsize row)
+{
+    Cell cells[TABLE_MAX_COLUMNS];
+    table->make_row(table, row, cells);
+    g_autoptr(GString) key = g_string_new("\n");
+    for (gsize i = 0; i < (table->shape == SHAPE_TREE ? 2 : table->column_count); i++) {
+        if (table->columns[i].heading && cells[i].type == CELL_TEXT)
+            g_string_append_printf(key, "%s\n", cells[i].text);
+        else if (table->columns[i].heading && cells[i].type == CELL_INTEGER)
+            g_string_append_printf(key, "=%" G_GINT64_FORMAT "\n", cells[i].integer);
+    }
+    return fold(key->str);
 }
 
 typedef struct {
@@ -122,7 +136,30 @@ Table *arrange_sort(Table *table, gsize column, gboolean descending,
         g_array_append_val(rows, row);
     }
     cancellation_sort(cancellation, rows, compare_rows, &(Order){keys, descending ? -1 : 1});
-    return pick(table, rows);
+    return arrange_pick(table, rows);
+}
+
+gint64 *arrange_rank_texts(const Table *table, gsize column)
+{
+    g_autofree Cell *keys = g_new(Cell, table->row_count);
+    g_autoptr(GArray) rows = rows_new();
+    for (gsize row = 0; row < table->row_count; row++) {
+        Cell cells[TABLE_MAX_COLUMNS];
+        table->make_row(table, row, cells);
+        if (cells[column].type != CELL_TEXT && cells[column].type != CELL_UNKNOWN)
+            return NULL;
+        keys[row] = cells[column];
+        g_array_append_val(rows, row);
+    }
+    Order order = {keys, 1};
+    g_array_sort_with_data(rows, compare_rows, &order);
+    const gsize *sorted = (gsize *)rows->data;
+    gint64 *ranks = g_new(gint64, table->row_count);
+    for (gsize i = 0; i < rows->len; i++)
+        ranks[sorted[i]] = i > 0 && compare_rows(&sorted[i - 1], &sorted[i], &order) == 0
+                               ? ranks[sorted[i - 1]]
+                               : (gint64)i;
+    return ranks;
 }
 
 Table *arrange_page(Table *table, gsize offset, gsize limit)
@@ -130,7 +167,7 @@ Table *arrange_page(Table *table, gsize offset, gsize limit)
     GArray *rows = rows_new();
     for (gsize row = offset; row < table->row_count && rows->len < limit; row++)
         g_array_append_val(rows, row);
-    Table *page = pick(table, rows);
+    Table *page = arrange_pick(table, rows);
     page->is_page = TRUE;
     return page;
 }

@@ -15,7 +15,20 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(TextSearch, text_search_free)
 /* Answers are remembered by the text's address, so it must stay as it is. */
 gboolean text_search_finds(TextSearch *search, const char *text);
 
+/*
+ * For a reader that has no C: a row's texts in folded case and its whole numbers after "=", each
+ * between newlines. A tree has only its function. The caller frees it.
+ */
+char *arrange_search_key(const Table *table, gsize row);
+
+/* The same for sorting: each row's rank by a column. NULL if that has no text. The caller frees it.
+ */
+gint64 *arrange_rank_texts(const Table *table, gsize column);
+
 /* The functions below take ownership of `table`, and return a table to use in its place. */
+
+/* It takes `rows` too, which are gsize. */
+Table *arrange_pick(Table *table, GArray *rows);
 
 /* The rows with `part` in a column that the terminal shows. A whole number must equal it. */
 Table *arrange_search(Table *table, const char *part, const Cancellation *cancellation);

@@ -1,5 +1,6 @@
 #include "call-tree.h"
 
+#include "arrange.h"
 #include "viewer/format/directory.h"
 
 static void node_free(void *data)
@@ -43,6 +44,45 @@ static CallNode *enter(CallNode *parent, const Frame *frame, const TallyEntry *e
     return node;
 }
 
+static gboolean is_same_function(const Frame *one, const Frame *other)
+{
+    return one->function == other->function && one->module == other->module;
+}
+
+static gboolean is_of_library(const Frame *frame)
+{
+    return frame->origin != ORIGIN_OWN && frame->origin != ORIGIN_NOTE;
+}
+
+static void reverse(GPtrArray *frames)
+{
+    for (guint low = 0, high = frames->len; low + 1 < high; low++, high--) {
+        void *frame = frames->pdata[low];
+        frames->pdata[low] = frames->pdata[high - 1];
+        frames->pdata[high - 1] = frame;
+    }
+}
+
+/*
+ * A function that is called again takes the place of its first call, and what lay between the two
+ * goes. Of a run of frames in one library, the one that was called from outside stays.
+ */
+static void fold(GPtrArray *frames)
+{
+    reverse(frames);
+    guint kept = 0;
+    for (guint i = 0; i < frames->len; i++) {
+        const Frame *frame = frames->pdata[i], *last = kept ? frames->pdata[kept - 1] : NULL;
+        if (last && is_of_library(last) && is_of_library(frame) && last->module == frame->module)
+            continue;
+        for (guint j = 0; frame->origin == ORIGIN_OWN && j < kept; j++)
+            kept = is_same_function(frames->pdata[j], frame) ? j : kept;
+        frames->pdata[kept++] = (void *)frame;
+    }
+    g_ptr_array_set_size(frames, (int)kept);
+    reverse(frames);
+}
+
 /* "My code" is the program's own frames, and the one that each of them calls. */
 void call_tree_list_frames(const Selection *selection, guint32 stack, GPtrArray *frames)
 {
@@ -56,6 +96,8 @@ void call_tree_list_frames(const Selection *selection, guint32 stack, GPtrArray 
             timeline_frame(timeline, caller)->origin == ORIGIN_OWN)
             g_ptr_array_add(frames, (void *)frame);
     }
+    if (selection->options.folds)
+        fold(frames);
     if (frames->len == 0)
         g_ptr_array_add(frames, stack ? (void *)timeline_frame(timeline, stack) : NULL);
 }
@@ -68,37 +110,87 @@ static int compare_nodes(const void *a, const void *b)
     return (left->frame > right->frame) - (left->frame < right->frame);
 }
 
-static void visit_children(const CallNode *parent, double least, CallNodeVisitor visit, void *data)
+typedef struct {
+    double least;
+    CallNodeVisitor visit;
+    void *data;
+} Visit;
+
+/* `is_wanted`: the nodes here are shown by their weight, and not only on the way to a match. */
+static void visit_children(const Visit *visit, const CallNode *parent, gboolean is_wanted)
 {
     g_autoptr(GList) children =
         g_list_sort(g_hash_table_get_values(parent->children), compare_nodes);
-    for (const GList *link = children; link && (double)((CallNode *)link->data)->inclusive >= least;
-         link = link->next) {
-        visit(link->data, data);
-        visit_children(link->data, least, visit, data);
+    for (const GList *link = children; link; link = link->next) {
+        const CallNode *node = link->data;
+        if (!node->leads_to_match && (!is_wanted || (double)node->inclusive < visit->least))
+            continue;
+        visit->visit(node, visit->data);
+        visit_children(visit, node, is_wanted || node->is_match);
     }
 }
 
-void call_tree_visit(const Selection *selection, Tally *stacks, CallNodeVisitor visit, void *data)
+static void mark_matches(const Timeline *timeline, CallNode *node, TextSearch *search)
 {
-    CallNode *root = node_new(-1);
-    g_autoptr(GPtrArray) frames = g_ptr_array_new();
-    for (guint i = 0; i < stacks->entries->len; i++) {
-        const TallyEntry *entry = stacks->entries->pdata[i];
-        CallNode *node = root;
-        call_tree_list_frames(selection, entry->key.parts[0], frames);
-        for (guint j = frames->len; j-- > 0;)
-            node = enter(node, frames->pdata[j], entry);
-        node->exclusive += entry->total;
-        root->inclusive += entry->total;
-        if (entry->total > node->api_weight) {
+    node->is_match = node->leads_to_match =
+        node->frame && text_search_finds(search, timeline_name(timeline, node->frame->function));
+    GHashTableIter children;
+    g_hash_table_iter_init(&children, node->children);
+    for (void *child; g_hash_table_iter_next(&children, NULL, &child);) {
+        mark_matches(timeline, child, search);
+        node->leads_to_match |= ((CallNode *)child)->leads_to_match;
+    }
+}
+
+/* The place of the first that is the options' focus, or else the count. */
+static guint find_focus(const Selection *selection, const GPtrArray *frames)
+{
+    const char *focus = selection->options.focus;
+    guint place = 0;
+    for (; focus && place < frames->len; place++) {
+        const Frame *frame = frames->pdata[place];
+        if (frame && (g_str_equal(focus, timeline_name(selection->timeline, frame->function)) ||
+                      g_str_equal(focus, timeline_text(selection->timeline, frame->function))))
+            break;
+    }
+    return place;
+}
+
+static void add_stack(const Selection *selection, CallNode *root, const TallyEntry *entry,
+                      GPtrArray *frames)
+{
+    call_tree_list_frames(selection, entry->key.parts[0], frames);
+    if (!selection->options.is_bottom_up)
+        reverse(frames);
+    guint first = find_focus(selection, frames),
+          innermost = selection->options.is_bottom_up ? 0 : frames->len - 1;
+    root->inclusive += first < frames->len ? entry->total : 0;
+    CallNode *node = root;
+    for (guint i = first; i < frames->len; i++) {
+        node = enter(node, frames->pdata[i], entry);
+        node->exclusive += i == innermost ? entry->total : 0;
+        if (i == innermost && entry->total > node->api_weight) {
             node->api = entry->key.parts[1];
             node->api_weight = entry->total;
         }
     }
-    visit_children(root, (double)root->inclusive * selection->options.noise_percent / 100, visit,
-                   data);
+}
+
+gint64 call_tree_visit(const Selection *selection, Tally *stacks, CallNodeVisitor visit, void *data)
+{
+    const ReportOptions *options = &selection->options;
+    CallNode *root = node_new(-1);
+    g_autoptr(GPtrArray) frames = g_ptr_array_new();
+    for (guint i = 0; i < stacks->entries->len; i++)
+        add_stack(selection, root, stacks->entries->pdata[i], frames);
+    g_autoptr(TextSearch) search = options->text ? text_search_new(options->text) : NULL;
+    if (search)
+        mark_matches(selection->timeline, root, search);
+    gint64 total = root->inclusive;
+    visit_children(&(Visit){(double)total * options->noise_percent / 100, visit, data}, root,
+                   !search || options->keeps_unmatched);
     node_free(root);
+    return total;
 }
 
 Cell *call_tree_put_function(Cell *cell, const Timeline *timeline, int depth, const Frame *frame)

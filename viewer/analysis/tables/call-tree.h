@@ -17,15 +17,17 @@ struct CallNode {
     GHashTable *children;
     GHashTable *line_weights;
     gint64 frame_weight, api_weight;
+    gboolean is_match, leads_to_match; /* of the options' text; a match leads to itself */
 };
 
 typedef void (*CallNodeVisitor)(const CallNode *node, void *data);
 
 /*
  * The tally's keys are a stack and an API. Visits callers before callees, the heaviest first, as
- * far as the selection's noise threshold and its choice of code allow.
+ * far as the selection's options allow. Returns the weight of all stacks that have the focus.
  */
-void call_tree_visit(const Selection *selection, Tally *stacks, CallNodeVisitor visit, void *data);
+gint64 call_tree_visit(const Selection *selection, Tally *stacks, CallNodeVisitor visit,
+                       void *data);
 
 /* Sets `frames` to those that a tree shows, innermost first. Without a stack it is one NULL. */
 void call_tree_list_frames(const Selection *selection, guint32 stack, GPtrArray *frames);

@@ -61,6 +61,7 @@ struct Table {
     TableShape shape;
     const char *const *brief_sections; /* of an outline: the terminal gives each one line */
     const char *caveat;                /* a warning about this table alone, or NULL */
+    Cell total; /* of a profile: the weight of all its stacks, shown or not */
     RowMaker make_row;
     const void *context; /* borrowed, unless there is a `free_context` */
     GDestroyNotify free_context;

@@ -8,6 +8,8 @@
  */
 #pragma once
 
+#include <signal.h>
+
 #include "viewer/analysis/reports/reports.h"
 #include "viewer/cli/arguments.h"
 #include "viewer/cli/reading.h"
@@ -60,17 +62,21 @@ const RecorderOptions *record_request_options(const RecordRequest *request);
 void record_request_free(RecordRequest *request);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(RecordRequest, record_request_free)
 
-/*
- * Parses record's options and those in `more`, and records. Sets `*directory`, which the caller
- * frees, if there is a recording. Returns the exit status.
- */
-int record_from_arguments(int argc, char **argv, const char *help, const GOptionEntry *more,
-                          char **directory);
+/* Sets `*directory`, which the caller frees, if there is a recording. Returns the exit status. */
+int record_once(const RecorderOptions *options, char **directory);
+
+/* Says what went wrong, and returns the exit status for it. */
+int record_fail(const GError *error);
 
 typedef struct {
     int port;
     gboolean no_open;
     char **source_map;
+
+    /* If not NULL, it is called often, and with each signal that would end the server. FALSE ends
+     * it. */
+    gboolean (*watch)(const siginfo_t *ending, void *data);
+    void *data;
 } ViewOptions;
 
 /* clang-format off */

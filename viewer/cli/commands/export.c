@@ -7,10 +7,11 @@
 #include "viewer/cli/console.h"
 #include "viewer/format/error.h"
 #include "viewer/output/exports/export.h"
-#include "viewer/server/bundle.h"
+#include "viewer/server/offline/bundle.h"
 
 static const ExportFormat formats[] = {
-    {"html", .write_stream = bundle_write, .check = bundle_check},
+    {"html", .write_stream = bundle_write},
+    {"archive", .write_file = export_archive, .check = export_archive_check},
     {"svg", .write_stream = export_svg},
     {"chrome", .write_stream = export_chrome},
     {"folded", .write_stream = export_folded},
@@ -18,14 +19,23 @@ static const ExportFormat formats[] = {
     {0},
 };
 
+static gboolean check_whole(const SelectionRequest *request, GError **error)
+{
+    return !(request->from || request->to || request->span || request->processes ||
+             request->threads || request->hidden || request->providers) ||
+           fail_usage(error, "an archive holds the whole recording, so it takes no selection. Give "
+                             "that to the command that opens it, or export a part as html.");
+}
+
 int command_export(int argc, char **argv)
 {
     g_autofree char *format_name = NULL, *path = NULL;
     Disclosure disclosure = {0};
     g_auto(Reading) reading = {0};
     const GOptionEntry entries[] = {
-        OPTION_TEXT("format", &format_name, "FORMAT",
-                    "html, svg, chrome (for Perfetto), folded (for flame graphs) or sqlite"),
+        OPTION_TEXT(
+            "format", &format_name, "FORMAT",
+            "html, archive, svg, chrome (for Perfetto), folded (for flame graphs) or sqlite"),
         {"output", 'o', 0, G_OPTION_ARG_FILENAME, &path,
          "The file to write, or - for standard output", "FILE"},
         OPTION_FLAG("name-others", &disclosure.names_others,
@@ -35,15 +45,13 @@ int command_export(int argc, char **argv)
         {0},
     };
     g_autoptr(GOptionContext) context = g_option_context_new("[DIR]");
-    g_autofree char *help =
-        g_strdup_printf("Writes a recording as a page, as a picture or for another tool. Without "
-                        "DIR, it is the newest\n"
-                        "one here. A page holds up to %d items; for more, narrow the selection.\n\n"
-                        "Examples:\n"
-                        "  cvviz export --format html -o slow.html --from 1s --to 2s\n"
-                        "  cvviz export before --format folded -o -",
-                        BUNDLE_MAX_ITEMS);
-    g_option_context_set_summary(context, help);
+    g_option_context_set_summary(
+        context, "Writes a recording as a page, as one file, as a picture or for another tool.\n"
+                 "Without DIR, it is the newest one here.\n\n"
+                 "Examples:\n"
+                 "  cvviz export --format html -o slow.html --from 1s --to 2s\n"
+                 "  cvviz export before --format archive -o before.cvviz\n"
+                 "  cvviz export before --format folded -o -");
     g_option_context_add_main_entries(context, entries, NULL);
     reading_add_options(&reading, context);
 
@@ -54,7 +62,9 @@ int command_export(int argc, char **argv)
     /* Past a limit on file sizes, a write must fail and not kill us, so that we can say why. */
     signal(SIGXFSZ, SIG_IGN);
     const ExportFormat *format = choose("--format", format_name, formats, sizeof *formats, &error);
-    if (!format || !reading_open(&reading, argc > 1 ? argv[1] : NULL, &error))
+    reading.keeps_files = format && format->write_file == export_archive;
+    if (!format || (reading.keeps_files && !check_whole(&reading.request, &error)) ||
+        !reading_open(&reading, argc > 1 ? argv[1] : NULL, &error))
         return console_fail(error);
     if (format->write_stream == bundle_write || format->write_stream == export_svg)
         selection_shorten_names(&reading.selection, 1);
@@ -67,7 +77,8 @@ int command_export(int argc, char **argv)
     console_warn(reading.selection);
     if (!disclosure.names_others && !anonymity_knows_program(reading.recording) &&
         !reading.request.processes && !reading.request.threads)
-        console_say("this recording is not of one program, so the export names all its processes. "
-                    "With --process, the others are anonymous.");
+        console_say(
+            "this recording is not of one program, so the export names all its processes.%s",
+            reading.keeps_files ? "" : " With --process, the others are anonymous.");
     return EXIT_SUCCESS;
 }

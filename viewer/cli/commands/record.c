@@ -260,27 +260,19 @@ RecordRequest *record_request_parse(int argc, char **argv, const char *help,
     return g_steal_pointer(&request);
 }
 
-static int fail_to_record(const GError *error)
+int record_fail(const GError *error)
 {
     console_say("%s", error->message);
     return status_for(error);
 }
 
-static int record_once(const RecorderOptions *options, char **directory)
+int record_once(const RecorderOptions *options, char **directory)
 {
     g_autoptr(GError) error = NULL;
     RecorderResult result = {0};
     gboolean ok = recorder_run(options, &result, &error);
     *directory = result.directory;
-    return ok ? result.exit_status : fail_to_record(error);
-}
-
-int record_from_arguments(int argc, char **argv, const char *help, const GOptionEntry *more,
-                          char **directory)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(RecordRequest) request = record_request_parse(argc, argv, help, more, &error);
-    return request ? record_once(&request->options, directory) : fail_to_record(error);
+    return ok ? result.exit_status : record_fail(error);
 }
 
 static gboolean interpret_repeat(const char *text, Trials *trials, GError **error)
@@ -302,7 +294,7 @@ static int record_repeatedly(const RecorderOptions *options, const char *repeat)
     Trials trials = {.options = options};
     gboolean ok =
         interpret_repeat(repeat, &trials, &error) && trials_record(&trials, &folder, &error);
-    int status = ok ? EXIT_SUCCESS : fail_to_record(error);
+    int status = ok ? EXIT_SUCCESS : record_fail(error);
     if (folder)
         console_say("the recordings are in %s, which cvviz diff takes as one side", folder);
     return trials.exit_status ? trials.exit_status : status;
@@ -324,7 +316,7 @@ int command_record(int argc, char **argv)
                          {0}},
         &error);
     if (!request)
-        return fail_to_record(error);
+        return record_fail(error);
     if (repeat)
         return record_repeatedly(&request->options, repeat);
     int status = record_once(&request->options, &directory);

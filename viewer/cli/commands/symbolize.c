@@ -19,6 +19,16 @@ static void tell(const SymbolizeResult *result, const char *output)
                 result->improved, output);
 }
 
+static gboolean symbolize_any(const char *path, const char *output, const SymbolSearch *search,
+                              SymbolizeResult *result, GError **error)
+{
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR))
+        return symbolize(path, output, search, result, error);
+    g_auto(Reading) reading = {.keeps_files = TRUE};
+    return reading_open(&reading, path, error) &&
+           symbolize(reading.recording->directory, output, search, result, error);
+}
+
 int command_symbolize(int argc, char **argv)
 {
     g_autofree char *output = NULL, *path = NULL;
@@ -45,7 +55,7 @@ int command_symbolize(int argc, char **argv)
          fail_usage(&error,
                     "name the recording and its copy, as in: cvviz symbolize DIR -o NEW")) &&
         symbol_options_interpret(path, &search, &error) &&
-        symbolize(argv[1], output, &search, &result, &error);
+        symbolize_any(argv[1], output, &search, &result, &error);
     g_strfreev(search.directories);
     if (!ok)
         return console_fail(error);

@@ -1,6 +1,7 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 
 #include "commands.h"
 #include "viewer/cli/arguments.h"
@@ -71,6 +72,16 @@ static gboolean check_options(const ViewOptions *options, GError **error)
            fail_usage(error, "--port expects a number from 0 to 65535, not %d", options->port);
 }
 
+/* Threads take their priority from the one that starts them, so this comes before the first. */
+static void make_way_for_program(const char *directory)
+{
+    enum { NICENESS = 10 };
+    g_autofree char *path = directory ? g_strdup(directory) : recording_find_newest(NULL);
+    gboolean is_ring;
+    if (path && recording_is_running(path, &is_ring) && getpriority(PRIO_PROCESS, 0) < NICENESS)
+        setpriority(PRIO_PROCESS, 0, NICENESS);
+}
+
 gboolean view_serve(const char *directory, Reading *reading, const ViewOptions *options,
                     GError **error)
 {
@@ -83,6 +94,7 @@ gboolean view_serve(const char *directory, Reading *reading, const ViewOptions *
     list_endings(&endings);
     sigprocmask(SIG_BLOCK, &endings, NULL);
 
+    make_way_for_program(directory);
     /* Most mistakes show within a second. For a longer reading, the page shows the progress. */
     g_autoptr(RecordingSet) recording_set = recording_set_new(directory, &open);
     g_autoptr(Server) server = recording_set_check(recording_set, G_TIME_SPAN_SECOND, error)
@@ -93,13 +105,17 @@ gboolean view_serve(const char *directory, Reading *reading, const ViewOptions *
     puts(server_url(server));
     fflush(stdout);
     g_autoptr(Redirect) redirect = open_or_explain_url(server, options);
-    while (sigtimedwait(&endings, NULL, &(struct timespec){.tv_sec = 1}) < 0) {
+    for (;;) {
+        siginfo_t ending;
+        gboolean is_ending =
+            sigtimedwait(&endings, &ending, &(struct timespec){.tv_nsec = 200000000}) > 0;
+        if (options->watch ? !options->watch(is_ending ? &ending : NULL, options->data) : is_ending)
+            return TRUE;
         if (server_has_served_page(server))
             g_clear_pointer(&redirect, redirect_free);
         if (!recording_set_check(recording_set, 0, error))
             return FALSE;
     }
-    return TRUE;
 }
 
 int command_view(int argc, char **argv)
@@ -110,7 +126,8 @@ int command_view(int argc, char **argv)
     g_option_context_set_summary(
         context,
         "Serves a recording's timeline on 127.0.0.1, and prints its URL.\n"
-        "Without DIR, it is the newest recording here. A folder of recordings is listed.\n\n"
+        "Without DIR, it is the newest recording here. A folder of recordings is listed, and a\n"
+        "recording that still runs is followed.\n\n"
         "Examples:\n"
         "  cvviz view --providers quiet.providers\n"
         "  cvviz view before --no-open");

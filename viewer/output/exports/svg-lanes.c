@@ -197,7 +197,8 @@ static gboolean outranks(const Marker *a, const Marker *b)
 static GArray *join_clusters(const Canvas *canvas, const Tracks *tracks, const Track *track)
 {
     GArray *clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
-    tracks_cluster(tracks, track, canvas->range, canvas_length(canvas) / CANVAS_WIDTH, clusters);
+    tracks_cluster(tracks, track, canvas->range,
+                   (Resolution){.step = canvas_length(canvas) / CANVAS_WIDTH}, clusters);
     guint kept = MIN(clusters->len, 1);
     for (guint i = 1; i < clusters->len; i++) {
         Cluster *run = &g_array_index(clusters, Cluster, kept - 1);

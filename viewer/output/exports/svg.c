@@ -79,9 +79,10 @@ static void draw_axis(const Canvas *canvas, int top, int bottom)
     svg_close_group(canvas->svg);
 }
 
+/* A scenario is of the whole program, whichever thread wrote it. */
 static gboolean is_scenario(const Marker *marker, const void *selection)
 {
-    return marker->type == MARKER_SCENARIO && selection_has_marker(selection, marker);
+    return selection_clip(selection, &(Interval){marker->start, marker->start + marker->duration});
 }
 
 static gboolean is_of_channel(const Marker *marker, const void *selection)
@@ -89,18 +90,13 @@ static gboolean is_of_channel(const Marker *marker, const void *selection)
     return marker->type != MARKER_SCENARIO && selection_has_marker(selection, marker);
 }
 
-static void build_tracks(Tracks *tracks, const Selection *selection, MarkerFilter keep)
-{
-    const Timeline *timeline = selection->timeline;
-    tracks_build(tracks, timeline->markers, timeline->channels, timeline->channel_count, keep,
-                 selection);
-}
-
 static void draw_scenarios(Picture *picture)
 {
     GString *svg = picture->canvas.svg;
     Tracks tracks;
-    build_tracks(&tracks, picture->selection, is_scenario);
+    const Timeline *timeline = picture->selection->timeline;
+    tracks_build(&tracks, timeline->scenarios, &(Channel){.marker_count = timeline->scenario_count},
+                 1, is_scenario, picture->selection);
     if (tracks.track_count > 0) {
         svg_open_group(svg, "scenarios", NULL);
         svg_text(svg, label_at(picture->y, 0, LINE_HEIGHT), bold, "Scenarios");
@@ -242,7 +238,8 @@ void export_svg(FILE *out, const Selection *selection)
     g_autoptr(GString) front = g_string_new(NULL);
     Interval range = {selection->range.from, MAX(selection->range.to, selection->range.from + 1)};
     Picture picture = {selection, {front, selection->timeline, range}, .y = MARGIN};
-    build_tracks(&picture.tracks, selection, is_of_channel);
+    tracks_build(&picture.tracks, selection->timeline->markers, selection->timeline->channels,
+                 selection->timeline->channel_count, is_of_channel, selection);
 
     draw_heading(&picture);
     draw_legend(&picture);

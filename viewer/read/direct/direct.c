@@ -115,12 +115,18 @@ static void start_cursors(DirectReader *reader, GArray *sources)
 
 DirectReader *direct_reader_open(const char *recording, GError **error)
 {
+    return direct_reader_resume(recording, NULL, error);
+}
+
+DirectReader *direct_reader_resume(const char *recording, Bookmarks *bookmarks, GError **error)
+{
     g_autoptr(DirectReader) reader = cache_lines_new(sizeof *reader);
     reader->layouts = g_ptr_array_new_with_free_func((GDestroyNotify)trace_layout_free);
     reader->files = g_ptr_array_new_with_free_func((GDestroyNotify)stream_file_free);
     reader->warnings = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GArray) sources = g_array_new(FALSE, FALSE, sizeof(Source));
     g_auto(TraceFiles) files = trace_files_open(recording, reader->warnings);
+    files.bookmarks = bookmarks;
     g_autoptr(GPtrArray) traces = directory_find_traces(recording);
     for (guint i = 0; i < traces->len; i++)
         if (!add_trace(reader, &files, traces->pdata[i], sources, error))

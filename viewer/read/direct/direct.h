@@ -13,11 +13,16 @@
 #pragma once
 
 #include "viewer/read/event.h"
+#include "viewer/read/files/trace-files.h"
 
 typedef struct DirectReader DirectReader;
 
 /* A trace that it cannot decode gives CV_ERROR_REFUSED, with the cause. */
 DirectReader *direct_reader_open(const char *recording, GError **error);
+
+/* The same, for definitions and for the packets from the bookmarks on. A few earlier events come
+ * too. */
+DirectReader *direct_reader_resume(const char *recording, Bookmarks *bookmarks, GError **error);
 void direct_reader_free(DirectReader *reader);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DirectReader, direct_reader_free)
 

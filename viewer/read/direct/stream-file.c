@@ -90,9 +90,9 @@ static const char *add_packet(StreamFile *file, const TraceLayout *trace, const 
     return NULL;
 }
 
-static void find_packets(StreamFile *file, const TraceLayout *trace)
+static void find_packets(StreamFile *file, const TraceLayout *trace, gsize offset)
 {
-    for (const guint8 *at = file->data; at < file->data + file->size;) {
+    for (const guint8 *at = file->data + offset; at < file->data + file->size;) {
         const char *cause = add_packet(file, trace, &at);
         if (!cause)
             continue;
@@ -112,7 +112,7 @@ StreamFile *stream_file_new(const char *name)
 }
 
 StreamFile *stream_file_open(const char *path, const char *name, const TraceLayout *layout,
-                             GError **error)
+                             gsize offset, GError **error)
 {
     GMappedFile *mapping = g_mapped_file_new(path, FALSE, error);
     if (!mapping)
@@ -121,9 +121,22 @@ StreamFile *stream_file_open(const char *path, const char *name, const TraceLayo
     file->mapping = mapping;
     file->data = (const guint8 *)g_mapped_file_get_contents(mapping);
     file->size = g_mapped_file_get_length(mapping);
-    if (file->size > 0)
-        find_packets(file, layout);
+    if (file->size > offset)
+        find_packets(file, layout, offset);
     return file;
+}
+
+gsize stream_file_skip_to(StreamFile *file, gint64 time)
+{
+    if (file->packets->len == 0)
+        return 0;
+    guint count = 0;
+    while (count + 1 < file->packets->len &&
+           g_array_index(file->packets, Packet, count + 1).end < time)
+        count++;
+    g_array_remove_range(file->packets, 0, count);
+    return g_array_index(file->packets, Packet, 0).events - file->layout->packet_header_size -
+           file->data;
 }
 
 void stream_file_free(StreamFile *file)

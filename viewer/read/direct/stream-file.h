@@ -36,8 +36,13 @@ struct StreamFile {
 /* An empty StreamFile, in place of a file that is missing. */
 StreamFile *stream_file_new(const char *name);
 
+/* `offset` is 0, or where a packet begins: those before it are left unread. */
 StreamFile *stream_file_open(const char *path, const char *name, const TraceLayout *layout,
-                             GError **error);
+                             gsize offset, GError **error);
+
+/* Leaves unread the packets before the last that ends before `time`. Returns the first one's
+ * offset. */
+gsize stream_file_skip_to(StreamFile *file, gint64 time);
 void stream_file_free(StreamFile *file);
 
 /* These report as lost the time after the file's last packet, and the time before its first. */

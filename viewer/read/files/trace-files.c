@@ -11,7 +11,7 @@
 TraceFiles trace_files_open(const char *recording, GPtrArray *warnings)
 {
     return (TraceFiles){recording, warnings,
-                        manifest_exists(recording) ? manifest_load(recording, NULL) : NULL};
+                        manifest_exists(recording) ? manifest_load(recording, NULL) : NULL, NULL};
 }
 
 void trace_files_clear(TraceFiles *files)
@@ -183,14 +183,36 @@ gboolean trace_files_is_recorders(const TraceFiles *files, const char *trace,
            strstr(metadata->text, "tracer_name = \"cvviz\"");
 }
 
+/* Definitions are dated back to the recording's start, and any later event may use them. */
+static gboolean is_dated_back(const char *name)
+{
+    return g_str_has_prefix(name, RECORDING_KERNEL "/symbols_") ||
+           g_str_has_prefix(name, RECORDING_KERNEL "/namespaces_");
+}
+
+static StreamFile *open_stream(const TraceFiles *files, const char *path, const TraceLayout *layout,
+                               GError **error)
+{
+    const char *name = trace_files_show(files, path);
+    Bookmarks *bookmarks = is_dated_back(name) ? NULL : files->bookmarks;
+    gsize offset = bookmarks ? GPOINTER_TO_SIZE(g_hash_table_lookup(bookmarks->offsets, name)) : 0;
+    StreamFile *file = stream_file_open(path, name, layout, offset, error);
+    if (!file || !bookmarks || !find_last_packet(file))
+        return file;
+    g_hash_table_insert(bookmarks->offsets, g_strdup(name),
+                        GSIZE_TO_POINTER(stream_file_skip_to(file, bookmarks->wanted_from)));
+    if (g_str_has_prefix(name, RECORDING_KERNEL "/session_"))
+        bookmarks->written_until = find_last_packet(file)->end;
+    return file;
+}
+
 GPtrArray *trace_files_open_streams(const TraceFiles *files, const char *trace,
                                     const TraceLayout *layout, GError **error)
 {
     g_autoptr(GPtrArray) paths = trace_files_list_streams(trace);
     g_autoptr(GPtrArray) streams = g_ptr_array_new_with_free_func((GDestroyNotify)stream_file_free);
     for (guint i = 0; i < paths->len; i++) {
-        StreamFile *file = stream_file_open(
-            paths->pdata[i], trace_files_show(files, paths->pdata[i]), layout, error);
+        StreamFile *file = open_stream(files, paths->pdata[i], layout, error);
         if (!file)
             return NULL;
         if (file->size > 0)
@@ -200,7 +222,7 @@ GPtrArray *trace_files_open_streams(const TraceFiles *files, const char *trace,
     }
     lose_missing_parts(files, trace, streams);
     lose_schedulers_starts(streams, layout);
-    if (manifest_exists(files->recording) &&
+    if (!files->bookmarks && manifest_exists(files->recording) &&
         g_str_equal(trace_files_show(files, trace), RECORDING_KERNEL))
         lose_unfinished_ends(streams, layout);
     return g_steal_pointer(&streams);

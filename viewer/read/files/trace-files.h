@@ -16,10 +16,18 @@
 #include "viewer/format/manifest.h"
 #include "viewer/read/direct/stream-file.h"
 
+/* How far the files of a running recording have been read, so that no reading walks them again. */
+typedef struct {
+    GHashTable *offsets;  /* by file name */
+    gint64 wanted_from;   /* on the raw clock. It never goes back. */
+    gint64 written_until; /* a reading sets it: about when the recorder last wrote its packets */
+} Bookmarks;
+
 typedef struct {
     const char *recording;
     GPtrArray *warnings;
-    Manifest *manifest; /* NULL if there is none, or it is damaged */
+    Manifest *manifest;   /* NULL if there is none, or it is damaged */
+    Bookmarks *bookmarks; /* NULL to read everything */
 } TraceFiles;
 
 /* Both arguments must outlive the result. */

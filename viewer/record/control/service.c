@@ -118,22 +118,23 @@ static void refuse(int client, char *reason)
     g_free(reason);
 }
 
+static gboolean asks_for(GVariant *request, const char *wanted)
+{
+    const char *verb;
+    return g_variant_lookup(request, "verb", "&s", &verb) && g_str_equal(verb, wanted);
+}
+
 static void take_snapshot(const ServiceContext *context, GVariant *request, int client)
 {
     const char *wanted = NULL;
     g_variant_lookup(request, "output", "^&ay", &wanted);
     if (context->flight)
-        flight_ask_for_snapshot(context->flight, wanted, reply_with_snapshot, client);
+        flight_ask_for_snapshot(context->flight, wanted, reply_with_snapshot, client,
+                                asks_for(request, "snapshot"));
     else
         refuse(client, g_strdup_printf("%s was started without --ring, so it keeps everything and "
                                        "has no snapshots. cvviz view opens it as it is so far.",
                                        context->destination->path));
-}
-
-static gboolean asks_for(GVariant *request, const char *wanted)
-{
-    const char *verb;
-    return g_variant_lookup(request, "verb", "&s", &verb) && g_str_equal(verb, wanted);
 }
 
 gboolean service_answer(Service *service, const ServiceContext *context)
@@ -143,7 +144,7 @@ gboolean service_answer(Service *service, const ServiceContext *context)
          g_variant_unref(request)) {
         if (asks_for(request, "status"))
             control_reply(client, describe(context, TRUE, ctf_writer_failure(context->writer)));
-        else if (asks_for(request, "snapshot"))
+        else if (asks_for(request, "snapshot") || asks_for(request, "copy"))
             take_snapshot(context, request, client);
         else if (asks_for(request, "stop"))
             g_array_append_val(service->stoppers, client);
@@ -158,7 +159,7 @@ void service_close(Service *service, const ServiceContext *context, const GError
     int client;
     for (GVariant *request; (request = control_receive(service->control, &client));
          g_variant_unref(request)) {
-        if (asks_for(request, "snapshot"))
+        if (asks_for(request, "snapshot") || asks_for(request, "copy"))
             refuse(client, g_strdup_printf("the recording has just ended, and is in %s",
                                            context->destination->path));
         else

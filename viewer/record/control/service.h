@@ -1,9 +1,9 @@
 /*
  * Answers the requests that reach a recorder through its control channel.
  *
- * A request has "verb", and for a snapshot perhaps "output". A reply has "directory", "warnings",
- * perhaps "failure", and for "status" and "stop" the columns of cvviz status. Texts are byte
- * strings.
+ * A request has "verb", and for a snapshot, or a reader's "copy" of a ring, perhaps "output". A
+ * reply has "directory", "warnings", perhaps "failure", and for "status" and "stop" the columns of
+ * cvviz status. Texts are byte strings.
  */
 #pragma once
 

@@ -15,6 +15,7 @@ typedef struct {
     char *wanted;
     SnapshotReply reply; /* NULL for an alert's */
     int asker;
+    gboolean is_counted;
 } Request;
 
 struct Flight {
@@ -61,10 +62,12 @@ void flight_free(Flight *flight)
     g_free(flight);
 }
 
-void flight_ask_for_snapshot(Flight *flight, const char *wanted, SnapshotReply reply, int asker)
+void flight_ask_for_snapshot(Flight *flight, const char *wanted, SnapshotReply reply, int asker,
+                             gboolean is_counted)
 {
-    g_queue_push_tail(&flight->requests,
-                      g_memdup2(&(Request){g_strdup(wanted), reply, asker}, sizeof(Request)));
+    g_queue_push_tail(
+        &flight->requests,
+        g_memdup2(&(Request){g_strdup(wanted), reply, asker, is_counted}, sizeof(Request)));
 }
 
 /* Takes `text`. A storm of alerts has it said once. */
@@ -120,7 +123,7 @@ static void answer_alert(Flight *flight, gboolean is_new, gboolean is_ending)
                                     "the %s of --snapshot-spacing.",
                                     spacing));
     } else {
-        flight_ask_for_snapshot(flight, NULL, NULL, -1);
+        flight_ask_for_snapshot(flight, NULL, NULL, -1, TRUE);
         flight->next_alert_snapshot = now + flight->options.snapshot_spacing;
         if (is_early)
             warn_of_short_wait(flight);
@@ -155,7 +158,7 @@ static void serve_requests(Flight *flight, gint64 drained)
     g_autoptr(GPtrArray) warnings = g_ptr_array_new_with_free_func(g_free);
     g_autofree char *directory =
         failure ? NULL : snapshot_end(g_steal_pointer(&flight->snapshot), warnings, &failure);
-    flight->snapshot_count += directory != NULL;
+    flight->snapshot_count += directory && request->is_counted;
     if (request->reply)
         request->reply(request->asker, directory, warnings, failure);
     else

@@ -38,8 +38,9 @@ void flight_advance(Flight *flight, gint64 drained);
 typedef void (*SnapshotReply)(int asker, const char *directory, const GPtrArray *warnings,
                               const GError *failure);
 
-/* Snapshots are taken in turn. `wanted` is absolute, or NULL. */
-void flight_ask_for_snapshot(Flight *flight, const char *wanted, SnapshotReply reply, int asker);
+/* Snapshots are taken in turn. `wanted` is absolute, or NULL. A reader's copy is not counted. */
+void flight_ask_for_snapshot(Flight *flight, const char *wanted, SnapshotReply reply, int asker,
+                             gboolean is_counted);
 
 /* Once the capture has stopped, and before the supervisor does: completes all snapshots. */
 void flight_complete_snapshots(Flight *flight);

@@ -93,14 +93,24 @@ static void write_core(Request *request, gsize number, void *data)
     const Timeline *timeline = request->selection.timeline;
     Interval range = request->selection.range;
     json_open(&request->json, NULL, '[');
-    for (guint64 index = runs_find(timeline, core, range.from);
-         index < timeline->first_runs[core + 1] && timeline->runs[index].start < range.to;) {
-        guint64 next = find_run(timeline->runs, index + 1, timeline->first_runs[core + 1],
-                                timeline->runs[index].start + request->pixel);
+    gboolean was_seen = core < timeline->facts->cores;
+    for (guint64 index = was_seen ? runs_find(timeline, core, range.from) : 0;
+         was_seen && index < timeline->first_runs[core + 1] &&
+         timeline->runs[index].start < range.to;) {
+        guint64 next =
+            find_run(timeline->runs, index + 1, timeline->first_runs[core + 1],
+                     resolution_reach(request_resolution(request, 1), timeline->runs[index].start));
         write_item(request, core, &timeline->runs[index], next - index, shown->named);
         index = next;
     }
     json_close(&request->json, ']');
+}
+
+guint32 count_core_lanes(const Recording *recording)
+{
+    enum { MOST_CORES = G_MAXINT16 };
+    return MAX(recording->timeline->facts->cores,
+               (guint32)CLAMP(recording_machine_cores(recording), 0, MOST_CORES));
 }
 
 static void write_gaps(Request *request)
@@ -111,10 +121,15 @@ static void write_gaps(Request *request)
         Interval time = timeline->gaps[i].time;
         if (!selection_clip(&request->selection, &time))
             continue;
-        open_item(&request->json, time, 1);
-        json_cell(&request->json, "core",
-                  cell_if(timeline->gaps[i].core != ANY_CPU, cell_integer(timeline->gaps[i].core)));
-        json_close(&request->json, '}');
+        /* The number after the last that was seen stands for all the rest. */
+        gint64 core = timeline->gaps[i].core;
+        gint64 end = core == timeline->facts->cores ? count_core_lanes(request->selection.recording)
+                                                    : core + 1;
+        for (; core < end; core++) {
+            open_item(&request->json, time, 1);
+            json_cell(&request->json, "core", cell_if(core != ANY_CPU, cell_integer(core)));
+            json_close(&request->json, '}');
+        }
     }
     json_close(&request->json, ']');
 }
@@ -122,14 +137,14 @@ static void write_gaps(Request *request)
 gboolean route_cores(Request *request, GError **error)
 {
     const Timeline *timeline = request->selection.timeline;
-    gint64 first = 0, count = timeline->facts->cores;
+    gint64 all = count_core_lanes(request->selection.recording), first = 0, count = all;
     if (!query_get_integer(request->query, "first", (Interval){0, count}, &first, error) ||
         !query_get_integer(request->query, "count", (Interval){0, count}, &count, error))
         return FALSE;
 
     g_autofree guint8 *named = g_new0(guint8, timeline->thread_count);
     json_open(&request->json, NULL, '{');
-    write_side_by_side(request, "cores", MIN(count, timeline->facts->cores - first), write_core,
+    write_side_by_side(request, "cores", MIN(count, all - first), write_core,
                        &(Shown){first, named});
     write_marked_threads(request, named);
     write_gaps(request);

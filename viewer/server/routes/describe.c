@@ -1,15 +1,11 @@
-/* The routes "recording", "names" and "providers": what the page lays out its lanes and panels
- * from. */
-#include <string.h>
-
+/* The routes "recording" and "names": what the page lays out its lanes and panels from. */
 #include "request.h"
+#include "viewer/analysis/anonymity.h"
 #include "viewer/analysis/segment-walk.h"
+#include "viewer/timeline/totals.h"
 
-void write_thread(Request *request, const char *key, const Thread *thread)
+static void write_identity(Json *json, const Timeline *timeline, const Thread *thread)
 {
-    const Timeline *timeline = request->selection.timeline;
-    Json *json = &request->json;
-    json_open(json, key, '{');
     json_integer(json, "thread", thread - timeline->threads);
     json_integer(json, "pid", thread->pid);
     json_integer(json, "tid", thread->tid);
@@ -24,7 +20,32 @@ void write_thread(Request *request, const char *key, const Thread *thread)
     json_text(json, "role", role_names[thread->role]);
     json_integer(json, "start_ns", thread->start);
     json_integer(json, "end_ns", thread->end);
-    json_close(json, '}');
+}
+
+void write_thread(Request *request, const char *key, const Thread *thread)
+{
+    json_open(&request->json, key, '{');
+    write_identity(&request->json, request->selection.timeline, thread);
+    json_close(&request->json, '}');
+}
+
+/* With their time in each state, which orders and folds their lanes. */
+static void write_shown_threads(Json *json, const Selection *selection)
+{
+    json_open(json, "threads", '[');
+    for (guint i = 0; i < selection->threads->len; i++) {
+        const Thread *thread = selection_thread(selection, i);
+        Totals totals = totals_between(selection->timeline, thread, selection->range);
+        json_open(json, NULL, '{');
+        write_identity(json, selection->timeline, thread);
+        json_open(json, "states", '{');
+        for (int state = 0; state < STATES; state++)
+            if (totals.ns[state] > 0)
+                json_integer(json, state_names[state], totals.ns[state]);
+        json_close(json, '}');
+        json_close(json, '}');
+    }
+    json_close(json, ']');
 }
 
 void write_marked_threads(Request *request, const guint8 *marks)
@@ -120,6 +141,9 @@ static void write_series(Json *json, const Selection *selection)
     g_autoptr(Tally) series = tally_new();
     for (guint32 i = 0; i < timeline->channel_count; i++) {
         const Channel *channel = &timeline->channels[i];
+        /* A span whose start a ring has overwritten is of no known provider. */
+        if (!channel->guid)
+            continue;
         TallyEntry *entry = tally_get(series, (TallyKey){{channel->guid, channel->series}});
         entry->total += channel->marker_count;
         entry->most = i;
@@ -146,7 +170,7 @@ static void write_offline_cores(Json *json, const Recording *recording)
     char problem[128];
     gboolean is_known = list && cv_categories_parse(&online, list, problem, sizeof problem);
     json_open(json, "offline_cores", '[');
-    for (guint32 core = 0; is_known && core < recording->timeline->facts->cores; core++)
+    for (guint32 core = 0; is_known && core < count_core_lanes(recording); core++)
         if (!cv_categories_hold(&online, (int)core))
             json_integer(json, NULL, core);
     json_close(json, ']');
@@ -166,7 +190,9 @@ gboolean route_recording(Request *request, G_GNUC_UNUSED GError **error)
     json_integer(json, "cores", recording_cores(recording));
     json_integer(json, "machine_cores", recording_machine_cores(recording));
     json_integer(json, "core_lanes",
-                 selection->timeline->facts->has_scheduler ? selection->timeline->facts->cores : 0);
+                 selection->timeline->facts->has_scheduler ? count_core_lanes(recording) : 0);
+    json_cell(json, "sees_others", cell_boolean(selection->timeline->facts->sees_others));
+    json_cell(json, "has_program", cell_boolean(anonymity_knows_program(recording)));
     write_offline_cores(json, recording);
     json_integer(json, "lost_events", (gint64)recording_lost_events(recording));
     json_integer(json, "markers_from_ns", selection->timeline->facts->markers_from);
@@ -175,10 +201,8 @@ gboolean route_recording(Request *request, G_GNUC_UNUSED GError **error)
     json_integer(json, "to_ns", selection->range.to);
     json_texts(json, "warnings", (const char *const *)selection->warnings->pdata,
                selection->warnings->len);
-    json_open(json, "threads", '[');
-    for (guint i = 0; i < selection->threads->len; i++)
-        write_thread(request, NULL, selection_thread(selection, i));
-    json_close(json, ']');
+    write_shown_threads(json, selection);
+    json_integer(json, "most_span_rows", MOST_SPAN_ROWS);
     write_tracks(request);
     write_counters(json, selection);
     json_integer(json, "flows", (gint64)selection->timeline->flow_count);
@@ -235,17 +259,5 @@ gboolean route_names(Request *request, G_GNUC_UNUSED GError **error)
     for (gsize i = 0; i < timeline->object_count; i++)
         write_name(&request->json, timeline, written, timeline->objects[i].name);
     json_close(&request->json, ']');
-    return TRUE;
-}
-
-gboolean route_providers(Request *request, G_GNUC_UNUSED GError **error)
-{
-    const char *file = g_hash_table_lookup(request->query, "file");
-    struct cv_providers_error mistake;
-    g_autoptr(Providers) providers =
-        cv_providers_parse(file ? file : "", file ? strlen(file) : 0, &mistake);
-    json_open(&request->json, NULL, '{');
-    json_text(&request->json, "problem", providers ? NULL : mistake.message);
-    json_close(&request->json, '}');
     return TRUE;
 }

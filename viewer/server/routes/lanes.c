@@ -96,7 +96,8 @@ void write_slices(Request *request, const Thread *thread)
     const Timeline *timeline = request->selection.timeline;
     Json *json = &request->json;
     g_autoptr(GArray) slices = g_array_new(FALSE, FALSE, sizeof(Slice));
-    totals_slice(timeline, thread, request->selection.range, request->pixel, slices);
+    totals_slice(timeline, thread, request->selection.range, request_resolution(request, 1),
+                 slices);
     WrittenSegment written[STATES] = {0};
     json_open(json, NULL, '[');
     for (guint i = 0; i < slices->len; i++) {
@@ -122,12 +123,16 @@ void write_clusters(Request *request, const Tracks *tracks, const Track *track)
     Json *json = &request->json;
     g_autoptr(GArray) clusters = g_array_new(FALSE, FALSE, sizeof(Cluster));
     tracks_cluster(tracks, track, request->selection.range,
-                   request->pixel * (track->has_spans ? SPAN_PIXELS : INSTANT_PIXELS), clusters);
+                   request_resolution(request, track->has_spans ? SPAN_PIXELS : INSTANT_PIXELS),
+                   clusters);
     WrittenMarker written[REMEMBERED_MARKERS] = {0};
     json_open(json, NULL, '[');
     for (guint i = 0; i < clusters->len; i++) {
         const Cluster *cluster = &g_array_index(clusters, Cluster, i);
         open_item(json, cluster->time, cluster->count);
+        if (cluster->count > 1 || cluster->marker->type == MARKER_FLOW)
+            json_integers(json, "own",
+                          (gint64[]){cluster->marker->start, cluster->marker->duration}, 2);
         write_marker(request, cluster->marker,
                      &written[cluster->marker->text % REMEMBERED_MARKERS]);
         json_close(json, '}');

@@ -50,7 +50,12 @@ GArray *query_get_numbers(GHashTable *query, const char *name, gsize limit, GErr
 gboolean query_get_set(GHashTable *query, const char *name, gsize limit, guint8 *marks,
                        GError **error)
 {
-    const char *text = query_get_text(query, name);
+    return query_parse_set(name, query_get_text(query, name), limit, marks, error);
+}
+
+gboolean query_parse_set(const char *name, const char *text, gsize limit, guint8 *marks,
+                         GError **error)
+{
     g_auto(GStrv) items = g_strsplit(text ? text : "", ",", -1);
     for (char **item = items; *item; item++) {
         char *dash = strchr(*item, '-');
@@ -77,6 +82,11 @@ gboolean query_get_tuple(GHashTable *query, const char *name, gint64 *values, gu
         if (!parse(name, items[i], (Interval){0, G_MAXINT64}, &values[i], error))
             return FALSE;
     return TRUE;
+}
+
+gboolean query_is_set(GHashTable *query, const char *name)
+{
+    return g_strcmp0(query_get_text(query, name), "1") == 0;
 }
 
 const char *query_get_text(GHashTable *query, const char *name)

@@ -16,6 +16,11 @@ GArray *query_get_numbers(GHashTable *query, const char *name, gsize limit, GErr
 /* Sets `marks`, which has `limit` bytes, for a list such as "1,4-9". */
 gboolean query_get_set(GHashTable *query, const char *name, gsize limit, guint8 *marks,
                        GError **error);
+gboolean query_parse_set(const char *name, const char *text, gsize limit, guint8 *marks,
+                         GError **error);
+
+/* Whether its value is 1. */
+gboolean query_is_set(GHashTable *query, const char *name);
 
 /* NULL if it is absent or empty. */
 const char *query_get_text(GHashTable *query, const char *name);

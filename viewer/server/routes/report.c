@@ -85,8 +85,14 @@ gboolean route_report(Request *request, GError **error)
         .at = g_strdup(query_get_text(query, "at")),
         .kind = g_strdup(query_get_text(query, "kind")),
         .tail = g_strdup(query_get_text(query, "tail")),
-        .my_code = g_strcmp0(query_get_text(query, "my_code"), "1") == 0,
+        .focus = g_strdup(query_get_text(query, "focus")),
+        .my_code = query_is_set(query, "my_code"),
+        .bottom_up = query_is_set(query, "bottom_up"),
+        .fold = query_is_set(query, "fold"),
     };
+    request->selection.options.keeps_unmatched = query_is_set(query, "unmatched");
+    if (query_get_text(query, "end") && !request_get_path_range(request, error))
+        return FALSE;
     const char *format_name = query_get_text(query, "format");
     const Report *report = report_find(request->argument, error);
     OutputFormat format =

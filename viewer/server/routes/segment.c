@@ -26,6 +26,38 @@ static void write_stack(Request *request, const char *key, guint32 stack)
     json_close(&request->json, ']');
 }
 
+/* The middle of the thread's longest segment in `state` within `time`; or without one, its start.
+ */
+static gint64 find_longest(const Timeline *timeline, const Thread *thread, Interval time,
+                           State state)
+{
+    Interval longest = {time.from, time.from};
+    for (guint64 i = timeline_find_segment(timeline, thread, time.from);
+         i < thread->first_segment + thread->segment_count && timeline->segment_starts[i] < time.to;
+         i++) {
+        Interval own = timeline_segment_time(timeline, thread, i);
+        if (timeline->segments[i].state == state && own.to - own.from > longest.to - longest.from)
+            longest = own;
+    }
+    return longest.from + (longest.to - longest.from) / 2;
+}
+
+static gboolean choose_by_state(const Request *request, const Thread *thread, gint64 *at,
+                                GError **error)
+{
+    const char *name = query_get_text(request->query, "state");
+    gint64 until = *at;
+    const char *const *state =
+        name ? choose("state", name, state_names, sizeof *state_names, error) : NULL;
+    if ((name && !state) ||
+        !query_get_integer(request->query, "until", (Interval){*at, G_MAXINT64}, &until, error))
+        return FALSE;
+    if (state)
+        *at = find_longest(request->selection.timeline, thread, (Interval){*at, until},
+                           state - state_names);
+    return TRUE;
+}
+
 gboolean route_segment(Request *request, GError **error)
 {
     const Timeline *timeline = request->selection.timeline;
@@ -39,6 +71,8 @@ gboolean route_segment(Request *request, GError **error)
 
     Json *json = &request->json;
     const Thread *thread = &timeline->threads[number];
+    if (!choose_by_state(request, thread, &at, error))
+        return FALSE;
     Moment moment = timeline_moment(timeline, thread, at);
     const Segment *segment = moment.segment;
     if (!segment) {

@@ -48,6 +48,16 @@ gint64 builder_now(const Builder *builder)
     return builder->merge->now;
 }
 
+void builder_set_begin(Builder *builder, gint64 origin, gint64 begin)
+{
+    Merge *merge = builder->merge;
+    merge->has_begun = TRUE;
+    merge->origin = origin;
+    merge->facts.begin = begin;
+    if (begin > 0)
+        gaps_add(&merge->gaps, ANY_CPU, (Interval){0, begin});
+}
+
 void builder_add_warning(Builder *builder, const char *text)
 {
     Text warning = string_pool_add(&builder->merge->strings, text);

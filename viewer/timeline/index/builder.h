@@ -22,5 +22,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Builder, builder_free)
 
 void builder_add(Builder *builder, const Event *event);
 gint64 builder_now(const Builder *builder);
+
+/* Before the first event of a part of a recording, which begins `begin` after the raw time
+ * `origin`. */
+void builder_set_begin(Builder *builder, gint64 origin, gint64 begin);
 void builder_add_warning(Builder *builder, const char *text);
 gboolean builder_finish(Builder *builder, const char *fingerprint, GError **error);

@@ -1,29 +1,19 @@
 #include "window.h"
 
-#include <string.h>
-
+#include "held-spans.h"
 #include "inner-ids.h"
 #include "spans.h"
-
-/* A span that was entered before the markers begin, or a leave from then that came first. */
-typedef struct {
-    gint64 time;
-    gboolean is_leave;
-    MarkerEvent marker;
-    char texts[];
-} Early;
 
 struct Window {
     Merge *merge;
     gint64 complete_since; /* on the raw clock; G_MAXINT64 until the first window event */
-    GHashTable *early;     /* by span id */
+    GHashTable *early;     /* the HeldSpans from before the markers begin */
 };
 
 Window *window_new(Merge *merge)
 {
     Window *window = g_new(Window, 1);
-    *window = (Window){merge, G_MAXINT64,
-                       g_hash_table_new_full(g_int64_hash, g_int64_equal, NULL, g_free)};
+    *window = (Window){merge, G_MAXINT64, held_spans_new()};
     return window;
 }
 
@@ -46,38 +36,10 @@ static void widen(Window *window, const WindowEvent *event)
     merge->facts.has_overwritten_markers = window->complete_since > 0;
 }
 
-static Early *early_new(const Event *event)
-{
-    MarkerEvent marker = event->marker;
-    const char **texts[] = {&marker.guid, &marker.provider, &marker.series, &marker.text,
-                            &marker.format};
-    gsize count = event->type == EVENT_LEAVE ? 0 : G_N_ELEMENTS(texts), size = 0;
-    for (gsize i = 0; i < count; i++)
-        size += strlen(*texts[i]) + 1;
-    Early *early = g_malloc(sizeof *early + size);
-    char *next = early->texts;
-    for (gsize i = 0; i < count; i++) {
-        const char *text = *texts[i];
-        *texts[i] = next;
-        next = g_stpcpy(next, text) + 1;
-    }
-    early->time = event->time;
-    early->is_leave = event->type == EVENT_LEAVE;
-    early->marker = marker;
-    return early;
-}
-
 static void hold_back(Window *window, const Event *event)
 {
-    if (event->type == EVENT_MARKER && !marker_type_has_duration(event->marker.type))
-        return;
-    const Early *other = g_hash_table_lookup(window->early, &event->marker.span_id);
-    if (other && other->is_leave != (event->type == EVENT_LEAVE)) {
-        g_hash_table_remove(window->early, &event->marker.span_id);
-        return;
-    }
-    Early *early = early_new(event);
-    g_hash_table_replace(window->early, &early->marker.span_id, early);
+    if (event->type == EVENT_LEAVE || marker_type_has_duration(event->marker.type))
+        held_spans_add(window->early, event);
 }
 
 /*
@@ -116,14 +78,8 @@ gboolean window_take(Window *window, const Event *event)
     }
 }
 
-static int compare_times(const void *a, const void *b)
-{
-    const Early *left = a, *right = b;
-    return (left->time > right->time) - (left->time < right->time);
-}
-
 /* Without its leave, a span is known to be open only if nothing since its enter was overwritten. */
-static void settle(Window *window, const Early *span)
+static void settle(Window *window, const HeldSpan *span)
 {
     Merge *merge = window->merge;
     gboolean was_left = spans_has_leave(merge->spans, span->marker.span_id);
@@ -136,8 +92,8 @@ static void settle(Window *window, const Early *span)
 
 void window_finish(Window *window)
 {
-    g_autoptr(GList) all = g_list_sort(g_hash_table_get_values(window->early), compare_times);
+    g_autoptr(GList) all = held_spans_list(window->early);
     for (GList *link = all; link; link = link->next)
-        if (!((const Early *)link->data)->is_leave)
+        if (!((const HeldSpan *)link->data)->is_leave)
             settle(window, link->data);
 }

@@ -20,10 +20,11 @@ function ticks(scale) {
 /**
  * @param {Scene} scene
  * @param {number} height
+ * @param {number} [top]
  */
-export function drawGrid({ context, scale }, height) {
+export function drawGrid({ context, scale }, height, top = 0) {
   context.fillStyle = theme.grid;
-  for (const time of ticks(scale).times) context.fillRect(Math.round(scale.x(time)), 0, 1, height);
+  for (const time of ticks(scale).times) context.fillRect(Math.round(scale.x(time)), top, 1, height);
 }
 
 /**

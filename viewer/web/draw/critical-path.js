@@ -4,9 +4,9 @@ import { address, change } from "../address.js";
 import { get, isOffline, spanId } from "../api.js";
 import { query } from "../frame.js";
 import { theme } from "./palette.js";
-import { attention } from "../input/pick.js";
+import { pickedMarker } from "../input/pick.js";
 import { boxOf } from "./scene.js";
-import { viewport } from "../views/viewport.js";
+import { rangeOf, viewport } from "../views/viewport.js";
 
 const stretches = query((/** @type {import("../api.js").Parameters} */ parameters) =>
   /** @type {Promise<(import("../api.js").Item & {thread: number})[]>} */ (get("path", parameters)));
@@ -15,28 +15,28 @@ export function switchPath() {
   change({ path: address.path ? "" : "1" });
 }
 
-/** The picked span and its range, or null for the whole run. An exported page has only that. */
-export function pathSpan() {
-  const { thread = 0, start_ns = 0, duration_ns = 0 } = attention.marker ?? {};
-  if (duration_ns === 0 || isOffline()) return null;
-  return { span: spanId({ thread, start_ns, duration_ns }), ...viewport.clip({ from: start_ns, to: start_ns + duration_ns }) };
+/** Which path it is, for the drawing and the report alike: the picked span's, or else the run's. An exported page has only that. */
+export function pathScope() {
+  const span = pickedMarker();
+  if (!span?.duration_ns || isOffline()) return { span: "", start: viewport.bounds.from, end: viewport.bounds.to };
+  const { from, to } = viewport.clip(rangeOf(span));
+  return { span: spanId(span), start: from, end: to };
 }
 
 /**
  * @param {import("./scene.js").Scene} scene
- * @param {Map<number | undefined, {top: number, height: number}>} laneOf
+ * @param {(thread: number) => {top: number, height: number} | undefined} bandOf
  * @param {string} hide
  */
-export function drawPath(scene, laneOf, hide) {
+export function drawPath(scene, bandOf, hide) {
   if (!address.path) return;
   const { context } = scene;
-  const span = pathSpan();
-  const items = stretches({ ...viewport.range, pixels: viewport.width, hide, ...(span ? { span: span.span, start: span.from, end: span.to } : {}) }) ?? [];
+  const items = stretches({ ...viewport.range, pixels: viewport.width, hide, ...pathScope() }) ?? [];
   const line = new Path2D();
   /** @type {?number} */
   let lastY = null;
   for (const item of items) {
-    const lane = laneOf.get(item.thread);
+    const lane = bandOf(item.thread);
     const y = lane ? lane.top + lane.height / 2 : null;
     const { x, width } = boxOf(scene, item, 0, 0);
     if (y !== null) {

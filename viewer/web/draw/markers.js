@@ -10,7 +10,7 @@ import { rangeOf } from "../views/viewport.js";
  * @typedef {import("./scene.js").Box} Box
  * @typedef {import("./scene.js").Scene} Scene
  * @typedef {{top: number, height: number, facts: [string, string][], search?: string,
- *   click?: (marker: Cluster) => void}} MarkerRow markers without `search` in their text are dimmed
+ *   click?: (marker: Cluster) => void, thread?: number}} MarkerRow markers without `search` in their text are dimmed
  */
 
 /** @type {Record<string, number>} */
@@ -105,17 +105,18 @@ function drawInstant(scene, marker, pole, room) {
  * @returns {import("./scene.js").Description}
  */
 function describe(marker, row, pixel) {
-  const duration = marker.duration_ns > 0 ? `${marker.cut ? "over " : ""}${formatDuration(marker.duration_ns)}` : null;
+  const [start, length] = marker.own ?? [marker.start_ns, marker.duration_ns];
+  const duration = length > 0 ? `${marker.cut ? "over " : ""}${formatDuration(length)}` : null;
   const isNameless = marker.cut && !marker.text;
   return {
     title: marker.text || (isNameless ? "(text overwritten)" : "(no text)"),
     facts: [
-      ["Markers", marker.count > 1 ? `the most important of ${marker.count}: zoom in to see each` : null],
+      ["Markers", marker.count > 1 ? `the most important of ${marker.count}, which lie within ${formatDuration(marker.duration_ns)}: zoom in to see each` : null],
       ["Type", marker.type],
       ...row.facts,
       ["Importance", marker.importance],
       ["Category", isNameless ? null : marker.category],
-      ["Start", `${marker.cut ? "overwritten, before " : ""}${formatTime(marker.start_ns, pixel / 10)}`],
+      ["Start", `${marker.cut ? "overwritten, before " : ""}${formatTime(start, pixel / 10)}`],
       ["Duration", marker.open && marker.type === "flow" ? "never picked up" : marker.open ? `never left, open for ${duration ?? "0 ns"}` : duration],
     ],
   };
@@ -142,6 +143,12 @@ class MarkerTarget {
 
   get range() {
     return rangeOf(this.marker);
+  }
+
+  get focus() {
+    const { own, start_ns, duration_ns, type, text } = this.marker;
+    const [from, length] = own ?? [start_ns, duration_ns];
+    return this.row.thread === undefined ? undefined : { thread: this.row.thread, from, to: from + (type === "flow" ? 0 : length), text };
   }
 
   get click() {

@@ -16,7 +16,9 @@ import { pixelRatio } from "../dom.js";
  * @typedef {{x: number, y: number, width: number, height: number}} Box
  * @typedef {{title: string, facts: [string, string | number | null | undefined][]}} Description
  * @typedef {Box & {topic: string, describe: () => Description, range?: import("../api.js").Range,
- *   click?: (time: number) => void}} Target `topic` is a key of the glossary
+ *   click?: (time: number, y: number) => void, paints?: (y: number) => boolean, focus?: Focus,
+ *   isCover?: boolean}} Target `topic` is a key of the glossary. A cover only hides what is beneath it.
+ * @typedef {{thread: number, from: number, to: number, text?: string}} Focus an item whose flows are drawn
  * @typedef {{context: CanvasRenderingContext2D, scale: import("../views/viewport.js").Scale,
  *   targets: Target[]}} Scene
  */
@@ -96,6 +98,8 @@ export function drawLabel({ context }, text, box, colour) {
  */
 export function findTarget(targets, x, y) {
   const row = targets.filter((target) => y >= target.y && y < target.y + target.height).reverse();
-  const near = (/** @type {number} */ slack) => row.find((target) => x >= target.x - slack && x < target.x + target.width + slack);
-  return near(0) ?? near(2);
+  const cover = row.findIndex((target) => target.isCover);
+  const near = (/** @type {number} */ slack) => row.slice(0, cover < 0 ? undefined : cover).filter((target) => x >= target.x - slack && x < target.x + target.width + slack);
+  const under = near(0);
+  return under.find((target) => target.paints?.(y) !== false) ?? under[0] ?? near(2)[0];
 }

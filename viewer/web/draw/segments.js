@@ -68,8 +68,18 @@ function describeSlice(slice, thread, pixel) {
 }
 
 /**
- * @typedef {{scene: Scene, band: Band, thread: Thread, pick?: (time: number) => void}} ThreadLane
+ * @typedef {(time: number, merged?: {until: number, state: string}) => void} Pick
+ * @typedef {{scene: Scene, band: Band, thread: Thread, pick?: Pick}} ThreadLane
  */
+
+/**
+ * The part of a lane's height that a slice takes.
+ * @param {Slice} slice
+ */
+function shareOfHeight({ states, duration_ns }) {
+  const tall = ((states.execution ?? 0) + (states.preemption ?? 0) + (states.unknown ?? 0)) / duration_ns;
+  return FULL_HEIGHT * (WAIT_HEIGHT + (1 - WAIT_HEIGHT) * tall);
+}
 
 /** A frame can have tens of thousands, so each works out only what the pointer asks of it. */
 class SliceTarget {
@@ -99,9 +109,40 @@ class SliceTarget {
     return describeSlice(this.slice, this.lane.thread, this.lane.scene.scale.pixel);
   }
 
-  /** @param {number} time */
-  click(time) {
-    this.lane.pick?.(Math.min(Math.max(time, this.range.from), this.range.to - 1));
+  get focus() {
+    return this.slice.count === 1 ? { thread: this.lane.thread.thread, ...this.range } : undefined;
+  }
+
+  /** @param {number} y */
+  paints(y) {
+    return Math.abs(y - this.y - this.height / 2) <= (this.height * shareOfHeight(this.slice)) / 2;
+  }
+
+  /**
+   * The state that is painted at a height, or else the nearest.
+   * @param {number} y
+   */
+  stateAt(y) {
+    const { states, duration_ns } = this.slice;
+    const drawn = this.height * shareOfHeight(this.slice);
+    let edge = this.y + (this.height + drawn) / 2;
+    let found = "";
+    for (const state in states) {
+      const bottom = onDevicePixel(edge);
+      edge -= (drawn * states[state]) / duration_ns;
+      if (onDevicePixel(edge) < bottom && (!found || y < bottom)) found = state;
+    }
+    return found;
+  }
+
+  /**
+   * @param {number} time
+   * @param {number} y
+   */
+  click(time, y) {
+    const { from, to } = this.range;
+    if (this.slice.count > 1) this.lane.pick?.(from, { until: to, state: this.stateAt(y) });
+    else this.lane.pick?.(Math.min(Math.max(time, from), to - 1));
   }
 }
 
@@ -114,9 +155,9 @@ class SliceTarget {
 function fillSlices(context, targets) {
   /** @type {Map<string, number[]>} four numbers a box */
   const boxes = new Map(Object.keys(STATES).map((state) => [state, []]));
-  for (const { x, y, width, height, slice: { states, duration_ns } } of targets) {
-    const tall = ((states.execution ?? 0) + (states.preemption ?? 0) + (states.unknown ?? 0)) / duration_ns;
-    const drawn = height * FULL_HEIGHT * (WAIT_HEIGHT + (1 - WAIT_HEIGHT) * tall);
+  for (const { x, y, width, height, slice } of targets) {
+    const { states, duration_ns } = slice;
+    const drawn = height * shareOfHeight(slice);
     let edge = y + (height + drawn) / 2;
     for (const state in states) {
       const bottom = onDevicePixel(edge);
@@ -151,7 +192,7 @@ function addBox(list, x, y, width, height) {
  * @param {Band} band
  * @param {Thread} thread
  * @param {Slice[]} slices
- * @param {(time: number) => void} [pick]
+ * @param {Pick} [pick]
  */
 export function drawSlices(scene, band, thread, slices, pick) {
   const lane = { scene, band, thread, pick };

@@ -11,9 +11,10 @@
  * tooltips.
  */
 
-import { change } from "../address.js";
+import { address, change, changeGradually } from "../address.js";
 import { byId, followDrag } from "../dom.js";
 import { invalidate } from "../frame.js";
+import { UNPICKED } from "./pick.js";
 import { overlay, targetAt } from "../views/stage.js";
 import { hideTooltip, showTooltip } from "./tooltip.js";
 import { clamp, viewport } from "../views/viewport.js";
@@ -37,8 +38,15 @@ export function focusX() {
   return hover ? xOf(hover) : viewport.width / 2;
 }
 
-export function refreshTooltip() {
-  const target = hover && !hover.buttons && !hasClicked && targetAt(hover);
+/** @type {?import("../draw/scene.js").Focus} of the item under the pointer */
+export let hoveredFocus = null;
+
+/** @param {boolean} drawsFocus whether a frame depends on it */
+export function refreshTooltip(drawsFocus) {
+  const target = hover && !hover.buttons && !hasClicked ? targetAt(hover) : undefined;
+  const focus = (drawsFocus && target?.focus) || null;
+  if (JSON.stringify(focus) !== JSON.stringify(hoveredFocus)) invalidate();
+  hoveredFocus = focus;
   if (hover && target) showTooltip(target.describe(), hover);
   else hideTooltip();
 }
@@ -53,8 +61,13 @@ function onWheel(event) {
 
 /** @param {PointerEvent} press */
 function dragToPan(press) {
+  const [{ from, to }, { scrollTop }] = [address, byId("scroller")];
   let last = press;
   followDrag(press, {
+    cancel() {
+      byId("scroller").scrollTop = scrollTop;
+      changeGradually({ from, to });
+    },
     move(event) {
       byId("scroller").scrollTop -= event.clientY - last.clientY;
       viewport.pan(last.clientX - event.clientX);
@@ -88,8 +101,8 @@ function dragRange(press, purpose) {
       hasClicked = true;
       show(null);
       const target = targetAt(press);
-      if (target?.click) target.click(start);
-      else if (press.target === byId("timeline")) change({ pick: "" });
+      if (target?.click) target.click(start, press.clientY - byId("labels").getBoundingClientRect().y);
+      else if (press.target === byId("timeline")) change(UNPICKED);
     },
     cancel: () => show(null),
   });
@@ -103,11 +116,12 @@ function onPress(press) {
   else dragRange(press, press.target === byId("axis") || byId("ruler").ariaPressed === "true" ? "measured" : "zooming");
 }
 
-export function watchGestures() {
+/** @param {import("../api.js").Recording} recording */
+export function watchGestures(recording) {
   const rest = (/** @type {?PointerEvent} */ event) => {
     hover = event;
     hasClicked = false;
-    refreshTooltip();
+    refreshTooltip(recording.flows > 0);
   };
   for (const canvas of ["axis", "top-band", "timeline", "bottom-band"].map(byId)) {
     canvas.addEventListener("pointerdown", onPress);

@@ -8,7 +8,7 @@ import { ZOOM_STEP, focusX } from "./gestures.js";
 import { explainFocus, setExplaining } from "./help.js";
 import { choice, laneActions, openLaneMenu } from "./lane-actions.js";
 import { foldPanel } from "../panels/panel.js";
-import { attention, jumpToWaker, stepInLanes, stepInTime, zoomToPicked } from "./pick.js";
+import { UNPICKED, jumpToWaker, stepInLanes, stepInTime, zoomToPicked } from "./pick.js";
 import { goToMatch } from "./search.js";
 import { overlay } from "../views/stage.js";
 import { switchTheme } from "../theme.js";
@@ -32,15 +32,15 @@ const GESTURES = [
   ["Shift+drag", "Pan"],
   ["Click", "Pick a segment, or choose a lane by its name"],
   ["Double click", "Zoom to a segment or span; on a frame, see its source"],
-  ["Right click", "Move or hide lanes"],
+  ["Right click", "Move, pin or hide lanes"],
 ];
 
 function letGo() {
   Object.assign(overlay, { measured: null, zooming: null });
-  attention.marker = null;
   choice.threads.clear();
+  choice.heading = "";
   setExplaining(false);
-  change({ pick: "" });
+  change(UNPICKED);
 }
 
 /**
@@ -85,6 +85,7 @@ function commands(recording, views) {
     ...onlyIf(address.view === "threads", threadCommands(recording)),
     { label: "Let go of the pick and the ruler", keys: ["Escape"], run: letGo },
     { label: "Explain what has the focus", keys: ["?"], run: explainFocus },
+    { label: "Pause or follow a running recording", keys: ["L"], run: () => byId("pause").click(), isPossible: !byId("pause").hidden },
     { label: "Light or dark", keys: ["T"], run: switchTheme },
     { label: "This list", keys: ["K"], run: () => showKeys(commands(recording, views)) },
   ];
@@ -116,7 +117,8 @@ export function watchKeys(recording, views) {
     const name = nameOf(event);
     const target = event.target instanceof HTMLElement ? event.target : document.body;
     if (event.ctrlKey || event.metaKey || document.querySelector("dialog[open]")) return;
-    if (target.matches("select, input:not([type=range], [type=checkbox])")) {
+    // A list would take a letter for the start of one of its choices.
+    if (target.matches("input:not([type=range], [type=checkbox])") || (target.matches("select") && event.key.length > 1)) {
       if (name === "Escape") byId("scroller").focus();
       return;
     }

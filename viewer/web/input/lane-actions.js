@@ -1,23 +1,39 @@
 /** Choosing thread lanes by their names, and the menu that moves and hides them. */
 
 import { address, change, formatSet } from "../address.js";
-import { arrange, moveThreads } from "../views/arrangement.js";
+import { arrange, moveProcess, moveThreads, toggled } from "../views/arrangement.js";
 import { byId, element, followDrag, styled } from "../dom.js";
 import { processId } from "../format.js";
 import { invalidate } from "../frame.js";
 
 /**
  * @typedef {import("../api.js").Recording} Recording
- * @typedef {import("../views/arrangement.js").Lane} Lane
+ * @typedef {import("../views/lane-layout.js").Lane} Lane
  * @typedef {{label: string, keys: string[], run: () => void, isPossible: boolean}} Action
  */
 
-/** `current` is where a range of lanes begins, and the arrow keys go on from. */
-export const choice = { /** @type {Set<number>} */ threads: new Set(), current: -1, dropOn: -1 };
+/**
+ * `current` is where a range of lanes begins, and the arrow keys go on from. `heading` is the fold key of
+ * the process, pool or channel that was chosen as a whole.
+ */
+export const choice = { /** @type {Set<number>} */ threads: new Set(), current: -1, heading: "", /** @type {string | undefined} */ dropOn: "" };
+
+/** @type {Lane[]} those on screen as they were last drawn, the topmost last */
+let drawnLanes = [];
+
+/** @param {Lane[]} lanes */
+export function noteDrawn(lanes) {
+  drawnLanes = lanes;
+}
+
+/** @param {string[]} keys */
+export function flip(keys) {
+  change({ flip: toggled(address.flip, keys) });
+}
 
 /** @param {number} thread */
 export function chooseOnly(thread) {
-  Object.assign(choice, { threads: new Set([thread]), current: thread });
+  Object.assign(choice, { threads: new Set([thread]), current: thread, heading: "" });
   invalidate();
 }
 
@@ -26,7 +42,12 @@ export function chooseOnly(thread) {
  * @returns {Action[]}
  */
 export function laneActions(recording) {
-  const { hidden } = arrange(recording);
+  const { hidden, lanes, laneOf } = arrange(recording);
+  const process = lanes.find(({ fold }) => fold === choice.heading)?.process;
+  /** @type {(placeOf: Parameters<typeof moveThreads>[2]) => void} */
+  const move = (placeOf) => (process ? moveProcess(recording, process.first.thread, placeOf) : moveThreads(recording, chosen, placeOf));
+  const owner = (process ?? laneOf.get(choice.current)?.heading?.process)?.first.thread;
+  const isPinned = address.pin.split(",").includes(`${owner}`);
   const chosen = new Set([...choice.threads].filter((thread) => !hidden.has(thread)));
   const others = () => new Set(recording.threads.map(({ thread }) => thread).filter((thread) => !chosen.has(thread)));
   /** @type {(label: string, key: string, run: () => void) => Action} */
@@ -35,10 +56,13 @@ export function laneActions(recording) {
     onChosen("Hide", "H", () => change({ hide: formatSet(new Set([...hidden, ...chosen])) })),
     onChosen("Hide the others", "Shift+H", () => change({ hide: formatSet(others()) })),
     { label: "Show all", keys: ["U"], run: () => change({ hide: "" }), isPossible: hidden.size > 0 },
-    onChosen("Move to the top", "Alt+Home", () => moveThreads(recording, chosen, () => 0)),
-    onChosen("Move up", "Alt+Up", () => moveThreads(recording, chosen, (_, place) => place - 1)),
-    onChosen("Move down", "Alt+Down", () => moveThreads(recording, chosen, (_, place) => place + 1)),
-    onChosen("Move to the bottom", "Alt+End", () => moveThreads(recording, chosen, () => Infinity)),
+    onChosen("Move to the top", "Alt+Home", () => move(() => 0)),
+    onChosen("Move up", "Alt+Up", () => move((_, place) => place - 1)),
+    onChosen("Move down", "Alt+Down", () => move((_, place) => place + 1)),
+    onChosen("Move to the bottom", "Alt+End", () => move(() => Infinity)),
+    { label: `${isPinned ? "Unpin" : "Pin"} the process`, keys: ["I"], run: () => change({ pin: toggled(address.pin, [`${owner}`]) }), isPossible: owner !== undefined },
+    onChosen(choice.heading ? "Fold or unfold" : "Show or hide the flame chart", "E", () => flip(choice.heading ? [choice.heading] : [...chosen].map((thread) => `f${thread}`))),
+    { label: address.unfold ? "Fold as at first" : "Unfold all", keys: ["Shift+E"], run: () => change({ unfold: address.unfold ? "" : "1", flip: "", out: "" }), isPossible: true },
     {
       label: address.gather ? "Markers under their threads" : "Markers at the top",
       keys: ["G"], run: () => change({ gather: address.gather ? "" : "1" }), isPossible: recording.tracks.length > 0,
@@ -66,7 +90,7 @@ export function openLaneMenu(recording, at) {
   menu.replaceChildren(...items);
   menu.hidden = false;
   const { left, bottom } = byId("lane-menu-button").getBoundingClientRect();
-  styled(menu, { left: `${at?.x ?? left}px`, top: `${Math.min(at?.y ?? bottom, innerHeight - menu.offsetHeight)}px` });
+  styled(menu, { left: `${Math.min(at?.x ?? left, innerWidth - menu.offsetWidth)}px`, top: `${Math.min(at?.y ?? bottom, innerHeight - menu.offsetHeight)}px` });
   const enabled = items.filter((item) => !item.disabled);
   menu.tabIndex = -1;
   (enabled[0] ?? menu).focus();
@@ -78,13 +102,10 @@ export function openLaneMenu(recording, at) {
   };
 }
 
-/**
- * @param {Recording} recording
- * @param {MouseEvent} event
- */
-function laneAt(recording, { clientY }) {
+/** @param {MouseEvent} event */
+function laneAt({ clientY }) {
   const y = clientY - byId("labels").getBoundingClientRect().y;
-  return address.view === "threads" ? arrange(recording).lanes.find(({ top, height }) => y >= top && y < top + height) : undefined;
+  return address.view === "threads" ? [...drawnLanes].reverse().find(({ top, height }) => y >= top && y < top + height) : undefined;
 }
 
 /**
@@ -105,15 +126,26 @@ export function chooseUpTo(recording, thread) {
  * @param {MouseEvent} event
  */
 function choose(recording, lane, { ctrlKey, metaKey, shiftKey }) {
-  const own = /** @type {import("../api.js").Thread} */ (lane.thread);
-  const { thread } = own;
+  const members = lane.summed ?? lane.process?.threads.map(({ thread }) => thread) ?? (lane.thread ? [lane.thread.thread] : []);
+  const [thread] = members;
+  if (thread === undefined) return undefined;
   if (shiftKey) return chooseUpTo(recording, thread);
-  const members = lane.kind === "process" ? recording.threads.filter((member) => processId(member) === processId(own)).map((member) => member.thread) : [thread];
   if (!ctrlKey && !metaKey) choice.threads.clear();
   const wasChosen = choice.threads.has(thread);
   for (const member of members) choice.threads[wasChosen ? "delete" : "add"](member);
-  choice.current = thread;
+  Object.assign(choice, { current: thread, heading: lane.kind === "thread" || ctrlKey || metaKey ? "" : (lane.fold ?? "") });
   return invalidate();
+}
+
+/**
+ * A thread drops on another of its process, and a process on another's heading.
+ * @param {Lane} held
+ * @param {Lane | undefined} under
+ */
+function findDrop(held, under) {
+  if (held.process) return (under?.process ? under : under?.heading)?.fold;
+  const isSibling = held.thread && under?.thread && !under.process && processId(under.thread) === processId(held.thread);
+  return isSibling && !choice.threads.has(under.thread?.thread ?? -1) ? `f${under.thread?.thread}` : "";
 }
 
 /**
@@ -121,41 +153,43 @@ function choose(recording, lane, { ctrlKey, metaKey, shiftKey }) {
  * @param {PointerEvent} press
  */
 function onPress(recording, press) {
-  const lane = laneAt(recording, press);
-  const held = lane?.thread;
-  if (!held || press.button !== 0) return;
-  const showDrop = (/** @type {number} */ thread) => {
-    choice.dropOn = thread;
+  const lane = laneAt(press);
+  if (!lane || press.button !== 0) return;
+  const { thread, process, fold, kind } = lane;
+  const isTwisty = press.target instanceof Element && press.target.matches(".twisty");
+  const showDrop = (/** @type {string | undefined} */ key) => {
+    choice.dropOn = key;
     invalidate();
   };
   followDrag(press, {
     move(event) {
-      const under = laneAt(recording, event)?.thread;
-      if (!choice.threads.has(held.thread)) chooseOnly(held.thread);
-      showDrop(under && processId(under) === processId(held) && !choice.threads.has(under.thread) ? under.thread : -1);
+      if (thread && !process && !choice.threads.has(thread.thread)) chooseOnly(thread.thread);
+      showDrop(findDrop(lane, laneAt(event)));
     },
     end(event) {
-      const onto = choice.dropOn;
-      showDrop(-1);
-      if (onto < 0) return;
-      moveThreads(recording, choice.threads, (staying, place) => {
-        const found = staying.findIndex(({ thread }) => thread === onto);
+      const onto = Number(choice.dropOn?.slice(1) || -1);
+      /** @type {Parameters<typeof moveThreads>[2]} */
+      const placeOf = (staying, place) => {
+        const found = staying.findIndex((other) => other.thread === onto);
         return found < 0 ? place : found + (event.clientY > press.clientY ? 1 : 0);
-      });
+      };
+      showDrop("");
+      if (onto >= 0 && process) moveProcess(recording, process.first.thread, placeOf);
+      else if (onto >= 0) moveThreads(recording, choice.threads, placeOf);
     },
-    click: () => choose(recording, lane, press),
-    cancel: () => showDrop(-1),
+    click: () => (fold && (isTwisty || !["thread", "process"].includes(kind)) ? flip([fold]) : choose(recording, lane, press)),
+    cancel: () => showDrop(""),
   });
 }
 
 /** @param {Recording} recording */
 export function watchLanes(recording) {
-  byId("labels").addEventListener("pointerdown", (press) => onPress(recording, press));
+  for (const id of ["labels", "fixed-labels"]) byId(id).addEventListener("pointerdown", (press) => onPress(recording, press));
   byId("scroller").addEventListener("contextmenu", (event) => {
-    const lane = laneAt(recording, event);
-    if (!lane?.thread) return;
+    const lane = laneAt(event);
+    if (!lane?.thread && !lane?.summed) return;
     event.preventDefault();
-    if (!choice.threads.has(lane.thread.thread)) choose(recording, lane, event);
+    if (lane.kind !== "thread" || !choice.threads.has(lane.thread?.thread ?? -1)) choose(recording, lane, event);
     openLaneMenu(recording, event);
   });
   byId("lane-menu-button").onclick = () => openLaneMenu(recording);

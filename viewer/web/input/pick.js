@@ -1,9 +1,9 @@
 /** The picked segment or marker, and the ways to go to one. */
 
-import { address, change, formatSet } from "../address.js";
-import { getSegment } from "../api.js";
-import { arrange } from "../views/arrangement.js";
-import { query } from "../frame.js";
+import { address, change, formatSet, parseJson } from "../address.js";
+import { get, getSegment } from "../api.js";
+import { arrange, threadsByNumber } from "../views/arrangement.js";
+import { inTurn, memo, query } from "../frame.js";
 import { choice, chooseOnly, chooseUpTo } from "./lane-actions.js";
 import { rangeOf, viewport } from "../views/viewport.js";
 
@@ -16,22 +16,55 @@ import { rangeOf, viewport } from "../views/viewport.js";
 
 /**
  * `wanted` is the thread or marker that the next frame scrolls to.
- * @type {{marker: ?Marker, wanted: ?(number | Marker)}}
+ * @type {{wanted: ?(number | Marker)}}
  */
-export const attention = { marker: null, wanted: null };
+export const attention = { wanted: null };
 
-const segmentAt = query(getSegment);
+/** The address of a page on which nothing is picked. */
+export const UNPICKED = { pick: "", via: "", mark: "" };
 
-/** @param {Recording} recording */
-export function pickedPlace({ threads }) {
-  const [, thread, time] = (/^(\d{1,9}):(\d{1,18})$/.exec(address.pick) ?? []).map(Number);
-  return threads.some((known) => known.thread === thread) ? { thread, time } : null;
+/** No more threads stay pulled out of their folds. */
+const MOST_PULLED_OUT = 16;
+const LONGEST_TEXT = 300;
+
+/** @param {Marker} marker */
+export function markOf({ thread, start_ns, duration_ns, guid, series, type = "", text, cut = false }) {
+  return JSON.stringify([thread, start_ns, duration_ns, guid, series, type, text.slice(0, LONGEST_TEXT), cut]);
 }
+
+const parseMark = memo((/** @type {string} */ mark) => {
+  const parts = parseJson(mark);
+  if (!Array.isArray(parts) || parts.map((part) => (typeof part)[0]).join("") !== "nnnssssb") return null;
+  const [thread, start_ns, duration_ns, guid, series, type, text, cut] = parts;
+  return /** @type {Marker} */ ({ thread, start_ns, duration_ns, guid, series, type, text, cut });
+});
+
+export function pickedMarker() {
+  return parseMark(address.mark);
+}
+
+/**
+ * @param {Recording} recording
+ * @param {string} [place]
+ */
+export function pickedPlace(recording, place = address.pick) {
+  const [, thread, time] = (/^(\d{1,9}):(\d{1,18})$/.exec(place) ?? []).map(Number);
+  return threadsByNumber(recording).has(thread) ? { thread, time } : null;
+}
+
+/** @typedef {ReturnType<typeof pickedPlace>} Place */
+
+/** A waker's stack at the wake-up is exact, where its nearest sample may be far off or missing. */
+const segmentAt = query(async (/** @type {NonNullable<Place>} */ place, /** @type {Place} */ via) => {
+  const [segment, wait] = await Promise.all([getSegment(place.thread, place.time), via && getSegment(via.thread, via.time)]);
+  if (!segment || !wait?.other_stack.length || wait.other?.thread !== place.thread) return segment;
+  return { ...segment, stack: wait.other_stack, sample_ns: null, woke: wait.thread };
+});
 
 /** @param {Recording} recording */
 export function pickedSegment(recording) {
   const place = pickedPlace(recording);
-  return (place && segmentAt(place.thread, place.time)) ?? null;
+  return (place && segmentAt(place, pickedPlace(recording, address.via))) ?? null;
 }
 
 /**
@@ -45,7 +78,7 @@ async function fetchPicked(recording) {
 
 /** @param {Recording} recording */
 export async function zoomToPicked(recording) {
-  const picked = (await fetchPicked(recording)) ?? attention.marker;
+  const picked = (await fetchPicked(recording)) ?? pickedMarker();
   if (picked?.duration_ns) change(viewport.addressAround(rangeOf(picked)));
 }
 
@@ -55,17 +88,34 @@ export async function zoomToPicked(recording) {
  * @param {Partial<typeof address>} [changes] that go with it
  */
 export function pick(thread, time, changes = {}) {
-  Object.assign(attention, { marker: null, wanted: thread });
+  attention.wanted = thread;
   chooseOnly(thread);
-  change({ pick: `${thread}:${Math.round(time)}`, ...changes });
+  change({ ...UNPICKED, pick: `${thread}:${Math.round(time)}`, ...changes });
 }
 
 /**
  * @param {number} thread
  * @param {number} time
+ * @param {{until: number, state: string}} [merged] the longest segment in this state up to then is meant
  */
-export function pickAndShowStack(thread, time) {
-  pick(thread, time, { tab: ["waker", "stacks", "tasks"].includes(address.tab) ? address.tab : "stack" });
+export function pickAndShowStack(thread, time, merged) {
+  const show = (/** @type {number} */ at) => pick(thread, at, { tab: ["waker", "stacks", "tasks"].includes(address.tab) ? address.tab : "stack" });
+  if (!merged) return show(time);
+  return inTurn(async () => {
+    const found = /** @type {?Segment} */ (await get("segment", { thread, at: time, ...merged }));
+    show(found ? found.start_ns + Math.floor(found.duration_ns / 2) : time);
+  });
+}
+
+/**
+ * The changes that give threads lanes of their own.
+ * @param {Recording} recording
+ * @param {number[]} threads
+ */
+export function showing(recording, threads) {
+  const { hidden, laneOf } = arrange(recording);
+  const out = new Set([...address.out.split(",").filter(Boolean).map(Number), ...threads.filter((thread) => hidden.has(thread) || !laneOf.has(thread))]);
+  return { view: "threads", hide: formatSet(new Set([...hidden].filter((thread) => !threads.includes(thread)))), out: [...out].slice(-MOST_PULLED_OUT).join() };
 }
 
 /**
@@ -75,8 +125,7 @@ export function pickAndShowStack(thread, time) {
  * @param {import("../api.js").Range} range
  */
 export function revealing(recording, thread, range) {
-  const hide = formatSet(new Set([...arrange(recording).hidden].filter((hidden) => hidden !== thread)));
-  return { view: "threads", hide, ...viewport.addressRevealing(range) };
+  return { ...showing(recording, [thread]), ...viewport.addressRevealing(range) };
 }
 
 /**
@@ -94,8 +143,8 @@ export function goToSegment(recording, thread, range) {
  * @param {Partial<typeof address>} [changes] that go with it
  */
 export function goToMarker(recording, marker, changes = {}) {
-  Object.assign(attention, { marker, wanted: marker });
-  change({ pick: "", ...revealing(recording, marker.thread, rangeOf(marker)), ...changes });
+  attention.wanted = marker;
+  change({ ...UNPICKED, mark: markOf(marker), ...revealing(recording, marker.thread, rangeOf(marker)), ...changes });
 }
 
 /**
@@ -118,7 +167,7 @@ export async function jumpToWaker(recording) {
   // A wake-up on another core can land after the waker has left its own.
   const found = await getSegment(thread, time);
   if (found && found.state !== "execution" && segment.cause === "thread") time = Math.max(found.start_ns - 1, 0);
-  pick(thread, time, { ...revealing(recording, thread, { from: time, to: time }), tab: "stack" });
+  pick(thread, time, { ...revealing(recording, thread, { from: time, to: time }), tab: "stack", via: `${segment.thread.thread}:${segment.start_ns}` });
 }
 
 /**

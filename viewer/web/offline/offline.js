@@ -1,14 +1,15 @@
 /**
  * web/offline: the routes for an exported page, which has no server. The file holds the selection's
- * data as compressed JSON (server/offline-data.c), with nothing merged.
+ * data as compressed JSON (server/offline/data.c), merged only as far as it must be to fit.
  *
- * Answers have the same shapes as the server's, so the views are the same code. All data is in
- * memory, which is why the export has a limit on its items. The page makes no request to the
- * network.
+ * Answers have the same shapes as the server's, so the views are the same code. Lanes merge further
+ * here to suit the pixels, and tables are only picked from (tables.js). The page makes no request to
+ * the network.
  */
 
 import { parseSet } from "../address.js";
-import { answerReport } from "./reports.js";
+import { STATES } from "../draw/palette.js";
+import { answerReport } from "./tables.js";
 
 /**
  * @typedef {import("../api.js").Item} Item
@@ -22,7 +23,9 @@ import { answerReport } from "./reports.js";
  *   counters: import("../api.js").Point[][], flows: import("../api.js").Flow[],
  *   path: (Item & {thread: number})[], manual: Record<string, string>, names: [string, string][],
  *   durations: import("../api.js").Durations, explanations: Record<string, import("../api.js").Row[]>,
- *   reports: Record<string, {table: import("../api.js").Table, csv: string}>}} Data
+ *   overlaps: Record<string, import("../api.js").Overlap[]>, charts: Map<number, import("../api.js").Chart>,
+ *   steps: import("../api.js").Table[], step_processes: import("../api.js").Table[],
+ *   reports: Record<string, import("./tables.js").Report>}} Data
  */
 
 const RANKS = ["low", "normal", "high", "critical"];
@@ -52,7 +55,7 @@ function merge(items, { from, to }, resolution, combine) {
   return groups.map((members) => {
     const [first] = members;
     const duration_ns = endOf(members[members.length - 1]) - first.start_ns;
-    return members.length === 1 ? first : { ...first, ...combine(members), start_ns: first.start_ns, duration_ns, count: members.length };
+    return members.length === 1 ? first : { ...first, ...combine(members), start_ns: first.start_ns, duration_ns, count: members.reduce((sum, { count }) => sum + count, 0) };
   });
 }
 
@@ -74,7 +77,33 @@ function sumByKey(amounts) {
 function mergeMarkers(markers, question) {
   const rank = (/** @type {Cluster} */ { type, importance }) => (type === "alert" ? RANKS.length : RANKS.indexOf(importance));
   const pixels = ["span", "scenario"].includes(markers[0]?.type) ? 3 : 32;
-  return merge(markers, question, question.pixel * pixels, (members) => members.reduce((best, marker) => (rank(marker) > rank(best) ? marker : best)));
+  return merge(markers, question, question.pixel * pixels, (members) => {
+    const best = members.reduce((chosen, marker) => (rank(marker) > rank(chosen) ? marker : chosen));
+    return { ...best, own: best.own ?? /** @type {[number, number]} */ ([best.start_ns, best.duration_ns]) };
+  });
+}
+
+/**
+ * Stacks the threads' slices in columns of two pixels.
+ * @param {Slice[][]} lanes
+ * @param {Question} question
+ */
+function stack(lanes, { from, to, pixel }) {
+  const step = Math.ceil(2 * pixel);
+  const columns = Array.from({ length: Math.ceil((to - from) / step) }, (_, i) =>
+    ({ start_ns: from + i * step, duration_ns: Math.min(step, to - from - i * step), states: Object.fromEntries(Object.keys(STATES).map((state) => [state, 0])) }));
+  for (const slice of lanes.flat()) {
+    for (let i = Math.max(Math.floor((slice.start_ns - from) / step), 0); i < columns.length && columns[i].start_ns < endOf(slice); i++) {
+      const { start_ns, duration_ns, states } = columns[i];
+      const share = (Math.min(start_ns + duration_ns, endOf(slice)) - Math.max(start_ns, slice.start_ns)) / slice.duration_ns;
+      for (const state in slice.states) states[state] += share * slice.states[state];
+    }
+  }
+  return columns.flatMap((column) => {
+    const parts = Object.entries(column.states).filter(([, ns]) => ns > 0);
+    const count = Math.max(Math.round(parts.reduce((sum, [, ns]) => sum + ns, 0) / column.duration_ns), 1);
+    return parts.length > 0 ? [{ ...column, count, states: Object.fromEntries(parts) }] : [];
+  });
 }
 
 /**
@@ -105,9 +134,11 @@ const ROUTES = {
     return merge(points, { from, to: question.to }, question.pixel, (members) => members.reduce((all, point) =>
       ({ ...point, min: Math.min(all.min, point.min), max: Math.max(all.max, point.max) })));
   }),
-  flows({ flows }, { from, to, pixel }) {
-    const inView = flows.filter((flow) => endOf(flow) >= from && flow.start_ns <= to);
-    return inView.length <= 200 ? inView : [...new Map(inView.map((flow) => [Math.floor(flow.start_ns / (8 * pixel)), flow])).values()];
+  flows({ flows }, { from, to, hidden, near, limit }) {
+    const [thread, first, last] = near?.split(":").map(Number) ?? [];
+    const isNear = (/** @type {number} */ own, /** @type {number} */ time) => own === thread && time >= first && time <= last;
+    return flows.filter((flow) => endOf(flow) > from && flow.start_ns < to && !hidden.has(flow.thread) && !hidden.has(flow.receiver) &&
+      (!near || isNear(flow.thread, flow.start_ns) || isNear(flow.receiver, endOf(flow)))).slice(0, limit);
   },
   manual: ({ manual }, { page }) => ({ text: manual[`${page}.md`] }),
   path: ({ path }, { from, to }) => path.filter((item) => endOf(item) >= from && item.start_ns <= to),
@@ -127,8 +158,12 @@ const ROUTES = {
       ...members.reduce((longest, item) => (item.duration_ns > longest.duration_ns ? item : longest)),
       bytes: members.reduce((sum, { bytes }) => sum + bytes, 0),
     }))])),
-  segment(data, { thread, at }) {
-    const slice = data.slices.get(thread)?.find((item) => item.start_ns <= at && at < endOf(item));
+  sums: ({ recording, slices }, question) => /** @type {string} */ (question.groups).split(";").map((group) =>
+    stack([...parseSet(group, recording.threads)].map((thread) => slices.get(thread) ?? []), question)),
+  overlaps: ({ overlaps }, { channels }) => numbers(channels).map((channel) => overlaps[channel]),
+  charts: ({ charts }, { threads }) => numbers(threads).map((thread) => charts.get(thread)),
+  segment(data, { thread, at, until = at + 1, state: wanted }) {
+    const [slice] = (data.slices.get(thread) ?? []).filter((item) => item.start_ns < until && at < endOf(item)).sort((a, b) => (b.states[wanted] ?? 0) - (a.states[wanted] ?? 0));
     if (!slice) return null;
     const [state] = Object.keys(slice.states);
     const [sample] = data.samples.filter(([owner, time]) => state === "execution" && owner === thread && time >= slice.start_ns && time <= endOf(slice))
@@ -149,11 +184,13 @@ export async function openOffline(encoded) {
   const raw = await new Response(new Blob([bytes]).stream().pipeThrough(new DecompressionStream("deflate"))).json();
   /** @type {import("../api.js").Recording} */
   const { threads, tracks, from_ns, to_ns } = raw.recording;
+  if (raw.coarseness) raw.recording.warnings.push(raw.coarseness);
   /** @type {Data} */
   const data = {
     ...raw,
     slices: new Map(threads.map(({ thread }, i) => [thread, raw.slices[i]])),
     clusters: new Map(tracks.map(({ track }, i) => [track, raw.clusters[i]])),
+    charts: new Map(threads.map(({ thread }, i) => [thread, raw.charts[i]])),
     nodes: new Map(raw.nodes.map((/** @type {number[]} */ [node, ...rest]) => [node, rest])),
     frames: new Map(raw.frames),
   };

@@ -2,6 +2,8 @@
 
 import { element, styled } from "../dom.js";
 import { formatBytes, formatDuration, formatNumber, formatPercent, formatTime, lastPart, processId } from "../format.js";
+import { ownerOf } from "./context.js";
+import { sourceLink, withSourceLinks } from "./source.js";
 import { GLOSSARY } from "../input/glossary.js";
 import { QUEUED, STATES, stateBackground } from "../draw/palette.js";
 
@@ -21,6 +23,7 @@ const MEANINGS = {
   tid: ["TID", "The kernel's id of the thread."],
   pid: ["PID", "The kernel's id of the process. If the id was reused, the second process with it has #2 after it."],
   process: ["Process", "The name of the thread's process."],
+  owner: ["Process", "The command and the id of the process that the row belongs to."],
   parent_pid: ["Parent", "The id of the process that started it."],
   role: ["Role", "Whose it is: the recorded program (target), another process, the kernel (system), or cvviz and LTTng (tracer)."],
   states: ["States", "The thread's life in the range in view, split by state."],
@@ -39,7 +42,12 @@ const MEANINGS = {
   instances: ["Instances", "How many separate segments make up this row."],
   api: ["API", "The call that the thread waited in."],
   module: ["Module", "The program or library that has the code."],
-  place: ["Source", "The file and line, where the code has debug information. Double-click to see it."],
+  place: ["Source", "The file and line, where the code has debug information. Click to see it."],
+  focus: ["", "Shows only this function, with what it calls, or bottom-up, with its callers."],
+  marks: ["Note", "Whether these threads are deadlocked, or hold a lock that another thread waits for."],
+  "waits.kind": ["Kind", "What the wait was for. Those that hold up work come first: lock, disk, paging, blocking and collector."],
+  "waits.duration_ns": ["Duration", "How long the wait lasts within the range in view."],
+  holder_name: ["Held by", "The thread that had the lock for most of the wait."],
 
   "preemption.name": ["Core taken by", "The thread that got the core. There is none for time in the queue after a wake-up."],
   cause: ["Cause", "displaced: the scheduler took the core away. queued: the thread was woken, and waited for a core."],
@@ -112,7 +120,8 @@ const MEANINGS = {
 
 const TEXTS = new Set(["name", "process", "role", "states", "function", "api", "module", "place", "cause", "device", "file", "object",
   "kind", "waiter_place", "waker_place", "holder_place", "type", "text", "provider", "series", "importance", "command", "started",
-  "kind_of_span", "state", "waker_name", "preemptor_name", "location", "label", "status", "subject", "description", "example_text"]);
+  "kind_of_span", "state", "waker_name", "preemptor_name", "location", "label", "status", "subject", "description", "example_text",
+  "owner", "focus", "marks", "holder_name"]);
 
 /** @param {{ns: number, background: string}[]} parts */
 export function barOf(parts) {
@@ -125,6 +134,12 @@ export function stateBar(row) {
   return barOf([...parts.map((state) => ({ ns: row[`${state}_ns`], background: stateBackground(state) })), { ns: row.queued_ns, background: QUEUED }]);
 }
 
+/** @param {?string} text may name places in the code */
+function linked(text) {
+  const parts = withSourceLinks(text ?? "–");
+  return parts.every((part) => typeof part === "string") ? parts.join("") : element("span", "", ...parts);
+}
+
 /**
  * Cells that are made from several fields.
  * @type {Record<string, (row: Row) => string | Node>}
@@ -132,9 +147,12 @@ export function stateBar(row) {
 const COMPOSED = {
   states: stateBar,
   kind_of_span: ({ text, format, cut }) => (text ?? format) || (cut ? "(start overwritten)" : ""),
-  description: ({ description, cause }) => description ?? (cause === "other" ? "everything else" : cause),
-  location: ({ location, place }) => location ?? place ?? "–",
-  place: ({ file, line }) => (file ? `${lastPart(file)}:${line ?? ""}` : ""),
+  description: ({ description, cause }) => linked(description ?? (cause === "other" ? "everything else" : cause)),
+  location: ({ location, place }) => linked(location ?? place),
+  place: ({ file, line }) => (file ? sourceLink(`${lastPart(file)}:${line ?? ""}`, file, line ?? 1) : ""),
+  owner: ownerOf,
+  focus: ({ focus }) => focus,
+  marks: ({ deadlocked, holds }) => element("strong", deadlocked ? "problem" : "", [deadlocked ? "deadlocked" : "", holds ? `holds ${holds}` : ""].filter(Boolean).join(", ")),
 };
 
 /**
@@ -163,7 +181,7 @@ export function formatValue(name, value) {
 export function columnOf(kind, name) {
   const [label, help] = MEANINGS[`${kind}.${name}`] ?? MEANINGS[name];
   const plain = (/** @type {Row} */ row) => formatValue(name, name === "pid" && row.pid ? processId({ pid: row.pid, process_life: row.process_life }) : row[name]);
-  const show = COMPOSED[name] ?? plain;
+  const show = COMPOSED[name] ?? (/_place$|^subject$/.test(name) ? (/** @type {Row} */ row) => linked(row[name]) : plain);
   return { label, help, show, isNumber: !TEXTS.has(name), isSortable: !COMPOSED[name] };
 }
 

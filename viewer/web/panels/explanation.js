@@ -2,6 +2,7 @@
 
 import { element, swatch } from "../dom.js";
 import { QUEUED, stateBackground } from "../draw/palette.js";
+import { withSourceLinks } from "./source.js";
 import { makeTable } from "./table.js";
 
 /** @typedef {import("../api.js").Row} Row */
@@ -30,5 +31,5 @@ export function explanationOf(rows, activate, more = []) {
   const columns = ["description", ...(isCompared ? ["extra_ns", "percent", "typical_ns"] : ["slow_ns", "percent"]), ...more];
   const table = makeTable(rows, { kind: "latency", columns, activate, decorate: (row) => swatch(backgroundOf(row)) });
   table.className = "explanation";
-  return [element("p", "verdict", rows[0].verdict), table];
+  return [element("p", "verdict", ...withSourceLinks(rows[0].verdict)), table];
 }

@@ -1,7 +1,7 @@
 /** A call tree as nested bars, callers at the top, each as wide as its weight. */
 
 import { formatValue } from "./columns.js";
-import { element, styled } from "../dom.js";
+import { element, styled, watchClicks } from "../dom.js";
 import { formatPercent } from "../format.js";
 import { fullNameOf } from "./full-names.js";
 import { explained } from "../input/glossary.js";
@@ -9,14 +9,14 @@ import { showSource } from "./source.js";
 
 /**
  * @typedef {import("./call-tree.js").Node} Node
- * @typedef {{weight: string, colour: string, search: string, root: string,
- *   zoom: (root: string) => void}} FlameOptions `root` is the key of the node that fills the width
+ * @typedef {{weight: string, colour: string, search: string, root: string, total: number,
+ *   zoom: (root: string) => void, focus: (node: Node) => void}} FlameOptions `root` is the key of the node that fills the width
  */
 
 const ROW_HEIGHT = 18;
 
 /** @type {import("../input/glossary.js").Explanation} */
-const HELP = ["Flame graph", "Each bar is a function, below the one that called it, and as wide as its share of the profile. Left to right is not time. Click a bar to widen it, and double-click for its source."];
+const HELP = ["Flame graph", "Each bar is a function, below the one that called it, and as wide as its share of the profile. Left to right is not time. Click a bar to widen it, double-click for its source, and right-click to focus on its function."];
 
 /**
  * A tint of the state's colour, which varies with the name so that neighbours differ.
@@ -33,15 +33,19 @@ function tint(colour, name) {
  * @param {Node[]} roots
  * @param {FlameOptions} options
  */
-export function makeFlameGraph(roots, { weight, colour, search, root, zoom }) {
-  const total = roots.reduce((sum, node) => sum + node[weight], 0);
+export function makeFlameGraph(roots, { weight, colour, search, root, total, zoom, focus }) {
   const graph = explained(element("div", "flame"), HELP);
   let rows = 0;
   /** @type {(node: Node, depth: number, left: number, width: number) => void} */
   const place = (node, depth, left, width) => {
     const title = `${fullNameOf(node.function) || node.function}: ${formatValue(weight, node[weight])}${weight.endsWith("_ns") ? "" : " samples"}, ${formatPercent((100 * node[weight]) / total)}`;
     const className = node.function.toLowerCase().includes(search.toLowerCase()) ? "" : "unmatched";
-    const bar = element("button", { className, title, onclick: ({ detail }) => (detail > 1 ? showSource(node) : zoom(node.key)) }, node.function);
+    const bar = element("button", { className, title }, node.function);
+    watchClicks(bar, () => zoom(node.key), () => showSource(node));
+    bar.oncontextmenu = (event) => {
+      event.preventDefault();
+      if (depth > 0) focus(node);
+    };
     graph.append(styled(bar, { top: `${depth * ROW_HEIGHT}px`, left: `${left}%`, width: `${width}%`, background: tint(colour, node.function) }));
     rows = Math.max(rows, depth + 1);
 

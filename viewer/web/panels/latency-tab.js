@@ -3,6 +3,7 @@
 import { address, change } from "../address.js";
 import { get, getReport, isOffline } from "../api.js";
 import { arrange } from "../views/arrangement.js";
+import { caveatsOf } from "./context.js";
 import { beginDrawing, element, followDrag, refill } from "../dom.js";
 import { DurationPlot } from "../draw/durations.js";
 import { explanationOf } from "./explanation.js";
@@ -91,7 +92,7 @@ const showRows = memo((/** @type {Recording} */ recording, /** @type {import("..
   const activate = (/** @type {Row} */ { guid, series, type, example_thread: thread, example_ns: start_ns, example_duration_ns: duration_ns, example_text: text }) =>
     goToMarker(recording, { guid, series, type, thread, start_ns, duration_ns, text });
   if (!table?.rows.length) return refill(parts().contents, element("p", "", table ? "There is no span in that part." : ""));
-  const caveats = table.warnings.filter((text) => !recording.warnings.includes(text)).map((text) => element("p", "", text));
+  const caveats = caveatsOf(table).map((text) => element("p", "", text));
   return refill(parts().contents, ...explanationOf(table.rows, activate, ["example_text"]), ...caveats);
 });
 

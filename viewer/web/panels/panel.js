@@ -63,7 +63,7 @@ export function watchPanel() {
   splitter.addEventListener("pointerdown", (press) => {
     const height = byId("panel").offsetHeight;
     press.preventDefault();
-    followDrag(press, { move: ({ clientY }) => resize(height + press.clientY - clientY) });
+    followDrag(press, { move: ({ clientY }) => resize(height + press.clientY - clientY), cancel: () => resize(height) });
   });
   splitter.addEventListener("keydown", ({ key }) => {
     const step = { ArrowUp: 40, ArrowDown: -40 }[key];

@@ -16,10 +16,11 @@ const RARE = ["ui", "blocked", "unknown"];
 const OTHER_REPORTS = [
   ["threads", "Per-Thread Summary", "Each shown thread's time in each state."],
   ["locks", "Locks", "The locks that the shown threads waited for, the costliest first."],
+  ["waits", "Longest Waits", "The longest waits of each kind, first those that held up work."],
   ["disk", "Disk Operations", "Reads and writes that reached a device, by thread and file."],
   ["markers", "Markers", "Every shown marker in the range in view."],
   ["spans", "Spans", "Each kind of span: how long it takes, and in which states."],
-  ["path", "Critical Path", "The segments that set the length of the picked span, or else of the range in view."],
+  ["path", "Critical Path", "The segments that set the length of the picked span, or else of the run, as far as they are in view."],
 ];
 
 const shares = query((/** @type {import("../api.js").Parameters} */ parameters) => getReport("states", parameters));
@@ -33,7 +34,7 @@ const entries = memo((/** @type {import("../api.js").Table | undefined} */ table
     return explained(button, state);
   });
   return [
-    explained(element("h2", "", "Visible Timeline Profile"), "profile"),
+    explained(element("h2", "", table?.fixed ? "Profile of the whole export" : "Visible Timeline Profile"), "profile"),
     ...states,
     element("div", "other-reports", ...OTHER_REPORTS.filter(([report]) => report !== "path" || !isOffline()).map(([report, label, help]) => explained(entry(report, [label]), [label, help]))),
   ];

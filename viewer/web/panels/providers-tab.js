@@ -97,15 +97,22 @@ const controls = memo((/** @type {number} */ _version, /** @type {() => Recordin
   const sections = sectionsOf(recording);
   const file = () => [...sections, { ...recording.other_providers, name: "*", guid: "" }].map(writeSection).join("\n");
   const note = element("span", { className: "note", role: "status" });
-  const save = element("button", { id: "download-providers", onclick: () => download("cvviz.providers", file()) }, "Download as a provider file");
+  const save = element("button", { id: "download-providers", title: "It keeps no more than the file that the recording was made with." }, "Download as a provider file");
+  /** Gives the text to save, or null if the controls have a mistake or have changed meanwhile. */
+  const check = async () => {
+    const providers = file();
+    const { problem, text } = await get("providers", { file: providers });
+    if (providers !== file()) return null;
+    Object.assign(note, { textContent: problem ?? "", title: problem ?? "", className: problem ? "note problem" : "note" });
+    save.disabled = problem !== null;
+    return /** @type {?string} */ (text);
+  };
+  save.onclick = () => whileBusy(check().then((text) => text !== null && download("cvviz.providers", text)));
   const apply = async (/** @type {HTMLElement} */ control) => {
     const providers = file();
-    const { problem } = await get("providers", { file: providers });
-    if (providers !== file()) return;
-    Object.assign(note, { textContent: problem ?? "", title: problem ?? "", className: problem ? "note problem" : "note" });
-    control.ariaInvalid = `${problem !== null}`;
-    save.disabled = problem !== null;
-    if (problem) return;
+    const text = await check();
+    control.ariaInvalid = `${save.disabled}`;
+    if (text === null) return;
     shown.file = providers;
     change({ providers });
   };

@@ -3,12 +3,13 @@
 import { address } from "../address.js";
 import { getReport, isOffline, spanId } from "../api.js";
 import { barOf } from "./columns.js";
+import { caveatsOf } from "./context.js";
 import { switchPath } from "../draw/critical-path.js";
 import { element } from "../dom.js";
 import { backgroundOf, explanationOf } from "./explanation.js";
 import { memo, query } from "../frame.js";
 import { noticeTab } from "./panel.js";
-import { attention, goToSegment } from "../input/pick.js";
+import { goToSegment, pickedMarker } from "../input/pick.js";
 
 /**
  * @typedef {import("../api.js").Recording} Recording
@@ -29,7 +30,7 @@ const contents = memo((/** @type {Recording} */ recording, /** @type {ReturnType
   const activate = (/** @type {Row} */ { longest_thread, longest_ns: from, longest_duration_ns }) => {
     if (recording.threads.some(({ thread }) => thread === longest_thread)) goToSegment(recording, longest_thread, { from, to: from + longest_duration_ns });
   };
-  const caveats = warnings.filter((text) => !recording.warnings.includes(text)).map((text) => element("p", "", text));
+  const caveats = caveatsOf({ warnings }).map((text) => element("p", "", text));
   return element("div", "tab", element("div", "tools", element("h2", "note", span.text || (span.cut ? "(text overwritten)" : "")), bar, pathButton),
     element("div", "contents", ...explanationOf(rows, activate), ...caveats));
 });
@@ -38,6 +39,6 @@ const nothing = memo(() => noticeTab("Click a span, or a row of the Spans report
 
 /** @param {Recording} recording */
 export function spanTab(recording) {
-  const span = attention.marker;
+  const span = pickedMarker();
   return span?.duration_ns ? contents(recording, studies(span), address.path) : nothing();
 }

@@ -40,11 +40,12 @@ function stackTab(heading, facts, frames, why) {
 
 export const currentStackTab = memo((/** @type {?Segment} */ segment) => {
   if (!segment) return noticeTab(NOTHING_PICKED);
-  const { state, thread, start_ns, sample_ns } = segment;
+  const { state, thread, start_ns, sample_ns, woke } = segment;
+  if (segment.count > 1) return noticeTab(`This page has merged ${segment.count} segments here. Open the recording with cvviz view to see each.`);
   const heading = [swatch(stateBackground(state)), element("h2", "", STATES[state].label), element("span", "note", threadTitle(thread))];
   const why = state === "execution" ? "No sample fell in this segment. To take more, record with a higher --frequency." : "No stack was captured for this segment.";
   const sample = sample_ns === null ? null : formatTime(sample_ns, 1000);
-  return stackTab(heading, [["Start", formatTime(start_ns, 1000)], ...segmentFacts({ ...segment, function: null }), ["Sample at", sample]], segment.stack, why);
+  return stackTab(heading, [["Start", formatTime(start_ns, 1000)], ...segmentFacts({ ...segment, function: null }), ["Sample at", sample], ["Stack as it woke", woke && threadTitle(woke)]], segment.stack, why);
 });
 
 /** @param {Segment} segment */
@@ -59,6 +60,7 @@ function whyNoWaker({ state, cause, other }) {
 export const unblockingStackTab = memo((/** @type {import("../api.js").Recording} */ recording, /** @type {?Segment} */ segment) => {
   if (!segment) return noticeTab(NOTHING_PICKED);
   const { other, cause, start_ns, duration_ns } = segment;
+  if (segment.count > 1) return currentStackTab(segment);
   if (!other) return noticeTab(whyNoWaker(segment));
   const jump = element("button", { id: "jump", disabled: !hasLaneForOther(recording, segment), onclick: () => inTurn(() => jumpToWaker(recording)) }, "Go to it (J)");
   const title = `${cause === "displaced" ? "Displaced" : cause === "held" ? "Held" : "Woken"} by ${threadTitle(other)}`;

@@ -2,7 +2,7 @@
 
 import { fullNameOf } from "./full-names.js";
 import { columnOf } from "./columns.js";
-import { element } from "../dom.js";
+import { element, styled, watchClicks } from "../dom.js";
 import { explained } from "../input/glossary.js";
 
 /**
@@ -16,10 +16,23 @@ import { explained } from "../input/glossary.js";
  * @property {(row: Row) => boolean} [isSelected]
  * @property {(row: Row) => void} [activate] for a click or Enter
  * @property {(row: Row) => void} [open] for a double click, or Enter with Shift or with no `activate`
+ * @property {(row: Row) => void} [focus] for the space bar
  * @property {(row: Row, isOpen: boolean) => void} [expand] for the right and left arrows
  */
 
-const DOUBLE_CLICK_MS = 280;
+/** A deeper row begins at the left again, with its depth beside it. */
+const MOST_INDENTS = 24;
+
+/**
+ * What stands before a function in a tree.
+ * @param {number} depth
+ * @param {string} [sign]
+ */
+export function indentOf(depth, sign = "") {
+  const indent = styled(element("span", "twisty", sign), { marginLeft: `${(depth % MOST_INDENTS) * 9}px` });
+  if (depth >= MOST_INDENTS) indent.dataset.depth = `${depth}`;
+  return indent;
+}
 
 /**
  * @param {string} name
@@ -38,21 +51,15 @@ function heading(name, { kind, sort, onSort }) {
  * @param {Row} row
  * @param {TableOptions} options
  */
-function watchRow(line, row, { activate, open, expand }) {
-  let waiting = 0;
-  line.onclick = ({ detail }) => {
-    // Going somewhere can replace the rows, so it waits for a second click that would open this one.
-    if (!open) activate?.(row);
-    else if (detail < 2) waiting = setTimeout(() => activate?.(row), DOUBLE_CLICK_MS);
-  };
-  line.ondblclick = () => {
-    clearTimeout(waiting);
-    open?.(row);
-  };
+function watchRow(line, row, { activate, open, expand, focus: narrow }) {
+  if (open) watchClicks(line, () => activate?.(row), () => open(row));
+  else line.onclick = () => activate?.(row);
   line.onkeydown = (event) => {
+    if (event.target !== line) return;
     const focus = (/** @type {?Element} */ other) => other instanceof HTMLElement && other.focus();
     const work = {
       Enter: () => (event.shiftKey || !activate ? open : activate)?.(row),
+      " ": narrow && (() => narrow(row)),
       ArrowDown: () => focus(line.nextElementSibling),
       ArrowUp: () => focus(line.previousElementSibling),
       ArrowRight: () => expand?.(row, true),
@@ -72,7 +79,8 @@ export function makeTable(rows, options) {
   const lines = rows.map((row, i) => {
     const cells = columns.map(({ show, isNumber }) => {
       const value = show(row);
-      const title = typeof value === "string" ? fullNameOf(value) || (value.length > 50 ? value : "") : "";
+      const text = typeof value === "string" ? value : (value.textContent ?? "");
+      const title = fullNameOf(text) || (text.length > 50 ? text : "");
       return element("td", { className: isNumber ? "number" : "", title }, value);
     });
     if (options.decorate) cells[0].prepend(options.decorate(row));

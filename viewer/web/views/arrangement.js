@@ -1,118 +1,102 @@
-/** The order of the Threads view's lanes, and the changes that the user makes to it. */
+/** The Threads view's lanes as the address asks for them, and the changes that the user makes to that. */
 
 import { address, change, formatSet, parseSet } from "../address.js";
-import { get, getReport } from "../api.js";
-import { channelName, formatNumber, processId, threadId, threadName } from "../format.js";
+import { get } from "../api.js";
+import { processId } from "../format.js";
 import { memo, query } from "../frame.js";
 import { STATES } from "../draw/palette.js";
-import { bottomOf } from "./stage.js";
+import { layOut } from "./lane-layout.js";
+import { buildTree, familyOf, groupBy } from "./process-tree.js";
 
 /**
  * @typedef {import("../api.js").Recording} Recording
  * @typedef {import("../api.js").Thread} Thread
- * @typedef {import("../api.js").Track} Track
- * @typedef {{track: Track, top: number, height: number}} TrackRow
- * @typedef {import("./stage.js").Lane & {thread?: Thread, rows?: TrackRow[],
- *   counter?: import("../api.js").Counter}} Lane
+ * @typedef {import("./lane-layout.js").Lane} Lane
+ * @typedef {import("./process-tree.js").Process} Process
  * @typedef {{recording: Recording, providers: string}} Filtered track numbers go with a provider file
  */
 
-const HEIGHTS = { disk: 17, process: 20, thread: 22, counter: 36, spans: 18, instants: 22, gap: 2 };
+const FEWEST_CHART_ROWS = 3;
+const MOST_CHARTS = 200;
 
 /** @type {[key: string, label: string][]} */
 export const SORTS = [["", "Start time"], ["end", "End time"], ...Object.entries(STATES).map(([state, { label }]) => /** @type {[string, string]} */ ([state, label]))];
 
-/**
- * @template T, K
- * @param {T[]} items
- * @param {(item: T) => K} keyOf
- */
-function groupBy(items, keyOf) {
-  /** @type {Map<K, T[]>} */
-  const groups = new Map();
-  for (const item of items) {
-    const group = groups.get(keyOf(item));
-    if (group) group.push(item);
-    else groups.set(keyOf(item), [item]);
-  }
-  return groups;
-}
-
 const filtered = query(async (/** @type {string} */ providers) => /** @type {Filtered} */ ({ recording: await get("recording", { providers }), providers }));
-const totals = query(async () => new Map((await getReport("threads", {})).rows.map((row) => [row.thread, row])));
 const hiddenOf = memo(parseSet);
 const unfiltered = memo((/** @type {Recording} */ recording) => ({ recording, providers: "" }));
+const numbered = memo((/** @type {Thread[]} */ threads) => new Map(threads.map((thread) => [thread.thread, thread])));
+
+/** A chart is as deep as it is over the whole recording, so that zooming moves no lane. */
+const chartDepths = query(async (/** @type {string} */ threads) => {
+  const charts = /** @type {import("../api.js").Chart[]} */ (await get("charts", { threads, pixels: 4000 }));
+  return { threads, rows: new Map(threads.split(",").map((thread, i) => [Number(thread), charts[i].rows])) };
+});
+
+/** @param {Recording} recording */
+export function threadsByNumber({ threads }) {
+  return numbered(threads);
+}
 
 /**
- * The threads by process. A state sorts by its time in the whole recording, so that zooming moves no lane.
- * @param {Thread[]} threads
- * @param {string} sort
- * @param {Map<number, import("../api.js").Row> | undefined} times
  * @param {string} moves
+ * @param {(number: number) => ?[unknown[], unknown]} find gives the list and the item that a number names
  */
-function order(threads, sort, times, moves) {
-  const keyOf = (/** @type {Thread} */ { thread, start_ns, end_ns }) =>
-    sort === "end" ? end_ns : times ? -(times.get(thread)?.[`${sort}_ns`] ?? 0) : start_ns;
-  const groups = groupBy([...threads].sort((a, b) => keyOf(a) - keyOf(b)), processId);
-  const byNumber = new Map(threads.map((thread) => [thread.thread, thread]));
+function applyMoves(moves, find) {
   for (const [, number, place] of moves.matchAll(/(\d+):(\d+)/g)) {
-    const thread = byNumber.get(Number(number));
-    const group = thread && groups.get(processId(thread));
-    group?.splice(Number(place), 0, ...group.splice(group.indexOf(/** @type {Thread} */ (thread)), 1));
+    const [list = [], item] = find(Number(number)) ?? [];
+    if (list.includes(item)) list.splice(Number(place), 0, ...list.splice(list.indexOf(item), 1));
   }
+}
+
+/** The threads by process. A state sorts by its time in the whole recording, so that zooming moves no lane. */
+const sorted = memo((/** @type {Thread[]} */ threads, /** @type {string} */ sort, /** @type {string} */ moves) => {
+  const keyOf = (/** @type {Thread} */ { start_ns, end_ns, states }) => (sort === "end" ? end_ns : Object.hasOwn(STATES, sort) ? -(states?.[sort] ?? 0) : start_ns);
+  const groups = groupBy([...threads].sort((a, b) => keyOf(a) - keyOf(b)), processId);
+  applyMoves(moves, (number) => {
+    const thread = numbered(threads).get(number);
+    return thread ? [groups.get(processId(thread)) ?? [], thread] : null;
+  });
   return [...groups.values()];
-}
+});
 
 /**
- * @param {Lane[]} lanes
- * @param {Thread} thread
- * @param {Track[]} tracks all of the thread's
- * @param {string} id
+ * @param {Process} root
+ * @param {number} number of a process's first thread
+ * @returns {?[Process[], Process]} its siblings with it, and it
  */
-function addChannels(lanes, thread, tracks, id) {
-  for (const channel of groupBy(tracks, (track) => track.channel).values()) {
-    const top = bottomOf(lanes);
-    /** @type {TrackRow[]} */
-    const rows = [];
-    for (const track of channel) rows.push({ track, top: bottomOf(rows) || top, height: track.spans ? HEIGHTS.spans : HEIGHTS.instants });
-    lanes.push({ kind: "channel", name: channelName(channel[0]), id, thread, rows, top, height: bottomOf(rows) - top + HEIGHTS.gap });
+function findAmongSiblings(root, number) {
+  for (const { children } of familyOf(root)) {
+    const found = children.find(({ first }) => first.thread === number);
+    if (found) return [children, found];
   }
+  return null;
 }
 
-/**
- * @param {Recording} recording
- * @param {Thread[][]} groups
- * @param {Set<number>} hidden
- * @param {boolean} gathers
- */
-function layOut({ tracks, counters, core_lanes }, groups, hidden, gathers) {
-  const tracksOf = groupBy(tracks, (track) => track.thread);
-  const countersOf = groupBy(counters, processId);
+const treeOf = memo((/** @type {Recording} */ recording, /** @type {Thread[][]} */ groups, /** @type {Set<number>} */ hidden, /** @type {string} */ order, /** @type {boolean} */ isAsItCame) => {
   const shown = groups.map((group) => group.filter(({ thread }) => !hidden.has(thread))).filter((group) => group.length > 0);
-  /** @type {Lane[]} */
-  const lanes = [];
-  /** @type {(kind: keyof typeof HEIGHTS, name: string, id: string, thread?: Thread) => unknown} */
-  const add = (kind, name, id, thread) => lanes.push({ kind, name, id, thread, top: bottomOf(lanes), height: HEIGHTS[kind] });
-  if (core_lanes > 0) for (const name of ["Disk reads", "Disk writes"]) add("disk", name, "");
-  if (gathers) for (const thread of shown.flat()) addChannels(lanes, thread, tracksOf.get(thread.thread) ?? [], threadId(thread));
-  for (const members of shown) {
-    const [first] = members;
-    add("process", first.short_command ?? (first.process || "process"), first.pid ? `pid ${processId(first)}` : "", first);
-    lanes[lanes.length - 1].command = first.command ?? undefined;
-    for (const counter of countersOf.get(processId(first)) ?? []) {
-      const id = `${formatNumber(counter.min)} to ${formatNumber(counter.max)}`;
-      lanes.push({ kind: "counter", name: counter.name, id, counter, top: bottomOf(lanes), height: HEIGHTS.counter });
-    }
-    for (const thread of members) {
-      add("thread", threadName(thread), threadId(thread), thread);
-      if (!gathers) addChannels(lanes, thread, tracksOf.get(thread.thread) ?? [], "");
-    }
-  }
-  return { lanes, laneOf: new Map(lanes.filter(({ kind }) => kind === "thread").map((lane) => [lane.thread?.thread, lane])) };
+  const root = buildTree(shown, { from: recording.from_ns, to: recording.to_ns }, isAsItCame ? new Set(recording.tracks.map(({ thread }) => thread)) : null);
+  applyMoves(order, (number) => findAmongSiblings(root, number));
+  return root;
+});
+
+/** @param {string} list */
+function numbersIn(list) {
+  return (list.match(/\d+/g) ?? []).map(Number);
 }
 
-const orderOnce = memo(order);
-const layOutOnce = memo(layOut);
+const charted = memo((/** @type {Thread[]} */ threads, /** @type {string} */ flip) =>
+  numbersIn((flip.match(/f\d+/g) ?? []).join()).filter((thread) => numbered(threads).has(thread)).slice(-MOST_CHARTS).join());
+
+const lanesOf = memo((/** @type {Recording} */ recording, /** @type {Process} */ root, /** @type {string} */ json, /** @type {Map<number, number> | undefined} */ depths) => {
+  const [flip, unfold, out, pin, gather, charts] = /** @type {string[]} */ (JSON.parse(json));
+  const flipped = new Set(flip.split(","));
+  return layOut(recording, root, {
+    isOpen: (key, isOpenByDefault) => (isOpenByDefault || unfold !== "") !== flipped.has(key),
+    out: new Set(numbersIn(out)), pinned: new Set(numbersIn(pin)), gathers: gather !== "",
+    charts: new Map(numbersIn(charts).map((thread) => [thread, Math.max(depths?.get(thread) ?? 0, FEWEST_CHART_ROWS)])),
+  });
+});
 
 /**
  * The lanes that the address asks for. Calling it again costs nothing while that stays the same.
@@ -121,14 +105,28 @@ const layOutOnce = memo(layOut);
 export function arrange(recording) {
   const { threads } = recording;
   const markers = (address.providers && filtered(address.providers)) || unfiltered(recording);
-  const groups = orderOnce(threads, address.sort, Object.hasOwn(STATES, address.sort) ? totals() : undefined, address.moves);
+  const groups = sorted(threads, address.sort, address.moves);
   const hidden = hiddenOf(address.hide, threads);
+  const root = treeOf(recording, groups, hidden, address.order, address.sort === "" && address.moves === "");
+  const charts = charted(threads, address.flip);
+  const depths = charts ? chartDepths(charts) : undefined;
   return {
-    ...layOutOnce(markers.recording, groups, hidden, address.gather !== ""),
-    groups, hidden, markers,
+    ...lanesOf(markers.recording, root, JSON.stringify([address.flip, address.unfold, address.out, address.pin, address.gather, charts]), depths?.rows),
+    root, groups, hidden, markers,
+    /** Whether no answer that is under way will move the lanes. */
+    isSettled: markers.providers === address.providers && (depths?.threads ?? "") === charts,
     /** What narrows a query to the shown threads and markers. */
     scope: { hide: formatSet(hidden), providers: markers.providers },
   };
+}
+
+/**
+ * @param {string} list with commas
+ * @param {string[]} items each is taken out if it is there, and otherwise added
+ */
+export function toggled(list, items) {
+  const had = list.split(",").filter(Boolean);
+  return [...had.filter((item) => !items.includes(item)), ...items.filter((item) => !had.includes(item))].join();
 }
 
 /**
@@ -153,4 +151,18 @@ export function moveThreads(recording, moved, placeOf) {
     }
   }
   change({ moves: moves.join() });
+}
+
+/**
+ * Moves a process among those of its parent.
+ * @param {Recording} recording
+ * @param {number} number of its first thread
+ * @param {Parameters<typeof moveThreads>[2]} placeOf the same, with each process as its first thread
+ */
+export function moveProcess(recording, number, placeOf) {
+  const [siblings, process] = findAmongSiblings(arrange(recording).root, number) ?? [];
+  if (!siblings || !process) return;
+  const staying = siblings.filter((other) => other !== process).map(({ first }) => first);
+  const place = Math.min(Math.max(placeOf(staying, siblings.indexOf(process)), 0), staying.length);
+  change({ order: [address.order, `${number}:${place}`].filter(Boolean).join() });
 }

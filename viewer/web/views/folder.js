@@ -13,7 +13,7 @@ import { makeTable } from "../panels/table.js";
 export function showFolder(folder, sort = "-started") {
   const rows = [...folder.recordings];
   showTitle(folder.directory);
-  refill(byId("page"), element("h1", "", counted(rows.length, "recording")), makeTable(rows.sort(comparing(sort)), {
+  refill(byId("page"), element("h1", "", counted(rows.length, "recording")), makeTable(rows.sort(comparing(sort.replace("started", "started_unix"))), {
     kind: "folder", columns: ["name", "command", "started", "duration_ns", "bytes"], sort,
     onSort: (order) => showFolder(folder, order),
     activate: ({ link }) => location.assign(link),

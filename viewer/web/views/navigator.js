@@ -1,7 +1,8 @@
 /** The strip of the whole run, with a frame around the part in view. */
 
+import { address, changeGradually } from "../address.js";
 import { beginDrawing, byId, followDrag } from "../dom.js";
-import { drawUtilization, getUtilization } from "../draw/utilization.js";
+import { drawUtilization, fitCores, getUtilization } from "../draw/utilization.js";
 import { formatDuration, formatTime } from "../format.js";
 import { query } from "../frame.js";
 import { theme } from "../draw/palette.js";
@@ -24,7 +25,7 @@ export function drawNavigator({ cores }) {
   const scale = new Scale(viewport.bounds, viewport.width);
   const scene = { context: beginDrawing(byId("navigator"), scale.width, HEIGHT), scale, targets: [] };
   const rows = utilization(scale.range, Math.round(scale.width / 2)) ?? [];
-  drawUtilization(scene, rows, { top: 2, height: HEIGHT - 2, cores }, ["target", "unknown"]);
+  drawUtilization(scene, rows, { top: 2, height: HEIGHT - 2, cores: fitCores(rows, ["target"], cores) }, ["target", "unknown"]);
 
   const frame = frameOn(scale);
   fillBox(scene, { ...frame, x: 0, width: frame.x }, `${theme.band}b0`);
@@ -43,6 +44,7 @@ export function watchNavigator() {
     const scale = new Scale(viewport.bounds, viewport.width);
     const frame = frameOn(scale);
     const { from, duration } = viewport;
+    const before = { from: address.from, to: address.to };
     const start = scale.time(press.offsetX);
     const holdsFrame = duration < viewport.whole && press.offsetX >= frame.x && press.offsetX <= frame.x + frame.width;
     followDrag(press, {
@@ -51,6 +53,7 @@ export function watchNavigator() {
         if (holdsFrame) viewport.show(from + moved, duration);
         else viewport.show(Math.min(start, start + moved), Math.abs(moved));
       },
+      cancel: () => changeGradually(before),
       click: () => viewport.show(start - duration / 2, duration),
     });
   });

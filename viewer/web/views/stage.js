@@ -26,7 +26,9 @@ import { viewport } from "./viewport.js";
  * @typedef {import("../api.js").Range} Range
  * @typedef {import("../draw/scene.js").Scene} Scene
  * @typedef {{kind: string, name: string, id: string, top: number, height: number,
- *   state?: string, command?: string}} Lane `kind` is a key of the glossary, and `state` a class for its label
+ *   state?: string, command?: string, depth?: number, isOpen?: boolean}} Lane `kind` is a key of the
+ *   glossary, and `state` a class for its label. One that can fold has `isOpen`.
+ * @typedef {{top: number, height: number}} Screen
  */
 
 const AXIS_HEIGHT = 20;
@@ -100,14 +102,16 @@ function drawRuler() {
   scene.context.fillText(text, middle - width / 2 + 6, AXIS_HEIGHT / 2 + 0.5);
 }
 
-const showLabels = memo((/** @type {string} */ json) => {
-  const labels = /** @type {Lane[]} */ (JSON.parse(json)).map(({ kind, name, id, top, height, state, command }) => {
-    const properties = { className: `lane ${kind} ${state ?? ""}`, title: command ?? name, role: "listitem" };
-    const label = element("div", properties, element("span", "name", name), element("span", "id", id));
-    return styled(explained(label, GLOSSARY[kind]), { top: `${top}px`, height: `${height}px` });
+const LABEL_KEYS = ["kind", "name", "id", "top", "height", "state", "command", "depth", "isOpen"];
+
+const [showLabels, showFixedLabels] = ["labels", "fixed-labels"].map((parent) => memo((/** @type {string} */ json) => {
+  const labels = /** @type {Lane[]} */ (JSON.parse(json)).map(({ kind, name, id, top, height, state, command, depth = 0, isOpen }) => {
+    const properties = { className: `lane ${kind} ${state ?? ""}`, title: command ?? name, role: "listitem", ariaExpanded: isOpen === undefined ? null : `${isOpen}` };
+    const label = element("div", properties, element("span", "twisty"), element("span", "name", name), element("span", "id", id));
+    return styled(explained(label, GLOSSARY[kind]), { top: `${top}px`, height: `${height}px`, paddingLeft: `${2 + 10 * depth}px` });
   });
-  byId("labels").replaceChildren(...labels);
-});
+  byId(parent).replaceChildren(...labels);
+}));
 
 /** @param {{top: number, height: number}[]} lanes */
 export function bottomOf(lanes) {
@@ -128,27 +132,51 @@ export function prepareStage({ scenario_rows }) {
 
 /**
  * @template {Lane} L
- * @param {L[]} lanes
- * @param {(scene: Scene, onScreen: L[], screen: {top: number, height: number}) => void} draw in the coordinates of all lanes
- * @param {{reveal?: L, stateOf?: (lane: L) => string, keepsScroll?: boolean}} [options] `reveal` is scrolled into view
+ * @typedef {object} LaneOptions
+ * @property {L} [reveal] is scrolled into view
+ * @property {(lane: L) => string} [stateOf]
+ * @property {(screen: Screen) => L[]} [fixedOf] gives the lanes that cover the screen's top, placed from there
+ * @property {boolean} [keepsScroll] in the address
+ * @property {boolean} [isSettled] false while the lanes may yet grow to where the address has scrolled
  */
-export function drawLanes(lanes, draw, { reveal, stateOf, keepsScroll } = {}) {
+
+/**
+ * @template {Lane} L
+ * @param {number} height of the screen
+ * @param {LaneOptions<L>} options
+ */
+function scrollTo(height, { reveal, fixedOf, keepsScroll, isSettled = true }) {
   const scroller = byId("scroller");
-  const height = scroller.clientHeight;
-  styled(byId("labels"), { height: `${bottomOf(lanes)}px` });
-  const scene = beginScene("timeline", height);
   if (keepsScroll && address.scroll !== drawnScroll) scroller.scrollTop = Number(address.scroll);
-  if (reveal && (reveal.top < scroller.scrollTop || reveal.top + reveal.height > scroller.scrollTop + height)) {
-    scroller.scrollTop = reveal.top - Math.max(height - reveal.height, 0) / 2;
+  const covered = bottomOf(fixedOf?.({ top: scroller.scrollTop, height }) ?? []);
+  if (reveal && (reveal.top < scroller.scrollTop + covered || reveal.top + reveal.height > scroller.scrollTop + height)) {
+    scroller.scrollTop = reveal.top - Math.max(height + covered - reveal.height, 2 * covered) / 2;
   }
   const top = Math.round(scroller.scrollTop);
-  if (keepsScroll && top !== Number(address.scroll)) amend({ scroll: `${top || ""}` });
-  drawnScroll = keepsScroll ? address.scroll : null;
-  const onScreen = lanes.filter((lane) => lane.top < top + height && lane.top + lane.height > top);
-  showLabels(JSON.stringify(onScreen.map((lane) => ({ ...lane, state: stateOf?.(lane) })), ["kind", "name", "id", "top", "height", "state", "command"]));
+  if (keepsScroll && (isSettled || reveal) && top !== Number(address.scroll)) amend({ scroll: `${top || ""}` });
+  drawnScroll = keepsScroll && top === Number(address.scroll) ? address.scroll : null;
+  return top;
+}
+
+/**
+ * @template {Lane} L
+ * @param {L[]} lanes
+ * @param {(scene: Scene, onScreen: L[], screen: Screen, fixed: L[]) => void} draw in the coordinates of all lanes
+ * @param {LaneOptions<L>} [options]
+ */
+export function drawLanes(lanes, draw, options = {}) {
+  const height = byId("scroller").clientHeight;
+  styled(byId("labels"), { height: `${bottomOf(lanes)}px` });
+  const scene = beginScene("timeline", height);
+  const top = scrollTo(height, options);
+  const fixed = options.fixedOf?.({ top, height }) ?? [];
+  const onScreen = lanes.filter((lane) => lane.top < top + height && lane.top + lane.height > top + bottomOf(fixed));
+  const labelsOf = (/** @type {L[]} */ some) => JSON.stringify(some.map((lane) => ({ ...lane, state: options.stateOf?.(lane) })), LABEL_KEYS);
+  showLabels(labelsOf(onScreen));
+  showFixedLabels(labelsOf(fixed));
   drawGrid(scene, height);
   scene.context.translate(0, -top);
-  draw(scene, onScreen, { top, height });
+  draw(scene, onScreen, { top, height }, fixed.map((lane) => ({ ...lane, top: lane.top + top })));
   drawOverlay(scene, top, height);
 }
 

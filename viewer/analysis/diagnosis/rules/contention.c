@@ -151,6 +151,29 @@ static void say_holder(Finding *finding, const Timeline *timeline, const LockFac
         finding_say(finding, " It is released in %s.", release);
 }
 
+static void list_involved(Finding *finding, const Diagnosis *diagnosis)
+{
+    const Timeline *timeline = diagnosis->timeline;
+    const Selection *selection = diagnosis->selection;
+    const Thread *waiter = timeline_thread(timeline, finding->example.thread);
+    if (!waiter || finding->example.time.to == finding->example.time.from)
+        return;
+    gint64 time = (finding->example.time.from + finding->example.time.to) / 2;
+    guint64 index = timeline_find_segment(timeline, waiter, time);
+    guint32 lock = lock_table_find(&diagnosis->waits->locks, &timeline->segments[index]);
+    guint32 holder = finding->involved[0] = holders_find(diagnosis->waits, waiter, index).thread;
+    for (guint i = 0, count = holder != 0; i < selection->threads->len && count < MOST_INVOLVED;
+         i++) {
+        const Thread *thread = selection_thread(selection, i);
+        if (thread == waiter || timeline_reference(timeline, thread) == holder ||
+            time < thread->start || time >= thread->end)
+            continue;
+        const Segment *segment = &timeline->segments[timeline_find_segment(timeline, thread, time)];
+        if (lock_table_find(&diagnosis->waits->locks, segment) == lock)
+            finding->involved[count++] = timeline_reference(timeline, thread);
+    }
+}
+
 static void describe_group(Findings *findings, const Group *group, gboolean is_mixed)
 {
     const Diagnosis *diagnosis = findings->diagnosis;
@@ -169,6 +192,8 @@ static void describe_group(Findings *findings, const Group *group, gboolean is_m
             ? "No one lock dominates. Hold them for less time, or give each thread data of its own."
             : advise(&timeline->objects[object], subject));
     finding->thread = facts.longest.thread;
+    finding->example = facts.longest;
+    list_involved(finding, diagnosis);
     finding->stack = stack;
     finding->report = facts.waits > 0 ? "locks" : "execution";
     say_waits(finding, diagnosis, group, &facts);

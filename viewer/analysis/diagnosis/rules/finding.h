@@ -11,7 +11,7 @@
 #include "phrases.h"
 #include "viewer/analysis/diagnosis/diagnosis.h"
 
-enum { NO_GAIN = -1 };
+enum { NO_GAIN = -1, MOST_INVOLVED = 12 };
 
 typedef struct {
     const char *pattern, *advice;
@@ -19,9 +19,11 @@ typedef struct {
     gint64
         gain; /* the wall time that its removal would save, or NO_GAIN where that cannot be told */
     Interval time;
-    guint32 stack;      /* where to look, or 0 */
-    const char *report; /* the words after "cvviz report" that show more */
-    guint32 thread;     /* as a reference: the one to look at */
+    guint32 stack;                       /* where to look, or 0 */
+    const char *report;                  /* the words after "cvviz report" that show more */
+    guint32 thread;                      /* as a reference: the one to look at */
+    Example example;                     /* one wait that shows it; without a thread if none does */
+    guint32 involved[MOST_INVOLVED + 1]; /* in that wait: its holder and other waiters, up to a 0 */
     char *subject;
     GString *evidence;
     char *format;        /* of the spans that it is about; NULL for one about the cores */

@@ -123,6 +123,7 @@ static void find_io(Findings *findings)
     finding_bound_gain(finding, diagnosis,
                        code.total > 0 ? timeline_thread(timeline, stalls.longest.thread) : NULL);
     finding->thread = stalls.longest.thread;
+    finding->example = stalls.longest;
     finding->stack = site->stack;
     finding->report = "blocking --state io";
     finding_say(finding, "Threads blocked on files %s, for %s in all, mostly in %s, called at %s.",
@@ -151,6 +152,7 @@ static void find_blocking_calls(Findings *findings)
                      "block, as spawn_blocking and asyncio.to_thread do.");
     finding_bound_gain(finding, diagnosis, NULL);
     finding->thread = stalls.longest.thread;
+    finding->example = stalls.longest;
     finding->stack = stalls.site->stack;
     finding->report = "blocking";
     finding_say(finding,

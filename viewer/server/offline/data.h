@@ -5,7 +5,4 @@
 
 #include "viewer/analysis/selection.h"
 
-/* Segments, markers, samples, disk requests and runs: what the data's size grows with. */
-guint64 offline_data_count(const Selection *selection);
-
 void offline_data_write(FILE *out, const Selection *selection);

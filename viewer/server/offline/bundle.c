@@ -4,27 +4,9 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "offline-data.h"
-#include "page-files.h"
+#include "data.h"
+#include "viewer/server/page-files.h"
 #include "viewer/format/directory.h"
-#include "viewer/format/error.h"
-#include "viewer/format/units.h"
-
-gboolean bundle_check(const Selection *selection, GError **error)
-{
-    guint64 count = offline_data_count(selection);
-    if (count <= BUNDLE_MAX_ITEMS)
-        return TRUE;
-    double share = (double)BUNDLE_MAX_ITEMS / (double)count;
-    g_autofree char *fitting =
-        units_format_time((gint64)(share * (double)(selection->range.to - selection->range.from)));
-    return fail(error,
-                "an HTML export holds up to %d segments, markers, samples and other items, and "
-                "this selection has %" G_GUINT64_FORMAT
-                ". Narrow it with --from and --to (about %s fit on average), --span, --thread or "
-                "--providers.",
-                BUNDLE_MAX_ITEMS, count, fitting);
-}
 
 static GString *page_text(const char *name)
 {

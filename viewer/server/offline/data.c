@@ -1,36 +1,16 @@
-#include "offline-data.h"
+#include "data.h"
 
-#include "api.h"
+#include "tables.h"
 #include "viewer/analysis/reports/latency.h"
-#include "viewer/analysis/reports/reports.h"
 #include "viewer/analysis/segment-walk.h"
-#include "viewer/output/output.h"
-#include "viewer/timeline/runs.h"
+#include "viewer/format/units.h"
+#include "viewer/server/api.h"
 
-enum { UTILIZATION_ROWS = 8000 };
+/* The columns of each compact lane and flame chart, and of all charts together. */
+enum { LANE_COLUMNS = 2000, CHART_COLUMNS = 100000 };
 
 /* For the Span tab. Spans that overlap are each walked again, so the work has a limit too. */
 enum { MOST_EXPLAINED = 5000, MOST_EXPLAINING_WORK = 5000000 };
-
-guint64 offline_data_count(const Selection *selection)
-{
-    const Timeline *timeline = selection->timeline;
-    Interval range = selection->range;
-    guint64 count = timeline_find_disk_request(timeline, range.to) -
-                    timeline_find_disk_request(timeline, range.from);
-    for (guint i = 0; i < selection->threads->len; i++) {
-        const Thread *thread = selection_thread(selection, i);
-        count += timeline_find_segment(timeline, thread, range.to) -
-                 timeline_find_segment(timeline, thread, range.from);
-    }
-    for (guint32 core = 0; core < timeline->facts->cores; core++)
-        count += runs_find(timeline, core, range.to) - runs_find(timeline, core, range.from);
-    for (gsize i = 0; i < timeline->marker_count; i++)
-        count += selection_has_marker(selection, &timeline->markers[i]);
-    for (gsize i = 0; i < timeline->sample_count; i++)
-        count += selection_has_sample(selection, &timeline->samples[i]);
-    return count;
-}
 
 static void write_route(Request *request, const char *key, gboolean (*route)(Request *, GError **))
 {
@@ -55,6 +35,54 @@ static void write_lanes(Request *request)
     json_close(json, ']');
 }
 
+/* "overlaps": by channel, for those that are drawn compact. */
+static void write_compact_lanes(Request request)
+{
+    const Tracks *tracks = request.tracks;
+    request.pixel = (request.bounds.to - request.bounds.from) / LANE_COLUMNS / 2 + 1;
+    json_open(&request.json, "overlaps", '{');
+    for (gsize i = 0, rows = 0; i < tracks->track_count; i++) {
+        guint32 channel = tracks->tracks[i].channel;
+        rows = (i > 0 && channel == tracks->tracks[i - 1].channel ? rows : 0) + tracks->tracks[i].has_spans;
+        if (rows != MOST_SPAN_ROWS + 1)
+            continue;
+        g_autofree char *key = g_strdup_printf("%u", channel);
+        json_begin_foreign(&request.json, key);
+        write_overlaps(&request, channel);
+    }
+    json_close(&request.json, '}');
+}
+
+static void write_charts(Request request)
+{
+    const Selection *selection = &request.selection;
+    double lives = 0;
+    for (guint i = 0; i < selection->threads->len; i++) {
+        Interval life = {selection_thread(selection, i)->start, selection_thread(selection, i)->end};
+        lives += selection_clip(selection, &life) ? (double)(life.to - life.from) : 0;
+    }
+    request.pixel = MAX((request.bounds.to - request.bounds.from) / LANE_COLUMNS, (gint64)(lives / CHART_COLUMNS)) / 2 + 1;
+    json_open(&request.json, "charts", '[');
+    for (guint i = 0; i < selection->threads->len; i++)
+        write_chart(&request, selection_thread(selection, i), MOST_CHART_ROWS);
+    json_close(&request.json, ']');
+}
+
+static void write_flows(Request *request, const Budget *budget)
+{
+    enum { MOST_FLOWS = 100000 };
+    const Selection *selection = &request->selection;
+    const Timeline *timeline = selection->timeline;
+    json_open(&request->json, "flows", '[');
+    for (gsize i = 0, count = 0; i < timeline->flow_count; i++) {
+        const Marker *flow = &timeline->markers[timeline->flows[i]];
+        if (flow->receiver && selection->is_shown[flow->receiver - 1] && selection_has_marker(selection, flow) &&
+            budget_touches(budget, marker_time(flow)) && (!budget->pixel || count++ < MOST_FLOWS))
+            write_flow(request, flow);
+    }
+    json_close(&request->json, ']');
+}
+
 static void note_stack(Tally *nodes, const Timeline *timeline, guint32 stack)
 {
     for (; stack && tally_get(nodes, (TallyKey){{stack}})->count++ == 0;
@@ -64,7 +92,7 @@ static void note_stack(Tally *nodes, const Timeline *timeline, guint32 stack)
 
 /* "samples" are [thread, time, node], "nodes" [node, caller, frame], and "frames" [frame, {...}].
  */
-static void write_stacks(Request *request)
+static void write_stacks(Request *request, const Budget *budget)
 {
     const Selection *selection = &request->selection;
     const Timeline *timeline = selection->timeline;
@@ -77,7 +105,7 @@ static void write_stacks(Request *request)
     json_open(json, "samples", '[');
     for (const Sample *sample = timeline->samples;
          sample < timeline->samples + timeline->sample_count; sample++) {
-        if (selection_has_sample(selection, sample)) {
+        if (selection_has_sample(selection, sample) && budget_touches(budget, (Interval){sample->time, sample->time})) {
             json_integers(json, NULL, (gint64[]){sample->thread, sample->time, sample->stack}, 3);
             note_stack(nodes, timeline, sample->stack);
         }
@@ -101,42 +129,6 @@ static void write_stacks(Request *request)
         json_close(json, ']');
     }
     json_close(json, ']');
-}
-
-static void write_report(Json *json, const Report *report, Selection selection, int state)
-{
-    selection.options.state = state;
-    selection.options.noise_percent = 0.1;
-    selection.options.interval = (selection.range.to - selection.range.from) / UTILIZATION_ROWS + 1;
-    g_autoptr(Table) table = report->make(&selection);
-    Document document = {report->name, &selection, table};
-    g_autofree char *key =
-        g_strjoin(":", report->name, state == ANY_STATE ? NULL : state_names[state], NULL);
-    json_open(json, key, '{');
-    json_begin_foreign(json, "table");
-    output_json(json->out, &document);
-
-    g_autofree char *csv = NULL;
-    size_t size;
-    FILE *stream = open_memstream(&csv, &size);
-    output_csv(stream, &document);
-    fclose(stream);
-    json_text(json, "csv", csv);
-    json_close(json, '}');
-}
-
-static void write_reports(Json *json, const Selection *selection)
-{
-    json_open(json, "reports", '{');
-    for (const Report *report = reports; report->name; report++) {
-        if (report->make == report_blocking) {
-            for (int state = 0; state < STATES; state++)
-                write_report(json, report, *selection, state);
-        } else if (report->make != report_segments && report->make != report_critical_path) {
-            write_report(json, report, *selection, ANY_STATE);
-        }
-    }
-    json_close(json, '}');
 }
 
 /* Returns the work that it took. */
@@ -193,12 +185,29 @@ static void write_explanations(Json *json, const Selection *selection)
     json_close(json, '}');
 }
 
+/* NULL if nothing has merged. */
+static char *describe_budget(const Budget *budget)
+{
+    g_autofree char *pixel = units_format_time(budget->pixel);
+    return budget->pixel ? g_strdup_printf("To fit in one page, the lanes merge what is shorter than %s, except "
+                                           "around the findings' examples and the slowest spans. The findings and "
+                                           "reports are of all the data. For every detail, export with --format archive.", pixel)
+                         : NULL;
+}
+
 void offline_data_write(FILE *out, const Selection *selection)
 {
     g_autoptr(Api) api = api_new(selection, NULL);
     g_autoptr(GHashTable) query = g_hash_table_new(g_str_hash, g_str_equal);
     Request request = api_whole_request(api, out, query);
+    Budget budget = budget_plan(selection, request.tracks);
+    request.pixel = budget.pixel;
+    request.whole = budget.whole;
+    g_autofree char *coarseness = describe_budget(&budget);
     json_open(&request.json, NULL, '{');
+    json_text(&request.json, "coarseness", coarseness);
+    write_compact_lanes(request);
+    write_charts(request);
     write_route(&request, "recording", route_recording);
     write_route(&request, "scenarios", route_scenarios);
     write_route(&request, "cores", route_cores);
@@ -206,12 +215,13 @@ void offline_data_write(FILE *out, const Selection *selection)
     write_route(&request, "path", route_path);
     write_route(&request, "manual", route_manual);
     write_route(&request, "counters", route_counters);
-    write_route(&request, "flows", route_flows);
+    write_flows(&request, &budget);
     write_route(&request, "durations", route_durations);
     write_explanations(&request.json, selection);
     write_lanes(&request);
-    write_stacks(&request);
+    write_stacks(&request, &budget);
     write_shown_names(&request);
-    write_reports(&request.json, selection);
+    offline_write_tables(&request.json, selection, &budget);
     json_close(&request.json, '}');
+    g_array_unref(budget.whole);
 }
