@@ -196,7 +196,9 @@ def list_requests(layout: dict[str, Any], place: float,
         first = max(int((len(lanes) - LANES // 2) * place), 0)
         return ",".join(str(lane[key]) for lane in lanes[first:first + LANES // 2])
 
-    return {"Threads": {"lanes": {"threads": on_screen("thread"), "tracks": on_screen("track")},
+    everyone = f"0-{max(thread['thread'] for thread in layout['threads'])}"
+    return {"Folded": {"sums": {"groups": everyone}, "report/states": {}},
+            "Threads": {"lanes": {"threads": on_screen("thread"), "tracks": on_screen("track")},
                         "scenarios": {}, "disks": {}, "report/states": {}},
             "Cores": {"cores": {}},
             "Utilization": {"report/utilization": {"interval": f"{width * 3 // PIXELS}ns"}}}

@@ -64,6 +64,14 @@ class Page:
             const next = () => requestAnimationFrame(() => setTimeout(check));
             next();""")
 
+    def reload(self):
+        self.browser.refresh()
+        self.settle()
+
+    def back(self):
+        self.browser.back()
+        self.settle()
+
     def click(self, text, selector="button"):
         (self.find(text) if text[0] == "#" else self.named(text, selector)).click()
         self.settle()
@@ -95,13 +103,28 @@ class Page:
     def lanes(self, kind=""):
         """The name, top and bottom of each lane on screen."""
         return self.script("""
-            return [...document.querySelectorAll(`.lane${arguments[0]}`)].map((lane) => {
+            return [...document.querySelectorAll(`#labels .lane${arguments[0]}`)].map((lane) => {
               const {top, bottom} = lane.getBoundingClientRect();
               return [lane.querySelector(".name").textContent, top, bottom];
             });""", kind and "." + kind)
 
     def names(self, kind=""):
         return [lane[0] for lane in self.lanes(kind)]
+
+    def fixed_names(self):
+        """Those of the lanes that stay at the top."""
+        return self.script("""return [...document.querySelectorAll("#fixed-labels .name")]
+            .map((name) => name.textContent)""")
+
+    def fold(self, name):
+        """Clicks the triangle of the first lane with this name."""
+        self.named(name, ".lane").find_element(By.CSS_SELECTOR, ".twisty").click()
+        self.settle()
+
+    def tooltips(self, y, steps=24):
+        """The distinct ones along a row of the timeline."""
+        box = self.find("#timeline").rect
+        return {self.tooltip(box["x"] + (i + 0.5) * box["width"] / steps, y) for i in range(steps)}
 
     def lane(self, *path):
         """The top and bottom of the last lane of `path`, each found below the one before."""

@@ -1,7 +1,7 @@
 /* Unpacks a recording that came as one file: our own archive, or a tar or zip file of one. */
 #pragma once
 
-#include "viewer/read/babeltrace/graph.h"
+#include "viewer/timeline/load.h"
 
 /*
  * Writes its files below `directory`, which is empty, and returns the directory there that is the

@@ -84,6 +84,7 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
     [KERNEL_PEER] = {"cvviz_peer", STREAM_SESSION, {INT32("pid"), INT32("peer_pid"), STRING("name")}},
     [KERNEL_SOCKETS] = {"cvviz_sockets", STREAM_SESSION, {INT32("pid"), INT32("count")}},
     [KERNEL_USAGE] = {"cvviz_usage", STREAM_SESSION, {INT32("tid"), INT64("system_ns"), INT64("blocks")}},
+    [KERNEL_KILLED] = {"cvviz_killed", STREAM_SESSION, {INT32("pid")}},
 };
 /* clang-format on */
 

@@ -58,6 +58,7 @@ typedef enum {
     KERNEL_PEER,
     KERNEL_SOCKETS,
     KERNEL_USAGE,
+    KERNEL_KILLED,
     KERNEL_EVENTS
 } KernelEvent;
 

@@ -112,6 +112,7 @@ static const Rule rules[] = {
     {"cvviz_tracer", EVENT_TRACER, 0, {NUMBER("pid", task.pid)}},
     {"cvviz_window", EVENT_WINDOW, 0,
         {NUMBER("begin", window.begin), NUMBER("markers_begin", window.markers_begin)}},
+    {"cvviz_killed", EVENT_KILLED, 0, {NUMBER("pid", task.pid)}},
     {"cvviz_end", EVENT_END, 0, {NUMBER("pid", task.pid)}},
 
     {"cvmarkers:span_enter_", EVENT_MARKER, MARKER_SPAN, {INSTANT, SPAN_ID}},

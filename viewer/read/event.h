@@ -67,6 +67,7 @@ typedef enum {
     EVENT_PEER,
     EVENT_SOCKETS,
     EVENT_USAGE,
+    EVENT_KILLED,
 } EventType;
 
 typedef enum {

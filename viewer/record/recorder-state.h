@@ -29,6 +29,7 @@ typedef struct {
     Chunks *chunks;     /* this and the next are NULL without --ring */
     Flight *flight;
     gboolean is_frozen; /* the program, at the last reading of the counters */
+    gint64 undisturbed; /* when no signal had yet asked us to stop */
     gint64 start, end, flushed, counted, markers_since;
 } Recorder;
 

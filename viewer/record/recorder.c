@@ -25,6 +25,9 @@
 /* How long the recording goes on after Ctrl-C, or for processes that outlive the program. */
 #define GRACE (2 * SECOND)
 
+/* A program that lasts longer after a signal has done something about it. */
+#define DYING_TIME (200 * MILLISECOND)
+
 typedef enum { ENDED_ITSELF, ENDED_AS_ASKED, ENDED_BY_SIGNAL, ENDED_WITH_CHILDREN } Ending;
 
 typedef struct {
@@ -121,7 +124,9 @@ static Ending follow(Recorder *recorder)
         write_periodically(recorder, now);
         struct timespec pause = {0, MAX(MIN(due, deadline.time) - now, 0)};
         ppoll((struct pollfd *)fds->data, fds->len, &pause, NULL);
+        gint64 looked = clock_now();
         program_update(program);
+        recorder->undisturbed = program_interruption(program) ? recorder->undisturbed : looked;
         if (!program_is_alive(program))
             return ENDED_ITSELF;
         if (program_interruption(program))
@@ -181,6 +186,20 @@ static void warn_of_unrecorded_processes(Recorder *recorder, Ending ending)
     recorder_warn_and_keep_all(recorder, warnings);
 }
 
+/*
+ * Ctrl-C is how a hung program is ended. Its threads then wake only to die, which would hide what
+ * they were stuck on, so the states end just before. A terminal signals the processes one by one.
+ */
+static void note_kill(const Recorder *recorder)
+{
+    int signal = program_interruption(recorder->program);
+    gint64 time = recorder->undisturbed - MILLISECOND;
+    if (signal && program_exit_status(recorder->program) == 128 + signal &&
+        time > recorder->start && recorder->end - time < DYING_TIME)
+        CTF_WRITE(ctf_writer_add_stream(recorder->writer, STREAM_SESSION, "killed", 0),
+                  KERNEL_KILLED, time, NUMBER(program_pid(recorder->program)));
+}
+
 static void stop_tracers(Recorder *recorder, Ending ending)
 {
     /* We hear of an exit just before the process leaves its core for the last time. */
@@ -189,6 +208,7 @@ static void stop_tracers(Recorder *recorder, Ending ending)
     recorder->end = capture_stop(recorder->capture);
     recorder->manifest->duration = recorder->end - recorder->start;
     recorder_write_end(recorder, recorder->session, recorder->end);
+    note_kill(recorder);
     batches_save(recorder->batches);
     ctf_writer_flush(recorder->writer);
     if (recorder->flight)

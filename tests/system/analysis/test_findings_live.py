@@ -11,7 +11,7 @@ import tempfile
 import pytest
 
 from diagnosis import Diagnosis, all_of
-from product import BUILD, SOURCE, record, rows, run
+from product import BUILD, SOURCE, record, record_command, rows, run
 
 pytestmark = pytest.mark.scheduler
 
@@ -51,6 +51,12 @@ def test_the_owners_of_a_mutex_and_an_rwlock_close_a_cycle(out, tmp_path):
 def test_waits_without_a_timeout_are_a_hang(out):
     record(out, PATTERNS / "hang", flags=["--duration", "2s"])
     Diagnosis(out).opens_with("hang", "parcel_ready|take_parcel")
+
+
+@pytest.mark.parametrize("pattern", ["deadlock", "hang"])
+def test_a_stuck_program_that_ctrl_c_kills_is_still_stuck(out, pattern):
+    run("timeout", "--signal=INT", "4", *record_command(out, PATTERNS / pattern), status=124)
+    Diagnosis(out).opens_with(pattern)
 
 
 @pytest.mark.root

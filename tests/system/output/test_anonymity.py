@@ -13,17 +13,19 @@ import pytest
 from product import PRIVILEGE, cvviz, record, rows
 from scripted_trace import ScriptedTrace
 
-FORMATS = ["html", "svg", "chrome", "folded", "sqlite"]
+FORMATS = ["html", "svg", "chrome", "folded", "sqlite", "archive"]
 RIVALS = ["zq-spinner", "zq-hog", "zq-waker"]
 
 
 def export(directory, form, tmp_path, *flags):
-    """All bytes of the file, and those that a page has packed."""
+    """All bytes of the file, and those that it has packed."""
     cvviz("export", directory, "--format", form, "-o", tmp_path / form, *flags)
     data = (tmp_path / form).read_bytes()
     if form == "html":
         packed = re.search(rb'id="offline-data">([^<]*)<', data)[1]
         data += zlib.decompress(base64.b64decode(packed))
+    if form == "archive":
+        data = subprocess.run(["zstd", "-d"], input=data, capture_output=True, check=True).stdout
     return data
 
 
@@ -68,7 +70,7 @@ def test_no_format_names_a_rival(crowded, form, tmp_path):
 
 
 @pytest.mark.scheduler
-@pytest.mark.parametrize("form", ["html", "sqlite"])
+@pytest.mark.parametrize("form", ["html", "sqlite", "archive"])
 def test_the_names_are_kept_on_request(crowded, form, tmp_path):
     data = export(crowded, form, tmp_path, "--name-others")
     assert [name for name in RIVALS if name.encode() in data] == RIVALS
@@ -86,6 +88,17 @@ def test_the_figures_stay_and_distinct_processes_stay_distinct(crowded, tmp_path
     assert all(re.fullmatch(r"other-\d+", alias) for _, alias in pairs)
     assert any(text.startswith(dict(pairs)["zq-spinner"] + " (pid")
                for text, in query(tmp_path / "sqlite", "SELECT text FROM warnings"))
+
+
+@pytest.mark.scheduler
+def test_an_archive_has_no_arguments_no_host_name_and_the_same_figures(crowded, tmp_path):
+    secrets = [b"while [ $i -lt 60000", b'hostname = "%s"' % os.uname().nodename.encode()]
+    data = export(crowded, "archive", tmp_path)
+    assert [secret for secret in secrets if secret in data] == []
+    packed, original = ([(row["pid"], row["execution_ns"]) for row in rows("processes", recording)]
+                        for recording in (tmp_path / "archive", crowded))
+    assert packed == original
+    assert secrets[0] in export(crowded, "archive", tmp_path, "--full-commands")
 
 
 @pytest.mark.scheduler
@@ -137,6 +150,6 @@ def test_the_files_of_others_in_an_imported_trace_are_left_out(out, tmp_path):
 
     named = export(out, "sqlite", tmp_path, "--process", "app", "--name-others")
     assert b"zq-rival" in named and b"/zq-diary" in named
-    for form in FORMATS:
+    for form in set(FORMATS) - {"archive"}:
         assert b"zq-" not in export(out, form, tmp_path, "--process", "app")
     assert "names all its processes" in cvviz("export", out, "--format", "svg", "-o", "-").stderr

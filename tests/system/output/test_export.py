@@ -146,7 +146,7 @@ def test_a_failed_export_leaves_the_old_file_and_no_draft(weather, tmp_path, for
 
 
 @pytest.mark.parametrize("flags, cause", [(["--format", "chrome"], "-o FILE"),
-                                          (["-o", "-"], "from: html, svg, chrome"),
+                                          (["-o", "-"], "from: html, archive, svg"),
                                           (["--format", "sqlite", "-o", "-"], "regular file")])
 def test_bad_usage_names_its_cause(weather, flags, cause):
     assert cause in cvviz("export", weather, *flags, status=2).stderr

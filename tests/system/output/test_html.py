@@ -4,7 +4,7 @@ import re
 import pytest
 
 from page import GREEN, RED, middle
-from product import MARKERS, cvviz, longest, marker, record, rows
+from product import MARKERS, PROGRAMS, cvviz, longest, marker, record, rows
 from scripted_trace import ScriptedTrace
 
 pytestmark = pytest.mark.scheduler
@@ -43,8 +43,8 @@ def test_its_figures_are_the_terminals(export, showcase, tmp_path):
     page = export(showcase)
     page.click("Threads", ".card")
     page.wheel(page.x(middle(marker(showcase, "inner"))), 300, -360)
-    start, end = page.range()
-    share = rows("states", showcase, "--from", f"{start}ns", "--to", f"{end}ns")[0]["percent"]
+    share = rows("states", showcase)[0]["percent"]
+    assert "Profile of the whole export" in page.find("#side").get_attribute("textContent")
     assert page.named("Execution").text.split()[1] == f"{share:.1f}%"
     page.click("Execution")
     assert [row["Function"] for row in page.table()] == [
@@ -94,11 +94,43 @@ def test_the_programs_text_stays_text(export, out):
     assert "</script>" in page.text("#tab") and "Default / <img src=x>" in page.names()
 
 
-def test_past_its_limit_it_says_how_to_narrow_the_selection(out, tmp_path):
+@pytest.mark.parametrize("kind, search", [("markers", "TICK 24"), ("markers", "steps"),
+                                          ("threads", "hold"), ("execution", "ledger")])
+def test_a_search_finds_what_it_does_on_the_server(export, view, showcase, kind, search):
+    tables = []
+    for open_page in (export, view):
+        page = open_page(showcase)
+        page.browser.get(f"{page.browser.current_url.split('#')[0]}#view=threads&report={kind}")
+        page.settle()
+        page.type("#tab input[type=search]", search)
+        tables.append([list(row.values())[0] for row in page.table()])
+    assert tables[0] == tables[1] != []
+
+
+def test_past_its_budget_it_draws_coarser_and_keeps_the_figures(export, out, tmp_path):
     script = ScriptedTrace()
-    for i in range(101_000):  # Each switch makes two segments and a run.
+    for i in range(200_000):  # Each switch makes two segments and a run.
         script.switch(1 + i % 2, 2 - i % 2)
-    script.write(out)
-    done = cvviz("export", out, "--format", "html", "-o", tmp_path / "page.html", status=1)
-    assert "up to 300000" in done.stderr and "--from and --to" in done.stderr
-    assert not (tmp_path / "page.html").exists()
+    page = export(script.write(out))
+    assert (tmp_path / "page.html").stat().st_size < 10 << 20
+    assert "the lanes merge" in page.text("#warnings")
+    page.click("Threads", ".card")
+    assert [row["Switches"] for row in page.table()] == [
+        f"{row['switches']:,}" for row in rows("threads", out)]
+    assert GREEN in page.pixels(page.x(sum(page.range()) / 2), page.lanes("thread")[0][1], 1, 22)
+
+
+def test_past_its_budget_the_slowest_spans_stay_whole(export, out):
+    record(out, PROGRAMS / "batches", "flood=400000", flags=["--batch"])
+    expected = rows("latency", out)[0]
+    page = export(out, "--name-others")
+    assert "the lanes merge" in page.text("#warnings")
+    page.click("Threads", ".card")
+    page.click("Latency")
+    assert page.text(".verdict") == expected["verdict"]
+    page.click(expected["example_text"], "td")
+    page.click("Span", "#tabs button")
+    assert "took" in page.text(".verdict")
+    x = page.x(expected["example_ns"] + expected["example_duration_ns"] / 2)
+    tips = [page.tooltip(x, top + 9) for _, top, _ in page.lanes("channel")]
+    assert any("Type span" in tip and "the most important" not in tip for tip in tips)

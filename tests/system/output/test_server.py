@@ -109,7 +109,8 @@ def test_a_bad_request_is_refused(url):
 
 def test_a_request_may_have_half_a_megabyte_but_not_two(url):
     route = "api/providers?file=%23"
-    assert exchange(url, request_for(url, route + "x" * 500_000)) == (200, b'{"problem": null}')
+    assert exchange(url, request_for(url, route + "x" * 500_000)) == (
+        200, b'{"problem": null, "text": ""}')
     assert exchange(url, request_for(url, route + "x" * 2_000_000))[0] == 414
     assert get(url)[0] == 200
 

@@ -144,6 +144,11 @@ def test_alerts_are_red_and_larger_than_flags(weather):
     assert box(alert)[3] > box(flag)[3]
 
 
+def test_the_scenarios_stay_when_their_thread_is_left_out(showcase):
+    scenario = next(row["text"] for row in rows("markers", showcase) if row["type"] == "scenario")
+    assert scenario in export(showcase, "--thread", "waiter")
+
+
 def test_warnings_are_in_the_picture(out):
     record(out, MARKERS, "forms")
     flags = ["--span", "100%d"]

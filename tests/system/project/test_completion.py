@@ -50,7 +50,7 @@ def test_a_commands_options_are_completed(command, complete):
     ("report --format=csv crit", "critical-path"),
     ("report blocking --state ", " ".join(STATES)),
     ("report spans --by t", "text thread"),
-    ("export --format ", "html svg chrome folded sqlite"),
+    ("export --format ", "html archive svg chrome folded sqlite"),
     ("export -o q", "quiet.providers"),
     ("record --capture f", "full"),
     ("record --providers q", "quiet.providers"),

@@ -206,7 +206,7 @@ def test_the_program_holds_no_descriptor_of_a_marker_buffer(out):
 @needs_bpf
 def test_a_long_sqlite_table_has_the_reports_rows_behind_a_view(out, ping_pong, tmp_path):
     record(out, ping_pong, 260_000, flags=["--buffer-size", "128M"])
-    cvviz("export", out, "--format", "sqlite", "-o", tmp_path / "long.db")
+    cvviz("export", out, "--format", "sqlite", "--name-others", "-o", tmp_path / "long.db")
     with contextlib.closing(sqlite3.connect(tmp_path / "long.db")) as database:
         assert database.execute("SELECT count(*) FROM segments_times").fetchone()[0] > 1_000_000
         assert dict(database.execute("SELECT state, sum(duration_ns) FROM segments GROUP BY 1")) == {

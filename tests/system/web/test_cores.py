@@ -47,7 +47,8 @@ def test_a_core_lane_has_each_thread_in_the_legends_colour(zoomed, work):
 
 
 def test_the_legend_is_the_cores_report(view, showcase):
-    assert [list(row.values()) for row in view(showcase, at="view=cores").table()] == [
+    table = view(showcase, at="view=cores").table()
+    assert [[row[name] for name in row if name != "Process"] for row in table] == [
         [row["name"], str(row["tid"]), str(row["switches"]), str(row["migrations"]),
          f"{row['migration_percent'] + 1e-9:.1f}%"] for row in rows("cores", showcase)]
 

@@ -159,7 +159,7 @@ def test_hiding_takes_lanes_out_of_the_view_and_of_the_figures(page, showcase):
 
 def test_only_the_lanes_on_screen_are_made_or_fetched(view, out):
     record(out, WEATHER, 200, 1)
-    page = view(out)
+    page = view(out, at="view=threads&unfold=1")
     assert len(page.lanes()) < 40
     page.wheel(50, 300, 100_000)
     wait_until(lambda: "worker 199" in page.names())

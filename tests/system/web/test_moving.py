@@ -174,7 +174,7 @@ def test_back_straight_after_a_gesture_undoes_only_the_gesture(page):
 
 def test_the_scrolled_lanes_outlast_another_view_and_a_reload_and_are_no_step_back(view, out):
     record(out, WEATHER, 40, 1)
-    page = view(out, at="")
+    page = view(out, at="unfold=1")
     page.press("3")
     page.wheel(50, 300, 1000)
     wait_until(lambda: "scroll=1000" in page.browser.current_url)

@@ -5,7 +5,7 @@ import pytest
 from selenium.webdriver import Keys
 
 from page import middle
-from product import cvviz, longest, marker, rows, wait_until
+from product import cvviz, longest, marker, report, rows, wait_until
 
 
 @pytest.fixture
@@ -61,10 +61,10 @@ def test_a_table_pages_searches_and_sorts_and_saves_what_it_shows(page, tmp_path
 def test_a_call_tree_folds_searches_sorts_and_keeps_to_my_code(page):
     page.click("Synchronization")
     whole = column(page, "Function")
-    page.find(".twisty").click()
+    page.find("#tab .twisty").click()
     page.settle()
     assert 1 < len(column(page, "Function")) < len(whole)
-    page.find(".twisty").click()
+    page.find("#tab .twisty").click()
     page.settle()
     page.click("Inclusive time")
     page.click("Inclusive time")
@@ -81,12 +81,14 @@ def test_a_flame_graph_is_as_wide_as_the_weights_and_zooms(page, showcase):
     page.click("Flame graph")
     tree = rows("execution", showcase)
     weight = next(row["inclusive_samples"] for row in tree if row["function"] == "hold_ledger")
-    share = weight / sum(row["inclusive_samples"] for row in tree if row["depth"] == 0)
+    share = weight / report("execution", showcase)["total"]
     whole = page.named("all", ".flame button").rect["width"]
     assert page.named("hold_ledger").rect["width"] == pytest.approx(share * whole, abs=2)
     page.click("hold_ledger")
-    whole = page.named("all", ".flame button").rect["width"]
-    assert page.named("hold_ledger").rect["width"] == pytest.approx(whole, abs=1)
+    wait_until(lambda: page.script("""
+        const width = (name) => [...document.querySelectorAll(".flame button")]
+          .find(({textContent}) => textContent === name).offsetWidth;
+        return width("hold_ledger") === width("all")"""))
 
 
 @pytest.mark.parametrize("entry, cell", [("Locks", "ledger"), ("Synchronization", "▾await_ledger")])
@@ -103,8 +105,8 @@ def test_a_click_on_a_row_picks_its_longest_wait(page, showcase, entry, cell):
 def test_a_click_on_a_row_zooms_to_what_is_too_short_to_see(page, showcase):
     whole = page.range()[1]
     page.click("Preemption")
-    page.click("Longest")
-    page.click("Longest")
+    page.click("Longest", "th button")
+    page.click("Longest", "th button")
     page.find("tbody tr").click()
     page.settle()
     shortest = min(rows("preemption", showcase), key=lambda row: row["max_ns"])

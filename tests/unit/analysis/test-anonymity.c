@@ -11,7 +11,7 @@
 #include "viewer/format/kernel-trace.h"
 #include "viewer/output/exports/export.h"
 #include "viewer/output/output.h"
-#include "viewer/server/offline-data.h"
+#include "viewer/server/offline/data.h"
 
 static void script_disk_write(const Actor *actor, int time, const char *file)
 {

@@ -154,6 +154,9 @@ G_GNUC_NO_INLINE static void dispatch_thread(Merge *merge, const Event *event)
     case EVENT_TRACER:
         tasks_set_role(&merge->tasks, (gint32)event->task.pid, ROLE_TRACER);
         break;
+    case EVENT_KILLED:
+        merge->has_ended = merge->was_killed = TRUE;
+        break;
     case EVENT_END:
         merge->has_ended = TRUE;
         break;
@@ -255,7 +258,8 @@ void merge_add(Merge *merge, const Event *event)
     if (event->cpu > G_MAXINT16 || (!is_ordinary && intercept(merge, event)))
         return;
     gint64 time = MAX(event->time - merge->origin, 0);
-    if (merge->has_ended && time > merge->now)
+    if (merge->has_ended && time > merge->now &&
+        !(merge->was_killed && (event->type == EVENT_MARKER || event->type == EVENT_LEAVE)))
         return;
     merge->now = MAX(merge->now, time);
     merge->facts.cores = MAX(merge->facts.cores, (guint32)(event->cpu + 1));

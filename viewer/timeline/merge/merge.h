@@ -47,6 +47,7 @@ typedef struct {
 
     MergeOutput output;
     gboolean has_begun, has_ended;
+    gboolean was_killed;     /* then markers still count after the end */
     gboolean has_inner_tids; /* some thread has had another id in its own PID namespace */
     States *states;
     Spans *spans;

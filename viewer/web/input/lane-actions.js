@@ -16,7 +16,7 @@ import { invalidate } from "../frame.js";
  * `current` is where a range of lanes begins, and the arrow keys go on from. `heading` is the fold key of
  * the process, pool or channel that was chosen as a whole.
  */
-export const choice = { /** @type {Set<number>} */ threads: new Set(), current: -1, heading: "", /** @type {string | undefined} */ dropOn: "" };
+export const choice = { /** @type {Set<number>} */ threads: new Set(), current: -1, heading: "", dropOn: "" };
 
 /** @type {Lane[]} those on screen as they were last drawn, the topmost last */
 let drawnLanes = [];
@@ -157,7 +157,7 @@ function onPress(recording, press) {
   if (!lane || press.button !== 0) return;
   const { thread, process, fold, kind } = lane;
   const isTwisty = press.target instanceof Element && press.target.matches(".twisty");
-  const showDrop = (/** @type {string | undefined} */ key) => {
+  const showDrop = (key = "") => {
     choice.dropOn = key;
     invalidate();
   };
@@ -167,7 +167,7 @@ function onPress(recording, press) {
       showDrop(findDrop(lane, laneAt(event)));
     },
     end(event) {
-      const onto = Number(choice.dropOn?.slice(1) || -1);
+      const onto = Number(choice.dropOn.slice(1) || -1);
       /** @type {Parameters<typeof moveThreads>[2]} */
       const placeOf = (staying, place) => {
         const found = staying.findIndex((other) => other.thread === onto);

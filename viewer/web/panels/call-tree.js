@@ -154,7 +154,8 @@ export class CallTree {
     if (document.activeElement !== this.noise) this.noise.valueAsNumber = noise;
     showValue(this.search, settingOf(this.name, "search"));
     Object.assign(this.focus, { hidden: !focus, textContent: `✕ ${focus}` });
-    const switches = SWITCHES.map(([name], i) => [name, (this.switches[i].checked = settingOf(SHARED, name) !== "") ? 1 : ""]);
+    const switches = SWITCHES.map(([name]) => [name, settingOf(SHARED, name) ? 1 : ""]);
+    switches.forEach(([, value], i) => (this.switches[i].checked = value !== ""));
     this.parameters = { ...scope, ...Object.fromEntries(switches), state: this.options.state, noise, focus: fullNameOf(focus) || focus, text: this.search.value };
     this.showOnce(this.table({ ...this.parameters, unmatched: isFlame ? 1 : "" }), this.view, isFlame, sortOf(this.name, this.options));
     return this.element;

@@ -18,8 +18,9 @@
 const FEW = 8;
 const SMALLEST_PACK = 4;
 
-/** A thread that runs for less of the time than this, and has no markers, is idle. */
-const IDLE_SHARE = 0.001;
+/** A thread without markers is idle if it runs, and is kept from running, for less of the time than these. */
+const IDLE_SHARE = 0.01;
+const STARVED_SHARE = 0.2;
 
 /**
  * @template T, K
@@ -38,9 +39,12 @@ export function groupBy(items, keyOf) {
   return groups;
 }
 
-/** @param {Thread[]} threads */
-function busyTime(threads) {
-  return threads.reduce((sum, { states }) => sum + (states?.execution ?? 0) + (states?.preemption ?? 0), 0);
+/**
+ * @param {Thread[]} threads
+ * @param {string} state
+ */
+function timeIn(threads, state) {
+  return threads.reduce((sum, { states }) => sum + (states?.[state] ?? 0), 0);
 }
 
 /**
@@ -94,7 +98,7 @@ function packChildren(parent, isShort) {
   const packed = new Set(members);
   parent.children = parent.children.filter((child) => !packed.has(child));
   for (const member of members) member.children = [];
-  const groups = groupBy(members, ({ threads, start, end }) => busyTime(threads) < (end - start) / 3);
+  const groups = groupBy(members, ({ threads, start, end }) => timeIn(threads, "execution") + timeIn(threads, "preemption") < (end - start) / 3);
   parent.packs = [false, true].filter((isWaiting) => groups.has(isWaiting)).map((isWaiting) => ({ isWaiting, rows: packRows(groups.get(isWaiting) ?? []) }));
 }
 
@@ -137,7 +141,7 @@ export function buildTree(groups, { from, to }, marked) {
   });
   const [root, processes] = [make([]), groups.map(make)];
   link(processes, root);
-  const isIdle = (/** @type {Thread[]} */ threads) => busyTime(threads) < (to - from) * IDLE_SHARE && !threads.some(({ thread }) => marked?.has(thread));
+  const isIdle = (/** @type {Thread[]} */ threads) => timeIn(threads, "execution") < (to - from) * IDLE_SHARE && timeIn(threads, "preemption") < (to - from) * STARVED_SHARE && !threads.some(({ thread }) => marked?.has(thread));
   const movesIdle = marked && groups.flat().length > FEW;
   const parents = [root];
   for (const parent of parents) {

@@ -80,7 +80,7 @@ function opening(recording, rows, found) {
 const page = memo((/** @type {Recording} */ recording, /** @type {Row[] | undefined} */ rows, /** @type {Row[] | undefined} */ found) => {
   if (!rows || !found) return element("p", "faint", "Looking for findings…");
   const sections = [...new Set(rows.map(({ section }) => section))].filter((name) => name !== "findings" && name !== "stacks").map((name) =>
-    element("section", "", element("h2", "", labelOf(name)), element("dl", "", ...rows.filter(({ section }) => section === name).flatMap(itemOf))));
+    element("section", name === "recording" ? name : "", element("h2", "", labelOf(name)), element("dl", "", ...rows.filter(({ section }) => section === name).flatMap(itemOf))));
   return element("div", "", opening(recording, rows, found), element("div", "cards", ...cardsOf(recording, rows)), element("div", "sections", ...sections));
 });
 

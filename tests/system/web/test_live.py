@@ -1,0 +1,80 @@
+"""A recording that still runs."""
+import signal
+import subprocess
+
+import pytest
+
+from background import SERVICE
+from emitter import record_emitter
+from page import RED
+from product import BUILD, CVVIZ, PRIVILEGE, rows, wait_until
+
+pytestmark = pytest.mark.scheduler
+
+MARKERS_TABLE = "view=threads&report=markers"
+
+
+def texts(page):
+    return page.script("""return [...document.querySelectorAll("#tab td:first-child")]
+        .map((cell) => cell.textContent)""")
+
+
+@pytest.mark.parametrize("flags", [[], ["--ring", "8M"]])
+def test_the_page_follows_pauses_and_ends_with_the_whole_recording(view, out, flags):
+    recorder = record_emitter(out, flags=flags)
+    try:
+        recorder.do("flags 1")
+        page = view(out, at=MARKERS_TABLE)
+        wait_until(lambda: len(texts(page)) == 1)
+        recorder.do("flags 1")
+        wait_until(lambda: len(texts(page)) == 2)
+        page.click("Pause")
+        paused = page.range()
+        recorder.do("flags 1")
+        wait_until(lambda: len(rows("markers", out)) == 3)
+        assert page.range() == paused and len(texts(page)) == 2
+        page.click("Resume")
+        wait_until(lambda: page.range()[1] > paused[1] and len(texts(page)) == 3)
+    finally:
+        recorder.end()
+    wait_until(lambda: page.script("return document.getElementById('pause')?.hidden"))
+    wait_until(lambda: len(texts(page)) == 3)
+
+
+def test_an_update_holds_only_the_latest_seconds(view, out):
+    recorder = record_emitter(out)
+    try:
+        recorder.do("flags 1")
+        page = view(out, at=MARKERS_TABLE)
+        wait_until(lambda: page.range()[0] > 1_000_000_000)
+        start, end = page.range()
+        assert end - start < 12_000_000_000 and texts(page) == []
+        page.click("All so far")
+        wait_until(lambda: page.named("Follow") and len(texts(page)) == 1)
+    finally:
+        recorder.end()
+
+
+def test_run_live_shows_the_findings_of_a_program_that_is_stuck(visit, out):
+    command = [CVVIZ, "run", "--live", "--no-open", *PRIVILEGE, "-o", out, "--",
+               BUILD / "examples/patterns/deadlock"]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as running:
+        try:
+            url = next(line for line in running.stdout if line.startswith("http")).strip()
+            page = visit(f"{url}#view=threads&tab=hints")
+            page.named("deadlock", ".finding button")
+            page.click("Pause")
+            assert page.pixels(page.x(page.range()[1]) - 9, page.y(page.names("thread")[1])) == [RED]
+        finally:
+            running.send_signal(signal.SIGINT)
+            wait_until(lambda: "finished=true" in (out / "manifest.ini").read_text())
+            next(line for line in running.stdout if "deadlock" in line)
+            running.send_signal(signal.SIGINT)
+    assert rows("findings", out)[0]["pattern"] == "deadlock"
+
+
+def test_a_report_of_a_running_ring_has_its_present_window(console):
+    ring = console.start("--ring", "4M", "--", SERVICE)
+    wait_until(lambda: console("report", "markers", ring, "--format", "csv").stdout.count("\n") > 3)
+    assert "service" in console("report", "threads", ring).stdout
+    assert console.status()["snapshots"] == 0
