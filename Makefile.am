@@ -14,6 +14,8 @@ EXTRA_DIST = CONTRIBUTING.md LICENSE NEWS.md README.md build-aux docs include qu
 	libcvmarkers/libcvmarkers.abi libcvmarkers/libcvmarkers.map
 
 include libcvmarkers/local.mk
+include adapters/local.mk
+include bindings/local.mk
 include examples/local.mk
 include build-aux/packaging.mk
 

@@ -60,6 +60,20 @@ AC_DEFUN([CV_REQUIRE], [PKG_CHECK_MODULES([$1], [$2], [],
   [AC_MSG_ERROR([$2 was not found. build-aux/packages.txt lists what to install; ./quickstart installs it.])])])
 
 CV_REQUIRE([LTTNG_UST], [lttng-ust >= 2.13])
+
+# Debian has OMPT's header among clang's own.
+have_ompt=no
+saved_CPPFLAGS=$CPPFLAGS
+for directory in /usr/include /usr/lib/llvm-*/lib/clang/*/include /usr/lib*/clang/*/include; do
+  AS_IF([test -f "$directory/omp-tools.h"], [OMPT_CPPFLAGS="-idirafter $directory"])
+done
+CPPFLAGS="$CPPFLAGS $OMPT_CPPFLAGS"
+AC_CHECK_HEADER([omp-tools.h], [have_ompt=yes],
+  [AC_MSG_WARN([omp-tools.h was not found, so programs on LLVM's OpenMP will get no spans. Install libomp-dev.])])
+CPPFLAGS=$saved_CPPFLAGS
+AC_SUBST([OMPT_CPPFLAGS])
+AM_CONDITIONAL([OMPT], [test "$have_ompt" = yes])
+
 AS_IF([test "$enable_viewer" = yes], [
   CV_REQUIRE([GLIB], [glib-2.0 >= 2.68])
   CV_REQUIRE([BABELTRACE], [babeltrace2 >= 2.0])
@@ -107,8 +121,21 @@ PKG_CHECK_MODULES([CHECK], [check >= 0.15], [have_check=yes], [have_check=no])
 AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 
 # The system's interpreter comes first: it is the one that sees the distribution's packages.
-AC_ARG_VAR([PYTHON], [the Python, with pytest, xdist and selenium, that runs the system tests])
+AC_ARG_VAR([PYTHON], [the Python that the bindings are installed for, and that runs the system tests])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
+
+
+# Where that Python looks below the prefix. Debian's has one place for /usr/local, and one for /usr.
+AC_ARG_VAR([pythondir], [where the Python package is installed])
+AS_IF([test -z "$pythondir"], [
+  AS_IF([test "$prefix" = NONE], [python_prefix=$ac_default_prefix], [python_prefix=$prefix])
+  pythondir=`"$PYTHON" -c 'import site, sys
+own = @<:@path for path in site.getsitepackages() if path.startswith(sys.argv@<:@1@:>@ + "/lib")@:>@
+print("${prefix}" + own@<:@0@:>@@<:@len(sys.argv@<:@1@:>@):@:>@)' "${python_prefix%/}" 2>/dev/null` ||
+    pythondir=`"$PYTHON" -c 'import sys
+print("${prefix}/lib/python%d.%d/site-packages" % sys.version_info@<:@:2@:>@)' 2>/dev/null` ||
+    pythondir='${prefix}/lib/python3/dist-packages'
+])
 
 AC_CONFIG_FILES([Makefile cvmarkers.pc:build-aux/cvmarkers.pc.in])
 AC_CONFIG_FILES([cvmarkers-vs.pc:build-aux/cvmarkers-vs.pc.in])

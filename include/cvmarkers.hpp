@@ -3,7 +3,7 @@
  * cvmarkers for C++11 and later. It needs no exceptions, RTTI or C++ library.
  *
  * These are functions, so their arguments are always evaluated. While nobody listens they test one
- * word and format nothing. To skip the arguments too, give a series to a macro of <cvmarkers.h>.
+ * word and format nothing. CV_LAZY skips the arguments too.
  * They are variadic functions, not templates, because only those have their formats checked by gcc.
  */
 #ifndef CVMARKERS_HPP
@@ -21,6 +21,13 @@
             va_end(args);                                                                          \
         }                                                                                          \
     } while (false)
+
+/*
+ * Evaluates an expression only while someone listens, and otherwise gives an empty span or flow:
+ *
+ *     auto span = CV_LAZY(cvmarkers::span(tiles, "%s", describe().c_str()));
+ */
+#define CV_LAZY(...) (CV_LISTENING_() ? (__VA_ARGS__) : decltype(__VA_ARGS__)())
 
 namespace cvmarkers
 {

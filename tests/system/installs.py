@@ -17,7 +17,10 @@ CORES = len(os.sched_getaffinity(0))
 ENVIRONMENT = {"PATH": "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin",
                "CFLAGS": "-O0", "CONFIG_SHELL": "/bin/sh", "MAKEFLAGS": f"-j{CORES}",
                "DEB_BUILD_OPTIONS": f"noopt nocheck parallel={CORES}"}
-PACKAGES = ["cvviz", "libcvmarkers-dev", "libcvmarkers1"]
+PACKAGES = ["cvviz", "libcvmarkers-dev", "libcvmarkers1", "python3-cvmarkers"]
+PYTHON_FLAG = """directory=$(mktemp -d)/recording
+    cvviz record -o $directory -- /usr/bin/python3 -c 'import cvmarkers as c; c.flag("from Python")'
+    cvviz report markers --no-cache $directory"""
 
 
 def shell(script, directory, under=(), succeeds=True, **options):
@@ -101,6 +104,7 @@ def test_a_clone_installs_as_the_readme_says_and_a_cmake_project_records_against
         system(documented_block("README.md", "make install"), clone)
         assert run("git", "status", "--porcelain", cwd=clone).stdout == ""
         assert_consumer_recorded(system("tests/consumer/check cvviz", clone), "/usr/local/")
+        assert "from Python" in system(PYTHON_FLAG, clone)
 
 
 @pytest.fixture(scope="module")
@@ -186,7 +190,7 @@ def dependencies(packages, name):
     return {dependency.split()[0] for dependency in field.split(",")}
 
 
-def test_there_are_three_packages_and_each_needs_only_what_it_uses(packages):
+def test_there_are_four_packages_and_each_needs_only_what_it_uses(packages):
     assert sorted(path.name.split("_")[0] for path in packages.glob("*.deb")) == PACKAGES
     library = dependencies(packages, "libcvmarkers1")
     assert "liblttng-ust1" in library
@@ -213,6 +217,11 @@ def debian(packages):
 @pytest.mark.root
 def test_a_cmake_project_records_against_the_packages(debian):
     assert_consumer_recorded(debian("tests/consumer/check /usr/bin/cvviz"), "(/usr)?/lib/")
+
+
+@pytest.mark.root
+def test_with_the_packages_python_makes_markers(debian):
+    assert "from Python" in debian(PYTHON_FLAG)
 
 
 @pytest.mark.root

@@ -9,17 +9,24 @@ enum {
     OWN_SWITCH_NS = 1600, /* at level process */
     SAMPLE_NS = 15000,
     BATCHED_MARKER_NS = 20,
+    PROBE_HIT_NS = 1000,
 };
 
-gint64 overhead_count_marker_events(const Selection *selection)
+static gint64 count_events(const Selection *selection, gboolean are_probes)
 {
     const Timeline *timeline = selection->timeline;
     gint64 events = 0;
     for (const Marker *marker = timeline->markers;
          marker < timeline->markers + timeline->marker_count; marker++)
-        if (selection_has_marker(selection, marker))
+        if (selection_has_marker(selection, marker) &&
+            marker_is_from_probe(timeline, marker) == are_probes)
             events += 1 + (marker_type_has_duration(marker->type) && !marker->is_open);
     return events;
+}
+
+gint64 overhead_count_marker_events(const Selection *selection)
+{
+    return count_events(selection, FALSE);
 }
 
 gboolean overhead_estimate(const Selection *selection, Overhead *overhead)
@@ -48,5 +55,8 @@ gboolean overhead_estimate(const Selection *selection, Overhead *overhead)
     overhead->for_samples = overhead->samples * SAMPLE_NS;
     overhead->for_markers =
         overhead->marker_events * (manifest->batch ? BATCHED_MARKER_NS : PLAIN_MARKER_NS);
+    gint64 hits = count_events(selection, TRUE);
+    overhead->marker_events += hits;
+    overhead->for_markers += hits * PROBE_HIT_NS;
     return TRUE;
 }

@@ -3,6 +3,7 @@
 #include <glib.h>
 #include <string.h>
 
+#include "adapters/adapters.h"
 #include "libcvmarkers/module.h"
 
 static const struct {
@@ -11,6 +12,8 @@ static const struct {
     [PART_PLUGIN] = {"babeltrace-plugin-cvmarkers.so", "plugin/.libs", PLUGINDIR},
     [PART_HELPER] = {"cvviz-privileged", ".", PKGLIBEXECDIR},
     [PART_MODULE] = {CV_MODULE_FILE, "../libcvmarkers/.libs", PKGLIBDIR},
+    [PART_OPENMP] = {OPENMP_MODULE_FILE, "../adapters/.libs", PKGLIBDIR},
+    [PART_NVTX] = {NVTX_MODULE_FILE, "../adapters/.libs", PKGLIBDIR},
 };
 
 /* The way from BINDIR to `directory`. */

@@ -10,6 +10,9 @@
 #define ADDRESS(name) {name, FIELD_ADDRESS, 0}
 #define BLOCK_FIELDS INT32("dev"), INT64("sector"), INT32("nr_sector"), INT32("rwbs"), INT32("tid")
 #define SEEN_FIELDS INT32("tid"), INT32("state"), INT32("cpu"), INT32("site")
+#define LEAVE_FIELDS INT32("pid"), INT32("tid"), INT64("pid_ns"), ADDRESS("span_id")
+#define MARKER_FIELDS LEAVE_FIELDS, STRING("guid"), STRING("provider"), STRING("series"), \
+    INT32("category"), STRING("text"), STRING("format")
 #define WAKE_FIELDS COMM("comm"), ID("tid"), SHORT("prio", 1), SHORT("target_cpu", 1)
 
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
@@ -85,6 +88,10 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
     [KERNEL_SOCKETS] = {"cvviz_sockets", STREAM_SESSION, {INT32("pid"), INT32("count")}},
     [KERNEL_USAGE] = {"cvviz_usage", STREAM_SESSION, {INT32("tid"), INT64("system_ns"), INT64("blocks")}},
     [KERNEL_KILLED] = {"cvviz_killed", STREAM_SESSION, {INT32("pid")}},
+    [KERNEL_SPAN_ENTER] = {"cvviz_span_enter_normal", STREAM_MARKERS, {MARKER_FIELDS}},
+    [KERNEL_SPAN_LEAVE] = {"cvviz_span_leave_normal", STREAM_MARKERS, {LEAVE_FIELDS}},
+    [KERNEL_FLAG] = {"cvviz_flag_normal", STREAM_MARKERS, {MARKER_FIELDS}},
+    [KERNEL_PLACE] = {"cvviz_place", STREAM_SYMBOLS, {STRING("label"), INT32("location"), INT32("is_caller")}},
 };
 /* clang-format on */
 

@@ -59,6 +59,10 @@ typedef enum {
     KERNEL_SOCKETS,
     KERNEL_USAGE,
     KERNEL_KILLED,
+    KERNEL_SPAN_ENTER,
+    KERNEL_SPAN_LEAVE,
+    KERNEL_FLAG,
+    KERNEL_PLACE,
     KERNEL_EVENTS
 } KernelEvent;
 

@@ -37,6 +37,7 @@ void manifest_free(Manifest *manifest)
     g_free(manifest->online);
     g_free(manifest->siblings);
     g_free(manifest->failure);
+    g_free(manifest->probes);
     g_ptr_array_unref(manifest->warnings);
     g_array_unref(manifest->files);
     g_free(manifest);
@@ -123,6 +124,8 @@ gboolean manifest_save(const Manifest *manifest, const char *directory, GError *
         g_key_file_set_integer(file, "recording", "exit_status", manifest->exit_status);
     if (manifest->failure)
         g_key_file_set_string(file, "recording", "failure", manifest->failure);
+    if (manifest->probes)
+        g_key_file_set_string(file, "recording", "probes", manifest->probes);
     set_list(file, "warnings", (char **)manifest->warnings->pdata, manifest->warnings->len);
     static const char *const parts[] = {RECORDING_KERNEL, RECORDING_MARKERS, RECORDING_PROVIDERS};
     for (gsize i = 0; manifest->finished && i < G_N_ELEMENTS(parts); i++)
@@ -176,6 +179,7 @@ static Manifest *manifest_from(GKeyFile *file)
     manifest->online = g_key_file_get_string(file, "machine", "online", NULL);
     manifest->siblings = g_key_file_get_string(file, "machine", "siblings", NULL);
     manifest->frequency = g_key_file_get_integer(file, "recording", "frequency", NULL);
+    manifest->probes = g_key_file_get_string(file, "recording", "probes", NULL);
     manifest->batch = g_key_file_get_boolean(file, "recording", "batch", NULL);
     manifest->cpu_quota = g_key_file_get_double(file, "machine", "cpu_quota", NULL);
 

@@ -32,6 +32,7 @@ typedef struct {
     gint64 duration;     /* once finished, for a list of recordings; otherwise 0 */
     int exit_status;     /* once finished; -1 if the program outlived the recording */
     char *failure;       /* why the recorder could write no more, as a sentence; or NULL */
+    char *probes;        /* a sentence on the USDT probes that it could have used; or NULL */
     GPtrArray *warnings; /* what the recorder knows to be missing */
     GArray *files;       /* of ManifestFile, as loaded: what the recorder left, if it finished */
 } Manifest;

@@ -129,6 +129,10 @@ static const Rule rules[] = {
     {"cvmarkers:flow_end", EVENT_LEAVE, MARKER_FLOW, {THREAD, SPAN_ID}},
     {"cvmarkers:provider", EVENT_PROVIDER, 0, {PROVIDER}},
     {"cvmarkers:batch", EVENT_BATCH, 0, {BATCH}},
+    {"cvviz_span_enter_", EVENT_MARKER, MARKER_SPAN, {INSTANT, SPAN_ID}},
+    {"cvviz_span_leave_", EVENT_LEAVE, MARKER_SPAN, {THREAD, SPAN_ID}},
+    {"cvviz_flag_", EVENT_MARKER, MARKER_FLAG, {INSTANT}},
+    {"cvviz_place", EVENT_PLACE, 0, {NAMED_BY("label"), DEFINED(location), NUMBER("is_caller", definition.flag)}},
     {"cvviz_batch", EVENT_BATCH, 0, {BATCH}},
 };
 

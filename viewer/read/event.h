@@ -68,6 +68,7 @@ typedef enum {
     EVENT_SOCKETS,
     EVENT_USAGE,
     EVENT_KILLED,
+    EVENT_PLACE,
 } EventType;
 
 typedef enum {
@@ -169,7 +170,7 @@ typedef struct {
 /* For all that the symbols stream defines. Each kind has some of the fields. */
 typedef struct {
     gint64 id, address;
-    gint64 flag; /* a symbol is in a spinning loop; a site has a timeout */
+    gint64 flag; /* a symbol is in a spinning loop; a site has a timeout; a place is a caller's */
     union {
         struct {
             gint64 module, line, caller, location;

@@ -79,6 +79,14 @@ RECORD_FILES = \
 	viewer/record/program/process-tally.c viewer/record/program/process-tally.h \
 	viewer/record/program/program.c viewer/record/program/program.h \
 	viewer/record/program/target.c viewer/record/program/target.h \
+	viewer/record/spans/adapter-setup.c viewer/record/spans/adapter-setup.h \
+	viewer/record/spans/function-sites.c viewer/record/spans/function-sites.h \
+	viewer/record/spans/openmp-places.c viewer/record/spans/openmp-places.h \
+	viewer/record/spans/probe-markers.c viewer/record/spans/probe-markers.h \
+	viewer/record/spans/probe-plan.c viewer/record/spans/probe-plan.h \
+	viewer/record/spans/probes.c viewer/record/spans/probes.h \
+	viewer/record/spans/program-files.c viewer/record/spans/program-files.h \
+	viewer/record/spans/function-plan.c viewer/record/spans/probe-options.h viewer/record/spans/usdt-plan.c \
 	viewer/record/stacks/address-space.c viewer/record/stacks/address-space.h \
 	viewer/record/stacks/binaries.c viewer/record/stacks/binaries.h \
 	viewer/record/stacks/catalog.c viewer/record/stacks/catalog.h \

@@ -10,6 +10,7 @@
 #include "viewer/record/procfs/proc.h"
 #include "viewer/record/program/caller.h"
 #include "viewer/record/program/target.h"
+#include "viewer/record/spans/adapter-setup.h"
 
 #define SYSTEM_DAEMON_SOCKET "/var/run/lttng/client-lttng-sessiond"
 
@@ -69,7 +70,10 @@ static gboolean choose_program(Recorder *recorder, GError **error)
 static gboolean open_capture(Recorder *recorder, GError **error)
 {
     const RecorderOptions *options = recorder->options;
-    LevelRequest request = {.level = options->level,
+    ProbeRequest probes = {&options->probes, options->command, &options->symbols,
+                           recorder->providers};
+    LevelRequest request = {.probes = probe_options_has_any(&options->probes) ? &probes : NULL,
+                            .level = options->level,
                             .is_for_machine = !options->command && !options->process,
                             .is_privileged = recorder->is_privileged,
                             .source = options->source,
@@ -193,6 +197,8 @@ static GStrv make_environment(const Recorder *recorder, RuntimeSetup *setup)
             runtime_setup_extend(setup, environment, options->command, options->ring.size > 0);
     if (!recorder->supervisor)
         return environment;
+    if (!options->leaves_runtimes)
+        environment = adapter_setup_extend(environment, options->openmp_path, options->nvtx_path);
     environment = g_environ_setenv(environment, "CVMARKERS", "on", TRUE);
     environment =
         g_environ_setenv(environment, "CVMARKERS_MODULE", recorder->options->module_path, FALSE);
@@ -210,7 +216,9 @@ static GStrv make_environment(const Recorder *recorder, RuntimeSetup *setup)
 static gint64 begin_chunk(void *data)
 {
     Recorder *recorder = data;
+    openmp_places_update(recorder->openmp_places);
     capture_renew(recorder->capture);
+    openmp_places_renew(recorder->openmp_places);
     gint64 now = clock_now();
     recorder_write_roles(recorder, now);
     machine_write_counters(recorder->cpu_limits, recorder->session, now);
@@ -234,6 +242,7 @@ static void add_snapshot_warnings(void *data, GPtrArray *warnings)
 {
     const Recorder *recorder = data;
     capture_add_warnings(recorder->capture, warnings);
+    openmp_places_add_warnings(recorder->openmp_places, warnings);
 }
 
 static void start_flight_recorder(Recorder *recorder)
@@ -271,6 +280,9 @@ static gboolean begin(Recorder *recorder, GError **error)
     recorder->start = capture_start(recorder->capture);
     Catalog *catalog = capture_catalog(recorder->capture);
     catalog_set_registry(catalog, recorder->registry);
+    if (registry_directory(recorder->registry))
+        recorder->openmp_places =
+            openmp_places_new(registry_directory(recorder->registry), catalog);
     *jits_setup(catalog_jits(catalog)) = setup;
     /* Lines would take a core from the program, so they wait for the end. A ring has no end. */
     catalog_configure(catalog, &recorder->options->symbols,

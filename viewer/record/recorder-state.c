@@ -9,6 +9,7 @@ void recorder_clear(Recorder *recorder)
     chunks_free(recorder->chunks);
     g_clear_pointer(&recorder->tracers, g_array_unref);
     helper_free(recorder->helper);
+    openmp_places_free(recorder->openmp_places);
     capture_free(recorder->capture);
     registry_free(recorder->registry);
     batches_free(recorder->batches);
@@ -54,6 +55,11 @@ void recorder_write_roles(const Recorder *recorder, gint64 time)
 void recorder_write_end(Recorder *recorder, CtfStream *stream, gint64 time)
 {
     machine_describe(recorder->manifest, recorder->cpu_limits);
+    openmp_places_update(recorder->openmp_places);
+    /* A snapshot's thread may be reading the sentence, so it is never replaced. */
+    if (!recorder->manifest->probes && !recorder->options->probes.spans &&
+        !recorder->options->probes.flags)
+        recorder->manifest->probes = catalog_describe_probes(capture_catalog(recorder->capture));
     machine_write_counters(recorder->cpu_limits, stream, time);
     CTF_WRITE(stream, KERNEL_END, time, NUMBER(program_pid(recorder->program)));
 }

@@ -7,6 +7,7 @@
 #include "viewer/record/lttng/apps/batches.h"
 #include "viewer/record/lttng/apps/registry.h"
 #include "viewer/record/machine/cpu-limits.h"
+#include "viewer/record/spans/openmp-places.h"
 
 typedef struct {
     const RecorderOptions *options;
@@ -23,10 +24,11 @@ typedef struct {
     Capture *capture;
     Batches *batches; /* NULL without --batch */
     CpuLimits *cpu_limits;
-    Registry *registry; /* NULL without markers */
-    GArray *tracers;    /* the ids of our own processes */
-    Service *service;   /* the control socket; NULL unless in the background or with a ring */
-    Chunks *chunks;     /* this and the next are NULL without --ring */
+    Registry *registry;          /* NULL without markers */
+    OpenmpPlaces *openmp_places; /* or NULL */
+    GArray *tracers;             /* the ids of our own processes */
+    Service *service; /* the control socket; NULL unless in the background or with a ring */
+    Chunks *chunks;   /* this and the next are NULL without --ring */
     Flight *flight;
     gboolean is_frozen; /* the program, at the last reading of the counters */
     gint64 undisturbed; /* when no signal had yet asked us to stop */

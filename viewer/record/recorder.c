@@ -136,6 +136,7 @@ static Ending follow(Recorder *recorder)
             bring_forward(&deadline, now + GRACE, ENDED_WITH_CHILDREN);
 
         due = capture_advance(recorder->capture);
+        openmp_places_update(recorder->openmp_places);
         registry_update(recorder->registry, capture_drained(recorder->capture));
         if (recorder->service && service_answer(recorder->service, &context))
             bring_forward(&deadline, now, ENDED_AS_ASKED);
@@ -150,6 +151,7 @@ static void finish_capture(Recorder *recorder)
     static const char *const contents[BUFFER_KINDS] = {"scheduler events", "stacks"};
     GPtrArray *warnings = g_ptr_array_new();
     capture_finish(recorder->capture, warnings);
+    openmp_places_add_warnings(recorder->openmp_places, warnings);
     recorder_warn_and_keep_all(recorder, warnings);
     for (BufferKind kind = 0; kind < BUFFER_KINDS; kind++)
         if (capture_lost(recorder->capture, kind) > 0)

@@ -5,6 +5,7 @@
 
 #include "viewer/record/capture/level.h"
 #include "viewer/record/flight/flight-options.h"
+#include "viewer/record/spans/probe-options.h"
 #include "viewer/symbols/debug-files.h"
 
 typedef struct {
@@ -18,14 +19,15 @@ typedef struct {
     guint64 deepest_stack; /* an execution sample copies this many, if the buffers have the room */
     int frequency;         /* of execution samples; 0 for none */
     SymbolSearch symbols;
-    gboolean leaves_runtimes; /* adds no options for them to a launched program */
+    ProbeOptions probes;
+    gboolean leaves_runtimes; /* adds no options or adapters for them to a launched program */
     gboolean sudo;
     gboolean batch;
     Level level;
     const char *source;     /* of the level full: "bpf" or "perf"; NULL for the best */
     int readers;            /* threads that empty the kernel's buffers; 0 for the default */
     gboolean wait_children; /* follow the processes that outlive the program to their end */
-    const char *helper_path, *module_path;
+    const char *helper_path, *module_path, *openmp_path, *nvtx_path;
     FlightOptions ring;
     void (*warn)(const char *text);
     void (*say)(const char *text);

@@ -209,6 +209,14 @@ static const GElf_Phdr *find_load(const Binary *binary, guint64 address)
     return NULL;
 }
 
+guint64 binary_offset_of(const Binary *binary, guint64 address)
+{
+    const GElf_Phdr *load = find_load(binary, address);
+    return load && address - load->p_vaddr < load->p_filesz
+               ? address - load->p_vaddr + load->p_offset
+               : 0;
+}
+
 gboolean binary_has_build_id_at(const Binary *binary, int memory, guint64 address)
 {
     enum { MOST_COMPARED = 32 };

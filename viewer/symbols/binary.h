@@ -5,7 +5,8 @@
  * A Binary, declared here, is an executable or library of the program. names.c names its addresses,
  * from its symbol tables (symbol-table.c), its DWARF (source-lines.c), a separate file
  * (debug-files.c) or Go's table. short-names.c shortens names for people. kernel-chain.c names the
- * kernel's call stacks. arch.c and epilogue.c decode registers and instructions.
+ * kernel's call stacks. arch.c, epilogue.c and instructions.c decode registers and
+ * instructions, and usdt.c lists probes.
  *
  * - Addresses are the file's own, before the loader's bias is added.
  * - A binary is held open from when it is mapped, so that it can be deleted meanwhile. It is read
@@ -91,6 +92,9 @@ gboolean binary_has_build_id_at(const Binary *binary, int memory, guint64 addres
 
 /* The address of a file offset in an executable mapping. */
 guint64 binary_address_of(const Binary *binary, guint64 offset);
+
+/* The offset in the file of an address that is loaded from it, or 0. */
+guint64 binary_offset_of(const Binary *binary, guint64 address);
 
 /* Whether it loads something, code or data, at this address. */
 gboolean binary_holds(const Binary *binary, guint64 address);

@@ -146,6 +146,19 @@ static gboolean find_function(const GoTable *table, guint64 address, Function *f
     return TRUE;
 }
 
+void go_table_add_functions(const GoTable *table, SymbolTable *symbols)
+{
+    for (guint64 i = 0; table && i < table->header.function_count; i++) {
+        const Header *header = &table->header;
+        guint64 row = header->functions + i * 8, at = header->functions + read_word(table, row + 4);
+        guint32 from = read_word(table, row), to = read_word(table, row + 8);
+        if (from < to)
+            symbol_table_add_function(
+                symbols, header->text + from, to - from,
+                read_text(table, header->names + read_word(table, at + NAME)));
+    }
+}
+
 /* `field` has the offset of pairs: a change of the value, and how far it then holds. -1 for none.
  */
 static gint32 find_value(const GoTable *table, const Function *function, guint64 field,

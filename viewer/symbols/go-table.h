@@ -7,6 +7,7 @@
 
 #include "binary.h"
 #include "frame-rule.h"
+#include "symbol-table.h"
 
 /* NULL for any other binary. The table borrows `binary`. */
 GoTable *go_table_new(const Binary *binary);
@@ -14,6 +15,8 @@ void go_table_free(GoTable *table);
 
 /* These take NULL for `table`. Each fails for an address that is not in Go's code. */
 gboolean go_table_find_rule(const GoTable *table, guint64 address, FrameRule *rule);
+
+void go_table_add_functions(const GoTable *table, SymbolTable *symbols);
 
 /* As source_lines_find(), or NULL. */
 GArray *go_table_find_frames(const GoTable *table, guint64 address);

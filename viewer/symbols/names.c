@@ -91,6 +91,17 @@ void names_free(Names *names)
     g_free(names);
 }
 
+const char *names_find_import(const Names *names, guint64 address)
+{
+    guint8 stub[ARCH_STUB_BYTES];
+    guint64 slot;
+    if (!binary_read(names->binary, address, stub, sizeof stub) ||
+        !arch_decode_stub(stub, address, &slot))
+        return NULL;
+    const char *name = g_hash_table_lookup(names->imports, GSIZE_TO_POINTER(slot));
+    return name ? name : "";
+}
+
 const char *names_find_callee(const Names *names, guint64 return_address)
 {
     guint8 call[ARCH_CALL_BYTES], stub[ARCH_STUB_BYTES];

@@ -30,6 +30,10 @@ void names_load(Names *names, const SymbolSearch *search, NameDetail detail);
 /* As source_lines_find(), with the symbol's name for the outermost function. */
 GArray *names_find_frames(const Names *names, guint64 address);
 
+/* If the code at `address` is a stub of the linkage table: the function's name, or "". Else NULL.
+ */
+const char *names_find_import(const Names *names, guint64 address);
+
 /*
  * The imported function that the call before `return_address` names, or NULL. It finds the public
  * name of a function that left the stack by a tail call, as pthread_join and sem_wait do.

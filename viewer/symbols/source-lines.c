@@ -106,6 +106,41 @@ static const char *plain_name_of(Dwarf_Die *function)
                : text_of(function, DW_AT_name);
 }
 
+typedef struct {
+    gboolean (*is_wanted)(const char *name, const void *data);
+    const void *data;
+    GHashTable *found;
+} InlineSearch;
+
+static int stop_at_first(G_GNUC_UNUSED Dwarf_Die *instance, void *was_found)
+{
+    *(gboolean *)was_found = TRUE;
+    return DWARF_CB_ABORT;
+}
+
+/* A function that the compiler has only copied is marked as inline too. */
+static int note_if_inlined(Dwarf_Die *function, void *data)
+{
+    const InlineSearch *search = data;
+    const char *name = dwarf_func_inline(function) > 0 ? plain_name_of(function) : NULL;
+    gboolean was_found = FALSE;
+    if (name && search->is_wanted(name, search->data))
+        dwarf_func_inline_instances(function, stop_at_first, &was_found);
+    if (was_found)
+        g_hash_table_add(search->found, symbol_readable_name(name));
+    return DWARF_CB_OK;
+}
+
+void source_lines_find_inlined(SourceLines *lines,
+                               gboolean (*is_wanted)(const char *name, const void *data),
+                               const void *data, GHashTable *found)
+{
+    Dwarf_Die die;
+    for (Dwarf_CU *unit = NULL;
+         lines && dwarf_get_units(lines->dwarf, unit, &unit, NULL, NULL, &die, NULL) == 0;)
+        dwarf_getfuncs(&die, note_if_inlined, &(InlineSearch){is_wanted, data, found}, 0);
+}
+
 static Dwarf_Die find_declaration(Dwarf_Die die)
 {
     enum { MOST_STEPS = 4 };

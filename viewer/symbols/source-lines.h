@@ -19,5 +19,10 @@ typedef struct SourceLines SourceLines;
 SourceLines *source_lines_new(Elf *elf);
 void source_lines_free(SourceLines *lines);
 
+/* Adds to the set `found` the readable name of each wanted function that is inlined somewhere. */
+void source_lines_find_inlined(SourceLines *lines,
+                               gboolean (*is_wanted)(const char *name, const void *data),
+                               const void *data, GHashTable *found);
+
 /* The SourceFrames of an address, innermost first. All but the last are inlined. */
 GArray *source_lines_find(SourceLines *lines, guint64 address);

@@ -21,10 +21,18 @@ void symbol_table_clear(SymbolTable *table)
     g_string_chunk_free(table->names);
 }
 
-static void add(SymbolTable *table, guint64 address, guint64 size, const char *name, gsize length)
+static Symbol *add(SymbolTable *table, guint64 address, guint64 size, const char *name,
+                   gsize length)
 {
-    Symbol symbol = {address, size, g_string_chunk_insert_len(table->names, name, (gssize)length)};
+    Symbol symbol = {address, size, g_string_chunk_insert_len(table->names, name, (gssize)length),
+                     FALSE};
     g_array_append_val(table->symbols, symbol);
+    return &g_array_index(table->symbols, Symbol, table->symbols->len - 1);
+}
+
+void symbol_table_add_function(SymbolTable *table, guint64 address, guint64 size, const char *name)
+{
+    add(table, address, size, name, strlen(name));
 }
 
 /* Whether the four bytes at `at` end an x86-64 lea, mov or call that has `target`. */
@@ -74,7 +82,8 @@ void symbol_table_add_elf(SymbolTable *table, Elf *elf)
                 add_region(table, elf, &symbol, name);
             else if ((type == STT_FUNC || type == STT_OBJECT) && symbol.st_shndx != SHN_UNDEF &&
                      symbol.st_size && name && *name)
-                add(table, symbol.st_value, symbol.st_size, name, strcspn(name, "@"));
+                add(table, symbol.st_value, symbol.st_size, name, strcspn(name, "@"))->is_data =
+                    type == STT_OBJECT;
         }
     }
 }

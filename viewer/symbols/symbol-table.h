@@ -7,6 +7,7 @@
 typedef struct {
     guint64 address, size; /* size 0: up to the next symbol */
     const char *name;
+    gboolean is_data;
 } Symbol;
 
 typedef struct {
@@ -17,6 +18,7 @@ typedef struct {
 void symbol_table_init(SymbolTable *table);
 void symbol_table_clear(SymbolTable *table);
 
+void symbol_table_add_function(SymbolTable *table, guint64 address, guint64 size, const char *name);
 void symbol_table_add_elf(SymbolTable *table, Elf *elf);
 
 /* Takes a descriptor of /proc/kallsyms. */

@@ -27,6 +27,7 @@ TIMELINE_FILES = \
 	viewer/timeline/merge/id-map.c viewer/timeline/merge/id-map.h \
 	viewer/timeline/merge/inner-ids.c viewer/timeline/merge/inner-ids.h \
 	viewer/timeline/merge/merge.c viewer/timeline/merge/merge.h \
+	viewer/timeline/merge/places.c viewer/timeline/merge/places.h \
 	viewer/timeline/merge/spans.c viewer/timeline/merge/spans.h \
 	viewer/timeline/merge/tasks.c viewer/timeline/merge/tasks.h \
 	viewer/timeline/merge/window.c viewer/timeline/merge/window.h \

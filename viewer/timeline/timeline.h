@@ -12,6 +12,7 @@
  */
 #pragma once
 
+#include "adapters/adapters.h"
 #include "plots.h"
 #include "tracks.h"
 
@@ -74,6 +75,18 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Timeline, timeline_free)
 static inline const char *timeline_text(const Timeline *timeline, Text text)
 {
     return timeline->strings + text;
+}
+
+static inline gboolean marker_is_from(const Timeline *timeline, const Marker *marker,
+                                      const char *guid)
+{
+    return g_str_equal(timeline_text(timeline, timeline->channels[marker->channel].guid), guid);
+}
+
+static inline gboolean marker_is_from_probe(const Timeline *timeline, const Marker *marker)
+{
+    return marker_is_from(timeline, marker, FUNCTIONS_GUID) ||
+           marker_is_from(timeline, marker, USDT_GUID);
 }
 
 /* The name of a function or a variable, as this timeline is to show it. */

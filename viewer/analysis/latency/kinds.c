@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "adapters/adapters.h"
+
 #include "viewer/format/error.h"
 
 /* With "0x", a fraction, or the letters and dashes of a hash or a UUID. It may be 0. */
@@ -38,12 +40,19 @@ static const char *fold_numbers(const char *text, GString *folded)
     return folded->str;
 }
 
+/* The numbers in the name of a function, a probe or a line are part of that name. */
+static gboolean is_named_by_code(const Timeline *timeline, const Marker *marker)
+{
+    return marker_is_from(timeline, marker, OPENMP_GUID) || marker_is_from_probe(timeline, marker);
+}
+
 /* "%s" says no more than a _text form does. */
 static gboolean has_format(const Timeline *timeline, const Marker *marker)
 {
     const char *format = timeline_text(timeline, marker->format);
-    return marker->format != marker->text && strcmp(format, "%s") != 0 &&
-           strcmp(format, "%.*s") != 0;
+    return marker->format == marker->text
+               ? is_named_by_code(timeline, marker)
+               : strcmp(format, "%s") != 0 && strcmp(format, "%.*s") != 0;
 }
 
 static const char *find_wording(const Timeline *timeline, const Marker *marker, GString *buffer)

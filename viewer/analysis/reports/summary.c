@@ -213,6 +213,9 @@ static void add_markers(Table *table, const Selection *selection)
     g_autofree char *advice = batch_advice(selection, overhead_count_marker_events(selection));
     if (advice)
         add(table, "markers", "suggestion", table_printf(table, "%s", advice));
+    const Manifest *manifest = selection->recording->manifest;
+    if (manifest && manifest->probes)
+        add(table, "markers", "probes", cell_text(manifest->probes));
 }
 
 Table *report_summary(const Selection *selection)

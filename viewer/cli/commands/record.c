@@ -43,7 +43,7 @@ static void texts_clear(Texts *texts)
 struct RecordRequest {
     RecorderOptions options; /* borrows from the other members */
     Texts texts;
-    char *helper, *module;
+    char *helper, *module, *openmp, *nvtx;
 };
 
 void record_request_free(RecordRequest *request)
@@ -54,6 +54,11 @@ void record_request_free(RecordRequest *request)
     g_strfreev(request->options.symbols.directories);
     g_free(request->helper);
     g_free(request->module);
+    g_free(request->openmp);
+    g_free(request->nvtx);
+    g_strfreev(request->options.probes.functions);
+    g_strfreev(request->options.probes.spans);
+    g_strfreev(request->options.probes.flags);
     g_free(request);
 }
 
@@ -84,6 +89,12 @@ static void add_options(GOptionContext *context, Texts *texts, RecorderOptions *
         OPTION_FLAG("all", &texts->all, "Record the scheduling of the whole machine"),
         OPTION_TEXT("providers", &texts->providers, "FILE",
                     "Keep only the markers that this provider file allows"),
+        OPTION_LIST("span-function", &options->probes.functions, "PATTERN",
+                    "Make a span of each call of these functions; repeatable"),
+        OPTION_LIST("span-probe", &options->probes.spans, "BEGIN,END",
+                    "Make spans from one USDT probe to another; repeatable"),
+        OPTION_LIST("flag-probe", &options->probes.flags, "NAME",
+                    "Make a flag of each hit of this USDT probe; repeatable"),
         OPTION_TEXT("duration", &texts->duration, "T",
                     "Stop after this time, as 2s, and end a launched program"),
         OPTION_TEXT("buffer-size", &texts->buffer_size, "SIZE",
@@ -95,7 +106,7 @@ static void add_options(GOptionContext *context, Texts *texts, RecorderOptions *
             "How much of a stack is copied, up to 63K (default: 16K, and 63K for a sample)"),
         SYMBOL_OPTIONS(&texts->symbol_path, &options->symbols),
         OPTION_FLAG("no-runtime-setup", &options->leaves_runtimes,
-                    "Add no options that make Java, Node and Python name their functions"),
+                    "Set no variable for Java, Node, Python, OpenMP and NVTX"),
         OPTION_TEXT("capture", &texts->capture, "full|process|sampled",
                     "Record at this level or fail (default: the highest that works)"),
         OPTION_TEXT("source", &texts->source, "bpf|perf",
@@ -197,9 +208,27 @@ static gboolean interpret_subject(const Texts *texts, RecorderOptions *options, 
            fail_usage(error, "--all needs --capture full: no other level sees other processes");
 }
 
+static gboolean interpret_probes(const Texts *texts, RecorderOptions *options, GError **error)
+{
+    for (char **pair = options->probes.spans; pair && *pair; pair++)
+        if (!g_regex_match_simple("^[^,]+,[^,]+$", *pair, G_REGEX_RAW, 0))
+            return fail_usage(
+                error, "--span-probe expects two probes, as in app:begin,app:end, not \"%s\"",
+                *pair);
+    if (!probe_options_has_any(&options->probes))
+        return TRUE;
+    if (texts->all)
+        return fail_usage(error, "probes go into one program, so they take no --all");
+    if (options->level > LEVEL_FULL)
+        return fail_usage(error, "probes need --capture full");
+    options->level = LEVEL_FULL;
+    return TRUE;
+}
+
 static gboolean interpret(const Texts *texts, RecorderOptions *options, GError **error)
 {
-    if (!interpret_subject(texts, options, error) || !interpret_ring(texts, &options->ring, error))
+    if (!interpret_subject(texts, options, error) || !interpret_probes(texts, options, error) ||
+        !interpret_ring(texts, &options->ring, error))
         return FALSE;
     if (texts->duration &&
         !units_parse_time("--duration", texts->duration, &options->duration, error))
@@ -238,10 +267,14 @@ RecordRequest *record_request_parse(int argc, char **argv, const char *help,
     RecorderOptions *options = &request->options;
     request->helper = parts_find(PART_HELPER);
     request->module = parts_find(PART_MODULE);
+    request->openmp = parts_find(PART_OPENMP);
+    request->nvtx = parts_find(PART_NVTX);
     *options = (RecorderOptions){.stack_size = 16 << 10,
                                  .frequency = 1000,
                                  .helper_path = request->helper,
                                  .module_path = request->module,
+                                 .openmp_path = request->openmp,
+                                 .nvtx_path = request->nvtx,
                                  .warn = warn,
                                  .say = say};
     g_autoptr(GOptionContext) context =

@@ -28,6 +28,7 @@ struct Capture {
     Endpoints *endpoints;
     ProcSampler *proc_sampler;
     ProcPoller *proc_poller;
+    Probes *probes;                /* or NULL */
     gint64 round_start, round_end; /* of the last polling of /proc */
 };
 
@@ -67,10 +68,16 @@ static gboolean attach(Capture *capture, GPtrArray *warnings, GError **error)
         return FALSE;
 
     gboolean is_launched = program_is_launched(context->program);
-    if (is_launched || !context->request.is_privileged || geteuid() == 0)
-        g_clear_pointer(&context->helper, helper_free);
-    if (context->helper && !helper_confine(context->helper, program_pid(context->program), error))
+    gboolean keeps_helper = !is_launched && context->request.is_privileged && geteuid() != 0;
+    if ((context->request.probes &&
+         !(capture->probes =
+               probes_open(context->request.probes, context->helper, context->writer, error))) ||
+        (keeps_helper && !helper_confine(context->helper, program_pid(context->program), error)) ||
+        !probes_place(capture->probes, context->program, context->helper, keeps_helper, warnings,
+                      error))
         return FALSE;
+    if (!keeps_helper)
+        g_clear_pointer(&context->helper, helper_free);
     if (!is_launched && !context->request.is_for_machine)
         warn_if_hidden(context, warnings);
     return TRUE;
@@ -101,6 +108,7 @@ void capture_free(Capture *capture)
     if (!capture)
         return;
     helper_free(capture->context.helper);
+    probes_free(capture->probes);
     if (capture->source)
         CALL_SOURCE(capture, free);
     nested_threads_free(capture->context.nested);
@@ -158,6 +166,7 @@ gint64 capture_start(Capture *capture)
                         context->request.is_for_machine ? NULL : context->commands,
                         capture->session, !capture->ops->estimates_states);
     CALL_SOURCE(capture, start);
+    probes_start(capture->probes, context->start);
     capture->round_start = clock_now();
     return context->start;
 }
@@ -202,6 +211,7 @@ void capture_renew(Capture *capture)
 void capture_write_ending(const Capture *capture, CtfStream *stream)
 {
     const SourceContext *context = &capture->context;
+    probes_drain(capture->probes);
     CALL_SOURCE(capture, write_ending, stream);
     if (!capture->ops->sees_threads || context->request.is_for_machine ||
         !program_is_alive(context->program))
@@ -231,6 +241,7 @@ gint64 capture_advance(Capture *capture)
         /* A switch record is best read once the kernel's totals up to its time are known. */
         until = MAX(capture->round_start, now - tick);
     }
+    probes_drain(capture->probes);
     const Restricted *restricted = capture->context.restricted;
     gboolean had_restricted = restricted_has_found_any(restricted);
     gboolean is_behind = capture->ops->drain && capture->ops->drain(capture->source, until);
@@ -246,6 +257,7 @@ gint64 capture_stop(Capture *capture)
         poll_threads(capture, FALSE);
     capture_write_ending(capture, capture->session);
     gint64 end = clock_now();
+    probes_stop(capture->probes, end);
     CALL_SOURCE(capture, stop, end);
     return end;
 }
@@ -254,12 +266,14 @@ static void *close_source(void *data)
 {
     const Capture *capture = data;
     CALL_SOURCE(capture, close);
+    probes_close(capture->probes);
     return NULL;
 }
 
 void capture_add_warnings(const Capture *capture, GPtrArray *warnings)
 {
     restricted_add_warning(capture->context.restricted, !polls_threads(capture), warnings);
+    probes_add_warnings(capture->probes, warnings);
 }
 
 /* Closing the source sleeps, so the symbols are looked up meanwhile. */

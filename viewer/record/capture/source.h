@@ -10,6 +10,7 @@
 #include "viewer/record/procfs/nested-threads.h"
 #include "viewer/record/procfs/restricted.h"
 #include "viewer/record/program/commands.h"
+#include "viewer/record/spans/probes.h"
 #include "viewer/record/stacks/catalog.h"
 
 typedef struct {
@@ -21,7 +22,8 @@ typedef struct {
     gsize stack_size, deepest_stack;
     guint readers; /* threads that empty the buffers; 0 for the default */
     int frequency;
-    guint running_threads; /* of a program that is attached to */
+    guint running_threads;      /* of a program that is attached to */
+    const ProbeRequest *probes; /* until capture_open() returns; NULL for none */
 } LevelRequest;
 
 /* What the capture lends its source, from attach() until free(). */

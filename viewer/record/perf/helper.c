@@ -94,11 +94,16 @@ void helper_free(Helper *helper)
     g_free(helper);
 }
 
-gboolean helper_send(Helper *helper, Request request, GError **error)
+gboolean helper_send_with_file(Helper *helper, Request request, int fd, GError **error)
 {
     request.version = PROTOCOL_VERSION;
-    return message_send(helper->socket, &request, sizeof request, MESSAGE_NO_FD) ||
+    return message_send(helper->socket, &request, sizeof request, fd) ||
            fail_errno(error, "cannot reach cvviz-privileged");
+}
+
+gboolean helper_send(Helper *helper, Request request, GError **error)
+{
+    return helper_send_with_file(helper, request, MESSAGE_NO_FD, error);
 }
 
 gboolean helper_receive(Helper *helper, Reply *reply, int *fd, GError **error)

@@ -23,6 +23,7 @@ void helper_detach(Helper *helper);
 gboolean helper_confine(Helper *helper, GPid target, GError **error);
 
 gboolean helper_send(Helper *helper, Request request, GError **error);
+gboolean helper_send_with_file(Helper *helper, Request request, int fd, GError **error);
 
 /* `*fd` is -1 if the reply carries none. The helper's refusal gives CV_ERROR_REFUSED. */
 gboolean helper_receive(Helper *helper, Reply *reply, int *fd, GError **error);

@@ -41,6 +41,13 @@ bool capabilities_keep_for_events(void)
     return keep(FOR_EVENTS | FOR_TASK_FILES);
 }
 
+bool capabilities_keep_none(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct halves[_LINUX_CAPABILITY_U32S_3] = {0};
+    return syscall(SYS_capset, &header, halves) == 0;
+}
+
 bool capabilities_keep_for_task_files(void)
 {
     return keep(FOR_TASK_FILES);

@@ -6,3 +6,4 @@
 /* Each sets errno when it fails. The second keeps less than the first. */
 bool capabilities_keep_for_events(void);
 bool capabilities_keep_for_task_files(void);
+bool capabilities_keep_none(void);

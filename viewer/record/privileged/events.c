@@ -2,10 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/mount.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/param.h>
@@ -15,39 +12,7 @@
 
 #include "cpus.h"
 #include "sources.h"
-
-enum { DIRECTORY = O_RDONLY | O_DIRECTORY | O_CLOEXEC };
-
-/* Opens tracefs's events directory. Returns -1 with errno set. */
-static int tracefs_open_events(void)
-{
-    int events = open("/sys/kernel/tracing/events", DIRECTORY);
-    if (events >= 0 || errno != ENOENT)
-        return events;
-
-    /* It is not mounted. A mount that is attached nowhere leaves the system as it is. */
-    long context = syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
-    if (context < 0 || syscall(SYS_fsconfig, context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
-        return -1;
-    int root = (int)syscall(SYS_fsmount, context, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
-    return root < 0 ? -1 : openat(root, "events", DIRECTORY);
-}
-
-/* Reads the format of "system/name" as a string. */
-static bool tracefs_read_format(int events, const char *tracepoint, char *text, size_t size)
-{
-    char path[128];
-    snprintf(path, sizeof path, "%s/format", tracepoint);
-    int fd = openat(events, path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
-        return false;
-    size_t length = 0;
-    for (ssize_t count; (count = read(fd, text + length, size - 1 - length)) > 0;)
-        length += count;
-    text[length] = '\0';
-    close(fd);
-    return length > 0;
-}
+#include "tracefs.h"
 
 static size_t mapping_size(const Events *events, BufferKind kind)
 {
@@ -76,14 +41,14 @@ static bool send_formats(Events *events, const Channel *channel, int tracefs)
         if (sources[id].attributes.type != PERF_TYPE_TRACEPOINT)
             continue;
         Reply reply = {.type = REPLY_FORMAT, .event.source = id};
-        bool found = tracefs_read_format(tracefs, sources[id].name, reply.text, sizeof reply.text);
-        const char *number = found ? strstr(reply.text, "\nID: ") : NULL;
+        uint64_t number =
+            tracefs_read_format(tracefs, sources[id].name, reply.text, sizeof reply.text);
         if (!number && sources[id].is_optional)
             continue;
         if (!number)
             return channel_give_up(channel, STAGE_TRACEFS, "cannot read the tracepoint %s",
                                    sources[id].name);
-        events->tracepoint_ids[id] = strtoull(number + strlen("\nID: "), NULL, 10);
+        events->tracepoint_ids[id] = number;
         if (!channel_send(channel, &reply, -1))
             return false;
     }
@@ -92,7 +57,7 @@ static bool send_formats(Events *events, const Channel *channel, int tracefs)
 
 static bool learn_tracepoints(Events *events, const Channel *channel)
 {
-    int tracefs = tracefs_open_events();
+    int tracefs = tracefs_open(false);
     if (tracefs < 0)
         return channel_give_up(channel, STAGE_TRACEFS, "cannot read tracefs");
     bool ok = send_formats(events, channel, tracefs);

@@ -10,6 +10,8 @@ PRIVILEGED_FILES = \
 	viewer/record/privileged/source-ids.h \
 	viewer/record/privileged/sources.c viewer/record/privileged/sources.h \
 	viewer/record/privileged/task-files.c viewer/record/privileged/task-files.h \
+	viewer/record/privileged/tracefs.c viewer/record/privileged/tracefs.h \
+	viewer/record/privileged/uprobes.c viewer/record/privileged/uprobes.h \
 	viewer/record/privileged/bpf/loader.h viewer/record/privileged/bpf/records.h
 
 BPF_FILES = viewer/record/privileged/bpf/scheduler.bpf.c \

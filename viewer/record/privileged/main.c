@@ -3,11 +3,11 @@
  * events and files of /proc for the recorder, loads the eBPF programs, and hands over their
  * descriptors (protocol.h). All code that it runs is in this folder, in libc or in libbpf.
  *
- * It takes no path from its caller, writes no file, and accepts only requests of the exact size and
- * version. Once the events are open, the recorder has it confine itself, before the recorder reads
- * anything of the program's. From then on it has fewer capabilities, and reads only the files of
- * the attached process and its descendants (family.h), or for the whole machine only where threads
- * wait.
+ * It takes no path from its caller, writes no file but the kernel's list of uprobes, and accepts
+ * only requests of the exact size and version. Once the events are open, the recorder has it
+ * confine itself, before the recorder reads anything of the program's. From then on it has fewer
+ * capabilities, and reads only the files of the attached process and its descendants (family.h), or
+ * for the whole machine only where threads wait.
  *
  * Standard input is the socket. Through sudo, which passes no descriptors, the one argument names
  * an abstract socket to connect to.
@@ -23,6 +23,7 @@
 #include "family.h"
 #include "message.h"
 #include "task-files.h"
+#include "uprobes.h"
 
 typedef enum { PHASE_SET_UP, PHASE_FAMILY, PHASE_MACHINE } Phase;
 
@@ -31,6 +32,7 @@ typedef struct {
     Phase phase;
     Events events; /* Our mappings keep the buffers alive until the recorder has its own. */
     Family family;
+    Uprobes uprobes;
 } Server;
 
 static void send_done(const Channel *channel)
@@ -105,6 +107,12 @@ static bool is_in_order(const Server *server, const Request *request)
     case REQUEST_DETACH:
     case REQUEST_CONFINE:
         return server->phase == PHASE_SET_UP;
+    case REQUEST_OPEN_PROBES:
+        return server->phase == PHASE_SET_UP && !server->uprobes.buffers;
+    case REQUEST_ADD_PROBE:
+    case REQUEST_FOLLOW_PROBES:
+        return server->phase != PHASE_MACHINE && server->uprobes.buffers &&
+               request->probe.fetch < FETCHES;
     case REQUEST_PEEK:
         return server->phase != PHASE_SET_UP && request->task.file < TASK_FILES;
     default:
@@ -112,8 +120,38 @@ static bool is_in_order(const Server *server, const Request *request)
     }
 }
 
+static bool follow_probes(Server *server, const Request *request)
+{
+    pid_t tid = request->task.tid;
+    int task = server->phase == PHASE_FAMILY ? family_open_task(&server->family, tid) : -1;
+    if (task >= 0)
+        close(task);
+    else if (server->phase == PHASE_FAMILY)
+        return errno == ENOENT || errno == ESRCH ||
+               channel_give_up(&server->channel, STAGE_EVENTS, "cannot probe thread %d", tid);
+    return uprobes_follow(&server->uprobes, &server->channel, request->probe.group, tid);
+}
+
+/* It has told the recorder when it returns false. */
+static bool open_events(Server *server, const Request *request, int file)
+{
+    const Channel *channel = &server->channel;
+    switch (request->type) {
+    case REQUEST_OPEN:
+        return events_open(&server->events, channel, &request->plan);
+    case REQUEST_FOLLOW:
+        return events_follow(&server->events, channel, request->task.tid);
+    case REQUEST_OPEN_PROBES:
+        return uprobes_open(&server->uprobes, channel, request->plan.buffer_size[BUFFER_STATE]);
+    case REQUEST_ADD_PROBE:
+        return uprobes_add(&server->uprobes, channel, &request->probe, file);
+    default:
+        return follow_probes(server, request);
+    }
+}
+
 /* Returns false if the helper must not go on. */
-static bool serve(Server *server, const Request *request)
+static bool serve(Server *server, const Request *request, int file)
 {
     const Channel *channel = &server->channel;
     if (!is_in_order(server, request)) {
@@ -126,19 +164,17 @@ static bool serve(Server *server, const Request *request)
         peek(server, &request->task);
     } else if (request->type == REQUEST_DETACH) {
         detach(channel);
-    } else if (request->type == REQUEST_OPEN
-                   ? events_open(&server->events, channel, &request->plan)
-                   : events_follow(&server->events, channel, request->task.tid)) {
+    } else if (open_events(server, request, file)) {
         send_done(channel);
     }
     return true;
 }
 
-static ssize_t receive(Server *server, Request *request)
+static ssize_t receive(Server *server, Request *request, int *file)
 {
     if (server->phase == PHASE_FAMILY)
         family_wait(&server->family, server->channel.socket);
-    return message_receive(server->channel.socket, request, sizeof *request, NULL);
+    return message_receive(server->channel.socket, request, sizeof *request, file);
 }
 
 int main(int argc, char **argv)
@@ -156,15 +192,18 @@ int main(int argc, char **argv)
     signal(SIGINT, SIG_IGN);
 
     Request request;
-    for (ssize_t size; (size = receive(&server, &request)) > 0;) {
+    int file;
+    for (ssize_t size; (size = receive(&server, &request, &file)) > 0;) {
         if (size != sizeof request || request.version != PROTOCOL_VERSION) {
             errno = EPROTO;
             channel_give_up(&server.channel, STAGE_START,
                             "cvviz and cvviz-privileged are of different versions");
             return 1;
         }
-        if (!serve(&server, &request))
+        if (!serve(&server, &request, file))
             return 1;
+        if (file >= 0)
+            close(file);
     }
     return 0;
 }

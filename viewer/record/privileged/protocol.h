@@ -3,8 +3,8 @@
  * Request with Replies up to REPLY_DONE or a failure, and exits when the recorder hangs up. What is
  * opened is the helper's choice, in sources.c and task-files.c.
  *
- * REQUEST_CONFINE ends the set-up. REQUEST_PEEK is served only after it, and the others only
- * before.
+ * REQUEST_CONFINE ends the set-up. REQUEST_PEEK is served only after it, REQUEST_ADD_PROBE and
+ * REQUEST_FOLLOW_PROBES on either side, and the others only before.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 
 #include "source-ids.h"
 
-enum { PROTOCOL_VERSION = 6, REPLY_TEXT_SIZE = 8192 };
+enum { PROTOCOL_VERSION = 7, REPLY_TEXT_SIZE = 8192 };
 
 /* Each CPU has one buffer of each kind, so an overload loses stacks before state events. */
 typedef enum { BUFFER_STATE, BUFFER_STACK, BUFFER_KINDS } BufferKind;
@@ -64,12 +64,31 @@ typedef enum {
     REQUEST_DETACH, /* leave the terminal, for a recorder in the background */
     /* Peek only at process `task.tid` and its descendants; for 0, only at where threads wait. */
     REQUEST_CONFINE,
+    REQUEST_OPEN_PROBES,   /* their buffers, of `plan.buffer_size[BUFFER_STATE]` */
+    REQUEST_ADD_PROBE,     /* `probe`, in the file whose descriptor comes with the request */
+    REQUEST_FOLLOW_PROBES, /* the events of `probe.group` for `task.tid`, as in REQUEST_FOLLOW */
 } RequestType;
+
+/* What a probe reads of the thread that hits it, for a ProbeHit. */
+typedef enum { FETCH_NOTHING, FETCH_FRAME, FETCH_GO_FRAME, FETCHES } Fetch;
+
+/* The probes of a group are switched on and off together. */
+typedef struct {
+    uint64_t offset, semaphore; /* in the file; the second is 0 for none */
+    uint32_t group, id, fetch, unused;
+} ProbeQuery;
+
+/* The raw part of a probe's sample, which is not aligned. */
+typedef struct {
+    uint64_t header, address; /* the kernel's own */
+    uint64_t id, stack_pointer, top_word, goroutine, goroutine_stack_end;
+} ProbeHit;
 
 typedef struct {
     uint32_t version, type;
     EventPlan plan;
     TaskQuery task;
+    ProbeQuery probe;
 } Request;
 
 typedef enum {
@@ -77,10 +96,11 @@ typedef enum {
     REPLY_EVENT,  /* with the descriptor of `source` on `cpu`; the first of a buffer is to be mapped
                    */
     REPLY_SYMBOLS,  /* with a descriptor of /proc/kallsyms */
-    REPLY_LINK,     /* with a descriptor that keeps an eBPF program attached */
+    REPLY_LINK,     /* with a descriptor to hold, such as one that keeps an eBPF program attached */
     REPLY_RULES,    /* with the map of unwinding rules */
     REPLY_DOORBELL, /* with the map that is readable when a ring is filling */
     REPLY_RINGS,    /* with the map of the rings, of which there are `cpu` */
+    REPLY_JANITOR,  /* with a socket; once that is shut, the probes are removed and it ends */
     REPLY_DONE,     /* of a peek: with the file's `text` or its descriptor */
     REPLY_REFUSED,  /* `text` says what we may not do */
     REPLY_FAILED,   /* `text` says why */

@@ -7,6 +7,7 @@
 #include "viewer/record/jit/jits.h"
 #include "viewer/symbols/epilogue.h"
 #include "viewer/symbols/go-table.h"
+#include "viewer/symbols/usdt.h"
 
 typedef struct {
     Binary *binary;
@@ -208,6 +209,18 @@ const Location *catalog_location(Catalog *catalog, Binary *binary, guint64 addre
     DEFINE(KERNEL_LOCATION, NUMBER(location->id), NUMBER(binary->id), NUMBER(address));
     ask_for_name(catalog, location, FALSE);
     return location;
+}
+
+void catalog_define_place(Catalog *catalog, const char *label, Binary *binary, guint64 address,
+                          gboolean is_caller)
+{
+    guint32 location = catalog_location(catalog, binary, address, FALSE)->id;
+    DEFINE(KERNEL_PLACE, TEXT(label), NUMBER(location), NUMBER(is_caller));
+}
+
+char *catalog_describe_probes(const Catalog *catalog)
+{
+    return usdt_describe(catalog->mapped);
 }
 
 static void define_symbol(Catalog *catalog, guint32 id, const SourceFrame *frame)

@@ -42,6 +42,13 @@ Binary *catalog_binary(Catalog *catalog, const CodeRegion *region);
 const Location *catalog_location(Catalog *catalog, Binary *binary, guint64 address,
                                  gboolean is_return);
 
+/* Says what a label in the text of OpenMP's markers stands for. */
+void catalog_define_place(Catalog *catalog, const char *label, Binary *binary, guint64 address,
+                          gboolean is_caller);
+
+/* A sentence on the USDT probes of the binaries so far, which the caller frees; or NULL. */
+char *catalog_describe_probes(const Catalog *catalog);
+
 /* A location that has only a name, which must outlive the catalog. */
 guint32 catalog_named_location(Catalog *catalog, const char *name);
 

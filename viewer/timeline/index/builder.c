@@ -95,7 +95,8 @@ static void describe_threads(Builder *builder)
             .segment_count = thread->segment_count,
             .pid = pid,
             .tid = task->tid,
-            .name = string_pool_add(&merge->strings, task->name),
+            .name =
+                task->given_name ? task->given_name : string_pool_add(&merge->strings, task->name),
             .process_name =
                 string_pool_add(&merge->strings, task->process ? task->process->name : ""),
             .start_function = task->start_function,

@@ -55,7 +55,7 @@ static gboolean is_definition(EventType type)
 {
     return type == EVENT_DEVICE || type == EVENT_MODULE || type == EVENT_LOCATION ||
            type == EVENT_SYMBOL || type == EVENT_STACK || type == EVENT_OBJECT ||
-           type == EVENT_OBJECT_NAME || type == EVENT_SITE;
+           type == EVENT_OBJECT_NAME || type == EVENT_SITE || type == EVENT_PLACE;
 }
 
 static void begin(Pass *pass, gint64 time)

@@ -86,6 +86,9 @@ static void dispatch_detail(Merge *merge, const Event *event)
     case EVENT_SITE:
         sites_define(&merge->sites, event->type, &event->definition);
         break;
+    case EVENT_PLACE:
+        spans_define_place(merge->spans, &event->definition);
+        break;
     case EVENT_OWNER:
         causes_add_owner(merge, &event->owner);
         break;

@@ -2,7 +2,9 @@
 
 #include <string.h>
 
+#include "adapters/adapters.h"
 #include "inner-ids.h"
+#include "places.h"
 
 /* An enter that waits for its leave, or a leave that arrived before its enter. */
 typedef struct Pending {
@@ -30,6 +32,7 @@ struct Spans {
     IdMap pending;
     Pending *spares;
     GHashTable *providers;
+    Places *places;                 /* NULL until one is defined */
     Texts recent[1 << RECENT_BITS]; /* by a hash of the wording */
     Texts last;                     /* that were interned */
 };
@@ -67,6 +70,7 @@ void spans_free(Spans *spans)
     for (Pending *spare; (spare = spans->spares); g_free(spare))
         spans->spares = spare->next_spare;
     g_hash_table_unref(spans->providers);
+    places_free(spans->places);
     g_free(spans);
 }
 
@@ -82,6 +86,12 @@ void spans_note_provider(Spans *spans, const MarkerEvent *event)
     StringPool *strings = &spans->merge->strings;
     Text guid = string_pool_add(strings, event->guid);
     note_provider(spans, guid, string_pool_add(strings, event->provider));
+}
+
+void spans_define_place(Spans *spans, const DefinitionEvent *event)
+{
+    spans->places = spans->places ? spans->places : places_new(&spans->merge->stacks);
+    places_define(spans->places, event);
 }
 
 /* `likely` is compared first, which is cheaper than a search. */
@@ -100,6 +110,8 @@ G_GNUC_NO_INLINE static const Texts *intern_texts(Spans *spans, const MarkerEven
     texts->provider = intern(strings, event->provider, texts->provider);
     texts->series = intern(strings, event->series, texts->series);
     texts->text = string_pool_add(strings, event->text);
+    if (spans->places && g_str_equal(event->guid, OPENMP_GUID))
+        texts->text = places_spell_out(spans->places, texts->text);
     texts->format = *event->format ? string_pool_add(strings, event->format) : texts->text;
     return texts;
 }
@@ -214,9 +226,21 @@ static Pending *begin(Spans *spans, const MarkerEvent *event, gint64 time, gbool
     return span;
 }
 
+static void name_thread(Merge *merge, const Pending *message)
+{
+    const Process *process = message->task->process;
+    Task *task = tasks_find(&merge->tasks, inner_ids_outer_tid(merge->tasks.inner_ids, process->pid,
+                                                               message->marker.category));
+    if (task && task->process == process)
+        task->given_name = message->marker.text;
+}
+
 static void add(Spans *spans, const MarkerEvent *event, gint64 time, gboolean is_cut)
 {
     Pending *span = begin(spans, event, time, is_cut);
+    if (event->type == MARKER_MESSAGE && g_str_equal(event->guid, NVTX_GUID) &&
+        g_str_equal(event->series, NVTX_THREAD_NAMES))
+        name_thread(spans->merge, span);
     if (!marker_type_has_duration(event->type) && event->type != MARKER_FLOW) {
         put_out(spans, span, time, FALSE);
         make_spare(spans, span);

@@ -8,6 +8,7 @@ void spans_free(Spans *spans);
 
 void spans_add(Spans *spans, const MarkerEvent *event, gint64 time);
 void spans_leave(Spans *spans, const MarkerEvent *event, gint64 time);
+void spans_define_place(Spans *spans, const DefinitionEvent *event);
 void spans_note_provider(Spans *spans, const MarkerEvent *event);
 
 /* For a span that was entered before the markers begin. It is shown from there on. */

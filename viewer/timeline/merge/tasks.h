@@ -49,6 +49,7 @@ struct Task {
     } wake; /* the wake-up that is on its way */
     guint32 last_stack;
     Text start_function;
+    Text given_name; /* through NVTX; it goes before the kernel's */
     gint64 system_ns, blocks;
     Task *earlier;             /* the last that had its id */
     const Task *older_sibling; /* in its process */

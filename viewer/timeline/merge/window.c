@@ -50,7 +50,7 @@ static gboolean has_lasting_effect(EventType type)
 {
     static const EventType types[] = {EVENT_FORK,   EVENT_TASK,        EVENT_PROVIDER, EVENT_DEVICE,
                                       EVENT_MODULE, EVENT_LOCATION,    EVENT_SYMBOL,   EVENT_STACK,
-                                      EVENT_OBJECT, EVENT_OBJECT_NAME, EVENT_SITE};
+                                      EVENT_OBJECT, EVENT_OBJECT_NAME, EVENT_SITE,     EVENT_PLACE};
     for (gsize i = 0; i < G_N_ELEMENTS(types); i++)
         if (types[i] == type)
             return TRUE;

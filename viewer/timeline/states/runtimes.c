@@ -4,6 +4,7 @@
 #include <gnu/lib-names.h>
 #include <string.h>
 
+#include "adapters/adapters.h"
 #include "viewer/format/directory.h"
 #include "viewer/format/kernel-trace.h"
 #include "viewer/format/pattern.h"
@@ -104,7 +105,7 @@ static const struct {
 
     /* libgomp, GCC's OpenMP */
     {NAME_MODULE, {.origin = ORIGIN_LANGUAGE, .traits = TRAIT_PARALLEL_RUNTIME | TRAIT_OPENMP},
-        PATTERNS("libgomp*")},
+        PATTERNS("libgomp*", OPENMP_MODULE_FILE)},
     {NAME_BARE, {.origin = ORIGIN_LANGUAGE}, PATTERNS("gomp_*", "GOMP_*")},
     {NAME_FUNCTION, {.traits = TRAIT_OPENMP | TRAIT_OVERHEAD}, PATTERNS("gomp_*")},
     {NAME_FUNCTION, {.traits = TRAIT_OPENMP}, PATTERNS("GOMP_*")},
@@ -264,7 +265,7 @@ static const struct {
 
     /* LTTng and libcvmarkers */
     {NAME_MODULE, {.origin = ORIGIN_TRACER},
-        PATTERNS("liblttng-ust*.so*", "cvmarkers-lttng.so", "libcvmarkers.so*")},
+        PATTERNS("liblttng-ust*.so*", "cvmarkers-lttng.so", "libcvmarkers.so*", NVTX_MODULE_FILE)},
 
     /*
      * Any program's own primitives, by the words that people name them with. A word that is also

@@ -280,6 +280,14 @@ guint32 stacks_resolve(Stacks *stacks, gint64 id)
     return link->node || !link->location ? link->node : resolve_link(stacks, link);
 }
 
+Frame stacks_describe_location(const Stacks *stacks, gint64 id)
+{
+    const LocationDefinition *location = definitions_get(stacks->locations, LocationDefinition, id);
+    const SymbolDefinition *symbol =
+        definitions_get(stacks->symbols, SymbolDefinition, location->first_symbol);
+    return (Frame){.function = symbol->function, .file = symbol->file, .line = symbol->line};
+}
+
 static gboolean may_be_start_function(const Frame *frame)
 {
     return frame->origin != ORIGIN_RUNTIME && frame->origin != ORIGIN_NOTE &&

@@ -25,6 +25,9 @@ void stacks_define(Stacks *stacks, EventType type, const DefinitionEvent *event)
 /* The node for a stack of the trace, with its inlined frames. */
 guint32 stacks_resolve(Stacks *stacks, gint64 id);
 
+/* The innermost function, file and line of a location. All are 0 if it has no name. */
+Frame stacks_describe_location(const Stacks *stacks, gint64 id);
+
 /* The function that a thread with this stack was started in, or 0. */
 Text stacks_find_start(const Stacks *stacks, guint32 node, gboolean is_main_thread);
 

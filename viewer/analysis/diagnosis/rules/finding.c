@@ -143,6 +143,12 @@ void finding_name_phase(Finding *finding, const Diagnosis *diagnosis, const Acco
                               timeline->channels[marker->channel].thread == finding->thread - 1;
         if (!marker_has_duration(marker) || !selection_has_marker(diagnosis->selection, marker))
             continue;
+        /* Of OpenMP's spans, the region says most, whichever thread began it. */
+        if (marker_is_from(timeline, marker, OPENMP_GUID)) {
+            if (marker->category != OPENMP_REGION)
+                continue;
+            is_its_own = TRUE;
+        }
         TallyKey key = {{marker->format ? marker->format : marker->text, marker->channel,
                          is_its_own, marker->type}};
         tally_add(covered, key, (gint64)ledger_within(&diagnosis->ledger, account, time));

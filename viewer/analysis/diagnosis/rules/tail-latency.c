@@ -1,4 +1,5 @@
 /* The pattern tail-latency. It is about the spans, so it does not ask whether cores were idle. */
+#include "adapters/adapters.h"
 #include "finding.h"
 #include "viewer/analysis/diagnosis/frames.h"
 #include "viewer/analysis/latency/verdict.h"
@@ -131,7 +132,9 @@ void find_tail_latency(Findings *findings)
     g_autoptr(DelayContext) context = NULL;
     g_autoptr(Tally) roots = tally_new();
     for (guint i = 0; i < kinds->len && !selection_is_cancelled(selection); i++) {
-        if (!has_real_tail(kinds->pdata[i]))
+        const Kind *kind = kinds->pdata[i];
+        /* Nobody waits for one share or barrier. What they cost is in the other findings. */
+        if (marker_is_from(selection->timeline, kind->first, OPENMP_GUID) || !has_real_tail(kind))
             continue;
         context = context ? context : delay_context_new(selection);
         g_autoptr(Tail) tail = tail_of_kind(context, kinds->pdata[i], 0);

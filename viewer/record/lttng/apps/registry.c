@@ -128,6 +128,11 @@ GStrv registry_extend_environment(const Registry *registry, GStrv environment)
                             registry_reports_directory(registry->reports), TRUE);
 }
 
+const char *registry_directory(const Registry *registry)
+{
+    return takes_reports(registry) ? registry_reports_directory(registry->reports) : NULL;
+}
+
 static Suspect *find_suspect(const Registry *registry, gint32 pid)
 {
     return g_hash_table_lookup(registry->suspects, GINT_TO_POINTER(pid));

@@ -26,6 +26,9 @@ void registry_free(Registry *registry);
 /* Takes the environment of a program that is about to be launched, and returns it. */
 GStrv registry_extend_environment(const Registry *registry, GStrv environment);
 
+/* The directory that the launched program is told of, or NULL. */
+const char *registry_directory(const Registry *registry);
+
 /* The program's events, in their order. `mappings` are all of the process's. */
 void registry_note_mapping(Registry *registry, gint32 pid, const Mapping *added,
                            Mappings *mappings);
