@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "adapters/adapters.h"
-
 #include "viewer/format/error.h"
 
 /* With "0x", a fraction, or the letters and dashes of a hash or a UUID. It may be 0. */

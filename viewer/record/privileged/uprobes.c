@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/perf_event.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -90,7 +91,7 @@ static bool start_janitor(const Uprobes *uprobes, const Channel *channel)
 static int open_event(struct perf_event_attr attributes, pid_t task, int cpu)
 {
     attributes.size = sizeof attributes;
-    attributes.sample_type = SAMPLE_TYPE;
+    attributes.sample_type |= SAMPLE_TYPE;
     attributes.sample_id_all = attributes.disabled = attributes.use_clockid = 1;
     attributes.clockid = CLOCK_MONOTONIC;
     return (int)syscall(SYS_perf_event_open, &attributes, task, cpu, -1, PERF_FLAG_FD_CLOEXEC);
@@ -166,7 +167,33 @@ bool uprobes_add(const Uprobes *uprobes, const Channel *channel, const ProbeQuer
            channel_give_up(channel, STAGE_EVENTS, "the kernel refuses the probe");
 }
 
-bool uprobes_follow(const Uprobes *uprobes, const Channel *channel, uint32_t group, pid_t tid)
+/*
+ * A process keeps a probe while an event that was made for one of its living threads exists. But
+ * the kernel swaps the events of threads that switch, so one thread's exit could end the probe for
+ * all. Since Linux 6.12 an inherited event that asks for counts forbids the swap. Before, only an
+ * event of no thread holds the probe: in each process that maps the file, though it records
+ * nothing.
+ */
+static bool hold_probes(Uprobes *uprobes, const Channel *channel, uint64_t tracepoint, pid_t task)
+{
+    int fd = open_event((struct perf_event_attr){.type = PERF_TYPE_SOFTWARE,
+                                                 .config = PERF_COUNT_SW_DUMMY,
+                                                 .sample_type = PERF_SAMPLE_READ,
+                                                 .inherit = 1},
+                        task, -1);
+    if (fd < 0 && (errno == ESRCH || uprobes->held == tracepoint))
+        return true;
+    if (fd < 0) {
+        uprobes->held = tracepoint;
+        fd =
+            open_event((struct perf_event_attr){.type = PERF_TYPE_TRACEPOINT, .config = tracepoint},
+                       -1, sched_getcpu());
+    }
+    return fd >= 0 ? send_and_close(channel, &(Reply){.type = REPLY_LINK}, fd)
+                   : channel_give_up(channel, STAGE_EVENTS, "the kernel does not set the probe");
+}
+
+bool uprobes_follow(Uprobes *uprobes, const Channel *channel, uint32_t group, pid_t tid)
 {
     char name[64], format[REPLY_TEXT_SIZE];
     snprintf(name, sizeof name, "%s/g%" PRIu32, uprobes->system, group);
@@ -176,10 +203,13 @@ bool uprobes_follow(const Uprobes *uprobes, const Channel *channel, uint32_t gro
         .sample_period = 1,
         .inherit = 1,
         .enable_on_exec = tid <= 0};
+    pid_t task = tid > 0 ? tid : channel->recorder;
+    if (!hold_probes(uprobes, channel, attributes.config, task))
+        return false;
     for (int cpu = 0; cpu < uprobes->cpu_count; cpu++) {
         if (!uprobes->buffers[cpu])
             continue;
-        int fd = open_event(attributes, tid > 0 ? tid : channel->recorder, cpu);
+        int fd = open_event(attributes, task, cpu);
         if (fd < 0 && errno == ESRCH)
             return true; /* The thread has ended. */
         if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, uprobes->buffers[cpu]) < 0)

@@ -16,9 +16,10 @@ typedef struct {
     char system[40]; /* the first part of their names */
     int *buffers;    /* by CPU; 0 for one that is offline */
     int cpu_count;
+    uint64_t held; /* the last tracepoint that got an event of no thread */
 } Uprobes;
 
 /* Each has told the recorder when it returns false. */
 bool uprobes_open(Uprobes *uprobes, const Channel *channel, uint64_t buffer_size);
 bool uprobes_add(const Uprobes *uprobes, const Channel *channel, const ProbeQuery *probe, int file);
-bool uprobes_follow(const Uprobes *uprobes, const Channel *channel, uint32_t group, pid_t tid);
+bool uprobes_follow(Uprobes *uprobes, const Channel *channel, uint32_t group, pid_t tid);

@@ -201,7 +201,8 @@ gboolean function_sites_add(ProbePlan *plan, const ProgramFiles *files, const Na
 
 static SiteRole find_unwinding_role(const char *name)
 {
-    if (g_str_equal(name, "__cxa_begin_catch") || g_str_has_suffix(name, "__rust_panic_cleanup"))
+    if (g_str_equal(name, "__cxa_begin_catch") || strstr(name, "3std9panicking3try7cleanup") ||
+        strstr(name, "3std9panicking12catch_unwind7cleanup"))
         return SITE_CATCH;
     return g_str_equal(name, "runtime.gopanic") || g_str_equal(name, "longjmp") ||
                    g_str_equal(name, "__longjmp_chk")

@@ -38,13 +38,14 @@ void places_define(Places *places, const DefinitionEvent *event)
     g_hash_table_insert(places->by_label, g_strdup(event->name), g_memdup2(&place, sizeof place));
 }
 
-/* A region's body is named after the function that has the region, with a compiler's suffix. */
+/* The line tells a function's regions apart, so a body goes by the name of that function. */
 static char *name_function(const char *function)
 {
     g_autoptr(GPtrArray) full = g_ptr_array_new();
     g_ptr_array_add(full, (char *)function);
     g_autoptr(GPtrArray) brief = short_names_make(full);
-    return g_strdup(brief->pdata[0]);
+    const char *name = brief->pdata[0], *body = strstr(name, "::{omp");
+    return g_strndup(name, body ? (gsize)(body - name) : strlen(name));
 }
 
 static char *describe(const Places *places, const Place *place)

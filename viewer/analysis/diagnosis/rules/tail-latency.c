@@ -1,5 +1,4 @@
 /* The pattern tail-latency. It is about the spans, so it does not ask whether cores were idle. */
-#include "adapters/adapters.h"
 #include "finding.h"
 #include "viewer/analysis/diagnosis/frames.h"
 #include "viewer/analysis/latency/verdict.h"

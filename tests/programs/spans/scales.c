@@ -1,0 +1,5 @@
+/* The library of calls.cc. */
+int weigh(int grams)
+{
+    return grams * 3 + 1;
+}
