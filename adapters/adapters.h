@@ -39,8 +39,8 @@ enum openmp_kind {
     OPENMP_KINDS
 };
 
-/* One construct gets spans this many times in a second on one thread, at most. */
-enum { OPENMP_MOST_A_SECOND = 20000 };
+/* How often in a second one construct gets spans on one thread; and once it has run more often. */
+enum { OPENMP_MOST_A_SECOND = 20000, OPENMP_ONCE_OVER = 1000 };
 
 /*
  * A program cannot name its own code cheaply, so a text ends in a place's label, as "app+0x1a2b".

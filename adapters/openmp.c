@@ -25,7 +25,7 @@ struct place {
 
 struct budget {
     const struct place *place;
-    unsigned used;
+    int left;
     long long since; /* in milliseconds */
 };
 
@@ -147,13 +147,14 @@ static struct place *charge(struct place *place)
     struct budget *budget = &own.budgets[place->number % BUDGETS];
     long long now = read_clock();
     if (budget->place != place || now - budget->since >= 1000)
-        *budget = (struct budget){place, 0, now};
-    if (budget->used < OPENMP_MOST_A_SECOND) {
-        budget->used++;
+        *budget = (struct budget){
+            place, place->was_too_often ? OPENMP_ONCE_OVER : OPENMP_MOST_A_SECOND, now};
+    if (budget->left > 0) {
+        budget->left--;
         return place;
     }
-    if (budget->used == OPENMP_MOST_A_SECOND) {
-        budget->used++;
+    if (budget->left == 0) {
+        budget->left--;
         cv_message_ex_text(series, CV_IMPORTANCE_HIGH, 0, place->texts[0]);
         if (!atomic_exchange(&place->was_too_often, true))
             send_report(&(struct openmp_report){.news = OPENMP_TOO_OFTEN});

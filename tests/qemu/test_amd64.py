@@ -14,6 +14,11 @@ def test_only_online_cpus_count(name):
         assert sum(row[part] for part in ("target", "other", "system", "idle")) == pytest.approx(2)
 
 
+def test_probes_outlast_a_threads_exit_on_a_kernel_that_swaps_events():
+    spans = {row["format"]: row["count"] for row in rows("spans", RESULTS / "probes")}
+    assert spans == {"descend": 60, "refuse": 10}
+
+
 def test_a_cpu_that_comes_online_is_warned_of():
     assert any("CPU 1 came online" in text
                for text in report("summary", RESULTS / "hotplug")["warnings"])

@@ -1,5 +1,6 @@
 // Moves the objects of <cvmarkers.hpp> about. Flags mark the instants that the test compares with.
 #include <cerrno>
+#include <cstdio>
 #include <string>
 #include <thread>
 #include <type_traits>
@@ -43,6 +44,12 @@ int main()
         spans.emplace_back(group, text("kept " + std::to_string(i)));
     group.flag("after growing");
     spans.clear();
+
+    int evaluated = 0;
+    span lazy = CV_LAZY(span(group, "lazy %d", ++evaluated));
+    lazy.leave();
+    CV_LAZY(group.flag("lazy flag %d", ++evaluated));
+    std::printf("%d\n", evaluated);
 
     flow job = group.begin_flow("job");
     auto work = [&group, job](span) {

@@ -175,7 +175,13 @@ def test_spans_end_once_wherever_they_are_moved(out, tmp_path):
     assert not any(row["open"] for row in found.values())
     assert fields([found["early"], found["moved from"]], "provider", "series") == [
         ("Moves", "Series"), ("Default", "")]
-    assert len(traced(out, "span_enter")) == len(traced(out, "span_leave")) == 6
+    assert len(traced(out, "span_enter")) == len(traced(out, "span_leave")) == 7
+
+
+def test_the_lazy_macro_evaluates_only_while_someone_listens(out, tmp_path):
+    program = build(tmp_path, SOURCES / "raii.cc")
+    assert (run(program).stdout, record(out, program).stdout) == ("0\n", "2\n")
+    assert {"lazy 1", "lazy flag 2"} < {row["text"] for row in rows("markers", out)}
 
 
 def test_the_example_of_the_cpp_page(out, tmp_path):

@@ -71,7 +71,7 @@ def test_very_many_short_regions_are_held_to_the_rate(tmp_path, out, compiler):
     spans = report("spans", out)
     regions = next(row for row in spans["rows"] if row["format"].startswith("parallel"))
     seconds = len(rows("markers", out, "--text", "over the rate"))
-    assert seconds > 0 and 20_000 * seconds <= regions["count"] <= 20_000 * (seconds + 1)
+    assert seconds > 0 and 19_000 <= regions["count"] - 1000 * seconds <= 20_000
     assert any("over 20000 times" in warning for warning in spans["warnings"])
 
 

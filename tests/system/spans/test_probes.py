@@ -120,8 +120,8 @@ def test_a_user_with_sudo_can_probe(as_user, public):
 def test_a_hot_function_is_dropped_and_the_others_stay(calls, out):
     markers = record_unchanged(out, calls, "hot", flags=functions("hot", "descend", "weigh"))
     check_work(markers)
-    assert 50_000 <= len(named(markers, "hot")) < 3_000_000
-    assert any("hot was dropped" in warning and "100000" in warning
+    assert 20_000 <= len(named(markers, "hot")) < 3_000_000
+    assert any("hot was dropped" in warning and "40000" in warning
                for warning in report("spans", out)["warnings"])
 
 

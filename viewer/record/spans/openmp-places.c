@@ -130,9 +130,10 @@ void openmp_places_renew(OpenmpPlaces *places)
 void openmp_places_add_warnings(const OpenmpPlaces *places, GPtrArray *warnings)
 {
     if (places && places->has_too_often)
-        g_ptr_array_add(warnings,
-                        g_strdup_printf("Some OpenMP constructs ran over %d times in a second on "
-                                        "one thread, and only that many have spans. cvviz report "
-                                        "markers --text \"over the rate\" names them.",
-                                        OPENMP_MOST_A_SECOND));
+        g_ptr_array_add(
+            warnings, g_strdup_printf(
+                          "Some OpenMP constructs ran over %d times in a second on one thread, and "
+                          "from then on have spans only %d times a second. cvviz report markers "
+                          "--text \"over the rate\" names them.",
+                          OPENMP_MOST_A_SECOND, OPENMP_ONCE_OVER));
 }

@@ -13,8 +13,9 @@
 #include "viewer/record/privileged/message.h"
 #include "viewer/record/procfs/proc.h"
 
-/* A call or a span is two hits, so this is 50,000 of those, and about a tenth of the CPU's time. */
-enum { MOST_HITS_A_SECOND = 100000 };
+/* A call or a span is two hits, so this is 20,000 of those, and up to a quarter of the CPU's time.
+ */
+enum { MOST_HITS_A_SECOND = 40000 };
 
 /* The least holds 10 ms of a CPU that does nothing but hit probes. */
 enum { MOST_BUFFER = 8 << 20, LEAST_BUFFER = 1 << 20, ALL_BUFFERS = 32 << 20 };
