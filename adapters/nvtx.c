@@ -89,6 +89,7 @@ static void free_text(char **text)
     free(*text);
 }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses) */
 #define NARROWED(name, wide) __attribute__((cleanup(free_text))) char *(name) = narrow(wide)
 
 static struct named *intern(_Atomic(struct named *) *table, const char *text)

@@ -211,7 +211,8 @@ CV_EXPORT_ void cv_alert(cv_series *series, const char *format, ...) CV_PRINTF_(
 CV_EXPORT_ void cv_alert_v(cv_series *series, const char *format, va_list args) CV_PRINTF_(2, 0);
 CV_EXPORT_ void cv_alert_text(cv_series *series, const char *text);
 
-/* A counter is a value over time. The threads of a process share the one of each series and name.
+/*
+ * A counter is a value over time. The threads of a process share the one of each series and name.
  */
 CV_EXPORT_ void cv_counter(cv_series *series, const char *name, double value);
 

@@ -7,7 +7,8 @@
 /* Maps the pool, if LTTNG_HOME has one. */
 bool cv_pool_open(void);
 
-/* False without a pool, and in the child of a fork that ran no handlers: its slot is the parent's.
+/*
+ * False without a pool, and in the child of a fork that ran no handlers: its slot is the parent's.
  */
 bool cv_pool_is_usable(void);
 

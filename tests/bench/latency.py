@@ -1,4 +1,4 @@
-"""The rows about slow requests: how long their report takes, and how far the gate can be trusted."""
+"""The rows about slow requests: how long their report takes, and how good the gate is."""
 import json
 import subprocess
 import time
@@ -34,7 +34,7 @@ def latency(bench: Bench) -> Iterator[Check]:
 
 @row("gate")
 def gate(bench: Bench) -> Iterator[Check]:
-    """diff --fail-over 10 with five runs a side, on the same program and on one with 20% more work"""
+    """diff --fail-over 10 with five runs a side, on the same program and with 20% more work"""
     need_root("recording the scheduler")
 
     def record(name: str, rounds: int) -> Path:

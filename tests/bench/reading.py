@@ -139,8 +139,8 @@ def long_reports(bench: Bench) -> Iterator[Check]:
         "critical-path": lambda: timed("sh", "-c", '"$@" >/dev/null', "sh", CVVIZ, "report",
                                        "critical-path", recording, env=environment),
         "sqlite": lambda: timed(CVVIZ, "export", recording, "--format", "sqlite", "-o",
-                                bench.fresh("export.db"), env=environment)},
-        min(bench.rounds, MOST_ROUNDS))
+                                bench.fresh("export.db"), env=environment),
+    }, min(bench.rounds, MOST_ROUNDS))
     yield Check("critical-path", got["critical-path"]["s"], "<=", 3, "s")
     yield Check("sqlite", got["sqlite"]["s"], "<=", 15, "s")
 

@@ -1,4 +1,5 @@
-/* Uses markers in the ways that a batch could get wrong. Each argument names one, with its count.
+/*
+ * Uses markers in the ways that a batch could get wrong. Each argument names one, with its count.
  */
 #include <fcntl.h>
 #include <pthread.h>

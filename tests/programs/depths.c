@@ -1,7 +1,7 @@
 /* Recursion, two phases without markers, and a rare function, for the page's profiles. */
 #include <time.h>
 
-#define NOT_INLINED __attribute__((noinline, optimize("no-optimize-sibling-calls", "no-ipa-icf")))
+#define NOT_INLINED __attribute__((noinline))
 
 static volatile unsigned long sink;
 

@@ -1,4 +1,5 @@
-/* Less common ways to wait, each in a thread of its name, for as many milliseconds as it is told.
+/*
+ * Less common ways to wait, each in a thread of its name, for as many milliseconds as it is told.
  */
 #include <linux/futex.h>
 #include <linux/io_uring.h>
@@ -56,7 +57,8 @@ static void *wait_for_condition(void *name)
     return NULL;
 }
 
-/* As in newer glibc, the kernel clears a state near the thread's descriptor when the thread ends.
+/*
+ * As in newer glibc, the kernel clears a state near the thread's descriptor when the thread ends.
  */
 static void *be_joined(void *name)
 {

@@ -49,7 +49,7 @@ static int journal, peer[2], helper_in[2], helper_out[2];
 
 NAMED static void rebuild_table(void)
 {
-    churn(SHORT_ROUNDS * 150);
+    churn(SHORT_ROUNDS * 150L);
 }
 
 static void *keep_rebuilding(void *unused)
@@ -83,7 +83,7 @@ NAMED static void commit_journal(void)
 
 NAMED static void expand_pattern(void)
 {
-    churn(SHORT_ROUNDS * 100);
+    churn(SHORT_ROUNDS * 100L);
 }
 
 NAMED static void read_body(void)
@@ -104,7 +104,7 @@ NAMED static void fill_scratch(void)
 
 NAMED static void make_thumbnail(void)
 {
-    churn(SHORT_ROUNDS * 100);
+    churn(SHORT_ROUNDS * 100L);
 }
 
 static void *keep_helping(void *unused)
@@ -134,7 +134,7 @@ static void serve(int request)
                 {"paging", fill_scratch},
                 {"helper", ask_helper}};
     look_up();
-    answer(is_planted("varied") ? SHORT_ROUNDS * (1 + request * 7 % 10 + 12 * (request % 25 == 0))
+    answer(is_planted("varied") ? SHORT_ROUNDS * L(1 + request * 7 % 10 + 12 * (request % 25 == 0))
                                 : SHORT_ROUNDS);
     for (size_t i = 0; i < sizeof rare / sizeof *rare; i++)
         if (request % RARE == RARE / 2 && is_planted(rare[i].cause))
@@ -195,7 +195,7 @@ static void draw_frames(void)
     for (int frame = 0; frame < 200; frame++) {
         usleep(PAUSE_US);
         CV_SPAN_SCOPE(NULL, "frame %d", frame);
-        answer(SHORT_ROUNDS * 20);
+        answer(SHORT_ROUNDS * 20L);
         if (frame == 120)
             load_texture();
     }

@@ -86,7 +86,7 @@ def test_the_tarball_has_all_that_is_tracked_and_nothing_built(tarball):
         "Makefile.in", "aclocal.m4", "configure"}
 
 
-def test_distcheck_passes_without_ebpf_and_a_cmake_project_records_against_its_installation(tarball):
+def test_distcheck_passes_without_ebpf_and_a_cmake_project_records_against_it(tarball):
     with unpacked(tarball) as tree:
         # make check has run them all. One shows that they build and run from the tarball too.
         one = "tests/unit/library/test-guid"

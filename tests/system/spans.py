@@ -32,7 +32,8 @@ def end(marker):
 
 
 def holds(outer, inner):
-    return outer is not inner and outer["start_ns"] <= inner["start_ns"] and end(inner) <= end(outer)
+    return (outer is not inner and outer["start_ns"] <= inner["start_ns"]
+            and end(inner) <= end(outer))
 
 
 def depths(markers, inner, outer):

@@ -20,7 +20,8 @@ static inline gint64 overhead_sum(const Overhead *overhead)
                overhead->execution);
 }
 
-/* The enters, leaves and other markers of the selection that were tracepoints, or could have been.
+/*
+ * The enters, leaves and other markers of the selection that were tracepoints, or could have been.
  */
 gint64 overhead_count_marker_events(const Selection *selection);
 

@@ -143,7 +143,8 @@ static void find_recordings(const char *directory, GPtrArray *found)
         find_recordings(entries->pdata[i], found);
 }
 
-/* Another tool's trace has no manifest: it is the first directory that holds more than one thing.
+/*
+ * Another tool's trace has no manifest: it is the first directory that holds more than one thing.
  */
 static char *find_root(const char *directory, GError **error)
 {

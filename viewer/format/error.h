@@ -1,4 +1,5 @@
-/* The one GError domain of viewer/. A message names the cause and, where there is one, the remedy.
+/*
+ * The one GError domain of viewer/. A message names the cause and, where there is one, the remedy.
  */
 #pragma once
 

@@ -102,7 +102,8 @@ static void write_reasons(FILE *out, const Table *table)
     }
 }
 
-/* A finding that came or went, or a function or lock whose change is large and beyond the spread.
+/*
+ * A finding that came or went, or a function or lock whose change is large and beyond the spread.
  */
 static gboolean is_cause(const Cell *cells, gint64 wall_time)
 {

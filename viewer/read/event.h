@@ -140,7 +140,8 @@ typedef struct {
     const char *command, *short_command;
 } CommandEvent;
 
-/* Who has the other end of a process's pipe or socket, or how many sockets it has with an address.
+/*
+ * Who has the other end of a process's pipe or socket, or how many sockets it has with an address.
  */
 typedef struct {
     gint64 pid, peer_pid, count;

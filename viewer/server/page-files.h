@@ -1,4 +1,5 @@
-/* The files of viewer/web and the pages of docs/patterns, which build-aux/embed-files compiles in.
+/*
+ * The files of viewer/web and the pages of docs/patterns, which build-aux/embed-files compiles in.
  */
 #pragma once
 

@@ -223,7 +223,7 @@ const char *recording_set_answer(RecordingSet *recording_set, const char *name, 
         Api *api = loader ? loader_get_api(loader, cancellation, error) : NULL;
         return api ? api_answer(api, route, query, cancellation, out, error) : NULL;
     }
-    Live *live = is_advance ? get_followed(recording_set, entry, error) : NULL;
+    Live *live = entry && is_advance ? get_followed(recording_set, entry, error) : NULL;
     if (is_advance && !live)
         return NULL;
     Json json = {.out = out};

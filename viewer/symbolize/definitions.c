@@ -16,7 +16,8 @@ typedef struct {
     gboolean has_name, has_line;
 } CodeAddress;
 
-/* The recorder names a variable without a symbol after its binary, with its address as the offset.
+/*
+ * The recorder names a variable without a symbol after its binary, with its address as the offset.
  */
 typedef struct {
     const char *name;

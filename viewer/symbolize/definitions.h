@@ -11,7 +11,8 @@ Definitions *definitions_read(const char *recording, const SymbolSearch *search,
 void definitions_free(Definitions *definitions);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Definitions, definitions_free)
 
-/* Writes what can be improved of those that are dated `stamp`. A ring has a stamp for each chunk.
+/*
+ * Writes what can be improved of those that are dated `stamp`. A ring has a stamp for each chunk.
  */
 void definitions_improve(Definitions *definitions, gint64 stamp, CtfStream *stream,
                          SymbolizeResult *result);

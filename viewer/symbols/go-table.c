@@ -159,7 +159,8 @@ void go_table_add_functions(const GoTable *table, SymbolTable *symbols)
     }
 }
 
-/* `field` has the offset of pairs: a change of the value, and how far it then holds. -1 for none.
+/*
+ * `field` has the offset of pairs: a change of the value, and how far it then holds. -1 for none.
  */
 static gint32 find_value(const GoTable *table, const Function *function, guint64 field,
                          guint64 address)
@@ -212,7 +213,8 @@ static SourceFrame describe(const GoTable *table, const Function *function, guin
                          MAX(line, 0)};
 }
 
-/* If `address` is in an inlined call: the callee's name, and an address that has the call's line.
+/*
+ * If `address` is in an inlined call: the callee's name, and an address that has the call's line.
  */
 static gboolean find_inlined(const GoTable *table, const Function *function, guint64 *address,
                              guint32 *name)

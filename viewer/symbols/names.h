@@ -30,7 +30,8 @@ void names_load(Names *names, const SymbolSearch *search, NameDetail detail);
 /* As source_lines_find(), with the symbol's name for the outermost function. */
 GArray *names_find_frames(const Names *names, guint64 address);
 
-/* If the code at `address` is a stub of the linkage table: the function's name, or "". Else NULL.
+/*
+ * If the code at `address` is a stub of the linkage table: the function's name, or "". Else NULL.
  */
 const char *names_find_import(const Names *names, guint64 address);
 

@@ -24,7 +24,8 @@ void symbol_table_add_elf(SymbolTable *table, Elf *elf);
 /* Takes a descriptor of /proc/kallsyms. */
 void symbol_table_add_kernel(SymbolTable *table, int fd);
 
-/* Call this after adding. Of several names for one address, it keeps the one that programs write.
+/*
+ * Call this after adding. Of several names for one address, it keeps the one that programs write.
  */
 void symbol_table_sort(SymbolTable *table);
 

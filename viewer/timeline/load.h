@@ -23,7 +23,8 @@ typedef struct {
     gboolean (*copy_ring)(const char *ring, const char *directory, GError **error);
 } LoadOptions;
 
-/* Calls `job`. A signal that would end the process only sets `progress->interruption` until then.
+/*
+ * Calls `job`. A signal that would end the process only sets `progress->interruption` until then.
  */
 void load_until_signal(Progress *progress, void (*job)(void *data), void *data);
 

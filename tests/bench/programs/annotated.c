@@ -1,4 +1,5 @@
-/* annotated KIND THREADS COUNT: loops that get spans without our calls. span_sources.py builds it.
+/*
+ * annotated KIND THREADS COUNT: loops that get spans without our calls. span_sources.py builds it.
  */
 #include <string.h>
 #include <sys/sdt.h>

@@ -52,7 +52,8 @@ def test_a_lower_capture_level_gives_the_finding_as_an_estimate(level, habit, pa
 def test_time_that_polling_can_miss_is_not_put_down_to_other_processes():
     found = Diagnosis(saved("script-sampled"))
     assert found.findings == []
-    assert "cannot tell without --sudo" in cvviz("report", "summary", saved("script-sampled")).stdout
+    text = cvviz("report", "summary", saved("script-sampled")).stdout
+    assert "cannot tell without --sudo" in text
 
 
 @pytest.mark.parametrize("name, is_suspect", [("std-mutex", True), ("lock-contention", False)])

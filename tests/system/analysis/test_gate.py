@@ -134,7 +134,8 @@ def test_the_guides_job_runs(prefix, tmp_path):
     script = documented_block("docs/guides/ci.md", "set -eu")
     for side in ("base", "head"):
         (tmp_path / side).mkdir()
-        (tmp_path / side / "bench").write_text(f'#!/bin/sh\nexec {PROGRAMS}/markers span "request 1"\n')
+        (tmp_path / side / "bench").write_text(
+            f'#!/bin/sh\nexec {PROGRAMS}/markers span "request 1"\n')
         (tmp_path / side / "bench").chmod(0o755)
     done = run("env", f"PATH={prefix}/bin:/usr/bin:/bin", "RUNS=2", "sh", "-c", script,
                cwd=tmp_path, status=None)

@@ -126,4 +126,5 @@ def test_a_live_service_has_all_of_its_requests_followed(flags, out, tmp_path):
 def test_another_language_passes_a_format_with_a_ready_text(flags, out):
     record(out, PROGRAMS / "markers", "ready-texts", flags=flags)
     assert {(row["type"], row["format"], row["count"]) for row in rows("spans", out)} == {
-        ("span", "GET /users/{name} %n%s", 3), ("flow", "mail to {name}", 3), ("span", "parse %d", 3)}
+        ("span", "GET /users/{name} %n%s", 3), ("flow", "mail to {name}", 3),
+        ("span", "parse %d", 3)}

@@ -126,7 +126,8 @@ int main(void) {
     return cv_is_enabled(series);
 }
 """)
-    run(*os.environ.get("CC", "cc").split(), "-x", language, "-Wall", "-Wextra", "-Wpedantic", "-Werror",
+    run(*os.environ.get("CC", "cc").split(), "-x", language, "-Wall", "-Wextra", "-Wpedantic",
+        "-Werror",
         "-DCVMARKERS_DISABLE", f"-I{SOURCE}/include", "main", "-o", "out", cwd=tmp_path)
     assert run(tmp_path / "out").stdout == ""
 

@@ -8,6 +8,7 @@ from product import SOURCE
 
 DESIGN = (SOURCE / "docs/architecture.md").read_text()
 MOST_SOURCES = 24
+TOPS = ["libcvmarkers", "adapters", "viewer"]
 ROW = re.compile(r"^\| `(\S+)/` \|.*\|(.*)\|$", re.M)
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<](.*)[">]', re.M)
 ALLOWED = {SOURCE / directory: set(re.findall(r"\w+", names))
@@ -38,7 +39,7 @@ def test_a_directory_may_include_only_earlier_ones():
 
 def test_the_code_includes_only_what_its_directory_may():
     found = {(path.relative_to(SOURCE), name, name in ALLOWED[stage_of(path)])
-             for top in ("libcvmarkers", "viewer") for path in (SOURCE / top).rglob("*.[ch]")
+             for top in TOPS for path in (SOURCE / top).rglob("*.[ch]")
              for name in stages_included_by(path)}
     assert found and [(str(path), name) for path, name, may in found if not may] == []
 
@@ -47,7 +48,7 @@ def sources_in(folder):
     return [path for path in folder.iterdir() if path.suffix in (".c", ".js")]
 
 
-FOLDERS = sorted({path.parent for top in ("libcvmarkers", "viewer")
+FOLDERS = sorted({path.parent for top in TOPS
                   for path in (SOURCE / top).rglob("*") if path.suffix in (".c", ".h", ".js")})
 
 

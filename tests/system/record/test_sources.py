@@ -209,7 +209,8 @@ def test_a_long_sqlite_table_has_the_reports_rows_behind_a_view(out, ping_pong, 
     cvviz("export", out, "--format", "sqlite", "--name-others", "-o", tmp_path / "long.db")
     with contextlib.closing(sqlite3.connect(tmp_path / "long.db")) as database:
         assert database.execute("SELECT count(*) FROM segments_times").fetchone()[0] > 1_000_000
-        assert dict(database.execute("SELECT state, sum(duration_ns) FROM segments GROUP BY 1")) == {
+        sums = database.execute("SELECT state, sum(duration_ns) FROM segments GROUP BY 1")
+        assert dict(sums) == {
             row["state"]: row["total_ns"] for row in rows("states", out) if row["total_ns"]}
         first = database.execute("SELECT * FROM segments LIMIT 300")
         names = [column[0] for column in first.description]

@@ -5,10 +5,11 @@ import sys
 
 import pytest
 
-from product import BUILD, SOURCE, record, rows, run
+from product import BUILD, SOURCE, documented_block, record, rows, run
 from profiles import need
 from spans import SPANS, count, depths, end, named, per_thread, record_unchanged
 
+PAGE = "docs/reference/bindings.md"
 IN_TREE = {**os.environ, "PYTHONPATH": str(SOURCE / "bindings/python")}
 
 
@@ -21,7 +22,8 @@ def test_python(out):
     markers = record_unchanged(out, sys.executable, SPANS / "markers.py", env=IN_TREE)
     assert count(markers) == {
         **{f"step {i}": 2 for i in range(10)}, "decorated": 43, "shared": 3, "fetch": 3, "whole": 1,
-        "job 0": 1, "job 1": 1, "raises": 1, "100% of caf\u00e9": 1, "%d": 1, "late": 1, "queued": 1}
+        "job 0": 1, "job 1": 1, "raises": 1, "100% of caf\u00e9": 1, "%d": 1, "late": 1,
+        "queued": 1}
     assert per_thread(markers, "decorated") == [3, 20, 20]
     assert depths(markers, "decorated", "decorated") == {0: 21, 1: 21, 2: 1}
     assert {row["format"]: row["count"] for row in rows("spans", out)}["step %d"] == 20
@@ -33,6 +35,11 @@ def test_python(out):
     assert describe(markers, "100% of caf\u00e9") == ("flag", "Renderer", "Tiles", "high", 7)
     assert describe(markers, "late")[3:] == ("critical", -1)
     assert named(markers, "queued")[0]["value"] == 2.5
+
+
+def test_the_manuals_python_example(out):
+    record(out, sys.executable, "-c", documented_block(PAGE, "import cvmarkers"), env=IN_TREE)
+    assert count(rows("markers", out))["load"] == 3
 
 
 def test_python_without_the_library_does_nothing():
@@ -67,13 +74,16 @@ def test_pip_installs_the_package_with_its_types(tmp_path, out):
 @pytest.fixture(scope="module")
 def crab(tmp_path_factory):
     directory, libraries = tmp_path_factory.mktemp("crab"), BUILD / "libcvmarkers/.libs"
+    (directory / "example.rs").write_text(documented_block(PAGE, "use cvmarkers"))
     (directory / "Cargo.toml").write_text(f"""
         package = {{ name = "crab", version = "0.0.0", edition = "2021" }}
-        bin = [{{ name = "crab", path = "{SPANS}/markers.rs" }}]
+        bin = [{{ name = "crab", path = "{SPANS}/markers.rs" }},
+               {{ name = "example", path = "example.rs" }}]
         dependencies.cvmarkers.path = "{SOURCE}/bindings/rust"
         """)
     run(need("cargo"), "build", "--offline", cwd=directory, env={
-        **os.environ, "RUSTFLAGS": f"-D warnings -L {libraries} -C link-arg=-Wl,-rpath,{libraries}"})
+        **os.environ,
+        "RUSTFLAGS": f"-D warnings -L {libraries} -C link-arg=-Wl,-rpath,{libraries}"})
     return directory / "target/debug/crab"
 
 
@@ -81,7 +91,8 @@ def test_rust(crab, out):
     markers = record_unchanged(out, crab)
     assert count(markers) == {
         **{f"frame {i}": 1 for i in range(10)}, **{f"tile {i + 1}": 1 for i in range(10)},
-        "whole": 1, "sent": 1, "job 11": 1, "100%s of 12": 1, "line 13": 1, "late 14": 1, "queued": 1}
+        "whole": 1, "sent": 1, "job 11": 1, "100%s of 12": 1, "line 13": 1, "late 14": 1,
+        "queued": 1}
     assert depths(markers, "tile 4", "frame 3") == {1: 1}
     assert {"frame {i}": 10, "tile {}": 10}.items() <= {
         row["format"]: row["count"] for row in rows("spans", out)}.items()
@@ -89,6 +100,11 @@ def test_rust(crab, out):
     assert sent["receiver_tid"] == job["receiver_tid"] != sent["tid"]
     assert describe(markers, "100%s of 12") == ("flag", "Renderer", "Tiles", "high", 7)
     assert named(markers, "queued")[0]["value"] == 15
+
+
+def test_the_manuals_rust_example(crab, out):
+    record(out, crab.with_name("example"))
+    assert set(count(rows("markers", out))) == {"frame 7", "job", "queued", "done"}
 
 
 def test_rust_evaluates_nothing_while_nobody_listens(crab):

@@ -84,8 +84,8 @@ def test_a_provider_file_applies(tmp_path, out):
 def test_the_users_own_tool_stays(tmp_path, out):
     tool = tmp_path / "tool.so"
     run(need("clang"), "-shared", "-fPIC", SPANS / "own-tool.c", "-o", tool)
-    done = record(out, build(tmp_path, "clang"), env={**os.environ, "OMP_TOOL_LIBRARIES": str(tool)},
-                  status=3)
+    done = record(out, build(tmp_path, "clang"), status=3,
+                  env={**os.environ, "OMP_TOOL_LIBRARIES": str(tool)})
     assert "own tool" in done.stdout and rows("markers", out) == []
 
 

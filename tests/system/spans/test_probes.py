@@ -90,7 +90,8 @@ def test_rust(tmp_path, out):
 @only_x86
 @pytest.mark.parametrize("source", ["bpf", "perf"])
 def test_an_attach_follows_old_threads_and_new(calls, console, source):
-    with subprocess.Popen([calls, "wait"], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as program:
+    with subprocess.Popen([calls, "wait"], stdin=subprocess.PIPE,
+                          stdout=subprocess.PIPE) as program:
         wait_until(lambda: len(os.listdir(f"/proc/{program.pid}/task")) == 2)
         out = console.start("--pid", program.pid, "--source", source,
                             *functions("descend", "weigh"))
@@ -139,8 +140,8 @@ def test_a_mistake_is_said_before_the_launch(calls, out, flags, words):
 
 
 def test_usdt_probes_with_semaphores(usdt, out):
-    markers = record_unchanged(out, usdt,
-                               flags=["--span-probe", "shop:begin,shop:end", "--flag-probe", "paid"])
+    markers = record_unchanged(out, usdt, flags=["--span-probe", "shop:begin,shop:end",
+                                                 "--flag-probe", "paid"])
     assert count(markers) == {"shop:begin": 100, "shop:paid": 50}
     assert {row["provider"] for row in markers} == {"USDT"}
     assert per_thread(markers, "shop:begin") == [50, 50]
@@ -161,14 +162,15 @@ def test_a_provider_file_applies(usdt, tmp_path, out):
 
 
 def list_probes():
-    return run("unshare", "--mount", "sh", "-c", "mount -t tracefs none /mnt && cat /mnt/uprobe_events"
-               ).stdout.splitlines()
+    return run("unshare", "--mount", "sh", "-c",
+               "mount -t tracefs none /mnt && cat /mnt/uprobe_events").stdout.splitlines()
 
 
 @pytest.mark.root
 def test_a_killed_recorder_leaves_no_probe(usdt, out):
     before = set(list_probes())
-    command = record_command(out, "sh", "-c", "echo; read line", usdt, flags=["--flag-probe", "paid"])
+    command = record_command(out, "sh", "-c", "echo; read line", usdt,
+                             flags=["--flag-probe", "paid"])
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as recorder:
         recorder.stdout.readline()
         ours = set(list_probes()) - before

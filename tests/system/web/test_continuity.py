@@ -138,7 +138,7 @@ def test_a_merged_markers_tooltip_has_its_own_duration(view):
     assert spreads and all(found[1] != found[2] for found in spreads)
 
 
-def test_two_recordings_of_a_program_have_their_own_titles_and_sort_by_time(view, weather, tmp_path):
+def test_a_programs_recordings_have_their_own_titles_and_sort_by_time(view, weather, tmp_path):
     for name, started in [("east", "2026-03-01T09:00:00+09:00"),
                           ("west", "2026-03-01T01:00:00-08:00")]:
         manifest = shutil.copytree(weather, tmp_path / "all" / name) / "manifest.ini"
@@ -154,7 +154,8 @@ def test_no_control_falls_off_a_narrow_page(view, showcase, browser, width):
     set_screen(browser, width=width)
     page = view(showcase, at="view=threads&report=execution")
     assert page.script("""
-        return [...document.querySelectorAll(":is(header, #toolbar, #tabs, .tools) :is(button, input, select)")]
+        return [...document.querySelectorAll(
+            ":is(header, #toolbar, #tabs, .tools) :is(button, input, select)")]
           .filter((control) => control.getBoundingClientRect().right > innerWidth)
           .map((control) => control.outerHTML)""") == []
 

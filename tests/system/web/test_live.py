@@ -64,7 +64,8 @@ def test_run_live_shows_the_findings_of_a_program_that_is_stuck(visit, out):
             page = visit(f"{url}#view=threads&tab=hints")
             page.named("deadlock", ".finding button")
             page.click("Pause")
-            assert page.pixels(page.x(page.range()[1]) - 9, page.y(page.names("thread")[1])) == [RED]
+            lane = page.y(page.names("thread")[1])
+            assert page.pixels(page.x(page.range()[1]) - 9, lane) == [RED]
         finally:
             running.send_signal(signal.SIGINT)
             wait_until(lambda: "finished=true" in (out / "manifest.ini").read_text())

@@ -16,7 +16,8 @@ PROFILE = "view=threads&report=execution"
 @pytest.fixture(scope="module")
 def depths(tmp_path_factory):
     directory = tmp_path_factory.mktemp("depths")
-    run("gcc", "-O2", "-g", SOURCE / "tests/programs/depths.c", "-o", directory / "depths")
+    run("gcc", "-O2", "-g", "-fno-optimize-sibling-calls", "-fno-ipa-icf",
+        SOURCE / "tests/programs/depths.c", "-o", directory / "depths")
     record(directory / "out", directory / "depths")
     return directory / "out"
 

@@ -34,6 +34,7 @@ enum {
 Table *diff_table(const Measures *const *runs, guint count, guint before_count, const Gate *gate,
                   Verdict *worst);
 
-/* What a row is of, as "the p99 of \"request %d\"", for one that can be gated. The caller frees it.
+/*
+ * What a row is of, as "the p99 of \"request %d\"", for one that can be gated. The caller frees it.
  */
 char *diff_describe_row(const Cell *cells);

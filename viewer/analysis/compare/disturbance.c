@@ -34,7 +34,8 @@ static gint64 of_wall_time(const Measures *run, const Ledger *ledger)
     return MAX(shared, on_path);
 }
 
-/* Where the rivals are not seen, `unseen_share` of all waiting for a core is taken to be for them.
+/*
+ * Where the rivals are not seen, `unseen_share` of all waiting for a core is taken to be for them.
  */
 static double sum_rivals(const Delays *delays, double unseen_share)
 {

@@ -1,4 +1,5 @@
-/* The medians of two sets of times, and how far the spread within each set leaves their ratio open.
+/*
+ * The medians of two sets of times, and how far the spread within each set leaves their ratio open.
  */
 #pragma once
 

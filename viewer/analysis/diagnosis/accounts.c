@@ -110,7 +110,8 @@ static Account *find_stall(const Activity *activity)
     return NULL;
 }
 
-/* Without the stall's cause, the whole stretch would be gone. Its waiters have had a part of that.
+/*
+ * Without the stall's cause, the whole stretch would be gone. Its waiters have had a part of that.
  */
 static void book_stall(const Accounting *accounting, Account *stall, Shares shares)
 {

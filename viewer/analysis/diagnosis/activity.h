@@ -1,4 +1,5 @@
-/* What each of the shown threads is doing at one instant of a sweep. A change costs O(log threads).
+/*
+ * What each of the shown threads is doing at one instant of a sweep. A change costs O(log threads).
  */
 #pragma once
 

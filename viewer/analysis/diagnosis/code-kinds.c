@@ -19,7 +19,8 @@ static guint32 look_up(GHashTable *locks, guint32 key)
     return GPOINTER_TO_UINT(g_hash_table_lookup(locks, GUINT_TO_POINTER(key)));
 }
 
-/* A function with one of libc's own locks counts as that lock's code only where it waits or wakes.
+/*
+ * A function with one of libc's own locks counts as that lock's code only where it waits or wakes.
  */
 static gboolean is_code_of(const Timeline *timeline, guint32 stack, const WaitObject *lock)
 {

@@ -70,7 +70,8 @@ static GPtrArray *list_functions(Exclusive *exclusive, guint32 stack)
     return list;
 }
 
-/* A thread that has two samples in a row in a function was there when any between them was taken.
+/*
+ * A thread that has two samples in a row in a function was there when any between them was taken.
  */
 void exclusive_add(Exclusive *exclusive, const Sample *sample)
 {

@@ -1,4 +1,5 @@
-/* Goes through what other threads than the shown ones run on the program's cores, in order of time.
+/*
+ * Goes through what other threads than the shown ones run on the program's cores, in order of time.
  */
 #pragma once
 

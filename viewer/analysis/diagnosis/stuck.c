@@ -174,7 +174,8 @@ static gboolean is_quiet(const Timeline *timeline, gint64 since)
     return !reaches_percent(running, time.to - time.from, QUIET_PERCENT);
 }
 
-/* Threads that wait for locks while nothing runs are stuck, whatever timers and servers there are.
+/*
+ * Threads that wait for locks while nothing runs are stuck, whatever timers and servers there are.
  */
 static void find_lock_outs(Stuck *stuck, const Waits *waits)
 {

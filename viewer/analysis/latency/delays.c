@@ -395,7 +395,7 @@ Delays *delays_sum(const DelayContext *context, const Marker *const *spans, gsiz
         Stretch whole = {{edge->time, edge[1].time},
                          timeline_thread(context->timeline, edge->lane >> 1),
                          NULL,
-                         edge->lane & 1};
+                         (edge->lane & 1) != 0};
         if (booking.weight > 0)
             follow_thread(context->hand_overs, whole, book_stretch, &booking);
     }
@@ -429,7 +429,7 @@ TallyKey delay_find_place(const Delay *delay)
         const TallyEntry *entry = tally_entry(delay->places, i);
         gboolean names_file = delay->key.kind == DELAY_FILE && entry->key.parts[PLACE_SITE];
         int rank = 2 * names_file + (entry->key.parts[PLACE_STACK] != 0);
-        if (rank > best_rank || (rank == best_rank && entry->total > best->total)) {
+        if (!best || rank > best_rank || (rank == best_rank && entry->total > best->total)) {
             best = entry;
             best_rank = rank;
         }

@@ -61,7 +61,8 @@ DelayContext *delay_context_new(const Selection *selection);
 void delay_context_free(DelayContext *context);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(DelayContext, delay_context_free)
 
-/* The frame that names a stack's work: its place, or past a helper with many callers, the caller.
+/*
+ * The frame that names a stack's work: its place, or past a helper with many callers, the caller.
  */
 const Frame *delay_context_name(const DelayContext *context, guint32 stack);
 

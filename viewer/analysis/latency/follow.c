@@ -154,7 +154,8 @@ static void add_times(SpanTimes *sum, const SpanTimes *part)
     sum->queued += part->queued;
 }
 
-/* Of `count` blocks from `first`. It is a power of two that divides `first`, as in a binary tree.
+/*
+ * Of `count` blocks from `first`. It is a power of two that divides `first`, as in a binary tree.
  */
 static const SpanTimes *get_blocks(SpanAdder *adder, const Thread *thread, guint64 first,
                                    guint64 count)

@@ -243,7 +243,8 @@ static gboolean try_flow(Search *search, const Marker *flow, gint64 since)
     return TRUE;
 }
 
-/* The thread has this work during `window`. A later flow counts only if it has the span's number.
+/*
+ * The thread has this work during `window`. A later flow counts only if it has the span's number.
  */
 static gboolean follow_flows(Search *search, const Thread *thread, Interval window)
 {

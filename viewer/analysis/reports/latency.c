@@ -146,7 +146,7 @@ static void add_row(Table *table, const Tail *tail, const Difference *difference
     *cell++ = cell_time(difference->slow);
     *cell++ = cell_if(tail->shape >= TAIL_ORDINARY, cell_time(difference->typical));
     *cell++ = cell_text(key.is_queued ? "queue" : cause);
-    *cell++ = cell_if(key.is_queued, cell_text(cause));
+    *cell++ = cell_if(key.is_queued != 0, cell_text(cause));
     if (delay)
         put_delay(cell, table, tail->context, delay);
     const Marker *example = delay && delay->example ? delay->example : tail->slowest;

@@ -21,14 +21,15 @@ gboolean text_search_finds(TextSearch *search, const char *text);
  */
 char *arrange_search_key(const Table *table, gsize row);
 
-/* The same for sorting: each row's rank by a column. NULL if that has no text. The caller frees it.
+/*
+ * The same for sorting: each row's rank by a column. NULL if that has no text. The caller frees it.
  */
 gint64 *arrange_rank_texts(const Table *table, gsize column);
 
-/* The functions below take ownership of `table`, and return a table to use in its place. */
+/* The functions below take ownership of their table, and return a table to use in its place. */
 
 /* It takes `rows` too, which are gsize. */
-Table *arrange_pick(Table *table, GArray *rows);
+Table *arrange_pick(Table *source, GArray *rows);
 
 /* The rows with `part` in a column that the terminal shows. A whole number must equal it. */
 Table *arrange_search(Table *table, const char *part, const Cancellation *cancellation);

@@ -17,6 +17,7 @@ void turns_add(Turns *turns, const Thread *thread, guint64 index);
 
 gboolean turns_are_taken(const Turns *turns, guint32 number);
 
-/* A barrier waits and broadcasts in one function. A lock is taken in one and released in another.
+/*
+ * A barrier waits and broadcasts in one function. A lock is taken in one and released in another.
  */
 gboolean wait_ends_like_a_barrier(const Timeline *timeline, const Segment *segment);

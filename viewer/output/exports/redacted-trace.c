@@ -160,7 +160,8 @@ static gboolean find_fields(const StreamKind *stream, const guint8 *at, const gu
     return fields->type != NULL;
 }
 
-/* The thread whose name a field is, or -1: prev_comm goes with prev_tid, and most others with tid.
+/*
+ * The thread whose name a field is, or -1: prev_comm goes with prev_tid, and most others with tid.
  */
 static gint64 find_owner(const Fields *fields, guint index)
 {

@@ -15,7 +15,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(RedactedTrace, redacted_trace_free)
 
 typedef void (*PacketSink)(const GByteArray *packet, void *data);
 
-/* Gives each packet of a stream file to `sink`. Returns FALSE at damage, which could hide a name.
+/*
+ * Gives each packet of a stream file to `sink`. Returns FALSE at damage, which could hide a name.
  */
 gboolean redacted_trace_copy(RedactedTrace *trace, const guint8 *bytes, gsize size, PacketSink sink,
                              void *data);

@@ -1,5 +1,4 @@
-/* Each report as a table of the same name and columns. Values are bound, and never part of the SQL.
- */
+/* Each report as a table of the same name and columns. Values are bound, and never in the SQL. */
 #include <sqlite3.h>
 #include <stdlib.h>
 #include <string.h>
@@ -101,8 +100,7 @@ static gboolean write_short_table(sqlite3 *database, const char *name, const Tab
     return ok;
 }
 
-/* Rows of one kind differ in their times alone. A table's texts stay in place, so addresses tell.
- */
+/* Rows of one kind differ in their times alone. Texts stay in place, so addresses tell. */
 typedef struct {
     sqlite3_stmt *insert;
     gsize count;  /* of a kind's cells, the first of which is its id */
@@ -145,7 +143,7 @@ static gboolean create_view(sqlite3 *database, const char *name, const Table *ta
 /* Written out, the stacks of a million segments would take half a gigabyte. */
 static gboolean write_long_table(sqlite3 *database, const char *name, const Table *table)
 {
-    gboolean times[TABLE_MAX_COLUMNS];
+    gboolean times[TABLE_MAX_COLUMNS] = {0};
     gsize width = 1;
     for (gsize i = 0; i < table->column_count; i++)
         width += times[i] = is_time(&table->columns[i]);
@@ -160,10 +158,10 @@ static gboolean write_long_table(sqlite3 *database, const char *name, const Tabl
     g_autofree Cell *recent = g_new0(Cell, RECENT_KINDS * count),
                     *batch = g_new(Cell, ROWS_AN_INSERT * width);
     Kinds kinds = {one_kind, count, recent, 0};
+    Cell cells[TABLE_MAX_COLUMNS], kind[TABLE_MAX_COLUMNS + 1] = {0};
     gboolean ok = TRUE;
     for (gsize row = 0; ok && row < table->row_count; row++) {
-        Cell cells[TABLE_MAX_COLUMNS], kind[TABLE_MAX_COLUMNS + 1],
-            *first = batch + row % ROWS_AN_INSERT * width;
+        Cell *first = batch + row % ROWS_AN_INSERT * width;
         table->make_row(table, row, cells);
         Cell *next[] = {kind + 1, first + 1};
         for (gsize i = 0; i < table->column_count; i++)

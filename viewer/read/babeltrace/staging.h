@@ -13,7 +13,8 @@ typedef struct {
     gint64 clock_shift; /* added to its clock's offset, this gives the first trace's */
 } StagedTrace;
 
-/* Fills `scratch` and `coverage`, and adds a sentence to `warnings` for each part that is left out.
+/*
+ * Fills `scratch` and `coverage`, and adds a sentence to `warnings` for each part that is left out.
  */
 GArray *staging_prepare(const char *recording, const char *scratch, Coverage *coverage,
                         GPtrArray *warnings, GError **error);

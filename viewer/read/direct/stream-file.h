@@ -1,4 +1,5 @@
-/* One mapped file of a stream: its packets, each checked against the file's size, and its damage.
+/*
+ * One mapped file of a stream: its packets, each checked against the file's size, and its damage.
  */
 #pragma once
 

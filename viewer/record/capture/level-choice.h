@@ -1,4 +1,5 @@
-/* The choice of a capture source: the first that works here, and what to say of those that do not.
+/*
+ * The choice of a capture source: the first that works here, and what to say of those that do not.
  */
 #pragma once
 

@@ -45,7 +45,8 @@ static JitName parse_javascript(const char *text)
     return name;
 }
 
-/* "void Bank$$Lambda$1/0x7fca20.run()", where the address differs in each run. The rest is stubs.
+/*
+ * "void Bank$$Lambda$1/0x7fca20.run()", where the address differs in each run. The rest is stubs.
  */
 static JitName parse_java(const char *text)
 {

@@ -8,7 +8,8 @@
 #include "viewer/record/procfs/proc.h"
 #include "viewer/record/program/target.h"
 
-/* While a jitdump's writer may be holding back records, an address has a location for each period.
+/*
+ * While a jitdump's writer may be holding back records, an address has a location for each period.
  */
 #define UNSURE_PERIOD (100 * MILLISECOND)
 

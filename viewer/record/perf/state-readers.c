@@ -133,6 +133,7 @@ StateReaders *state_readers_new(const StateContext *context, PerfBufferSet *chan
 {
     StateReaders *readers = g_new(StateReaders, 1);
     guint count = count_readers(context);
+    g_assert(count > 0);
     *readers = (StateReaders){
         .context = *context,
         .readers = g_array_new(FALSE, TRUE, sizeof(Reader)),

@@ -220,7 +220,8 @@ static const char *find_stop(gint32 tid, const ProcStat *stat, const char *chann
                : stop_in_function(channel);
 }
 
-/* Only a fault blocks outside a system call. A timed wait that was broken off goes on in another.
+/*
+ * Only a fault blocks outside a system call. A timed wait that was broken off goes on in another.
  */
 static const char *name_call(const ProcSystemCall *state, const char *channel)
 {
@@ -243,7 +244,8 @@ static guint32 find_object(ProcSampler *sampler, AddressSpace *space, gint32 tid
                                            name ? name : "");
 }
 
-/* It is read apart from the call and may be of a later wait, so only where the call leaves doubt.
+/*
+ * It is read apart from the call and may be of a later wait, so only where the call leaves doubt.
  */
 static guint32 find_chain(ProcSampler *sampler, gint32 tid, const char *call, const char *channel)
 {

@@ -94,7 +94,8 @@ static void follow(Search *search, const Instruction *jump, gboolean is_in_calle
                  is_followed ? SITE_FOLLOWED_JUMP : SITE_JUMP);
 }
 
-/* Go jumps back to a function's start once it has grown the stack, and makes no indirect tail call.
+/*
+ * Go jumps back to a function's start once it has grown the stack, and makes no indirect tail call.
  */
 static void search_piece(Search *search, Piece piece)
 {

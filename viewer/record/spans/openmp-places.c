@@ -53,7 +53,8 @@ static gboolean is_runtimes(const char *function)
            (g_str_has_prefix(function, "__kmpc_") || g_str_has_prefix(function, "GOMP_"));
 }
 
-/* The one jump into the runtime in the function at `entry`; with several, the entry itself. Or 0.
+/*
+ * The one jump into the runtime in the function at `entry`; with several, the entry itself. Or 0.
  */
 static guint64 find_tail_call(const Names *names, guint64 entry)
 {

@@ -66,7 +66,8 @@ gboolean probe_plan_add_pair(ProbePlan *plan, ProgramFiles *files, const char *r
 gboolean probe_plan_add_flags(ProbePlan *plan, ProgramFiles *files, const char *request,
                               GError **error);
 
-/* function-plan.c. It fails if a pattern gives no function, and warns of those that it leaves out.
+/*
+ * function-plan.c. It fails if a pattern gives no function, and warns of those that it leaves out.
  */
 gboolean probe_plan_add_functions(ProbePlan *plan, ProgramFiles *files, char *const *requests,
                                   GPtrArray *warnings, GError **error);

@@ -13,7 +13,8 @@
 #include "viewer/record/privileged/message.h"
 #include "viewer/record/procfs/proc.h"
 
-/* A call or a span is two hits, so this is 20,000 of those, and up to a quarter of the CPU's time.
+/*
+ * A call or a span is two hits, so this is 20,000 of those, and up to a quarter of the CPU's time.
  */
 enum { MOST_HITS_A_SECOND = 40000 };
 

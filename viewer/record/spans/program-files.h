@@ -15,7 +15,8 @@ typedef struct {
 void program_files_init(ProgramFiles *files, const SymbolSearch *search);
 void program_files_clear(ProgramFiles *files);
 
-/* Each word of a command that names an executable, as a wrapper's argument may, and its libraries.
+/*
+ * Each word of a command that names an executable, as a wrapper's argument may, and its libraries.
  */
 void program_files_add_command(ProgramFiles *files, char *const *command);
 

@@ -19,7 +19,8 @@
 #define TIME_LAG (20 * MILLISECOND)
 #define ROUNDED_TIME_LAG (2 * SECOND)
 
-/* A small file that is new may well be written again, and a build has thousands, so it is copied.
+/*
+ * A small file that is new may well be written again, and a build has thousands, so it is copied.
  */
 #define NEW_FILE_AGE (60 * SECOND)
 enum { LARGEST_COPY = 1 << 20, ALL_COPIES = 128 << 20 };

@@ -5,8 +5,8 @@
 #include <zlib.h>
 
 #include "data.h"
-#include "viewer/server/page-files.h"
 #include "viewer/format/directory.h"
+#include "viewer/server/page-files.h"
 
 static GString *page_text(const char *name)
 {

@@ -43,7 +43,8 @@ static void write_compact_lanes(Request request)
     json_open(&request.json, "overlaps", '{');
     for (gsize i = 0, rows = 0; i < tracks->track_count; i++) {
         guint32 channel = tracks->tracks[i].channel;
-        rows = (i > 0 && channel == tracks->tracks[i - 1].channel ? rows : 0) + tracks->tracks[i].has_spans;
+        rows = (i > 0 && channel == tracks->tracks[i - 1].channel ? rows : 0) +
+               tracks->tracks[i].has_spans;
         if (rows != MOST_SPAN_ROWS + 1)
             continue;
         g_autofree char *key = g_strdup_printf("%u", channel);
@@ -58,10 +59,14 @@ static void write_charts(Request request)
     const Selection *selection = &request.selection;
     double lives = 0;
     for (guint i = 0; i < selection->threads->len; i++) {
-        Interval life = {selection_thread(selection, i)->start, selection_thread(selection, i)->end};
+        Interval life = {selection_thread(selection, i)->start,
+                         selection_thread(selection, i)->end};
         lives += selection_clip(selection, &life) ? (double)(life.to - life.from) : 0;
     }
-    request.pixel = MAX((request.bounds.to - request.bounds.from) / LANE_COLUMNS, (gint64)(lives / CHART_COLUMNS)) / 2 + 1;
+    request.pixel = MAX((request.bounds.to - request.bounds.from) / LANE_COLUMNS,
+                        (gint64)(lives / CHART_COLUMNS)) /
+                        2 +
+                    1;
     json_open(&request.json, "charts", '[');
     for (guint i = 0; i < selection->threads->len; i++)
         write_chart(&request, selection_thread(selection, i), MOST_CHART_ROWS);
@@ -76,8 +81,9 @@ static void write_flows(Request *request, const Budget *budget)
     json_open(&request->json, "flows", '[');
     for (gsize i = 0, count = 0; i < timeline->flow_count; i++) {
         const Marker *flow = &timeline->markers[timeline->flows[i]];
-        if (flow->receiver && selection->is_shown[flow->receiver - 1] && selection_has_marker(selection, flow) &&
-            budget_touches(budget, marker_time(flow)) && (!budget->pixel || count++ < MOST_FLOWS))
+        if (flow->receiver && selection->is_shown[flow->receiver - 1] &&
+            selection_has_marker(selection, flow) && budget_touches(budget, marker_time(flow)) &&
+            (!budget->pixel || count++ < MOST_FLOWS))
             write_flow(request, flow);
     }
     json_close(&request->json, ']');
@@ -90,7 +96,8 @@ static void note_stack(Tally *nodes, const Timeline *timeline, guint32 stack)
         continue;
 }
 
-/* "samples" are [thread, time, node], "nodes" [node, caller, frame], and "frames" [frame, {...}].
+/*
+ * "samples" are [thread, time, node], "nodes" [node, caller, frame], and "frames" [frame, {...}].
  */
 static void write_stacks(Request *request, const Budget *budget)
 {
@@ -105,7 +112,8 @@ static void write_stacks(Request *request, const Budget *budget)
     json_open(json, "samples", '[');
     for (const Sample *sample = timeline->samples;
          sample < timeline->samples + timeline->sample_count; sample++) {
-        if (selection_has_sample(selection, sample) && budget_touches(budget, (Interval){sample->time, sample->time})) {
+        if (selection_has_sample(selection, sample) &&
+            budget_touches(budget, (Interval){sample->time, sample->time})) {
             json_integers(json, NULL, (gint64[]){sample->thread, sample->time, sample->stack}, 3);
             note_stack(nodes, timeline, sample->stack);
         }
@@ -189,10 +197,13 @@ static void write_explanations(Json *json, const Selection *selection)
 static char *describe_budget(const Budget *budget)
 {
     g_autofree char *pixel = units_format_time(budget->pixel);
-    return budget->pixel ? g_strdup_printf("To fit in one page, the lanes merge what is shorter than %s, except "
-                                           "around the findings' examples and the slowest spans. The findings and "
-                                           "reports are of all the data. For every detail, export with --format archive.", pixel)
-                         : NULL;
+    return budget->pixel
+               ? g_strdup_printf(
+                     "To fit in one page, the lanes merge what is shorter than %s, except "
+                     "around the findings' examples and the slowest spans. The findings and "
+                     "reports are of all the data. For every detail, export with --format archive.",
+                     pixel)
+               : NULL;
 }
 
 void offline_data_write(FILE *out, const Selection *selection)

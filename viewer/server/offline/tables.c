@@ -83,7 +83,8 @@ static void write_report(Json *json, const Report *report, const Selection *sele
 {
     const ReportOptions *options = &selection->options;
     g_autoptr(Table) table = report->make(selection);
-    if (report->make == report_markers && budget->pixel && table->row_count > MOST_MARKERS)
+    if (report->make == report_markers && budget && budget->pixel &&
+        table->row_count > MOST_MARKERS)
         table = cut_markers(table, budget);
     g_autofree char *key =
         g_strconcat(report->name, options->state == ANY_STATE ? "" : ":",

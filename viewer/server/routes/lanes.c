@@ -35,7 +35,8 @@ void write_cause(Request *request, const Segment *segment)
         write_thread(request, "other", other);
 }
 
-/* A lane's items repeat themselves, and to copy what was written is far cheaper than to write it.
+/*
+ * A lane's items repeat themselves, and to copy what was written is far cheaper than to write it.
  */
 typedef struct {
     const Segment *segment;

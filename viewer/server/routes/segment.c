@@ -26,7 +26,8 @@ static void write_stack(Request *request, const char *key, guint32 stack)
     json_close(&request->json, ']');
 }
 
-/* The middle of the thread's longest segment in `state` within `time`; or without one, its start.
+/*
+ * The middle of the thread's longest segment in `state` within `time`; or without one, its start.
  */
 static gint64 find_longest(const Timeline *timeline, const Thread *thread, Interval time,
                            State state)

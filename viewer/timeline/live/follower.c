@@ -9,7 +9,8 @@
 #define LONGEST_WINDOW (10000 * MILLISECOND)
 #define SHORTEST_WINDOW (1000 * MILLISECOND)
 
-/* LTTng writes a packet every 500 ms, and the recorder's stacks come later than its other events.
+/*
+ * LTTng writes a packet every 500 ms, and the recorder's stacks come later than its other events.
  */
 #define MARKER_DELAY (600 * MILLISECOND)
 #define STACK_DELAY (200 * MILLISECOND)

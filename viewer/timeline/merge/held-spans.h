@@ -1,4 +1,5 @@
-/* Copies of the enters that have had no leave yet, and of the leaves that came before their enters.
+/*
+ * Copies of the enters that have had no leave yet, and of the leaves that came before their enters.
  */
 #pragma once
 

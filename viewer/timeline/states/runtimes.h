@@ -42,7 +42,8 @@ Meaning runtimes_look_up(NameKind kind, const char *name);
 /* Traits add up, the higher origin wins, and a kind that `meaning` already has stays. */
 void meaning_add(Meaning *meaning, const Meaning *more);
 
-/* Without leading underscores, glibc's "GI_" or a sanitizer's "interceptor_". Points into `name`.
+/*
+ * Without leading underscores, glibc's "GI_" or a sanitizer's "interceptor_". Points into `name`.
  */
 const char *runtimes_strip_prefixes(const char *name);
 

@@ -23,7 +23,8 @@ static int compare_costs(const void *a, const void *b)
     return (left->lost < right->lost) - (left->lost > right->lost);
 }
 
-/* Samples slow all code alike, but a switch or a marker slows just the threads that others await.
+/*
+ * Samples slow all code alike, but a switch or a marker slows just the threads that others await.
  */
 static void blame_recording(Finding *finding, const Diagnosis *diagnosis)
 {

@@ -65,7 +65,8 @@ void finding_bound_gain(Finding *finding, const Diagnosis *diagnosis, const Thre
 /* Adds to the evidence. */
 void finding_say(Finding *finding, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* Ends the evidence with the span or scenario that most of the account falls in, if there is one.
+/*
+ * Ends the evidence with the span or scenario that most of the account falls in, if there is one.
  */
 void finding_name_phase(Finding *finding, const Diagnosis *diagnosis, const Account *account);
 

@@ -9,7 +9,8 @@ const char *say_count(gint64 count, const char *noun);
 const char *say_thread(const Timeline *timeline, const Thread *thread);
 const char *say_place(const Timeline *timeline, guint32 stack);
 
-/* A lock by a name that is the same in every run. `object` is 0 for a place. The caller frees it.
+/*
+ * A lock by a name that is the same in every run. `object` is 0 for a place. The caller frees it.
  */
 char *lock_subject(const Timeline *timeline, guint32 object, guint32 stack);
 

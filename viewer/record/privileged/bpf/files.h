@@ -89,7 +89,8 @@ INLINE long send_name(void *context, Naming *naming)
                : -1;
 }
 
-/* 0 if `fd` is no open descriptor. Addresses are used again, so the inode and the name count too.
+/*
+ * 0 if `fd` is no open descriptor. Addresses are used again, so the inode and the name count too.
  */
 INLINE __u64 identify_file(void *context, const struct task_struct *task, __u64 fd, NamingUse use,
                            __u64 *time)

@@ -1,4 +1,5 @@
-/* What all of the eBPF programs use: the settings, and the room in which a record is put together.
+/*
+ * What all of the eBPF programs use: the settings, and the room in which a record is put together.
  */
 #pragma once
 

@@ -287,7 +287,8 @@ static Step follow_chain(Unwinder *unwinder)
     return STEP_FAILED;
 }
 
-/* A Go thread's own stack begins where it has left a goroutine's, which may be running elsewhere.
+/*
+ * A Go thread's own stack begins where it has left a goroutine's, which may be running elsewhere.
  */
 static void change_stack(Unwinder *unwinder)
 {
