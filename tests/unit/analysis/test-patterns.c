@@ -246,6 +246,20 @@ START_TEST(a_serial_phase_idles_all_other_cores)
 }
 END_TEST
 
+START_TEST(a_short_serial_phase_may_share_a_helper_with_the_parallel_one)
+{
+    Actor *first = script_begin(2), *second = script_thread("second", 0, 1);
+    for (int round = 0; round < 20; round++) {
+        work(first, 10, "main advance mix");
+        work(second, 10, "main advance mix");
+        work(first, 10, "main report mix");
+        work(second, 10, "main barrier_wait!");
+    }
+    script_end(400);
+    assert_findings("serial-phase 200 report");
+}
+END_TEST
+
 START_TEST(two_busy_threads_are_too_few_for_eight_cores)
 {
     begin_team(8, 2);
@@ -384,9 +398,11 @@ TESTS(even_work_and_a_main_thread_in_join_are_no_fault,
       a_main_thread_that_takes_part_is_a_peer_in_a_static_program_too,
       a_run_that_is_nearly_all_serial_has_threads_enough,
       threads_that_share_a_core_beside_idle_ones_may_be_pinned,
-      a_serial_phase_idles_all_other_cores, two_busy_threads_are_too_few_for_eight_cores,
-      a_slow_stage_keeps_its_neighbours_waiting, spinning_is_not_execution,
-      an_unfair_spinlock_is_no_barrier, four_threads_for_each_core_are_too_many,
+      a_serial_phase_idles_all_other_cores,
+      a_short_serial_phase_may_share_a_helper_with_the_parallel_one,
+      two_busy_threads_are_too_few_for_eight_cores, a_slow_stage_keeps_its_neighbours_waiting,
+      spinning_is_not_execution, an_unfair_spinlock_is_no_barrier,
+      four_threads_for_each_core_are_too_many,
       runnable_threads_beside_idle_cores_are_throttled_if_the_cgroup_says_so,
       threads_that_wait_for_a_throttled_one_are_not_queued,
       disks_and_faults_are_findings_and_sleep_is_none)

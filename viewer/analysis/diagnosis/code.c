@@ -1,5 +1,7 @@
 #include "code.h"
 
+#include <string.h>
+
 #include "code-kinds.h"
 #include "exclusive.h"
 #include "frames.h"
@@ -142,23 +144,48 @@ static guint32 find_enclosing_lock(const Codes *codes, guint32 stack)
     return GPOINTER_TO_UINT(lock);
 }
 
+/* From `first` on in steps of `step`: clears `is_beside` where no other thread has just worked. */
+static void require_company(const GPtrArray *work, gint64 first, int step, gint64 reach,
+                            guint8 *is_beside)
+{
+    const Sample *last = NULL, *last_of_other = NULL;
+    for (gint64 i = first; i >= 0 && i < work->len; i += step) {
+        const Sample *sample = work->pdata[i];
+        last_of_other = last && last->thread != sample->thread ? last : last_of_other;
+        last = sample;
+        is_beside[i] &= last_of_other && ABS(sample->time - last_of_other->time) < reach;
+    }
+}
+
+/* For each path, its samples with other work both before and after. Work that only follows is
+ * alone. */
+static Tally *count_together(const Codes *codes, const GPtrArray *work)
+{
+    Tally *together = tally_new();
+    gint64 reach = TOGETHER_PERIODS * codes->waits->sample_period;
+    g_autofree guint8 *is_beside = memset(g_malloc(work->len + 1), TRUE, work->len);
+    require_company(work, 0, 1, reach, is_beside);
+    require_company(work, (gint64)work->len - 1, -1, reach, is_beside);
+    for (guint i = 0; i < work->len; i++)
+        tally_add(together,
+                  (TallyKey){{info_of(codes, ((const Sample *)work->pdata[i])->stack)->path}},
+                  is_beside[i]);
+    return together;
+}
+
 /* Code that threads reach by different ways is parallel if it also runs beside other work. */
 static void mark_parallel(Codes *codes)
 {
-    g_autoptr(Tally) together = tally_new();
-    gint64 period = codes->waits->sample_period;
-    g_autoptr(Exclusive) exclusive = exclusive_new(codes->selection->timeline, period);
-    const Sample *last = NULL, *last_of_other = NULL;
+    g_autoptr(Exclusive) exclusive =
+        exclusive_new(codes->selection->timeline, codes->waits->sample_period);
+    g_autoptr(GPtrArray) work = g_ptr_array_new();
     FOR_EACH_SAMPLE (sample, codes->selection) {
-        const StackInfo *info = info_of(codes, sample->stack);
-        if (info->code.kind != CODE_WORK)
+        if (info_of(codes, sample->stack)->code.kind != CODE_WORK)
             continue;
-        last_of_other = last && last->thread != sample->thread ? last : last_of_other;
-        last = sample;
         exclusive_add(exclusive, sample);
-        tally_add(together, (TallyKey){{info->path}},
-                  last_of_other && sample->time - last_of_other->time < TOGETHER_PERIODS * period);
+        g_ptr_array_add(work, (Sample *)sample);
     }
+    g_autoptr(Tally) together = count_together(codes, work);
     GHashTableIter stacks;
     g_hash_table_iter_init(&stacks, codes->stacks);
     for (void *stack, *value; g_hash_table_iter_next(&stacks, &stack, &value);) {
