@@ -11,6 +11,7 @@ CLEANFILES =
 # without it, so whole directories are listed here.
 EXTRA_DIST = CONTRIBUTING.md LICENSE NEWS.md README.md build-aux docs include quickstart tests/consumer \
 	tests/diagnosis tests/fuzz/inputs tests/qemu tests/sanitizers tests/system viewer/web \
+	viewer/record/privileged/bpf \
 	libcvmarkers/libcvmarkers.abi libcvmarkers/libcvmarkers.map
 
 include libcvmarkers/local.mk

@@ -33,7 +33,7 @@ AC_SUBST([ENABLE_SANITIZERS], [$enable_sanitizers])
 
 # make would keep the objects of the other kind of build.
 AS_IF([test -f Makefile && ! grep -qx "ENABLE_SANITIZERS = $enable_sanitizers" Makefile],
-  [find libcvmarkers tests viewer \( -name '*.o' -o -name '*.lo' \) -exec rm -f {} + 2>/dev/null])
+  [find adapters libcvmarkers tests viewer \( -name '*.o' -o -name '*.lo' \) -exec rm -f {} + 2>/dev/null])
 
 WARNING_CFLAGS="-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes"
 AS_IF([test "$enable_werror" = yes], [WARNING_CFLAGS="$WARNING_CFLAGS -Werror"])

@@ -83,7 +83,6 @@ viewer/bpf-object.c: $(BPF_FILES) viewer/record/privileged/bpf/records.h \
 	  od -An -v -tu1 <viewer/scheduler.bpf.o | sed 's/[0-9][0-9]*/&,/g' && \
 	  echo '}; const size_t bpf_object_size = sizeof bpf_object_bytes;'; } >$@.tmp && mv $@.tmp $@
 
-EXTRA_DIST += $(BPF_FILES)
 CLEANFILES += viewer/bpf-object.c viewer/scheduler.bpf.o
 
 PAGE_FILES = $(WEB_FILES) \

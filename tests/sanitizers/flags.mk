@@ -14,7 +14,8 @@ LIBRARY = libcvmarkers/libcvmarkers.la
 PLUGIN = viewer/plugin/babeltrace-plugin-cvmarkers.la
 INSTRUMENTED_HOSTS = $(addprefix tests/programs/,batches emitter markers)
 
-libcvmarkers/%: private override CFLAGS += $(SANITIZE)
+# libc must follow the runtime in what dlopen() loads, so the adapters are instrumented too.
+libcvmarkers/% adapters/%: private override CFLAGS += $(SANITIZE)
 $(INSTRUMENTED_HOSTS) $(INSTRUMENTED_HOSTS:=.o): private override CFLAGS += $(SANITIZE)
 
 # This halves the time to compile, and a report still has its lines.

@@ -137,6 +137,7 @@ static void check_daemon(GArray *checks, const RecorderOptions *options)
                              .directory = directory,
                              .buffer_size = 64 << 10,
                              .stack_size = 1 << 10,
+                             .leaves_runtimes = TRUE,
                              .sudo = options->sudo,
                              .helper_path = options->helper_path,
                              .module_path = options->module_path,
