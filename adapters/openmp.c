@@ -84,7 +84,7 @@ static void describe(const void *address, struct openmp_report *report)
         strcpy(report->label, "[anonymous]");
         return;
     }
-    char *path = realpath(object->l_name[0] ? object->l_name : "/proc/self/exe", NULL);
+    char *path = canonicalize_file_name(object->l_name[0] ? object->l_name : "/proc/self/exe");
     const char *name = path ? path : object->l_name, *slash = strrchr(name, '/');
     report->address = (uintptr_t)address - object->l_addr;
     report->inode = stat(name, &status) == 0 ? status.st_ino : 0;

@@ -11,6 +11,7 @@ SANITIZE = -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fram
 TOOLS = viewer/cvviz viewer/cvviz-privileged $(basename $(TEST_SOURCES)) tests/fuzz/$(TARGET).replay
 TEST_SOURCES := $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/tests/unit/*/test-*.c))
 LIBRARY = libcvmarkers/libcvmarkers.la
+ADAPTERS = adapters/cvmarkers-nvtx.la adapters/cvmarkers-openmp.la
 PLUGIN = viewer/plugin/babeltrace-plugin-cvmarkers.la
 INSTRUMENTED_HOSTS = $(addprefix tests/programs/,batches emitter markers)
 
@@ -25,8 +26,9 @@ viewer/% tests/unit/% tests/fuzz/% sanitizers/faults: private override CFLAGS +=
 $(TOOLS): private override LDFLAGS += -no-pie -Wl,sanitizers/tool.o
 $(TOOLS): sanitizers/tool.o
 
-$(LIBRARY) $(PLUGIN) $(INSTRUMENTED_HOSTS): private override LDFLAGS += -Wl,sanitizers/host.o
-$(LIBRARY) $(PLUGIN) $(INSTRUMENTED_HOSTS): sanitizers/host.o
+IN_HOSTS = $(LIBRARY) $(ADAPTERS) $(PLUGIN) $(INSTRUMENTED_HOSTS)
+$(IN_HOSTS): private override LDFLAGS += -Wl,sanitizers/host.o
+$(IN_HOSTS): sanitizers/host.o
 $(LIBRARY): private override LDFLAGS += -Wl,--version-script=$(srcdir)/tests/sanitizers/options.map
 
 sanitizers/tool.o sanitizers/host.o: sanitizers/%.o: tests/sanitizers/options.c Makefile

@@ -9,6 +9,9 @@ IS_SANITIZED = "\nENABLE_SANITIZERS = yes\n" in (BUILD / "Makefile").read_text()
 HOST_FLAGS = ["-fsanitize=address,undefined", "-fno-sanitize-recover=all",
               f"-Wl,{BUILD}/sanitizers/host.o"] * IS_SANITIZED
 
+# The runtime crashes if it comes after the dynamic linker, which a Rust program names.
+RUST_FLAGS = " -l asan" * IS_SANITIZED
+
 # The stock babeltrace2 with our plugin. The runtime must come first to see its heap.
 BABELTRACE = ["babeltrace2", f"--plugin-path={BUILD}/viewer/plugin/.libs"]
 if IS_SANITIZED:

@@ -7,6 +7,7 @@ import pytest
 
 from product import BUILD, SOURCE, documented_block, record, rows, run
 from profiles import need
+from sanitizers import RUST_FLAGS
 from spans import SPANS, count, depths, end, named, per_thread, record_unchanged
 
 PAGE = "docs/reference/bindings.md"
@@ -83,7 +84,7 @@ def crab(tmp_path_factory):
         """)
     run(need("cargo"), "build", "--offline", cwd=directory, env={
         **os.environ,
-        "RUSTFLAGS": f"-D warnings -L {libraries} -C link-arg=-Wl,-rpath,{libraries}"})
+        "RUSTFLAGS": f"-D warnings -L {libraries} -C link-arg=-Wl,-rpath,{libraries}{RUST_FLAGS}"})
     return directory / "target/debug/crab"
 
 
