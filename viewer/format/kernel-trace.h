@@ -77,6 +77,9 @@ typedef enum {
 
 enum { COMM_SIZE = 16, KERNEL_EVENT_MAX_FIELDS = 12 };
 
+/* LTTng-UST names the threads that it starts in a program after it, with this ending. */
+#define TRACER_THREAD_ENDING "-ust"
+
 /* sched_switch's prev_state, as kernels report it from 4.14 on. 0 is runnable too. */
 enum {
     TASK_STATE_INTERRUPTIBLE = 1,

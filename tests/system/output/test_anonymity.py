@@ -6,6 +6,7 @@ import re
 import shutil
 import sqlite3
 import subprocess
+import sys
 import zlib
 
 import pytest
@@ -99,6 +100,30 @@ def test_an_archive_has_no_arguments_no_host_name_and_the_same_figures(crowded, 
                         for recording in (tmp_path / "archive", crowded))
     assert packed == original
     assert secrets[0] in export(crowded, "archive", tmp_path, "--full-commands")
+
+
+TRACED_RIVAL = """
+import threading
+def spin():
+    with open("/proc/thread-self/comm", "w") as name:
+        name.write("zq-traced-ust")
+    print(flush=True)
+    while True: pass
+threading.Thread(target=spin).start()
+"""
+
+
+@pytest.mark.scheduler
+def test_in_an_archive_lttngs_thread_in_another_process_keeps_its_role(out, tmp_path):
+    with subprocess.Popen([sys.executable, "-c", TRACED_RIVAL], stdout=subprocess.PIPE) as rival:
+        try:
+            rival.stdout.readline()
+            record(out, "sleep", "0.3")
+        finally:
+            rival.kill()
+    assert b"zq-traced" not in export(out, "archive", tmp_path)
+    assert "tracer" in {row["role"] for row in rows("processes", tmp_path / "archive")
+                        if row["pid"] == rival.pid}
 
 
 @pytest.mark.scheduler

@@ -186,5 +186,7 @@ def test_with_sudo_another_users_private_binary_and_descriptors_have_names(prefi
             reader.kill()
     waits = [row for row in rows("segments", public / "r") if row["api"] == "read"]
     assert recorder.returncode == 0 and len(waits) >= (2 if level == "full" else 1)
-    assert all("await_letter" in row["stack"] for row in waits)
+    # A sampled thread that wakes while its stack is read has none.
+    stacks = [row["stack"] for row in waits if row["stack"] or level == "full"]
+    assert stacks and all("await_letter" in stack for stack in stacks)
     assert {row["object"] for row in waits} == {str(private / "letters")}

@@ -186,9 +186,12 @@ static void redact_name(RedactedTrace *trace, gint64 tid, char name[COMM_SIZE])
         return;
     char *alias = g_hash_table_lookup(trace->aliases, name);
     if (!alias) {
-        alias = g_strdup_printf("%s-%u",
+        /* A reader takes the thread's role from this ending. */
+        const char *ending =
+            g_str_has_suffix(name, TRACER_THREAD_ENDING) ? TRACER_THREAD_ENDING : "";
+        alias = g_strdup_printf("%s-%u%s",
                                 role_names[lives && lives->has_system ? ROLE_SYSTEM : ROLE_OTHER],
-                                g_hash_table_size(trace->aliases) + 1);
+                                g_hash_table_size(trace->aliases) + 1, ending);
         g_hash_table_insert(trace->aliases, g_strdup(name), alias);
     }
     memset(name, 0, COMM_SIZE);

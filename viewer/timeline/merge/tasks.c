@@ -307,8 +307,8 @@ Role tasks_role(const Tasks *tasks, const Task *task)
 {
     if (!tasks->has_target)
         return ROLE_TARGET;
-    /* LTTng-UST names the threads that it starts in a program after it, with this ending. */
-    if (!task_leads_process(task) && !task->has_markers && g_str_has_suffix(task->name, "-ust"))
+    if (!task_leads_process(task) && !task->has_markers &&
+        g_str_has_suffix(task->name, TRACER_THREAD_ENDING))
         return ROLE_TRACER;
     if (!task->process)
         return ROLE_OTHER;
