@@ -11,7 +11,6 @@ CLEANFILES =
 # without it, so whole directories are listed here.
 EXTRA_DIST = CONTRIBUTING.md LICENSE NEWS.md README.md build-aux docs include quickstart tests/consumer \
 	tests/diagnosis tests/fuzz/inputs tests/qemu tests/sanitizers tests/system viewer/web \
-	viewer/record/privileged/bpf \
 	libcvmarkers/libcvmarkers.abi libcvmarkers/libcvmarkers.map
 
 include libcvmarkers/local.mk
@@ -19,6 +18,8 @@ include adapters/local.mk
 include bindings/local.mk
 include examples/local.mk
 include build-aux/packaging.mk
+
+include viewer/record/privileged/bpf/local.mk
 
 if VIEWER
 include viewer/local.mk

@@ -98,10 +98,10 @@ def test_distcheck_passes_without_ebpf_and_a_cmake_project_records_against_it(ta
 
 
 @pytest.mark.root
-def test_a_clone_installs_as_the_readme_says_and_a_cmake_project_records_against_it():
+def test_a_clone_installs_as_the_manual_says_and_a_cmake_project_records_against_it():
     with scratch_directory() as clone, scratch_system() as system:
         run("git", "clone", SOURCE, clone)
-        system(documented_block("README.md", "make install"), clone)
+        system(documented_block("docs/reference/installing.md", "make install"), clone)
         assert run("git", "status", "--porcelain", cwd=clone).stdout == ""
         assert_consumer_recorded(system("tests/consumer/check cvviz", clone), "/usr/local/")
         assert "from Python" in system(PYTHON_FLAG, clone)

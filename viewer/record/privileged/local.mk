@@ -13,9 +13,3 @@ PRIVILEGED_FILES = \
 	viewer/record/privileged/tracefs.c viewer/record/privileged/tracefs.h \
 	viewer/record/privileged/uprobes.c viewer/record/privileged/uprobes.h \
 	viewer/record/privileged/bpf/loader.h viewer/record/privileged/bpf/records.h
-
-BPF_FILES = viewer/record/privileged/bpf/scheduler.bpf.c \
-	viewer/record/privileged/bpf/kernel-types.h viewer/record/privileged/bpf/stack-walk.h \
-	viewer/record/privileged/bpf/calls.h viewer/record/privileged/bpf/files.h \
-	viewer/record/privileged/bpf/membership.h viewer/record/privileged/bpf/output.h \
-	viewer/record/privileged/bpf/scratch.h
