@@ -134,7 +134,7 @@ static void serve(int request)
                 {"paging", fill_scratch},
                 {"helper", ask_helper}};
     look_up();
-    answer(is_planted("varied") ? SHORT_ROUNDS * (1L + request * 7 % 10 + 12 * (request % 25 == 0))
+    answer(is_planted("varied") ? SHORT_ROUNDS * (1L + request * 7 % 10 + 12L * (request % 25 == 0))
                                 : SHORT_ROUNDS);
     for (size_t i = 0; i < sizeof rare / sizeof *rare; i++)
         if (request % RARE == RARE / 2 && is_planted(rare[i].cause))

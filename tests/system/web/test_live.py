@@ -23,18 +23,19 @@ def texts(page):
 def test_the_page_follows_pauses_and_ends_with_the_whole_recording(view, out, flags):
     recorder = record_emitter(out, flags=flags)
     try:
-        recorder.do("flags 1")
+        # On a slow machine, the earlier flags have left the window by the time of the next.
         page = view(out, at=MARKERS_TABLE)
-        wait_until(lambda: len(texts(page)) == 1)
         recorder.do("flags 1")
-        wait_until(lambda: len(texts(page)) == 2)
+        wait_until(lambda: "0" in texts(page))
+        recorder.do("flags 1")
+        wait_until(lambda: "1" in texts(page))
         page.click("Pause")
         paused = page.range()
         recorder.do("flags 1")
         wait_until(lambda: len(rows("markers", out)) == 3)
-        assert page.range() == paused and len(texts(page)) == 2
+        assert page.range() == paused and "2" not in texts(page)
         page.click("Resume")
-        wait_until(lambda: page.range()[1] > paused[1] and len(texts(page)) == 3)
+        wait_until(lambda: page.range()[1] > paused[1] and "2" in texts(page))
     finally:
         recorder.end()
     wait_until(lambda: page.script("return document.getElementById('pause')?.hidden"))
@@ -46,9 +47,10 @@ def test_an_update_holds_only_the_latest_seconds(view, out):
     try:
         recorder.do("flags 1")
         page = view(out, at=MARKERS_TABLE)
-        wait_until(lambda: page.range()[0] > 1_000_000_000)
+        flag, = wait_until(lambda: rows("markers", out))
+        wait_until(lambda: page.range()[0] > flag["start_ns"] and texts(page) == [])
         start, end = page.range()
-        assert end - start < 12_000_000_000 and texts(page) == []
+        assert end - start < 12_000_000_000
         page.click("All so far")
         wait_until(lambda: page.named("Follow") and len(texts(page)) == 1)
     finally:
