@@ -17,18 +17,20 @@ typedef struct {
     gboolean is_shown, is_number;
 } Layout;
 
-enum { RECENT_CELLS = 256 };
+typedef struct {
+    Cell cell;
+    Shown shown;
+} Recent;
+
+enum { RECENT_BITS = 10, RECENT_CELLS = 1 << RECENT_BITS };
 
 /* Most cells of a long table repeat a few texts, which stay in place as long as the table. */
 typedef struct {
     const Table *table;
     Layout layouts[TABLE_MAX_COLUMNS];
-    struct {
-        Cell cell;
-        Shown shown;
-    } recent[RECENT_CELLS];
+    Recent recent[RECENT_CELLS];
     char number[UNITS_NUMBER_SIZE];
-    GString *line;
+    GString *line; /* all spaces between rows */
 } Grid;
 
 static char *format_cell(const Cell *cell)
@@ -56,10 +58,10 @@ static char *format_cell(const Cell *cell)
 static int width_of(const char *text)
 {
     int width = 0;
-    for (; *text; text = g_utf8_next_char(text))
-        width += g_unichar_iswide(g_utf8_get_char(text))
-                     ? 2
-                     : !g_unichar_iszerowidth(g_utf8_get_char(text));
+    for (; *text; text = g_utf8_next_char(text)) {
+        gunichar letter = g_utf8_get_char(text);
+        width += letter < 0x80 ? 1 : g_unichar_iswide(letter) ? 2 : !g_unichar_iszerowidth(letter);
+    }
     return width;
 }
 
@@ -78,8 +80,15 @@ static void grid_clear(Grid *grid)
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Grid, grid_clear)
 
+static void remember(Recent *recent, const Cell *cell)
+{
+    char *text = format_cell(cell);
+    g_free((char *)recent->shown.text);
+    *recent = (Recent){*cell, {text, (int)strlen(text), width_of(text)}};
+}
+
 /* It is good until the next call. */
-static Shown show(Grid *grid, const Cell *cell)
+static inline Shown show(Grid *grid, const Cell *cell)
 {
     if (cell->type == CELL_TIME) {
         int size = (int)units_put_time(grid->number, cell->integer);
@@ -87,13 +96,10 @@ static Shown show(Grid *grid, const Cell *cell)
     }
     if (cell->type == CELL_UNKNOWN)
         return (Shown){"-", 1, 1};
-    __auto_type recent = &grid->recent[(guint64)cell->integer * 0x9e3779b97f4a7c15 >> 56];
-    if (recent->cell.type != cell->type || recent->cell.integer != cell->integer) {
-        char *text = format_cell(cell);
-        g_free((char *)recent->shown.text);
-        recent->cell = *cell;
-        recent->shown = (Shown){text, (int)strlen(text), width_of(text)};
-    }
+    Recent *recent =
+        &grid->recent[(guint64)cell->integer * 0x9e3779b97f4a7c15 >> (64 - RECENT_BITS)];
+    if (recent->cell.type != cell->type || recent->cell.integer != cell->integer)
+        remember(recent, cell);
     return recent->shown;
 }
 
@@ -141,9 +147,8 @@ static void write_line(FILE *out, Grid *grid, const Cell *cells)
         int indent = indent_of(grid, cells, i);
         int padding = MAX(layout->width - indent - shown.width, 0);
         at += indent + (layout->is_number ? padding : 0);
-        if (line->len <= at + shown.size)
-            g_string_set_size(line, 2 * (at + shown.size) + 1);
-        memset(line->str + end, ' ', at - end);
+        while (line->len <= at + shown.size)
+            g_string_append_c(line, ' ');
         memcpy(line->str + at, shown.text, shown.size);
         end = at + shown.size;
         at = end + (layout->is_number ? 0 : padding) + 2;
@@ -152,6 +157,7 @@ static void write_line(FILE *out, Grid *grid, const Cell *cells)
         end--;
     line->str[end] = '\n';
     fwrite_unlocked(line->str, 1, end + 1, out);
+    memset(line->str, ' ', end + 1);
 }
 
 static void write_grid(FILE *out, const Document *document)

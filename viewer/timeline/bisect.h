@@ -26,3 +26,25 @@
         }                                                                                          \
         BISECT(low, high, middle, is_before)                                                       \
     } while (0)
+
+/*
+ * The same as BISECT, and quick if the answer is close to `hint`, which may be any number. It
+ * leaves the answer there for the next search: most callers move through time in small steps.
+ */
+#define BISECT_NEAR(low, high, middle, is_before, hint)                                            \
+    do {                                                                                           \
+        for (int side = -1; side <= 1; side += 2) {                                                \
+            __typeof__(low)(middle) = (hint) + 4 * side;                                           \
+            if ((middle) < (low) || (middle) >= (high))                                            \
+                continue;                                                                          \
+            if (is_before)                                                                         \
+                (low) = (middle) + 1;                                                              \
+            else                                                                                   \
+                (high) = (middle);                                                                 \
+        }                                                                                          \
+        BISECT(low, high, middle, is_before)                                                       \
+        (hint) = (low);                                                                            \
+    } while (0)
+
+/* How many hints a search keeps, one for each list that it is asked about in turn. */
+enum { BISECT_HINTS = 64 };

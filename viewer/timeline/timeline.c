@@ -58,8 +58,10 @@ void timeline_free(Timeline *timeline)
 
 guint64 timeline_find_segment(const Timeline *timeline, const Thread *thread, gint64 time)
 {
+    static _Thread_local guint64 hints[BISECT_HINTS];
     guint64 low = thread->first_segment, high = low + thread->segment_count;
-    BISECT(low, high, middle, timeline_segment_time(timeline, thread, middle).to <= time);
+    BISECT_NEAR(low, high, middle, timeline_segment_time(timeline, thread, middle).to <= time,
+                hints[(gsize)(thread - timeline->threads) % BISECT_HINTS]);
     return low;
 }
 

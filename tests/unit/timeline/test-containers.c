@@ -1,5 +1,6 @@
 #include "tests/unit/suite.h"
 #include "viewer/format/directory.h"
+#include "viewer/timeline/bisect.h"
 #include "viewer/timeline/index/spill.h"
 #include "viewer/timeline/index/string-pool.h"
 
@@ -87,5 +88,17 @@ START_TEST(a_spill_gives_each_record_back_once)
 }
 END_TEST
 
-TESTS(an_id_map_agrees_with_an_array, the_pool_has_each_string_once_as_valid_text,
-      a_spill_gives_each_record_back_once)
+START_TEST(a_search_finds_the_same_from_any_hint)
+{
+    enum { FIRST = 3, END = 24 };
+    for (guint answer = FIRST; answer <= END; answer++)
+        for (guint start = 0; start < 2 * END; start++) {
+            guint low = FIRST, high = END, hint = start, strays = 0;
+            BISECT_NEAR(low, high, at, (strays += at < FIRST || at >= END, at < answer), hint);
+            ck_assert(low == answer && hint == answer && strays == 0);
+        }
+}
+END_TEST
+
+TESTS(a_search_finds_the_same_from_any_hint, an_id_map_agrees_with_an_array,
+      the_pool_has_each_string_once_as_valid_text, a_spill_gives_each_record_back_once)

@@ -78,8 +78,10 @@ Cell report_lock_cell(const Table *table, const Timeline *timeline, const Lock *
 
 Cell stack_cell(const Table *table, const Timeline *timeline, guint32 stack)
 {
+    if (!stack)
+        return cell_unknown();
     const char **names = g_hash_table_lookup(table->lists, GUINT_TO_POINTER(stack));
-    if (stack && !names) {
+    if (!names) {
         GPtrArray *list = g_ptr_array_new();
         for (guint32 node = stack; node; node = timeline->nodes[node].caller)
             g_ptr_array_add(
@@ -88,7 +90,7 @@ Cell stack_cell(const Table *table, const Timeline *timeline, guint32 stack)
         names = (const char **)g_ptr_array_free(list, FALSE);
         g_hash_table_insert(table->lists, GUINT_TO_POINTER(stack), names);
     }
-    return cell_if(stack != 0, (Cell){CELL_LIST, .list = names});
+    return (Cell){CELL_LIST, .list = names};
 }
 
 Cell stack_place_cell(const Table *table, const Timeline *timeline, guint32 stack)

@@ -2,6 +2,9 @@
 
 #include <string.h>
 
+/* A report may make a tally for each of millions of waits, and most have an entry or two. */
+enum { FEW = 8 };
+
 static guint hash_key(const void *data)
 {
     const guint32 *parts = ((const TallyKey *)data)->parts;
@@ -16,27 +19,40 @@ static gboolean equal_keys(const void *a, const void *b)
 Tally *tally_new(void)
 {
     Tally *tally = g_new(Tally, 1);
-    *tally =
-        (Tally){g_ptr_array_new_with_free_func(g_free), g_hash_table_new(hash_key, equal_keys)};
+    *tally = (Tally){g_ptr_array_new_with_free_func(g_free), NULL};
     return tally;
 }
 
 void tally_free(Tally *tally)
 {
-    g_hash_table_unref(tally->by_key);
+    g_clear_pointer(&tally->by_key, g_hash_table_unref);
     g_ptr_array_unref(tally->entries);
     g_free(tally);
 }
 
+TallyEntry *tally_find(const Tally *tally, TallyKey key)
+{
+    if (tally->by_key)
+        return g_hash_table_lookup(tally->by_key, &key);
+    for (guint i = 0; i < tally->entries->len; i++)
+        if (equal_keys(tally->entries->pdata[i], &key))
+            return tally->entries->pdata[i];
+    return NULL;
+}
+
 TallyEntry *tally_get(Tally *tally, TallyKey key)
 {
-    TallyEntry *entry = g_hash_table_lookup(tally->by_key, &key);
-    if (!entry) {
-        entry = g_new0(TallyEntry, 1);
-        entry->key = key;
-        g_ptr_array_add(tally->entries, entry);
-        g_hash_table_add(tally->by_key, entry);
-    }
+    TallyEntry *entry = tally_find(tally, key);
+    if (entry)
+        return entry;
+    entry = g_memdup2(&(TallyEntry){.key = key}, sizeof *entry);
+    g_ptr_array_add(tally->entries, entry);
+    if (tally->entries->len <= FEW)
+        return entry;
+    if (!tally->by_key)
+        tally->by_key = g_hash_table_new(hash_key, equal_keys);
+    for (guint i = g_hash_table_size(tally->by_key); i < tally->entries->len; i++)
+        g_hash_table_add(tally->by_key, tally->entries->pdata[i]);
     return entry;
 }
 

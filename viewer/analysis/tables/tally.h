@@ -21,7 +21,7 @@ typedef struct {
 
 typedef struct {
     GPtrArray *entries;
-    GHashTable *by_key;
+    GHashTable *by_key; /* NULL while there are few */
 } Tally;
 
 Tally *tally_new(void);
@@ -40,10 +40,7 @@ void tally_count_example(Tally *tally, TallyKey key, Example example);
 void tally_sort(Tally *tally);
 
 /* NULL if there is no entry for the key. */
-static inline const TallyEntry *tally_find(const Tally *tally, TallyKey key)
-{
-    return g_hash_table_lookup(tally->by_key, &key);
-}
+TallyEntry *tally_find(const Tally *tally, TallyKey key);
 
 static inline const TallyEntry *tally_entry(const Tally *tally, guint index)
 {

@@ -78,6 +78,8 @@ void holders_add_all_deeds(const Waits *waits, guint32 lock, GArray *waited, Tal
 
 guint32 deeds_find_stack(const Timeline *timeline, const Tally *deeds)
 {
+    if (deeds->entries->len <= 1)
+        return deeds->entries->len ? tally_entry(deeds, 0)->key.parts[DEED_STACK] : 0;
     g_autoptr(Tally) places = tally_new();
     for (guint i = 0; i < deeds->entries->len; i++) {
         const TallyEntry *deed = tally_entry(deeds, i);

@@ -379,7 +379,9 @@ const Signs *lock_table_signs(const LockTable *table, const Segment *segment)
 
 guint lock_find_release(const Lock *lock, gint64 time)
 {
+    static _Thread_local guint hint;
     guint low = 0, high = lock->releases->len;
-    BISECT(low, high, middle, g_array_index(lock->releases, Release, middle).time < time)
+    BISECT_NEAR(low, high, middle, g_array_index(lock->releases, Release, middle).time < time,
+                hint);
     return low;
 }

@@ -49,10 +49,12 @@ void waits_unref(Waits *waits)
 
 gsize waits_find_samples(const Waits *waits, const Thread *thread, Interval time, gsize *end)
 {
+    static _Thread_local gsize hints[BISECT_HINTS];
     const Sample *samples = waits->timeline.samples;
     gsize number = thread - waits->timeline.threads;
     gsize low = waits->first_samples[number], last = waits->first_samples[number + 1], high = last;
-    BISECT(low, high, middle, samples[waits->samples[middle]].time < time.from)
+    BISECT_NEAR(low, high, middle, samples[waits->samples[middle]].time < time.from,
+                hints[number % BISECT_HINTS]);
     for (*end = low; *end < last && samples[waits->samples[*end]].time < time.to;)
         ++*end;
     return low;

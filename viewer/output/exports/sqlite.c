@@ -191,22 +191,48 @@ static gboolean write_warnings(sqlite3 *database, const GPtrArray *warnings)
     return write_table(database, "warnings", table);
 }
 
+typedef struct {
+    Selection selection;
+    GAsyncQueue *tables;
+    gsize count;
+} Maker;
+
+/* The last report first: the long tables are then written while the summary is worked out. */
+static void *make_tables(void *data)
+{
+    Maker *maker = data;
+    for (gsize i = maker->count; i-- > 0;)
+        g_async_queue_push(maker->tables, reports[i].make(&maker->selection));
+    return NULL;
+}
+
+static gboolean write_reports(sqlite3 *database, const Selection *selection)
+{
+    g_autoptr(GAsyncQueue) tables = g_async_queue_new();
+    Maker maker = {*selection, tables, 0};
+    maker.selection.options.noise_percent = 0;
+    while (reports[maker.count].name)
+        maker.count++;
+    GThread *thread = g_thread_new("reports", make_tables, &maker);
+    gboolean ok = TRUE;
+    for (gsize i = maker.count; i-- > 0;) {
+        g_autoptr(Table) table = g_async_queue_pop(tables);
+        ok = ok && write_table(database, reports[i].name, table);
+    }
+    g_thread_join(thread);
+    return ok;
+}
+
 gboolean export_sqlite(const char *path, const Selection *selection, GError **error)
 {
-    Selection whole_trees = *selection;
-    whole_trees.options.noise_percent = 0;
-
     /* A relative path that begins with "file:" would be read as a URI. */
     g_autofree char *plain = g_strconcat(g_path_is_absolute(path) ? "" : "./", path, NULL);
     g_autoptr(sqlite3) database = NULL;
     gboolean ok = sqlite3_open_v2(plain, &database,
                                   SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX,
                                   NULL) == SQLITE_OK &&
-                  execute(database, "PRAGMA journal_mode = OFF; BEGIN");
-    for (const Report *report = reports; ok && report->name; report++) {
-        g_autoptr(Table) table = report->make(&whole_trees);
-        ok = write_table(database, report->name, table);
-    }
-    ok = ok && write_warnings(database, selection->warnings) && execute(database, "COMMIT");
+                  execute(database, "PRAGMA journal_mode = OFF; BEGIN") &&
+                  write_reports(database, selection) &&
+                  write_warnings(database, selection->warnings) && execute(database, "COMMIT");
     return ok || fail(error, "%s", sqlite3_errmsg(database));
 }
