@@ -124,14 +124,13 @@ AM_CONDITIONAL([HAVE_CHECK], [test "$have_check" = yes])
 AC_ARG_VAR([PYTHON], [the Python that the bindings are installed for, and that runs the system tests])
 AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin$PATH_SEPARATOR$PATH])
 
-
 # Where that Python looks below the prefix. Debian's has one place for /usr/local, and one for /usr.
 AC_ARG_VAR([pythondir], [where the Python package is installed])
 AS_IF([test -z "$pythondir"], [
   AS_IF([test "$prefix" = NONE], [python_prefix=$ac_default_prefix], [python_prefix=$prefix])
   pythondir=`"$PYTHON" -c 'import site, sys
 own = @<:@path for path in site.getsitepackages() if path.startswith(sys.argv@<:@1@:>@ + "/lib")@:>@
-print("${prefix}" + own@<:@0@:>@@<:@len(sys.argv@<:@1@:>@):@:>@)' "${python_prefix%/}" 2>/dev/null` ||
+print(own@<:@0@:>@.replace(sys.argv@<:@1@:>@, "${prefix}", 1))' "${python_prefix%/}" 2>/dev/null` ||
     pythondir=`"$PYTHON" -c 'import sys
 print("${prefix}/lib/python%d.%d/site-packages" % sys.version_info@<:@:2@:>@)' 2>/dev/null` ||
     pythondir='${prefix}/lib/python3/dist-packages'

@@ -33,8 +33,8 @@
  */
 #define BISECT_NEAR(low, high, middle, is_before, hint)                                            \
     do {                                                                                           \
-        for (int side = -1; side <= 1; side += 2) {                                                \
-            __typeof__(low)(middle) = (hint) + 4 * side;                                           \
+        for (int step = -4; step <= 4; step += 8) {                                                \
+            __typeof__(low)(middle) = (hint) + step;                                               \
             if ((middle) < (low) || (middle) >= (high))                                            \
                 continue;                                                                          \
             if (is_before)                                                                         \

@@ -63,6 +63,8 @@ RUNS = {
     # Faulty programs that were not written to show a pattern.
     "openmp-one-region": Run(f"{STATIC} {ONE_REGION}"),
     "openmp-short-regions": Run(f"{STATIC} {SHORT_REGIONS}"),
+    "openmp-spans-gcc": Run(f"{STATIC} ./triangle 8 8000"),
+    "openmp-spans-clang": Run(f"{STATIC} ./triangle-clang 8 8000"),
     "std-mutex": Run("./one-mutex 2"),
     "rand": Run("./contended rand"),
     "python": Run("/usr/bin/python3 {programs}/gil.py 2"),
@@ -103,6 +105,7 @@ EXAMPLE = "-I{source} {source}/examples/patterns/example.c"
 MARKED = "-I{source}/include -L{library} -Wl,-rpath,{library} -lcvmarkers"
 BUILDS = {
     "./triangle": "gcc -fopenmp {programs}/triangle.c -lm",
+    "./triangle-clang": "clang -fopenmp {programs}/triangle.c -lm",
     "./one-mutex": "g++ {programs}/one-mutex.cc",
     "./contended": f"gcc {{programs}}/contended.c {EXAMPLE}",
     "./stripped": f"gcc -s {{programs}}/contended.c {EXAMPLE}",

@@ -5,7 +5,7 @@ import subprocess
 import pytest
 
 from background import SERVICE
-from emitter import record_emitter
+from emitter import numbers, record_emitter
 from page import RED
 from product import BUILD, CVVIZ, PRIVILEGE, rows, wait_until
 
@@ -19,7 +19,7 @@ def texts(page):
         .map((cell) => cell.textContent)""")
 
 
-@pytest.mark.parametrize("flags", [[], ["--ring", "8M"]])
+@pytest.mark.parametrize("flags", [[], ["--ring", "64M"]])
 def test_the_page_follows_pauses_and_ends_with_the_whole_recording(view, out, flags):
     recorder = record_emitter(out, flags=flags)
     try:
@@ -32,14 +32,16 @@ def test_the_page_follows_pauses_and_ends_with_the_whole_recording(view, out, fl
         page.click("Pause")
         paused = page.range()
         recorder.do("flags 1")
-        wait_until(lambda: len(rows("markers", out)) == 3)
+        wait_until(lambda: 2 in numbers(out))
         assert page.range() == paused and "2" not in texts(page)
         page.click("Resume")
         wait_until(lambda: page.range()[1] > paused[1] and "2" in texts(page))
     finally:
         recorder.end()
     wait_until(lambda: page.script("return document.getElementById('pause')?.hidden"))
-    wait_until(lambda: len(texts(page)) == 3)
+    # The switches of a busy machine can push the first flags out of a ring.
+    kept = numbers(out) if flags else [0, 1, 2]
+    wait_until(lambda: sorted(map(int, texts(page))) == kept)
 
 
 def test_an_update_holds_only_the_latest_seconds(view, out):
