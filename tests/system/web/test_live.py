@@ -59,7 +59,7 @@ def test_an_update_holds_only_the_latest_seconds(view, out):
         recorder.end()
 
 
-def test_run_live_shows_the_findings_of_a_program_that_is_stuck(visit, out):
+def test_run_live_shows_the_findings_of_a_program_that_is_stuck(browser, visit, out):
     command = [CVVIZ, "run", "--live", "--no-open", *PRIVILEGE, "-o", out, "--",
                BUILD / "examples/patterns/deadlock"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as running:
@@ -71,6 +71,8 @@ def test_run_live_shows_the_findings_of_a_program_that_is_stuck(visit, out):
             lane = page.y(page.names("thread")[1])
             assert page.pixels(page.x(page.range()[1]) - 9, lane) == [RED]
         finally:
+            # A page that outlived its server would log an error.
+            browser.get("about:blank")
             running.send_signal(signal.SIGINT)
             wait_until(lambda: "finished=true" in (out / "manifest.ini").read_text())
             next(line for line in running.stdout if "deadlock" in line)
