@@ -156,6 +156,25 @@ def test_a_full_disk_harms_neither_the_program_nor_what_was_written(tmp_path):
     assert "the disk was full" in warnings(copy) and "last second" not in warnings(copy)
 
 
+@pytest.mark.root
+def test_room_that_comes_back_leaves_no_silent_hole_in_the_markers(tmp_path):
+    disk, copy = tmp_path / "disk", tmp_path / "copy"
+    disk.mkdir()
+    script = ('mount -t tmpfs -o size=3M none "$0" && fallocate -l 1M "$0/ballast" && "$@";'
+              f'cp -r "$0/recording" "{copy}"')
+    recorder = record_emitter(disk / "recording",
+                              under=["unshare", "--mount", "sh", "-c", script, disk])
+    inside = f"/proc/{recorder.emitter}/root{disk}"
+    recorder.do("pin", "flags 50000")
+    wait_until(lambda: shutil.disk_usage(inside).free == 0)
+    recorder.do(*["flags 50000"] * 6)
+    os.unlink(f"{inside}/ballast")
+    recorder.end()
+    found = numbers(copy)
+    assert len(found) > 10000 and found == list(range(len(found)))
+    assert "The last markers may be missing" in warnings(copy)
+
+
 def test_two_recordings_and_a_plain_session_disturb_none(public):
     with Daemon(public) as daemon:
         daemon.start_session()

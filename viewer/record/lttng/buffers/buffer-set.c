@@ -325,6 +325,9 @@ static gboolean save_stream(const Stream *stream, const char *directory, gint64 
     if (packets->len == 0)
         return discarded == 0 || trace_count_packets(path) == 0 ||
                trace_append(path, packets, discarded, error);
+    /* Nothing counts what the consumer took and could not write, so the stream ends before it. */
+    if (!contents.costs.cut && trace_would_skip(path, packets))
+        g_ptr_array_set_size(packets, 0);
     return !declares_events(stream->trace) || (save_metadata(stream->trace, directory, error) &&
                                                trace_append(path, packets, discarded, error));
 }

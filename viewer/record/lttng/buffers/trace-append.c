@@ -74,6 +74,13 @@ guint64 trace_count_packets(const char *stream_path)
     return count;
 }
 
+gboolean trace_would_skip(const char *stream_path, const GPtrArray *packets)
+{
+    guint64 next = trace_count_packets(stream_path);
+    return next > 0 && packets->len > 0 &&
+           ((const PacketHeader *)packets->pdata[0])->packet_seq_num > next;
+}
+
 static gboolean write_at(int fd, const guint8 *data, gsize size, off_t at)
 {
     for (gsize done = 0; done < size;) {

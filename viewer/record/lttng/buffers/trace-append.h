@@ -15,6 +15,9 @@ gboolean trace_save_metadata(const char *trace, int metadata, GError **error);
 /* The number of the packet that would follow the stream's last whole one. */
 guint64 trace_count_packets(const char *stream_path);
 
+/* Whether packets are missing between the stream's last and the first of `packets`. */
+gboolean trace_would_skip(const char *stream_path, const GPtrArray *packets);
+
 /*
  * Appends those of `packets` that the stream lacks, in place of a last packet that is cut.
  * `discarded` counts all the events that the stream's buffer has had no room for.
