@@ -10,7 +10,7 @@ static volatile unsigned long total;
 
 __attribute__((noinline)) static void price_basket(void)
 {
-    for (int i = 0; i < 1000000; i++)
+    for (int i = 0; i < 3500000; i++)
         total = total * 31 + i;
 }
 

@@ -46,7 +46,8 @@ def test_a_strangers_command_is_not_recorded(out):
 
 @pytest.mark.parametrize("kind", ["chrome", "sqlite", "svg", "folded"])
 def test_an_export_has_arguments_only_on_request(tmp_path, out, kind):
-    record(out, "sh", "-c", "sh -c 'sleep 0.4; :' notes.txt --password=hunter2; :")
+    until_recorded = f'until grep -qs "sh note[s]" {out}/kernel/commands_0; do sleep 0.1; done'
+    record(out, "sh", "-c", f"sh -c '{until_recorded}' notes.txt --password=hunter2; :")
     cvviz("export", out, "--format", kind, "-o", tmp_path / "short")
     cvviz("export", out, "--format", kind, "-o", tmp_path / "full", "--full-commands")
     assert b"hunter2" not in (tmp_path / "short").read_bytes()

@@ -96,5 +96,6 @@ def test_each_marker_is_kept_once_or_counted_when_a_blocked_buffer_is_replaced(o
     # The kill costs what the warning admits, and a thread can die between a marker and its count.
     admitted = sum(map(int, re.findall(r"up to (\d+)", said)))
     assert "may be missing" not in said and "twice" not in said
-    assert -threads <= made - kept - lost, said
+    # At the hand-over, the old buffer can also discard a thread's marker that the new one keeps.
+    assert -2 * threads <= made - kept - lost, said
     assert made - kept - lost <= admitted or "sub-buffer" in said, said
