@@ -23,6 +23,7 @@ UNIT_TESTS = \
 	tests/unit/read/test-direct \
 	tests/unit/read/test-metadata \
 	tests/unit/record/test-arch \
+	tests/unit/record/test-binaries \
 	tests/unit/record/test-buffer-shape \
 	tests/unit/record/test-cgroup \
 	tests/unit/record/test-jit \

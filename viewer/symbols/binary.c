@@ -237,6 +237,20 @@ static gboolean is_same_time(struct timespec a, struct timespec b)
  * cp -p can leave the size and the mtime as they were, and a clock tick can hide a write, so the
  * build id is read again. Without one, the ctime tells, unless a link or the mode explains it.
  */
+/* chmod and unlink move the ctime too, and leave the contents. */
+static gboolean seems_written(const struct stat *then, const struct stat *now)
+{
+    return !is_same_time(now->st_ctim, then->st_ctim) && now->st_nlink == then->st_nlink &&
+           now->st_mode == then->st_mode;
+}
+
+gboolean binary_file_may_have_been_another(const Binary *binary)
+{
+    struct stat now;
+    return fstat(binary->fd, &now) < 0 || seems_written(&binary->opened, &now) ||
+           binary_file_has_changed(binary);
+}
+
 gboolean binary_file_has_changed(const Binary *binary)
 {
     int fd = binary->fd;
@@ -250,8 +264,7 @@ gboolean binary_file_has_changed(const Binary *binary)
     const GElf_Phdr *load = address ? find_load(binary, address) : NULL;
     if (load)
         return !binary_has_build_id_at(binary, fd, address - load->p_vaddr + load->p_offset);
-    return !is_same_time(now.st_ctim, then->st_ctim) && now.st_nlink == then->st_nlink &&
-           now.st_mode == then->st_mode;
+    return seems_written(then, &now);
 }
 
 gboolean binary_was_overwritten(const Binary *binary)

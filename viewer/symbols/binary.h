@@ -84,6 +84,9 @@ void binary_close_file(Binary *binary);
 /* Whether its file was written to in place, as cp does, since it was opened. */
 gboolean binary_file_has_changed(const Binary *binary);
 
+/* At any time since it was opened, though it may be the same again by now. */
+gboolean binary_file_may_have_been_another(const Binary *binary);
+
 /* The same, unless there is a copy. */
 gboolean binary_was_overwritten(const Binary *binary);
 

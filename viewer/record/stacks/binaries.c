@@ -249,7 +249,7 @@ static Binary *take_by_build_id(Binaries *binaries, const CodeRegion *region, in
 static gboolean holds_inode(const Binary *binary, guint64 inode)
 {
     return binary->fd >= 0 && (guint32)binary->opened.st_ino == (guint32)inode &&
-           !binary_file_has_changed(binary);
+           !binary_file_may_have_been_another(binary);
 }
 
 static Binary *take_by_inode(Binaries *binaries, const CodeRegion *region, int fd)
