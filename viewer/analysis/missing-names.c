@@ -7,7 +7,7 @@
 /* The lacks are named if they reach the first together. Each one that has the second is. */
 enum { ALL_PERCENT = 10, EACH_PERCENT = 2, MOST_NAMED = 4 };
 
-typedef enum { LACK_SYMBOLS, LACK_MAP, LACK_DEPTH, LACK_RULES, LACK_CALLERS } Lack;
+typedef enum { LACK_SYMBOLS, LACK_MAP, LACK_DEPTH, LACK_PAGE, LACK_RULES, LACK_CALLERS } Lack;
 enum { LACK, MODULE, RUNTIME };
 
 /* Running time where there are samples, and otherwise the time of the waits that have stacks. */
@@ -52,10 +52,12 @@ static gboolean find_lack(const Timeline *timeline, guint32 stack, Runtime runti
     }
     if (!has_map && (is_interpreted || has_jit))
         *key = (TallyKey){{LACK_MAP, 0, is_interpreted ? RUNTIME_PYTHON : runtime}};
-    else if (outermost && (last->traits & TRAIT_STACK_CUT))
-        *key = (TallyKey){{last->traits & TRAIT_END_OF_COPY ? LACK_DEPTH
-                           : last->traits & TRAIT_NO_RULES  ? LACK_RULES
-                                                            : LACK_CALLERS,
+    else if (outermost && (last->traits & TRAIT_STACK_CUT) &&
+             !(outermost->traits & TRAIT_THREAD_ENTRY))
+        *key = (TallyKey){{last->traits & TRAIT_END_OF_COPY   ? LACK_DEPTH
+                           : last->traits & TRAIT_ABSENT_PAGE ? LACK_PAGE
+                           : last->traits & TRAIT_NO_RULES    ? LACK_RULES
+                                                              : LACK_CALLERS,
                            outermost->module, outermost->traits & TRAIT_JIT ? runtime + 1 : 0}};
     else if (innermost && !frame_is_named(innermost) && !has_map)
         *key = (TallyKey){{LACK_SYMBOLS, innermost->module}};
@@ -82,6 +84,12 @@ static char *explain(const Timeline *timeline, const guint32 *parts, const char 
         return g_strdup_printf(
             "%s has stacks that are cut in %s, since they are deeper than their "
             "copies. Record with --sudo and --stack-size 63K, which is the most.",
+            share, module);
+    if (parts[LACK] == LACK_PAGE)
+        return g_strdup_printf(
+            "%s has stacks that are cut in %s, at a page that was not in memory, as in a large "
+            "local "
+            "buffer that was never written. Build it with -fno-omit-frame-pointer.",
             share, module);
     return g_strdup_printf(
         "%s has stacks that are cut in %s, since its code has neither unwinding tables nor frame "

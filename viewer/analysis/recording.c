@@ -135,7 +135,13 @@ static gboolean load_description(Recording *recording, GError **error)
 
 static void warn_of_loss(Recording *recording, LossKind kind, const char *what, const char *effect)
 {
-    guint64 count = recording->timeline->facts->lost[kind];
+    const Facts *facts = recording->timeline->facts;
+    guint64 count = facts->lost[kind] - facts->uncounted[kind];
+    if (facts->uncounted[kind] > 0)
+        g_ptr_array_add(recording->warnings,
+                        g_strdup_printf("An unknown number of %s were lost, since packets of the "
+                                        "trace are missing or damaged.%s",
+                                        what, count ? "" : effect));
     if (count == 0)
         return;
     g_autofree char *loss = manifest_describe_loss(recording->manifest, count, what);

@@ -113,7 +113,7 @@ enum { RWBS_WRITE = 1, RWBS_READ = 4 };
 #define FRAME_CUT "[stack cut]"
 
 /* Why a stack was cut, as the `line` of that frame's symbol. 0 is not known. */
-enum { CUT_AT_END_OF_COPY = 1, CUT_WITHOUT_RULES };
+enum { CUT_AT_END_OF_COPY = 1, CUT_WITHOUT_RULES, CUT_AT_ABSENT_PAGE };
 
 /* The modules of code without a file: a JIT's functions, its own stubs, and what has no name. */
 #define MODULE_JIT "[jit]"

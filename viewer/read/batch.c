@@ -131,5 +131,5 @@ void batch_decode(const Event *batch, GHashTable *seen,
         take(data, &(Event){.type = EVENT_LOSS,
                             .cpu = -1,
                             .time = batch->time,
-                            .loss = {LOSS_MARKERS, batch->time, 1}});
+                            .loss = {LOSS_MARKERS, batch->time, 1, .is_uncounted = TRUE}});
 }

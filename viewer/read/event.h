@@ -234,6 +234,7 @@ typedef struct {
     LossKind kind;
     gint64 until;
     guint64 count;
+    gboolean is_uncounted; /* the trace does not say how many, so `count` is 1 */
 } LossEvent;
 
 /* Every event goes from one core's cache to another's, so its size matters. */

@@ -113,8 +113,9 @@ typedef enum {
 
     TRAIT_END_OF_COPY = 1 << 24, /* with TRAIT_STACK_CUT: the stack was deeper than its copy */
     TRAIT_NO_RULES = 1 << 25,    /* the same: its code could not be unwound */
-    TRAIT_JIT = 1 << 26,         /* code without a file */
-    TRAIT_PIPE = 1 << 27,
+    TRAIT_ABSENT_PAGE = 1 << 26, /* the same: its copy ended at a page that was not in memory */
+    TRAIT_JIT = 1 << 27,         /* code without a file */
+    TRAIT_PIPE = 1 << 28,
 } Trait;
 
 /* What a thread is about while it is inside a function. states/runtimes.c says this too. */
@@ -266,11 +267,12 @@ typedef struct {
     gint64 begin; /* 0, unless this is only the latest part of a running recording */
     gint64 longest_disk_request, longest_flow; /* of those that ended */
     guint64 lost[LOSS_KINDS];
-    guint64 stray_leaves;   /* of spans whose enter is not in the trace */
-    guint32 cores;          /* the highest CPU seen, plus one */
-    gboolean has_scheduler; /* thread states are known, exactly or not */
-    gboolean sees_others;   /* so is what else ran on the cores */
-    gboolean is_sampled;    /* no switch was seen: all states are estimates */
+    guint64 uncounted[LOSS_KINDS]; /* losses of unknown size, each of which is 1 in `lost` */
+    guint64 stray_leaves;          /* of spans whose enter is not in the trace */
+    guint32 cores;                 /* the highest CPU seen, plus one */
+    gboolean has_scheduler;        /* thread states are known, exactly or not */
+    gboolean sees_others;          /* so is what else ran on the cores */
+    gboolean is_sampled;           /* no switch was seen: all states are estimates */
 
     gint64 markers_from;              /* a ring has overwritten the markers before this time */
     gboolean has_overwritten_markers; /* perhaps only from before the recording's start */

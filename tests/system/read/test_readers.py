@@ -103,6 +103,9 @@ def test_a_snapshot_in_several_files_with_a_packet_missing(stream, out):
     stream.with_name(f"{stream.name}_0").write_bytes(b"".join(packets[3:]))
     markers = read_alike(out, "markers")["markers"]
     assert 0 < len(markers["rows"]) < FLAGS and markers["lost_events"] == 1
+    said = " ".join(report("summary", out)["warnings"]) + cvviz("report", "summary", out).stdout
+    assert "An unknown number of marker events were lost" in said
+    assert "--buffer-size" not in said and "faster than" not in said
 
 
 def test_packets_that_two_files_share_are_read_once(stream, out):

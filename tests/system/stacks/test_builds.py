@@ -25,9 +25,9 @@ def check_whole(directory):
     assert share(directory, "[stack cut]") < 0.05
 
 
-def lacks_but_depth(directory):
+def lacks_but_absent_pages(directory):
     """A few stacks change before the recorder reads past the buffer. check_whole() bounds them."""
-    return [lack for lack in lacks(directory) if "deeper than their copies" not in lack]
+    return [lack for lack in lacks(directory) if "not in memory" not in lack]
 
 
 @pytest.fixture
@@ -45,7 +45,22 @@ def stripped(tmp_path):
 def test_the_callers_are_found_across_a_buffer_that_was_never_written(tmp_path, out, flags):
     record(out, build(tmp_path / "shop", *flags))
     check_whole(out)
-    assert lacks_but_depth(out) == []
+    assert lacks_but_absent_pages(out) == []
+
+
+def test_a_cut_at_a_page_that_was_never_written_names_that_cause_and_its_remedy(tmp_path):
+    def record_unwatched(name, *flags):
+        """The recorder wakes when the program has gone, too late to read past the page."""
+        script = 'kill -STOP $PPID; "$0"; kill -CONT $PPID'
+        record(tmp_path / name, "sh", "-c", script, build(tmp_path / f"{name}-shop", *flags),
+               flags=["--frequency", "200"])
+        return tmp_path / name
+
+    plain = record_unwatched("plain")
+    [lack] = lacks(plain)
+    assert "not in memory" in lack and "-fno-omit-frame-pointer" in lack
+    remedied = record_unwatched("remedied", "-fno-omit-frame-pointer")
+    assert share(plain, "serve") < 0.5 < share(remedied, "serve")
 
 
 def test_a_libc_without_tables_loses_no_caller(tmp_path, out):
@@ -141,13 +156,14 @@ def test_debug_files_are_downloaded_only_on_request(near_debuginfod, stripped, t
 @pytest.mark.parametrize("flags", [[], ["--ring", "64M"]], ids=["whole", "ring"])
 def test_symbolize_names_what_the_summary_said_was_missing(stripped, tmp_path, out, flags):
     record(out, stripped, flags=flags)
-    [lack] = lacks_but_depth(out)
+    [lack] = lacks_but_absent_pages(out)
     assert "functions of shop without names" in lack and "cvviz symbolize" in lack
     before = rows("threads", out)
 
     cvviz("symbolize", out, "-o", tmp_path / "named", "--symbol-path", tmp_path / "symbols")
     check_whole(tmp_path / "named")
-    assert lacks_but_depth(tmp_path / "named") == [] and lacks_but_depth(out) == [lack]
+    assert lacks_but_absent_pages(tmp_path / "named") == []
+    assert lacks_but_absent_pages(out) == [lack]
     assert [row["execution_ns"] for row in rows("threads", tmp_path / "named")] == [
         row["execution_ns"] for row in before]
     assert "already" in cvviz("symbolize", out, "-o", tmp_path / "named", status=1).stderr

@@ -177,7 +177,8 @@ static char *batch_advice(const Selection *selection, gint64 events)
     const Manifest *manifest = selection->recording->manifest;
     if (!manifest || manifest->batch)
         return NULL;
-    if (selection->timeline->facts->lost[LOSS_MARKERS] > 0)
+    const Facts *facts = selection->timeline->facts;
+    if (facts->lost[LOSS_MARKERS] > facts->uncounted[LOSS_MARKERS])
         return g_strdup("Markers came faster than they could be saved. " REMEDY);
     gint64 total = cpu_time(selection);
     double percent = total > 0 ? 100.0 * (double)events * PLAIN_MARKER_NS / (double)total : 0;

@@ -315,16 +315,19 @@ static int cpu_of_stream(const MessageReader *reader, const bt_stream *stream)
                : -1;
 }
 
+/* `count` is NULL if the trace has none. */
 static void make_loss(const MessageReader *reader, Event *event, const bt_stream *stream,
-                      const bt_clock_snapshot *from, const bt_clock_snapshot *to, guint64 count)
+                      const bt_clock_snapshot *from, const bt_clock_snapshot *to,
+                      const uint64_t *count)
 {
     guint64 frequency =
         bt_clock_class_get_frequency(bt_clock_snapshot_borrow_clock_class_const(from));
-    *event = (Event){.type = EVENT_LOSS,
-                     .cpu = cpu_of_stream(reader, stream),
-                     .time = read_time(from, frequency),
-                     .loss = {kind_of_loss(reader, bt_stream_borrow_class_const(stream)),
-                              read_time(to, frequency), count}};
+    *event =
+        (Event){.type = EVENT_LOSS,
+                .cpu = cpu_of_stream(reader, stream),
+                .time = read_time(from, frequency),
+                .loss = {kind_of_loss(reader, bt_stream_borrow_class_const(stream)),
+                         read_time(to, frequency), count ? *count : 1, .is_uncounted = !count}};
 }
 
 static gboolean decode_discarded_events(const MessageReader *reader, const bt_message *message,
@@ -335,16 +338,15 @@ static gboolean decode_discarded_events(const MessageReader *reader, const bt_me
             bt_stream_borrow_class_const(stream)))
         return FALSE;
     uint64_t count;
-    if (bt_message_discarded_events_get_count(message, &count) !=
-        BT_PROPERTY_AVAILABILITY_AVAILABLE)
-        count = 1;
+    gboolean has_count = bt_message_discarded_events_get_count(message, &count) ==
+                         BT_PROPERTY_AVAILABILITY_AVAILABLE;
     make_loss(reader, event, stream,
               bt_message_discarded_events_borrow_beginning_default_clock_snapshot_const(message),
-              bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message), count);
+              bt_message_discarded_events_borrow_end_default_clock_snapshot_const(message),
+              has_count ? &count : NULL);
     return TRUE;
 }
 
-/* Nothing says how many events a lost packet held, so it counts as one. */
 static gboolean decode_discarded_packets(const MessageReader *reader, const bt_message *message,
                                          Event *event)
 {
@@ -354,7 +356,7 @@ static gboolean decode_discarded_packets(const MessageReader *reader, const bt_m
         return FALSE;
     make_loss(reader, event, stream,
               bt_message_discarded_packets_borrow_beginning_default_clock_snapshot_const(message),
-              bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(message), 1);
+              bt_message_discarded_packets_borrow_end_default_clock_snapshot_const(message), NULL);
     return TRUE;
 }
 

@@ -42,7 +42,13 @@ void cursor_clear(Cursor *cursor)
 static void add_loss(Cursor *cursor, gint64 until, guint64 count)
 {
     cursor->losses[cursor->loss_count++] =
-        (LossEvent){cursor->layout->loss_kind, MAX(until, cursor->time), count};
+        (LossEvent){cursor->layout->loss_kind, MAX(until, cursor->time), .count = count};
+}
+
+static void add_missing_packets(Cursor *cursor, gint64 until)
+{
+    add_loss(cursor, until, 1);
+    cursor->losses[cursor->loss_count - 1].is_uncounted = TRUE;
 }
 
 /* The losses have the times and counts that babeltrace2 gives them. The last added comes first. */
@@ -53,7 +59,7 @@ static void add_losses_between(Cursor *cursor, const Packet *last, const Packet 
     if (last->precedes_damage)
         add_loss(cursor, next ? next->begin : END_OF_TIME, 0);
     else if (next && next->sequence_number - last->sequence_number > 1)
-        add_loss(cursor, next->begin, 1);
+        add_missing_packets(cursor, next->begin);
     /*
      * LTTng stores its count of discarded events when it finishes a packet. Racing threads can
      * store a lower count than the last packet's. The difference then wraps, and so does the sum.
@@ -75,7 +81,7 @@ G_GNUC_NO_INLINE static gboolean enter_next_packet(Cursor *cursor)
     } else if (next) {
         cursor->time = next->begin;
         if (next->discarded)
-            add_loss(cursor, next->end, 1);
+            add_missing_packets(cursor, next->end);
     }
     if (next) {
         packet_end_at_zeros(next);

@@ -54,6 +54,7 @@ void merge_free(Merge *merge)
 static void add_loss(Merge *merge, const Event *event)
 {
     merge->facts.lost[event->loss.kind] += event->loss.count;
+    merge->facts.uncounted[event->loss.kind] += event->loss.is_uncounted;
     if (event->loss.kind == LOSS_SCHEDULER && merge->has_begun)
         gaps_add(
             &merge->gaps, MAX(event->cpu, ANY_CPU),

@@ -182,9 +182,10 @@ static guint32 push(Stacks *stacks, guint32 caller, Frame frame, const ModuleDef
     frame.runtime = module->runtime;
     /* The recorder gives the reason for a cut in place of a line. */
     if (frame.traits & TRAIT_STACK_CUT) {
-        frame.traits |= frame.line == CUT_AT_END_OF_COPY  ? TRAIT_END_OF_COPY
-                        : frame.line == CUT_WITHOUT_RULES ? TRAIT_NO_RULES
-                                                          : 0;
+        frame.traits |= frame.line == CUT_AT_END_OF_COPY   ? TRAIT_END_OF_COPY
+                        : frame.line == CUT_WITHOUT_RULES  ? TRAIT_NO_RULES
+                        : frame.line == CUT_AT_ABSENT_PAGE ? TRAIT_ABSENT_PAGE
+                                                           : 0;
         frame.line = 0;
     }
     frame.lock_kind = meaning.lock_kind;

@@ -256,6 +256,14 @@ static gboolean fill_hole(Unwinder *unwinder)
     return TRUE;
 }
 
+static int explain_end_of_copy(const Unwinder *unwinder)
+{
+    const Machine *machine = &unwinder->machine;
+    gboolean is_short =
+        machine->stack != unwinder->whole_copy && machine->stack_size < unwinder->sample.stack_room;
+    return is_short ? CUT_AT_ABSENT_PAGE : CUT_AT_END_OF_COPY;
+}
+
 /* Which of the kernel's return addresses is in the record at the frame pointer, or their count. */
 static gsize find_in_chain(const Unwinder *unwinder)
 {
@@ -330,7 +338,7 @@ static int follow(Unwinder *unwinder)
         if (step == STEP_FAILED && (!cfi || cfi_keeps_frame_pointer(cfi)))
             step = follow_chain(unwinder);
         if (step != STEP_TAKEN)
-            return step == STEP_OUTERMOST ? 0 : CUT_AT_END_OF_COPY;
+            return step == STEP_OUTERMOST ? 0 : explain_end_of_copy(unwinder);
         unwinder->is_return = !cfi || !cfi_is_for_signal(cfi);
     }
     return unwinder->count >= MAX_FRAMES ? CUT_AT_END_OF_COPY : CUT_WITHOUT_RULES;
