@@ -61,6 +61,7 @@ RECORD_FILES = \
 	viewer/record/perf/perf-buffer-set.c viewer/record/perf/perf-buffer-set.h \
 	viewer/record/perf/perf-events.c viewer/record/perf/perf-events.h \
 	viewer/record/perf/quiet-cores.c viewer/record/perf/quiet-cores.h \
+	viewer/record/perf/sample-clock.c viewer/record/perf/sample-clock.h \
 	viewer/record/perf/sched-events.c viewer/record/perf/sched-events.h \
 	viewer/record/perf/switch-records.c viewer/record/perf/switch-records.h \
 	viewer/record/perf/task-ids.c viewer/record/perf/task-ids.h \

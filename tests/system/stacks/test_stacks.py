@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from product import SOURCE, record, rows, run
+from product import SOURCE, record, report, rows, run
 
 pytestmark = pytest.mark.scheduler
 
@@ -69,6 +69,15 @@ def test_samples_come_at_1_khz_and_pass_through_the_vdso(frames):
     assert in_vdso[0]["depth"] > watcher["depth"] and in_vdso[0]["inclusive_samples"] > 0
     assert sum(row["exclusive_samples"] for row in tree) == sum(
         row["inclusive_samples"] for row in tree if row["depth"] == 0)
+
+
+@pytest.mark.parametrize("cycle_us", [1000, 2000])
+def test_a_thread_in_step_with_the_samples_gets_its_share(tmp_path, out, cycle_us):
+    run("cc", "-O2", SOURCE / "tests/programs/metronome.c", "-o", tmp_path / "metronome")
+    record(out, tmp_path / "metronome", cycle_us)
+    running_ms = sum(row["execution_ns"] for row in rows("threads", out)) / 1e6
+    # Locked on to a fixed period, it would get none, or three times its share.
+    assert 0.5 < report("execution", out)["total"] / running_ms < 1.5
 
 
 def test_a_cut_stack_says_so_and_a_larger_copy_mends_it(frames, program, out):

@@ -168,6 +168,13 @@ void perf_buffer_enable_source(PerfBuffer *buffer, SourceId source, gboolean ena
                   0);
 }
 
+void perf_buffer_set_period(PerfBuffer *buffer, SourceId source, guint64 nanoseconds)
+{
+    for (guint i = 1; i < buffer->events->len; i++)
+        if (event_at(buffer, i)->info.source == source)
+            ioctl(event_at(buffer, i)->fd, PERF_EVENT_IOC_PERIOD, &nanoseconds);
+}
+
 static const BufferEvent *find_event(const PerfBuffer *buffer, guint64 id)
 {
     static const BufferEvent of_ring = {.info.source = SOURCE_BPF_STATES};

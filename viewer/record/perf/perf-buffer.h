@@ -80,6 +80,9 @@ void perf_buffer_disable(PerfBuffer *buffer);
 /* The same for the events of one source. */
 void perf_buffer_enable_source(PerfBuffer *buffer, SourceId source, gboolean enable);
 
+/* Restarts the timer of that source. */
+void perf_buffer_set_period(PerfBuffer *buffer, SourceId source, guint64 nanoseconds);
+
 /* The oldest record, or NULL. */
 const Record *perf_buffer_peek(PerfBuffer *buffer);
 void perf_buffer_pop(PerfBuffer *buffer);

@@ -8,6 +8,7 @@
 #include "bpf-rings.h"
 #include "members.h"
 #include "quiet-cores.h"
+#include "sample-clock.h"
 #include "state-readers.h"
 #include "viewer/format/error.h"
 #include "viewer/record/clock.h"
@@ -63,6 +64,7 @@ struct PerfEvents {
     GPtrArray *quiet_streams; /* the same, with NULL where the CPU has switched in this chunk */
     CtfStream *stack_stream;
     gint64 start, end;
+    gint64 next_period; /* when the samples' period is to change */
     gint64 drained[BUFFER_KINDS];
     guint64 lost[BUFFER_KINDS];
 };
@@ -439,7 +441,10 @@ void perf_events_renew(PerfEvents *events, gint64 stamp)
 
 gboolean perf_events_drain(PerfEvents *events, gint64 until)
 {
-    gint64 horizon = MIN(clock_now() - SETTLING_TIME, until);
+    gint64 now = clock_now(), horizon = MIN(now - SETTLING_TIME, until);
+    if (events->plan.uses_bpf && events->plan.frequency > 0 && now >= events->next_period)
+        events->next_period =
+            now + sample_clock_vary(events->buffers[BUFFER_STACK], (int)events->plan.frequency);
     drain_states(events, horizon);
     if (!drain_stacks(events, horizon, clock_now() + STACK_SLICE))
         return TRUE;

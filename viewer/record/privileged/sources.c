@@ -119,12 +119,8 @@ struct perf_event_attr source_attributes(const Source *source, uint64_t tracepoi
     if (attributes.type == PERF_TYPE_TRACEPOINT)
         attributes.config = tracepoint_id;
     attributes.sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
-    if (source == &sources[SOURCE_CLOCK])
+    if (source == &sources[SOURCE_CLOCK] || source == &sources[SOURCE_BPF_CLOCK])
         attributes.sample_period = 1000000000 / plan->frequency;
-    /* A CPU's clock runs on while a thread sleeps, so it must not keep step with a timer of 1 ms.
-     */
-    if (source == &sources[SOURCE_BPF_CLOCK])
-        attributes.sample_period = 1003000000 / plan->frequency;
     if (plan->uses_bpf)
         attributes.read_format = READ_LOST;
     if (attributes.sample_type & PERF_SAMPLE_REGS_USER)
