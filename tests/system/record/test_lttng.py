@@ -82,7 +82,9 @@ def test_a_low_limit_on_open_files_is_named(out, limit):
 def test_each_marker_is_kept_once_or_counted_when_a_blocked_buffer_is_replaced(out):
     counters, threads = out.with_name("counters"), 2
     flags = ["--capture", "sampled", "--buffer-size", "256K"]
-    recorder = record_emitter(out, counters, flags=flags)
+    # Both buffers are open for an instant. On one core, no thread writes during it.
+    one_core = ["taskset", "-c", str(min(os.sched_getaffinity(0)))]
+    recorder = record_emitter(out, counters, flags=flags, under=one_core)
     home = lttng_home(recorder.emitter)
     recorder.do("pin", "lose-child", f"flood {threads}")
     wait_until(lambda: not (home / "buffers-0").exists())
@@ -96,6 +98,6 @@ def test_each_marker_is_kept_once_or_counted_when_a_blocked_buffer_is_replaced(o
     # The kill costs what the warning admits, and a thread can die between a marker and its count.
     admitted = sum(map(int, re.findall(r"up to (\d+)", said)))
     assert "may be missing" not in said and "twice" not in said
-    # At the hand-over, the old buffer can also discard a thread's marker that the new one keeps.
+    # One that waits inside a marker then has it discarded by the old buffer and kept by the new.
     assert -2 * threads <= made - kept - lost, said
     assert made - kept - lost <= admitted or "sub-buffer" in said, said
