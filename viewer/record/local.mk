@@ -38,6 +38,7 @@ RECORD_FILES = \
 	viewer/record/lttng/version.c viewer/record/lttng/version.h \
 	viewer/record/lttng/apps/batch-tail.c viewer/record/lttng/apps/batch-tail.h \
 	viewer/record/lttng/apps/batches.c viewer/record/lttng/apps/batches.h \
+	viewer/record/lttng/apps/latecomers.c viewer/record/lttng/apps/latecomers.h \
 	viewer/record/lttng/apps/registry.c viewer/record/lttng/apps/registry.h \
 	viewer/record/lttng/apps/registry-reports.c viewer/record/lttng/apps/registry-reports.h \
 	viewer/record/lttng/buffers/buffer-set.c viewer/record/lttng/buffers/buffer-set.h \

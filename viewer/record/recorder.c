@@ -138,6 +138,8 @@ static Ending follow(Recorder *recorder)
         due = capture_advance(recorder->capture);
         openmp_places_update(recorder->openmp_places);
         registry_update(recorder->registry, capture_drained(recorder->capture));
+        if (registry_take_latecomer(recorder->registry))
+            supervisor_announce_child(recorder->supervisor);
         if (recorder->service && service_answer(recorder->service, &context))
             bring_forward(&deadline, now, ENDED_AS_ASKED);
         if (recorder->flight)

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from emitter import is_running, kill_together, numbers
+from emitter import Emitter, is_running, kill_together, numbers
 from machine import USER, detach
 from product import report, rows, run, wait_until
 
@@ -35,10 +35,29 @@ def test_children_old_and_new_are_included(machine, out):
     emitter = machine.emitter()
     old = emitter.do("fork")
     recorder = machine.attach(emitter, out)
-    new = emitter.do("await 1", "flags 1", "fork", "await 1", "flags 1")
+    new = emitter.do("await 1", "flags 1", "fork", "await 1")
+    # The daemon enables a child's events one by one, and answers when it has finished.
+    machine.lttng(USER, "list")
+    emitter.do("flags 1")
     detach(recorder)
     assert [row["pid"] for row in rows("markers", out)] == [old, new]
+    assert f"first markers of 1 process (emitter {new})" in " ".join(
+        report("markers", out)["warnings"])
     emitter.end()
+
+
+def test_of_the_children_that_start_during_an_attach_the_marked_ones_are_named(machine, out):
+    # The first emitter gives the attach a session, and answers the first line.
+    script = ('cd && mkfifo lines; "$0" <lines & exec 3>lines; read -r line; echo "$line" >&3;'
+              'while read -r line; do eval "$line" & wait $!; echo $!; done')
+    shell = Emitter(machine.command(USER, "CVMARKERS=on", "sh", "-c", script,
+                                    machine.home / "emitter"))
+    machine.started.append(shell)
+    recorder = machine.attach(shell, out)
+    brief = shell.do("exec true", 'exec "$0" </dev/null')
+    detach(recorder)
+    assert f"The first markers of 1 process (emitter {brief}) may be missing" in " ".join(
+        report("threads", out)["warnings"])
 
 
 def test_overlapping_attaches_share_a_daemon_until_the_last_ends(machine, tmp_path):

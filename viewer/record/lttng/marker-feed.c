@@ -1,6 +1,7 @@
 #include "marker-feed.h"
 
 #include <fcntl.h>
+#include <sys/eventfd.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -286,7 +287,9 @@ gboolean marker_feed_tend(MarkerFeed *feed)
     gint64 since = buffer_set_obstructed_since(feed->current.set);
     if (since && clock_now() - since >= OBSTRUCTION_TIME && !feed->cannot_renew)
         renew(feed, since);
-    if (follows_family(feed) && clock_now() >= feed->next_family_check)
+    eventfd_t announced;
+    if (follows_family(feed) && (eventfd_read(feed->plan->children, &announced) == 0 ||
+                                 clock_now() >= feed->next_family_check))
         follow_family(feed);
     return has_alert;
 }

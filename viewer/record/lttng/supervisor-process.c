@@ -21,7 +21,7 @@
 /* In a program that links LTTng-UST itself, that can sleep for 5 s before it looks for a daemon. */
 #define JOINING_TIME (7 * SECOND)
 
-enum { TICK_MS = 100, ALERT_TICK_MS = 20, STAYING_PAUSE_US = 200000 };
+enum { TICK_MS = 100, SHORT_TICK_MS = 20, STAYING_PAUSE_US = 200000 };
 
 /* The descriptors that the daemon or its consumer may hold, with a margin. */
 enum { DAEMON_FILES = 128, DAEMON_FILES_A_CPU = 16 };
@@ -44,7 +44,7 @@ static void send_answer(const Process *process, Answer *answer, const GString *w
 
 static gboolean is_needed(const Process *process, int fd)
 {
-    return fd == process->socket || fd == process->plan->alerts ||
+    return fd == process->socket || fd == process->plan->alerts || fd == process->plan->children ||
            fd == process->plan->scratch.lock;
 }
 
@@ -185,7 +185,7 @@ static void tend(const Process *process)
 
 static void serve(const Process *process)
 {
-    int tick = process->plan->alerts >= 0 ? ALERT_TICK_MS : TICK_MS;
+    int tick = process->plan->alerts >= 0 || process->plan->children >= 0 ? SHORT_TICK_MS : TICK_MS;
     for (;;) {
         int directory = -1;
         if (!message_wait(process->socket, tick)) {

@@ -11,6 +11,7 @@ typedef struct {
     guint64 buffer_size; /* 0 for a default that fits */
     gboolean is_ring;
     int alerts;             /* an eventfd, or -1 */
+    int children;           /* the same, on which the recorder announces new processes */
     Attachment *attachment; /* NULL for a launch */
 } SupervisorPlan;
 

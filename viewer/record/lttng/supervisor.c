@@ -33,6 +33,9 @@ static gboolean make_plan(SupervisorPlan *plan, const SupervisorOptions *options
         return FALSE;
     if (options->watch_alerts && (plan->alerts = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0)
         return fail_errno(error, "cannot make an event descriptor");
+    if (plan->attachment && plan->attachment->root &&
+        (plan->children = eventfd(0, EFD_NONBLOCK | EFD_CLOEXEC)) < 0)
+        return fail_errno(error, "cannot make an event descriptor");
     return scratch_create(&plan->scratch, error);
 }
 
@@ -60,7 +63,7 @@ Supervisor *supervisor_start(const SupervisorOptions *options, GError **error)
         return NULL;
     Supervisor *supervisor = g_new0(Supervisor, 1);
     supervisor->plan.attachment = attachment;
-    supervisor->socket = supervisor->plan.alerts = -1;
+    supervisor->socket = supervisor->plan.alerts = supervisor->plan.children = -1;
     wait_files_prepare(&supervisor->wait_files);
     g_autoptr(GError) failure = NULL;
     if (make_plan(&supervisor->plan, options, &failure) &&
@@ -106,6 +109,11 @@ gboolean supervisor_take_alert(Supervisor *supervisor)
 {
     eventfd_t count;
     return eventfd_read(supervisor->plan.alerts, &count) == 0;
+}
+
+void supervisor_announce_child(Supervisor *supervisor)
+{
+    eventfd_write(supervisor->plan.children, 1);
 }
 
 gboolean supervisor_take_last_alert(Supervisor *supervisor)
@@ -216,6 +224,8 @@ void supervisor_free(Supervisor *supervisor)
         close(supervisor->socket);
     if (plan->alerts >= 0)
         close(plan->alerts);
+    if (plan->children >= 0)
+        close(plan->children);
     take_back(plan->directory);
     take_back(supervisor->snapshot);
     scratch_clear(&plan->scratch);

@@ -49,6 +49,9 @@ gboolean supervisor_wait_until_ready(Supervisor *supervisor, GError **error);
 /* A launched program is recorded only with this as LTTNG_HOME. */
 const char *supervisor_home(const Supervisor *supervisor);
 
+/* In an attach, has the session take in new processes now. It does not wait. */
+void supervisor_announce_child(Supervisor *supervisor);
+
 /* With `watch_alerts`, whether there has been one since the last call. It does not wait. */
 gboolean supervisor_take_alert(Supervisor *supervisor);
 

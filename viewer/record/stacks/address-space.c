@@ -262,7 +262,8 @@ static void announce(const AddressSpaces *spaces, const Change *change)
         registry_note_mapping(registry, change->pid, mapping, space->mappings);
         jits_note_file(jits, change->pid, mapping->binary->path, mapping->from, mapping->to);
     } else if (change->type == CHANGE_FORK) {
-        registry_note_fork(registry, change->parent_pid, change->pid);
+        registry_note_fork(registry, change->parent_pid, change->pid,
+                           space ? space->mappings : NULL);
         if (space)
             jits_note_fork(jits, change->parent_pid, change->pid, change->time);
     } else if (change->type == CHANGE_EXEC) {

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "latecomers.h"
 #include "libcvmarkers/module.h"
 #include "registry-reports.h"
 #include "viewer/format/directory.h"
@@ -72,6 +73,7 @@ struct Registry {
     const Program *program;
     char *home;
     RegistryReports *reports; /* NULL in an attach */
+    Latecomers *latecomers;   /* none at a launch */
     GHashTable *suspects;     /* by pid */
     GArray *arrivals;         /* first reports that no suspect has matched yet, oldest first */
     GHashTable *counted;      /* the live pids in `absent`: one may fail at fork and at exec */
@@ -95,6 +97,7 @@ Registry *registry_new(const Program *program, const char *home, GError **error)
     *registry = (Registry){.program = program,
                            .home = g_strconcat(home, "/", NULL),
                            .reports = reports,
+                           .latecomers = latecomers_new(),
                            .suspects = g_hash_table_new_full(NULL, NULL, NULL, suspect_free),
                            .arrivals = g_array_new(FALSE, FALSE, sizeof(Arrival)),
                            .inheritors = g_hash_table_new_full(NULL, NULL, NULL, g_free),
@@ -107,6 +110,7 @@ void registry_free(Registry *registry)
     if (!registry)
         return;
     registry_reports_free(registry->reports);
+    latecomers_free(registry->latecomers);
     g_hash_table_unref(registry->suspects);
     g_hash_table_unref(registry->counted);
     g_hash_table_unref(registry->inheritors);
@@ -219,6 +223,12 @@ static const char *file_of(const Mapping *mapping)
     return path_last_part(mapping->binary->path);
 }
 
+/* The program lies below its libraries. */
+static const char *program_of(Mappings *mappings)
+{
+    return file_of(mapping_at(g_tree_node_first(mappings)));
+}
+
 /* `except` may be NULL. */
 static gboolean has_file(Mappings *mappings, const char *file, const Mapping *except)
 {
@@ -233,15 +243,15 @@ static gboolean has_file(Mappings *mappings, const char *file, const Mapping *ex
 void registry_note_mapping(Registry *registry, gint32 pid, const Mapping *added, Mappings *mappings)
 {
     gboolean is_module = g_str_has_prefix(file_of(added), CV_MODULE_FILE);
+    if (registry && is_module)
+        latecomers_note_module(registry->latecomers, pid, program_of(mappings));
     if (!takes_reports(registry) ||
         !(is_module || g_str_has_prefix(file_of(added), LIBRARY_FILE)) ||
         has_file(mappings, CV_MODULE_FILE, added))
         return;
     Suspect *suspect = find_suspect(registry, pid);
-    /* The program lies below its libraries. */
     if (!suspect)
-        suspect = add_suspect(registry, pid, file_of(mapping_at(g_tree_node_first(mappings))),
-                              ABSENCE_OFF);
+        suspect = add_suspect(registry, pid, program_of(mappings), ABSENCE_OFF);
     if (is_module) {
         suspect->absence = CV_ABSENCE_ENVIRONMENT;
         suspect->module_from = added->from;
@@ -251,11 +261,14 @@ void registry_note_mapping(Registry *registry, gint32 pid, const Mapping *added,
 
 void registry_note_exec(Registry *registry, gint32 pid)
 {
+    if (!registry)
+        return;
+    latecomers_note_module(registry->latecomers, pid, NULL);
     if (takes_reports(registry)) {
         read_reports(registry);
         g_hash_table_remove(registry->inheritors, GINT_TO_POINTER(pid));
     }
-    const Suspect *suspect = registry ? check_suspect(registry, pid, TRUE) : NULL;
+    const Suspect *suspect = check_suspect(registry, pid, TRUE);
     if (!suspect)
         return;
     if (!suspect->is_inherited)
@@ -263,22 +276,41 @@ void registry_note_exec(Registry *registry, gint32 pid)
     g_hash_table_remove(registry->suspects, GINT_TO_POINTER(pid));
 }
 
-void registry_note_fork(Registry *registry, gint32 parent, gint32 child)
+/* Only the session of an attach to one process chooses by pid. */
+static gboolean has_latecomers(const Registry *registry)
+{
+    return registry && !registry->reports && program_pid(registry->program);
+}
+
+static void note_latecomer(Registry *registry, gint32 pid, gint64 age, Mappings *mappings)
+{
+    latecomers_note_process(registry->latecomers, pid, age);
+    if (has_file(mappings, CV_MODULE_FILE, NULL))
+        latecomers_note_module(registry->latecomers, pid, program_of(mappings));
+}
+
+void registry_note_fork(Registry *registry, gint32 parent, gint32 child, Mappings *mappings)
 {
     if (!registry || parent == child)
         return;
+    if (mappings && has_latecomers(registry))
+        note_latecomer(registry, child, 0, mappings);
     const Suspect *suspect = check_suspect(registry, parent, TRUE);
     if (suspect && !find_suspect(registry, child))
         add_suspect(registry, child, suspect->name, suspect->absence)->is_inherited = TRUE;
 }
 
+static gint64 age_of(const ProcStat *stat)
+{
+    return clock_read(CLOCK_BOOTTIME) - (gint64)stat->birth * (SECOND / sysconf(_SC_CLK_TCK));
+}
+
 static gboolean is_starting(gint32 pid, const ProcStat *stat)
 {
-    gint64 age = clock_read(CLOCK_BOOTTIME) - (gint64)stat->birth * (SECOND / sysconf(_SC_CLK_TCK));
     g_autofree char *path = g_strdup_printf("/proc/%d/environ", pid);
     g_autofree char *environment = NULL;
     gsize size;
-    return age < START_UP_TIME && g_file_get_contents(path, &environment, &size, NULL) &&
+    return age_of(stat) < START_UP_TIME && g_file_get_contents(path, &environment, &size, NULL) &&
            memmem(environment, size, "CVMARKERS=on", sizeof "CVMARKERS=on");
 }
 
@@ -301,10 +333,12 @@ static int inspect(const Registry *registry, gint32 pid, ProcStat *stat)
 
 void registry_note_process(Registry *registry, gint32 pid, Mappings *mappings)
 {
+    ProcStat stat;
+    if (has_latecomers(registry) && proc_read_stat(pid, &stat))
+        note_latecomer(registry, pid, age_of(&stat), mappings);
     if (!takes_reports(registry) || find_suspect(registry, pid) ||
         !(has_file(mappings, LIBRARY_FILE, NULL) || has_file(mappings, CV_MODULE_FILE, NULL)))
         return;
-    ProcStat stat;
     int absence = inspect(registry, pid, &stat);
     if (absence > 0)
         add_suspect(registry, pid, stat.name, absence)->is_from_proc = TRUE;
@@ -367,6 +401,11 @@ void registry_update(Registry *registry, gint64 drained)
     g_array_remove_range(registry->arrivals, 0, old);
 }
 
+gboolean registry_take_latecomer(Registry *registry)
+{
+    return registry && latecomers_update(registry->latecomers);
+}
+
 /* They are not counted for good, as a live one may yet call cv_enable(). */
 static void tally_suspects(const Registry *registry, ProcessTally *absent)
 {
@@ -417,6 +456,7 @@ void registry_add_warnings(Registry *registry, GPtrArray *warnings)
         g_ptr_array_add(
             warnings, g_strdup_printf("Markers of %s were not recorded: %s", who, causes[absence]));
     }
+    latecomers_add_warning(registry->latecomers, warnings);
     guint64 lost = registry->reports ? registry_reports_lost(registry->reports) : 0;
     if (lost)
         g_ptr_array_add(warnings,

@@ -29,10 +29,11 @@ GStrv registry_extend_environment(const Registry *registry, GStrv environment);
 /* The directory that the launched program is told of, or NULL. */
 const char *registry_directory(const Registry *registry);
 
-/* The program's events, in their order. `mappings` are all of the process's. */
+/* The program's events, in their order. `mappings` are all of the process's, or NULL for a child
+ * that is not the program's. */
 void registry_note_mapping(Registry *registry, gint32 pid, const Mapping *added,
                            Mappings *mappings);
-void registry_note_fork(Registry *registry, gint32 parent, gint32 child);
+void registry_note_fork(Registry *registry, gint32 parent, gint32 child, Mappings *mappings);
 void registry_note_exec(Registry *registry, gint32 pid);
 
 /* For a live process whose events may not be seen, with the mappings that /proc shows. */
@@ -40,6 +41,9 @@ void registry_note_process(Registry *registry, gint32 pid, Mappings *mappings);
 
 /* Call it often. All events up to `drained` have been noted. */
 void registry_update(Registry *registry, gint64 drained);
+
+/* Call it as often. Whether a marked process has started that LTTng's session does not know yet. */
+gboolean registry_take_latecomer(Registry *registry);
 
 /* Adds a sentence for each cause, with all the processes since the recording began. */
 void registry_add_warnings(Registry *registry, GPtrArray *warnings);
