@@ -80,10 +80,14 @@ static void hand_off(void)
     pthread_join(bystander, NULL);
 }
 
+enum { ANSWERS = 5 };
+
 static OWN_FRAME void answer_parent(int socket)
 {
-    usleep(100000);
-    CHECK(write(socket, "", 1) == 1);
+    for (int i = 0; i < ANSWERS; i++) {
+        usleep(30000);
+        CHECK(write(socket, "", 1) == 1);
+    }
     usleep(50000);
 }
 
@@ -100,7 +104,9 @@ static void cross_processes(void)
         _exit(0);
     }
     char byte;
-    CHECK(read(client, &byte, 1) == 1 && wait(NULL) > 0);
+    for (int i = 0; i < ANSWERS; i++)
+        CHECK(read(client, &byte, 1) == 1);
+    CHECK(wait(NULL) > 0);
 }
 
 int main(int argc, char **argv)

@@ -112,7 +112,9 @@ def test_a_busy_process_is_recorded_until_ctrl_c_and_runs_on(programs, out, leve
         assert total == thread["end_ns"] - thread["start_ns"]
     lock = next(row for row in rows("locks", out) if row["kind"] == "mutex")
     assert lock["object"] == "till_lock" and "queue_at_till" in lock["waiter_stack"]
-    assert summary(out)["exit_status"] is None and summary(out)["execution_ns"] > 0
+    assert summary(out)["exit_status"] is None
+    # Its threads only nap and queue, so no look at /proc need find one running.
+    assert level == "sampled" or summary(out)["execution_ns"] > 0
 
 
 @pytest.mark.parametrize("level", LEVELS)

@@ -58,6 +58,13 @@ def assert_stands_alone(recording, was_killed=False):
     return wait
 
 
+def count_open_files(process, ring):
+    """A chunk's files open one by one as it fills. They count only once it has been dropped."""
+    targets = run("find", process / "fd", "-type", "l", "-printf", r"%l\n", status=None).stdout
+    return sum(not target.startswith(f"{ring}/") or target.endswith(" (deleted)")
+               for target in targets.splitlines())
+
+
 @pytest.fixture(scope="module")
 def flown(tmp_path_factory):
     """A ring that came round several times, with the snapshots that were taken on the way."""
@@ -70,7 +77,7 @@ def flown(tmp_path_factory):
         def measure():
             memory = re.search(r"RssAnon:\s*(\d+)", (process / "status").read_text())
             return SimpleNamespace(memory=int(memory[1]) << 10, disk=console.status()["bytes"],
-                                   files=len(list((process / "fd").iterdir())))
+                                   files=count_open_files(process, ring))
 
         wait_for_turn(ring, row["pid"])
         early = console.path("snapshot")
@@ -94,7 +101,7 @@ def test_memory_disk_and_descriptors_stay_level(flown):
     # A leak grows in both stretches. The first sample in a library reads its names, once.
     assert min(flown.between.memory - flown.before.memory,
                flown.after.memory - flown.between.memory) < MOST_GROWTH
-    assert flown.after.files < flown.before.files + 10
+    assert 0 < flown.after.files < flown.before.files + 10
 
 
 @pytest.mark.parametrize("level", ["full", "process", "sampled"])

@@ -183,8 +183,11 @@ def test_one_of_libcs_locks_is_named_after_its_public_caller(out):
 
 def test_a_waker_in_another_process_has_its_stack_even_through_tcp(out):
     record(out, PROGRAMS / "locks", "tcp")
-    wait = next(row for row in waits_of(out) if row["api"] == "read")
-    assert wait["waker_pid"] not in (None, wait["pid"]) and "answer_parent" in wait["waker_stack"]
+    waits = [row for row in waits_of(out) if row["api"] == "read"]
+    assert all(wait["waker_pid"] not in (None, wait["pid"]) for wait in waits)
+    # A timer's interrupt in the middle of a delivery leaves that waker's stack unknown.
+    stacks = [wait["waker_stack"] for wait in waits if wait["waker_stack"]]
+    assert len(stacks) > len(waits) / 2 and all("answer_parent" in stack for stack in stacks)
 
 
 def test_a_waker_outside_the_program_gives_its_name_and_no_stack(out):
