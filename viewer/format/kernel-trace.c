@@ -26,6 +26,7 @@ const KernelEventClass kernel_event_classes[KERNEL_EVENTS] = {
     [KERNEL_FORK] = {"sched_process_fork", STREAM_SCHEDULER,
         {INT32("parent_tid"), INT32("parent_pid"), INT32("child_tid"), INT32("child_pid")}},
     [KERNEL_EXEC] = {"sched_process_exec", STREAM_SCHEDULER, {INT32("tid"), INT32("old_tid")}},
+    [KERNEL_LEADER_EXIT] = {"cvviz_leader_exit", STREAM_SCHEDULER, {INT32("tid")}},
     [KERNEL_TASK] = {"lttng_statedump_process_state", STREAM_SCHEDULER,
         {INT32("tid"), INT32("pid"), COMM("name"), INT32("type"), COMM("process_name")}},
     [KERNEL_RESUME] = {"cvviz_resume", STREAM_SCHEDULER, {INT32("tid")}},

@@ -63,6 +63,7 @@ typedef enum {
     KERNEL_SPAN_LEAVE,
     KERNEL_FLAG,
     KERNEL_PLACE,
+    KERNEL_LEADER_EXIT,
     KERNEL_EVENTS
 } KernelEvent;
 

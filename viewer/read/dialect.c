@@ -51,6 +51,7 @@ static const Rule rules[] = {
         {NUMBER("parent_tid", fork.parent_tid), NUMBER("parent_pid", fork.parent_pid),
          NUMBER("child_tid", fork.child_tid), NUMBER("child_pid", fork.child_pid)}},
     {"sched_process_exec", EVENT_EXEC, 0, {NUMBER("tid", task.tid), NUMBER("old_tid", task.old_tid)}},
+    {"cvviz_leader_exit", EVENT_LEADER_EXIT, 0, {NUMBER("tid", task.tid)}},
     {"lttng_statedump_process_state", EVENT_TASK, 0,
         {NUMBER("tid", task.tid), NUMBER("pid", task.pid), TEXT("name", task.name),
          OPTIONAL_NUMBER("type", task.is_kernel_thread),

@@ -20,6 +20,7 @@ typedef enum {
     EVENT_WAKEUP,
     EVENT_FORK,
     EVENT_EXEC,
+    EVENT_LEADER_EXIT,
     EVENT_TASK,
     EVENT_START,
     EVENT_TRACER,

@@ -229,7 +229,76 @@ START_TEST(a_sum_over_several_rivals_is_beside_no_pid)
 }
 END_TEST
 
-TESTS(a_reused_pid_is_another_process_with_its_own_counters,
+enum { HEIR = 11 };
+
+/* Until 10, the leader runs on core 0 and the thread that will call exec on core 1. */
+static void begin_exec(void)
+{
+    begin();
+    swap(0, 0, 0, RUNNABLE, PID);
+    spawn(1, PID, PID, HEIR);
+    swap(1, 1, 0, RUNNABLE, HEIR);
+    add((Event){EVENT_LEADER_EXIT, 0, 10, .task = {.tid = PID}});
+}
+
+static void exec_at(gint64 time)
+{
+    add((Event){EVENT_EXEC, 1, time, .task = {.tid = PID, .old_tid = HEIR}});
+}
+
+static void check_exec(const char *leader, const char *heir)
+{
+    const Timeline *timeline = finish(30);
+    ck_assert_uint_eq(timeline->thread_count, 2);
+    ck_assert_str_eq(states_of(timeline, PID, 1), leader);
+    ck_assert_str_eq(states_of(timeline, PID, 2), heir);
+}
+
+START_TEST(a_leader_may_die_by_the_id_of_the_thread_that_calls_exec)
+{
+    begin_exec();
+    swap(12, 0, HEIR, DEAD, 0);
+    exec_at(20);
+    swap(25, 1, PID, DEAD, 0);
+    check_exec("0 execution 12", "1 execution 25");
+}
+END_TEST
+
+START_TEST(a_preempted_leader_may_come_back_by_that_id_before_or_after_the_exec)
+{
+    for (int order = 0; order < 3; order++) {
+        begin_exec();
+        swap(11, 0, PID, RUNNABLE, 0);
+        if (order == 0)
+            exec_at(12);
+        swap(14, 0, 0, RUNNABLE, HEIR);
+        if (order == 1)
+            exec_at(15);
+        swap(16, 0, HEIR, DEAD, 0);
+        if (order == 2)
+            exec_at(20);
+        swap(25, 1, PID, DEAD, 0);
+        check_exec("0 execution 11 preemption 14 execution 16", "1 execution 25");
+    }
+}
+END_TEST
+
+START_TEST(the_thread_that_calls_exec_may_leave_its_core_before_the_leader_has_died)
+{
+    begin_exec();
+    swap(11, 1, PID, RUNNABLE, 0);
+    swap(12, 0, HEIR, DEAD, 0);
+    swap(13, 1, 0, RUNNABLE, PID);
+    exec_at(20);
+    swap(25, 1, PID, DEAD, 0);
+    check_exec("0 execution 12", "1 execution 11 preemption 13 execution 25");
+}
+END_TEST
+
+TESTS(a_leader_may_die_by_the_id_of_the_thread_that_calls_exec,
+      a_preempted_leader_may_come_back_by_that_id_before_or_after_the_exec,
+      the_thread_that_calls_exec_may_leave_its_core_before_the_leader_has_died,
+      a_reused_pid_is_another_process_with_its_own_counters,
       a_stranger_whose_fork_was_lost_does_not_inherit_the_pids_role,
       a_stranger_with_the_pid_of_the_attached_process_is_no_target,
       what_a_member_forked_before_it_was_listed_is_a_target_too,

@@ -209,6 +209,13 @@ static void translate_waking(SchedEvents *sched, const Record *record, CtfStream
               NUMBER(RAW_NUMBER(RAW_TARGET_CPU)), NUMBER(waker), NUMBER(source));
 }
 
+/* From here on, another thread's exec may exchange ids with the leader. */
+static void translate_exit(const Record *record, CtfStream *stream)
+{
+    if (record->tid > 0 && record->tid == record->pid)
+        CTF_WRITE(stream, KERNEL_LEADER_EXIT, record->time, NUMBER(record->tid));
+}
+
 /* A thread that calls exec takes over its process's id. */
 static void translate_exec(SchedEvents *sched, const Record *record, CtfStream *stream)
 {
@@ -252,6 +259,8 @@ void sched_events_translate(SchedEvents *sched, const Record *record, CtfStream 
         translate_resume(sched, record, stream);
     else if (record->type == PERF_RECORD_FORK && record->source == SOURCE_TASKS)
         translate_fork(sched, record, stream);
+    else if (record->type == PERF_RECORD_EXIT && record->source == SOURCE_TASKS)
+        translate_exit(record, stream);
     else if (record->type == PERF_RECORD_COMM && record->source == SOURCE_TASKS)
         translate_rename(record, stream);
     else if (record->type == PERF_RECORD_LOST)

@@ -146,6 +146,9 @@ G_GNUC_NO_INLINE static void dispatch_thread(Merge *merge, const Event *event)
     case EVENT_FORK:
         states_fork(merge->states, &event->fork);
         break;
+    case EVENT_LEADER_EXIT:
+        states_leader_exit(merge->states, &event->task);
+        break;
     case EVENT_EXEC:
         states_exec(merge->states, &event->task);
         break;

@@ -35,7 +35,8 @@ struct Task {
     guint32 parent;   /* the thread that created it, as a reference */
     char name[COMM_SIZE];
     gboolean has_started, has_ended, is_scheduled, has_markers;
-    gint64 start, end; /* until it has ended, `end` is when it was last seen */
+    gboolean is_exiting; /* a leader between its exit and its last switch */
+    gint64 start, end;   /* until it has ended, `end` is when it was last seen */
 
     gint64 since; /* the segment in progress */
     Segment segment;

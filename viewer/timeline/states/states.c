@@ -199,15 +199,48 @@ static void switch_in(States *states, Task *task, int cpu)
     task->last_core = cpu;
 }
 
-/* A thread takes its process's id early in exec, and shows by it before the exec event. */
+/*
+ * Early in exec, a thread and its leader exchange ids, and either shows by its new one before the
+ * exec event. This does that for `heir`, if the leader has exited. The leader is still listed by
+ * its own id.
+ */
+static void succeed_leader(Tasks *tasks, Task *heir)
+{
+    Task *leader = heir && heir->process ? id_map_get(&tasks->by_tid, heir->process->pid) : NULL;
+    if (!leader || leader == heir || heir->is_exiting || !(leader->has_ended || leader->is_exiting))
+        return;
+    gint32 former = heir->tid;
+    tasks_change_tid(tasks, heir, heir->process->pid);
+    if (!leader->has_ended)
+        id_map_set(&tasks->by_tid, former, leader);
+}
+
+/* The thread on a core has shown by `tid`. */
 static void follow_changed_tid(States *states, Task *occupant, gint32 tid)
 {
     Tasks *tasks = &states->merge->tasks;
-    if (!occupant || occupant->tid == tid || !occupant->process || occupant->process->pid != tid)
+    if (!occupant || occupant->tid == tid || !occupant->process)
         return;
-    const Task *leader = id_map_get(&tasks->by_tid, tid);
-    if (leader && leader->has_ended)
-        tasks_change_tid(tasks, occupant, tid);
+    if (occupant->process->pid == tid) {
+        succeed_leader(tasks, occupant);
+    } else if (occupant->is_exiting) {
+        Task *named = tasks_find(tasks, tid);
+        if (named && named->process == occupant->process)
+            succeed_leader(tasks, named);
+    }
+}
+
+/* A thread that seems to come to a second core is its exiting leader, by the thread's former id. */
+static void follow_changed_comer(States *states, int cpu, gint32 tid)
+{
+    Tasks *tasks = &states->merge->tasks;
+    Task *named = tasks_find(tasks, tid);
+    if (!named || named->segment.state != STATE_EXECUTION || named->segment.core == cpu ||
+        !named->process)
+        return;
+    const Task *leader = tasks_find(tasks, named->process->pid);
+    if (leader && leader->is_exiting)
+        succeed_leader(tasks, named);
 }
 
 static Task *find_leaver(States *states, const Core *core, int cpu, const SwitchEvent *event)
@@ -258,6 +291,7 @@ void states_switch(States *states, int cpu, const SwitchEvent *event)
     if (leaver)
         switch_out(states, leaver, cpu, event->prev_state);
     if (event->next_tid != 0) {
+        follow_changed_comer(states, cpu, (gint32)event->next_tid);
         core->occupant =
             get_scheduled(states, event->next_tid, event->next_name, states->merge->now);
         switch_in(states, core->occupant, cpu);
@@ -447,11 +481,21 @@ void states_fork(States *states, const ForkEvent *event)
     tasks_fork(&states->merge->tasks, event);
 }
 
+void states_leader_exit(States *states, const TaskEvent *event)
+{
+    Task *leader = tasks_find(&states->merge->tasks, (gint32)event->tid);
+    if (leader)
+        leader->is_exiting = TRUE;
+}
+
 void states_exec(States *states, const TaskEvent *event)
 {
     Tasks *tasks = &states->merge->tasks;
     Task *task = tasks_find(tasks, (gint32)event->old_tid);
-    if (event->tid == event->old_tid || !task)
+    if (event->tid == event->old_tid || !task || task->is_exiting)
+        return;
+    succeed_leader(tasks, task);
+    if (task->tid == event->tid)
         return;
     end_unseen(states, event->tid);
     tasks_change_tid(tasks, task, (gint32)event->tid);

@@ -32,6 +32,7 @@ void states_wake(States *states, const TaskEvent *event);
 void states_wake_unseen(States *states, Task *task, gint64 waking);
 
 void states_fork(States *states, const ForkEvent *event);
+void states_leader_exit(States *states, const TaskEvent *event);
 void states_exec(States *states, const TaskEvent *event);
 void states_describe(States *states, int cpu, const TaskEvent *event);
 void states_finish(States *states);

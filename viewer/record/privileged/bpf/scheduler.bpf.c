@@ -112,7 +112,7 @@ int cvviz_switch(__u64 *context)
     copy_name(record->next_comm, next);
     record->prev_pid = prev->pid;
     record->next_pid = next->pid;
-    scratch->occupant = next->pid;
+    scratch->occupant = (__u64)next;
     record->prev_prio = (__s16)prev->prio;
     record->next_prio = (__s16)next->prio;
     record->prev_state = report_state(ARGUMENT(bool, 0), ARGUMENT(unsigned, 3), prev);
@@ -150,9 +150,9 @@ int cvviz_resume(void *context)
 {
     const struct task_struct *task = bpf_get_current_task_btf();
     Scratch *scratch = get_entry(&scratches, task->thread_info.cpu);
-    if (!scratch || scratch->occupant == (__u64)task->pid || membership_of(task) != MEMBERSHIP_FULL)
+    if (!scratch || scratch->occupant == (__u64)task || membership_of(task) != MEMBERSHIP_FULL)
         return 0;
-    scratch->occupant = task->pid;
+    scratch->occupant = (__u64)task;
     TracedHead record = {.source = SOURCE_RESUME};
     send(context, &state_buffers, &record, sizeof record);
     return 0;

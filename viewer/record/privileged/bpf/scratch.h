@@ -33,7 +33,7 @@ typedef struct {
     __u64 window_base, window_size;
     __u64 end;      /* of the record so far */
     __u64 time;     /* of the same */
-    __u64 occupant; /* the task that the last switch gave this CPU to */
+    __u64 occupant; /* the task that the last switch gave this CPU to; exec can change its pid */
     TracedStack stack;
     __u64 window[WINDOW / WORD];
     /* The second half is never used. It lets the verifier see that a masked offset is safe. */
