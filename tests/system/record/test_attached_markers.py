@@ -1,6 +1,7 @@
 """The markers of a running process, and the daemons that cvviz borrows or starts for them."""
 import os
 import pwd
+import re
 import signal
 from pathlib import Path
 
@@ -44,6 +45,25 @@ def test_children_old_and_new_are_included(machine, out):
     assert f"first markers of 1 process (emitter {new})" in " ".join(
         report("markers", out)["warnings"])
     emitter.end()
+
+
+def test_the_session_lets_go_of_a_dead_childs_pid(machine, out):
+    script = '"$0"; exec sleep 60'
+    emitter = Emitter(machine.command(USER, "CVMARKERS=on", "sh", "-c", script,
+                                      machine.home / "emitter"))
+    machine.started.append(emitter)
+    recorder = machine.attach(emitter, out)
+    [session] = machine.sessions(USER)
+
+    def tracked():
+        listed = machine.lttng(USER, "--mi=xml", "list", session).stdout
+        return re.findall(r"<id>(\d+)</id>", listed)
+
+    child = emitter.do("fork", "await 1")
+    assert str(child) in tracked()
+    emitter.stdin.close()
+    wait_until(lambda: str(child) not in tracked())
+    detach(recorder)
 
 
 def test_of_the_children_that_start_during_an_attach_the_marked_ones_are_named(machine, out):

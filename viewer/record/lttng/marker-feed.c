@@ -1,6 +1,8 @@
 #include "marker-feed.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/eventfd.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
@@ -266,6 +268,15 @@ static void renew(MarkerFeed *feed, gint64 obstructed_since)
         generation_clear(&old);
 }
 
+/* A stranger may get its pid. */
+static gboolean forget_if_gone(void *pid, G_GNUC_UNUSED void *value, void *session)
+{
+    gboolean is_gone = kill(GPOINTER_TO_INT(pid), 0) < 0 && errno == ESRCH;
+    if (is_gone)
+        lttng_markers_remove_process(session, GPOINTER_TO_INT(pid), NULL);
+    return is_gone;
+}
+
 /* LTTng's tracker does not follow children. */
 static void follow_family(MarkerFeed *feed)
 {
@@ -275,6 +286,7 @@ static void follow_family(MarkerFeed *feed)
         if (g_hash_table_add(feed->followed, GINT_TO_POINTER(pid)))
             lttng_markers_add_process(feed->current.name, pid, NULL);
     }
+    g_hash_table_foreach_remove(feed->followed, forget_if_gone, feed->current.name);
     feed->next_family_check = clock_now() + FAMILY_PERIOD;
 }
 

@@ -132,6 +132,23 @@ gboolean lttng_markers_add_process(const char *session, gint32 pid, GError **err
                 error);
 }
 
+static int untrack(const char *session, gint32 pid)
+{
+    g_autoptr(Tracker) tracker = NULL;
+    int result = as_result(lttng_session_get_tracker_handle(
+        session, domain.type, LTTNG_PROCESS_ATTR_VIRTUAL_PROCESS_ID, &tracker));
+    if (result < 0)
+        return result;
+    return lttng_process_attr_virtual_process_id_tracker_handle_remove_pid(tracker, pid) >= 0
+               ? 0
+               : -LTTNG_ERR_UNK;
+}
+
+gboolean lttng_markers_remove_process(const char *session, gint32 pid, GError **error)
+{
+    return CALL(untrack(session, pid), "forget a process", error);
+}
+
 static gboolean choose_processes(const SessionOptions *options, GError **error)
 {
     for (guint i = 0; options->pids && i < options->pids->len; i++)

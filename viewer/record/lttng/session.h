@@ -24,6 +24,7 @@ gboolean lttng_markers_prepare(const SessionOptions *options, GError **error);
 gboolean lttng_markers_enable(const char *session, gboolean watch_alerts, GError **error);
 
 gboolean lttng_markers_add_process(const char *session, gint32 pid, GError **error);
+gboolean lttng_markers_remove_process(const char *session, gint32 pid, GError **error);
 
 gboolean lttng_markers_stop(const char *session, GError **error);
 
